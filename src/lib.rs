@@ -1,0 +1,11 @@
+//! A compiler from rules to knowledge-based neural networks.
+//!
+//! The modules are listed in the order in which data flows: each imports only from those above it.
+
+pub mod diagnostic;
+
+pub mod schema;
+
+pub mod theory;
+
+pub mod table;

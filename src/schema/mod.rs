@@ -1,0 +1,97 @@
+//! The columns that an expert reads and the column that it answers: their names and types.
+
+mod dna;
+
+pub use dna::{Bases, Positions};
+
+use crate::diagnostic::Span;
+
+/// A category's value or a class, as its place in the declaration. For a bool, 0 is false and 1 is true.
+///
+/// In an open category, every value that is not listed has the code after the last listed one.
+pub type Code = u16;
+
+/// The code of a missing value, and of an answer that an expert does not have.
+pub const MISSING: Code = Code::MAX;
+
+/// An input's place in [`Schema::inputs`], and its column's place in a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InputId(pub u32);
+
+impl InputId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Schema {
+    pub inputs: Vec<Field>,
+    /// A bool or a closed category.
+    pub output: Field,
+}
+
+impl Schema {
+    pub fn input(&self, id: InputId) -> &Field {
+        &self.inputs[id.index()]
+    }
+
+    pub fn inputs_by_id(&self) -> impl Iterator<Item = (InputId, &Field)> {
+        (0..).map(InputId).zip(&self.inputs)
+    }
+
+    /// The names of the classes, by code.
+    pub fn classes(&self) -> Vec<&str> {
+        self.output.kind.value_names()
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.classes().len()
+    }
+}
+
+/// One declared column.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub kind: Kind,
+    /// Where the name is declared.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// `missing` lists the numbers that stand for no value.
+    Number {
+        missing: Vec<f64>,
+    },
+    Bool,
+    Category(Category),
+    Dna(Positions),
+}
+
+impl Kind {
+    /// The listed values of a bool or a category, by code. Other kinds have none.
+    pub fn value_names(&self) -> Vec<&str> {
+        match self {
+            Kind::Bool => vec!["false", "true"],
+            Kind::Category(category) => category.values.iter().map(|value| &*value.name).collect(),
+            Kind::Number { .. } | Kind::Dna(_) => Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Category {
+    pub values: Vec<Value>,
+    /// Whether values that are not listed may occur.
+    pub open: bool,
+    pub ordered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Value {
+    pub name: String,
+    /// Other ways in which the data writes this value.
+    pub spellings: Vec<String>,
+}

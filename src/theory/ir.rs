@@ -1,0 +1,203 @@
+//! The structure of a checked theory: its rules, its definitions and how it chooses an answer.
+//!
+//! Conditions and numbers live in two lists and name their operands by id. Each comes after everything that it uses,
+//! so a back end is a loop over [`Theory::nodes`] and needs no recursion, however long a chain of rules is.
+
+use std::ops::Index;
+
+use super::{Condition, Number};
+use crate::diagnostic::{Source, Span};
+use crate::schema::{Bases, Code, InputId, Schema};
+
+/// A theory whose names all resolve and whose types all fit. Only the checker builds one.
+#[derive(Clone, Debug)]
+pub struct Theory {
+    pub(super) source: Source,
+    pub(super) schema: Schema,
+    pub(super) conditions: Vec<Condition>,
+    pub(super) condition_spans: Vec<Span>,
+    pub(super) numbers: Vec<Number>,
+    pub(super) number_spans: Vec<Span>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) predicates: Vec<Predicate>,
+    pub(super) formulas: Vec<Formula>,
+    pub(super) rules: Vec<Rule>,
+    pub(super) decision: Decision,
+    pub(super) tests: Vec<Test>,
+}
+
+macro_rules! ids {
+    ($($id:ident: $list:ident of $item:ty,)*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(pub(super) u32);
+
+        impl $id {
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl Index<$id> for Theory {
+            type Output = $item;
+
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.index()]
+            }
+        }
+
+        impl Theory {
+            pub fn $list(&self) -> impl DoubleEndedIterator<Item = ($id, &$item)> + ExactSizeIterator {
+                self.$list.iter().enumerate().map(|(index, item)| ($id(index as u32), item))
+            }
+        }
+    )*};
+}
+
+ids! {
+    ConditionId: conditions of Condition,
+    NumberId: numbers of Number,
+    PredicateId: predicates of Predicate,
+    FormulaId: formulas of Formula,
+    RuleId: rules of Rule,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Condition(ConditionId),
+    Number(NumberId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Predicate {
+    pub name: String,
+    /// The name in its first rule, or in the `output` statement.
+    pub span: Span,
+    /// In the order of the text, without vetoes.
+    pub rules: Vec<RuleId>,
+    /// Any of its rules' bodies; for an output with vetoes, that and none of the vetoes.
+    pub definition: ConditionId,
+    /// Whether its rules are all fixed, and so are those of every predicate that they use.
+    pub fixed: bool,
+}
+
+/// A number named by `let`.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub name: String,
+    pub span: Span,
+    pub definition: NumberId,
+    /// Whether a fixed rule uses it, directly or not.
+    pub fixed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub head: Head,
+    pub body: ConditionId,
+    pub fixed: bool,
+    /// The whole statement, with its full stop.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Head {
+    Predicate(PredicateId),
+    Class(Code),
+    Veto,
+}
+
+/// How a theory turns truths into an answer.
+///
+/// The first choice that is true gives its class. One that is unknown, met before that, leaves no answer.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// For classes: the `guarantees`, then each class's other rules, with a choice for every class.
+    /// For a bool: the one choice of true, where the output predicate holds.
+    pub choices: Vec<Choice>,
+    /// The answer when every choice is false.
+    pub default: Option<Code>,
+    /// The choices that outlast training, for the classes that have fixed rules; vetoes are the choice of false.
+    pub guarantees: Vec<Choice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub class: Code,
+    pub condition: ConditionId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub name: String,
+    pub given: Vec<(InputId, Cell)>,
+    pub expectation: ConditionId,
+    pub span: Span,
+}
+
+/// One input's value in one row.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Number(f64),
+    Code(Code),
+    Sequence(Vec<Bases>),
+}
+
+impl Theory {
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Every condition and number, each after all that it uses.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    pub fn decision(&self) -> &Decision {
+        &self.decision
+    }
+
+    pub fn tests(&self) -> &[Test] {
+        &self.tests
+    }
+
+    /// The text that a node was made from, without brackets that only group it.
+    pub fn span(&self, node: Node) -> Span {
+        match node {
+            Node::Condition(id) => self.condition_spans[id.index()],
+            Node::Number(id) => self.number_spans[id.index()],
+        }
+    }
+
+    /// The nodes that a node uses directly. A name's operand is its definition.
+    pub fn operands(&self, node: Node) -> Vec<Node> {
+        let conditions = |members: &[ConditionId]| members.iter().copied().map(Node::Condition).collect();
+        match node {
+            Node::Condition(id) => match &self[id] {
+                Condition::All(members) | Condition::Any(members) => conditions(members),
+                Condition::Not(inner) => conditions(&[*inner]),
+                Condition::Predicate(predicate) => conditions(&[self[*predicate].definition]),
+                Condition::Compare { left, right, .. } => vec![Node::Number(*left), Node::Number(*right)],
+                Condition::Chosen(_) => {
+                    self.decision.choices.iter().map(|choice| Node::Condition(choice.condition)).collect()
+                }
+                Condition::OneOf { .. }
+                | Condition::CompareCategories { .. }
+                | Condition::Letter { .. }
+                | Condition::Missing(_) => Vec::new(),
+            },
+            Node::Number(id) => match &self[id] {
+                Number::Constant(_) | Number::Input(_) => Vec::new(),
+                Number::Formula(formula) => vec![Node::Number(self[*formula].definition)],
+                Number::Chain { first, rest } => {
+                    std::iter::once(*first).chain(rest.iter().map(|step| step.1)).map(Node::Number).collect()
+                }
+                Number::Apply(_, operand) => vec![Node::Number(*operand)],
+                Number::Count(members) => conditions(members),
+            },
+        }
+    }
+}
