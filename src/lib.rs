@@ -9,3 +9,5 @@ pub mod schema;
 pub mod theory;
 
 pub mod table;
+
+pub mod symbolic;

@@ -2,6 +2,8 @@
 
 mod expression;
 mod ir;
+mod linear;
 
 pub use expression::{Arithmetic, Comparison, Condition, Function, Number};
 pub use ir::*;
+pub use linear::{Algebra, Bearing, Linear, Term};

@@ -1,0 +1,14 @@
+//! The symbolic expert: a theory's exact, three-valued answers, computed a column at a time.
+//!
+//! A theory is lowered to a straight-line program, which runs over blocks of rows small enough to stay in the cache.
+
+mod blame;
+mod evaluator;
+mod kernels;
+mod machine;
+mod program;
+mod rows;
+
+pub use blame::back_up_answers;
+pub use evaluator::{Decider, Evaluation, Evaluator};
+pub use rows::{RowSet, Truths};

@@ -1,0 +1,101 @@
+//! Sets of rows, a bit a row, and a condition's three values as two such sets.
+
+/// Some of a table's rows. Bits past the last row are always clear.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RowSet {
+    words: Vec<u64>,
+    rows: usize,
+}
+
+impl RowSet {
+    /// None of a table's `rows` rows.
+    pub fn empty(rows: usize) -> RowSet {
+        RowSet { words: vec![0; rows.div_ceil(64)], rows }
+    }
+
+    pub fn from_fn(rows: usize, mut holds: impl FnMut(usize) -> bool) -> RowSet {
+        let mut word = |start: usize| {
+            (start..rows.min(start + 64)).fold(0, |word, row| word | u64::from(holds(row)) << (row - start))
+        };
+        RowSet { words: (0..rows).step_by(64).map(&mut word).collect(), rows }
+    }
+
+    /// Row `r` is bit `r % 64` of word `r / 64`.
+    pub fn from_words(rows: usize, mut words: Vec<u64>) -> RowSet {
+        words.resize(rows.div_ceil(64), 0);
+        if let Some(last) = words.last_mut() {
+            *last &= u64::MAX >> (rows.next_multiple_of(64) - rows);
+        }
+        RowSet { words, rows }
+    }
+
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
+    pub fn insert(&mut self, row: usize) {
+        self.words[row / 64] |= 1 << (row % 64);
+    }
+
+    pub fn contains(&self, row: usize) -> bool {
+        self.words[row / 64] >> (row % 64) & 1 == 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.iter().all(|&word| word == 0)
+    }
+
+    pub fn count(&self) -> usize {
+        self.count_shared(self)
+    }
+
+    /// How many rows are in both sets.
+    pub fn count_shared(&self, other: &RowSet) -> usize {
+        super::kernels::count_shared(&self.words, &other.words)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.words.iter().enumerate().flat_map(|(index, &word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| index * 64 + rest.trailing_zeros() as usize)
+        })
+    }
+
+    pub fn and(&self, other: &RowSet) -> RowSet {
+        self.combine(other, |own, other| own & other)
+    }
+
+    pub fn or(&self, other: &RowSet) -> RowSet {
+        self.combine(other, |own, other| own | other)
+    }
+
+    pub fn without(&self, other: &RowSet) -> RowSet {
+        self.combine(other, |own, other| own & !other)
+    }
+
+    pub fn complement(&self) -> RowSet {
+        RowSet::from_words(self.rows, self.words.iter().map(|word| !word).collect())
+    }
+
+    fn combine(&self, other: &RowSet, operation: impl Fn(u64, u64) -> u64) -> RowSet {
+        let words = self.words.iter().zip(&other.words).map(|(&own, &other)| operation(own, other));
+        RowSet { words: words.collect(), rows: self.rows }
+    }
+}
+
+/// A condition's value on every row. It is unknown on the rows that are in neither set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Truths {
+    pub holds: RowSet,
+    pub fails: RowSet,
+}
+
+impl Truths {
+    pub fn get(&self, row: usize) -> Option<bool> {
+        if self.holds.contains(row) { Some(true) } else { self.fails.contains(row).then_some(false) }
+    }
+
+    pub fn unknown(&self) -> RowSet {
+        self.holds.or(&self.fails).complement()
+    }
+}

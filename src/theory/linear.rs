@@ -1,0 +1,187 @@
+//! Numbers as weighted sums, which is how a network, a solver and blame all see a comparison.
+
+use std::collections::BTreeMap;
+
+use super::{Arithmetic, Comparison, Condition, ConditionId, Function, Node, Number, NumberId, Theory};
+use crate::schema::InputId;
+
+/// Whole numbers up to this size add and multiply without rounding, even in a network's 32-bit floats.
+const EXACT_WHOLE: f64 = 65_536.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Term {
+    Input(InputId),
+    /// A number that is not linear in its operands, such as `weight / height`.
+    Derived(NumberId),
+    /// 1 where a member of a count holds, and 0 where it does not.
+    Member(ConditionId),
+}
+
+/// `constant + Σ weight · term`: equal to the written number in real arithmetic, but not always in floats.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Linear {
+    pub constant: f64,
+    /// Each term once, and none with a weight of zero.
+    pub terms: Vec<(Term, f64)>,
+}
+
+/// One number in terms of its own operands.
+#[derive(Clone, Debug)]
+enum Expansion {
+    Constant(f64),
+    Sum(Vec<(NumberId, f64)>),
+    Terms(Vec<Term>),
+}
+
+/// What a theory's numbers look like as sums.
+#[derive(Clone, Debug)]
+pub struct Algebra<'t> {
+    theory: &'t Theory,
+    expansions: Vec<Expansion>,
+    /// For a number made of counts and whole constants alone, a bound on its size and on every step's.
+    whole_bounds: Vec<Option<f64>>,
+}
+
+impl<'t> Algebra<'t> {
+    pub fn new(theory: &'t Theory) -> Algebra<'t> {
+        let count = theory.numbers().len();
+        let mut algebra =
+            Algebra { theory, expansions: vec![Expansion::Constant(0.0); count], whole_bounds: vec![None; count] };
+        for node in theory.nodes() {
+            if let &Node::Number(id) = node {
+                algebra.expansions[id.index()] = algebra.expand(id);
+                algebra.whole_bounds[id.index()] = algebra.whole_bound(id).filter(|&bound| bound <= EXACT_WHOLE);
+            }
+        }
+        algebra
+    }
+
+    /// The value of a number that is the same on every row. It need not be finite.
+    pub fn constant(&self, number: NumberId) -> Option<f64> {
+        match self.expansions[number.index()] {
+            Expansion::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// Whether a number is a sum of counts with small whole weights, so that no order of adding changes it.
+    pub fn is_whole(&self, number: NumberId) -> bool {
+        self.whole_bounds[number.index()].is_some()
+    }
+
+    /// `left - right`.
+    pub fn difference(&self, left: NumberId, right: NumberId) -> Linear {
+        // Users come before what they use, so a shared `let` is expanded once, with its whole weight.
+        let mut pending = BTreeMap::from([(left, 1.0)]);
+        *pending.entry(right).or_default() -= 1.0;
+        let mut constant = 0.0;
+        let mut terms = BTreeMap::<Term, f64>::new();
+        while let Some((number, weight)) = pending.pop_last() {
+            match &self.expansions[number.index()] {
+                Expansion::Constant(value) => constant += weight * value,
+                Expansion::Sum(parts) => {
+                    parts.iter().for_each(|&(part, factor)| *pending.entry(part).or_default() += weight * factor);
+                }
+                Expansion::Terms(own) => own.iter().for_each(|&term| *terms.entry(term).or_default() += weight),
+            }
+        }
+        Linear { constant, terms: terms.into_iter().filter(|&(_, weight)| weight != 0.0).collect() }
+    }
+
+    /// The conditions on which a condition directly rests, and how each one's truth bears on it.
+    pub fn antecedents(&self, condition: ConditionId) -> Vec<(ConditionId, Bearing)> {
+        match &self.theory[condition] {
+            Condition::All(members) | Condition::Any(members) => {
+                members.iter().map(|&member| (member, Bearing::For)).collect()
+            }
+            Condition::Not(inner) => vec![(*inner, Bearing::Against)],
+            Condition::Predicate(predicate) => vec![(self.theory[*predicate].definition, Bearing::For)],
+            &Condition::Compare { left, comparison, right } => {
+                let bearing = |weight: f64| match comparison {
+                    Comparison::Equal | Comparison::NotEqual => Bearing::Either,
+                    _ if comparison.holds(weight, 0.0) => Bearing::For,
+                    _ => Bearing::Against,
+                };
+                let members = self.difference(left, right).terms.into_iter().filter_map(|(term, weight)| match term {
+                    Term::Member(member) => Some((member, bearing(weight))),
+                    Term::Input(_) | Term::Derived(_) => None,
+                });
+                members.collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn expand(&self, id: NumberId) -> Expansion {
+        let derived = || Expansion::Terms(vec![Term::Derived(id)]);
+        match &self.theory[id] {
+            Number::Constant(value) => Expansion::Constant(*value),
+            Number::Input(input) => Expansion::Terms(vec![Term::Input(*input)]),
+            Number::Count(members) => Expansion::Terms(members.iter().copied().map(Term::Member).collect()),
+            Number::Formula(formula) => {
+                let definition = self.theory[*formula].definition;
+                self.constant(definition).map_or(Expansion::Sum(vec![(definition, 1.0)]), Expansion::Constant)
+            }
+            &Number::Apply(function, operand) => match (self.constant(operand), function) {
+                (Some(value), _) => Expansion::Constant(function.apply(value)),
+                (None, Function::Negate) => Expansion::Sum(vec![(operand, -1.0)]),
+                (None, _) => derived(),
+            },
+            Number::Chain { first, rest } => self.expand_chain(*first, rest).unwrap_or_else(derived),
+        }
+    }
+
+    fn expand_chain(&self, first: NumberId, rest: &[(Arithmetic, NumberId)]) -> Option<Expansion> {
+        // The value before each step, for as long as it is a constant.
+        let mut so_far = vec![self.constant(first)];
+        for (index, &(operation, operand)) in rest.iter().enumerate() {
+            so_far.push(so_far[index].zip(self.constant(operand)).map(|(left, right)| operation.apply(left, right)));
+        }
+        if let Some(value) = so_far[rest.len()] {
+            return Some(Expansion::Constant(value));
+        }
+        let (mut parts, mut weight) = (Vec::new(), 1.0);
+        for (&(operation, operand), before) in rest.iter().zip(so_far).rev() {
+            match (operation, self.constant(operand)) {
+                (Arithmetic::Add, _) => parts.push((operand, weight)),
+                (Arithmetic::Subtract, _) => parts.push((operand, -weight)),
+                (Arithmetic::Multiply, Some(factor)) => weight *= factor,
+                (Arithmetic::Divide, Some(divisor)) => weight /= divisor,
+                (Arithmetic::Multiply, None) => {
+                    parts.push((operand, weight * before?));
+                    return Some(Expansion::Sum(parts));
+                }
+                _ => return None,
+            }
+        }
+        parts.push((first, weight));
+        Some(Expansion::Sum(parts))
+    }
+
+    fn whole_bound(&self, id: NumberId) -> Option<f64> {
+        let bound = |number: NumberId| self.whole_bounds[number.index()];
+        match (&self.expansions[id.index()], &self.theory[id]) {
+            (Expansion::Constant(value), _) => (value.fract() == 0.0).then_some(value.abs().max(1.0)),
+            (_, Number::Count(members)) => Some(members.len().max(1) as f64),
+            (Expansion::Sum(_), Number::Formula(formula)) => bound(self.theory[*formula].definition),
+            (Expansion::Sum(_), Number::Apply(_, operand)) => bound(*operand),
+            (Expansion::Sum(_), Number::Chain { first, rest }) => {
+                rest.iter().try_fold(bound(*first)?, |so_far, &(operation, operand)| match operation {
+                    Arithmetic::Add | Arithmetic::Subtract => Some(so_far + bound(operand)?),
+                    Arithmetic::Multiply => Some(so_far * bound(operand)?),
+                    _ => None,
+                })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Which way an antecedent's truth pushes its consequent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bearing {
+    For,
+    Against,
+    /// A member of a count that must equal something.
+    Either,
+}
