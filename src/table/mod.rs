@@ -1,5 +1,24 @@
 //! Rows of data as typed columns, and the reading and writing of them.
+//!
+//! Reading goes from bytes to `chunks` of whole rows, which `split` cuts into cells and `convert` turns into columns.
+//! `header` and `number` settle the file's conventions beforehand, from its start alone.
 
+mod chunks;
 mod columns;
+mod convert;
+mod error;
+mod header;
+mod number;
+mod pipeline;
+mod read;
+mod rows;
+mod split;
+mod text;
+mod vocabulary;
+mod write;
 
 pub use columns::{Column, Examples, Table};
+pub use error::{CellProblem, Problem, Role, TableError};
+pub use number::Decimal;
+pub use read::{Batch, ReadOptions, Skipped, read_examples, read_table, stream_examples, stream_table};
+pub use write::{Kept, write_cell};

@@ -1,0 +1,116 @@
+//! Cuts a stream into chunks of whole rows, so that threads can parse them apart.
+//! The cuts depend on the bytes alone, never on how they arrive or on the number of threads.
+
+use std::io::{self, ErrorKind, Read};
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
+use super::error::{Problem, TableError};
+use super::split::Dialect;
+
+/// Small enough that a chunk, its cells and its columns stay in a core's cache.
+pub const CHUNK_BYTES: usize = 256 << 10;
+
+/// The longest row. It bounds the memory that an unclosed quote can take.
+pub const MAX_ROW_BYTES: usize = 16 << 20;
+
+/// Whole rows, the last with its line end, unless a quote is left open.
+#[derive(Default)]
+pub struct Chunk {
+    pub text: Vec<u8>,
+    pub first_line: usize,
+}
+
+pub struct Chunks<R> {
+    input: DecodeReaderBytes<R, Vec<u8>>,
+    /// Text that has been read and not yet handed out.
+    ahead: Vec<u8>,
+    line: usize,
+    input_ended: bool,
+}
+
+impl<R: Read> Chunks<R> {
+    /// Reads the start of the input: a chunk's worth, and more while that holds only a few lines.
+    pub fn open(input: R) -> Result<Chunks<R>, TableError> {
+        let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        let mut chunks = Chunks { input, ahead: Vec::new(), line: 1, input_ended: false };
+        while !chunks.input_ended
+            && chunks.ahead.len() < MAX_ROW_BYTES
+            && memchr::memchr2_iter(b'\n', b'\r', &chunks.ahead).nth(16).is_none()
+        {
+            let wanted = chunks.ahead.len().max(CHUNK_BYTES);
+            chunks.input_ended = chunks.input.by_ref().take(wanted as u64).read_to_end(&mut chunks.ahead)? < wanted;
+        }
+        Ok(chunks)
+    }
+
+    pub fn ahead(&self) -> &[u8] {
+        &self.ahead
+    }
+
+    pub fn input_ended(&self) -> bool {
+        self.input_ended
+    }
+
+    /// Gives the last row of a short input its line end, if it has none.
+    pub fn end_last_line(&mut self, line_end: u8) {
+        if self.input_ended {
+            end_line(&mut self.ahead, line_end);
+        }
+    }
+
+    pub fn skip(&mut self, bytes: usize, dialect: Dialect) {
+        self.line += dialect.count_lines(&self.ahead[..bytes]);
+        self.ahead.drain(..bytes);
+    }
+
+    /// Fills `chunk` with about `size` bytes of rows, or returns false at the end of the input.
+    pub fn next(&mut self, chunk: &mut Chunk, dialect: Dialect, size: usize) -> Result<bool, TableError> {
+        let text = &mut chunk.text;
+        // The buffer keeps its length from its last use, so that it is not zeroed again.
+        let mut filled = self.ahead.len();
+        text.resize(text.len().max(filled), 0);
+        text[..filled].copy_from_slice(&self.ahead);
+        let mut size = size.max(filled);
+        let end = loop {
+            if !self.input_ended {
+                text.resize(size, 0);
+                filled += self.fill(&mut text[filled..])?;
+            }
+            text.truncate(filled);
+            if self.input_ended {
+                end_line(text, dialect.line_end);
+                break text.len();
+            }
+            match dialect.last_row_end(text) {
+                Some(end) => break end,
+                None if size >= MAX_ROW_BYTES => return Err(Problem::RowTooLong.at(self.line)),
+                None => size = (size * 2).min(MAX_ROW_BYTES),
+            }
+        };
+        self.ahead.clear();
+        self.ahead.extend(text.drain(end..));
+        chunk.first_line = self.line;
+        self.line += dialect.count_lines(text);
+        Ok(end > 0)
+    }
+
+    fn fill(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() && !self.input_ended {
+            match self.input.read(&mut buffer[filled..]) {
+                Ok(0) => self.input_ended = true,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
+    }
+}
+
+fn end_line(text: &mut Vec<u8>, line_end: u8) {
+    if text.last().is_some_and(|&last| last != line_end) {
+        text.push(line_end);
+    }
+}

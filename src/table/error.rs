@@ -1,0 +1,225 @@
+//! What can be wrong with a table: the place and the cause, and apart from them the cure.
+
+use std::{fmt, io};
+
+use super::chunks::MAX_ROW_BYTES;
+use super::number::Decimal;
+
+/// A problem in a table. The caller knows the file's name, and adds it.
+#[derive(Debug)]
+pub struct TableError {
+    /// The line of the file, from 1.
+    pub line: Option<usize>,
+    pub problem: Box<Problem>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("{0}")]
+    Io(io::Error),
+    #[error("this is not a text file")]
+    NotText,
+    #[error("the file is empty")]
+    NoHeader,
+    /// `any_bound` is false when the line has none of the wanted names, and so may be no header at all.
+    #[error("there is no {}column {}", if *.role == Role::Label { "label " } else { "" }, Shown(.name))]
+    AbsentColumn { name: String, role: Role, nearest: Option<String>, found: Vec<String>, any_bound: bool },
+    #[error("{} could be column {} or column {}", Shown(.name), Shown(&.candidates[0]), Shown(&.candidates[1]))]
+    AmbiguousColumn { name: String, candidates: [String; 2] },
+    #[error("columns {} and {} are both named {}", .places[0], .places[1], Shown(.name))]
+    RepeatedColumn { name: String, places: [usize; 2] },
+    #[error("the inputs {} and {} both match column {}", Shown(&.inputs[0]), Shown(&.inputs[1]), Shown(.column))]
+    SharedColumn { column: String, inputs: [String; 2] },
+    #[error("column {} is both the label and an input", Shown(.column))]
+    LabelIsInput { column: String },
+    #[error("this row has {found} cell{}, but the table has {expected} column{}", plural(*.found), plural(*.expected))]
+    RaggedRow { found: usize, expected: usize, separator: u8 },
+    #[error("a quote opens on this line and is never closed")]
+    UnclosedQuote,
+    #[error("this row is longer than the limit of {} MiB", MAX_ROW_BYTES >> 20)]
+    RowTooLong,
+    #[error("{} {problem}", Shown(.value))]
+    Cell { column: String, value: String, problem: CellProblem },
+}
+
+/// Why a column was looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Input,
+    Label,
+    Kept,
+}
+
+/// Why a cell does not fit its column. Each message follows the cell's value.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum CellProblem {
+    #[error("is not a number")]
+    NotANumber,
+    #[error("is not a finite number")]
+    NotFinite,
+    #[error("could be {point} or {comma}, and the first rows do not show which decimal mark the file uses")]
+    AmbiguousNumber { point: f64, comma: f64 },
+    #[error("is not a number with a decimal {}, which this file is read with", mark_name(*.file))]
+    OtherDecimalMark { file: Decimal },
+    #[error("is neither true nor false")]
+    NotABool,
+    #[error("is not a declared value")]
+    UndeclaredValue { nearest: Option<String>, declared: Vec<String> },
+    #[error("has {found} bases, but the declaration has {expected} positions")]
+    SequenceLength { found: usize, expected: usize },
+    #[error("has {letter:?} as its letter {place}, which is not a base")]
+    NotABase { letter: char, place: usize },
+    #[error("is not UTF-8 text")]
+    NotUtf8,
+}
+
+impl Problem {
+    pub(super) fn at(self, line: usize) -> TableError {
+        TableError { line: Some(line), problem: Box::new(self) }
+    }
+}
+
+impl From<Problem> for TableError {
+    fn from(problem: Problem) -> TableError {
+        TableError { line: None, problem: Box::new(problem) }
+    }
+}
+
+impl From<io::Error> for TableError {
+    fn from(error: io::Error) -> TableError {
+        Problem::Io(error).into()
+    }
+}
+
+impl fmt::Display for TableError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.line, &*self.problem) {
+            (Some(line), Problem::Cell { column, .. }) => write!(f, "line {line}, column {}: ", Shown(column))?,
+            (Some(line), _) => write!(f, "line {line}: ")?,
+            (None, _) => {}
+        }
+        self.problem.fmt(f)
+    }
+}
+
+impl std::error::Error for TableError {}
+
+impl TableError {
+    /// What to do about it.
+    pub fn help(&self) -> Option<String> {
+        Some(match &*self.problem {
+            Problem::Io(_) => return None,
+            Problem::NotText => "save or unpack the table as CSV, in UTF-8".into(),
+            Problem::NoHeader => "a table starts with a line that names its columns".into(),
+            Problem::AbsentColumn { role, nearest, found, any_bound, .. } => {
+                let columns = match nearest {
+                    Some(nearest) => format!("did you mean {}? If so,", Shown(nearest)),
+                    None => format!("the columns are {};", list(found)),
+                };
+                let cure = match role {
+                    _ if !any_bound && nearest.is_none() => {
+                        "if the file has no header, name its columns with `--columns a,b,c`; \
+                         if its separator is unusual, give it with `--separator`"
+                    }
+                    Role::Input => "make the input's name and the column's name agree",
+                    Role::Label => "name the label column with `--label COLUMN`",
+                    Role::Kept => "give `--keep` the name that the file has",
+                };
+                format!("{columns} {cure}")
+            }
+            Problem::AmbiguousColumn { .. } => "write the name exactly as the file has it".into(),
+            Problem::RepeatedColumn { .. } => "rename or remove one of them".into(),
+            Problem::SharedColumn { .. } => {
+                "remove one of the inputs, or give each a column with exactly its name".into()
+            }
+            Problem::LabelIsInput { .. } => {
+                "a model would read its answer from it: remove the input, or name another column with `--label`".into()
+            }
+            Problem::RaggedRow { found, expected, separator } if found > expected => {
+                format!("put double quotes round any cell that holds {:?}", char::from(*separator))
+            }
+            Problem::RaggedRow { .. } => {
+                "give the row a cell for each column, empty if need be, or remove the line".into()
+            }
+            Problem::UnclosedQuote => "close the quote; a quote inside a quoted cell is written twice (\"\")".into(),
+            Problem::RowTooLong => "look for a quote that opens on this line and is never closed".into(),
+            Problem::Cell { value, problem, .. } => problem.help(value),
+        })
+    }
+}
+
+impl CellProblem {
+    fn help(&self, value: &str) -> String {
+        match self {
+            CellProblem::NotANumber => {
+                "correct the cell, or leave it empty if it is missing; a column of words is declared as `{a, b, c}`"
+                    .into()
+            }
+            CellProblem::NotFinite => {
+                "write a number below 1.8e308 in size, or leave the cell empty if it is missing".into()
+            }
+            CellProblem::AmbiguousNumber { point, comma } => {
+                format!("pass `--decimal point` to read it as {point}, or `--decimal comma` to read it as {comma}")
+            }
+            CellProblem::OtherDecimalMark { file } => {
+                let other = mark_name(if *file == Decimal::Point { Decimal::Comma } else { Decimal::Point });
+                format!("correct the cell, or pass `--decimal {other}` if the whole file has decimal {other}s")
+            }
+            CellProblem::NotABool => {
+                "a bool is true/false, yes/no, y/n, t/f or 1/0; a column of other words is declared as `{a, b}`".into()
+            }
+            CellProblem::UndeclaredValue { nearest: Some(nearest), .. } if value.len() <= Shown::LONGEST => {
+                format!("did you mean {}? If so, declare the spelling: `{nearest:?} or {value:?}`", Shown(nearest))
+            }
+            CellProblem::UndeclaredValue { declared, .. } => format!(
+                "the values are {}; add this one, or end an input's list with `..` to allow any other",
+                list(declared)
+            ),
+            CellProblem::SequenceLength { .. } => {
+                "correct the sequence, or the range in `dna[first..last]`; a range that crosses zero has no position 0"
+                    .into()
+            }
+            CellProblem::NotABase { .. } => {
+                "a base is A, C, G, T, U or an IUPAC ambiguity letter; write N for an unknown one".into()
+            }
+            CellProblem::NotUtf8 => "save the file as UTF-8 (in a spreadsheet, \"CSV UTF-8\")".into(),
+        }
+    }
+}
+
+fn mark_name(decimal: Decimal) -> &'static str {
+    match decimal {
+        Decimal::Point => "point",
+        Decimal::Comma => "comma",
+    }
+}
+
+fn plural(count: usize) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
+
+fn list(names: &[String]) -> String {
+    let shown: Vec<String> = names.iter().take(12).map(|name| Shown(name).to_string()).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// Text from a file, made fit for a terminal: cut short, and with its control characters escaped.
+struct Shown<'a>(&'a str);
+
+impl Shown<'_> {
+    const LONGEST: usize = 64;
+}
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("`")?;
+        let mut characters = self.0.chars();
+        for character in characters.by_ref().take(Shown::LONGEST) {
+            if character.is_control() { write!(f, "{}", character.escape_debug()) } else { write!(f, "{character}") }?;
+        }
+        f.write_str(if characters.next().is_some() { "…`" } else { "`" })
+    }
+}

@@ -1,0 +1,169 @@
+//! Finds a file's separator and header by looking for the names that the theory declares, and binds names to columns.
+
+use foldhash::{HashMap, HashSet};
+
+use super::error::{Problem, Role, TableError};
+use super::read::ReadOptions;
+use super::split::{Dialect, Grid, content};
+use super::text::{fold_name, nearest};
+
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+
+/// How many lines may stand above the header.
+const MAX_TITLE_LINES: usize = 100;
+
+pub struct Header {
+    pub dialect: Dialect,
+    pub names: Vec<String>,
+    /// None when the names come from the options.
+    pub line: Option<usize>,
+    /// The offset of the first row of data.
+    pub data_start: usize,
+    by_folded_name: HashMap<String, Vec<usize>>,
+}
+
+/// LF, unless the first line ends in a CR alone.
+pub fn line_end(start: &[u8]) -> u8 {
+    let from_first_break = start.iter().skip_while(|&&byte| byte != b'\r' && byte != b'\n');
+    let mut breaks = from_first_break.take_while(|&&byte| byte == b'\r' || byte == b'\n').peekable();
+    if breaks.peek().is_some() && breaks.all(|&byte| byte == b'\r') { b'\r' } else { b'\n' }
+}
+
+/// One way to read one line.
+struct Candidate {
+    dialect: Dialect,
+    cells: Vec<String>,
+    start: usize,
+    end: usize,
+}
+
+impl Header {
+    /// The header is the first line that holds all of `wanted`, or failing that the line that holds most of them.
+    pub fn find(start: &[u8], line_end: u8, wanted: &[&str], options: &ReadOptions) -> Result<Header, TableError> {
+        let (declared, body) = declared_separator(start, line_end).unzip();
+        let separators = options.separator.or(declared).map_or(SEPARATORS.to_vec(), |separator| vec![separator]);
+        let body = body.unwrap_or(0);
+        let line_starts =
+            std::iter::once(body).chain(memchr::memchr_iter(line_end, &start[body..]).map(|at| body + at + 1));
+        let mut lines = line_starts.take(MAX_TITLE_LINES + 1).map(|at| {
+            let dialects = separators.iter().map(|&separator| Dialect { separator, line_end });
+            dialects.filter_map(|dialect| Candidate::read(start, at, dialect)).collect::<Vec<_>>()
+        });
+
+        if let Some(names) = &options.columns {
+            let readings =
+                lines.find(|readings| readings.iter().all(|reading| !reading.is_blank())).unwrap_or_default();
+            let closest = readings.iter().min_by_key(|reading| reading.cells.len().abs_diff(names.len()));
+            let dialect = closest.map_or(Dialect { separator: separators[0], line_end }, |reading| reading.dialect);
+            return Header::new(dialect, names.iter().map(|name| name.trim().to_owned()).collect(), None, body);
+        }
+
+        let wanted: HashSet<String> = wanted.iter().map(|name| fold_name(name)).collect();
+        let mut best: Option<((usize, usize), Candidate)> = None;
+        for readings in lines {
+            if readings.iter().any(Candidate::is_blank) {
+                continue;
+            }
+            for reading in readings {
+                let folded = reading.cells.iter().map(|cell| fold_name(cell));
+                let found = folded.filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len();
+                // Among equals, the widest reading: a title has one cell, and so has a line cut at the wrong byte.
+                let is_same_line =
+                    best.as_ref().is_none_or(|(_, best)| best.start == reading.start || best.cells.len() == 1);
+                let score = (found, reading.cells.len());
+                if best.as_ref().is_none_or(|(best, _)| found > best.0 || (is_same_line && score > *best)) {
+                    best = Some((score, reading));
+                }
+            }
+            if best.as_ref().is_some_and(|((found, _), _)| *found == wanted.len()) {
+                break;
+            }
+        }
+        let Some((_, header)) = best else {
+            let has_quote = start.contains(&b'"');
+            return Err(if has_quote { Problem::UnclosedQuote.at(1) } else { Problem::NoHeader.into() });
+        };
+        let line = 1 + header.dialect.count_lines(&start[..header.start]);
+        Header::new(header.dialect, header.cells, Some(line), header.end)
+    }
+
+    fn new(dialect: Dialect, names: Vec<String>, line: Option<usize>, data_start: usize) -> Result<Header, TableError> {
+        let mut by_folded_name: HashMap<String, Vec<usize>> = HashMap::default();
+        for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            by_folded_name.entry(fold_name(name)).or_default().push(column);
+        }
+        Ok(Header { dialect, names, line, data_start, by_folded_name })
+    }
+
+    /// The first name that two columns share, as an error.
+    pub fn check_names_differ(&self) -> Result<(), TableError> {
+        let mut seen = HashMap::default();
+        // Names that are not UTF-8 have lost the letters that may tell them apart.
+        let is_legible = |name: &str| !name.is_empty() && !name.contains(char::REPLACEMENT_CHARACTER);
+        for (second, name) in self.names.iter().enumerate().filter(|(_, name)| is_legible(name)) {
+            if let Some(first) = seen.insert(name, second) {
+                return Err(self.error(Problem::RepeatedColumn { name: name.clone(), places: [first + 1, second + 1] }));
+            }
+        }
+        Ok(())
+    }
+
+    /// The column with exactly this name, or else the one whose name differs only in letter case or punctuation.
+    pub fn column(&self, name: &str) -> Result<Option<usize>, TableError> {
+        let alike = self.by_folded_name.get(&fold_name(name)).map_or(&[][..], Vec::as_slice);
+        match (alike.iter().find(|&&column| self.names[column] == name), alike) {
+            (Some(&column), _) | (None, &[column]) => Ok(Some(column)),
+            (None, []) => Ok(None),
+            (None, &[first, second, ..]) => {
+                let candidates = [first, second].map(|column| self.names[column].clone());
+                Err(self.error(Problem::AmbiguousColumn { name: name.to_owned(), candidates }))
+            }
+        }
+    }
+
+    /// The error for a name that no column has. A column that answers to one of `wanted` is not suggested.
+    pub fn absent(&self, name: &str, role: Role, wanted: &[&str]) -> TableError {
+        let taken: HashSet<usize> = wanted.iter().filter_map(|name| self.column(name).ok().flatten()).collect();
+        let free = self.names.iter().enumerate().filter(|(column, _)| !taken.contains(column));
+        self.error(Problem::AbsentColumn {
+            name: name.to_owned(),
+            role,
+            nearest: nearest(name, free.map(|(_, name)| name.as_str())).map(str::to_owned),
+            found: self.names.clone(),
+            any_bound: !taken.is_empty() || self.line.is_none(),
+        })
+    }
+
+    pub fn error(&self, problem: Problem) -> TableError {
+        TableError { line: self.line, problem: Box::new(problem) }
+    }
+}
+
+impl Candidate {
+    fn read(text: &[u8], start: usize, dialect: Dialect) -> Option<Candidate> {
+        let row = &text[start..][..dialect.first_row_end(&text[start..])?];
+        let mut grid = Grid::default();
+        grid.split(row, dialect);
+        if grid.unclosed_quote(row).is_some() {
+            return None;
+        }
+        let cells =
+            grid.rows().next()?.map(|cell| String::from_utf8_lossy(&content(&row[grid.span(cell)])).into_owned());
+        Some(Candidate { dialect, cells: cells.collect(), start, end: start + row.len() })
+    }
+
+    fn is_blank(&self) -> bool {
+        self.cells.iter().all(String::is_empty)
+    }
+}
+
+/// The separator that a first line such as `sep=;` declares, and that line's length.
+fn declared_separator(start: &[u8], line_end: u8) -> Option<(u8, usize)> {
+    let line = &start[..memchr::memchr(line_end, start)?];
+    let (key, rest) = line.strip_prefix(b"\"").unwrap_or(line).split_at_checked(4)?;
+    let (&separator, padding) = rest.split_first()?;
+    let is_padding = |byte: &u8| *byte == separator || b"\"\r ".contains(byte);
+    let is_declared =
+        key.eq_ignore_ascii_case(b"sep=") && !b"\"\r".contains(&separator) && padding.iter().all(is_padding);
+    is_declared.then_some((separator, line.len() + 1))
+}

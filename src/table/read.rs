@@ -1,0 +1,253 @@
+//! Reads delimited text against a schema: whole, or as a stream of batches in bounded memory.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use super::columns::{Column, Examples, Table};
+use super::convert::Converter;
+use super::error::{Problem, Role, TableError};
+use super::header::Header;
+use super::number::{Decimal, Notation};
+use super::rows::{RowReader, Rows};
+use super::vocabulary::Vocabulary;
+use super::write::Kept;
+use crate::schema::{Code, Kind, MISSING, Schema};
+
+/// What the file cannot say for itself. The default suits any file with a header.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The names of the columns of a file that has no header.
+    pub columns: Option<Vec<String>>,
+    /// The label column, if it is not named after the output.
+    pub label: Option<String>,
+    /// Columns whose text each [`Batch`] carries.
+    pub keep: Vec<String>,
+    pub separator: Option<u8>,
+    pub decimal: Option<Decimal>,
+}
+
+/// The rows that were left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    pub empty: usize,
+    pub unlabelled: usize,
+}
+
+/// Consecutive rows of a file.
+#[derive(Debug)]
+pub struct Batch {
+    pub table: Table,
+    /// One for each of [`ReadOptions::keep`].
+    pub kept: Vec<Kept>,
+}
+
+/// Reads the inputs. The file needs no label column.
+pub fn read_table(
+    input: impl Read + Send,
+    schema: &Schema,
+    options: &ReadOptions,
+) -> Result<(Table, Skipped), TableError> {
+    let mut whole = Growing::new(schema);
+    let append = |table| {
+        whole.append(&table);
+        Ok::<_, TableError>(())
+    };
+    let skipped = stream_table(input, schema, options, |batch| batch.table, append)?;
+    Ok((whole.finish(), skipped))
+}
+
+/// Reads the inputs and labels of the rows that have a label.
+pub fn read_examples(
+    input: impl Read + Send,
+    schema: &Schema,
+    options: &ReadOptions,
+) -> Result<(Examples, Skipped), TableError> {
+    let (mut whole, mut labels) = (Growing::new(schema), Vec::new());
+    let append = |examples: Examples| {
+        whole.append(&examples.table);
+        labels.extend(examples.labels);
+        Ok::<_, TableError>(())
+    };
+    let skipped = stream_examples(input, schema, options, |examples| examples, append)?;
+    Ok((Examples { table: whole.finish(), labels }, skipped))
+}
+
+/// Runs `work` on batches of rows on all cores, and gives `sink` the results in the file's order.
+/// No batch is empty. The error returned is the first in the file's order.
+pub fn stream_table<T: Send, E: From<TableError> + Send>(
+    input: impl Read + Send,
+    schema: &Schema,
+    options: &ReadOptions,
+    work: impl Fn(Batch) -> T + Sync,
+    mut sink: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<Skipped, E> {
+    let (plan, reader) = Plan::open(input, schema, options, false)?;
+    let work = |rows: &Rows| {
+        let table = Table::new(rows.count(), plan.convert(rows)?);
+        let kept = plan.kept.iter().map(|(column, declared)| Kept::new(rows, *column, declared.clone())).collect();
+        Ok((table.rows() > 0).then(|| work(Batch { table, kept })))
+    };
+    let empty = reader.stream(work, |result| result.map_or(Ok(()), &mut sink))?;
+    Ok(Skipped { empty, unlabelled: 0 })
+}
+
+/// As [`stream_table`], for the rows that have a label.
+pub fn stream_examples<T: Send, E: From<TableError> + Send>(
+    input: impl Read + Send,
+    schema: &Schema,
+    options: &ReadOptions,
+    work: impl Fn(Examples) -> T + Sync,
+    mut sink: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<Skipped, E> {
+    let (plan, reader) = Plan::open(input, schema, options, true)?;
+    let work = |rows: &Rows| {
+        let mut columns = plan.convert(rows)?;
+        let Some(Column::Codes(labels)) = columns.pop() else { unreachable!("an output is a bool or a category") };
+        let examples = labelled(Table::new(rows.count(), columns), labels);
+        Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
+    };
+    let mut unlabelled = 0;
+    let empty = reader.stream(work, |(left_out, result)| {
+        unlabelled += left_out;
+        result.map_or(Ok(()), &mut sink)
+    })?;
+    Ok(Skipped { empty, unlabelled })
+}
+
+fn labelled(table: Table, labels: Vec<Code>) -> Examples {
+    let all = Examples { table, labels };
+    if !all.labels.contains(&MISSING) {
+        return all;
+    }
+    all.select(&(0..all.rows()).filter(|&row| all.labels[row] != MISSING).collect::<Vec<_>>())
+}
+
+impl ReadOptions {
+    pub(super) fn label_name<'a>(&'a self, schema: &'a Schema) -> &'a str {
+        self.label.as_deref().unwrap_or(&schema.output.name)
+    }
+
+    /// The decimal mark that was given, or else the one that these columns show at the start of the file.
+    pub(super) fn notation(
+        &self,
+        header: &Header,
+        reader: &RowReader<impl Read + Send>,
+        numbers: &[usize],
+    ) -> Notation {
+        match self.decimal {
+            Some(decimal) => Notation::Known(decimal),
+            None if numbers.is_empty() => Notation::LikelyPoint,
+            None => Notation::of(&reader.sample(), numbers, header.dialect.separator),
+        }
+    }
+}
+
+/// The places in the file of the columns that are numbers.
+pub(super) fn number_columns(converters: &[Converter]) -> Vec<usize> {
+    let numbers = converters.iter().filter(|converter| matches!(converter.field.kind, Kind::Number { .. }));
+    numbers.map(|converter| converter.column).collect()
+}
+
+/// How one file's cells become one schema's columns.
+struct Plan<'a> {
+    /// The inputs, then the label if it is read.
+    converters: Vec<Converter<'a>>,
+    kept: Vec<(usize, Option<Arc<Vocabulary>>)>,
+    notation: Notation,
+}
+
+impl<'a> Plan<'a> {
+    fn open<R: Read + Send>(
+        input: R,
+        schema: &'a Schema,
+        options: &ReadOptions,
+        with_label: bool,
+    ) -> Result<(Plan<'a>, RowReader<R>), TableError> {
+        let label = options.label_name(schema);
+        let mut wanted: Vec<&str> = schema.inputs.iter().map(|field| &*field.name).collect();
+        wanted.extend(with_label.then_some(label));
+        let (header, reader) = RowReader::open(input, &wanted, options)?;
+        let bind = |name: &str, role| header.column(name)?.ok_or_else(|| header.absent(name, role, &wanted));
+
+        let mut converters = Vec::with_capacity(wanted.len());
+        for field in &schema.inputs {
+            converters.push(Converter::new(field, bind(&field.name, Role::Input)?));
+        }
+        if with_label {
+            converters.push(Converter::new(&schema.output, bind(label, Role::Label)?));
+        }
+        header.check_names_differ()?;
+        check_columns_differ(&header, &converters, schema)?;
+
+        let mut kept = Vec::new();
+        for name in &options.keep {
+            let column = bind(name, Role::Kept)?;
+            let declared = match converters.iter().find(|converter| converter.column == column) {
+                Some(converter) => Some(converter.vocabulary.clone()),
+                None => (header.column(label).ok() == Some(Some(column)))
+                    .then(|| Arc::new(Vocabulary::new(&schema.output.kind))),
+            };
+            kept.push((column, declared));
+        }
+        let notation = options.notation(&header, &reader, &number_columns(&converters));
+        Ok((Plan { converters, kept, notation }, reader))
+    }
+
+    fn convert(&self, rows: &Rows) -> Result<Vec<Column>, TableError> {
+        let (columns, bad): (Vec<_>, Vec<_>) =
+            self.converters.iter().map(|converter| converter.convert(rows, self.notation)).unzip();
+        let bad_cells =
+            self.converters.iter().zip(bad).filter_map(|(converter, bad)| Some((bad.first_row?, converter)));
+        match bad_cells.min_by_key(|(row, converter)| (*row, converter.column)) {
+            Some((row, converter)) => Err(converter.error(rows, row, self.notation)),
+            None => Ok(columns),
+        }
+    }
+}
+
+/// Refuses a column that two declarations read. Were one of them the label, a model would be handed its answer.
+pub(super) fn check_columns_differ(
+    header: &Header,
+    converters: &[Converter],
+    schema: &Schema,
+) -> Result<(), TableError> {
+    let mut readers = vec![None; header.names.len()];
+    for Converter { field, column, .. } in converters {
+        if let Some(earlier) = readers[*column].replace(&field.name) {
+            let column = header.names[*column].clone();
+            return Err(header.error(if std::ptr::eq(*field, &schema.output) {
+                Problem::LabelIsInput { column }
+            } else {
+                Problem::SharedColumn { column, inputs: [earlier.clone(), field.name.clone()] }
+            }));
+        }
+    }
+    Ok(())
+}
+
+/// A table to which batches are added.
+struct Growing {
+    columns: Vec<Column>,
+    rows: usize,
+}
+
+impl Growing {
+    fn new(schema: &Schema) -> Growing {
+        Growing { columns: schema.inputs.iter().map(|field| Column::missing(&field.kind, 0)).collect(), rows: 0 }
+    }
+
+    fn append(&mut self, table: &Table) {
+        self.rows += table.rows();
+        for (column, input) in self.columns.iter_mut().zip((0..).map(crate::schema::InputId)) {
+            match column {
+                Column::Numbers(numbers) => numbers.extend_from_slice(table.numbers(input)),
+                Column::Codes(codes) => codes.extend_from_slice(table.codes(input)),
+                Column::Sequences { bases, .. } => bases.extend_from_slice(table.sequences(input).1),
+            }
+        }
+    }
+
+    fn finish(self) -> Table {
+        Table::new(self.rows, self.columns)
+    }
+}

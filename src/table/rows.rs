@@ -1,0 +1,192 @@
+//! A file as rows of untyped cells: empty rows are dropped, ragged ones refused, and the rest handed out in chunks.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::ops::Range;
+
+use super::chunks::{CHUNK_BYTES, Chunk, Chunks, MAX_ROW_BYTES};
+use super::error::{Problem, TableError};
+use super::header::{self, Header};
+use super::pipeline;
+use super::read::ReadOptions;
+use super::split::{Dialect, Grid, content, narrow};
+
+/// A file whose header has been found.
+pub struct RowReader<R> {
+    chunks: Chunks<R>,
+    shape: Shape,
+}
+
+/// What a well-formed row looks like.
+#[derive(Clone, Copy)]
+struct Shape {
+    dialect: Dialect,
+    /// The header's number of cells.
+    width: usize,
+    /// Another number of cells, where the first rows all have more or fewer trailing empty cells than the header.
+    other_width: usize,
+    /// How many cells there are up to the last that has a name.
+    named: usize,
+}
+
+/// A chunk of well-formed rows.
+#[derive(Default)]
+pub struct Rows {
+    chunk: Chunk,
+    grid: Grid,
+    /// The number of each row's first cell.
+    first_cells: Vec<u32>,
+    line_end: u8,
+    empty: usize,
+}
+
+impl<R: Read + Send> RowReader<R> {
+    pub fn open(input: R, wanted: &[&str], options: &ReadOptions) -> Result<(Header, RowReader<R>), TableError> {
+        let mut chunks = Chunks::open(input)?;
+        let line_end = header::line_end(chunks.ahead());
+        chunks.end_last_line(line_end);
+        let start = chunks.ahead();
+        if memchr::memchr(0, &start[..start.len().min(64)]).is_some() {
+            return Err(Problem::NotText.into());
+        }
+        if !chunks.input_ended() && memchr::memchr(line_end, start).is_none() {
+            return Err(Problem::RowTooLong.at(1));
+        }
+        let header = Header::find(start, line_end, wanted, options)?;
+        chunks.skip(header.data_start, header.dialect);
+        let (dialect, width) = (header.dialect, header.names.len());
+        let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(width, |last| last + 1);
+        let other_width = first_rows_width(chunks.ahead(), dialect).filter(|&cells| cells >= named).unwrap_or(width);
+        Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named } }))
+    }
+
+    /// The rows at the start of the file, up to the first that is malformed.
+    pub fn sample(&self) -> Rows {
+        let (ahead, dialect) = (self.chunks.ahead(), self.shape.dialect);
+        let text = ahead[..dialect.last_row_end(ahead).unwrap_or(0)].to_vec();
+        let mut rows = Rows { chunk: Chunk { text, first_line: 1 }, ..Rows::default() };
+        rows.split(self.shape);
+        rows
+    }
+
+    /// Runs `work` on each chunk, on all cores, and gives `sink` the results in order. Returns the count of empty rows.
+    pub fn stream<T: Send, E: From<TableError> + Send>(
+        self,
+        work: impl Fn(&Rows) -> Result<T, TableError> + Sync,
+        mut sink: impl FnMut(T) -> Result<(), E> + Send,
+    ) -> Result<usize, E> {
+        let RowReader { mut chunks, shape } = self;
+        let is_one_chunk = chunks.input_ended();
+        // Each column of each chunk has a fixed cost, which a wide table must spread over enough rows.
+        let size = (shape.width * 512).clamp(CHUNK_BYTES, MAX_ROW_BYTES / 4);
+        let mut next = |rows: &mut Rows| chunks.next(&mut rows.chunk, shape.dialect, size).map_err(E::from);
+        let work = |rows: &mut Rows| {
+            // The rows above a malformed one are still read, since an error among them comes first.
+            let malformed = rows.split(shape);
+            let result = work(rows)?;
+            malformed.map_or(Ok((result, rows.empty)), |error| Err(E::from(error)))
+        };
+        let mut empty_rows = 0;
+        let mut sink = |(result, empty)| {
+            empty_rows += empty;
+            sink(result)
+        };
+        if is_one_chunk {
+            // Starting threads would take longer than reading a small file.
+            let mut rows = Rows::default();
+            if next(&mut rows)? {
+                sink(work(&mut rows)?)?;
+            }
+        } else {
+            pipeline::run(next, work, sink)?;
+        }
+        Ok(empty_rows)
+    }
+}
+
+/// The number of cells in the first rows, if they agree on it.
+fn first_rows_width(mut text: &[u8], dialect: Dialect) -> Option<usize> {
+    let mut grid = Grid::default();
+    let mut width = None;
+    for _ in 0..16 {
+        let Some(end) = dialect.first_row_end(text) else { break };
+        let (row, rest) = text.split_at(end);
+        grid.split(row, dialect);
+        let cells = grid.rows().next()?.len();
+        if !row.trim_ascii().is_empty() && *width.get_or_insert(cells) != cells {
+            return None;
+        }
+        text = rest;
+    }
+    width
+}
+
+impl Rows {
+    /// Finds the rows up to the first malformed one, and returns its error.
+    fn split(&mut self, shape: Shape) -> Option<TableError> {
+        self.line_end = shape.dialect.line_end;
+        let Rows { chunk: Chunk { text, .. }, grid, first_cells, empty, .. } = self;
+        grid.split(text, shape.dialect);
+        first_cells.clear();
+        *empty = 0;
+        let unclosed = grid.unclosed_quote(text);
+        let is_blank = |mut cells: Range<usize>| cells.all(|cell| content(&text[grid.span(cell)]).is_empty());
+        let mut ragged = None;
+        for cells in grid.rows() {
+            if unclosed.is_some_and(|at| at < grid.cell_starts[cells.end] as usize) {
+                break;
+            }
+            let start = grid.cell_starts[cells.start] as usize;
+            let is_text = |byte: u8| (b'#'..0x7f).contains(&byte) && byte != shape.dialect.separator;
+            let starts_with_text = is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
+            if !starts_with_text && shape.named > 1 && is_blank(cells.clone()) {
+                *empty += 1;
+            } else if cells.len() == shape.width
+                || (cells.len() == shape.other_width && is_blank(cells.start + shape.named..cells.end))
+            {
+                first_cells.push(cells.start as u32);
+            } else {
+                ragged = Some((start, cells.len()));
+                break;
+            }
+        }
+        match ragged {
+            Some((start, found)) => {
+                let problem = Problem::RaggedRow { found, expected: shape.width, separator: shape.dialect.separator };
+                Some(problem.at(self.line_at(start)))
+            }
+            None => unclosed.map(|at| Problem::UnclosedQuote.at(self.line_at(at))),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.first_cells.len()
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.chunk.text
+    }
+
+    /// Where each row's cell in this column stands in the text, after [`narrow`].
+    #[inline(always)]
+    pub fn spans(&self, column: usize) -> impl Iterator<Item = Range<usize>> {
+        let text = self.text();
+        self.first_cells.iter().map(
+            #[inline(always)]
+            move |&first| narrow(text, self.grid.span(first as usize + column)),
+        )
+    }
+
+    pub fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
+        content(&self.text()[self.grid.span(self.first_cells[row] as usize + column)])
+    }
+
+    /// The line of the file on which a cell starts.
+    pub fn line(&self, row: usize, column: usize) -> usize {
+        self.line_at(self.grid.span(self.first_cells[row] as usize + column).start)
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        self.chunk.first_line + memchr::memchr_iter(self.line_end, &self.text()[..offset]).count()
+    }
+}

@@ -1,0 +1,255 @@
+//! Finds the cells and rows of delimited text, 64 bytes at a time.
+//!
+//! A quote opens a quoted cell only at the cell's start, blanks aside. Anywhere else, as in `5" x`, it is a character.
+
+use std::borrow::Cow;
+use std::ops::{ControlFlow, Range};
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+
+const QUOTE: u8 = b'"';
+
+/// The bytes that end a cell and a row. The CR of a CRLF is a blank, trimmed with the row's last cell.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub separator: u8,
+    pub line_end: u8,
+}
+
+/// What 64 bytes hold, a bit for each byte.
+struct Block {
+    start: usize,
+    cell_ends: u64,
+    row_ends: u64,
+    quoted_line_ends: u64,
+}
+
+impl Dialect {
+    /// The length of the first row, with its line end, if it is complete.
+    pub fn first_row_end(self, text: &[u8]) -> Option<usize> {
+        let mut end = None;
+        self.scan(text, |block| {
+            if block.row_ends == 0 {
+                return ControlFlow::Continue(());
+            }
+            end = Some(block.start + block.row_ends.trailing_zeros() as usize + 1);
+            ControlFlow::Break(())
+        });
+        end
+    }
+
+    /// The length of all the complete rows, if there are any.
+    pub fn last_row_end(self, text: &[u8]) -> Option<usize> {
+        if memchr::memchr(QUOTE, text).is_none() {
+            return memchr::memrchr(self.line_end, text).map(|at| at + 1);
+        }
+        let mut end = None;
+        self.scan(text, |block| {
+            if block.row_ends != 0 {
+                end = Some(block.start + 64 - block.row_ends.leading_zeros() as usize);
+            }
+            ControlFlow::Continue(())
+        });
+        end
+    }
+
+    pub fn count_lines(self, text: &[u8]) -> usize {
+        memchr::memchr_iter(self.line_end, text).count()
+    }
+
+    fn scan(self, text: &[u8], visit: impl FnMut(Block) -> ControlFlow<()>) {
+        dispatch!(Level::new(), simd => self.scan_blocks(simd, text, visit));
+    }
+
+    #[inline(always)]
+    fn scan_blocks<S: Simd>(self, simd: S, text: &[u8], mut visit: impl FnMut(Block) -> ControlFlow<()>) {
+        let (whole, rest) = text.as_chunks::<64>();
+        let mut padded = [b'x'; 64];
+        padded[..rest.len()].copy_from_slice(rest);
+        // All ones while a quoted cell runs on from the block before.
+        let mut in_quotes = 0u64;
+        // One if a quote in the block's first byte would open a cell, or be the second of a doubled pair.
+        let mut may_open = 1u64;
+        for index in 0..=whole.len() {
+            let start = index * 64;
+            let bytes = u8x64::from_slice(simd, whole.get(index).unwrap_or(&padded));
+            let line_ends = bytes.simd_eq(self.line_end).to_bitmask();
+            let delimiters = bytes.simd_eq(self.separator).to_bitmask() | line_ends;
+            let mut quotes = bytes.simd_eq(QUOTE).to_bitmask();
+            let mut quoted = in_quotes;
+            if quotes != 0 {
+                quoted = running_parity(quotes) ^ in_quotes;
+                if quotes & quoted & !((delimiters | quotes) << 1 | may_open) != 0 {
+                    quotes = self.drop_literal_quotes(text, start, quotes, in_quotes != 0, may_open);
+                    quoted = running_parity(quotes) ^ in_quotes;
+                }
+                in_quotes = (quoted >> 63).wrapping_neg();
+            }
+            may_open = (delimiters | quotes) >> 63;
+            let (cell_ends, row_ends) = (delimiters & !quoted, line_ends & !quoted);
+            if visit(Block { start, cell_ends, row_ends, quoted_line_ends: line_ends & quoted }).is_break() {
+                return;
+            }
+        }
+    }
+
+    /// Goes through a block's quotes one by one, and keeps those that open or close.
+    fn drop_literal_quotes(self, text: &[u8], start: usize, mut quotes: u64, mut inside: bool, may_open: u64) -> u64 {
+        let mut kept = 0;
+        while quotes != 0 {
+            let place = quotes.trailing_zeros();
+            quotes &= quotes - 1;
+            if inside
+                || (kept << 1 | may_open) >> place & 1 == 1
+                || self.ends_before_cell(&text[..start + place as usize])
+            {
+                kept |= 1 << place;
+                inside = !inside;
+            }
+        }
+        kept
+    }
+
+    fn ends_before_cell(self, text: &[u8]) -> bool {
+        let last = text.iter().rfind(|&&byte| byte == self.separator || !matches!(byte, b' ' | b'\t'));
+        last.is_none_or(|&byte| byte == self.separator || byte == self.line_end)
+    }
+}
+
+/// Sets each bit that has an odd number of ones at or below it.
+#[inline(always)]
+fn running_parity(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
+}
+
+/// Where the cells and rows of a text start. Its buffers serve one text after another.
+#[derive(Default)]
+pub struct Grid {
+    /// The offset of each cell, then one more. A cell ends one byte before the next starts.
+    pub cell_starts: Vec<u32>,
+    /// The number of each complete row's first cell, then one more.
+    pub row_starts: Vec<u32>,
+    /// The offsets of the line ends that stand between quotes.
+    quoted_line_ends: Vec<u32>,
+}
+
+impl Grid {
+    pub fn split(&mut self, text: &[u8], dialect: Dialect) {
+        let Grid { cell_starts, row_starts, quoted_line_ends } = self;
+        for starts in [&mut *cell_starts, &mut *row_starts] {
+            starts.clear();
+            starts.push(0);
+        }
+        quoted_line_ends.clear();
+        dialect.scan(
+            text,
+            #[inline(always)]
+            |block| {
+                let (start, cells) = (block.start as u32, cell_starts.len() as u32);
+                push_for_each_bit::<8>(cell_starts, block.cell_ends, |bits| start + 1 + bits.trailing_zeros());
+                push_for_each_bit::<2>(row_starts, block.row_ends, |bits| {
+                    cells + (block.cell_ends & !bits & bits.wrapping_sub(1)).count_ones()
+                });
+                push_for_each_bit::<1>(quoted_line_ends, block.quoted_line_ends, |bits| start + bits.trailing_zeros());
+                ControlFlow::Continue(())
+            },
+        );
+    }
+
+    /// The numbers of each row's cells.
+    pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        self.row_starts.windows(2).map(|pair| pair[0] as usize..pair[1] as usize)
+    }
+
+    /// A cell's bytes, with its blanks and quotes.
+    #[inline(always)]
+    pub fn span(&self, cell: usize) -> Range<usize> {
+        let starts = &self.cell_starts[cell..cell + 2];
+        starts[0] as usize..starts[1] as usize - 1
+    }
+
+    /// The offset of the first cell whose quote is never closed. Such a cell runs on to the end of the text, or to
+    /// the opening quote of a later row's cell: then it holds a line end, and more text follows its "closing" quote.
+    pub fn unclosed_quote(&self, text: &[u8]) -> Option<usize> {
+        let mut checked_to = 0;
+        for &at in &self.quoted_line_ends {
+            if at < checked_to {
+                continue;
+            }
+            let next = self.cell_starts.partition_point(|&start| start <= at);
+            let start = self.cell_starts[next - 1] as usize;
+            match self.cell_starts.get(next) {
+                Some(&end) if is_well_quoted(text[start..end as usize - 1].trim_ascii()) => checked_to = end,
+                _ => return Some(start),
+            }
+        }
+        None
+    }
+}
+
+/// Pushes `value` of the bits that are left, once for each bit from the lowest.
+/// It writes `STEP` at a time and drops the excess, because a loop of unpredictable length costs more.
+#[inline(always)]
+fn push_for_each_bit<const STEP: usize>(values: &mut Vec<u32>, mut bits: u64, value: impl Fn(u64) -> u32) {
+    let length = values.len() + bits.count_ones() as usize;
+    while bits != 0 {
+        let mut step = [0; STEP];
+        for slot in &mut step {
+            *slot = value(bits);
+            bits &= bits.wrapping_sub(1);
+        }
+        values.extend_from_slice(&step);
+    }
+    values.truncate(length);
+}
+
+/// Whether the cell stands between quotes, and every quote inside it is doubled.
+fn is_well_quoted(cell: &[u8]) -> bool {
+    let [QUOTE, inner @ .., QUOTE] = cell else { return false };
+    inner.split(|&byte| byte != QUOTE).all(|quotes| quotes.len() % 2 == 0)
+}
+
+/// What a cell says: its bytes without blanks and quoting.
+pub fn content(cell: &[u8]) -> Cow<'_, [u8]> {
+    let cell = super::text::trim(cell);
+    if !is_well_quoted(cell) {
+        return Cow::Borrowed(cell);
+    }
+    let inner = super::text::trim(&cell[1..cell.len() - 1]);
+    if !inner.contains(&QUOTE) {
+        return Cow::Borrowed(inner);
+    }
+    let mut is_first_of_pair = false;
+    let undoubled = inner.iter().copied().filter(|&byte| {
+        is_first_of_pair = byte == QUOTE && !is_first_of_pair;
+        !is_first_of_pair
+    });
+    Cow::Owned(undoubled.collect())
+}
+
+/// A quick form of [`content`] for the paths that accept only what they know: it takes off ASCII blanks and one pair
+/// of quotes. It agrees with [`content`] whenever what is left has no quote in it and no blank at either end.
+#[inline(always)]
+pub fn narrow(text: &[u8], span: Range<usize>) -> Range<usize> {
+    let Range { mut start, mut end } = span;
+    if let [first, .., last] | [first @ last] = text[start..end]
+        && first.min(last) > QUOTE
+    {
+        return start..end;
+    }
+    while start < end && text[end - 1].is_ascii_whitespace() {
+        end -= 1;
+    }
+    // Padding to a fixed width is common, so it is skipped eight bytes at a time.
+    while let Some(word) = text[start..end].first_chunk::<8>() {
+        let spaces = (u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
+        start += spaces;
+        if spaces < 8 {
+            break;
+        }
+    }
+    while start < end && text[start].is_ascii_whitespace() {
+        start += 1;
+    }
+    if let [QUOTE, .., QUOTE] = text[start..end] { start + 1..end - 1 } else { start..end }
+}

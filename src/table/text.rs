@@ -1,0 +1,47 @@
+//! When two pieces of text count as the same name or value, and which one a misspelling is nearest to.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
+pub fn trim(bytes: &[u8]) -> &[u8] {
+    let bytes = bytes.trim_ascii();
+    if bytes.first().is_none_or(u8::is_ascii) && bytes.last().is_none_or(u8::is_ascii) {
+        return bytes;
+    }
+    let is_blank = |character: char| character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}');
+    str::from_utf8(bytes).map_or(bytes, |text| text.trim_matches(is_blank).as_bytes())
+}
+
+/// One form for all the letter cases, Unicode forms and kinds of space in which a value can be written.
+pub fn fold_value(value: &str) -> String {
+    if value.is_ascii() {
+        return value.to_ascii_lowercase();
+    }
+    // By way of capitals, so that `ß` meets `SS`.
+    let lower = value.to_uppercase().to_lowercase();
+    lower.nfc().map(|character| if character.is_whitespace() { ' ' } else { character }).collect()
+}
+
+/// As [`fold_value`], and space, `_`, `-` and `.` count alike.
+pub fn fold_name(name: &str) -> String {
+    let folded = fold_value(name);
+    let words = folded.split_whitespace().collect::<Vec<_>>();
+    words.join("_").replace(['-', '.'], "_")
+}
+
+/// Whether a cell's content is one of the marks for a missing value.
+pub fn means_missing(content: &[u8]) -> bool {
+    MISSING_MARKS.iter().any(|mark| content.eq_ignore_ascii_case(mark.as_bytes()))
+}
+
+pub const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
+
+/// The candidate that `written` is most likely a misspelling of.
+pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Edit distance is quadratic, and the start of a long text tells enough.
+    let start = |text: &str| fold_name(&text.chars().take(64).collect::<String>());
+    let written = start(written);
+    let scored =
+        candidates.into_iter().map(|name| (strsim::normalized_damerau_levenshtein(&written, &start(name)), name));
+    scored.filter(|&(likeness, _)| likeness >= 0.5).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, name)| name)
+}

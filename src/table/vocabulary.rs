@@ -1,0 +1,131 @@
+//! Which value of a bool or a category a cell spells.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::number::{Decimal, Notation, parse};
+use super::text::{MISSING_MARKS, fold_value, means_missing};
+use crate::schema::{Code, Kind, MISSING};
+
+const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];
+
+#[derive(Debug, Default)]
+pub struct Vocabulary {
+    exact: HashMap<String, Code>,
+    /// None where two values fold to the same text, or are the same number.
+    folded: HashMap<String, Option<Code>>,
+    numbers: HashMap<u64, Option<Code>>,
+    /// The code of an open category's other values.
+    other: Option<Code>,
+    /// The answers for the likeliest cells.
+    pub known: Memo,
+}
+
+impl Vocabulary {
+    pub fn new(kind: &Kind) -> Vocabulary {
+        let mut vocabulary = Vocabulary::default();
+        match kind {
+            Kind::Bool => {
+                (0..).zip(BOOLS).for_each(|(code, words)| words.iter().for_each(|word| vocabulary.add(word, code)))
+            }
+            Kind::Category(category) => {
+                for (code, value) in (0..MISSING).zip(&category.values) {
+                    std::iter::once(&value.name).chain(&value.spellings).for_each(|word| vocabulary.add(word, code));
+                }
+                vocabulary.other = category.open.then_some(category.values.len() as Code);
+            }
+            Kind::Number { .. } | Kind::Dna(_) => {}
+        }
+        let mut known = Memo::default();
+        for word in vocabulary.exact.keys().map(String::as_str).chain(MISSING_MARKS) {
+            if let Some(code) = vocabulary.code(word, Notation::LikelyPoint) {
+                known.insert(word.as_bytes(), code);
+            }
+        }
+        Vocabulary { known, ..vocabulary }
+    }
+
+    fn add(&mut self, spelling: &str, code: Code) {
+        let spelling = spelling.trim();
+        let agree = |slot: &mut Option<Code>| *slot = slot.filter(|&earlier| earlier == code);
+        self.exact.entry(spelling.to_owned()).or_insert(code);
+        self.folded.entry(fold_value(spelling)).and_modify(agree).or_insert(Some(code));
+        if let Some(key) = fast_float2::parse(spelling).ok().and_then(number_key) {
+            self.numbers.entry(key).and_modify(agree).or_insert(Some(code));
+        }
+    }
+
+    /// The code for a cell's content, or None if the cell is an error.
+    pub fn code(&self, content: &str, notation: Notation) -> Option<Code> {
+        let as_number = || {
+            let bytes = (!self.numbers.is_empty()).then_some(content.as_bytes())?;
+            let number = notation
+                .read(bytes)
+                .ok()
+                .or_else(|| parse(bytes, Decimal::Point))
+                .or_else(|| parse(bytes, Decimal::Comma));
+            self.numbers.get(&number_key(number?)?)
+        };
+        match self.exact.get(content) {
+            Some(&code) => Some(code),
+            None => match self.folded.get(&fold_value(content)).or_else(as_number) {
+                Some(&code) => code,
+                None if means_missing(content.as_bytes()) => Some(MISSING),
+                None => self.other,
+            },
+        }
+    }
+
+    /// Whether the theory declares this very text.
+    pub fn declares(&self, content: &[u8]) -> bool {
+        str::from_utf8(content).is_ok_and(|content| self.exact.contains_key(content))
+    }
+}
+
+/// Beyond 15 digits, different numbers share a float, so they are compared as text only.
+pub fn number_key(number: f64) -> Option<u64> {
+    (number.abs() < 1e15).then(|| (number + 0.0).to_bits())
+}
+
+/// Codes by the exact bytes of a cell. Short cells are looked up as one integer.
+#[derive(Debug, Default)]
+pub struct Memo {
+    short: HashMap<u64, Code>,
+    long: HashMap<Box<[u8]>, Code>,
+}
+
+impl Memo {
+    /// Keeps the code, unless the content has quotes, which the quick path does not undo.
+    pub fn insert(&mut self, content: &[u8], code: Code) {
+        if content.contains(&b'"') {
+            return;
+        }
+        match short_key(content, 0..content.len()) {
+            Some(key) => self.short.insert(key, code),
+            None => self.long.insert(content.into(), code),
+        };
+    }
+
+    #[inline(always)]
+    pub fn get(&self, text: &[u8], span: Range<usize>) -> Option<Code> {
+        match short_key(text, span.clone()) {
+            Some(key) => self.short.get(&key).copied(),
+            None => self.long.get(&text[span]).copied(),
+        }
+    }
+}
+
+/// Up to seven bytes, with their count in the eighth.
+#[inline(always)]
+fn short_key(text: &[u8], span: Range<usize>) -> Option<u64> {
+    let length = span.len();
+    if length > 7 {
+        return None;
+    }
+    let bytes = match text[span.start..].first_chunk::<8>() {
+        Some(word) => u64::from_le_bytes(*word) & ((1 << (8 * length)) - 1),
+        None => text[span].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    Some(bytes | (length as u64) << 56)
+}
