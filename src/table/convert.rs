@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use fearless_simd::{Level, dispatch};
 
 use super::columns::Column;
-use super::error::{CellProblem, Problem, TableError};
+use super::error::{CellProblem, Names, Problem, TableError};
 use super::number::{Notation, parse_short};
 use super::rows::Rows;
 use super::text::{means_missing, nearest};
@@ -149,7 +149,7 @@ impl<'a> Converter<'a> {
             kind @ Kind::Category(_) => {
                 let names = kind.value_names();
                 let nearest = nearest(&value, names.iter().copied()).map(str::to_owned);
-                CellProblem::UndeclaredValue { nearest, declared: names.into_iter().map(str::to_owned).collect() }
+                CellProblem::UndeclaredValue { nearest, declared: Names::new(&names) }
             }
             Kind::Dna(positions) => {
                 let is_base = |letter: char| u8::try_from(letter).ok().and_then(Bases::from_letter).is_some();

@@ -21,9 +21,9 @@ pub enum Problem {
     NotText,
     #[error("the file is empty")]
     NoHeader,
-    /// `any_bound` is false when the line has none of the wanted names, and so may be no header at all.
+    /// `maybe_no_header` is true when no line has any of the wanted names.
     #[error("there is no {}column {}", if *.role == Role::Label { "label " } else { "" }, Shown(.name))]
-    AbsentColumn { name: String, role: Role, nearest: Option<String>, found: Vec<String>, any_bound: bool },
+    AbsentColumn { name: String, role: Role, nearest: Option<String>, columns: Names, maybe_no_header: bool },
     #[error("{} could be column {} or column {}", Shown(.name), Shown(&.candidates[0]), Shown(&.candidates[1]))]
     AmbiguousColumn { name: String, candidates: [String; 2] },
     #[error("columns {} and {} are both named {}", .places[0], .places[1], Shown(.name))]
@@ -32,6 +32,8 @@ pub enum Problem {
     SharedColumn { column: String, inputs: [String; 2] },
     #[error("column {} is both the label and an input", Shown(.column))]
     LabelIsInput { column: String },
+    #[error("the label column {} {cause}", Shown(.column))]
+    UnusableLabel { column: String, cause: &'static str },
     #[error("this row has {found} cell{}, but the table has {expected} column{}", plural(*.found), plural(*.expected))]
     RaggedRow { found: usize, expected: usize, separator: u8 },
     #[error("a quote opens on this line and is never closed")]
@@ -64,7 +66,7 @@ pub enum CellProblem {
     #[error("is neither true nor false")]
     NotABool,
     #[error("is not a declared value")]
-    UndeclaredValue { nearest: Option<String>, declared: Vec<String> },
+    UndeclaredValue { nearest: Option<String>, declared: Names },
     #[error("has {found} bases, but the declaration has {expected} positions")]
     SequenceLength { found: usize, expected: usize },
     #[error("has {letter:?} as its letter {place}, which is not a base")]
@@ -111,13 +113,13 @@ impl TableError {
             Problem::Io(_) => return None,
             Problem::NotText => "save or unpack the table as CSV, in UTF-8".into(),
             Problem::NoHeader => "a table starts with a line that names its columns".into(),
-            Problem::AbsentColumn { role, nearest, found, any_bound, .. } => {
+            Problem::AbsentColumn { role, nearest, columns, maybe_no_header, .. } => {
                 let columns = match nearest {
                     Some(nearest) => format!("did you mean {}? If so,", Shown(nearest)),
-                    None => format!("the columns are {};", list(found)),
+                    None => format!("the columns are {columns};"),
                 };
                 let cure = match role {
-                    _ if !any_bound && nearest.is_none() => {
+                    _ if *maybe_no_header && nearest.is_none() => {
                         "if the file has no header, name its columns with `--columns a,b,c`; \
                          if its separator is unusual, give it with `--separator`"
                     }
@@ -134,6 +136,9 @@ impl TableError {
             }
             Problem::LabelIsInput { .. } => {
                 "a model would read its answer from it: remove the input, or name another column with `--label`".into()
+            }
+            Problem::UnusableLabel { .. } => {
+                "give `--label` a column that holds each row's class, such as yes or no".into()
             }
             Problem::RaggedRow { found, expected, separator } if found > expected => {
                 format!("put double quotes round any cell that holds {:?}", char::from(*separator))
@@ -171,10 +176,9 @@ impl CellProblem {
             CellProblem::UndeclaredValue { nearest: Some(nearest), .. } if value.len() <= Shown::LONGEST => {
                 format!("did you mean {}? If so, declare the spelling: `{nearest:?} or {value:?}`", Shown(nearest))
             }
-            CellProblem::UndeclaredValue { declared, .. } => format!(
-                "the values are {}; add this one, or end an input's list with `..` to allow any other",
-                list(declared)
-            ),
+            CellProblem::UndeclaredValue { declared, .. } => {
+                format!("the values are {declared}; add this one, or end an input's list with `..` to allow any other")
+            }
             CellProblem::SequenceLength { .. } => {
                 "correct the sequence, or the range in `dna[first..last]`; a range that crosses zero has no position 0"
                     .into()
@@ -198,11 +202,25 @@ fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
 
-fn list(names: &[String]) -> String {
-    let shown: Vec<String> = names.iter().take(12).map(|name| Shown(name).to_string()).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+/// The first few of a list of names, and how many more there are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Names {
+    pub first: Vec<String>,
+    pub more: usize,
+}
+
+impl Names {
+    pub(super) fn new(names: &[impl AsRef<str>]) -> Names {
+        let first: Vec<String> = names.iter().take(12).map(|name| name.as_ref().to_owned()).collect();
+        Names { more: names.len() - first.len(), first }
+    }
+}
+
+impl fmt::Display for Names {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown: Vec<String> = self.first.iter().map(|name| Shown(name).to_string()).collect();
+        f.write_str(&shown.join(", "))?;
+        if self.more > 0 { write!(f, " and {} more", self.more) } else { Ok(()) }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::error::{Problem, Role, TableError};
+use super::error::{Names, Problem, Role, TableError};
 use super::read::ReadOptions;
 use super::split::{Dialect, Grid, content};
 use super::text::{fold_name, nearest};
@@ -19,6 +19,8 @@ pub struct Header {
     pub line: Option<usize>,
     /// The offset of the first row of data.
     pub data_start: usize,
+    /// Whether the line was taken for the header although it has none of the wanted names.
+    is_guess: bool,
     by_folded_name: HashMap<String, Vec<usize>>,
 }
 
@@ -55,7 +57,7 @@ impl Header {
                 lines.find(|readings| readings.iter().all(|reading| !reading.is_blank())).unwrap_or_default();
             let closest = readings.iter().min_by_key(|reading| reading.cells.len().abs_diff(names.len()));
             let dialect = closest.map_or(Dialect { separator: separators[0], line_end }, |reading| reading.dialect);
-            return Header::new(dialect, names.iter().map(|name| name.trim().to_owned()).collect(), None, body);
+            return Ok(Header::new(dialect, names.iter().map(|name| name.trim().to_owned()).collect(), body));
         }
 
         let wanted: HashSet<String> = wanted.iter().map(|name| fold_name(name)).collect();
@@ -79,20 +81,20 @@ impl Header {
                 break;
             }
         }
-        let Some((_, header)) = best else {
+        let Some(((found, _), header)) = best else {
             let has_quote = start.contains(&b'"');
             return Err(if has_quote { Problem::UnclosedQuote.at(1) } else { Problem::NoHeader.into() });
         };
         let line = 1 + header.dialect.count_lines(&start[..header.start]);
-        Header::new(header.dialect, header.cells, Some(line), header.end)
+        Ok(Header { line: Some(line), is_guess: found == 0, ..Header::new(header.dialect, header.cells, header.end) })
     }
 
-    fn new(dialect: Dialect, names: Vec<String>, line: Option<usize>, data_start: usize) -> Result<Header, TableError> {
+    fn new(dialect: Dialect, names: Vec<String>, data_start: usize) -> Header {
         let mut by_folded_name: HashMap<String, Vec<usize>> = HashMap::default();
         for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             by_folded_name.entry(fold_name(name)).or_default().push(column);
         }
-        Ok(Header { dialect, names, line, data_start, by_folded_name })
+        Header { dialect, names, line: None, data_start, is_guess: false, by_folded_name }
     }
 
     /// The first name that two columns share, as an error.
@@ -121,16 +123,21 @@ impl Header {
         }
     }
 
-    /// The error for a name that no column has. A column that answers to one of `wanted` is not suggested.
-    pub fn absent(&self, name: &str, role: Role, wanted: &[&str]) -> TableError {
+    /// The names of the columns that answer to none of `wanted`.
+    pub fn unclaimed(&self, wanted: &[&str]) -> Vec<&str> {
         let taken: HashSet<usize> = wanted.iter().filter_map(|name| self.column(name).ok().flatten()).collect();
-        let free = self.names.iter().enumerate().filter(|(column, _)| !taken.contains(column));
+        let free = self.names.iter().enumerate().filter(|(column, name)| !taken.contains(column) && !name.is_empty());
+        free.map(|(_, name)| name.as_str()).collect()
+    }
+
+    /// The error for a name that no column has, with the nearest of `suggestions`.
+    pub fn absent(&self, name: &str, role: Role, suggestions: &[&str]) -> TableError {
         self.error(Problem::AbsentColumn {
             name: name.to_owned(),
             role,
-            nearest: nearest(name, free.map(|(_, name)| name.as_str())).map(str::to_owned),
-            found: self.names.clone(),
-            any_bound: !taken.is_empty() || self.line.is_none(),
+            nearest: nearest(name, suggestions.iter().copied()).map(str::to_owned),
+            columns: Names::new(&self.names),
+            maybe_no_header: self.is_guess,
         })
     }
 

@@ -3,6 +3,7 @@
 //! Reading goes from bytes to `chunks` of whole rows, which `split` cuts into cells and `convert` turns into columns.
 //! `header` and `number` settle the file's conventions beforehand, from its start alone.
 
+mod audit;
 mod chunks;
 mod columns;
 mod convert;
@@ -13,12 +14,16 @@ mod pipeline;
 mod read;
 mod rows;
 mod split;
+mod survey;
+mod tally;
 mod text;
 mod vocabulary;
 mod write;
 
+pub use audit::{Audit, Mismatch, audit};
 pub use columns::{Column, Examples, Table};
-pub use error::{CellProblem, Problem, Role, TableError};
+pub use error::{CellProblem, Names, Problem, Role, TableError};
 pub use number::Decimal;
 pub use read::{Batch, ReadOptions, Skipped, read_examples, read_table, stream_examples, stream_table};
+pub use survey::{Survey, SurveyedColumn, Unusable, survey};
 pub use write::{Kept, write_cell};

@@ -90,6 +90,9 @@ pub fn parse(cell: &[u8], decimal: Decimal) -> Option<f64> {
     {
         return (!number.is_nan()).then_some(number);
     }
+    if !cell.iter().any(u8::is_ascii_digit) {
+        return None;
+    }
     let Undressed { digits, negative, percent } = undress(str::from_utf8(cell).ok()?)?;
     let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
     let (whole, fraction) = mantissa.split_once(char::from(decimal.mark())).unwrap_or((mantissa, ""));

@@ -167,7 +167,9 @@ impl<'a> Plan<'a> {
         let mut wanted: Vec<&str> = schema.inputs.iter().map(|field| &*field.name).collect();
         wanted.extend(with_label.then_some(label));
         let (header, reader) = RowReader::open(input, &wanted, options)?;
-        let bind = |name: &str, role| header.column(name)?.ok_or_else(|| header.absent(name, role, &wanted));
+        let bind = |name: &str, role| {
+            header.column(name)?.ok_or_else(|| header.absent(name, role, &header.unclaimed(&wanted)))
+        };
 
         let mut converters = Vec::with_capacity(wanted.len());
         for field in &schema.inputs {

@@ -60,6 +60,11 @@ impl<R: Read + Send> RowReader<R> {
         Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named } }))
     }
 
+    /// How many cells every row has at the least.
+    pub fn width(&self) -> usize {
+        self.shape.width.min(self.shape.other_width)
+    }
+
     /// The rows at the start of the file, up to the first that is malformed.
     pub fn sample(&self) -> Rows {
         let (ahead, dialect) = (self.chunks.ahead(), self.shape.dialect);
@@ -161,6 +166,10 @@ impl Rows {
 
     pub fn count(&self) -> usize {
         self.first_cells.len()
+    }
+
+    pub fn first_line(&self) -> usize {
+        self.chunk.first_line
     }
 
     pub fn text(&self) -> &[u8] {

@@ -8,7 +8,8 @@ use super::number::{Decimal, Notation, parse};
 use super::text::{MISSING_MARKS, fold_value, means_missing};
 use crate::schema::{Code, Kind, MISSING};
 
-const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];
+/// The words for false, and in the same order those for true.
+pub const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];
 
 #[derive(Debug, Default)]
 pub struct Vocabulary {

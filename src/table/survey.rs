@@ -1,0 +1,241 @@
+//! Reads a table that has no schema yet, and infers for each column a type under which the same file reads cleanly.
+
+use std::cmp::Reverse;
+use std::io::Read;
+
+use foldhash::HashMap;
+
+use super::error::{Problem, Role, TableError};
+use super::number::{Decimal, Notation, parse};
+use super::read::ReadOptions;
+use super::rows::{RowReader, Rows};
+use super::tally::Tally;
+use super::text::{fold_name, fold_value, means_missing};
+use super::vocabulary::{BOOLS, number_key};
+use crate::schema::{Category, Kind, Positions, Value};
+
+/// A column with more values than this is declared open, with the commonest of them.
+const MAX_LISTED: usize = 100;
+
+/// In fewer cells than this, even a true category may never repeat a value.
+const MIN_CELLS_TO_JUDGE: usize = 10;
+
+#[derive(Debug)]
+pub struct Survey {
+    pub rows: usize,
+    /// In the file's order, without the columns that have neither a name nor a value.
+    pub columns: Vec<SurveyedColumn>,
+}
+
+#[derive(Debug)]
+pub struct SurveyedColumn {
+    pub name: String,
+    /// Whether this is [`ReadOptions::label`]. The label's kind is always a bool or a closed category.
+    pub is_label: bool,
+    pub missing: usize,
+    /// The type, with a category's values; or why the column makes no input.
+    pub kind: Result<Kind, Unusable>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("it has no name")]
+    Unnamed,
+    #[error("it has no values")]
+    Empty,
+    #[error("it looks like an identifier")]
+    Identifier,
+    #[error("it looks like free text")]
+    FreeText,
+    #[error("it is not UTF-8 text")]
+    NotUtf8,
+    #[error("its sequences have from {0} to {1} bases, and an input needs one length")]
+    UnevenSequences(usize, usize),
+    #[error("it holds numbers, but for {count} of its cells ({first})")]
+    StrayWords { count: usize, first: TableError },
+}
+
+/// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
+pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, TableError> {
+    let wanted: Vec<&str> = options.label.as_deref().into_iter().collect();
+    let (header, reader) = RowReader::open(input, &wanted, options)?;
+    let bind = |name| header.column(name)?.ok_or_else(|| header.absent(name, Role::Label, &header.unclaimed(&wanted)));
+    let label = options.label.as_deref().map(bind).transpose()?;
+    header.check_names_differ()?;
+
+    let sample = reader.sample();
+    let numeric: Vec<usize> =
+        (0..reader.width()).filter(|&column| Some(column) != label && is_numeric(&sample, column)).collect();
+    let notation = options.notation(&header, &reader, &numeric);
+    let names = &header.names[..reader.width()];
+    let tally = |rows: &Rows| {
+        let columns = names.iter().enumerate().map(|(column, name)| Tally::of(rows, column, name, notation));
+        Ok((rows.count(), columns.collect::<Vec<_>>()))
+    };
+    let (mut rows, mut tallies) = (0, names.iter().map(|_| Tally::default()).collect::<Vec<_>>());
+    reader.stream(tally, |(count, later)| {
+        rows += count;
+        tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later));
+        Ok::<_, TableError>(())
+    })?;
+
+    let mut columns = Vec::new();
+    for (column, (name, mut tally)) in names.iter().zip(tallies).enumerate() {
+        let (is_label, missing) = (Some(column) == label, tally.missing);
+        if !is_label
+            && tally.ambiguous == tally.words.cells
+            && let Some(ambiguous) = tally.first_word.take()
+        {
+            return Err(ambiguous);
+        }
+        let kind =
+            if is_label { Ok(label_kind(name, &tally, notation)?) } else { input_kind(name, column, tally, notation) };
+        if !name.is_empty() || missing < rows {
+            columns.push(SurveyedColumn { name: name.clone(), is_label, missing, kind });
+        }
+    }
+    Ok(Survey { rows, columns })
+}
+
+/// Whether the column's first cells are numbers, with one decimal mark or the other.
+fn is_numeric(sample: &Rows, column: usize) -> bool {
+    (0..sample.count().min(1000)).map(|row| sample.content(row, column)).all(|cell| {
+        means_missing(&cell) || parse(&cell, Decimal::Point).is_some() || parse(&cell, Decimal::Comma).is_some()
+    })
+}
+
+fn label_kind(name: &str, tally: &Tally, notation: Notation) -> Result<Kind, TableError> {
+    let cause = match values(tally, notation) {
+        _ if tally.not_utf8 => "is not UTF-8 text",
+        _ if tally.numbers.counts.is_none() || tally.words.counts.is_none() => "has too many different values",
+        values if values.is_empty() => "has no values",
+        values if is_bool(&values) => return Ok(Kind::Bool),
+        values => return Ok(category(values, false)),
+    };
+    Err(Problem::UnusableLabel { column: name.to_owned(), cause }.into())
+}
+
+fn input_kind(name: &str, column: usize, mut tally: Tally, notation: Notation) -> Result<Kind, Unusable> {
+    let (numbers, words) = (tally.numbers.cells, tally.words.cells);
+    let cells = numbers + words;
+    if name.is_empty() {
+        return Err(Unusable::Unnamed);
+    } else if cells == 0 {
+        return Err(Unusable::Empty);
+    } else if tally.not_utf8 || name.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(Unusable::NotUtf8);
+    } else if tally.sequences == cells {
+        let (least, most) = tally.lengths;
+        let positions = Positions { first: 1, last: most as i32 };
+        return if least == most { Ok(Kind::Dna(positions)) } else { Err(Unusable::UnevenSequences(least, most)) };
+    }
+
+    let mut values = values(&tally, notation);
+    let is_complete = tally.numbers.counts.is_some() && tally.words.counts.is_some();
+    let is_all_different = !is_complete || values.len() == cells;
+    if is_complete && is_bool(&values) {
+        return Ok(Kind::Bool);
+    } else if words == 0 {
+        let counts_rows = column == 0 && cells >= MIN_CELLS_TO_JUDGE && tally.steps_of_one + 1 == cells;
+        let is_key = names_an_identifier(name) && is_all_different && !tally.fractions;
+        return if counts_rows || is_key {
+            Err(Unusable::Identifier)
+        } else {
+            Ok(Kind::Number { missing: Vec::new() })
+        };
+    }
+
+    let different_numbers = tally.numbers.counts.as_ref().map_or(usize::MAX, HashMap::len);
+    if numbers > words
+        && (different_numbers > MIN_CELLS_TO_JUDGE || tally.fractions)
+        && let Some(first) = tally.first_word.take()
+    {
+        return Err(Unusable::StrayWords { count: words, first });
+    }
+    let seldom_repeats = cells >= MIN_CELLS_TO_JUDGE && 4 * values.len() > 3 * cells;
+    if tally.words.counts.is_none() || seldom_repeats || (names_an_identifier(name) && is_all_different) {
+        return Err(if 2 * tally.phrases > cells { Unusable::FreeText } else { Unusable::Identifier });
+    }
+    let open = !is_complete || values.len() > MAX_LISTED;
+    values.truncate(MAX_LISTED);
+    Ok(category(values, open))
+}
+
+/// `id`, `customer id`, `PassengerId` and the like.
+fn names_an_identifier(name: &str) -> bool {
+    let is_camel_case =
+        ["Id", "ID"].iter().any(|id| name.strip_suffix(id).is_some_and(|stem| stem.ends_with(char::is_lowercase)));
+    is_camel_case || matches!(fold_name(name).rsplit('_').next(), Some("id" | "uuid" | "guid"))
+}
+
+/// What the spellings of one value have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Sense {
+    Number(u64),
+    Word(String),
+}
+
+impl Sense {
+    /// Beyond what the reader ignores, it ignores a closing full stop and what stands between two words.
+    fn of(spelling: &str, notation: Notation) -> Sense {
+        if let Some(number) = notation.read(spelling.as_bytes()).ok().and_then(number_key) {
+            return Sense::Number(number);
+        }
+        let stem = spelling.strip_suffix('.').filter(|stem| stem.ends_with(char::is_alphanumeric)).unwrap_or(spelling);
+        let is_words =
+            stem.split([' ', '_', '-']).all(|word| !word.is_empty() && word.chars().all(char::is_alphabetic));
+        Sense::Word(if is_words { fold_name(stem) } else { fold_value(stem) })
+    }
+}
+
+/// The values that were counted, commonest first, each named by its commonest spelling.
+fn values(tally: &Tally, notation: Notation) -> Vec<Value> {
+    let counted = [&tally.numbers, &tally.words].into_iter().flat_map(|sort| sort.counts.iter().flatten());
+    let mut spellings: Vec<(&str, usize)> =
+        counted.filter_map(|(text, &count)| Some((str::from_utf8(text).ok()?, count))).collect();
+    spellings.sort_unstable_by_key(|&(text, count)| (Reverse(count), text));
+    let mut places = HashMap::default();
+    let mut values: Vec<(Value, usize)> = Vec::new();
+    for (text, count) in spellings {
+        let sense = Sense::of(text, notation);
+        // The reader matches equal numbers by itself, provided that the declared one is written plainly.
+        let is_plain_number = matches!(sense, Sense::Number(_)) && text.parse::<f64>().is_ok();
+        let place = *places.entry(sense).or_insert(values.len());
+        match values.get_mut(place) {
+            Some((value, total)) => {
+                *total += count;
+                let mut listed = std::iter::once(&value.name).chain(&value.spellings);
+                if !(is_plain_number && listed.any(|listed| listed.parse::<f64>().is_ok())) {
+                    value.spellings.push(text.to_owned());
+                }
+            }
+            None => values.push((Value { name: text.to_owned(), spellings: Vec::new() }, count)),
+        }
+    }
+    values.sort_by_key(|&(_, count)| Reverse(count));
+    values.into_iter().map(|(value, _)| value).collect()
+}
+
+/// Whether the values are truths. Single letters and digits must be one pair, since `n` and `t` could mean anything.
+fn is_bool(values: &[Value]) -> bool {
+    let spellings: Vec<String> = values
+        .iter()
+        .flat_map(|value| std::iter::once(&value.name).chain(&value.spellings))
+        .map(|text| fold_value(text))
+        .collect();
+    let has = |word: &str| spellings.iter().any(|spelling| spelling == word);
+    let is_truth = |spelling: &String| {
+        let [falses, trues] = BOOLS;
+        let pair = falses.into_iter().zip(trues).find(|&(no, yes)| spelling == no || spelling == yes);
+        pair.is_some_and(|(no, yes)| spelling.len() > 1 || (has(no) && has(yes)))
+    };
+    spellings.iter().all(is_truth)
+}
+
+/// Lists numbers by size, then words by the alphabet.
+fn category(mut values: Vec<Value>, open: bool) -> Kind {
+    let size = |value: &Value| value.name.parse().unwrap_or(f64::INFINITY);
+    values.sort_by_cached_key(|value| fold_value(&value.name));
+    values.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    Kind::Category(Category { values, open, ordered: false })
+}
