@@ -4,6 +4,8 @@
 
 pub mod diagnostic;
 
+pub mod syntax;
+
 pub mod schema;
 
 pub mod theory;

@@ -1,5 +1,11 @@
 //! Places in a theory's text, and what the compiler has to say about them.
 
+mod codes;
+mod message;
+mod render;
 mod source;
 
+pub use codes::Code;
+pub use message::{Diagnostic, Edit, Label, Severity};
+pub use render::{render, render_coloured};
 pub use source::{Source, Span};

@@ -16,6 +16,16 @@ impl Span {
         Span { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// The empty span just before this one, where an edit can insert text.
+    pub fn before(self) -> Span {
+        Span { start: self.start, end: self.start }
+    }
+
+    /// The empty span just after this one.
+    pub fn after(self) -> Span {
+        Span { start: self.end, end: self.end }
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -61,7 +71,22 @@ impl Source {
     /// The column at which a span starts, in characters and counting from 1.
     pub fn column(&self, span: Span) -> usize {
         let start = self.line_starts()[self.line(span) - 1];
-        self.slice(Span { start, end: span.start }).chars().count() + 1
+        self.slice(Span { start, end: span.start }).trim_start_matches('\u{feff}').chars().count() + 1
+    }
+
+    /// The whole lines that a span touches, with the last one's line break.
+    pub fn lines_around(&self, span: Span) -> Span {
+        let starts = self.line_starts();
+        let end = starts.get(self.line(span.after())).copied().unwrap_or(self.text.len() as u32);
+        Span { start: starts[self.line(span) - 1], end }
+    }
+
+    /// The text under a span as a message quotes it: on one line, and cut short if it is long.
+    pub fn excerpt(&self, span: Span) -> String {
+        let text = self.slice(span);
+        let kept = &text[..text.floor_char_boundary(80)];
+        let words: Vec<_> = kept.split_whitespace().collect();
+        words.join(" ") + if kept.len() < text.len() { "..." } else { "" }
     }
 
     fn line_starts(&self) -> &[u32] {

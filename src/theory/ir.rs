@@ -3,6 +3,7 @@
 //! Conditions and numbers live in two lists and name their operands by id. Each comes after everything that it uses,
 //! so a back end is a loop over [`Theory::nodes`] and needs no recursion, however long a chain of rules is.
 
+use std::collections::HashSet;
 use std::ops::Index;
 
 use super::{Condition, Number};
@@ -14,6 +15,8 @@ use crate::schema::{Bases, Code, InputId, Schema};
 pub struct Theory {
     pub(super) source: Source,
     pub(super) schema: Schema,
+    /// The printer quotes a value that is also an input's name.
+    pub(super) input_names: HashSet<String>,
     pub(super) conditions: Vec<Condition>,
     pub(super) condition_spans: Vec<Span>,
     pub(super) numbers: Vec<Number>,

@@ -1,9 +1,12 @@
 //! A checked theory: the one form of the rules that every back end reads.
 
+mod check;
 mod expression;
 mod ir;
 mod linear;
+pub mod print;
 
+pub use check::{Checked, Rejected, Role, Symbol, check};
 pub use expression::{Arithmetic, Comparison, Condition, Function, Number};
 pub use ir::*;
 pub use linear::{Algebra, Bearing, Linear, Term};

@@ -1,0 +1,88 @@
+//! The one registry of codes. A code keeps its number and its name for good.
+//!
+//! Each has a section in docs/diagnostics.md, which is also what `kbann check --explain` prints.
+
+use std::fmt;
+
+macro_rules! codes {
+    ($($variant:ident = $id:literal $name:literal,)*) => {
+        /// A kind of mistake.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code {
+            $($variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            /// Such as `E101`.
+            pub fn id(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $id,)*
+                }
+            }
+
+            /// Such as `unknown-name`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    // E0: the text.
+    Syntax = "E001" "syntax",
+    MissingFullStop = "E002" "missing-full-stop",
+    StrayFullStop = "E003" "stray-full-stop",
+    UnclosedQuote = "E004" "unclosed-quote",
+    UnbalancedBracket = "E005" "unbalanced-bracket",
+    ForeignSpelling = "E006" "foreign-spelling",
+    ForeignRule = "E007" "foreign-rule",
+    ForeignComment = "E008" "foreign-comment",
+    ForeignQuotes = "E009" "foreign-quotes",
+    BadNumber = "E010" "bad-number",
+    NeedsQuotes = "E011" "needs-quotes",
+    PastLimit = "E012" "past-limit",
+
+    // E1: names and types.
+    UnknownName = "E101" "unknown-name",
+    DeclaredTwice = "E102" "declared-twice",
+    OutputCount = "E103" "output-count",
+    BadType = "E104" "bad-type",
+    UnknownValue = "E105" "unknown-value",
+    AmbiguousValue = "E106" "ambiguous-value",
+    NotACondition = "E107" "not-a-condition",
+    NotANumber = "E108" "not-a-number",
+    BadComparison = "E109" "bad-comparison",
+    BadCall = "E110" "bad-call",
+    BadPosition = "E111" "bad-position",
+    BadMotif = "E112" "bad-motif",
+    BadConsequent = "E113" "bad-consequent",
+    Cycle = "E114" "cycle",
+    LooseGuarantee = "E115" "loose-guarantee",
+    OutputInRule = "E116" "output-in-rule",
+    BadTest = "E117" "bad-test",
+
+    // W2: the logic.
+
+    // E3 and W3: a theory against data.
+
+    // E4: several experts together.
+}
+
+impl Code {
+    /// The code with this number or name, in any letter case.
+    pub fn find(text: &str) -> Option<Code> {
+        let text = text.replace('_', "-");
+        Code::ALL.iter().copied().find(|code| [code.id(), code.name()].iter().any(|it| it.eq_ignore_ascii_case(&text)))
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.id())
+    }
+}

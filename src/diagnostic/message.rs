@@ -1,0 +1,124 @@
+//! One thing that the compiler has to say: the place, the cause and the cure.
+
+use std::sync::Arc;
+
+use super::{Code, Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Note => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    pub message: String,
+    /// Where the mistake is, always in the theory that was checked.
+    pub primary: Label,
+    /// Other places that bear on it.
+    pub labels: Vec<Label>,
+    pub help: Option<String>,
+    /// Edits that surely give what was meant, which `check --fix` applies. Empty if there are none.
+    pub fix: Vec<Edit>,
+    /// Edits that probably give what was meant, which an editor may offer.
+    pub suggestion: Vec<Edit>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+    /// The text that the span lies in, if it is not that of the theory that was checked.
+    pub source: Option<Arc<Source>>,
+}
+
+/// Text to put in place of a span.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn new(span: Span, text: impl Into<String>) -> Edit {
+        Edit { span, text: text.into() }
+    }
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic {
+            code,
+            severity,
+            message: message.into(),
+            primary: Label { span, message: String::new(), source: None },
+            labels: Vec::new(),
+            help: None,
+            fix: Vec::new(),
+            suggestion: Vec::new(),
+        }
+    }
+
+    pub fn error(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, code, span, message)
+    }
+
+    pub fn warning(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, code, span, message)
+    }
+
+    /// Sets the words under the primary span.
+    pub fn with_primary(mut self, message: impl Into<String>) -> Diagnostic {
+        self.primary.message = message.into();
+        self
+    }
+
+    pub fn with_label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span, message: message.into(), source: None });
+        self
+    }
+
+    /// Adds a label in another theory's text.
+    pub fn with_label_in(mut self, source: &Source, span: Span, message: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span, message: message.into(), source: Some(Arc::new(source.clone())) });
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Adds an edit to the safe fix.
+    pub fn with_fix(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.fix.push(Edit::new(span, text));
+        self
+    }
+
+    /// Adds an edit to the suggestion.
+    pub fn with_suggestion(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.suggestion.push(Edit::new(span, text));
+        self
+    }
+
+    pub fn span(&self) -> Span {
+        self.primary.span
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

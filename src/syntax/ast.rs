@@ -1,0 +1,153 @@
+//! A theory as it is written, before names and types mean anything. Every part has its span.
+
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Ast {
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    /// With the full stop.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    Input { names: Vec<Name>, kind: Type },
+    Output { name: Name, kind: Type, default: Option<Value> },
+    Rule(Rule),
+    Let { name: Name, definition: Expression },
+    Test { name: String, given: Vec<(Name, Value)>, expectation: Expression },
+    Broken(Broken),
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub fixed: bool,
+    /// The `not` of a veto.
+    pub negation: Option<Span>,
+    pub consequent: Name,
+    pub class: Option<Value>,
+    pub body: Expression,
+}
+
+/// What can be told of a statement that does not parse, so that its names raise no further errors.
+#[derive(Clone, Debug, Default)]
+pub struct Broken {
+    /// The names that it may have been meant to define.
+    pub defines: Vec<Name>,
+    pub mentions: Vec<Name>,
+    pub may_be_output: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Name {
+    /// Without backticks, in Unicode's composed form.
+    pub text: String,
+    pub backticked: bool,
+    pub span: Span,
+}
+
+/// A literal, or a name that stands for one of a category's values.
+#[derive(Clone, Debug)]
+pub struct Value {
+    /// Without quotes, in its canonical form.
+    pub text: String,
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Name,
+    String,
+    Number(f64),
+    Truth(bool),
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum TypeKind {
+    Number {
+        missing: Vec<Value>,
+    },
+    Bool,
+    /// Each value is followed by its other spellings. `open` is the place of the `..`.
+    Category {
+        values: Vec<Vec<Value>>,
+        open: Option<Span>,
+        ordered: bool,
+    },
+    Dna {
+        first: Value,
+        last: Value,
+    },
+}
+
+/// A condition or a number.
+#[derive(Clone, Debug)]
+pub struct Expression {
+    pub kind: ExpressionKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum ExpressionKind {
+    Or(Vec<Expression>),
+    And(Vec<Expression>),
+    Not(Box<Expression>),
+    /// Operators of one precedence: comparisons, or `+` and `-`, or `*` and `/`.
+    Chain {
+        first: Box<Expression>,
+        rest: Vec<(Operator, Expression)>,
+    },
+    In {
+        subject: Box<Expression>,
+        negated: bool,
+        members: Vec<Value>,
+    },
+    Negative(Box<Expression>),
+    Group(Box<Expression>),
+    Call {
+        function: Name,
+        arguments: Vec<Expression>,
+    },
+    Position {
+        sequence: Name,
+        position: Box<Value>,
+    },
+    Name(Name),
+    Literal(Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Expression {
+    /// The expression without the brackets round it.
+    pub fn ungrouped(&self) -> &Expression {
+        match &self.kind {
+            ExpressionKind::Group(inner) => inner.ungrouped(),
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The sizes past which a theory is refused. Below them nothing overflows the stack or exhausts memory.
+
+/// Bytes in a theory.
+pub const FILE_BYTES: usize = 64 << 20;
+
+/// Brackets and prefix operators that are open at once.
+pub const NESTING: usize = 100;
+
+/// Words, numbers and symbols in one statement.
+pub const STATEMENT_TOKENS: usize = 1_000_000;
+
+/// Values of one category.
+pub const CATEGORY_VALUES: usize = 65_000;
+
+/// Category values in a whole theory, counted once for each input that has them and each comparison that spans them.
+pub const TOTAL_VALUES: usize = 10_000_000;
+
+/// Positions of one sequence.
+pub const SEQUENCE_LENGTH: usize = 100_000;

@@ -1,0 +1,349 @@
+//! Lowers comparisons and `in`, whose meaning depends on what is compared: numbers, categories, bools or motifs.
+
+use super::Checker;
+use super::names::Meaning;
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::schema::{self, Category, InputId, Kind};
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
+use crate::syntax::quoting;
+use crate::theory::{Comparison, Condition, ConditionId, NumberId};
+
+pub(super) fn comparison(operator: Operator) -> Option<Comparison> {
+    Some(match operator {
+        Operator::Equal => Comparison::Equal,
+        Operator::NotEqual => Comparison::NotEqual,
+        Operator::Less => Comparison::Less,
+        Operator::AtMost => Comparison::AtMost,
+        Operator::Greater => Comparison::Greater,
+        Operator::AtLeast => Comparison::AtLeast,
+        Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide => return None,
+    })
+}
+
+/// What one side of a comparison is, as far as can be told without lowering it.
+#[derive(Clone, Copy)]
+enum Side<'a> {
+    Category(&'a Name, InputId),
+    Class(&'a Name),
+    Position(&'a Name, &'a Value),
+    Sequence(&'a Name),
+    Truth,
+    /// A name that nothing defines soundly, which may be a value of the other side.
+    Undefined(&'a Name),
+    /// A number or a literal.
+    Other,
+}
+
+/// The value that an expression names, if it is a literal or a name.
+fn as_value(expression: &Expression) -> Option<Value> {
+    let span = expression.span;
+    match &expression.ungrouped().kind {
+        ExpressionKind::Literal(value) => Some(value.clone()),
+        ExpressionKind::Name(name) => {
+            Some(Value { text: quoting::canonical_value(&name.text), form: Form::Name, span })
+        }
+        ExpressionKind::Negative(inner) => match as_value(inner)? {
+            Value { text, form: Form::Number(number), .. } => {
+                Some(Value { text: quoting::canonical_value(&format!("-{text}")), form: Form::Number(-number), span })
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+impl Checker {
+    fn side<'a>(&self, expression: &'a Expression) -> Side<'a> {
+        match &expression.ungrouped().kind {
+            ExpressionKind::Name(name) => match self.names.meaning(&name.text) {
+                Some(Meaning::Input(input)) => match self.theory.schema.input(input).kind {
+                    Kind::Category(_) => Side::Category(name, input),
+                    Kind::Dna(_) => Side::Sequence(name),
+                    Kind::Bool => Side::Truth,
+                    Kind::Number { .. } => Side::Other,
+                },
+                Some(Meaning::Class) => Side::Class(name),
+                Some(Meaning::Predicate(_)) => Side::Truth,
+                Some(Meaning::Formula(_)) => Side::Other,
+                Some(Meaning::Broken) | None => Side::Undefined(name),
+            },
+            ExpressionKind::Position { sequence, position } => Side::Position(sequence, position),
+            ExpressionKind::Or(_) | ExpressionKind::And(_) | ExpressionKind::Not(_) | ExpressionKind::In { .. } => {
+                Side::Truth
+            }
+            ExpressionKind::Chain { rest, .. } if comparison(rest[0].0).is_some() => Side::Truth,
+            ExpressionKind::Call { function, .. } if function.text == "missing" => Side::Truth,
+            _ => Side::Other,
+        }
+    }
+
+    pub(super) fn is_value_of(&self, subject: &Expression, text: &str) -> bool {
+        matches!(self.side(subject), Side::Category(_, input) if self.input_codes[input.index()].contains_key(text))
+    }
+
+    pub(super) fn comparisons(
+        &mut self,
+        first: &Expression,
+        rest: &[(Operator, Expression)],
+        span: Span,
+    ) -> Option<ConditionId> {
+        let mut left = first;
+        // The number that one link ends with is the very one that the next starts with.
+        let mut middle = None;
+        let mut links = Vec::new();
+        for (operator, right) in rest {
+            links.push(self.link(left, comparison(*operator)?, right, &mut middle)?);
+            left = right;
+        }
+        Some(if let [only] = links[..] { only } else { self.add_condition(Condition::All(links), span) })
+    }
+
+    fn link(
+        &mut self,
+        left: &Expression,
+        comparison: Comparison,
+        right: &Expression,
+        middle: &mut Option<NumberId>,
+    ) -> Option<ConditionId> {
+        let span = left.span.to(right.span);
+        let shared = middle.take();
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_truth = |side| matches!(as_value(side), Some(Value { form: Form::Truth(_), .. }));
+        match (self.side(left), self.side(right)) {
+            (Side::Category(name, input), _) => self.category(name, input, comparison, right, span),
+            (Side::Class(name), _) => self.class(name, comparison, right, span),
+            (Side::Position(name, position), _) => self.motif_comparison(name, position, comparison, right, span),
+            (Side::Sequence(name), _) => self.refuse_whole_sequence(name),
+            (Side::Undefined(name), Side::Category(..)) if !self.is_value_of(right, &name.text) && is_equality => {
+                self.resolve(name, "{...}").and(None)
+            }
+            (_, Side::Category(name, input)) => self.category(name, input, comparison.mirrored(), left, span),
+            (_, Side::Class(name)) => self.class(name, comparison.mirrored(), left, span),
+            (_, Side::Position(name, position)) => self.motif_comparison(name, position, comparison, left, span),
+            (Side::Truth, _) if is_equality => self.truth_comparison(left, comparison, right, span),
+            (Side::Undefined(_), _) if is_truth(right) => self.condition(left),
+            (_, Side::Truth) if is_equality && is_truth(left) => self.truth_comparison(right, comparison, left, span),
+            (Side::Undefined(name), _)
+                if let Some(value @ Value { form: Form::Name | Form::String, .. }) = as_value(right)
+                    && (is_equality || self.names.find(&name.text).is_some()) =>
+            {
+                self.resolve(name, &format!("{{{}, ..}}", quoting::value(&value.text))).and(None)
+            }
+            _ => {
+                let (left, right) = (shared.or_else(|| self.number(left)), self.number(right));
+                *middle = right;
+                Some(self.add_condition(Condition::Compare { left: left?, comparison, right: right? }, span))
+            }
+        }
+    }
+
+    fn declared_category(&self, input: InputId) -> &Category {
+        match &self.theory.schema.input(input).kind {
+            Kind::Category(category) => category,
+            _ => unreachable!("only a category is a `Side::Category`"),
+        }
+    }
+
+    fn category(
+        &mut self,
+        name: &Name,
+        input: InputId,
+        comparison: Comparison,
+        other: &Expression,
+        span: Span,
+    ) -> Option<ConditionId> {
+        self.resolve(name, "")?;
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        if !is_equality && !self.declared_category(input).ordered {
+            let error =
+                Diagnostic::error(Code::BadComparison, span, format!("the values of `{}` have no order", name.text))
+                    .with_primary("only `=`, `!=` and `in` apply")
+                    .with_help(format!(
+                        "list them from least to greatest: `input {}: ordered {{...}}.`",
+                        quoting::name(&name.text)
+                    ));
+            return self.fail(self.with_definition(error, &name.text));
+        }
+        if let ExpressionKind::Name(word) = &other.ungrouped().kind {
+            let is_value = self.input_codes[input.index()].contains_key(&word.text);
+            match self.names.meaning(&word.text) {
+                Some(Meaning::Input(second)) if second != input && is_value && !word.backticked => {
+                    return self.refuse_ambiguous(word, name);
+                }
+                Some(Meaning::Input(second)) if second != input || !is_value => {
+                    self.resolve(word, "")?;
+                    return self.two_categories((name, input), comparison, (word, second), span);
+                }
+                Some(Meaning::Broken) if !is_value => return None,
+                _ => {}
+            }
+        }
+        let value = self.compared_value(name, other)?;
+        let code = self.code(Some(input), &value)?;
+        let count = self.declared_category(input).values.len();
+        let values = if is_equality {
+            vec![code]
+        } else {
+            self.spend_values(count, span)?;
+            (0..count as schema::Code).filter(|&value| comparison.holds(value, code)).collect()
+        };
+        let condition = self.add_condition(Condition::OneOf { input, values }, span);
+        Some(self.negated_if(comparison == Comparison::NotEqual, condition, span))
+    }
+
+    fn compared_value(&mut self, subject: &Name, other: &Expression) -> Option<Value> {
+        as_value(other).or_else(|| {
+            let text = self.excerpt(other.span);
+            let error = Diagnostic::error(
+                Code::BadComparison,
+                other.span,
+                format!("`{}` is compared with its values", subject.text),
+            )
+            .with_primary("this is not a value")
+            .with_help(format!("if it is one value, put it between quotes: `{}`", quoting::string(&text)));
+            self.fail(self.with_definition(error, &subject.text))
+        })
+    }
+
+    fn refuse_ambiguous<T>(&mut self, word: &Name, subject: &Name) -> Option<T> {
+        let message = format!("`{}` is both a value of `{}` and an input", word.text, subject.text);
+        let (value, input) = (quoting::string(&word.text), quoting::backticked(&word.text));
+        let error = Diagnostic::error(Code::AmbiguousValue, word.span, message)
+            .with_primary("this could be either")
+            .with_help(format!("write {value} in quotes for the value, or {input} in backticks for the input"))
+            .with_suggestion(word.span, value);
+        self.fail(self.with_definition(error, &word.text))
+    }
+
+    fn two_categories(
+        &mut self,
+        (left_name, left): (&Name, InputId),
+        comparison: Comparison,
+        (right_name, right): (&Name, InputId),
+        span: Span,
+    ) -> Option<ConditionId> {
+        self.spend_values(self.input_codes[right.index()].len(), span)?;
+        let ours = self.declared_category(left);
+        let reason = match &self.theory.schema.input(right).kind {
+            Kind::Category(theirs) if ours.open || theirs.open => {
+                "two values that are not listed may or may not be equal"
+            }
+            Kind::Category(theirs) => {
+                let in_ours = |value: &schema::Value| {
+                    let code = self.input_codes[left.index()].get(&value.name).copied();
+                    code.filter(|&code| ours.values[usize::from(code)].name == value.name)
+                };
+                let as_left: Option<Vec<_>> = theirs.values.iter().map(in_ours).collect();
+                let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+                match as_left.filter(|codes| codes.len() == ours.values.len()) {
+                    Some(as_left) if is_equality || theirs.ordered && as_left.is_sorted() => {
+                        return Some(
+                            self.add_condition(Condition::CompareCategories { left, comparison, right, as_left }, span),
+                        );
+                    }
+                    Some(_) => "their values are not in the same order",
+                    None => "they do not have the same values",
+                }
+            }
+            _ => "only one of them is a category",
+        };
+        let message = format!("`{}` cannot be compared with `{}`", left_name.text, right_name.text);
+        let error = Diagnostic::error(Code::BadComparison, span, message).with_primary(reason).with_help(format!(
+            "declare them together, with every value: `input {}, {}: {{...}}.`",
+            quoting::name(&left_name.text),
+            quoting::name(&right_name.text)
+        ));
+        self.fail(self.with_definition(self.with_definition(error, &left_name.text), &right_name.text))
+    }
+
+    fn class(&mut self, name: &Name, comparison: Comparison, other: &Expression, span: Span) -> Option<ConditionId> {
+        self.ask_output(name)?;
+        self.require_equality(comparison, "a class", span)?;
+        let value = self.compared_value(name, other)?;
+        let class = self.code(None, &value)?;
+        let chosen = self.add_condition(Condition::Chosen(class), span);
+        Some(self.negated_if(comparison == Comparison::NotEqual, chosen, span))
+    }
+
+    fn ask_output(&mut self, name: &Name) -> Option<()> {
+        self.resolve(name, "")?;
+        if self.in_test { Some(()) } else { self.refuse_output_in_rule(name) }
+    }
+
+    pub(super) fn require_equality(&mut self, comparison: Comparison, what: &str, span: Span) -> Option<()> {
+        if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
+            return Some(());
+        }
+        self.fail(
+            Diagnostic::error(Code::BadComparison, span, format!("{what} has no order")).with_help("write `=` or `!=`"),
+        )
+    }
+
+    fn truth_comparison(
+        &mut self,
+        subject: &Expression,
+        comparison: Comparison,
+        other: &Expression,
+        span: Span,
+    ) -> Option<ConditionId> {
+        let condition = self.condition(subject)?;
+        let (left, right) = (self.excerpt(subject.span), self.excerpt(other.span));
+        let value = as_value(other).filter(|value| value.form != Form::Name || self.names.find(&value.text).is_none());
+        let Some(value) = value else {
+            let not = if comparison == Comparison::Equal { "!=" } else { "=" };
+            let help = match self.side(other) {
+                Side::Truth => format!("write `count({left}, {right}) {not} 1`"),
+                Side::Undefined(_) => return None,
+                _ => format!("`count({left})` is a number: 1 where it holds, and 0 where it does not"),
+            };
+            let error =
+                Diagnostic::error(Code::BadComparison, span, "a condition is compared only with `true` or `false`");
+            return self.fail(self.with_definition(error.with_help(help), &left));
+        };
+        let truth = self.truth(&value, &left)?;
+        Some(self.negated_if(truth != (comparison == Comparison::Equal), condition, span))
+    }
+
+    pub(super) fn membership(&mut self, subject: &Expression, members: &[Value], span: Span) -> Option<ConditionId> {
+        // A lone member is the whole condition, and each of several has the span of its value.
+        let span_of = |member: &Value| if members.len() == 1 { span } else { member.span };
+        let alternatives = match self.side(subject) {
+            Side::Category(name, input) => {
+                self.resolve(name, "")?;
+                let mut values = self.each(members, |checker, member| checker.code(Some(input), member))?;
+                values.sort_unstable();
+                values.dedup();
+                return Some(self.add_condition(Condition::OneOf { input, values }, span));
+            }
+            Side::Class(name) => {
+                self.ask_output(name)?;
+                self.each(members, |checker, member| {
+                    let class = checker.code(None, member)?;
+                    Some(checker.add_condition(Condition::Chosen(class), span_of(member)))
+                })?
+            }
+            Side::Position(name, position) => {
+                let start = self.start(name, position)?;
+                self.each(members, |checker, member| {
+                    let letters = checker.motif(start, member)?;
+                    Some(checker.add_condition(Condition::All(letters), span_of(member)))
+                })?
+            }
+            Side::Sequence(name) => return self.refuse_whole_sequence(name),
+            Side::Undefined(name) => {
+                return self.resolve(name, &format!("{{{}, ..}}", quoting::value(&members[0].text))).and(None);
+            }
+            Side::Truth | Side::Other => {
+                let left = self.number(subject)?;
+                self.each(members, |checker, member| {
+                    let right = checker.numeric_value(member)?;
+                    Some(checker.add_condition(
+                        Condition::Compare { left, comparison: Comparison::Equal, right },
+                        span_of(member),
+                    ))
+                })?
+            }
+        };
+        Some(if let [only] = alternatives[..] { only } else { self.add_condition(Condition::Any(alternatives), span) })
+    }
+}

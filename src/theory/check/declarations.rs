@@ -1,0 +1,297 @@
+//! Gives every name its meaning before any is used, since the order of statements never matters.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::names::{Meaning, Role};
+use super::{Checker, Codes};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::schema::{self, Category, Field, InputId, Kind, Positions};
+use crate::syntax::ast::{Ast, Form, Name, StatementKind, Type, TypeKind, Value};
+use crate::syntax::{limits, quoting};
+use crate::theory::{ConditionId, Formula, FormulaId, NumberId, Predicate, PredicateId};
+
+impl Checker {
+    pub(super) fn declare(&mut self, ast: &Ast) {
+        let mut first_output = None;
+        for statement in &ast.statements {
+            match &statement.kind {
+                StatementKind::Input { names, kind } => self.declare_inputs(names, kind),
+                StatementKind::Output { name, kind, default } => match first_output {
+                    Some(first) => self.refuse_second_output(name, first),
+                    None => {
+                        first_output = Some(name.span);
+                        self.declare_output(name, kind, default.as_ref());
+                    }
+                },
+                StatementKind::Let { name, .. } => {
+                    let id = FormulaId(self.theory.formulas.len() as u32);
+                    if self.declare_name(name, Role::Formula, Meaning::Formula(id)).is_some() {
+                        let (name, span) = (name.text.clone(), name.span);
+                        self.theory.formulas.push(Formula { name, span, definition: NumberId(0), fixed: false });
+                    }
+                }
+                _ => {}
+            }
+        }
+        let mut may_have_output = first_output.is_some();
+        for statement in &ast.statements {
+            if let StatementKind::Rule(rule) = &statement.kind
+                && self.names.find(&rule.consequent.text).is_none()
+                && rule.class.as_ref().is_none_or(|class| matches!(class.form, Form::Truth(_)))
+            {
+                let meaning = self.add_predicate(&rule.consequent);
+                self.names.add(&rule.consequent, Role::Predicate, meaning);
+            }
+        }
+        for statement in &ast.statements {
+            if let StatementKind::Broken(broken) = &statement.kind {
+                may_have_output |= broken.may_be_output;
+                for name in &broken.defines {
+                    if self.names.find(&name.text).is_none() {
+                        self.names.add(name, Role::Unknown, Meaning::Broken);
+                    }
+                }
+            }
+        }
+        if !may_have_output {
+            self.report_no_output(ast);
+        }
+    }
+
+    fn report_no_output(&mut self, ast: &Ast) {
+        let first_rule = ast.statements.iter().find_map(|statement| match &statement.kind {
+            StatementKind::Rule(rule) => Some(rule),
+            _ => None,
+        });
+        let name = first_rule.map_or("answer".to_owned(), |rule| quoting::name(&rule.consequent.text));
+        let help = match first_rule.and_then(|rule| rule.class.as_ref()) {
+            Some(class) => format!(
+                "name the label column and its classes: `output {name}: {{{}, ...}}.`",
+                quoting::value(&class.text)
+            ),
+            None => format!("name the label column, as in `output {name}: bool.` or `output {name}: {{low, high}}.`"),
+        };
+        let span = first_rule.map(|rule| rule.consequent.span).or(ast.statements.first().map(|first| first.span));
+        let error = Diagnostic::error(Code::OutputCount, span.unwrap_or_default(), "the theory has no output");
+        self.report(error.with_primary("nothing says what the theory answers").with_help(help));
+    }
+
+    fn refuse_second_output(&mut self, name: &Name, first: Span) {
+        self.report(
+            Diagnostic::error(Code::OutputCount, name.span, "a theory has only one output")
+                .with_primary("a second output")
+                .with_label(first, "the first")
+                .with_help("remove one `output` statement, or give each output a theory of its own"),
+        );
+        if self.names.find(&name.text).is_none() {
+            self.names.add(name, Role::Output, Meaning::Broken);
+        }
+    }
+
+    fn declare_name(&mut self, name: &Name, role: Role, meaning: Meaning) -> Option<usize> {
+        let Some(earlier) = self.names.find(&name.text) else { return Some(self.names.add(name, role, meaning)) };
+        let entry = &mut self.names.entries[earlier];
+        // Its uses may be of either declaration.
+        entry.meaning = Meaning::Broken;
+        entry.symbol.definitions.push(name.span);
+        let roles = [role, entry.symbol.role];
+        let help = if roles.contains(&Role::Input) && roles.contains(&Role::Output) {
+            "the label column cannot also be an input: remove it from the `input` statement"
+        } else {
+            "remove or rename one of them"
+        };
+        let error = Diagnostic::error(Code::DeclaredTwice, name.span, format!("`{}` is declared twice", name.text))
+            .with_primary("declared again")
+            .with_label(entry.symbol.definitions[0], "first declared here");
+        self.fail(error.with_help(help))
+    }
+
+    fn add_predicate(&mut self, name: &Name) -> Meaning {
+        let (name, span) = (name.text.clone(), name.span);
+        self.theory.predicates.push(Predicate {
+            name,
+            span,
+            rules: Vec::new(),
+            definition: ConditionId(0),
+            fixed: false,
+        });
+        Meaning::Predicate(PredicateId(self.theory.predicates.len() as u32 - 1))
+    }
+
+    fn declare_inputs(&mut self, names: &[Name], written: &Type) {
+        let declared = self.kind(written).filter(|(kind, codes)| {
+            let listed = if let Kind::Number { missing } = kind { missing.len() } else { codes.len() };
+            self.spend_values(listed * names.len(), written.span).is_some()
+        });
+        for name in names {
+            let id = InputId(self.theory.schema.inputs.len() as u32);
+            let meaning = if declared.is_some() { Meaning::Input(id) } else { Meaning::Broken };
+            if let (Some(index), Some((kind, codes))) = (self.declare_name(name, Role::Input, meaning), &declared) {
+                self.names.entries[index].symbol.values = value_spans(written);
+                self.theory.schema.inputs.push(Field { name: name.text.clone(), kind: kind.clone(), span: name.span });
+                self.theory.input_names.insert(name.text.clone());
+                self.input_codes.push(codes.clone());
+            }
+        }
+    }
+
+    fn declare_output(&mut self, name: &Name, written: &Type, default: Option<&Value>) {
+        let declared = self.output_kind(name, written);
+        let meaning = match declared {
+            Some((Kind::Bool, _)) => self.add_predicate(name),
+            Some(_) => Meaning::Class,
+            None => Meaning::Broken,
+        };
+        let (Some(index), Some((kind, codes))) = (self.declare_name(name, Role::Output, meaning), declared) else {
+            return;
+        };
+        self.names.entries[index].symbol.values = value_spans(written);
+        self.theory.schema.output = Field { name: name.text.clone(), kind, span: name.span };
+        self.class_codes = codes;
+        self.output = Some(index);
+        self.theory.decision.default = match (meaning, default) {
+            (Meaning::Class, Some(default)) => self.code(None, default),
+            (Meaning::Class, None) => None,
+            (_, Some(default)) if default.form != Form::Truth(false) => self.fail(
+                Diagnostic::error(Code::BadType, default.span, "a bool output takes no default")
+                    .with_primary("it is false wherever no rule holds")
+                    .with_help(format!(
+                        "write `output {}: bool.`, and rules for when it is true",
+                        quoting::name(&name.text)
+                    )),
+            ),
+            _ => Some(0),
+        };
+    }
+
+    fn output_kind(&mut self, name: &Name, written: &Type) -> Option<(Kind, Codes)> {
+        let example = format!("list the classes, as in `output {}: {{low, high}}.`", quoting::name(&name.text));
+        let (span, message, help) = match &written.kind {
+            TypeKind::Number { .. } | TypeKind::Dna { .. } => {
+                (written.span, "an output is a bool or a list of classes", example)
+            }
+            TypeKind::Category { open: Some(dots), .. } => {
+                (*dots, "an output cannot be open", "list every class, and remove the `..`".to_owned())
+            }
+            TypeKind::Category { values, .. } if values.len() < 2 => {
+                (written.span, "an output needs two classes or more", example)
+            }
+            _ => return self.kind(written),
+        };
+        self.fail(Diagnostic::error(Code::BadType, span, message).with_help(help))
+    }
+
+    fn kind(&mut self, written: &Type) -> Option<(Kind, Codes)> {
+        let kind = match &written.kind {
+            TypeKind::Bool => Kind::Bool,
+            TypeKind::Number { missing } => Kind::Number { missing: self.each(missing, Checker::literal_number)? },
+            TypeKind::Dna { first, last } => Kind::Dna(self.positions(first, last, written.span)?),
+            TypeKind::Category { open: Some(dots), ordered: true, .. } => {
+                let error = Diagnostic::error(Code::BadType, *dots, "an ordered category cannot be open")
+                    .with_primary("other values would have no place in the order");
+                return self.fail(error.with_help("list every value, and remove the `..`"));
+            }
+            TypeKind::Category { values, open, ordered } => {
+                let codes = self.codes(values, written.span)?;
+                let value = |spellings: &Vec<Value>| schema::Value {
+                    name: spellings[0].text.clone(),
+                    spellings: spellings[1..].iter().map(|spelling| spelling.text.clone()).collect(),
+                };
+                let values = values.iter().map(value).collect();
+                return Some((Kind::Category(Category { values, open: open.is_some(), ordered: *ordered }), codes));
+            }
+        };
+        Some((kind, Codes::default()))
+    }
+
+    fn codes(&mut self, values: &[Vec<Value>], span: Span) -> Option<Codes> {
+        if values.len() > limits::CATEGORY_VALUES {
+            let message = format!("a category has at most {} values", limits::CATEGORY_VALUES);
+            let error =
+                Diagnostic::error(Code::PastLimit, span, message).with_primary(format!("this has {}", values.len()));
+            return self.fail(error.with_help("list the values that matter, and end with `..` for the rest"));
+        }
+        let mut seen = HashMap::<&str, (schema::Code, Span)>::new();
+        for (code, value) in (0..).zip(values).flat_map(|(code, all)| all.iter().map(move |value| (code, value))) {
+            if let Some((_, first)) = seen.insert(&value.text, (code, value.span)) {
+                self.report(
+                    Diagnostic::error(
+                        Code::DeclaredTwice,
+                        value.span,
+                        format!("the value `{}` is listed twice", value.text),
+                    )
+                    .with_primary("listed again")
+                    .with_label(first, "first listed here")
+                    .with_help("remove one of them"),
+                );
+            }
+        }
+        Some(Rc::new(seen.into_iter().map(|(text, (code, _))| (text.to_owned(), code)).collect()))
+    }
+
+    fn positions(&mut self, first: &Value, last: &Value, span: Span) -> Option<Positions> {
+        let positions = Positions { first: self.whole_number(first)?, last: self.whole_number(last)? };
+        if positions.first > positions.last {
+            let error = Diagnostic::error(Code::BadType, span, "the sequence ends before it starts");
+            return self.fail(error.with_help(format!("write `dna[{}..{}]`", last.text, first.text)));
+        }
+        if positions.length() > limits::SEQUENCE_LENGTH {
+            let message = format!("a sequence has at most {} positions", limits::SEQUENCE_LENGTH);
+            let error = Diagnostic::error(Code::PastLimit, span, message)
+                .with_primary(format!("this has {}", positions.length()));
+            return self.fail(error.with_help("cut the column down to the window that the rules read"));
+        }
+        Some(positions)
+    }
+
+    /// Counts values that the IR must hold, and refuses the first that pass the limit.
+    pub(super) fn spend_values(&mut self, count: usize, span: Span) -> Option<()> {
+        let was_within = self.total_values <= limits::TOTAL_VALUES;
+        self.total_values += count;
+        if was_within && self.total_values > limits::TOTAL_VALUES {
+            let message = format!("a theory's inputs and comparisons cover at most {} values", limits::TOTAL_VALUES);
+            let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
+            self.report(error.with_help("list fewer values, or declare the columns as numbers"));
+        }
+        (self.total_values <= limits::TOTAL_VALUES).then_some(())
+    }
+
+    /// The code of one of an input's values, or of one of the output's classes.
+    pub(super) fn code(&mut self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
+        let (field, codes, noun) = match input {
+            Some(input) => (self.theory.schema.input(input), &self.input_codes[input.index()], "value"),
+            None => (&self.theory.schema.output, &self.class_codes, "class"),
+        };
+        if let Some(&code) = codes.get(&value.text) {
+            return Some(code);
+        }
+        let Kind::Category(category) = &field.kind else { return None };
+        let listed = || category.values.iter().map(|value| &*value.name);
+        let message = format!("`{}` is not a {noun} of `{}`", value.text, field.name);
+        let error = Diagnostic::error(Code::UnknownValue, value.span, message)
+            .with_primary(format!("no such {noun}"))
+            .with_label(field.span, "declared here");
+        let error = match self.names.nearest(&value.text, listed()) {
+            Some(near) => error
+                .with_help(format!("did you mean `{}`?", quoting::value(&near)))
+                .with_suggestion(value.span, quoting::value(&near)),
+            None if category.open => {
+                error.with_help(format!("list `{}` in the declaration, before the `..`", quoting::value(&value.text)))
+            }
+            None => {
+                let shown: Vec<_> = listed().take(12).map(quoting::value).collect();
+                let more = if shown.len() < category.values.len() { ", ..." } else { "" };
+                error.with_help(format!("write one of {}{more}, or add it to the declaration", shown.join(", ")))
+            }
+        };
+        self.fail(error)
+    }
+}
+
+fn value_spans(written: &Type) -> Vec<Span> {
+    match &written.kind {
+        TypeKind::Category { values, .. } => values.iter().map(|spellings| spellings[0].span).collect(),
+        _ => Vec::new(),
+    }
+}

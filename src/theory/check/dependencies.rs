@@ -1,0 +1,130 @@
+//! What follows from which definitions use which: cycles, and how far `fixed` reaches.
+//!
+//! A chain of rules may be of any length, so nothing here recurses.
+
+use super::Checker;
+use super::names::{Link, Meaning};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::syntax::quoting;
+
+/// How many steps of a cycle a message shows.
+const STEPS_SHOWN: usize = 6;
+
+#[derive(Clone, Copy)]
+enum Visit {
+    NotYet,
+    /// On the current path, at this depth.
+    Open(usize),
+    Done,
+}
+
+impl Checker {
+    pub(super) fn check_dependencies(&mut self) {
+        let order = self.dependency_order();
+        self.check_guarantees(&order);
+        for &index in order.iter().rev() {
+            let entry = &self.names.entries[index];
+            let is_fixed_formula = matches!(entry.meaning, Meaning::Formula(formula) if self.theory[formula].fixed);
+            for link in entry.links.iter().filter(|link| link.in_fixed_rule || is_fixed_formula) {
+                if let Meaning::Formula(used) = self.names.entries[link.to].meaning {
+                    self.theory.formulas[used.index()].fixed = true;
+                }
+            }
+        }
+    }
+
+    /// Every name, after those that it uses. Reports cycles that share no name, so each is a mistake of its own.
+    fn dependency_order(&mut self) -> Vec<usize> {
+        let count = self.names.entries.len();
+        let mut visits = vec![Visit::NotYet; count];
+        let mut order = Vec::with_capacity(count);
+        // Each name on the path, with the number of its links that have been followed.
+        let mut path: Vec<(usize, usize)> = Vec::new();
+        for root in 0..count {
+            if !matches!(visits[root], Visit::NotYet) {
+                continue;
+            }
+            visits[root] = Visit::Open(0);
+            path.push((root, 0));
+            let mut reported_depth = 0;
+            while let Some((index, followed)) = path.last_mut() {
+                let Some(&Link { to, .. }) = self.names.entries[*index].links.get(*followed) else {
+                    visits[*index] = Visit::Done;
+                    order.push(*index);
+                    path.pop();
+                    reported_depth = reported_depth.min(path.len());
+                    continue;
+                };
+                *followed += 1;
+                match visits[to] {
+                    Visit::NotYet => {
+                        visits[to] = Visit::Open(path.len());
+                        path.push((to, 0));
+                    }
+                    Visit::Open(depth) if depth >= reported_depth => {
+                        self.report_cycle(&path[depth..]);
+                        reported_depth = path.len();
+                    }
+                    Visit::Open(_) | Visit::Done => {}
+                }
+            }
+        }
+        order
+    }
+
+    fn report_cycle(&mut self, cycle: &[(usize, usize)]) {
+        let name = |index: usize| &*self.names.entries[index].symbol.name;
+        let step = |&(from, followed): &(usize, usize)| {
+            let link = self.names.entries[from].links[followed - 1];
+            (link.span, format!("`{}` uses `{}`", name(from), name(link.to)))
+        };
+        let first = name(cycle[0].0);
+        let mut route: Vec<_> = cycle.iter().take(STEPS_SHOWN).map(|&(index, _)| name(index).to_owned()).collect();
+        if cycle.len() > STEPS_SHOWN {
+            route.push(format!("({} more)", cycle.len() - STEPS_SHOWN));
+        }
+        let (span, label) = step(&cycle[0]);
+        let message = format!("`{first}` depends on itself: {} -> {first}", route.join(" -> "));
+        let mut error = Diagnostic::error(Code::Cycle, span, message).with_primary(label);
+        for (span, label) in cycle.iter().take(STEPS_SHOWN).skip(1).map(step) {
+            error = error.with_label(span, label);
+        }
+        self.report(
+            error.with_help("remove one of these uses, or move what the rules share into a predicate of its own"),
+        );
+    }
+
+    /// Finds the predicates that are fixed all the way down, and holds the output's fixed rules to those.
+    fn check_guarantees(&mut self, order: &[usize]) {
+        // For each name, a rule beneath it that training may change: whose it is, and where.
+        let mut loose: Vec<Option<(usize, Span)>> = vec![None; order.len()];
+        for &index in order {
+            let entry = &self.names.entries[index];
+            let Meaning::Predicate(predicate) = entry.meaning else {
+                loose[index] = entry.links.iter().find_map(|link| loose[link.to]);
+                continue;
+            };
+            let own = entry.loose_rule.map(|span| (index, span));
+            loose[index] = own.or_else(|| entry.links.iter().find_map(|link| loose[link.to]));
+            let predicate = &mut self.theory.predicates[predicate.index()];
+            predicate.fixed = loose[index].is_none() && !predicate.rules.is_empty();
+        }
+        let Some(output) = self.output else { return };
+        let mut reported = vec![false; order.len()];
+        for link in self.names.entries[output].links.iter().filter(|link| link.in_fixed_rule && link.to != output) {
+            let Some((owner, rule)) = loose[link.to] else { continue };
+            if std::mem::replace(&mut reported[owner], true) {
+                continue;
+            }
+            let [used, owner] = [link.to, owner].map(|index| &self.names.entries[index].symbol.name);
+            let message = format!("a fixed rule for the output uses `{used}`, which training may change");
+            self.diagnostics.push(
+                Diagnostic::error(Code::LooseGuarantee, link.span, message)
+                    .with_primary("so its answer could not be guaranteed")
+                    .with_label(rule, "this rule is not fixed")
+                    .with_help(format!("write `fixed {} if ...` there, or remove `fixed` here", quoting::name(owner)))
+                    .with_suggestion(rule.before(), "fixed "),
+            );
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The checker: resolves names, checks types and lowers the tree to the IR, reporting every mistake once.
+//!
+//! A function that gives `None` has reported why, or has met a name whose own statement was already reported.
+
+mod comparisons;
+mod conditions;
+mod declarations;
+mod dependencies;
+mod motifs;
+mod names;
+mod numbers;
+mod order;
+mod statements;
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::rc::Rc;
+
+use super::{Condition, ConditionId, Decision, Number, NumberId, Theory};
+use crate::diagnostic::{self, Diagnostic, Source, Span};
+use crate::schema::{self, Field, Kind, Schema};
+use crate::syntax;
+use names::Names;
+pub use names::{Role, Symbol};
+
+/// All that the checker learns of a text, with or without errors in it.
+#[derive(Debug)]
+pub struct Checked {
+    /// The theory, or the text back if it has errors.
+    pub theory: Result<Theory, Source>,
+    /// In the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+    pub symbols: Vec<Symbol>,
+}
+
+impl Checked {
+    pub fn new(source: Source) -> Checked {
+        let (ast, diagnostics) = syntax::parse(&source);
+        let mut checker = Checker::new(source, diagnostics);
+        checker.declare(&ast);
+        checker.lower(&ast);
+        checker.check_dependencies();
+        let is_sound = !checker.diagnostics.iter().any(Diagnostic::is_error);
+        if is_sound {
+            checker.define();
+        }
+        let Checker { theory, mut diagnostics, names, .. } = checker;
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+        let theory = if is_sound { Ok(order::sorted(theory)) } else { Err(theory.source) };
+        Checked { theory, diagnostics, symbols: names.into_symbols() }
+    }
+}
+
+/// The theory, unless it has errors, and every diagnostic.
+pub fn check(source: Source) -> (Option<Theory>, Vec<Diagnostic>) {
+    let checked = Checked::new(source);
+    (checked.theory.ok(), checked.diagnostics)
+}
+
+impl Theory {
+    /// Checks a text. `name` is what messages call it.
+    pub fn parse(name: impl Into<String>, text: impl Into<String>) -> Result<Theory, Rejected> {
+        let Checked { theory, diagnostics, .. } = Checked::new(Source::new(name, text));
+        theory.map_err(|source| Rejected { source, diagnostics })
+    }
+}
+
+/// A text that is not a theory, and why. It displays as its diagnostics.
+#[derive(Clone)]
+pub struct Rejected {
+    pub source: Source,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl fmt::Display for Rejected {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(diagnostic::render(&self.source, &self.diagnostics).trim_end())
+    }
+}
+
+/// As `Display`, so that a program that unwraps the error or returns it from `main` shows the diagnostics.
+impl fmt::Debug for Rejected {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "\n{self}")
+    }
+}
+
+impl std::error::Error for Rejected {}
+
+/// A category's codes, by each spelling of each value.
+type Codes = Rc<HashMap<String, schema::Code>>;
+
+struct Checker {
+    /// Its nodes are in the order of the text, and its definitions unset, until all else is checked.
+    theory: Theory,
+    diagnostics: Vec<Diagnostic>,
+    names: Names,
+    /// By input.
+    input_codes: Vec<Codes>,
+    class_codes: Codes,
+    /// The output's place among the names, once it is soundly declared.
+    output: Option<usize>,
+    /// The name whose definition is being lowered, and whether by a fixed rule. A test defines none.
+    defining: Option<(usize, bool)>,
+    in_test: bool,
+    /// Counts towards [`syntax::limits::TOTAL_VALUES`].
+    total_values: usize,
+}
+
+impl Checker {
+    fn new(source: Source, diagnostics: Vec<Diagnostic>) -> Checker {
+        let output = Field { name: String::new(), kind: Kind::Bool, span: Span::default() };
+        let theory = Theory {
+            source,
+            schema: Schema { inputs: Vec::new(), output },
+            input_names: HashSet::new(),
+            conditions: Vec::new(),
+            condition_spans: Vec::new(),
+            numbers: Vec::new(),
+            number_spans: Vec::new(),
+            nodes: Vec::new(),
+            predicates: Vec::new(),
+            formulas: Vec::new(),
+            rules: Vec::new(),
+            decision: Decision { choices: Vec::new(), default: None, guarantees: Vec::new() },
+            tests: Vec::new(),
+        };
+        Checker {
+            theory,
+            diagnostics,
+            names: Names::default(),
+            input_codes: Vec::new(),
+            class_codes: Codes::default(),
+            output: None,
+            defining: None,
+            in_test: false,
+            total_values: 0,
+        }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
+        self.report(diagnostic);
+        None
+    }
+
+    fn excerpt(&self, span: Span) -> String {
+        self.theory.source.excerpt(span)
+    }
+
+    fn add_condition(&mut self, condition: Condition, span: Span) -> ConditionId {
+        self.theory.conditions.push(condition);
+        self.theory.condition_spans.push(span);
+        ConditionId(self.theory.conditions.len() as u32 - 1)
+    }
+
+    fn add_number(&mut self, number: Number, span: Span) -> NumberId {
+        self.theory.numbers.push(number);
+        self.theory.number_spans.push(span);
+        NumberId(self.theory.numbers.len() as u32 - 1)
+    }
+
+    /// Lowers every item, so that a mistake in one hides none in the next.
+    fn each<Item, Lowered>(
+        &mut self,
+        items: impl IntoIterator<Item = Item>,
+        mut lower: impl FnMut(&mut Checker, Item) -> Option<Lowered>,
+    ) -> Option<Vec<Lowered>> {
+        let lowered: Vec<_> = items.into_iter().map(|item| lower(self, item)).collect();
+        lowered.into_iter().collect()
+    }
+}

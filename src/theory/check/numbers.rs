@@ -1,0 +1,188 @@
+//! Lowers an expression that must be a number.
+
+use super::Checker;
+use super::names::Meaning;
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::schema::Kind;
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
+use crate::syntax::quoting;
+use crate::theory::{Arithmetic, Function, Number, NumberId};
+
+const FUNCTIONS: [&str; 8] = ["abs", "count", "log", "matches", "max", "min", "missing", "sqrt"];
+
+fn arithmetic(operator: Operator) -> Option<Arithmetic> {
+    match operator {
+        Operator::Add => Some(Arithmetic::Add),
+        Operator::Subtract => Some(Arithmetic::Subtract),
+        Operator::Multiply => Some(Arithmetic::Multiply),
+        Operator::Divide => Some(Arithmetic::Divide),
+        _ => None,
+    }
+}
+
+impl Checker {
+    pub(super) fn number(&mut self, expression: &Expression) -> Option<NumberId> {
+        let Expression { kind, span } = expression.ungrouped();
+        let number = match kind {
+            ExpressionKind::Literal(value) => return self.numeric_value(value),
+            ExpressionKind::Name(name) => self.named_number(name)?,
+            ExpressionKind::Negative(inner) => {
+                let inner = self.number(inner)?;
+                match self.theory[inner] {
+                    Number::Constant(constant) => {
+                        self.theory.numbers[inner.index()] = Number::Constant(-constant);
+                        self.theory.number_spans[inner.index()] = *span;
+                        return Some(inner);
+                    }
+                    _ => Number::Apply(Function::Negate, inner),
+                }
+            }
+            ExpressionKind::Chain { first, rest } if arithmetic(rest[0].0).is_some() => self.chain(first, rest)?,
+            ExpressionKind::Call { function, arguments } if function.text != "missing" => {
+                self.call(function, arguments, *span)?
+            }
+            _ => return self.refuse_as_number(expression.ungrouped()),
+        };
+        Some(self.add_number(number, *span))
+    }
+
+    fn chain(&mut self, mut first: &Expression, rest: &[(Operator, Expression)]) -> Option<Number> {
+        // The brackets of `(a + b) + c` change nothing, so it is the same chain as `a + b + c`.
+        let is_sum = |steps: &[(Operator, Expression)]| {
+            arithmetic(steps[0].0).map(|it| matches!(it, Arithmetic::Add | Arithmetic::Subtract))
+        };
+        let mut runs = vec![rest];
+        while let ExpressionKind::Chain { first: inner, rest: steps } = &first.ungrouped().kind
+            && is_sum(steps) == is_sum(rest)
+        {
+            first = inner;
+            runs.push(steps);
+        }
+        let first = self.number(first);
+        let steps = runs.into_iter().rev().flatten();
+        let rest =
+            self.each(steps, |checker, (operator, operand)| Some((arithmetic(*operator)?, checker.number(operand)?)));
+        Some(Number::Chain { first: first?, rest: rest? })
+    }
+
+    /// A literal, or the name of a number.
+    pub(super) fn numeric_value(&mut self, value: &Value) -> Option<NumberId> {
+        let number = match value.form {
+            Form::Name => self.named_number(&Name { text: value.text.clone(), backticked: false, span: value.span })?,
+            _ => Number::Constant(self.literal_number(value)?),
+        };
+        Some(self.add_number(number, value.span))
+    }
+
+    pub(super) fn literal_number(&mut self, value: &Value) -> Option<f64> {
+        if let Form::Number(number) = value.form
+            && number.is_finite()
+        {
+            return Some(number);
+        }
+        let text = self.excerpt(value.span);
+        let error = Diagnostic::error(Code::NotANumber, value.span, format!("`{text}` is not a number"))
+            .with_primary("a number belongs here");
+        self.fail(match value.form {
+            Form::Number(_) => Diagnostic::error(Code::BadNumber, value.span, format!("`{text}` is too large"))
+                .with_help("numbers are 64-bit floats, which reach about 1.8e308"),
+            Form::String if value.text.parse().is_ok_and(f64::is_finite) => error
+                .with_help(format!("write it without quotes: `{}`", value.text))
+                .with_suggestion(value.span, &value.text),
+            Form::String if self.names.find(&value.text).is_some() => {
+                let name = quoting::name(&value.text);
+                error
+                    .with_help(format!("quotes make text; the name is written {name}"))
+                    .with_suggestion(value.span, name)
+            }
+            Form::Truth(_) => error.with_help("write a number, or declare the column as `bool`"),
+            _ => error.with_help("write a number, or declare the column as a category: `{...}`"),
+        })
+    }
+
+    fn named_number(&mut self, name: &Name) -> Option<Number> {
+        let meaning = self.resolve(name, "number")?;
+        let written = quoting::name(&name.text);
+        let counted = format!("`count({written})` is 1 where it holds, and 0 where it does not");
+        let help = match meaning {
+            Meaning::Formula(formula) => return Some(Number::Formula(formula)),
+            Meaning::Input(input) => match &self.theory.schema.input(input).kind {
+                Kind::Number { .. } => return Some(Number::Input(input)),
+                Kind::Bool => counted,
+                Kind::Category(_) => {
+                    format!("count a comparison, as in `count({written} = ...)`, or declare it as `number`")
+                }
+                Kind::Dna(positions) => {
+                    format!("count letters, as in `matches({written}[{}], \"ACG\")`", positions.first)
+                }
+            },
+            Meaning::Class if !self.in_test => return self.refuse_output_in_rule(name),
+            Meaning::Class => format!("compare it with a class: `{written} = ...`"),
+            Meaning::Predicate(_) | Meaning::Broken => counted,
+        };
+        let message = format!("`{}` is {}, not a number", name.text, self.describe(meaning));
+        let error = Diagnostic::error(Code::NotANumber, name.span, message).with_primary("a number belongs here");
+        self.fail(self.with_definition(error.with_help(help), &name.text))
+    }
+
+    fn refuse_as_number<T>(&mut self, expression: &Expression) -> Option<T> {
+        let text = self.excerpt(expression.span);
+        let (what, help) = match expression.kind {
+            ExpressionKind::Position { .. } => {
+                ("a place in a sequence", format!("count letters, as in `matches({text}, \"ACG\")`"))
+            }
+            _ => {
+                self.condition(expression)?;
+                ("a condition", format!("`count({text})` is 1 where it holds, and 0 where it does not"))
+            }
+        };
+        let error = Diagnostic::error(Code::NotANumber, expression.span, format!("`{text}` is {what}, not a number"));
+        self.fail(error.with_primary("a number belongs here").with_help(help))
+    }
+
+    fn call(&mut self, function: &Name, arguments: &[Expression], span: Span) -> Option<Number> {
+        let name = &*function.text;
+        let (takes, example) = match (name, arguments) {
+            ("count", _) => return Some(Number::Count(self.each(arguments, Checker::condition)?)),
+            ("matches", _) => return self.matches(arguments, span),
+            ("abs", [only]) => return Some(Number::Apply(Function::Abs, self.number(only)?)),
+            ("log", [only]) => return Some(Number::Apply(Function::Log, self.number(only)?)),
+            ("sqrt", [only]) => return Some(Number::Apply(Function::Sqrt, self.number(only)?)),
+            ("min" | "max", [_, _, ..]) => {
+                let operation = if name == "min" { Arithmetic::Min } else { Arithmetic::Max };
+                let operands = self.each(arguments, Checker::number)?;
+                let rest = operands[1..].iter().map(|&operand| (operation, operand)).collect();
+                return Some(Number::Chain { first: operands[0], rest });
+            }
+            ("abs" | "log" | "sqrt", _) => ("one number", "x"),
+            ("min" | "max", _) => ("two numbers or more", "x, y"),
+            _ => return self.refuse_unknown_function(function),
+        };
+        let error = Diagnostic::error(Code::BadCall, span, format!("`{name}` takes {takes}"))
+            .with_primary(format!("this gives it {}", arguments.len()));
+        self.fail(error.with_help(format!("write it as in `{name}({example})`")))
+    }
+
+    fn refuse_unknown_function<T>(&mut self, function: &Name) -> Option<T> {
+        let error =
+            Diagnostic::error(Code::BadCall, function.span, format!("there is no function `{}`", function.text));
+        let near = match &*function.text.to_lowercase().replace('_', "") {
+            "ln" => Some("log".to_owned()),
+            "sum" | "ntrue" => Some("count".to_owned()),
+            "isna" | "isnull" | "isnan" | "ismissing" => Some("missing".to_owned()),
+            _ => self.names.nearest(&function.text, FUNCTIONS),
+        };
+        let error = match (self.names.meaning(&function.text), near) {
+            (Some(Meaning::Broken), _) => return None,
+            (Some(_), _) => {
+                let help = format!("a name takes no arguments: write `{}` alone", quoting::name(&function.text));
+                self.with_definition(error.with_help(help), &function.text)
+            }
+            (None, Some(near)) => {
+                error.with_help(format!("did you mean `{near}`?")).with_suggestion(function.span, near)
+            }
+            (None, None) => error.with_help(format!("the functions are {}", FUNCTIONS.join(", "))),
+        };
+        self.fail(error)
+    }
+}

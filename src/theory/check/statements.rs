@@ -1,0 +1,241 @@
+//! Lowers rules, `let`s and tests, then gathers the rules into definitions and the decision.
+
+use std::collections::HashMap;
+
+use super::Checker;
+use super::names::{Meaning, Role};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::schema::{InputId, Kind};
+use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, Value};
+use crate::syntax::quoting;
+use crate::theory::{Cell, Choice, Condition, ConditionId, Head, Rule, RuleId, Test};
+
+impl Checker {
+    pub(super) fn lower(&mut self, ast: &Ast) {
+        for statement in &ast.statements {
+            self.defining = None;
+            self.in_test = matches!(statement.kind, StatementKind::Test { .. });
+            match &statement.kind {
+                StatementKind::Rule(rule) => self.rule(rule, statement.span),
+                StatementKind::Let { name, definition } => self.formula(name, definition),
+                StatementKind::Test { name, given, expectation } => self.test(name, given, expectation, statement.span),
+                StatementKind::Broken(broken) => {
+                    for name in broken.defines.iter().chain(&broken.mentions) {
+                        if let Some(index) = self.names.find(&name.text)
+                            && self.names.entries[index].symbol.definitions[0] != name.span
+                        {
+                            self.names.entries[index].symbol.uses.push(name.span);
+                        }
+                    }
+                }
+                StatementKind::Input { .. } | StatementKind::Output { .. } => {}
+            }
+        }
+    }
+
+    fn rule(&mut self, rule: &ast::Rule, span: Span) {
+        let head = self.head(rule);
+        if let Some(index) = self.names.find(&rule.consequent.text) {
+            let entry = &mut self.names.entries[index];
+            if entry.symbol.definitions[0] != rule.consequent.span {
+                entry.symbol.definitions.push(rule.consequent.span);
+            }
+            if !rule.fixed {
+                entry.loose_rule.get_or_insert(rule.consequent.span);
+            }
+            self.defining = head.map(|_| (index, rule.fixed));
+        }
+        let (Some(head), Some(body)) = (head, self.condition(&rule.body)) else { return };
+        if let Head::Predicate(predicate) = head {
+            let predicate = &mut self.theory.predicates[predicate.index()];
+            if predicate.rules.is_empty() {
+                predicate.span = rule.consequent.span;
+            }
+            predicate.rules.push(RuleId(self.theory.rules.len() as u32));
+        }
+        self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span });
+    }
+
+    fn head(&mut self, rule: &ast::Rule) -> Option<Head> {
+        let name = &rule.consequent;
+        let written = quoting::name(&name.text);
+        let error = |span, message: String| Diagnostic::error(Code::BadConsequent, span, message);
+        let is_output = self.output.is_some() && self.names.find(&name.text) == self.output;
+        let denial = format!("`{written}` is false wherever none of its rules holds, so say when it is true");
+        let diagnostic = match (self.names.meaning(&name.text), &rule.class, rule.negation) {
+            (Some(Meaning::Broken), ..) => return None,
+            (Some(Meaning::Predicate(predicate)), None, None) => return Some(Head::Predicate(predicate)),
+            (Some(Meaning::Predicate(_)), None, Some(_)) if is_output && rule.fixed => return Some(Head::Veto),
+            (Some(Meaning::Class), Some(class), None) => return self.code(None, class).map(Head::Class),
+            (Some(Meaning::Input(_)), ..) => {
+                error(name.span, format!("`{}` is an input, so no rule can conclude it", name.text))
+                    .with_primary("its values come from the data")
+                    .with_help("give the rule a name of its own, or remove the input")
+            }
+            (Some(Meaning::Formula(_)), ..) => {
+                error(name.span, format!("`{}` is a number, so no rule can conclude it", name.text))
+                    .with_help("give the rule a name of its own")
+            }
+            (Some(Meaning::Class), None, None) => error(
+                name.span,
+                "this rule does not say which class it is for".into(),
+            )
+            .with_help(format!("write `{written} = {} if ...`", quoting::value(self.theory.schema.classes()[0]))),
+            (Some(Meaning::Class), _, Some(not)) => error(not, "only a bool output can have a veto".into())
+                .with_help(format!("name the class to choose instead: `fixed {written} = ... if ...`")),
+            (Some(Meaning::Predicate(_)), None, Some(not)) if is_output => {
+                let error = error(not, "a veto must be fixed".into()).with_suggestion(not.before(), "fixed ");
+                return self.fail(error.with_help(format!("write `fixed not {written} if ...`")));
+            }
+            (Some(Meaning::Predicate(_)), None, Some(not)) => {
+                self.output?;
+                return self.fail(error(not, "only the output can have a veto".into()).with_help(denial));
+            }
+            (Some(Meaning::Predicate(_)), Some(class), negation) => {
+                let error = error(class.span, format!("`{}` is true or false, and has no classes", name.text));
+                return self.fail(match class.form {
+                    Form::Truth(true) if negation.is_none() => error
+                        .with_help(format!("write `{written} if ...`"))
+                        .with_fix(name.span.after().to(class.span), ""),
+                    Form::Truth(_) if is_output => {
+                        error.with_help(format!("{denial}, or write a veto: `fixed not {written} if ...`"))
+                    }
+                    Form::Truth(_) => error.with_help(denial),
+                    _ => error.with_help(format!(
+                        "write `{written} if ...`, or declare the classes in the `output` statement"
+                    )),
+                });
+            }
+            (None, ..) => {
+                self.output?;
+                let output = &self.theory.schema.output;
+                let error = error(name.span, format!("`{}` is not the output, so it has no classes", name.text))
+                    .with_label(output.span, "the output");
+                let error = match self.names.nearest(&name.text, [&*output.name]) {
+                    Some(near) => error
+                        .with_help(format!("did you mean `{near}`?"))
+                        .with_suggestion(name.span, quoting::name(&near)),
+                    None => {
+                        let class = rule.class.as_ref().map_or("", |class| &class.text);
+                        error.with_help(format!(
+                            "name a predicate instead: `{} if ...`",
+                            quoting::name(&format!("{}_{class}", name.text))
+                        ))
+                    }
+                };
+                self.names.add(name, Role::Unknown, Meaning::Broken);
+                return self.fail(error);
+            }
+        };
+        self.fail(self.with_definition(diagnostic, &name.text))
+    }
+
+    fn formula(&mut self, name: &Name, definition: &Expression) {
+        let Some(index) = self.names.find(&name.text) else { return };
+        self.defining = Some((index, false));
+        let meaning = self.names.entries[index].meaning;
+        if let (Some(definition), Meaning::Formula(formula)) = (self.number(definition), meaning) {
+            self.theory.formulas[formula.index()].definition = definition;
+        }
+    }
+
+    fn test(&mut self, name: &str, given: &[(Name, Value)], expectation: &Expression, span: Span) {
+        let mut seen = HashMap::new();
+        let given = self.each(given, |checker, (name, value)| {
+            if let Some(first) = seen.insert(&name.text, name.span) {
+                let error = Diagnostic::error(Code::BadTest, name.span, format!("`{}` is given twice", name.text));
+                return checker.fail(error.with_label(first, "first given here").with_help("remove one of them"));
+            }
+            checker.given(name, value)
+        });
+        if let (Some(given), Some(expectation)) = (given, self.condition(expectation)) {
+            let given = given.into_iter().flatten().collect();
+            self.theory.tests.push(Test { name: name.to_owned(), given, expectation, span });
+        }
+    }
+
+    /// An input's cell in a test, which has none if the value is one that means missing.
+    fn given(&mut self, name: &Name, value: &Value) -> Option<Option<(InputId, Cell)>> {
+        let kind = match value.form {
+            Form::Number(_) => "number",
+            Form::Truth(_) => "bool",
+            Form::Name | Form::String => "{...}",
+        };
+        let Meaning::Input(input) = self.resolve(name, kind)? else {
+            let error = Diagnostic::error(Code::BadTest, name.span, format!("`{}` is not an input", name.text))
+                .with_primary("a test gives values only to inputs")
+                .with_help("give the inputs that it depends on, or move it after `expect`");
+            return self.fail(self.with_definition(error, &name.text));
+        };
+        let cell = match (&self.theory.schema.input(input).kind, value.form) {
+            (Kind::Number { missing }, Form::Number(number)) if missing.contains(&number) => return Some(None),
+            (Kind::Number { .. }, _) => Cell::Number(self.literal_number(value)?),
+            (Kind::Bool, _) => Cell::Code(self.truth(value, &name.text)?.into()),
+            (Kind::Category(category), _) if category.open => {
+                let other = category.values.len() as crate::schema::Code;
+                Cell::Code(self.input_codes[input.index()].get(&value.text).copied().unwrap_or(other))
+            }
+            (Kind::Category(_), _) => Cell::Code(self.code(Some(input), value)?),
+            (&Kind::Dna(positions), _) => {
+                let letters = self.letters(value)?;
+                if letters.len() != positions.length() {
+                    let message = format!("`{}` has {} positions", name.text, positions.length());
+                    let error = Diagnostic::error(Code::BadTest, value.span, message)
+                        .with_primary(format!("this has {} letters", letters.len()))
+                        .with_help("give a letter for every position, with `N` for any base");
+                    return self.fail(self.with_definition(error, &name.text));
+                }
+                Cell::Sequence(letters)
+            }
+        };
+        Some(Some((input, cell)))
+    }
+
+    /// Builds each predicate's definition, and the decision, from rules that are all sound.
+    pub(super) fn define(&mut self) {
+        for index in 0..self.theory.predicates.len() {
+            let predicate = &self.theory.predicates[index];
+            let bodies = predicate.rules.iter().map(|&rule| self.theory[rule].body).collect();
+            self.theory.predicates[index].definition = self.add_condition(Condition::Any(bodies), predicate.span);
+        }
+        let Some(output) = self.output else { return };
+        match self.names.entries[output].meaning {
+            Meaning::Predicate(predicate) => {
+                let (span, mut definition) = (self.theory[predicate].span, self.theory[predicate].definition);
+                for (class, head) in [(0, Head::Veto), (1, Head::Predicate(predicate))] {
+                    let rules = self.theory.rules.iter().filter(|rule| rule.fixed && rule.head == head);
+                    let bodies: Vec<_> = rules.map(|rule| rule.body).collect();
+                    if bodies.is_empty() {
+                        continue;
+                    }
+                    let condition = self.add_condition(Condition::Any(bodies), span);
+                    self.theory.decision.guarantees.push(Choice { class, condition });
+                    if head == Head::Veto {
+                        let allowed = self.add_condition(Condition::Not(condition), span);
+                        definition = self.add_condition(Condition::All(vec![definition, allowed]), span);
+                    }
+                }
+                self.theory.predicates[predicate.index()].definition = definition;
+                self.theory.decision.choices.push(Choice { class: 1, condition: definition });
+            }
+            _ => {
+                let spans = self.names.entries[output].symbol.values.clone();
+                for fixed in [true, false] {
+                    let mut bodies: Vec<Vec<ConditionId>> = vec![Vec::new(); spans.len()];
+                    for rule in self.theory.rules.iter().filter(|rule| rule.fixed == fixed) {
+                        if let Head::Class(class) = rule.head {
+                            bodies[usize::from(class)].push(rule.body);
+                        }
+                    }
+                    for (class, bodies) in (0..).zip(bodies).filter(|(_, bodies)| !fixed || !bodies.is_empty()) {
+                        let condition = self.add_condition(Condition::Any(bodies), spans[usize::from(class)]);
+                        self.theory.decision.choices.push(Choice { class, condition });
+                    }
+                    if fixed {
+                        self.theory.decision.guarantees = self.theory.decision.choices.clone();
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! The one printer: any part of the IR as source that means the same, with no more brackets than it needs.
+
+use std::fmt;
+
+use super::{
+    Arithmetic, Cell, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, RuleId, Test, Theory,
+};
+use crate::schema::{Bases, Code, Field, InputId, Kind, Schema};
+use crate::syntax::quoting::{backticked, string};
+pub use crate::syntax::quoting::{name, number, value};
+
+/// How tightly a printed form holds together.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    Or,
+    And,
+    Not,
+    Comparison,
+    Sum,
+    Product,
+    Atom,
+}
+
+type Printed = (Binding, String);
+
+fn bound((binding, text): Printed, needed: Binding) -> String {
+    if binding < needed { format!("({text})") } else { text }
+}
+
+fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
+    parts.into_iter().collect::<Vec<_>>().join(separator)
+}
+
+impl Comparison {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Comparison::Equal => "=",
+            Comparison::NotEqual => "!=",
+            Comparison::Less => "<",
+            Comparison::AtMost => "<=",
+            Comparison::Greater => ">",
+            Comparison::AtLeast => ">=",
+        }
+    }
+}
+
+/// A type, as a declaration writes it.
+pub fn kind(kind: &Kind) -> String {
+    match kind {
+        Kind::Number { missing } if missing.is_empty() => "number".to_owned(),
+        Kind::Number { missing } => format!("number missing {{{}}}", joined(missing.iter().copied().map(number), ", ")),
+        Kind::Bool => "bool".to_owned(),
+        Kind::Dna(positions) => format!("dna[{}..{}]", positions.first, positions.last),
+        Kind::Category(category) => {
+            let values = (category.values.iter()).map(|listed| {
+                joined(std::iter::once(&listed.name).chain(&listed.spellings).map(|it| value(it)), " or ")
+            });
+            let values = joined(values.chain(category.open.then(|| "..".to_owned())), ", ");
+            format!("{}{{{values}}}", if category.ordered { "ordered " } else { "" })
+        }
+    }
+}
+
+/// The `input` and `output` statements of a schema, a line each.
+pub fn declarations(schema: &Schema) -> String {
+    declarations_with_default(schema, None)
+}
+
+fn declarations_with_default(schema: &Schema, default: Option<Code>) -> String {
+    let mut text = String::new();
+    for alike in schema.inputs.chunk_by(|one, next| one.kind == next.kind).flat_map(|alike| alike.chunks(8)) {
+        let names = joined(alike.iter().map(|input| name(&input.name)), ", ");
+        text += &format!("input {names}: {}.\n", kind(&alike[0].kind));
+    }
+    let output = &schema.output;
+    let default = default.filter(|_| output.kind != Kind::Bool);
+    let default = default.map(|class| format!(" default {}", value(value_name(output, class))));
+    text + &format!("output {}: {}{}.\n", name(&output.name), kind(&output.kind), default.unwrap_or_default())
+}
+
+fn value_name(field: &Field, code: Code) -> &str {
+    match &field.kind {
+        Kind::Category(category) => &category.values[usize::from(code)].name,
+        _ if code == 0 => "false",
+        _ => "true",
+    }
+}
+
+impl Theory {
+    /// A condition or a number. Predicates and `let`s stay names.
+    pub fn print(&self, node: Node) -> String {
+        match node {
+            Node::Condition(id) => self.condition_text(id).1,
+            Node::Number(id) => self.number_text(id).1,
+        }
+    }
+
+    /// A rule's whole statement, on one line.
+    pub fn print_rule(&self, id: RuleId) -> String {
+        let rule = &self[id];
+        let fixed = if rule.fixed { "fixed " } else { "" };
+        format!("{fixed}{} if {}.", self.print_head(rule.head), self.print(Node::Condition(rule.body)))
+    }
+
+    /// What a rule concludes: `p`, `y = a` or `not y`.
+    pub fn print_head(&self, head: Head) -> String {
+        let output = &self.schema.output;
+        match head {
+            Head::Predicate(predicate) => name(&self[predicate].name),
+            Head::Class(class) => format!("{} = {}", name(&output.name), value(value_name(output, class))),
+            Head::Veto => format!("not {}", name(&output.name)),
+        }
+    }
+
+    fn input_name(&self, input: InputId) -> String {
+        name(&self.schema.input(input).name)
+    }
+
+    fn condition_text(&self, id: ConditionId) -> Printed {
+        if let Some(text) = self.equality_text(id, false) {
+            return (Binding::Comparison, text);
+        }
+        let list = |members: &[ConditionId], needed, separator| {
+            joined(members.iter().map(|&member| bound(self.condition_text(member), needed)), separator)
+        };
+        match &self[id] {
+            Condition::All(members) | Condition::Any(members) if members.len() == 1 => self.condition_text(members[0]),
+            Condition::All(members) if members.is_empty() => (Binding::Atom, "true".to_owned()),
+            Condition::Any(members) if members.is_empty() => (Binding::Atom, "false".to_owned()),
+            Condition::All(members) => match self.chain_text(members) {
+                Some(chain) => (Binding::Comparison, chain),
+                None => (Binding::And, list(members, Binding::Not, " and ")),
+            },
+            Condition::Any(members) => (Binding::Or, list(members, Binding::And, " or ")),
+            Condition::Not(inner) => match self.equality_text(*inner, true) {
+                Some(text) => (Binding::Comparison, text),
+                None => (Binding::Not, format!("not {}", bound(self.condition_text(*inner), Binding::Not))),
+            },
+            Condition::Predicate(predicate) => (Binding::Atom, name(&self[*predicate].name)),
+            Condition::OneOf { input, values } => match self.range_text(*input, values) {
+                Some(range) => (Binding::Comparison, range),
+                None => (Binding::Atom, self.input_name(*input)),
+            },
+            Condition::CompareCategories { left, comparison, right, .. } => {
+                let other = &self.schema.input(*right).name;
+                let is_also_value = matches!(&self.schema.input(*left).kind, Kind::Category(category)
+                    if category.values.iter().any(|it| it.name == *other || it.spellings.contains(other)));
+                let other = if is_also_value { backticked(other) } else { name(other) };
+                (Binding::Comparison, format!("{} {} {other}", self.input_name(*left), comparison.symbol()))
+            }
+            Condition::Compare { left, comparison, right } => {
+                let [left, right] = [left, right].map(|&side| self.number_text(side).1);
+                (Binding::Comparison, format!("{left} {} {right}", comparison.symbol()))
+            }
+            Condition::Missing(input) => (Binding::Atom, format!("missing({})", self.input_name(*input))),
+            Condition::Letter { .. } | Condition::Chosen(_) => unreachable!("these are equalities"),
+        }
+    }
+
+    /// The conditions that are written with `=` or `in`, and negated with `!=` or `not in`.
+    fn equality_text(&self, id: ConditionId, negated: bool) -> Option<String> {
+        let (equals, within) = if negated { ("!=", "not in") } else { ("=", "in") };
+        let motif = |letters| self.motif_text(letters).map(|(start, motif)| format!("{start} {equals} {motif}"));
+        match &self[id] {
+            Condition::Letter { .. } => motif(&[id]),
+            Condition::All(letters) => motif(letters),
+            Condition::Chosen(class) => {
+                let output = &self.schema.output;
+                Some(format!("{} {equals} {}", name(&output.name), value(value_name(output, *class))))
+            }
+            Condition::OneOf { input, values } => {
+                let field = self.schema.input(*input);
+                match values[..] {
+                    _ if field.kind == Kind::Bool => None,
+                    [only] => Some(format!("{} {equals} {}", name(&field.name), self.compared_value(field, only))),
+                    _ if self.range_text(*input, values).is_some() => None,
+                    _ => {
+                        let values = joined(values.iter().map(|&code| value(value_name(field, code))), ", ");
+                        Some(format!("{} {within} {{{values}}}", name(&field.name)))
+                    }
+                }
+            }
+            Condition::Any(members) if members.len() > 1 => {
+                let Condition::Compare { left: subject, .. } = self[members[0]] else { return None };
+                let member = |&member: &ConditionId| match self[member] {
+                    Condition::Compare { left, comparison: Comparison::Equal, right } if left == subject => Some(right),
+                    _ => None,
+                };
+                let members: Vec<_> = members.iter().map(member).collect::<Option<_>>()?;
+                let members = joined(members.into_iter().map(|member| self.number_text(member).1), ", ");
+                Some(format!("{} {within} {{{members}}}", self.number_text(subject).1))
+            }
+            _ => None,
+        }
+    }
+
+    /// A value on the right of a comparison, where a bare word that names an input would be ambiguous.
+    fn compared_value(&self, field: &Field, code: Code) -> String {
+        let text = value_name(field, code);
+        if self.input_names.contains(text) { string(text) } else { value(text) }
+    }
+
+    /// The values at one end of an ordered category, as a comparison.
+    fn range_text(&self, input: InputId, values: &[Code]) -> Option<String> {
+        let field = self.schema.input(input);
+        let Kind::Category(category) = &field.kind else { return None };
+        let (symbol, code) = match *values {
+            _ if !category.ordered => return None,
+            [] => ("<", 0),
+            [.., last] if usize::from(last) + 1 == values.len() => ("<=", last),
+            [first, ..] if usize::from(first) + values.len() == category.values.len() => (">=", first),
+            _ => return None,
+        };
+        Some(format!("{} {symbol} {}", name(&field.name), self.compared_value(field, code)))
+    }
+
+    /// Where a motif starts, and its letters between quotes, if these are one sequence's letters in order.
+    fn motif_text(&self, letters: &[ConditionId]) -> Option<(String, String)> {
+        let Condition::Letter { input: sequence, offset: start, .. } = self[*letters.first()?] else { return None };
+        let Kind::Dna(positions) = self.schema.input(sequence).kind else { return None };
+        let mut motif = String::new();
+        for &letter in letters {
+            let Condition::Letter { input, offset, allowed } = self[letter] else { return None };
+            let gap = (offset as usize).checked_sub(start as usize + motif.len()).filter(|_| input == sequence)?;
+            motif.extend(std::iter::repeat_n(Bases::ANY.letter(), gap).chain([allowed.letter()]));
+        }
+        Some((format!("{}[{}]", self.input_name(sequence), positions.position(start as usize)), string(&motif)))
+    }
+
+    /// Comparisons of which each starts with the number that the last ended with.
+    fn chain_text(&self, links: &[ConditionId]) -> Option<String> {
+        let Condition::Compare { left: first, .. } = self[links[0]] else { return None };
+        let mut middle = first;
+        let step = |&link: &ConditionId| match self[link] {
+            Condition::Compare { left, comparison, right } if left == middle => {
+                middle = right;
+                Some((comparison, right))
+            }
+            _ => None,
+        };
+        let steps: Vec<_> = links.iter().map(step).collect::<Option<_>>()?;
+        let steps = steps
+            .into_iter()
+            .map(|(comparison, right)| format!(" {} {}", comparison.symbol(), self.number_text(right).1));
+        Some(self.number_text(first).1 + &joined(steps, ""))
+    }
+
+    fn number_text(&self, id: NumberId) -> Printed {
+        let call = |function: &str, arguments: String| (Binding::Atom, format!("{function}({arguments})"));
+        match &self[id] {
+            Number::Constant(constant) => (Binding::Atom, number(*constant)),
+            Number::Input(input) => (Binding::Atom, self.input_name(*input)),
+            Number::Formula(formula) => (Binding::Atom, name(&self[*formula].name)),
+            Number::Apply(function, operand) => {
+                let operand = self.number_text(*operand);
+                match function {
+                    Function::Negate => (Binding::Atom, format!("-{}", bound(operand, Binding::Atom))),
+                    Function::Abs => call("abs", operand.1),
+                    Function::Log => call("log", operand.1),
+                    Function::Sqrt => call("sqrt", operand.1),
+                }
+            }
+            Number::Count(members) => match self.motif_text(members) {
+                Some((start, motif)) => call("matches", format!("{start}, {motif}")),
+                None => call("count", joined(members.iter().map(|&member| self.condition_text(member).1), ", ")),
+            },
+            // The checker gives one chain operations of only one precedence.
+            Number::Chain { first, rest } => {
+                let steps = |needed| {
+                    let step = |&(operation, operand): &(Arithmetic, NumberId)| {
+                        let symbol = match operation {
+                            Arithmetic::Add => " + ",
+                            Arithmetic::Subtract => " - ",
+                            Arithmetic::Multiply => " * ",
+                            Arithmetic::Divide => " / ",
+                            Arithmetic::Min | Arithmetic::Max => ", ",
+                        };
+                        symbol.to_owned() + &bound(self.number_text(operand), needed)
+                    };
+                    bound(self.number_text(*first), needed) + &joined(rest.iter().map(step), "")
+                };
+                match rest[0].0 {
+                    Arithmetic::Add | Arithmetic::Subtract => (Binding::Sum, steps(Binding::Product)),
+                    Arithmetic::Multiply | Arithmetic::Divide => (Binding::Product, steps(Binding::Atom)),
+                    Arithmetic::Min => call("min", steps(Binding::Sum)),
+                    Arithmetic::Max => call("max", steps(Binding::Sum)),
+                }
+            }
+        }
+    }
+
+    /// A test's whole statement, on one line.
+    pub fn print_test(&self, test: &Test) -> String {
+        let given = test.given.iter().map(|(input, given)| {
+            let field = self.schema.input(*input);
+            format!("{} = {}", name(&field.name), cell(field, given))
+        });
+        let given = if test.given.is_empty() { String::new() } else { format!(" given {}", joined(given, ", ")) };
+        format!("test {}{given} expect {}.", string(&test.name), self.print(Node::Condition(test.expectation)))
+    }
+}
+
+/// One input's value, as a test gives it.
+pub fn cell(field: &Field, cell: &Cell) -> String {
+    match (cell, &field.kind) {
+        (Cell::Number(given), _) => number(*given),
+        (Cell::Sequence(letters), _) => string(&letters.iter().map(|bases| bases.letter()).collect::<String>()),
+        (Cell::Code(code), Kind::Category(category)) if usize::from(*code) >= category.values.len() => {
+            let mut other = "other".to_owned();
+            while category.values.iter().any(|listed| listed.name == other || listed.spellings.contains(&other)) {
+                other.push('_');
+            }
+            other
+        }
+        (Cell::Code(code), Kind::Bool) => value_name(field, *code).to_owned(),
+        (Cell::Code(code), _) => value(value_name(field, *code)),
+    }
+}
+
+/// The whole theory as source: its declarations, `let`s, rules and tests.
+impl fmt::Display for Theory {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let formulas = (self.formulas.iter()).map(|formula| {
+            format!("let {} = {}.\n", name(&formula.name), self.print(Node::Number(formula.definition)))
+        });
+        let sections: [String; 4] = [
+            declarations_with_default(&self.schema, self.decision.default),
+            formulas.collect(),
+            self.rules().map(|(id, _)| self.print_rule(id) + "\n").collect(),
+            self.tests.iter().map(|test| self.print_test(test) + "\n").collect(),
+        ];
+        formatter.write_str(&joined(sections.into_iter().filter(|section| !section.is_empty()), "\n"))
+    }
+}
