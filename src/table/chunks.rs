@@ -9,7 +9,7 @@ use super::error::{Problem, TableError};
 use super::split::Dialect;
 
 /// Small enough that a chunk, its cells and its columns stay in a core's cache.
-pub const CHUNK_BYTES: usize = 256 << 10;
+pub const CHUNK_BYTES: usize = 128 << 10;
 
 /// The longest row. It bounds the memory that an unclosed quote can take.
 pub const MAX_ROW_BYTES: usize = 16 << 20;

@@ -3,15 +3,18 @@
 
 use std::sync::{Arc, LazyLock};
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32};
 
 use super::columns::Column;
+use super::digits::UNREAD;
 use super::error::{CellProblem, Names, Problem, TableError};
-use super::number::{Notation, parse_short};
+use super::number::Notation;
+use super::recall;
 use super::rows::Rows;
+use super::split::{content, narrow};
 use super::text::{means_missing, nearest};
-use super::vocabulary::{Memo, Vocabulary};
-use crate::schema::{Bases, Code, Field, Kind, MISSING};
+use super::vocabulary::Vocabulary;
+use crate::schema::{Bases, Code, Field, Kind};
 
 /// A declared column, bound to its place in the file.
 pub struct Converter<'a> {
@@ -31,7 +34,7 @@ impl BadCells {
     #[cold]
     fn note(&mut self, row: usize) {
         self.count += 1;
-        self.first_row = Some(self.first_row.map_or(row, |first| first.min(row)));
+        self.first_row = self.first_row.or(Some(row));
     }
 }
 
@@ -54,13 +57,16 @@ impl<'a> Converter<'a> {
     }
 
     fn numbers(&self, rows: &Rows, notation: Notation, missing: &[f64], bad: &mut BadCells) -> Vec<f64> {
-        let (text, mark) = (rows.text(), notation.plain_mark());
-        let mut numbers = vec![0.0; rows.count()];
-        for (row, (number, span)) in numbers.iter_mut().zip(rows.spans(self.column)).enumerate() {
-            *number = match parse_short(text, span.clone(), mark) {
-                Some(number) => number,
-                None => self.other_number(rows, row, &text[span], notation, bad),
-            };
+        let mut numbers = rows.plain_numbers(self.column, notation.plain_mark());
+        if numbers.contains(&UNREAD) {
+            let others = numbers
+                .iter_mut()
+                .zip(rows.spans(self.column))
+                .enumerate()
+                .filter(|(_, (number, _))| **number == UNREAD);
+            for (row, (number, span)) in others {
+                *number = other_number(&rows.text()[span], notation).inspect_err(|_| bad.note(row)).unwrap_or(f64::NAN);
+            }
         }
         if !missing.is_empty() {
             numbers.iter_mut().filter(|number| missing.contains(number)).for_each(|number| *number = f64::NAN);
@@ -68,60 +74,31 @@ impl<'a> Converter<'a> {
         numbers
     }
 
-    #[inline(never)]
-    fn other_number(&self, rows: &Rows, row: usize, narrowed: &[u8], notation: Notation, bad: &mut BadCells) -> f64 {
-        if matches!(narrowed, b"" | b"?" | b"NA") {
-            return f64::NAN;
-        }
-        if notation.plain_mark() == Some(b'.')
-            && let Ok(number) = fast_float2::parse::<f64, _>(narrowed)
-            && number.is_finite()
-        {
-            return number;
-        }
-        let content = rows.content(row, self.column);
-        if means_missing(&content) {
-            return f64::NAN;
-        }
-        notation.read(&content).inspect_err(|_| bad.note(row)).unwrap_or(f64::NAN)
-    }
-
     fn codes(&self, rows: &Rows, notation: Notation, bad: &mut BadCells) -> Vec<Code> {
-        let (text, known) = (rows.text(), &self.vocabulary.known);
-        let mut met = Memo::default();
         let mut codes = vec![0; rows.count()];
-        for (row, (code, span)) in codes.iter_mut().zip(rows.spans(self.column)).enumerate() {
-            *code = match known.get(text, span.clone()).or_else(|| met.get(text, span)) {
-                Some(code) => code,
-                None => self.other_code(rows, row, notation, &mut met, bad),
-            };
-        }
+        recall::codes(rows.text(), rows.spans(self.column), &mut codes, &mut |row| {
+            let content = rows.content(row, self.column);
+            let code = str::from_utf8(&content).ok().and_then(|content| self.vocabulary.code(content, notation));
+            if code.is_none() {
+                bad.note(row);
+            }
+            code
+        });
         codes
-    }
-
-    #[inline(never)]
-    fn other_code(&self, rows: &Rows, row: usize, notation: Notation, met: &mut Memo, bad: &mut BadCells) -> Code {
-        let content = rows.content(row, self.column);
-        let code = str::from_utf8(&content).ok().and_then(|content| self.vocabulary.code(content, notation));
-        match code {
-            Some(code) => met.insert(&content, code),
-            None => bad.note(row),
-        }
-        code.unwrap_or(MISSING)
     }
 
     fn sequences(&self, rows: &Rows, length: usize, bad: &mut BadCells) -> Vec<u8> {
         let text = rows.text();
         let mut bases = Vec::with_capacity(rows.count() * length);
         for span in rows.spans(self.column) {
-            match &text[span] {
+            match &text[narrow(text, span)] {
                 letters if letters.len() == length && !(length <= 4 && means_missing(letters)) => {
                     bases.extend_from_slice(letters)
                 }
                 _ => bases.resize(bases.len() + length, 0),
             }
         }
-        if !dispatch!(Level::new(), _simd => letters_to_bases(&mut bases)) {
+        if !letters_to_bases(&mut bases) {
             for (row, sequence) in bases.chunks_exact_mut(length).enumerate().filter(|(_, bases)| bases.contains(&0)) {
                 let content = rows.content(row, self.column);
                 if means_missing(&content) {
@@ -163,31 +140,46 @@ impl<'a> Converter<'a> {
     }
 }
 
+/// Reads a cell that is not a short, plain decimal.
+fn other_number(cell: &[u8], notation: Notation) -> Result<f64, CellProblem> {
+    if notation.plain_mark() == Some(b'.')
+        && let Ok(number) = fast_float2::parse::<f64, _>(cell)
+        && number.is_finite()
+    {
+        return Ok(number);
+    }
+    let content = content(cell);
+    if means_missing(&content) { Ok(f64::NAN) } else { notation.read(&content) }
+}
+
 /// Replaces each IUPAC letter with its [`Bases`], and any other byte with zero. True if there was no other byte.
-#[inline(always)]
 fn letters_to_bases(letters: &mut [u8]) -> bool {
-    static BASES: LazyLock<[u8; 256]> =
-        LazyLock::new(|| std::array::from_fn(|letter| Bases::from_letter(letter as u8).map_or(0, |bases| bases.0)));
-    let by_table = |letters: &mut [u8]| {
-        letters.iter_mut().for_each(|letter| *letter = BASES[usize::from(*letter)]);
-        !letters.contains(&0)
-    };
-    let (blocks, rest) = letters.as_chunks_mut::<64>();
-    let mut all_letters = by_table(rest);
-    for block in blocks {
-        // Comparisons vectorise where a table would not, and nearly every block holds these four letters alone.
-        let mut plain = [0; 64];
-        let mut any_other = false;
-        for (bases, letter) in plain.iter_mut().zip(&*block) {
-            let is = |base: u8| u8::from(letter & !0x20 == base);
-            *bases = is(b'A') | is(b'C') << 1 | is(b'G') << 2 | is(b'T') << 3;
-            any_other |= *bases == 0;
-        }
-        if any_other {
-            all_letters &= by_table(block);
-        } else {
-            *block = plain;
+    dispatch!(Level::new(), simd => look_up_letters(simd, letters))
+}
+
+#[inline(always)]
+fn look_up_letters<S: Simd>(simd: S, letters: &mut [u8]) -> bool {
+    /// By a letter's last five bits, which are the same in both cases.
+    static BASES: LazyLock<[u8; 32]> = LazyLock::new(|| {
+        std::array::from_fn(|place| Bases::from_letter(b'@' + place as u8).map_or(0, |bases| bases.0))
+    });
+    let before_p = u8x32::block_splat(u8x16::from_slice(simd, &BASES[..16]));
+    let from_p = u8x32::block_splat(u8x16::from_slice(simd, &BASES[16..]));
+    let (blocks, rest) = letters.as_chunks_mut::<32>();
+    let mut padded = [[b'A'; 32]];
+    padded[0][..rest.len()].copy_from_slice(rest);
+    let mut least = u8x32::splat(simd, 1);
+    for blocks in [blocks, &mut padded] {
+        for block in blocks {
+            let letters = u8x32::from_slice(simd, block);
+            let (early, late) =
+                (before_p.swizzle_dyn_within_blocks(letters & 15), from_p.swizzle_dyn_within_blocks(letters & 15));
+            let bases = (letters & 16).simd_eq(0).select(early, late);
+            let bases = (letters & 0xc0).simd_eq(0x40).select(bases, u8x32::splat(simd, 0));
+            least = least.min(bases);
+            bases.store_slice(block);
         }
     }
-    all_letters
+    rest.copy_from_slice(&padded[0][..rest.len()]);
+    !least.simd_eq(0).any_true()
 }

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use super::chunks::{CHUNK_BYTES, Chunk, Chunks, MAX_ROW_BYTES};
+use super::digits::parse_column;
 use super::error::{Problem, TableError};
 use super::header::{self, Header};
 use super::pipeline;
@@ -135,23 +136,28 @@ impl Rows {
         first_cells.clear();
         *empty = 0;
         let unclosed = grid.unclosed_quote(text);
+        let (text, cell_starts) = (&text[..], &grid.cell_starts[..]);
+        let is_text = |byte: u8| (b'#'..0x7f).contains(&byte) && byte != shape.dialect.separator;
+        let starts_with_text = |start: usize| is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
         let is_blank = |mut cells: Range<usize>| cells.all(|cell| content(&text[grid.span(cell)]).is_empty());
+        let is_empty_row = |cells: Range<usize>| {
+            !starts_with_text(cell_starts[cells.start] as usize) && shape.named > 1 && is_blank(cells)
+        };
+        let is_ordinary = |cells: &Range<usize>| cells.len() == shape.width && !is_empty_row(cells.clone());
+        let ordinary = if unclosed.is_none() { grid.rows().take_while(is_ordinary).count() } else { 0 };
+        first_cells.extend_from_slice(&grid.row_starts[..ordinary]);
         let mut ragged = None;
-        for cells in grid.rows() {
-            if unclosed.is_some_and(|at| at < grid.cell_starts[cells.end] as usize) {
+        for cells in grid.rows().skip(ordinary) {
+            if unclosed.is_some_and(|at| at < cell_starts[cells.end] as usize) {
                 break;
-            }
-            let start = grid.cell_starts[cells.start] as usize;
-            let is_text = |byte: u8| (b'#'..0x7f).contains(&byte) && byte != shape.dialect.separator;
-            let starts_with_text = is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
-            if !starts_with_text && shape.named > 1 && is_blank(cells.clone()) {
+            } else if is_empty_row(cells.clone()) {
                 *empty += 1;
             } else if cells.len() == shape.width
                 || (cells.len() == shape.other_width && is_blank(cells.start + shape.named..cells.end))
             {
                 first_cells.push(cells.start as u32);
             } else {
-                ragged = Some((start, cells.len()));
+                ragged = Some((cell_starts[cells.start] as usize, cells.len()));
                 break;
             }
         }
@@ -176,14 +182,21 @@ impl Rows {
         &self.chunk.text
     }
 
-    /// Where each row's cell in this column stands in the text, after [`narrow`].
+    /// Where each row's cell in this column stands in the text, with its blanks and quotes.
     #[inline(always)]
-    pub fn spans(&self, column: usize) -> impl Iterator<Item = Range<usize>> {
-        let text = self.text();
-        self.first_cells.iter().map(
-            #[inline(always)]
-            move |&first| narrow(text, self.grid.span(first as usize + column)),
-        )
+    pub fn spans(&self, column: usize) -> Spans<'_, false> {
+        let cell_starts = self.grid.cell_starts.get(column..).unwrap_or_default();
+        Spans { text: self.text(), first_cells: self.first_cells.iter(), cell_starts }
+    }
+
+    /// A column as [`parse_column`] reads it. Blanks and quotes are looked for only if the first cells have any.
+    pub fn plain_numbers(&self, column: usize, mark: Option<u8>) -> Vec<f64> {
+        let Spans { text, first_cells, cell_starts } = self.spans(column);
+        if self.spans(column).take(4).all(|span| narrow(text, span.clone()) == span) {
+            parse_column(text, self.spans(column), mark)
+        } else {
+            parse_column(text, Spans::<true> { text, first_cells, cell_starts }, mark)
+        }
     }
 
     pub fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
@@ -199,3 +212,30 @@ impl Rows {
         self.chunk.first_line + memchr::memchr_iter(self.line_end, &self.text()[..offset]).count()
     }
 }
+
+/// The cells of one column, narrowed or not. It is a type of its own because `map` is not inlined into SIMD code.
+#[derive(Clone)]
+pub struct Spans<'a, const NARROW: bool> {
+    text: &'a [u8],
+    first_cells: std::slice::Iter<'a, u32>,
+    /// From the column's cell in the first row.
+    cell_starts: &'a [u32],
+}
+
+impl<const NARROW: bool> Iterator for Spans<'_, NARROW> {
+    type Item = Range<usize>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let cell = *self.first_cells.next()? as usize;
+        let end = self.cell_starts[cell + 1] as usize - 1;
+        let span = self.cell_starts[cell] as usize..end;
+        Some(if NARROW { narrow(self.text, span) } else { span })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.first_cells.size_hint()
+    }
+}
+
+impl<const NARROW: bool> ExactSizeIterator for Spans<'_, NARROW> {}

@@ -135,25 +135,32 @@ pub struct Grid {
 
 impl Grid {
     pub fn split(&mut self, text: &[u8], dialect: Dialect) {
-        let Grid { cell_starts, row_starts, quoted_line_ends } = self;
-        for starts in [&mut *cell_starts, &mut *row_starts] {
-            starts.clear();
-            starts.push(0);
-        }
-        quoted_line_ends.clear();
-        dialect.scan(
+        dispatch!(Level::new(), simd => self.split_blocks(simd, text, dialect));
+    }
+
+    #[inline(always)]
+    fn split_blocks<S: Simd>(&mut self, simd: S, text: &[u8], dialect: Dialect) {
+        let (mut cells, mut rows) = (Starts::new(&mut self.cell_starts), Starts::new(&mut self.row_starts));
+        self.quoted_line_ends.clear();
+        dialect.scan_blocks(
+            simd,
             text,
             #[inline(always)]
             |block| {
-                let (start, cells) = (block.start as u32, cell_starts.len() as u32);
-                push_for_each_bit::<8>(cell_starts, block.cell_ends, |bits| start + 1 + bits.trailing_zeros());
-                push_for_each_bit::<2>(row_starts, block.row_ends, |bits| {
-                    cells + (block.cell_ends & !bits & bits.wrapping_sub(1)).count_ones()
+                let (start, next_cell) = (block.start as u32, cells.count as u32);
+                cells.push::<12>(block.cell_ends, |bits| start + 1 + bits.trailing_zeros());
+                rows.push::<2>(block.row_ends, |bits| {
+                    next_cell + (block.cell_ends & !bits & bits.wrapping_sub(1)).count_ones()
                 });
-                push_for_each_bit::<1>(quoted_line_ends, block.quoted_line_ends, |bits| start + bits.trailing_zeros());
+                if block.quoted_line_ends != 0 {
+                    let places = (0..64).filter(|place| block.quoted_line_ends >> place & 1 == 1);
+                    self.quoted_line_ends.extend(places.map(|place| start + place));
+                }
                 ControlFlow::Continue(())
             },
         );
+        cells.finish();
+        rows.finish();
     }
 
     /// The numbers of each row's cells.
@@ -187,26 +194,49 @@ impl Grid {
     }
 }
 
-/// Pushes `value` of the bits that are left, once for each bit from the lowest.
-/// It writes `STEP` at a time and drops the excess, because a loop of unpredictable length costs more.
-#[inline(always)]
-fn push_for_each_bit<const STEP: usize>(values: &mut Vec<u32>, mut bits: u64, value: impl Fn(u64) -> u32) {
-    let length = values.len() + bits.count_ones() as usize;
-    while bits != 0 {
-        let mut step = [0; STEP];
-        for slot in &mut step {
-            *slot = value(bits);
-            bits &= bits.wrapping_sub(1);
+/// A list of offsets that starts with zero. It writes over its buffer's old contents, to spare zeroing them.
+struct Starts<'a> {
+    buffer: &'a mut Vec<u32>,
+    count: usize,
+}
+
+impl Starts<'_> {
+    fn new(buffer: &mut Vec<u32>) -> Starts<'_> {
+        if buffer.is_empty() {
+            buffer.push(0);
         }
-        values.extend_from_slice(&step);
+        Starts { buffer, count: 1 }
     }
-    values.truncate(length);
+
+    /// Pushes `value` of the bits that are left, once for each bit from the lowest.
+    /// It writes `STEP` at a time and ignores the excess, because a loop of unpredictable length costs more.
+    #[inline(always)]
+    fn push<const STEP: usize>(&mut self, mut bits: u64, value: impl Fn(u64) -> u32) {
+        if self.buffer.len() < self.count + 64 + STEP {
+            self.buffer.resize(self.count + 256, 0);
+        }
+        let room = &mut self.buffer[self.count..][..64 + STEP];
+        self.count += bits.count_ones() as usize;
+        for step in room.as_chunks_mut::<STEP>().0 {
+            for slot in step {
+                *slot = value(bits);
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+        }
+    }
+
+    fn finish(self) {
+        self.buffer.truncate(self.count);
+    }
 }
 
 /// Whether the cell stands between quotes, and every quote inside it is doubled.
 fn is_well_quoted(cell: &[u8]) -> bool {
     let [QUOTE, inner @ .., QUOTE] = cell else { return false };
-    inner.split(|&byte| byte != QUOTE).all(|quotes| quotes.len() % 2 == 0)
+    inner.iter().all(|&byte| byte != QUOTE) || inner.split(|&byte| byte != QUOTE).all(|quotes| quotes.len() % 2 == 0)
 }
 
 /// What a cell says: its bytes without blanks and quoting.
@@ -232,10 +262,10 @@ pub fn content(cell: &[u8]) -> Cow<'_, [u8]> {
 #[inline(always)]
 pub fn narrow(text: &[u8], span: Range<usize>) -> Range<usize> {
     let Range { mut start, mut end } = span;
-    if let [first, .., last] | [first @ last] = text[start..end]
-        && first.min(last) > QUOTE
-    {
-        return start..end;
+    match text[start..end] {
+        [QUOTE, .., QUOTE] => return start + 1..end - 1,
+        [first, .., last] | [first @ last] if first.min(last) > QUOTE => return start..end,
+        _ => {}
     }
     while start < end && text[end - 1].is_ascii_whitespace() {
         end -= 1;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::error::{CellProblem, Problem, TableError};
-use super::number::{Notation, parse_short};
+use super::number::Notation;
 use super::rows::Rows;
 use super::text::means_missing;
 use crate::schema::Bases;
@@ -92,10 +92,9 @@ impl Default for Tally {
 impl Tally {
     pub fn of(rows: &Rows, column: usize, name: &str, notation: Notation) -> Tally {
         let mut tally = Tally::default();
-        let text = rows.text();
-        for (row, span) in rows.spans(column).enumerate() {
-            if let Some(number) = parse_short(text, span.clone(), notation.plain_mark()) {
-                tally.add_number(&text[span], number);
+        for (row, number) in rows.plain_numbers(column, notation.plain_mark()).into_iter().enumerate() {
+            if number.is_finite() && tally.numbers.counts.is_none() {
+                tally.add_number(b"", number);
                 continue;
             }
             let content = rows.content(row, column);

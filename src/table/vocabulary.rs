@@ -1,11 +1,9 @@
 //! Which value of a bool or a category a cell spells.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 
 use super::number::{Decimal, Notation, parse};
-use super::text::{MISSING_MARKS, fold_value, means_missing};
+use super::text::{fold_value, means_missing};
 use crate::schema::{Code, Kind, MISSING};
 
 /// The words for false, and in the same order those for true.
@@ -19,8 +17,6 @@ pub struct Vocabulary {
     numbers: HashMap<u64, Option<Code>>,
     /// The code of an open category's other values.
     other: Option<Code>,
-    /// The answers for the likeliest cells.
-    pub known: Memo,
 }
 
 impl Vocabulary {
@@ -38,13 +34,7 @@ impl Vocabulary {
             }
             Kind::Number { .. } | Kind::Dna(_) => {}
         }
-        let mut known = Memo::default();
-        for word in vocabulary.exact.keys().map(String::as_str).chain(MISSING_MARKS) {
-            if let Some(code) = vocabulary.code(word, Notation::LikelyPoint) {
-                known.insert(word.as_bytes(), code);
-            }
-        }
-        Vocabulary { known, ..vocabulary }
+        vocabulary
     }
 
     fn add(&mut self, spelling: &str, code: Code) {
@@ -87,46 +77,4 @@ impl Vocabulary {
 /// Beyond 15 digits, different numbers share a float, so they are compared as text only.
 pub fn number_key(number: f64) -> Option<u64> {
     (number.abs() < 1e15).then(|| (number + 0.0).to_bits())
-}
-
-/// Codes by the exact bytes of a cell. Short cells are looked up as one integer.
-#[derive(Debug, Default)]
-pub struct Memo {
-    short: HashMap<u64, Code>,
-    long: HashMap<Box<[u8]>, Code>,
-}
-
-impl Memo {
-    /// Keeps the code, unless the content has quotes, which the quick path does not undo.
-    pub fn insert(&mut self, content: &[u8], code: Code) {
-        if content.contains(&b'"') {
-            return;
-        }
-        match short_key(content, 0..content.len()) {
-            Some(key) => self.short.insert(key, code),
-            None => self.long.insert(content.into(), code),
-        };
-    }
-
-    #[inline(always)]
-    pub fn get(&self, text: &[u8], span: Range<usize>) -> Option<Code> {
-        match short_key(text, span.clone()) {
-            Some(key) => self.short.get(&key).copied(),
-            None => self.long.get(&text[span]).copied(),
-        }
-    }
-}
-
-/// Up to seven bytes, with their count in the eighth.
-#[inline(always)]
-fn short_key(text: &[u8], span: Range<usize>) -> Option<u64> {
-    let length = span.len();
-    if length > 7 {
-        return None;
-    }
-    let bytes = match text[span.start..].first_chunk::<8>() {
-        Some(word) => u64::from_le_bytes(*word) & ((1 << (8 * length)) - 1),
-        None => text[span].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-    };
-    Some(bytes | (length as u64) << 56)
 }
