@@ -53,7 +53,7 @@ pub fn audit<'a>(input: impl Read + Send, schema: &'a Schema, options: &ReadOpti
     let checks = [header.check_names_differ(), check_columns_differ(&header, &converters, schema)];
     mismatches.extend(checks.into_iter().filter_map(Result::err).map(of_the_file));
 
-    let notation = options.notation(&header, &reader, &number_columns(&converters));
+    let notation = options.notation(&header, || reader.sample(), &number_columns(&converters));
     // For each column, the earliest chunk with a bad cell so far. Later chunks need only count theirs.
     let earliest: Vec<_> = converters.iter().map(|_| AtomicUsize::new(usize::MAX)).collect();
     let check = |rows: &Rows| {

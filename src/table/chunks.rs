@@ -48,6 +48,11 @@ impl<R: Read> Chunks<R> {
         &self.ahead
     }
 
+    /// The line on which the text ahead starts.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
     pub fn input_ended(&self) -> bool {
         self.input_ended
     }

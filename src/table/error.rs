@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use super::chunks::MAX_ROW_BYTES;
 use super::number::Decimal;
+use crate::syntax::quoting;
 
 /// A problem in a table. The caller knows the file's name, and adds it.
 #[derive(Debug)]
@@ -141,7 +142,10 @@ impl TableError {
                 "give `--label` a column that holds each row's class, such as yes or no".into()
             }
             Problem::RaggedRow { found, expected, separator } if found > expected => {
-                format!("put double quotes round any cell that holds {:?}", char::from(*separator))
+                format!(
+                    "remove the extra cells, or put double quotes round a cell that holds {:?}",
+                    char::from(*separator)
+                )
             }
             Problem::RaggedRow { .. } => {
                 "give the row a cell for each column, empty if need be, or remove the line".into()
@@ -173,8 +177,15 @@ impl CellProblem {
             CellProblem::NotABool => {
                 "a bool is true/false, yes/no, y/n, t/f or 1/0; a column of other words is declared as `{a, b}`".into()
             }
-            CellProblem::UndeclaredValue { nearest: Some(nearest), .. } if value.len() <= Shown::LONGEST => {
-                format!("did you mean {}? If so, declare the spelling: `{nearest:?} or {value:?}`", Shown(nearest))
+            CellProblem::UndeclaredValue { nearest: Some(nearest), .. }
+                if value.len() <= Shown::LONGEST && !value.contains(char::is_control) =>
+            {
+                format!(
+                    "did you mean {}? If so, declare the spelling: `{} or {}`",
+                    Shown(nearest),
+                    quoting::value(nearest),
+                    quoting::value(value)
+                )
             }
             CellProblem::UndeclaredValue { declared, .. } => {
                 format!("the values are {declared}; add this one, or end an input's list with `..` to allow any other")

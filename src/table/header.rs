@@ -1,6 +1,7 @@
 //! Finds a file's separator and header by looking for the names that the theory declares, and binds names to columns.
 
 use foldhash::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
 use super::error::{Names, Problem, Role, TableError};
 use super::read::ReadOptions;
@@ -47,49 +48,44 @@ impl Header {
         let body = body.unwrap_or(0);
         let line_starts =
             std::iter::once(body).chain(memchr::memchr_iter(line_end, &start[body..]).map(|at| body + at + 1));
-        let mut lines = line_starts.take(MAX_TITLE_LINES + 1).map(|at| {
+        let readings = line_starts.take(MAX_TITLE_LINES + 1).map(|at| {
             let dialects = separators.iter().map(|&separator| Dialect { separator, line_end });
             dialects.filter_map(|dialect| Candidate::read(start, at, dialect)).collect::<Vec<_>>()
         });
-
+        let lines = readings.filter(|readings| !readings.iter().any(Candidate::is_blank));
         if let Some(names) = &options.columns {
-            let readings =
-                lines.find(|readings| readings.iter().all(|reading| !reading.is_blank())).unwrap_or_default();
-            let closest = readings.iter().min_by_key(|reading| reading.cells.len().abs_diff(names.len()));
-            let dialect = closest.map_or(Dialect { separator: separators[0], line_end }, |reading| reading.dialect);
-            return Ok(Header::new(dialect, names.iter().map(|name| name.trim().to_owned()).collect(), body));
+            return Ok(Header::given(names, lines, Dialect { separator: separators[0], line_end }, body));
         }
-
-        let wanted: HashSet<String> = wanted.iter().map(|name| fold_name(name)).collect();
-        let mut best: Option<((usize, usize), Candidate)> = None;
-        for readings in lines {
-            if readings.iter().any(Candidate::is_blank) {
-                continue;
-            }
-            for reading in readings {
-                let folded = reading.cells.iter().map(|cell| fold_name(cell));
-                let found = folded.filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len();
-                // Among equals, the widest reading: a title has one cell, and so has a line cut at the wrong byte.
-                let is_same_line =
-                    best.as_ref().is_none_or(|(_, best)| best.start == reading.start || best.cells.len() == 1);
-                let score = (found, reading.cells.len());
-                if best.as_ref().is_none_or(|(best, _)| found > best.0 || (is_same_line && score > *best)) {
-                    best = Some((score, reading));
-                }
-            }
-            if best.as_ref().is_some_and(|((found, _), _)| *found == wanted.len()) {
-                break;
-            }
-        }
-        let Some(((found, _), header)) = best else {
-            let has_quote = start.contains(&b'"');
-            return Err(if has_quote { Problem::UnclosedQuote.at(1) } else { Problem::NoHeader.into() });
+        let Some((found, header)) = best_match(lines, wanted) else {
+            let has_open_quote = start.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+            return Err(if has_open_quote { Problem::UnclosedQuote.at(1) } else { Problem::NoHeader.into() });
         };
         let line = 1 + header.dialect.count_lines(&start[..header.start]);
-        Ok(Header { line: Some(line), is_guess: found == 0, ..Header::new(header.dialect, header.cells, header.end) })
+        Ok(Header { line: Some(line), is_guess: found == 0, ..Header::new(header.dialect, &header.cells, header.end) })
     }
 
-    fn new(dialect: Dialect, names: Vec<String>, data_start: usize) -> Header {
+    /// For a file without a header: the separator is the one that gives the first lines a cell for each name.
+    fn given(names: &[String], lines: impl Iterator<Item = Vec<Candidate>>, fallback: Dialect, body: usize) -> Header {
+        let readings: Vec<Candidate> = lines.take(8).flatten().collect();
+        let fitting = || readings.iter().filter(|reading| reading.cells.len() == names.len() && names.len() > 1);
+        // A comma loses a tie, since it may be a decimal mark.
+        let support = |separator| (fitting().filter(|it| it.dialect.separator == separator).count(), separator != b',');
+        let best = fitting().max_by_key(|reading| support(reading.dialect.separator));
+        let widest =
+            || readings.iter().filter(|reading| reading.cells.len() > 1).max_by_key(|reading| reading.cells.len());
+        let dialect = best.or_else(widest).map_or(fallback, |reading| reading.dialect);
+        // A first line that says these very names is a header after all.
+        let repeats_names = |reading: &&Candidate| {
+            reading.cells.iter().map(|cell| fold_name(cell)).eq(names.iter().map(|name| fold_name(name)))
+        };
+        let header = readings.iter().take_while(|reading| reading.start == readings[0].start).find(repeats_names);
+        Header::new(dialect, names, header.map_or(body, |header| header.end))
+    }
+
+    fn new(dialect: Dialect, names: &[String], data_start: usize) -> Header {
+        // As a theory holds its names: composed, and on one line.
+        let names: Vec<String> =
+            names.iter().map(|name| name.trim().replace(['\r', '\n'], " ").nfc().collect()).collect();
         let mut by_folded_name: HashMap<String, Vec<usize>> = HashMap::default();
         for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             by_folded_name.entry(fold_name(name)).or_default().push(column);
@@ -144,6 +140,31 @@ impl Header {
     pub fn error(&self, problem: Problem) -> TableError {
         TableError { line: self.line, problem: Box::new(problem) }
     }
+}
+
+/// The reading that holds most of the wanted names, and how many it holds.
+fn best_match(lines: impl Iterator<Item = Vec<Candidate>>, wanted: &[&str]) -> Option<(usize, Candidate)> {
+    let wanted: HashSet<String> = wanted.iter().map(|name| fold_name(name)).collect();
+    let scored = |reading: Candidate| {
+        let names = reading.cells.iter().map(|cell| fold_name(cell));
+        (names.filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len(), reading)
+    };
+    let mut best: Option<(usize, Candidate)> = None;
+    for readings in lines {
+        // Among equals the widest, and then the first of the separators.
+        let on_this_line =
+            readings.into_iter().map(scored).rev().max_by_key(|(found, reading)| (*found, reading.cells.len()));
+        let Some((found, reading)) = on_this_line else { continue };
+        // Among equal lines the first, unless it has the one cell of a title.
+        let rank = |found: usize, reading: &Candidate| (found, reading.cells.len() > 1);
+        if best.as_ref().is_none_or(|(most, best)| rank(found, &reading) > rank(*most, best)) {
+            best = Some((found, reading));
+        }
+        if found == wanted.len() {
+            break;
+        }
+    }
+    best
 }
 
 impl Candidate {

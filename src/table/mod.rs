@@ -8,6 +8,7 @@ mod chunks;
 mod columns;
 mod convert;
 mod digits;
+mod draft;
 mod error;
 mod header;
 mod number;

@@ -41,7 +41,8 @@ impl Notation {
             }
             match (parse(&cell, Decimal::Point), parse(&cell, Decimal::Comma)) {
                 (Some(_), None) => Some(Decimal::Point),
-                (None, Some(_)) => Some(Decimal::Comma),
+                // Between commas, `1.234.567` is likelier a slip than a reason to read every `1.234` as thousands.
+                (None, Some(_)) if separator != b',' || cell.contains(&b',') => Some(Decimal::Comma),
                 _ => None,
             }
         });

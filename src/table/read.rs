@@ -1,5 +1,6 @@
 //! Reads delimited text against a schema: whole, or as a stream of batches in bounded memory.
 
+use std::borrow::Borrow;
 use std::io::Read;
 use std::sync::Arc;
 
@@ -128,16 +129,16 @@ impl ReadOptions {
     }
 
     /// The decimal mark that was given, or else the one that these columns show at the start of the file.
-    pub(super) fn notation(
+    pub(super) fn notation<S: Borrow<Rows>>(
         &self,
         header: &Header,
-        reader: &RowReader<impl Read + Send>,
+        sample: impl FnOnce() -> S,
         numbers: &[usize],
     ) -> Notation {
         match self.decimal {
             Some(decimal) => Notation::Known(decimal),
             None if numbers.is_empty() => Notation::LikelyPoint,
-            None => Notation::of(&reader.sample(), numbers, header.dialect.separator),
+            None => Notation::of(sample().borrow(), numbers, header.dialect.separator),
         }
     }
 }
@@ -191,7 +192,7 @@ impl<'a> Plan<'a> {
             };
             kept.push((column, declared));
         }
-        let notation = options.notation(&header, &reader, &number_columns(&converters));
+        let notation = options.notation(&header, || reader.sample(), &number_columns(&converters));
         Ok((Plan { converters, kept, notation }, reader))
     }
 

@@ -70,7 +70,7 @@ impl<R: Read + Send> RowReader<R> {
     pub fn sample(&self) -> Rows {
         let (ahead, dialect) = (self.chunks.ahead(), self.shape.dialect);
         let text = ahead[..dialect.last_row_end(ahead).unwrap_or(0)].to_vec();
-        let mut rows = Rows { chunk: Chunk { text, first_line: 1 }, ..Rows::default() };
+        let mut rows = Rows { chunk: Chunk { text, first_line: self.chunks.line() }, ..Rows::default() };
         rows.split(self.shape);
         rows
     }
@@ -87,15 +87,15 @@ impl<R: Read + Send> RowReader<R> {
         let size = (shape.width * 512).clamp(CHUNK_BYTES, MAX_ROW_BYTES / 4);
         let mut next = |rows: &mut Rows| chunks.next(&mut rows.chunk, shape.dialect, size).map_err(E::from);
         let work = |rows: &mut Rows| {
-            // The rows above a malformed one are still read, since an error among them comes first.
             let malformed = rows.split(shape);
-            let result = work(rows)?;
-            malformed.map_or(Ok((result, rows.empty)), |error| Err(E::from(error)))
+            Ok::<_, E>((work(rows)?, rows.empty, malformed))
         };
         let mut empty_rows = 0;
-        let mut sink = |(result, empty)| {
+        // The rows above a malformed one are still read, since an error among them comes first.
+        let mut sink = |(result, empty, malformed): (T, usize, Option<TableError>)| {
             empty_rows += empty;
-            sink(result)
+            sink(result)?;
+            malformed.map_or(Ok(()), |error| Err(E::from(error)))
         };
         if is_one_chunk {
             // Starting threads would take longer than reading a small file.

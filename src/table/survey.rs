@@ -13,6 +13,7 @@ use super::tally::Tally;
 use super::text::{fold_name, fold_value, means_missing};
 use super::vocabulary::{BOOLS, number_key};
 use crate::schema::{Category, Kind, Positions, Value};
+use crate::syntax::{limits, quoting};
 
 /// A column with more values than this is declared open, with the commonest of them.
 const MAX_LISTED: usize = 100;
@@ -51,7 +52,9 @@ pub enum Unusable {
     NotUtf8,
     #[error("its sequences have from {0} to {1} bases, and an input needs one length")]
     UnevenSequences(usize, usize),
-    #[error("it holds numbers, but for {count} of its cells ({first})")]
+    #[error("its sequences are longer than the limit of {} bases", limits::SEQUENCE_LENGTH)]
+    LongSequences,
+    #[error("it holds numbers in all but {count} of its cells ({first})")]
     StrayWords { count: usize, first: TableError },
 }
 
@@ -66,7 +69,7 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
     let sample = reader.sample();
     let numeric: Vec<usize> =
         (0..reader.width()).filter(|&column| Some(column) != label && is_numeric(&sample, column)).collect();
-    let notation = options.notation(&header, &reader, &numeric);
+    let notation = options.notation(&header, || &sample, &numeric);
     let names = &header.names[..reader.width()];
     let tally = |rows: &Rows| {
         let columns = names.iter().enumerate().map(|(column, name)| Tally::of(rows, column, name, notation));
@@ -79,7 +82,7 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
         Ok::<_, TableError>(())
     })?;
 
-    let mut columns = Vec::new();
+    let (mut columns, mut numbers) = (Vec::new(), Vec::new());
     for (column, (name, mut tally)) in names.iter().zip(tallies).enumerate() {
         let (is_label, missing) = (Some(column) == label, tally.missing);
         if !is_label
@@ -90,9 +93,21 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
         }
         let kind =
             if is_label { Ok(label_kind(name, &tally, notation)?) } else { input_kind(name, column, tally, notation) };
+        if matches!(kind, Ok(Kind::Number { .. })) {
+            numbers.push(column);
+        }
         if !name.is_empty() || missing < rows {
             columns.push(SurveyedColumn { name: name.clone(), is_label, missing, kind });
         }
+    }
+
+    // A theory's reader sees only its own columns, which may not show the decimal mark that one left out did.
+    let narrower = options.notation(&header, || &sample, &numbers);
+    if narrower != notation
+        && let Some(ambiguous) =
+            numbers.iter().find_map(|&column| Tally::of(&sample, column, &names[column], narrower).first_word)
+    {
+        return Err(ambiguous);
     }
     Ok(Survey { rows, columns })
 }
@@ -110,6 +125,7 @@ fn label_kind(name: &str, tally: &Tally, notation: Notation) -> Result<Kind, Tab
         _ if tally.numbers.counts.is_none() || tally.words.counts.is_none() => "has too many different values",
         values if values.is_empty() => "has no values",
         values if is_bool(&values) => return Ok(Kind::Bool),
+        values if values.len() == 1 => "has only one value",
         values => return Ok(category(values, false)),
     };
     Err(Problem::UnusableLabel { column: name.to_owned(), cause }.into())
@@ -125,9 +141,11 @@ fn input_kind(name: &str, column: usize, mut tally: Tally, notation: Notation) -
     } else if tally.not_utf8 || name.contains(char::REPLACEMENT_CHARACTER) {
         return Err(Unusable::NotUtf8);
     } else if tally.sequences == cells {
-        let (least, most) = tally.lengths;
-        let positions = Positions { first: 1, last: most as i32 };
-        return if least == most { Ok(Kind::Dna(positions)) } else { Err(Unusable::UnevenSequences(least, most)) };
+        return match tally.lengths {
+            (least, most) if least != most => Err(Unusable::UnevenSequences(least, most)),
+            (_, length) if length > limits::SEQUENCE_LENGTH => Err(Unusable::LongSequences),
+            (_, length) => Ok(Kind::Dna(Positions { first: 1, last: length as i32 })),
+        };
     }
 
     let mut values = values(&tally, notation);
@@ -197,19 +215,17 @@ fn values(tally: &Tally, notation: Notation) -> Vec<Value> {
     let mut places = HashMap::default();
     let mut values: Vec<(Value, usize)> = Vec::new();
     for (text, count) in spellings {
-        let sense = Sense::of(text, notation);
-        // The reader matches equal numbers by itself, provided that the declared one is written plainly.
-        let is_plain_number = matches!(sense, Sense::Number(_)) && text.parse::<f64>().is_ok();
+        let text = quoting::canonical_value(text);
+        let sense = Sense::of(&text, notation);
         let place = *places.entry(sense).or_insert(values.len());
         match values.get_mut(place) {
             Some((value, total)) => {
                 *total += count;
-                let mut listed = std::iter::once(&value.name).chain(&value.spellings);
-                if !(is_plain_number && listed.any(|listed| listed.parse::<f64>().is_ok())) {
-                    value.spellings.push(text.to_owned());
+                if value.name != text && !value.spellings.contains(&text) {
+                    value.spellings.push(text);
                 }
             }
-            None => values.push((Value { name: text.to_owned(), spellings: Vec::new() }, count)),
+            None => values.push((Value { name: text, spellings: Vec::new() }, count)),
         }
     }
     values.sort_by_key(|&(_, count)| Reverse(count));

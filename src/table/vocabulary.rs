@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::number::{Decimal, Notation, parse};
 use super::text::{fold_value, means_missing};
 use crate::schema::{Code, Kind, MISSING};
+use crate::syntax::quoting::canonical_value;
 
 /// The words for false, and in the same order those for true.
 pub const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];
@@ -54,13 +55,14 @@ impl Vocabulary {
             let number = notation
                 .read(bytes)
                 .ok()
-                .or_else(|| parse(bytes, Decimal::Point))
-                .or_else(|| parse(bytes, Decimal::Comma));
+                .or_else(|| parse(bytes, Decimal::Comma).filter(|_| parse(bytes, Decimal::Point).is_none()));
             self.numbers.get(&number_key(number?)?)
         };
+        // A theory that lists `2.50` holds it as `2.5`, whichever decimal mark the file has.
+        let as_in_a_theory = || content.contains('.').then(|| self.folded.get(&canonical_value(content))).flatten();
         match self.exact.get(content) {
             Some(&code) => Some(code),
-            None => match self.folded.get(&fold_value(content)).or_else(as_number) {
+            None => match self.folded.get(&fold_value(content)).or_else(as_number).or_else(as_in_a_theory) {
                 Some(&code) => code,
                 None if means_missing(content.as_bytes()) => Some(MISSING),
                 None => self.other,
