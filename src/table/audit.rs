@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::convert::Converter;
 use super::error::{Problem, Role, TableError};
-use super::read::{ReadOptions, check_columns_differ, number_columns};
+use super::read::{ReadOptions, check_columns_differ, most_rows, number_columns};
 use super::rows::{RowReader, Rows};
 use crate::schema::{Field, Schema};
 
@@ -67,7 +67,7 @@ pub fn audit<'a>(input: impl Read + Send, schema: &'a Schema, options: &ReadOpti
     };
     let mut rows = 0;
     let mut totals: Vec<(usize, Option<TableError>)> = converters.iter().map(|_| (0, None)).collect();
-    let ending = reader.stream(check, |(count, columns)| {
+    let ending = reader.stream(most_rows(schema), check, |(count, columns)| {
         rows += count;
         for ((total, first), (count, error)) in totals.iter_mut().zip(columns) {
             *total += count;

@@ -8,6 +8,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::Scope;
 
+/// Enough that the other threads have work while one is held up.
+const PIECES_FOR_EACH_THREAD: usize = 8;
+
 /// `next` fills a reused buffer with a piece, or returns false at the end. The first error in order is returned.
 pub fn run<B: Default + Send, T: Send, E: Send>(
     next: impl FnMut(&mut B) -> Result<bool, E> + Send,
@@ -20,7 +23,9 @@ pub fn run<B: Default + Send, T: Send, E: Send>(
         buffers: Mutex::new(Vec::new()),
         outlet: Mutex::new(Outlet { sink: Some(sink), waiting: BTreeMap::new(), delivered: 0, error: None }),
     };
-    rayon::scope(|scope| (0..2 * rayon::current_num_threads() + 2).for_each(|_| pipeline.spawn(scope)));
+    rayon::scope(|scope| {
+        (0..PIECES_FOR_EACH_THREAD * rayon::current_num_threads()).for_each(|_| pipeline.spawn(scope))
+    });
     lock(&pipeline.outlet).error.take().map_or(Ok(()), Err)
 }
 

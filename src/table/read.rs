@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::io::Read;
 use std::sync::Arc;
 
+use super::chunks::MAX_ROW_BYTES;
 use super::columns::{Column, Examples, Table};
 use super::convert::Converter;
 use super::error::{Problem, Role, TableError};
@@ -12,7 +13,7 @@ use super::number::{Decimal, Notation};
 use super::rows::{RowReader, Rows};
 use super::vocabulary::Vocabulary;
 use super::write::Kept;
-use crate::schema::{Code, Kind, MISSING, Schema};
+use crate::schema::{Code, InputId, Kind, MISSING, Schema};
 
 /// What the file cannot say for itself. The default suits any file with a header.
 #[derive(Clone, Debug, Default)]
@@ -80,15 +81,15 @@ pub fn stream_table<T: Send, E: From<TableError> + Send>(
     schema: &Schema,
     options: &ReadOptions,
     work: impl Fn(Batch) -> T + Sync,
-    mut sink: impl FnMut(T) -> Result<(), E> + Send,
+    sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Skipped, E> {
     let (plan, reader) = Plan::open(input, schema, options, false)?;
     let work = |rows: &Rows| {
         let table = Table::new(rows.count(), plan.convert(rows)?);
         let kept = plan.kept.iter().map(|(column, declared)| Kept::new(rows, *column, declared.clone())).collect();
-        Ok((table.rows() > 0).then(|| work(Batch { table, kept })))
+        Ok(work(Batch { table, kept }))
     };
-    let empty = reader.stream(work, |result| result.map_or(Ok(()), &mut sink))?;
+    let empty = reader.stream(most_rows(schema), work, sink)?;
     Ok(Skipped { empty, unlabelled: 0 })
 }
 
@@ -108,7 +109,7 @@ pub fn stream_examples<T: Send, E: From<TableError> + Send>(
         Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
     };
     let mut unlabelled = 0;
-    let empty = reader.stream(work, |(left_out, result)| {
+    let empty = reader.stream(most_rows(schema), work, |(left_out, result)| {
         unlabelled += left_out;
         result.map_or(Ok(()), &mut sink)
     })?;
@@ -141,6 +142,13 @@ impl ReadOptions {
             None => Notation::of(sample().borrow(), numbers, header.dialect.separator),
         }
     }
+}
+
+/// How many rows a batch may have. A missing sequence takes one byte in the file, but its full length in a column.
+pub(super) fn most_rows(schema: &Schema) -> usize {
+    let lengths =
+        schema.inputs.iter().map(|field| if let Kind::Dna(positions) = field.kind { positions.length() } else { 0 });
+    (MAX_ROW_BYTES / lengths.sum::<usize>().max(1)).max(1)
 }
 
 /// The places in the file of the columns that are numbers.
@@ -241,7 +249,7 @@ impl Growing {
 
     fn append(&mut self, table: &Table) {
         self.rows += table.rows();
-        for (column, input) in self.columns.iter_mut().zip((0..).map(crate::schema::InputId)) {
+        for (column, input) in self.columns.iter_mut().zip((0..).map(InputId)) {
             match column {
                 Column::Numbers(numbers) => numbers.extend_from_slice(table.numbers(input)),
                 Column::Codes(codes) => codes.extend_from_slice(table.codes(input)),

@@ -37,6 +37,8 @@ pub struct Rows {
     grid: Grid,
     /// The number of each row's first cell.
     first_cells: Vec<u32>,
+    /// The rows that are on view.
+    window: Range<usize>,
     line_end: u8,
     empty: usize,
 }
@@ -75,9 +77,11 @@ impl<R: Read + Send> RowReader<R> {
         rows
     }
 
-    /// Runs `work` on each chunk, on all cores, and gives `sink` the results in order. Returns the count of empty rows.
+    /// Runs `work` on up to `most_rows` rows at a time, on all cores, and gives `sink` the results in order.
+    /// Returns the count of empty rows.
     pub fn stream<T: Send, E: From<TableError> + Send>(
         self,
+        most_rows: usize,
         work: impl Fn(&Rows) -> Result<T, TableError> + Sync,
         mut sink: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<usize, E> {
@@ -88,13 +92,18 @@ impl<R: Read + Send> RowReader<R> {
         let mut next = |rows: &mut Rows| chunks.next(&mut rows.chunk, shape.dialect, size).map_err(E::from);
         let work = |rows: &mut Rows| {
             let malformed = rows.split(shape);
-            Ok::<_, E>((work(rows)?, rows.empty, malformed))
+            let mut results = Vec::new();
+            for start in (0..rows.first_cells.len()).step_by(most_rows) {
+                rows.window = start..rows.first_cells.len().min(start.saturating_add(most_rows));
+                results.push(work(rows)?);
+            }
+            Ok::<_, E>((results, rows.empty, malformed))
         };
         let mut empty_rows = 0;
         // The rows above a malformed one are still read, since an error among them comes first.
-        let mut sink = |(result, empty, malformed): (T, usize, Option<TableError>)| {
+        let mut sink = |(results, empty, malformed): (Vec<T>, usize, Option<TableError>)| {
             empty_rows += empty;
-            sink(result)?;
+            results.into_iter().try_for_each(&mut sink)?;
             malformed.map_or(Ok(()), |error| Err(E::from(error)))
         };
         if is_one_chunk {
@@ -161,6 +170,7 @@ impl Rows {
                 break;
             }
         }
+        self.window = 0..self.first_cells.len();
         match ragged {
             Some((start, found)) => {
                 let problem = Problem::RaggedRow { found, expected: shape.width, separator: shape.dialect.separator };
@@ -171,7 +181,7 @@ impl Rows {
     }
 
     pub fn count(&self) -> usize {
-        self.first_cells.len()
+        self.window.len()
     }
 
     pub fn first_line(&self) -> usize {
@@ -186,7 +196,7 @@ impl Rows {
     #[inline(always)]
     pub fn spans(&self, column: usize) -> Spans<'_, false> {
         let cell_starts = self.grid.cell_starts.get(column..).unwrap_or_default();
-        Spans { text: self.text(), first_cells: self.first_cells.iter(), cell_starts }
+        Spans { text: self.text(), first_cells: self.first_cells[self.window.clone()].iter(), cell_starts }
     }
 
     /// A column as [`parse_column`] reads it. Blanks and quotes are looked for only if the first cells have any.
@@ -200,12 +210,16 @@ impl Rows {
     }
 
     pub fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
-        content(&self.text()[self.grid.span(self.first_cells[row] as usize + column)])
+        content(&self.text()[self.span(row, column)])
     }
 
     /// The line of the file on which a cell starts.
     pub fn line(&self, row: usize, column: usize) -> usize {
-        self.line_at(self.grid.span(self.first_cells[row] as usize + column).start)
+        self.line_at(self.span(row, column).start)
+    }
+
+    fn span(&self, row: usize, column: usize) -> Range<usize> {
+        self.grid.span(self.first_cells[self.window.start + row] as usize + column)
     }
 
     fn line_at(&self, offset: usize) -> usize {

@@ -148,7 +148,11 @@ impl Grid {
             #[inline(always)]
             |block| {
                 let (start, next_cell) = (block.start as u32, cells.count as u32);
-                cells.push::<12>(block.cell_ends, |bits| start + 1 + bits.trailing_zeros());
+                let cell_start = |bits: u64| start + 1 + bits.trailing_zeros();
+                match block.cell_ends.count_ones() {
+                    ..=4 => cells.push::<4>(block.cell_ends, cell_start),
+                    _ => cells.push::<12>(block.cell_ends, cell_start),
+                }
                 rows.push::<2>(block.row_ends, |bits| {
                     next_cell + (block.cell_ends & !bits & bits.wrapping_sub(1)).count_ones()
                 });

@@ -76,7 +76,7 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
         Ok((rows.count(), columns.collect::<Vec<_>>()))
     };
     let (mut rows, mut tallies) = (0, names.iter().map(|_| Tally::default()).collect::<Vec<_>>());
-    reader.stream(tally, |(count, later)| {
+    reader.stream(usize::MAX, tally, |(count, later)| {
         rows += count;
         tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later));
         Ok::<_, TableError>(())

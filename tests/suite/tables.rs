@@ -356,7 +356,7 @@ fn an_endless_stream_is_read_only_a_little_ahead_and_stops_with_its_sink() {
     let endless = b"x\n".chain(std::io::repeat(b'\n'));
     let error = on_threads(2, || stream_table(endless, &schema, &ReadOptions::default(), work, sink)).unwrap_err();
     assert_eq!((error.to_string(), delivered), ("full".to_owned(), 20));
-    assert!(worked.into_inner() <= 26);
+    assert!(worked.into_inner() <= 20 + 16);
 }
 
 #[test]
@@ -366,6 +366,14 @@ fn a_row_past_the_limit_is_refused() {
         let error = read_table(start.chain(std::io::repeat(filler)), &schema, &ReadOptions::default()).unwrap_err();
         assert!(matches!(*error.problem, Problem::RowTooLong) && error.line == Some(line), "{error}");
     }
+}
+
+#[test]
+fn missing_sequences_do_not_swell_a_batch() {
+    let (schema, file) = (schema("input x: dna[1..100000]. output y: bool."), format!("x\n{}A\n", "?\n".repeat(400)));
+    let work = |batch: Batch| assert!(batch.table.sequences(FIRST).1.len() <= 16 << 20);
+    let error = stream_table(file.as_bytes(), &schema, &ReadOptions::default(), work, Ok::<_, TableError>).unwrap_err();
+    assert_eq!(error.line, Some(402));
 }
 
 #[test]
