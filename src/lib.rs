@@ -13,3 +13,18 @@ pub mod theory;
 pub mod table;
 
 pub mod symbolic;
+
+pub mod network;
+
+pub mod learn;
+
+pub mod model;
+
+pub mod evaluate;
+
+pub mod train;
+
+pub mod present;
+
+#[cfg(feature = "cli")]
+pub mod cli;

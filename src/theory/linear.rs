@@ -69,11 +69,19 @@ impl<'t> Algebra<'t> {
         self.whole_bounds[number.index()].is_some()
     }
 
+    pub fn sum(&self, number: NumberId) -> Linear {
+        self.collect(BTreeMap::from([(number, 1.0)]))
+    }
+
     /// `left - right`.
     pub fn difference(&self, left: NumberId, right: NumberId) -> Linear {
-        // Users come before what they use, so a shared `let` is expanded once, with its whole weight.
-        let mut pending = BTreeMap::from([(left, 1.0)]);
-        *pending.entry(right).or_default() -= 1.0;
+        let mut parts = BTreeMap::from([(left, 1.0)]);
+        *parts.entry(right).or_default() -= 1.0;
+        self.collect(parts)
+    }
+
+    /// Users come before what they use, so a shared `let` is expanded once, with its whole weight.
+    fn collect(&self, mut pending: BTreeMap<NumberId, f64>) -> Linear {
         let mut constant = 0.0;
         let mut terms = BTreeMap::<Term, f64>::new();
         while let Some((number, weight)) = pending.pop_last() {
@@ -174,6 +182,13 @@ impl<'t> Algebra<'t> {
             }
             _ => None,
         }
+    }
+}
+
+impl Theory {
+    /// Every condition, each after all that it uses.
+    pub fn conditions_in_order(&self) -> impl DoubleEndedIterator<Item = ConditionId> {
+        self.nodes().iter().filter_map(|node| if let Node::Condition(id) = node { Some(*id) } else { None })
     }
 }
 

@@ -1,0 +1,44 @@
+//! `kbann compile`: a theory's network, untrained.
+
+use std::path::PathBuf;
+
+use super::Outcome;
+use super::data::DataFlags;
+use super::files::{self, Destination};
+use super::terminal::FormatFlag;
+use crate::learn;
+use crate::model::Expert;
+use crate::network::Network;
+use crate::present::Shape;
+
+/// Translate a theory to a network that answers just as it does
+#[derive(clap::Args)]
+pub struct Compile {
+    /// A `.rules` file
+    theory: PathBuf,
+    /// Put DAID's weights, from these labelled rows, on the added links
+    #[arg(long, value_name = "DATA")]
+    daid: Option<PathBuf>,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Compile {
+    pub fn run(self) -> Outcome {
+        let destination = Destination::new(&self.output, &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)])?;
+        let theory = files::read_theory(&self.theory)?;
+        let network = match &self.daid {
+            None => Network::compile(theory)?,
+            Some(data) => {
+                learn::compile_with_daid(theory.clone(), &self.reading.read_examples(data, theory.schema())?)?
+            }
+        };
+        destination.write(&Expert::from(network.clone()).to_bytes())?;
+        self.format.print_beside(&destination, &Shape(&network))
+    }
+}

@@ -1,0 +1,42 @@
+//! `kbann eval`: scores an expert on labelled rows.
+
+use std::path::PathBuf;
+
+use super::data::{self, DataFlags};
+use super::terminal::FormatFlag;
+use super::{Outcome, files};
+use crate::evaluate::Confusion;
+use crate::present::Scores;
+use crate::table::{self, Examples, TableError};
+
+/// Score a theory or a model on labelled rows
+#[derive(clap::Args)]
+pub struct Eval {
+    /// A `.rules` file or a model file
+    expert: PathBuf,
+    /// A table with the inputs and the label
+    data: PathBuf,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Eval {
+    pub fn run(self) -> Outcome {
+        let expert = files::read_expert(&self.expert)?;
+        let mut confusion = Confusion::default();
+        let score = |batch: Examples| Confusion::new(&batch.labels, &expert.answers(&batch.table));
+        let add = |batch: Confusion| {
+            confusion += &batch;
+            Ok::<_, TableError>(())
+        };
+        let skipped =
+            table::stream_examples(files::open(&self.data)?, expert.schema(), &self.reading.options(), score, add)
+                .map_err(|error| data::table_failure(&self.data, &error))?;
+        data::note_skipped(&self.data, skipped);
+        data::require_labels(&self.data, confusion.rows())?;
+        data::note_unanswered(confusion.unknown());
+        self.format.print(&Scores { schema: expert.schema(), confusion: &confusion })
+    }
+}

@@ -1,0 +1,74 @@
+//! The command line: paths, flags and the terminal. Each command reads its files, calls the library and prints.
+
+mod check;
+mod compile;
+mod cv;
+mod data;
+mod eval;
+mod failure;
+mod files;
+mod predict;
+mod show;
+mod terminal;
+mod train;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+use self::failure::{Failure, Outcome};
+
+/// Compiles rules to an exact expert or a neural network, and trains them on data.
+#[derive(Parser)]
+#[command(name = "kbann", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Check),
+    Compile(compile::Compile),
+    Train(train::Train),
+    Predict(predict::Predict),
+    Eval(eval::Eval),
+    Cv(cv::Cv),
+    Show(show::Show),
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Compile(command) => command.run(),
+            Command::Train(command) => command.run(),
+            Command::Predict(command) => command.run(),
+            Command::Eval(command) => command.run(),
+            Command::Cv(command) => command.run(),
+            Command::Show(command) => command.run(),
+        }
+    }
+}
+
+/// Runs one command, and gives its exit code: 0 for success, 1 for a problem in the user's files, 2 for a wrong call.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let Arguments { command, threads } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    let outcome = match threads {
+        None => command.run(),
+        Some(threads) => match rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build() {
+            Ok(pool) => pool.install(|| command.run()),
+            Err(error) => Err(Failure::new(format!("cannot start {threads} threads: {error}"))),
+        },
+    };
+    outcome.map_or_else(Failure::report, |()| 0)
+}

@@ -1,0 +1,48 @@
+//! `kbann predict`: an answer for each row, as CSV.
+
+use std::path::PathBuf;
+
+use super::Outcome;
+use super::data::{self, DataFlags};
+use super::files::{self, Destination};
+use crate::present::{self, Extras, PredictError};
+use crate::table::ReadOptions;
+
+/// Answer each row of a table
+#[derive(clap::Args)]
+pub struct Predict {
+    /// A `.rules` file or a model file
+    expert: PathBuf,
+    /// A table with the inputs
+    data: PathBuf,
+    /// The CSV file to write
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Add each class's probability
+    #[arg(long)]
+    proba: bool,
+    /// Copy these columns of the data
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    keep: Vec<String>,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Predict {
+    pub fn run(self) -> Outcome {
+        let destination = Destination::new(&self.output, &[&self.expert, &self.data])?;
+        let expert = files::read_expert(&self.expert)?;
+        let input = files::open(&self.data)?;
+        let options = ReadOptions { keep: self.keep, ..self.reading.options() };
+        let extras = Extras { probabilities: self.proba };
+        let predicted = destination.fill(|output| {
+            present::write_predictions(&expert, input, &options, &extras, output).map_err(|error| match error {
+                PredictError::Read(error) => data::table_failure(&self.data, &error),
+                PredictError::Write(error) => destination.failure(&error),
+            })
+        })?;
+        data::note_skipped(&self.data, predicted.skipped);
+        data::note_unanswered(predicted.without_answer);
+        Ok(())
+    }
+}

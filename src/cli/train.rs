@@ -1,0 +1,62 @@
+//! `kbann train`: fits a model to labelled rows.
+
+use std::path::PathBuf;
+
+use super::Outcome;
+use super::data::DataFlags;
+use super::files::{self, Destination};
+use super::terminal::{self, FormatFlag};
+use crate::present::TrainingSummary;
+use crate::train::{self, Recipe, TrainOptions};
+
+/// Train a theory's network on labelled rows
+#[derive(clap::Args)]
+pub struct Train {
+    /// A `.rules` file, or a network to go on from
+    #[arg(value_name = "THEORY|MODEL")]
+    start: PathBuf,
+    /// A table with the inputs and the label
+    data: PathBuf,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    training: TrainFlags,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Training")]
+pub struct TrainFlags {
+    /// How to train
+    #[arg(long, value_enum, default_value_t)]
+    recipe: Recipe,
+    /// Start from the weights that DAID suggests
+    #[arg(long)]
+    daid: bool,
+    /// The same seed gives the same model
+    #[arg(long, default_value_t = TrainOptions::default().seed)]
+    seed: u64,
+}
+
+impl TrainFlags {
+    pub fn options(&self) -> TrainOptions {
+        TrainOptions { recipe: self.recipe, daid: self.daid, seed: self.seed }
+    }
+}
+
+impl Train {
+    pub fn run(self) -> Outcome {
+        let destination = Destination::new(&self.output, &[&self.start, &self.data])?;
+        let start = files::read_expert(&self.start)?;
+        let examples = self.reading.read_examples(&self.data, start.schema())?;
+        let options = self.training.options();
+        let trained =
+            terminal::with_progress("training", |progress| train::train(&start, &examples, &options, progress))?;
+        destination.write(&trained.expert.to_bytes())?;
+        self.format.print_beside(&destination, &TrainingSummary::new(&start, &trained, &examples, &options))
+    }
+}

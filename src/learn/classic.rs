@@ -1,0 +1,58 @@
+//! The paper's training: backpropagation of squared error, one example at a time.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::{Lesson, Progress, Random, Start};
+use crate::network::{Circuit, Network, Pass, TooLarge};
+use crate::table::Examples;
+
+const OMEGA: f32 = 4.0;
+const LARGEST_ADDED_WEIGHT: f32 = 0.01;
+const RATE: f32 = 0.5;
+const MOST_EPOCHS: usize = 200;
+
+/// Training stops when this share of the rows have every output within [`NEAR`] of its target.
+const ENOUGH: f64 = 0.99;
+const NEAR: f32 = 0.25;
+
+/// The trained network, and the epochs that it took.
+pub(crate) fn train_classically(
+    start: Start,
+    examples: &Examples,
+    random: &mut Random,
+    progress: Progress,
+) -> Result<(Network, f64), TooLarge> {
+    let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
+    let mut network = start.soften(examples, OMEGA, small_weight)?;
+    let lesson = Lesson::new(&network, examples);
+    let mut circuit = network.circuit.clone();
+    let mut pass = Pass::new(&circuit.wiring, 1);
+    let mut order: Vec<usize> = (0..lesson.rows()).collect();
+    let mut epochs = 0;
+    while epochs < MOST_EPOCHS && !has_learnt(&circuit, &lesson) {
+        order.shuffle(random);
+        for row in order.chunks(1) {
+            let label = usize::from(lesson.labels[row[0]]);
+            pass.forward(&circuit, &lesson.features, row);
+            pass.set_errors(1, |class, _, _, output| (output - f32::from(class == label)) * output * (1.0 - output));
+            pass.descend(&mut circuit, &lesson.features, row, RATE);
+        }
+        epochs += 1;
+        progress(epochs as f64 / MOST_EPOCHS as f64);
+    }
+    network.set_weights(circuit);
+    Ok((network, epochs as f64))
+}
+
+fn has_learnt(circuit: &Circuit, lesson: &Lesson) -> bool {
+    let mut learnt = 0;
+    circuit.forward_all(&lesson.features, |rows, pass| {
+        let is_learnt = |&(lane, &row): &(usize, &usize)| {
+            let target = |class| f32::from(class == usize::from(lesson.labels[row]));
+            pass.outputs().all(|(unit, class)| (pass.activations(unit)[lane] - target(class)).abs() <= NEAR)
+        };
+        learnt += rows.iter().enumerate().filter(is_learnt).count();
+    });
+    f64::from(learnt as u32) >= ENOUGH * lesson.rows() as f64
+}

@@ -1,0 +1,131 @@
+//! Towell and Shavlik's DAID: suggests first weights for the added links, from where the rules go wrong.
+//!
+//! BackUpAnswer says on which rows each lowest-level rule is to blame. Each such rule then keeps eight counters for
+//! each input: is the input present, is the rule true, is it blamed? They give four correlations, and those a weight.
+
+use std::sync::Arc;
+
+use super::mdl_cuts;
+use crate::network::{Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly};
+use crate::schema::Kind;
+use crate::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
+use crate::table::Examples;
+use crate::theory::Theory;
+
+/// The weight for a perfect correlation, as a share of an antecedent's. Twice this loses much of the gain.
+const FULL_STRENGTH: f64 = 0.25;
+
+/// The untrained network, with DAID's weights on its added links.
+pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Network, TooLarge> {
+    let mut translation = translate_exactly(&theory, encoding(&theory, examples))?;
+    TooLarge::check(translation.graph.units.len() * translation.encoding.indicators().len())?;
+    let suggestions = suggest(&theory, &translation, examples);
+    follow(&suggestions, &mut translation);
+    let mut network = Network::new(theory, translation.encoding, translation.graph)?;
+    network.suggestions = suggestions;
+    Ok(network)
+}
+
+/// An encoding in which numbers, too, can be "present": each is cut into the intervals that tell classes apart.
+pub(super) fn encoding(theory: &Theory, examples: &Examples) -> Encoding {
+    let schema = theory.schema();
+    let mut encoding = Encoding::new(schema);
+    for (input, _) in schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. })) {
+        let cuts = mdl_cuts(examples.table.numbers(input), &examples.labels, schema.class_count());
+        if !cuts.is_empty() {
+            encoding.add_intervals(input, cuts);
+        }
+    }
+    encoding
+}
+
+/// The suggestions that are not zero, strongest first. Where a rule already tests an input, the rule stands.
+pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Examples) -> Vec<Suggestion> {
+    let truths = Evaluator::of_every_condition(theory).evaluate(&examples.table).truths;
+    let blamed = back_up_answers(theory, &truths, &examples.labels);
+    let present = Encoder::new(theory, translation.encoding.without_measures()).rows_by_indicator(&examples.table);
+
+    let mut suggestions = Vec::new();
+    for (index, (unit, condition)) in translation.graph.units.iter().zip(&translation.conditions).enumerate() {
+        let Some(condition) = condition.filter(|_| unit.role == Role::Open) else { continue };
+        let states = States::new(&truths[condition.index()], &blamed[condition.index()]);
+        for (indicator, present) in present.iter().enumerate() {
+            let strength = states.count(present).strength() as f32;
+            let tested = unit.links.binary_search_by_key(&Signal::Indicator(indicator), |link| link.from).is_ok();
+            suggestions.extend((strength != 0.0 && !tested).then_some(Suggestion { unit: index, indicator, strength }));
+        }
+    }
+    suggestions.sort_by(|left, right| right.strength.abs().total_cmp(&left.strength.abs()));
+    suggestions
+}
+
+/// Adds the suggested links.
+pub(super) fn follow(suggestions: &[Suggestion], translation: &mut Translation) {
+    let mut links = vec![Vec::new(); translation.graph.units.len()];
+    for &Suggestion { unit, indicator, strength } in suggestions {
+        links[unit].push((Signal::Indicator(indicator), strength * translation.omegas[unit]));
+    }
+    translation.graph.units.iter_mut().zip(links).for_each(|(unit, links)| unit.add_links(links));
+}
+
+/// The rows on which a consequent is wrongly false, rightly false, wrongly true and rightly true, and how many each.
+struct States([(RowSet, usize); 4]);
+
+impl States {
+    fn new(truths: &Truths, blamed: &RowSet) -> States {
+        let Truths { holds, fails } = truths;
+        let states = [fails.and(blamed), fails.without(blamed), holds.and(blamed), holds.without(blamed)];
+        States(states.map(|rows| {
+            let count = rows.count();
+            (rows, count)
+        }))
+    }
+
+    fn count(&self, present: &RowSet) -> Counters {
+        let with = self.0.each_ref().map(|(rows, count)| if *count == 0 { 0 } else { rows.count_shared(present) });
+        Counters { with, without: std::array::from_fn(|state| self.0[state].1 - with[state]) }
+    }
+}
+
+/// The paper's eight counters: the rows in each of the four states, with one input present and without.
+#[derive(Clone, Copy, Debug)]
+struct Counters {
+    with: [usize; 4],
+    without: [usize; 4],
+}
+
+impl Counters {
+    /// The phi coefficient between the input's presence and each state, or 0 where either never varies.
+    fn correlations(self) -> [f64; 4] {
+        let (present, absent) = (self.with.iter().sum::<usize>() as f64, self.without.iter().sum::<usize>() as f64);
+        std::array::from_fn(|state| {
+            let (with, without) = (self.with[state] as f64, self.without[state] as f64);
+            let variances = present * absent * (with + without) * (present + absent - with - without);
+            if variances > 0.0 { (with * absent - without * present) / variances.sqrt() } else { 0.0 }
+        })
+    }
+
+    /// Positive if the input would mend more wrong falses than it would spoil right ones; negative, likewise, for trues.
+    fn strength(self) -> f64 {
+        let [wrongly_false, rightly_false, wrongly_true, rightly_true] = self.correlations();
+        let benefit = |mends: f64, spoils: f64| if mends > 0.0 { (mends - spoils).max(0.0) } else { 0.0 };
+        FULL_STRENGTH * (benefit(wrongly_false, rightly_false) - benefit(wrongly_true, rightly_true))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Counters;
+
+    #[test]
+    fn correlations_are_phi_coefficients() {
+        // Present on 3 of the 4 wrongly false rows and on 1 of the 6 others: (3·5 − 1·1) / √(4·6·4·6).
+        let correlations = Counters { with: [3, 1, 0, 0], without: [1, 5, 0, 0] }.correlations();
+        assert_eq!(correlations, [14.0 / 24.0, -14.0 / 24.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn an_input_that_marks_wrong_trues_gets_a_negative_weight() {
+        assert_eq!(Counters { with: [0, 0, 5, 0], without: [0, 0, 0, 5] }.strength(), -0.5);
+    }
+}

@@ -1,0 +1,32 @@
+//! Learning a network's weights: DAID's first guess, the paper's backpropagation, and the regularised recipe.
+
+mod classic;
+mod cuts;
+mod daid;
+mod folds;
+#[cfg(test)]
+mod gradient_tests;
+mod optimiser;
+mod regularised;
+mod start;
+
+pub(crate) use classic::train_classically;
+pub(crate) use cuts::mdl_cuts;
+pub use daid::compile_with_daid;
+pub use folds::{Fold, stratified_folds};
+pub(crate) use optimiser::{Learner, Prior, Schedule};
+pub(crate) use regularised::train_regularised;
+pub(crate) use start::{Lesson, Start};
+
+use rand::SeedableRng;
+
+/// The one random generator: its sequence is the same on every machine and in every release of `rand`.
+pub type Random = rand::rngs::Xoshiro256PlusPlus;
+
+/// A generator for one of many independent jobs, so that no job's numbers depend on which thread runs it.
+pub fn random(seed: u64, job: u64) -> Random {
+    Random::seed_from_u64(seed ^ job.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32))
+}
+
+/// Hears what share of the work is done, from 0 to 1.
+pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);

@@ -1,0 +1,126 @@
+//! The one optimiser: Adam over minibatches, with each weight tied to where it started.
+
+use rand::seq::SliceRandom;
+
+use super::Random;
+use crate::network::{AdamStep, Circuit, Features, Graph, Moments, Parameter, Pass, Role, Unit};
+use crate::schema::Code;
+
+/// How freely one weight moves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Prior {
+    /// Its share of the learning rate.
+    pub pace: f32,
+    /// λ in the penalty `½ λ (weight − start)²`, which is added to the loss summed over all rows.
+    pub stiffness: f32,
+}
+
+impl Prior {
+    pub const FROZEN: Prior = Prior { pace: 0.0, stiffness: 0.0 };
+
+    pub const fn tied(stiffness: f32) -> Prior {
+        Prior { pace: 1.0, stiffness }
+    }
+}
+
+/// A circuit in training.
+pub(crate) struct Learner {
+    pub circuit: Circuit,
+    pub pass: Pass,
+    gradient: Vec<f32>,
+    anchors: Vec<f32>,
+    stiffnesses: Vec<f32>,
+    paces: Vec<f32>,
+    moments: Moments,
+}
+
+impl Learner {
+    /// `circuit` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
+    pub fn new(
+        circuit: Circuit,
+        graph: &Graph,
+        schedule: &Schedule,
+        prior: impl Fn(&Unit, Parameter) -> Prior,
+    ) -> Learner {
+        let prior = |unit: &Unit, parameter: Parameter| match unit.role {
+            Role::Fixed => Prior::FROZEN,
+            _ => prior(unit, parameter),
+        };
+        let wiring = &circuit.wiring;
+        Learner {
+            pass: Pass::new(wiring, schedule.batch),
+            gradient: vec![0.0; circuit.weights.len()],
+            anchors: circuit.weights.clone(),
+            stiffnesses: wiring.pack(graph, |unit, parameter| prior(unit, parameter).stiffness / schedule.rows as f32),
+            paces: wiring.pack(graph, |unit, parameter| prior(unit, parameter).pace),
+            moments: Moments::new(circuit.weights.len()),
+            circuit,
+        }
+    }
+
+    pub fn forward(&mut self, features: &Features, rows: &[usize]) {
+        self.pass.forward(&self.circuit, features, rows);
+    }
+
+    /// Moves the weights against the errors that were set on the last forward pass.
+    pub fn step(&mut self, features: &Features, rows: &[usize], rate: f32) {
+        self.pass.add_gradient(&self.circuit, features, rows, &mut self.gradient);
+        self.moments.take(AdamStep {
+            weights: &mut self.circuit.weights,
+            gradient: &mut self.gradient,
+            anchors: &self.anchors,
+            stiffnesses: &self.stiffnesses,
+            paces: &self.paces,
+            rate,
+        });
+    }
+
+    /// One step down the batch's mean cross-entropy.
+    pub fn step_towards(&mut self, features: &Features, labels: &[Code], rows: &[usize], rate: f32) {
+        self.forward(features, rows);
+        let share = 1.0 / rows.len() as f32;
+        self.pass.set_errors(rows.len(), |class, lane, probability, _| {
+            share * (probability - f32::from(usize::from(labels[rows[lane]]) == class))
+        });
+        self.step(features, rows, rate);
+    }
+}
+
+/// So many steps over shuffled batches, at a rate that falls linearly to zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schedule {
+    pub rows: usize,
+    pub batch: usize,
+    pub steps: usize,
+    pub rate: f32,
+}
+
+impl Schedule {
+    /// At least `steps` steps and at least `epochs` passes over the rows.
+    pub fn new(rows: usize, steps: usize, epochs: usize, rate: f32) -> Schedule {
+        let batch = rows.min(if rows < 5000 { 32 } else { 128 }).max(1);
+        Schedule { rows, batch, steps: if rows == 0 { 0 } else { steps.max(epochs * rows / batch) }, rate }
+    }
+
+    pub fn epochs(&self) -> f64 {
+        (self.steps * self.batch) as f64 / self.rows.max(1) as f64
+    }
+
+    /// Calls `step` with each batch's rows and rate, and now and then `progress` with the share that is done.
+    pub fn run(&self, random: &mut Random, progress: impl Fn(f64), mut step: impl FnMut(&[usize], f32)) {
+        let mut order: Vec<usize> = (0..self.rows).collect();
+        let mut next = self.rows;
+        for index in 0..self.steps {
+            if next + self.batch > self.rows {
+                order.shuffle(random);
+                next = 0;
+            }
+            let done = index as f64 / self.steps as f64;
+            step(&order[next..next + self.batch], self.rate * (1.0 - done) as f32);
+            next += self.batch;
+            if index % 256 == 0 {
+                progress(done);
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The one plan for turning a row into a network's inputs. It is fitted once and stored with the model.
+//!
+//! Inputs are of two kinds. Indicators are one-hot and nearly all zero, so only those that are on cost anything.
+//! Measures are dense numbers.
+
+use super::Signal;
+use crate::schema::{Bases, Code, InputId, Kind, Schema};
+use crate::table::Table;
+use crate::theory::{ConditionId, Node, NumberId, Theory, print};
+
+/// Scores are capped, so that one wild value cannot overflow a sum.
+const LARGEST_SCORE: f64 = 1e4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Indicator {
+    Missing(InputId),
+    /// A bool or a category has this value.
+    Value(InputId, Code),
+    /// An ambiguity letter shares 1 equally between the bases that it allows.
+    Base {
+        input: InputId,
+        offset: usize,
+        base: usize,
+    },
+    /// A number is above the first bound and at most the second.
+    Between(InputId, f64, f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measure {
+    /// Standard deviations from the mean, or 0 where the number is unknown.
+    Score(Quantity, Scale),
+    /// A condition evaluated as written: 1, 0, or ½ where it is unknown. It is a step that training cannot move.
+    Step(ConditionId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quantity {
+    Input(InputId),
+    Derived(NumberId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scale {
+    pub mean: f64,
+    /// Positive, even for a constant column.
+    pub deviation: f64,
+}
+
+impl Scale {
+    /// The mean and the standard deviation of the numbers that are not NaN.
+    pub fn of(numbers: &[f64]) -> Scale {
+        let known = || numbers.iter().filter(|number| !number.is_nan());
+        // Working in units of the largest number keeps squares of 1e300 and of 1e-300 in range.
+        let unit = known().fold(f64::MIN_POSITIVE, |largest, number| largest.max(number.abs()));
+        let count = known().count().max(1) as f64;
+        let mean = known().map(|number| number / unit).sum::<f64>() / count;
+        let variance = known().map(|number| (number / unit - mean).powi(2)).sum::<f64>() / count;
+        let deviation = variance.sqrt() * unit;
+        let varies = variance > 1e-28 && deviation > 0.0;
+        Scale { mean: mean * unit, deviation: if varies { deviation } else { unit.max(1.0) } }
+    }
+
+    pub fn score(self, number: f64) -> f32 {
+        let score = (number / 2.0 - self.mean / 2.0) / self.deviation * 2.0;
+        if score.is_nan() { 0.0 } else { score.clamp(-LARGEST_SCORE, LARGEST_SCORE) as f32 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Encoding {
+    indicators: Vec<Indicator>,
+    /// For each input, its `Missing` indicator. Those of its values or bases follow.
+    starts: Vec<usize>,
+    /// For each number that is cut into intervals: the cuts, and the first interval's indicator.
+    intervals: Vec<(InputId, Vec<f64>, usize)>,
+    measures: Vec<Measure>,
+}
+
+impl Encoding {
+    /// The indicators that the declarations alone give, and no measures.
+    pub fn new(schema: &Schema) -> Encoding {
+        let mut encoding =
+            Encoding { indicators: Vec::new(), starts: Vec::new(), intervals: Vec::new(), measures: Vec::new() };
+        for (input, field) in schema.inputs_by_id() {
+            encoding.starts.push(encoding.indicators.len());
+            encoding.indicators.push(Indicator::Missing(input));
+            if let Kind::Dna(positions) = field.kind {
+                let base = |index| Indicator::Base { input, offset: index / 4, base: index % 4 };
+                encoding.indicators.extend((0..4 * positions.length()).map(base));
+            }
+            let unlisted = matches!(&field.kind, Kind::Category(category) if category.open);
+            let codes = 0..field.kind.value_names().len() + usize::from(unlisted);
+            encoding.indicators.extend(codes.map(|code| Indicator::Value(input, code as Code)));
+        }
+        encoding
+    }
+
+    /// Adds an indicator for each interval between these rising cuts.
+    pub fn add_intervals(&mut self, input: InputId, cuts: Vec<f64>) {
+        let bounds = [&[f64::NEG_INFINITY], &cuts[..], &[f64::INFINITY]].concat();
+        self.intervals.push((input, cuts, self.indicators.len()));
+        self.indicators.extend(bounds.windows(2).map(|pair| Indicator::Between(input, pair[0], pair[1])));
+    }
+
+    /// Adds a score for each number input, scaled to this table.
+    pub fn add_scores(&mut self, schema: &Schema, table: &Table) {
+        for (input, _) in schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. })) {
+            self.add_measure(Measure::Score(Quantity::Input(input), Scale::of(table.numbers(input))));
+        }
+    }
+
+    /// Every indicator, and the score of every number input: all that an added link may come from.
+    pub fn inputs(&self) -> impl Iterator<Item = Signal> + Clone {
+        let is_input = |&index: &usize| matches!(self.measures[index], Measure::Score(Quantity::Input(_), _));
+        let scores = (0..self.measures.len()).filter(is_input).map(Signal::Measure);
+        (0..self.indicators.len()).map(Signal::Indicator).chain(scores)
+    }
+
+    /// The same indicators alone.
+    pub fn without_measures(&self) -> Encoding {
+        Encoding { measures: Vec::new(), ..self.clone() }
+    }
+
+    pub fn add_measure(&mut self, measure: Measure) -> usize {
+        self.measures.push(measure);
+        self.measures.len() - 1
+    }
+
+    pub fn indicators(&self) -> &[Indicator] {
+        &self.indicators
+    }
+
+    pub fn measures(&self) -> &[Measure] {
+        &self.measures
+    }
+
+    /// Each number that is cut, with its cuts and the indicator of its lowest interval.
+    pub fn intervals(&self) -> &[(InputId, Vec<f64>, usize)] {
+        &self.intervals
+    }
+
+    pub fn missing(&self, input: InputId) -> usize {
+        self.starts[input.index()]
+    }
+
+    pub fn value(&self, input: InputId, code: Code) -> usize {
+        self.missing(input) + 1 + usize::from(code)
+    }
+
+    pub fn base(&self, input: InputId, offset: usize, base: usize) -> usize {
+        self.missing(input) + 1 + 4 * offset + base
+    }
+}
+
+impl Indicator {
+    /// The condition under which it is on, as a rule would write it.
+    pub fn describe(self, schema: &Schema) -> String {
+        let name = |input| print::name(&schema.input(input).name);
+        match self {
+            Indicator::Missing(input) => format!("missing({})", name(input)),
+            Indicator::Value(input, code) => match schema.input(input).kind.value_names().get(usize::from(code)) {
+                Some(value) if schema.input(input).kind == Kind::Bool => format!("{} = {value}", name(input)),
+                Some(value) => format!("{} = {}", name(input), print::value(value)),
+                None => format!("{} is another value", name(input)),
+            },
+            Indicator::Base { input, offset, base } => {
+                let Kind::Dna(positions) = schema.input(input).kind else { return name(input).to_string() };
+                format!("{}[{}] = \"{}\"", name(input), positions.position(offset), Bases(1 << base).letter())
+            }
+            Indicator::Between(input, low, high) => match (low.is_finite(), high.is_finite()) {
+                (true, true) => format!("{} < {} <= {}", print::number(low), name(input), print::number(high)),
+                (true, false) => format!("{} > {}", name(input), print::number(low)),
+                (false, _) => format!("{} <= {}", name(input), print::number(high)),
+            },
+        }
+    }
+}
+
+impl Measure {
+    pub fn describe(self, theory: &Theory) -> String {
+        match self {
+            Measure::Score(Quantity::Input(input), _) => print::name(&theory.schema().input(input).name).to_string(),
+            Measure::Score(Quantity::Derived(number), _) => theory.print(Node::Number(number)),
+            Measure::Step(condition) => match theory.predicates().find(|(_, own)| own.definition == condition) {
+                Some((_, predicate)) => print::name(&predicate.name).to_string(),
+                None => theory.print(Node::Condition(condition)),
+            },
+        }
+    }
+}

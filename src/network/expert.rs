@@ -1,0 +1,139 @@
+//! A network that is ready to answer: its theory, its encoding and its weights.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
+
+use super::{Circuit, Encoder, Encoding, Graph, Signal, TooLarge, translate_exactly};
+use crate::schema::{Code, MISSING};
+use crate::symbolic::Decider;
+use crate::table::Table;
+use crate::theory::Theory;
+
+/// The rows that one thread encodes and answers at a time.
+const SLAB: usize = 2048;
+
+/// A weight that DAID suggests for an added link, as a share of the weight of one of the unit's antecedents.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Suggestion {
+    pub unit: usize,
+    pub indicator: usize,
+    pub strength: f32,
+}
+
+/// How a network was last trained.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Training {
+    pub recipe: String,
+    pub seed: u64,
+    pub rows: usize,
+    pub epochs: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Network {
+    theory: Arc<Theory>,
+    graph: Graph,
+    pub(crate) encoder: Encoder,
+    pub(crate) circuit: Circuit,
+    guarantees: Option<Decider>,
+    /// Strongest first.
+    pub(crate) suggestions: Vec<Suggestion>,
+    pub(crate) training: Option<Training>,
+}
+
+impl Network {
+    /// The untrained network, which gives the theory's answer on every row where the theory has one.
+    pub fn compile(theory: Arc<Theory>) -> Result<Network, TooLarge> {
+        let translation = translate_exactly(&theory, Encoding::new(theory.schema()))?;
+        Network::new(theory, translation.encoding, translation.graph)
+    }
+
+    pub(crate) fn new(theory: Arc<Theory>, encoding: Encoding, graph: Graph) -> Result<Network, TooLarge> {
+        Ok(Network {
+            circuit: Circuit::new(&graph, encoding.indicators().len(), encoding.measures().len())?,
+            encoder: Encoder::new(&theory, encoding),
+            guarantees: Decider::of_guarantees(&theory),
+            theory,
+            graph,
+            suggestions: Vec::new(),
+            training: None,
+        })
+    }
+
+    /// Takes the weights of a circuit with the same wiring.
+    pub(crate) fn set_weights(&mut self, circuit: Circuit) {
+        circuit.unpack(&mut self.graph);
+        self.circuit = circuit;
+    }
+
+    pub fn theory(&self) -> &Arc<Theory> {
+        &self.theory
+    }
+
+    pub fn encoding(&self) -> &Encoding {
+        &self.encoder.encoding
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// What DAID suggested for this network's first weights, strongest first.
+    pub fn suggestions(&self) -> &[Suggestion] {
+        &self.suggestions
+    }
+
+    pub fn training(&self) -> Option<&Training> {
+        self.training.as_ref()
+    }
+
+    /// Decides the rows on which a veto or a fixed rule overrules the weights.
+    pub fn guarantees(&self) -> Option<&Decider> {
+        self.guarantees.as_ref()
+    }
+
+    /// A link's source in the theory's words.
+    pub fn describe(&self, signal: Signal) -> String {
+        match signal {
+            Signal::Indicator(index) => self.encoding().indicators()[index].describe(self.theory.schema()),
+            Signal::Measure(index) => self.encoding().measures()[index].describe(&self.theory),
+            Signal::Unit(index) => self.graph.units[index].name.clone(),
+        }
+    }
+
+    /// A row for each row, and a column for each class.
+    pub fn probabilities(&self, table: &Table) -> Array2<f32> {
+        let classes = self.theory.schema().class_count();
+        if table.rows() <= SLAB {
+            return self.probabilities_of_slab(table);
+        }
+        let mut probabilities = Array2::zeros((table.rows(), classes));
+        let slabs: Vec<_> = probabilities.axis_chunks_iter_mut(Axis(0), SLAB).collect();
+        slabs.into_par_iter().enumerate().for_each(|(index, mut slab)| {
+            let rows: Vec<usize> = (index * SLAB..).take(slab.nrows()).collect();
+            slab.assign(&self.probabilities_of_slab(&table.select(&rows)));
+        });
+        probabilities
+    }
+
+    fn probabilities_of_slab(&self, table: &Table) -> Array2<f32> {
+        if self.theory.schema().class_count() == 1 {
+            return Array2::ones((table.rows(), 1));
+        }
+        let mut probabilities = self.circuit.probabilities(&self.encoder.encode(table));
+        if let Some(guarantees) = &self.guarantees {
+            overrule(&mut probabilities, &guarantees.answers(table));
+        }
+        probabilities
+    }
+}
+
+/// Makes each row that has an answer certain of it.
+pub(crate) fn overrule(probabilities: &mut Array2<f32>, answers: &[Code]) {
+    for (mut row, &answer) in probabilities.rows_mut().into_iter().zip(answers).filter(|pair| *pair.1 != MISSING) {
+        row.fill(0.0);
+        row[usize::from(answer)] = 1.0;
+    }
+}

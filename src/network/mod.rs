@@ -1,0 +1,21 @@
+//! Knowledge-based networks: how rows become inputs, how rules become units, and how units are computed.
+
+mod circuit;
+mod encoding;
+mod expert;
+mod features;
+mod graph;
+mod kernels;
+mod pass;
+mod translate;
+
+pub use circuit::TooLarge;
+pub(crate) use circuit::{Circuit, Parameter};
+pub use encoding::{Encoding, Indicator, Measure, Quantity, Scale};
+pub(crate) use expert::overrule;
+pub use expert::{Network, Suggestion, Training};
+pub(crate) use features::{Encoder, Features};
+pub use graph::{Graph, Link, Role, Signal, Unit};
+pub(crate) use kernels::{AdamStep, Moments};
+pub(crate) use pass::Pass;
+pub(crate) use translate::{Translation, translate_exactly, translate_softly};

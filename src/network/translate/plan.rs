@@ -1,0 +1,126 @@
+//! Works down from the output to find which conditions need a place in the network, and what each is to its rule.
+
+use std::ops::Index;
+
+use crate::schema::{Code, Kind};
+use crate::theory::{Algebra, Condition, ConditionId, Head, Node, RuleId, Theory};
+
+/// What a condition is to the rules above it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Use {
+    /// It is an antecedent of some unit.
+    pub needed: bool,
+    /// It is the whole body of this rule.
+    pub rule: Option<RuleId>,
+    /// It lies in a fixed rule.
+    pub fixed: bool,
+    /// It is a fixed predicate, or a fixed rule over inputs and such predicates, and so is evaluated as written.
+    pub settled: bool,
+}
+
+pub(super) struct Plan<'t> {
+    theory: &'t Theory,
+    uses: Vec<Use>,
+    /// Each class that has an output unit, with its rules that are not fixed. The fixed ones overrule the network.
+    pub classes: Vec<(Code, Vec<RuleId>)>,
+}
+
+impl Index<ConditionId> for Plan<'_> {
+    type Output = Use;
+
+    fn index(&self, id: ConditionId) -> &Use {
+        &self.uses[id.index()]
+    }
+}
+
+impl<'t> Plan<'t> {
+    pub fn new(theory: &'t Theory, algebra: &Algebra) -> Plan<'t> {
+        let rests_on_fixed = rests_on_fixed(theory);
+        let is_name = |condition: &Condition| matches!(condition, Condition::Predicate(_));
+        let uses = theory
+            .conditions()
+            .map(|(id, condition)| Use { settled: is_name(condition) && rests_on_fixed[id.index()], ..Use::default() });
+        let mut plan = Plan { theory, uses: uses.collect(), classes: class_rules(theory) };
+        for (id, rule) in theory.rules() {
+            let body = &mut plan.uses[rule.body.index()];
+            (body.rule, body.fixed) = (Some(id), rule.fixed);
+            body.settled |= rule.fixed && rests_on_fixed[rule.body.index()];
+        }
+        for (_, rules) in plan.classes.clone() {
+            // A class's only rule shares the class's unit.
+            match rules[..] {
+                [only] => plan.need_antecedents(algebra, theory[only].body),
+                _ => rules.iter().for_each(|&rule| plan.uses[theory[rule].body.index()].needed = true),
+            }
+        }
+        for id in theory.conditions_in_order().rev() {
+            if plan[id].needed {
+                plan.need_antecedents(algebra, id);
+            }
+        }
+        plan
+    }
+
+    fn need_antecedents(&mut self, algebra: &Algebra, id: ConditionId) {
+        let antecedents = match self.theory[id] {
+            _ if self[id].settled => Vec::new(),
+            Condition::All(_) | Condition::Any(_) => self.flattened(id),
+            _ => algebra.antecedents(id).into_iter().map(|(antecedent, _)| antecedent).collect(),
+        };
+        let fixed = self[id].fixed && !matches!(self.theory[id], Condition::Predicate(_));
+        for antecedent in antecedents {
+            self.uses[antecedent.index()].needed = true;
+            self.uses[antecedent.index()].fixed |= fixed;
+        }
+    }
+
+    /// The members of a conjunction or a disjunction, with those of nested ones of the same kind in the same rule.
+    pub fn flattened(&self, id: ConditionId) -> Vec<ConditionId> {
+        let (mut members, mut pending) = (Vec::new(), vec![id]);
+        while let Some(next) = pending.pop() {
+            match (&self.theory[id], &self.theory[next]) {
+                (Condition::All(_), Condition::All(inner)) | (Condition::Any(_), Condition::Any(inner))
+                    if next == id || self[next].rule.is_none() =>
+                {
+                    pending.extend(inner.iter().rev());
+                }
+                _ => members.push(next),
+            }
+        }
+        members
+    }
+}
+
+fn class_rules(theory: &Theory) -> Vec<(Code, Vec<RuleId>)> {
+    let output = &theory.schema().output;
+    let is_bool = output.kind == Kind::Bool;
+    let first = Code::from(is_bool);
+    let mut classes: Vec<_> = (first..theory.schema().class_count() as Code).map(|class| (class, Vec::new())).collect();
+    for (id, rule) in theory.rules().filter(|(_, rule)| !rule.fixed) {
+        match rule.head {
+            Head::Class(class) => classes[usize::from(class)].1.push(id),
+            Head::Predicate(predicate) if is_bool && theory[predicate].name == output.name => classes[0].1.push(id),
+            Head::Predicate(_) | Head::Veto => {}
+        }
+    }
+    classes
+}
+
+/// For each condition, whether it uses only inputs and fixed predicates.
+fn rests_on_fixed(theory: &Theory) -> Vec<bool> {
+    let (mut conditions, mut numbers) = (vec![true; theory.conditions().len()], vec![true; theory.numbers().len()]);
+    for &node in theory.nodes() {
+        let settled = theory.operands(node).into_iter().all(|operand| match operand {
+            Node::Condition(id) => conditions[id.index()],
+            Node::Number(id) => numbers[id.index()],
+        });
+        match node {
+            Node::Number(id) => numbers[id.index()] = settled,
+            Node::Condition(id) => {
+                conditions[id.index()] =
+                    if let Condition::Predicate(own) = theory[id] { theory[own].fixed } else { settled };
+            }
+        }
+    }
+    conditions
+}

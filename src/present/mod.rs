@@ -1,0 +1,18 @@
+//! Results as people and programs read them: text for a terminal, JSON, and CSV of predictions.
+
+mod grid;
+mod network;
+mod predictions;
+mod scores;
+mod training;
+
+pub use grid::{Grid, count, percent};
+pub use network::{Outline, Shape};
+pub use predictions::{Extras, PredictError, Predicted, write_predictions};
+pub use scores::{Comparison, Scores};
+pub use training::TrainingSummary;
+
+/// Figures that display as text and can also be had as JSON.
+pub trait Figures: std::fmt::Display {
+    fn json(&self) -> serde_json::Value;
+}

@@ -1,0 +1,171 @@
+//! An expert laid open: a theory's IR, or a network's units and strongest links by rule name.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::{Figures, Grid, count};
+use crate::model::Expert;
+use crate::network::{Link, Measure, Network, Role, Signal, Unit};
+use crate::theory::{Head, Theory};
+
+/// The size of a network.
+pub struct Shape<'a>(pub &'a Network);
+
+impl Shape<'_> {
+    fn added_links(&self) -> usize {
+        self.0.graph().units.iter().flat_map(|unit| &unit.links).filter(|link| link.added).count()
+    }
+
+    fn inputs(&self) -> usize {
+        self.0.encoding().indicators().len() + self.0.encoding().measures().len()
+    }
+}
+
+impl fmt::Display for Shape<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (graph, added) = (self.0.graph(), self.added_links());
+        let (inputs, units) = (count(self.inputs(), "input"), count(graph.units.len(), "unit"));
+        let (layers, links) = (count(graph.depth(), "layer"), count(graph.link_count() - added, "link"));
+        write!(out, "{inputs}, {units} in {layers}, {links} from the rules")?;
+        if added > 0 { writeln!(out, " and {}", count(added, "added link")) } else { writeln!(out) }
+    }
+}
+
+impl Figures for Shape<'_> {
+    fn json(&self) -> Value {
+        let graph = self.0.graph();
+        json!({
+            "inputs": self.inputs(),
+            "units": graph.units.len(),
+            "layers": graph.depth(),
+            "links": graph.link_count(),
+            "added_links": self.added_links(),
+        })
+    }
+}
+
+pub struct Outline<'a> {
+    pub expert: &'a Expert,
+    /// How many added links to show for each unit, and twice as many of DAID's suggestions in all.
+    pub top: usize,
+}
+
+impl fmt::Display for Outline<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.expert {
+            Expert::Rules(rules) => write!(out, "{}", rules.theory()),
+            Expert::Network(network) => self.write_network(network, out),
+        }
+    }
+}
+
+impl Figures for Outline<'_> {
+    fn json(&self) -> Value {
+        match self.expert {
+            Expert::Rules(rules) => json!({"kind": "theory", "source": rules.theory().to_string()}),
+            Expert::Network(network) => self.network_json(network),
+        }
+    }
+}
+
+impl Outline<'_> {
+    fn write_network(&self, network: &Network, out: &mut fmt::Formatter) -> fmt::Result {
+        let theory = network.theory();
+        write!(out, "network of {}", theory.source().name())?;
+        match network.training() {
+            Some(own) => {
+                writeln!(out, ", trained by `{}` on {}, seed {}", own.recipe, count(own.rows, "row"), own.seed)?
+            }
+            None => writeln!(out, ", untrained")?,
+        }
+        write!(out, "{}", Shape(network))?;
+        let guarantees = guarantees(theory);
+        if !guarantees.is_empty() {
+            writeln!(out, "\nthese rules overrule the network:")?;
+            guarantees.iter().try_for_each(|rule| writeln!(out, "  {rule}"))?;
+        }
+        for unit in &network.graph().units {
+            let (gain, kind) = (unit.log_gain.exp(), role_name(unit.role));
+            writeln!(out, "\n{}  [{kind}, bias {:+.2}]", unit.name, gain * unit.bias)?;
+            for link in self.shown_links(unit) {
+                let note = if link.added { "  (added)" } else { "" };
+                writeln!(out, "  {:+7.2}  {}{note}", gain * link.weight, source_name(network, link.from))?;
+            }
+        }
+        if !network.suggestions().is_empty() {
+            let mut grid = Grid::new(2);
+            grid.row(["rule", "antecedent", "weight / ω"]);
+            for (rule, antecedent, strength) in self.suggestions(network) {
+                grid.row([rule.to_string(), antecedent, format!("{strength:+.2}")]);
+            }
+            write!(out, "\nDAID's strongest suggestions\n{grid}")?;
+        }
+        Ok(())
+    }
+
+    fn network_json(&self, network: &Network) -> Value {
+        let units = network.graph().units.iter().map(|unit| {
+            let gain = unit.log_gain.exp();
+            let link = |link: &Link| {
+                json!({"from": network.describe(link.from), "weight": gain * link.weight, "added": link.added})
+            };
+            json!({
+                "name": unit.name,
+                "line": network.theory().source().line(unit.span),
+                "kind": role_name(unit.role),
+                "bias": gain * unit.bias,
+                "links": self.shown_links(unit).map(link).collect::<Vec<_>>(),
+            })
+        });
+        let suggestions = self.suggestions(network);
+        let suggestions = suggestions.map(|own| json!({"rule": own.0, "antecedent": own.1, "strength": own.2}));
+        json!({
+            "kind": "network",
+            "shape": Shape(network).json(),
+            "training": network.training().map(|own| {
+                json!({"recipe": own.recipe, "seed": own.seed, "rows": own.rows, "epochs": own.epochs})
+            }),
+            "guarantees": guarantees(network.theory()),
+            "units": units.collect::<Vec<_>>(),
+            "suggestions": suggestions.collect::<Vec<_>>(),
+        })
+    }
+
+    /// The rule's own links, then the strongest added ones.
+    fn shown_links<'u>(&self, unit: &'u Unit) -> impl Iterator<Item = &'u Link> {
+        let (mut added, own): (Vec<&Link>, Vec<&Link>) = unit.links.iter().partition(|link| link.added);
+        added.retain(|link| link.weight.abs() >= 0.005);
+        added.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
+        own.into_iter().chain(added.into_iter().take(self.top))
+    }
+
+    fn suggestions<'n>(&self, network: &'n Network) -> impl Iterator<Item = (&'n str, String, f32)> {
+        network.suggestions().iter().take(self.top.saturating_mul(2)).map(|own| {
+            (&*network.graph().units[own.unit].name, network.describe(Signal::Indicator(own.indicator)), own.strength)
+        })
+    }
+}
+
+fn source_name(network: &Network, signal: Signal) -> String {
+    let is_score = |index: usize| matches!(network.encoding().measures()[index], Measure::Score(..));
+    match signal {
+        Signal::Measure(index) if is_score(index) => format!("{} (per standard deviation)", network.describe(signal)),
+        _ => network.describe(signal),
+    }
+}
+
+fn role_name(role: Role) -> &'static str {
+    match role {
+        Role::Open | Role::Inner => "rule",
+        Role::Fixed => "fixed rule",
+        Role::Threshold => "threshold",
+        Role::Free => "free unit",
+    }
+}
+
+/// The vetoes and the output's fixed rules.
+fn guarantees(theory: &Theory) -> Vec<String> {
+    let concludes = |head| !matches!(head, Head::Predicate(id) if theory[id].name != theory.schema().output.name);
+    theory.rules().filter(|(_, rule)| rule.fixed && concludes(rule.head)).map(|(id, _)| theory.print_rule(id)).collect()
+}

@@ -1,0 +1,128 @@
+//! The results of scoring and of cross-validation.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::{Figures, Grid, count, percent};
+use crate::evaluate::{Confusion, Mean};
+use crate::schema::{Code, MISSING, Schema};
+use crate::train::{CrossValidation, Recipe};
+
+/// With more classes than this, the confusion matrix is left out.
+const MOST_CLASSES_SHOWN: usize = 30;
+
+/// One expert's score on one table.
+pub struct Scores<'a> {
+    pub schema: &'a Schema,
+    pub confusion: &'a Confusion,
+}
+
+impl Scores<'_> {
+    fn matrix(&self, answers: &[Code]) -> Option<Vec<Vec<usize>>> {
+        let classes = self.schema.class_count();
+        let row = |label| answers.iter().map(|&answer| self.confusion.count(label, answer)).collect();
+        (classes <= MOST_CLASSES_SHOWN).then(|| (0..classes as Code).map(row).collect())
+    }
+}
+
+impl fmt::Display for Scores<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (confusion, classes) = (self.confusion, self.schema.classes());
+        let (correct, rows) = (confusion.correct(), confusion.rows());
+        write!(out, "accuracy {}: {correct} of {rows} right", percent(confusion.accuracy()))?;
+        match confusion.unknown() {
+            0 => writeln!(out)?,
+            unknown => writeln!(out, ", {unknown} without an answer")?,
+        }
+
+        let answers: Vec<Code> =
+            (0..classes.len() as Code).chain((confusion.unknown() > 0).then_some(MISSING)).collect();
+        if let Some(matrix) = self.matrix(&answers) {
+            let mut grid = Grid::new(1);
+            let name = |&answer: &Code| classes.get(usize::from(answer)).copied().unwrap_or("(none)");
+            grid.row(["label \\ answer"].into_iter().chain(answers.iter().map(name)));
+            for (class, counts) in classes.iter().zip(matrix) {
+                grid.row([class.to_string()].into_iter().chain(counts.iter().map(usize::to_string)));
+            }
+            write!(out, "\n{grid}")?;
+        }
+
+        let mut grid = Grid::new(1);
+        grid.row(["class", "rows", "precision", "recall", "F1"]);
+        for (class, score) in classes.iter().zip(confusion.by_class(classes.len())) {
+            let shares = [score.precision(), score.recall(), score.f1()].map(|share| share.map_or("-".into(), percent));
+            grid.row([class.to_string(), score.rows.to_string()].into_iter().chain(shares));
+        }
+        write!(out, "\n{grid}")
+    }
+}
+
+impl Figures for Scores<'_> {
+    fn json(&self) -> Value {
+        let classes = self.schema.classes();
+        let scores = classes.iter().zip(self.confusion.by_class(classes.len())).map(|(class, score)| {
+            json!({
+                "class": class,
+                "rows": score.rows,
+                "precision": score.precision(),
+                "recall": score.recall(),
+                "f1": score.f1(),
+            })
+        });
+        json!({
+            "rows": self.confusion.rows(),
+            "correct": self.confusion.correct(),
+            "unknown": self.confusion.unknown(),
+            "accuracy": self.confusion.accuracy(),
+            "classes": scores.collect::<Vec<_>>(),
+            "confusion": self.matrix(&(0..classes.len() as Code).collect::<Vec<_>>()),
+        })
+    }
+}
+
+/// A recipe's cross-validated score, beside the untrained theory's.
+pub struct Comparison<'a> {
+    pub validation: &'a CrossValidation,
+    pub recipe: Recipe,
+    pub rows: usize,
+}
+
+impl Comparison<'_> {
+    fn folds(&self) -> usize {
+        self.validation.repeats.first().map_or(0, Vec::len)
+    }
+}
+
+impl fmt::Display for Comparison<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let repeats = match self.validation.repeats.len() {
+            1 => String::new(),
+            repeats => format!("{repeats} x "),
+        };
+        writeln!(out, "{repeats}{}-fold cross-validation on {}\n", self.folds(), count(self.rows, "row"))?;
+        let mut grid = Grid::new(1);
+        let cells = |name: String, mean: Mean| [name, percent(mean.value), format!("{:.1}%", 100.0 * mean.std_error)];
+        grid.row(["", "accuracy", "std error", "epochs"]);
+        grid.row(cells("the rules as written".into(), self.validation.untrained_accuracy()));
+        let trained = cells(format!("trained ({})", self.recipe.name()), self.validation.accuracy());
+        grid.row(trained.into_iter().chain([format!("{:.1}", self.validation.epochs())]));
+        write!(out, "{grid}")
+    }
+}
+
+impl Figures for Comparison<'_> {
+    fn json(&self) -> Value {
+        let (trained, theory) = (self.validation.accuracy(), self.validation.untrained_accuracy());
+        json!({
+            "rows": self.rows,
+            "folds": self.folds(),
+            "repeats": self.validation.repeats.len(),
+            "recipe": self.recipe.name(),
+            "accuracy": trained.value,
+            "std_error": trained.std_error,
+            "epochs": self.validation.epochs(),
+            "theory": {"accuracy": theory.value, "std_error": theory.std_error},
+        })
+    }
+}

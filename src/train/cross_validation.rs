@@ -1,0 +1,93 @@
+//! Scores a recipe on rows that it has not seen. Scaling, cut points and DAID all see the training rows alone.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::{TrainError, TrainOptions, train};
+use crate::evaluate::{Confusion, Mean};
+use crate::learn::{self, Fold, Progress};
+use crate::model::Expert;
+use crate::table::Examples;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Splits {
+    /// At least 2. As many as there are rows is leave-one-out.
+    pub folds: usize,
+    /// How many times the rows are dealt into folds afresh.
+    pub repeats: usize,
+}
+
+impl Default for Splits {
+    fn default() -> Splits {
+        Splits { folds: 10, repeats: 1 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FoldScore {
+    pub trained: Confusion,
+    pub untrained: Confusion,
+    pub epochs: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct CrossValidation {
+    /// For each repeat, its folds.
+    pub repeats: Vec<Vec<FoldScore>>,
+}
+
+impl CrossValidation {
+    /// The trained models' share of right answers.
+    pub fn accuracy(&self) -> Mean {
+        self.mean_accuracy(|fold| &fold.trained)
+    }
+
+    /// The same for the expert that training started from.
+    pub fn untrained_accuracy(&self) -> Mean {
+        self.mean_accuracy(|fold| &fold.untrained)
+    }
+
+    pub fn epochs(&self) -> f64 {
+        Mean::of(self.repeats.iter().flatten().map(|fold| fold.epochs)).value
+    }
+
+    /// Repeats test the same rows again, so the standard error is that of one repeat's folds, averaged over repeats.
+    fn mean_accuracy(&self, confusion: impl Fn(&FoldScore) -> &Confusion) -> Mean {
+        let mut pooled = Confusion::default();
+        self.repeats.iter().flatten().for_each(|fold| pooled += confusion(fold));
+        let errors =
+            self.repeats.iter().map(|folds| Mean::of(folds.iter().map(|fold| confusion(fold).accuracy())).std_error);
+        Mean { value: pooled.accuracy(), std_error: Mean::of(errors).value }
+    }
+}
+
+/// Stratified cross-validation. The folds depend on the seed alone, so two recipes with one seed can be paired.
+pub fn cross_validate(
+    start: &Expert,
+    examples: &Examples,
+    options: &TrainOptions,
+    Splits { folds, repeats }: Splits,
+    progress: Progress,
+) -> Result<CrossValidation, TrainError> {
+    if examples.rows() < folds.max(2) {
+        return Err(TrainError::TooFewRows { folds: folds.max(2), rows: examples.rows() });
+    }
+    let done = AtomicUsize::new(0);
+    let score = |(fold, seed): (Fold, u64)| {
+        let options = TrainOptions { seed, ..options.clone() };
+        let trained = train(start, &examples.select(&fold.train), &options, &|_| {})?;
+        let test = examples.select(&fold.test);
+        let confusion = |expert: &Expert| Confusion::new(&test.labels, &expert.answers(&test.table));
+        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds * repeats) as f64);
+        Ok(FoldScore { trained: confusion(&trained.expert), untrained: confusion(start), epochs: trained.epochs })
+    };
+    let repeat = |repeat: usize| {
+        let mut random = learn::random(options.seed, 1 + repeat as u64);
+        let folds = learn::stratified_folds(&examples.labels, folds, &mut random);
+        let seeded: Vec<(Fold, u64)> = folds.into_iter().map(|fold| (fold, random.random())).collect();
+        seeded.into_par_iter().map(score).collect::<Result<Vec<_>, TrainError>>()
+    };
+    Ok(CrossValidation { repeats: (0..repeats).into_par_iter().map(repeat).collect::<Result<_, _>>()? })
+}
