@@ -46,6 +46,8 @@ impl Notation {
                 _ => None,
             }
         });
+        let hinted = || separator == b',' && columns.iter().any(|&column| commas_group_thousands(sample, column));
+        let shown = shown.or_else(|| hinted().then_some(Decimal::Point));
         shown.map_or(if separator == b';' { Notation::Unknown } else { Notation::LikelyPoint }, Notation::Known)
     }
 
@@ -80,6 +82,16 @@ impl Notation {
         };
         if number.is_finite() { Ok(number) } else { Err(CellProblem::NotFinite) }
     }
+}
+
+/// Whether a column bears out what commas between cells suggest: that `4,500` is a whole number.
+/// Dollars and pounds have no decimal comma, and whoever wrote 4.5 as `4,500` would not write 900 as `900`.
+fn commas_group_thousands(sample: &Rows, column: usize) -> bool {
+    let cells = || (0..sample.count()).map(|row| sample.content(row, column));
+    let grouped = || cells().filter(|cell| cell.contains(&b',') && parse(cell, Decimal::Point).is_some());
+    grouped().any(|cell| cell.starts_with(b"$") || cell.starts_with("£".as_bytes()))
+        || (grouped().any(|cell| cell.ends_with(b"0"))
+            && cells().any(|cell| (1..=3).contains(&cell.len()) && is_digits(&cell)))
 }
 
 /// Reads a number in any of its dresses. The result may be infinite.

@@ -49,7 +49,7 @@ impl<R: Read + Send> RowReader<R> {
         let line_end = header::line_end(chunks.ahead());
         chunks.end_last_line(line_end);
         let start = chunks.ahead();
-        if memchr::memchr(0, &start[..start.len().min(64)]).is_some() {
+        if start.iter().take(64).take_while(|&&byte| byte != line_end).any(|&byte| byte == 0) {
             return Err(Problem::NotText.into());
         }
         if !chunks.input_ended() && memchr::memchr(line_end, start).is_none() {

@@ -217,6 +217,9 @@ fn dressed_numbers_are_the_floats_that_plain_ones_are() {
 fn the_decimal_mark_comes_from_the_first_rows_or_the_option() {
     assert_eq!(numbers("x,y\n1.234,\n").unwrap(), [1.234]);
     assert_eq!(numbers("x,y\n\"1,234\",\n0.5,\n").unwrap(), [1234.0, 0.5]);
+    assert_eq!(numbers("x,y\n\"$1,234\",\n").unwrap(), [1234.0]);
+    assert_eq!(numbers("x,y\n\"4,500\",\n900,\n").unwrap(), [4500.0, 900.0]);
+    assert!(numbers("x;y\n4,500;\n900;\n").is_err() && numbers("x,y\n\"4,500\",\n").is_err());
     assert_eq!(numbers("x;y\n1.234;\n0,5;\n").unwrap(), [1234.0, 0.5]);
     assert_eq!(numbers("x;y\n1.234;\n0.5;\n").unwrap(), [1.234, 0.5]);
     for (decimal, expected) in [(Decimal::Point, 1234.0), (Decimal::Comma, 1.234)] {
