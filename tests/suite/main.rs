@@ -1,4 +1,7 @@
 //! The integration tests, as one binary.
 
+mod generate;
 mod init;
+mod reference;
+mod symbolic;
 mod tables;

@@ -1,0 +1,402 @@
+//! Seeded random theories, as source text, and random tables for them.
+//!
+//! Cells and constants come from one small grid, so that rows often lie exactly on a threshold.
+
+#![allow(dead_code, reason = "each test uses only the knobs that it needs")]
+
+use kbann::schema::{Bases, Code, Kind, MISSING, Positions, Schema};
+use kbann::table::{Column, Table};
+use kbann::theory::Theory;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
+
+/// Some of these are not exact in binary, and 0.1 + 0.2 is not 0.3.
+pub const GRID: [f64; 11] = [-2.0, -1.0, 0.0, 0.1, 0.2, 0.3, 1.0, 2.0, 3.0, 6.4, 7.0];
+
+const COMPARISONS: [&str; 6] = ["=", "!=", "<", "<=", ">", ">="];
+const POSITIONS: Positions = Positions { first: -3, last: 4 };
+const COLOURS: [&str; 3] = ["red", "\"dark blue\"", "3"];
+const LEVELS: [&str; 4] = ["low", "medium", "high", "top"];
+
+/// A part of the language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// Number inputs, compared with constants and with each other.
+    Numbers,
+    /// Closed, open and ordered categories.
+    Categories,
+    Dna,
+    /// `count` and `matches`, plain or with whole weights.
+    Counts,
+    /// Sums, and products with constants.
+    Sums,
+    /// Products, quotients, `abs`, `min`, `max`, `log` and `sqrt`: these can be infinite or undefined.
+    Nonlinear,
+    /// Counts as operands of any arithmetic that the other features allow.
+    CountsInArithmetic,
+    Lets,
+    /// `missing(x)`, and numbers that stand for no value.
+    Missing,
+    /// Fixed rules and vetoes.
+    Fixed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    Bool,
+    Classes,
+    Either,
+}
+
+/// How large a theory is, and what it may use. Bool inputs, `and`, `or` and `not` are always there.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    /// How many inputs of each type. A theory has at most one sequence.
+    pub inputs: usize,
+    /// The most named predicates, besides those of `chain`.
+    pub predicates: usize,
+    /// The most rules for one predicate or class.
+    pub rules: usize,
+    /// How deeply conditions nest within one rule.
+    pub depth: usize,
+    /// The most members of one `and`, `or` or `count`.
+    pub fan_in: usize,
+    /// The length of a chain of predicates, each resting on the one before, on which the output rests.
+    pub chain: usize,
+    pub output: Output,
+    pub features: Vec<Feature>,
+}
+
+impl Default for Shape {
+    fn default() -> Shape {
+        use Feature::*;
+        let features =
+            vec![Numbers, Categories, Dna, Counts, Sums, Nonlinear, CountsInArithmetic, Lets, Missing, Fixed];
+        Shape { inputs: 2, predicates: 4, rules: 3, depth: 2, fan_in: 3, chain: 0, output: Output::Either, features }
+    }
+}
+
+impl Shape {
+    pub fn with_only(features: &[Feature]) -> Shape {
+        Shape { features: features.to_vec(), ..Shape::default() }
+    }
+
+    pub fn without(mut self, features: &[Feature]) -> Shape {
+        self.features.retain(|feature| !features.contains(feature));
+        self
+    }
+
+    /// The default shape for most seeds; a deep chain or a wide fan-in for the others.
+    pub fn varied(seed: u64) -> Shape {
+        match seed % 10 {
+            8 => Shape { chain: 60, ..Shape::default() },
+            9 => Shape { inputs: 6, depth: 1, fan_in: 40, ..Shape::default() },
+            _ => Shape::default(),
+        }
+    }
+}
+
+/// A valid theory with one statement on each line. The output is called `y`.
+pub fn source(seed: u64, shape: &Shape) -> String {
+    let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut writer = Writer { random, shape, statements: Vec::new(), predicates: Vec::new(), lets: Vec::new() };
+    writer.declare_inputs();
+    writer.define_names();
+    // The order of statements never matters, so no test should come to depend on it.
+    writer.statements.shuffle(&mut writer.random);
+    writer.statements.join("\n") + "\n"
+}
+
+pub fn theory(seed: u64, shape: &Shape) -> Theory {
+    parse(&source(seed, shape))
+}
+
+/// A theory that a test knows to be valid.
+pub fn parse(text: &str) -> Theory {
+    Theory::parse("test.rules", text).unwrap_or_else(|problems| panic!("{text}\n{problems:#?}"))
+}
+
+/// Random rows. `unknown` is the chance that a cell is missing, and that a base is an ambiguity letter.
+pub fn table(seed: u64, schema: &Schema, rows: usize, unknown: f64) -> Table {
+    let random = &mut Xoshiro256PlusPlus::seed_from_u64(!seed);
+    let columns = schema.inputs.iter().map(|field| match &field.kind {
+        Kind::Number { missing } => {
+            let values: Vec<f64> = GRID.into_iter().filter(|value| !missing.contains(value)).collect();
+            let cell = |_| if random.random_bool(unknown) { f64::NAN } else { *values.choose(random).unwrap() };
+            Column::Numbers((0..rows).map(cell).collect())
+        }
+        Kind::Bool | Kind::Category(_) => {
+            let open = matches!(&field.kind, Kind::Category(category) if category.open);
+            let codes = field.kind.value_names().len() as Code + Code::from(open);
+            let cell = |_| if random.random_bool(unknown) { MISSING } else { random.random_range(0..codes) };
+            Column::Codes((0..rows).map(cell).collect())
+        }
+        Kind::Dna(positions) => {
+            let length = positions.length();
+            let mut bases = Vec::with_capacity(rows * length);
+            for _ in 0..rows {
+                let missing = random.random_bool(unknown);
+                bases.extend((0..length).map(|_| match random.random_bool(unknown) {
+                    _ if missing => Bases::MISSING.0,
+                    true => random.random_range(1..=Bases::ANY.0),
+                    false => 1 << random.random_range(0..4),
+                }));
+            }
+            Column::Sequences { length, bases }
+        }
+    });
+    Table::new(rows, columns.collect::<Vec<_>>())
+}
+
+struct Writer<'s> {
+    random: Xoshiro256PlusPlus,
+    shape: &'s Shape,
+    statements: Vec<String>,
+    /// The names defined so far, which later statements may use.
+    predicates: Vec<String>,
+    lets: Vec<String>,
+}
+
+impl Writer<'_> {
+    fn has(&self, feature: Feature) -> bool {
+        self.shape.features.contains(&feature)
+    }
+
+    fn chance(&mut self, chance: f64) -> bool {
+        self.random.random_bool(chance)
+    }
+
+    fn up_to(&mut self, most: usize) -> usize {
+        self.random.random_range(1..=most.max(1))
+    }
+
+    fn pick<T: ToString>(&mut self, options: &[T]) -> String {
+        options.choose(&mut self.random).unwrap().to_string()
+    }
+
+    fn several(&mut self, count: usize, separator: &str, mut one: impl FnMut(&mut Self) -> String) -> String {
+        (0..count).map(|_| one(self)).collect::<Vec<_>>().join(separator)
+    }
+
+    fn input(&mut self, stem: &str) -> String {
+        format!("{stem}{}", self.up_to(self.shape.inputs))
+    }
+
+    fn declare_inputs(&mut self) {
+        for index in 1..=self.shape.inputs.max(1) {
+            self.statements.push(format!("input flag{index}: bool."));
+            if self.has(Feature::Numbers) {
+                let missing = if self.has(Feature::Missing) && self.chance(0.3) { " missing {0, -999}" } else { "" };
+                self.statements.push(format!("input x{index}: number{missing}."));
+            }
+            if self.has(Feature::Categories) {
+                let mut colours = COLOURS;
+                colours.shuffle(&mut self.random);
+                self.statements.push(format!("input colour{index}: {{{}}}.", colours.join(", ")));
+                self.statements.push(format!("input town{index}: {{oslo, lima or lim, ..}}."));
+                self.statements.push(format!("input level{index}: ordered {{{}}}.", LEVELS.join(", ")));
+            }
+        }
+        if self.has(Feature::Dna) {
+            self.statements.push(format!("input sequence: dna[{}..{}].", POSITIONS.first, POSITIONS.last));
+        }
+    }
+
+    /// Whatever is fixed comes first, so that it can use only what is fixed too.
+    fn define_names(&mut self) {
+        let output = self.shape.output;
+        let classes = match output {
+            Output::Bool => 0,
+            Output::Either if self.chance(0.5) => 0,
+            Output::Classes | Output::Either => self.random.random_range(2..=4),
+        };
+        let classes = &["a", "b", "c", "d"][..classes];
+        let mut heads: Vec<String> = classes.iter().map(|class| format!("y = {class}")).collect();
+        if classes.is_empty() {
+            heads.push("y".into());
+            self.statements.push("output y: bool.".into());
+        } else {
+            let default = if self.chance(0.7) { format!(" default {}", self.pick(classes)) } else { String::new() };
+            self.statements.push(format!("output y: {{{}}}{default}.", classes.join(", ")));
+        }
+        if self.has(Feature::Lets) && self.has(Feature::Numbers) {
+            for index in 0..self.random.random_range(0..3) {
+                let formula = if self.chance(0.3) { self.pick(&GRID) } else { self.number(2, None) };
+                self.statements.push(format!("let value{index} = {formula}."));
+                self.lets.push(format!("value{index}"));
+            }
+        }
+        let predicates = self.random.random_range(0..=self.shape.predicates);
+        if self.has(Feature::Fixed) && self.chance(0.4) {
+            (0..predicates / 2).for_each(|_| self.define_predicate("fixed "));
+            let vetoes = classes.is_empty().then(|| "not y".to_owned());
+            for head in heads.iter().chain(&vetoes) {
+                if self.chance(0.5) {
+                    self.write_rules(&format!("fixed {head}"), 2);
+                }
+            }
+        }
+        (self.predicates.len()..predicates).for_each(|_| self.define_predicate(""));
+        self.define_chain(&heads[0]);
+        for head in &heads {
+            if self.chance(if classes.is_empty() { 0.97 } else { 0.8 }) {
+                self.write_rules(head, self.shape.rules);
+            }
+        }
+    }
+
+    fn define_predicate(&mut self, prefix: &str) {
+        let name = format!("p{}", self.predicates.len());
+        self.write_rules(&format!("{prefix}{name}"), self.shape.rules);
+        self.predicates.push(name);
+    }
+
+    fn define_chain(&mut self, head: &str) {
+        let mut below = self.condition(0);
+        for link in 0..self.shape.chain {
+            // Most links pass their value on, or the top of the chain would not depend on its foot.
+            let body = match self.random.random_range(0..12) {
+                0 => format!("{below} {} {}", self.pick(&["and", "or"]), self.condition(0)),
+                1..4 => format!("not {below}"),
+                _ => below,
+            };
+            below = format!("link{link}");
+            self.statements.push(format!("{below} if {body}."));
+        }
+        self.statements.extend((self.shape.chain > 0).then(|| format!("{head} if {below}.")));
+    }
+
+    fn write_rules(&mut self, head: &str, most: usize) {
+        for _ in 0..self.up_to(most) {
+            let antecedents = if self.shape.depth == 0 { 1 } else { self.up_to(self.shape.fan_in.min(3)) };
+            let body = self.several(antecedents, " and ", |writer| {
+                let depth = writer.random.random_range(0..=writer.shape.depth);
+                writer.condition(depth)
+            });
+            self.statements.push(format!("{head} if {body}."));
+        }
+    }
+
+    /// A condition that binds at least as tightly as `not`.
+    fn condition(&mut self, depth: usize) -> String {
+        if depth == 0 {
+            return self.simple_condition();
+        }
+        let members = self.up_to(self.shape.fan_in).max(2);
+        let joined = |writer: &mut Self, word| writer.several(members, word, |writer| writer.condition(depth - 1));
+        match self.random.random_range(0..7) {
+            0 => format!("({})", joined(self, " and ")),
+            1 => format!("({})", joined(self, " or ")),
+            2 => format!("not ({})", self.condition(depth - 1)),
+            3 if self.has(Feature::Counts) => {
+                format!("count({}) {} {}", joined(self, ", "), self.pick(&COMPARISONS), self.up_to(members))
+            }
+            4 if self.has(Feature::Counts) => {
+                let (weight, first, sign) = (self.pick(&[2, 3, -1]), self.count(depth - 1), self.pick(&["+", "-"]));
+                let (second, comparison) = (self.count(depth - 1), self.pick(&COMPARISONS));
+                format!("{weight} * {first} {sign} {second} {comparison} {}", self.pick(&[0.0, 1.0, 2.0, 2.5, 3.0]))
+            }
+            5 | 6 if self.has(Feature::Numbers) => {
+                let counts = self.has(Feature::CountsInArithmetic).then_some(depth - 1);
+                let right_depth = self.random.random_range(0..2);
+                let right = if self.chance(0.5) { self.pick(&GRID) } else { self.number(right_depth, counts) };
+                format!("{} {} {right}", self.number(2, counts), self.pick(&COMPARISONS))
+            }
+            _ => format!("({})", joined(self, " or ")),
+        }
+    }
+
+    fn simple_condition(&mut self) -> String {
+        let (comparison, equality) = (self.pick(&COMPARISONS), self.pick(&["=", "!="]));
+        let membership = self.pick(&["in", "not in"]);
+        let (numbers, categories) = (self.has(Feature::Numbers), self.has(Feature::Categories));
+        let negation = if self.chance(0.25) { "not " } else { "" };
+        let condition = match self.random.random_range(0..24) {
+            0..6 if !self.predicates.is_empty() => self.predicates.choose(&mut self.random).unwrap().clone(),
+            6..10 if numbers => format!("{} {comparison} {}", self.input("x"), self.pick(&GRID)),
+            10 if numbers => format!("{} {comparison} {}", self.pick(&GRID), self.input("x")),
+            11 if numbers => format!("{} {comparison} {}", self.input("x"), self.input("x")),
+            12 if numbers => {
+                let (low, high) = (self.pick(&GRID[..6]), self.pick(&GRID[4..]));
+                format!("{low} {} {} {} {high}", self.pick(&["<", "<="]), self.input("x"), self.pick(&["<", "<="]))
+            }
+            13 if numbers => format!("{} {membership} {}", self.input("x"), self.subset(&GRID)),
+            14 if categories => format!("{} {equality} {}", self.input("colour"), self.pick(&COLOURS)),
+            15 if categories => match self.chance(0.5) {
+                true => format!("{} {membership} {}", self.input("colour"), self.subset(&COLOURS)),
+                false => format!("{} {membership} {}", self.input("town"), self.subset(&["oslo", "lima"])),
+            },
+            16 if categories => format!("{} {comparison} {}", self.input("level"), self.pick(&LEVELS)),
+            17 if categories => match self.chance(0.5) {
+                true => format!("{} {equality} {}", self.input("colour"), self.input("colour")),
+                false => format!("{} {comparison} {}", self.input("level"), self.input("level")),
+            },
+            18 | 19 if self.has(Feature::Dna) => {
+                let (start, motif) = self.motif(3);
+                format!("sequence[{start}] {} \"{motif}\"", self.pick(&["=", "=", "!="]))
+            }
+            20 if self.has(Feature::Dna) && self.has(Feature::Counts) => {
+                format!("{} {comparison} {}", self.matches(), self.up_to(3))
+            }
+            21 if self.has(Feature::Missing) => {
+                let mut inputs = vec![self.input("flag")];
+                inputs.extend(numbers.then(|| self.input("x")));
+                inputs.extend(categories.then(|| self.input("town")));
+                inputs.extend(self.has(Feature::Dna).then(|| "sequence".to_owned()));
+                format!("missing({})", self.pick(&inputs))
+            }
+            22 if self.chance(0.1) => self.pick(&["true", "false"]),
+            _ => self.input("flag"),
+        };
+        format!("{negation}{condition}")
+    }
+
+    fn subset<T: ToString>(&mut self, values: &[T]) -> String {
+        let size = self.up_to(values.len().min(3));
+        let values: Vec<String> = values.sample(&mut self.random, size).map(T::to_string).collect();
+        format!("{{{}}}", values.join(", "))
+    }
+
+    fn motif(&mut self, longest: usize) -> (i32, String) {
+        let length = self.up_to(longest);
+        let start = POSITIONS.position(self.random.random_range(0..=POSITIONS.length() - length));
+        let letters: Vec<char> = "ACGTACGTacRYMKSWBDHVnN".chars().collect();
+        let first = self.pick(&letters[..letters.len() - 2]);
+        (start, first + &self.several(length - 1, "", |writer| writer.pick(&letters)))
+    }
+
+    fn matches(&mut self) -> String {
+        let (start, motif) = self.motif(6);
+        format!("matches(sequence[{start}], \"{motif}\")")
+    }
+
+    fn count(&mut self, depth: usize) -> String {
+        if self.has(Feature::Dna) && self.chance(0.15) {
+            return self.matches();
+        }
+        let members = self.up_to(self.shape.fan_in);
+        format!("count({})", self.several(members, ", ", |writer| writer.condition(depth)))
+    }
+
+    /// A number that can stand as an operand. `counts` is the depth of counts' members, if there may be counts.
+    fn number(&mut self, depth: usize, counts: Option<usize>) -> String {
+        let (sums, nonlinear) = (depth > 0 && self.has(Feature::Sums), depth > 0 && self.has(Feature::Nonlinear));
+        let operand = |writer: &mut Self| match writer.chance(0.25) {
+            true => writer.pick(&GRID),
+            false => writer.number(depth - 1, counts),
+        };
+        match (self.random.random_range(0..14), counts) {
+            (0 | 1, _) if sums => format!("({} {} {})", operand(self), self.pick(&["+", "-"]), operand(self)),
+            (2, _) if sums => format!("({} + {} - {})", operand(self), operand(self), operand(self)),
+            (3, _) if sums => format!("({} * {})", self.pick(&GRID), operand(self)),
+            (4, _) if sums => format!("(-({}) / {})", operand(self), self.pick(&GRID[3..])),
+            (5 | 6, _) if nonlinear => format!("({} {} {})", operand(self), self.pick(&["*", "/"]), operand(self)),
+            (7, _) if nonlinear => format!("{}({}, {})", self.pick(&["min", "max"]), operand(self), operand(self)),
+            (8, _) if nonlinear => format!("{}({})", self.pick(&["abs", "abs", "log", "sqrt"]), operand(self)),
+            (9 | 10, Some(depth)) => self.count(depth),
+            (11, _) if !self.lets.is_empty() => self.lets.choose(&mut self.random).unwrap().clone(),
+            _ => self.input("x"),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A slow and obvious evaluator, a row at a time, which judges every back end.
+//!
+//! It reads only the theory's rules and operators, and shares no arithmetic or logic with the library.
+
+use kbann::schema::{Code, Kind, MISSING};
+use kbann::table::Table;
+use kbann::theory::{Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, Rule, Theory};
+
+/// `None` is unknown.
+pub type Truth = Option<bool>;
+
+/// The least and the greatest value that a number may have. `None` is unknown.
+type Interval = Option<(f64, f64)>;
+
+/// Each row's class, or [`MISSING`] where there is no answer or it is unknown.
+pub fn answers(theory: &Theory, table: &Table) -> Vec<Code> {
+    (0..table.rows()).map(|row| Row::evaluate(theory, table, row).answer()).collect()
+}
+
+/// Everything that a theory says of one row.
+pub struct Row<'a> {
+    theory: &'a Theory,
+    table: &'a Table,
+    row: usize,
+    truths: Vec<Truth>,
+    numbers: Vec<Interval>,
+}
+
+impl<'a> Row<'a> {
+    pub fn evaluate(theory: &'a Theory, table: &'a Table, row: usize) -> Row<'a> {
+        let (truths, numbers) = (vec![None; theory.conditions().len()], vec![None; theory.numbers().len()]);
+        let mut values = Row { theory, table, row, truths, numbers };
+        for &node in theory.nodes() {
+            match node {
+                Node::Condition(id) => values.truths[id.index()] = values.condition(&theory[id]),
+                Node::Number(id) => values.numbers[id.index()] = values.number(&theory[id]),
+            }
+        }
+        values
+    }
+
+    pub fn truth(&self, condition: ConditionId) -> Truth {
+        self.truths[condition.index()]
+    }
+
+    /// Whether any of the rules that pass a test holds.
+    pub fn any_rule(&self, wanted: impl Fn(&Rule) -> bool) -> Truth {
+        any(self.theory.rules().filter(|(_, rule)| wanted(rule)).map(|(_, rule)| self.truth(rule.body)))
+    }
+
+    pub fn answer(&self) -> Code {
+        let output = &self.theory.schema().output;
+        if output.kind == Kind::Bool {
+            let for_output =
+                |rule: &Rule| matches!(rule.head, Head::Predicate(id) if self.theory[id].name == output.name);
+            return self.unless_vetoed(self.any_rule(for_output)).map_or(MISSING, Code::from);
+        }
+        for (class, truth) in self.classes_in_turn() {
+            match truth {
+                Some(true) => return class,
+                None => return MISSING,
+                Some(false) => {}
+            }
+        }
+        self.theory.decision().default.unwrap_or(MISSING)
+    }
+
+    fn classes_in_turn(&self) -> impl Iterator<Item = (Code, Truth)> {
+        let classes = 0..self.theory.schema().class_count() as Code;
+        let turns = [true, false].into_iter().flat_map(move |fixed| classes.clone().map(move |class| (class, fixed)));
+        turns
+            .map(|(class, fixed)| (class, self.any_rule(|rule| rule.head == Head::Class(class) && rule.fixed == fixed)))
+    }
+
+    fn unless_vetoed(&self, truth: Truth) -> Truth {
+        all([truth, not(self.any_rule(|rule| rule.head == Head::Veto))])
+    }
+
+    fn condition(&self, condition: &Condition) -> Truth {
+        let code = |input| Some(self.table.codes(input)[self.row]).filter(|&code| code != MISSING);
+        match *condition {
+            Condition::All(ref members) => all(members.iter().map(|&member| self.truth(member))),
+            Condition::Any(ref members) => any(members.iter().map(|&member| self.truth(member))),
+            Condition::Not(inner) => not(self.truth(inner)),
+            Condition::Predicate(id) => {
+                let predicate = &self.theory[id];
+                let truth = any(predicate.rules.iter().map(|&rule| self.truth(self.theory[rule].body)));
+                if predicate.name == self.theory.schema().output.name { self.unless_vetoed(truth) } else { truth }
+            }
+            Condition::OneOf { input, ref values } => Some(values.contains(&code(input)?)),
+            Condition::CompareCategories { left, comparison, right, ref as_left } => {
+                let [left, right] = [code(left)?, as_left[usize::from(code(right)?)]].map(f64::from);
+                compare((left, left), comparison, (right, right))
+            }
+            Condition::Compare { left, comparison, right } => {
+                compare(self.numbers[left.index()]?, comparison, self.numbers[right.index()]?)
+            }
+            Condition::Letter { input, offset, allowed } => {
+                let (length, sequences) = self.table.sequences(input);
+                let bases = sequences[self.row * length + offset as usize];
+                let possible = [1, 2, 4, 8].into_iter().filter(|base| bases & base != 0);
+                agreed(possible.map(|base| allowed.0 & base != 0))
+            }
+            Condition::Missing(input) => Some(self.table.column(input).is_missing(self.row)),
+            Condition::Chosen(wanted) => {
+                let mut ways = Vec::new();
+                let mut none_yet = Some(true);
+                for (class, truth) in self.classes_in_turn() {
+                    ways.push(all([Some(class == wanted), none_yet, truth]));
+                    none_yet = all([none_yet, not(truth)]);
+                }
+                ways.push(all([Some(self.theory.decision().default == Some(wanted)), none_yet]));
+                any(ways)
+            }
+        }
+    }
+
+    fn number(&self, number: &Number) -> Interval {
+        match *number {
+            Number::Constant(value) => spanning(&[value]),
+            Number::Input(input) => spanning(&[self.table.numbers(input)[self.row]]),
+            Number::Formula(formula) => self.numbers[self.theory[formula].definition.index()],
+            Number::Chain { first, ref rest } => {
+                rest.iter().try_fold(self.numbers[first.index()]?, |so_far, &(operation, operand)| {
+                    combine(so_far, operation, self.numbers[operand.index()]?)
+                })
+            }
+            Number::Apply(function, operand) => {
+                let (low, high) = self.numbers[operand.index()]?;
+                match function {
+                    Function::Negate => spanning(&[-low, -high]),
+                    Function::Abs if low < 0.0 && high > 0.0 => spanning(&[0.0, -low, high]),
+                    Function::Abs => spanning(&[low.abs(), high.abs()]),
+                    Function::Log => spanning(&[low.ln(), high.ln()]),
+                    Function::Sqrt => spanning(&[low.sqrt(), high.sqrt()]),
+                }
+            }
+            Number::Count(ref members) => {
+                let how_many = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count() as f64;
+                spanning(&[how_many(Some(true)), how_many(Some(true)) + how_many(None)])
+            }
+        }
+    }
+}
+
+fn not(truth: Truth) -> Truth {
+    truth.map(|truth| !truth)
+}
+
+fn any(truths: impl IntoIterator<Item = Truth>) -> Truth {
+    truths.into_iter().fold(Some(false), |left, right| match (left, right) {
+        (Some(true), _) | (_, Some(true)) => Some(true),
+        (Some(false), Some(false)) => Some(false),
+        _ => None,
+    })
+}
+
+fn all(truths: impl IntoIterator<Item = Truth>) -> Truth {
+    not(any(truths.into_iter().map(not)))
+}
+
+/// The one value that all the cases have, if they agree.
+fn agreed(cases: impl IntoIterator<Item = bool>) -> Truth {
+    cases.into_iter().map(Some).reduce(|left, right| if left == right { left } else { None })?
+}
+
+fn spanning(values: &[f64]) -> Interval {
+    let (low, high) = (values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
+    values.iter().all(|value| value.is_finite()).then_some((low, high))
+}
+
+fn combine(left: (f64, f64), operation: Arithmetic, right: (f64, f64)) -> Interval {
+    if operation == Arithmetic::Divide && right.0 <= 0.0 && 0.0 <= right.1 {
+        return None;
+    }
+    let corners = [(left.0, right.0), (left.0, right.1), (left.1, right.0), (left.1, right.1)];
+    spanning(&corners.map(|(left, right)| match operation {
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
+        Arithmetic::Divide => left / right,
+        Arithmetic::Min => left.min(right),
+        Arithmetic::Max => left.max(right),
+    }))
+}
+
+/// A comparison is decided when it comes out the same in each order in which the two numbers can lie.
+fn compare(left: (f64, f64), comparison: Comparison, right: (f64, f64)) -> Truth {
+    let possible = [left.0 < right.1, left.0 <= right.1 && right.0 <= left.1, left.1 > right.0];
+    let when_below_equal_above = match comparison {
+        Comparison::Equal => [false, true, false],
+        Comparison::NotEqual => [true, false, true],
+        Comparison::Less => [true, false, false],
+        Comparison::AtMost => [true, true, false],
+        Comparison::Greater => [false, false, true],
+        Comparison::AtLeast => [false, true, true],
+    };
+    agreed((0..3).filter(|&order| possible[order]).map(|order| when_below_equal_above[order]))
+}
