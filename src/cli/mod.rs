@@ -7,6 +7,7 @@ mod data;
 mod eval;
 mod failure;
 mod files;
+mod init;
 mod predict;
 mod show;
 mod terminal;
@@ -31,6 +32,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Check(check::Check),
     Compile(compile::Compile),
     Train(train::Train),
@@ -43,6 +45,7 @@ enum Command {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            Command::Init(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Train(command) => command.run(),

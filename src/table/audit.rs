@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::convert::Converter;
 use super::error::{Problem, Role, TableError};
-use super::read::{ReadOptions, check_columns_differ, most_rows, number_columns};
+use super::options::ReadOptions;
+use super::read::{check_columns_differ, most_rows, number_columns};
 use super::rows::{RowReader, Rows};
 use crate::schema::{Field, Schema};
 

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::error::{Names, Problem, Role, TableError};
-use super::read::ReadOptions;
+use super::options::ReadOptions;
 use super::split::{Dialect, Grid, content};
 use super::text::{fold_name, nearest};
 
@@ -38,6 +38,8 @@ struct Candidate {
     cells: Vec<String>,
     start: usize,
     end: usize,
+    /// If so, the cells are those of the line without its quotes.
+    has_open_quote: bool,
 }
 
 impl Header {
@@ -56,11 +58,11 @@ impl Header {
         if let Some(names) = &options.columns {
             return Ok(Header::given(names, lines, Dialect { separator: separators[0], line_end }, body));
         }
-        let Some((found, header)) = best_match(lines, wanted) else {
-            let has_open_quote = start.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
-            return Err(if has_open_quote { Problem::UnclosedQuote.at(1) } else { Problem::NoHeader.into() });
-        };
+        let (found, header) = best_match(lines, wanted).ok_or(Problem::NoHeader)?;
         let line = 1 + header.dialect.count_lines(&start[..header.start]);
+        if header.has_open_quote {
+            return Err(Problem::UnclosedQuote.at(line));
+        }
         Ok(Header { line: Some(line), is_guess: found == 0, ..Header::new(header.dialect, &header.cells, header.end) })
     }
 
@@ -169,20 +171,34 @@ fn best_match(lines: impl Iterator<Item = Vec<Candidate>>, wanted: &[&str]) -> O
 
 impl Candidate {
     fn read(text: &[u8], start: usize, dialect: Dialect) -> Option<Candidate> {
-        let row = &text[start..][..dialect.first_row_end(&text[start..])?];
-        let mut grid = Grid::default();
-        grid.split(row, dialect);
-        if grid.unclosed_quote(row).is_some() {
-            return None;
+        let rest = &text[start..];
+        if let Some(length) = dialect.first_row_end(rest)
+            && let Some(cells) = cells(&rest[..length], dialect)
+        {
+            return Some(Candidate { dialect, cells, start, end: start + length, has_open_quote: false });
         }
-        let cells =
-            grid.rows().next()?.map(|cell| String::from_utf8_lossy(&content(&row[grid.span(cell)])).into_owned());
-        Some(Candidate { dialect, cells: cells.collect(), start, end: start + row.len() })
+        let line = &rest[..=memchr::memchr(dialect.line_end, rest)?];
+        let unquoted: Vec<u8> = line.iter().copied().filter(|&byte| byte != b'"').collect();
+        Some(Candidate {
+            dialect,
+            cells: cells(&unquoted, dialect)?,
+            start,
+            end: start + line.len(),
+            has_open_quote: true,
+        })
     }
 
     fn is_blank(&self) -> bool {
         self.cells.iter().all(String::is_empty)
     }
+}
+
+/// The contents of one row's cells, unless a quote in it is never closed.
+fn cells(row: &[u8], dialect: Dialect) -> Option<Vec<String>> {
+    let mut grid = Grid::default();
+    grid.split(row, dialect);
+    let cells = grid.rows().next().filter(|_| grid.unclosed_quote(row).is_none())?;
+    Some(cells.map(|cell| String::from_utf8_lossy(&content(&row[grid.span(cell)])).into_owned()).collect())
 }
 
 /// The separator that a first line such as `sep=;` declares, and that line's length.

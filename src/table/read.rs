@@ -9,24 +9,12 @@ use super::columns::{Column, Examples, Table};
 use super::convert::Converter;
 use super::error::{Problem, Role, TableError};
 use super::header::Header;
-use super::number::{Decimal, Notation};
+use super::number::Notation;
+use super::options::ReadOptions;
 use super::rows::{RowReader, Rows};
 use super::vocabulary::Vocabulary;
 use super::write::Kept;
 use crate::schema::{Code, InputId, Kind, MISSING, Schema};
-
-/// What the file cannot say for itself. The default suits any file with a header.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The names of the columns of a file that has no header.
-    pub columns: Option<Vec<String>>,
-    /// The label column, if it is not named after the output.
-    pub label: Option<String>,
-    /// Columns whose text each [`Batch`] carries.
-    pub keep: Vec<String>,
-    pub separator: Option<u8>,
-    pub decimal: Option<Decimal>,
-}
 
 /// The rows that were left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

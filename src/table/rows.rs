@@ -8,8 +8,8 @@ use super::chunks::{CHUNK_BYTES, Chunk, Chunks, MAX_ROW_BYTES};
 use super::digits::parse_column;
 use super::error::{Problem, TableError};
 use super::header::{self, Header};
+use super::options::ReadOptions;
 use super::pipeline;
-use super::read::ReadOptions;
 use super::split::{Dialect, Grid, content, narrow};
 
 /// A file whose header has been found.
@@ -150,7 +150,9 @@ impl Rows {
         let starts_with_text = |start: usize| is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
         let is_blank = |mut cells: Range<usize>| cells.all(|cell| content(&text[grid.span(cell)]).is_empty());
         let is_empty_row = |cells: Range<usize>| {
-            !starts_with_text(cell_starts[cells.start] as usize) && shape.named > 1 && is_blank(cells)
+            // In a file of one column, a blank cell is a missing value.
+            let is_value = || shape.named == 1 && [shape.width, shape.other_width].contains(&cells.len());
+            !starts_with_text(cell_starts[cells.start] as usize) && !is_value() && is_blank(cells)
         };
         let is_ordinary = |cells: &Range<usize>| cells.len() == shape.width && !is_empty_row(cells.clone());
         let ordinary = if unclosed.is_none() { grid.rows().take_while(is_ordinary).count() } else { 0 };

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::error::{Problem, Role, TableError};
 use super::number::{Decimal, Notation, parse};
-use super::read::ReadOptions;
+use super::options::ReadOptions;
 use super::rows::{RowReader, Rows};
 use super::tally::Tally;
 use super::text::{fold_name, fold_value, means_missing};

@@ -1,5 +1,8 @@
 //! Drafting a theory's declarations from a table, such that the same table then reads cleanly.
 
+use std::fs;
+use std::process::Command;
+
 use kbann::table::{ReadOptions, TableError, read_examples, survey};
 use kbann::theory::Theory;
 use rand::rngs::Xoshiro256PlusPlus as Random;
@@ -137,4 +140,24 @@ fn any_draft_reads_its_own_table() {
         drafted += usize::from(draft(&file).is_ok());
     }
     assert!(drafted > 1500, "{drafted}");
+}
+
+#[test]
+fn the_command_replaces_rules_only_when_forced() {
+    let folder = tempfile::tempdir().unwrap();
+    let theory = folder.path().join("t.rules");
+    fs::write(folder.path().join("t.csv"), "x,y\n1.5,yes\n").unwrap();
+    let init = |flags: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kbann"));
+        command.current_dir(&folder).args(["init", "t.csv"]).args(flags.split(' ')).output().unwrap().status.code()
+    };
+    assert_eq!((init("-o t.rules"), init("--label y -o t.csv --force")), (Some(2), Some(1)));
+    assert_eq!(init("--label y -o t.rules"), Some(0));
+    let draft = fs::read_to_string(&theory).unwrap();
+    assert!(draft.starts_with("input x: number.\noutput y: bool.\n"));
+
+    let edited = format!("{draft}y if x > 1.\n");
+    fs::write(&theory, &edited).unwrap();
+    assert_eq!((init("--label y -o t.rules"), fs::read_to_string(&theory).unwrap()), (Some(1), edited));
+    assert_eq!((init("--label y -o t.rules --force"), fs::read_to_string(&theory).unwrap()), (Some(0), draft));
 }

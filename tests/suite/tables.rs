@@ -122,6 +122,7 @@ fn errors_name_the_place_the_cause_and_the_cure() {
         (CLIENTS, rows("2,\"Oslo,true\n3,Oslo,true\n")),
         (CLIENTS, "income,home town,ok,note\n1,Oslo,true,\"a\n2,Oslo,true,\"b\"\n".into()),
         (CLIENTS, "income,home town,ok,note\n1,Oslo,true,\"a\nb\"\nx,Oslo,true,\n".into()),
+        (CLIENTS, "income,\"home town,ok\n1,Oslo,true\n".into()),
         (CLIENTS, "income,home town,ok,income\n".into()),
         (CLIENTS, "income,Home-Town,home_town,ok\n".into()),
         (CLIENTS, "incme,home town,ok\n".into()),

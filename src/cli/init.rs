@@ -1,0 +1,43 @@
+//! `kbann init`: a theory's declarations, drafted from a table.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::data::{self, DataFlags};
+use super::files::{self, Destination};
+use super::{Failure, Outcome};
+use crate::table;
+
+/// Start a theory by declaring a table's columns
+#[derive(clap::Args)]
+#[command(mut_arg("label", |label| label.required(true).help("The column that the theory is to answer").help_heading(None)))]
+pub struct Init {
+    /// A table with the inputs and the label
+    data: PathBuf,
+    /// The `.rules` file to write
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    /// Replace that file if it holds something else
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Init {
+    pub fn run(self) -> Outcome {
+        let destination = Destination::new(&self.output, &[&self.data])?;
+        let survey = table::survey(files::open(&self.data)?, &self.reading.options());
+        let survey = survey.map_err(|error| data::table_failure(&self.data, &error))?;
+        let draft = survey.draft().ok_or_else(|| Failure::new("name the label column with `--label`"))?;
+        if !self.force && !destination.is_standard_output() && self.would_lose_text(&draft) {
+            let failure = Failure::in_file(&self.output, "this file exists, and any rules in it would be lost");
+            return Err(failure.with_help(Some("give `-o` another name, or replace the file with `--force`")));
+        }
+        destination.write(draft.as_bytes())
+    }
+
+    fn would_lose_text(&self, draft: &str) -> bool {
+        self.output.is_file() && fs::read(&self.output).is_ok_and(|old| !old.is_empty() && old != draft.as_bytes())
+    }
+}
