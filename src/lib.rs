@@ -14,6 +14,8 @@ pub mod table;
 
 pub mod symbolic;
 
+pub mod analysis;
+
 pub mod network;
 
 pub mod learn;

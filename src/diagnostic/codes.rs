@@ -67,6 +67,15 @@ codes! {
     BadTest = "E117" "bad-test",
 
     // W2: the logic.
+    NeverHolds = "W201" "never-holds",
+    AlwaysHolds = "W202" "always-holds",
+    DuplicateRule = "W203" "duplicate-rule",
+    SubsumedRule = "W204" "subsumed-rule",
+    RedundantCondition = "W205" "redundant-condition",
+    Unused = "W206" "unused",
+    OverlappingClasses = "W207" "overlapping-classes",
+    HiddenClass = "W208" "hidden-class",
+    NoAnswer = "W209" "no-answer",
 
     // E3 and W3: a theory against data.
 

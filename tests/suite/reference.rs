@@ -148,11 +148,15 @@ fn not(truth: Truth) -> Truth {
 }
 
 fn any(truths: impl IntoIterator<Item = Truth>) -> Truth {
-    truths.into_iter().fold(Some(false), |left, right| match (left, right) {
-        (Some(true), _) | (_, Some(true)) => Some(true),
-        (Some(false), Some(false)) => Some(false),
-        _ => None,
-    })
+    let mut so_far = Some(false);
+    for truth in truths {
+        match truth {
+            Some(true) => return Some(true),
+            None => so_far = None,
+            Some(false) => {}
+        }
+    }
+    so_far
 }
 
 fn all(truths: impl IntoIterator<Item = Truth>) -> Truth {

@@ -1,0 +1,145 @@
+//! Whether two theories give the same answer on every row, those with missing values included.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Row;
+use super::inputs::{Assignment, Inputs};
+use super::logic::{Encoding, Literal, Outcome, Scope, Solver};
+use super::numbers::ORDINARY;
+use crate::schema::InputId;
+use crate::symbolic::Decider;
+use crate::theory::{Condition, Theory, print};
+
+/// The steps for each of the three scopes: about a second's work.
+const STEPS: usize = 100_000_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// Proved, for every row.
+    Same,
+    Differs(Difference),
+    Unknown(Doubt),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub row: Row,
+    /// Each theory's class on that row, if it has an answer.
+    pub answers: [Option<String>; 2],
+    /// Whether they are proved to agree on every row that has no missing value and no huge number.
+    pub same_on_complete_rows: bool,
+}
+
+/// Why two theories could be neither proved the same nor told apart.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Doubt {
+    /// They give this input types that have no value in common.
+    Types {
+        input: String,
+    },
+    /// They agree on the rows that both can read, but one of them refuses this value.
+    Refused {
+        input: String,
+        value: String,
+    },
+    /// They agree wherever the numbers are of ordinary size.
+    HugeNumbers,
+    TooHard,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Doubt::Types { input } => write!(formatter, "they declare {} with different types", print::name(input)),
+            Doubt::Refused { input, value } => write!(
+                formatter,
+                "they agree on every row that both can read, but only one of them accepts {} = {}",
+                print::name(input),
+                print::value(value)
+            ),
+            Doubt::HugeNumbers => write!(
+                formatter,
+                "they agree while no number exceeds {ORDINARY:e}, but beyond that they may round or overflow differently"
+            ),
+            Doubt::TooHard => {
+                formatter.write_str("neither a proof nor a differing row was found within the limit on work")
+            }
+        }
+    }
+}
+
+/// Compares the answers of two theories. Inputs, values and classes are matched by name, and all else may differ.
+///
+/// Having no answer and having an unknown one count as the same, as they do in predictions.
+pub fn compare(first: &Theory, second: &Theory) -> Verdict {
+    let theories = [first, second];
+    let inputs = match Inputs::of_both(first.schema(), second.schema()) {
+        Ok(inputs) => inputs,
+        Err(input) => return Verdict::Unknown(Doubt::Types { input }),
+    };
+    let mut solver = Solver::new();
+    let disagree = disagreement(theories, &inputs, &mut solver);
+
+    // The plainest rows come first, since they make the most telling witnesses.
+    let mut proved = None;
+    for scope in [Scope::Complete, Scope::Ordinary, Scope::Every] {
+        solver.budget.grant(STEPS);
+        match solver.find(&[disagree], scope) {
+            Outcome::Impossible => proved = Some(scope),
+            Outcome::Found(assignment) => {
+                let answers = [0, 1].map(|index| answer(theories[index], index, &inputs, &assignment));
+                if answers[0] != answers[1] {
+                    let row = inputs.row(&assignment);
+                    return Verdict::Differs(Difference { row, answers, same_on_complete_rows: proved.is_some() });
+                }
+            }
+            Outcome::Unknown => {}
+        }
+    }
+    let used = theories.map(categories_in_use);
+    let refused = inputs.refused.iter().find(|refused| (0..2).any(|side| used[side][refused.inputs[side].index()]));
+    match (proved, refused) {
+        (Some(Scope::Every), None) => Verdict::Same,
+        (Some(Scope::Every), Some(refused)) => Verdict::Unknown(Doubt::Refused {
+            input: first.schema().input(refused.inputs[0]).name.clone(),
+            value: refused.word.clone(),
+        }),
+        (Some(Scope::Ordinary), _) => Verdict::Unknown(Doubt::HugeNumbers),
+        _ => Verdict::Unknown(Doubt::TooHard),
+    }
+}
+
+/// Whether some class is the answer of one theory and not of the other.
+fn disagreement(theories: [&Theory; 2], inputs: &Inputs, solver: &mut Solver) -> Literal {
+    let circuit = &mut solver.circuit;
+    let mut classes = BTreeMap::<&str, [Literal; 2]>::new();
+    for (side, theory) in theories.into_iter().enumerate() {
+        let mut encoding = Encoding::new(theory, &inputs.bindings[side], circuit);
+        theory.nodes().iter().for_each(|&node| encoding.add(node, circuit));
+        for (class, chosen) in theory.schema().classes().into_iter().zip(encoding.answers(circuit)) {
+            classes.entry(class).or_insert([Literal::FALSE; 2])[side] = chosen;
+        }
+    }
+    let ways = classes.into_values().flat_map(|[one, other]| [[one, !other], [!one, other]]);
+    let ways: Vec<Literal> = ways.map(|way| circuit.all(way)).collect();
+    circuit.any(ways)
+}
+
+fn answer(theory: &Theory, side: usize, inputs: &Inputs, assignment: &Assignment) -> Option<String> {
+    let code = Decider::new(theory).answers(&inputs.table(side, &[assignment]))[0];
+    theory.schema().classes().get(usize::from(code)).map(|&class| class.to_owned())
+}
+
+fn categories_in_use(theory: &Theory) -> Vec<bool> {
+    let mut used = vec![false; theory.schema().inputs.len()];
+    let mut mark = |input: InputId| used[input.index()] = true;
+    for (_, condition) in theory.conditions() {
+        match *condition {
+            Condition::OneOf { input, .. } | Condition::Missing(input) => mark(input),
+            Condition::CompareCategories { left, right, .. } => [left, right].into_iter().for_each(&mut mark),
+            _ => {}
+        }
+    }
+    used
+}

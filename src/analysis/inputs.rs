@@ -1,0 +1,230 @@
+//! The inputs that a question ranges over, and how each theory reads them.
+//!
+//! Two theories meet in the data, so an input is shared by its name, and a category's value by the way it is spelt.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Entry, Row, Value};
+use crate::schema::{Bases, Category, Code, Field, InputId, Kind, MISSING, Schema};
+use crate::table::{Column, ReadOptions, Table, read_table, write_cell};
+use crate::theory::{Cell, print};
+
+pub struct Inputs<'s> {
+    schemas: Vec<&'s Schema>,
+    shared: Vec<Shared<'s>>,
+    /// For each theory, a binding for each of its inputs.
+    pub bindings: Vec<Vec<Binding>>,
+    /// Values that one theory reads and the other refuses, which no question is about.
+    pub refused: Vec<Refused>,
+}
+
+struct Shared<'s> {
+    field: &'s Field,
+    /// One spelling for each value of a bool or a category that the theories can tell apart.
+    words: Vec<String>,
+}
+
+pub struct Binding {
+    /// The place among the shared inputs.
+    pub input: usize,
+    pub reading: Option<Reading>,
+}
+
+/// How one theory reads a shared bool or category.
+pub struct Reading {
+    /// Its code for each shared value.
+    pub codes: Vec<Code>,
+    by_code: Vec<(Code, usize)>,
+}
+
+pub struct Refused {
+    /// The input in the first theory, and in the second.
+    pub inputs: [InputId; 2],
+    pub word: String,
+}
+
+/// What a case says of the shared inputs. Those that it leaves out can be anything.
+#[derive(Debug, Default)]
+pub struct Assignment {
+    pub missing: BTreeMap<usize, bool>,
+    /// For a bool or a category, the place of the value.
+    pub numbers: BTreeMap<usize, f64>,
+    /// By input and offset, the bits of a [`Bases`].
+    pub letters: BTreeMap<(usize, u32), u8>,
+    /// Whether the inputs that it leaves out are missing. If not, they take their first value.
+    pub is_bare: bool,
+}
+
+impl Reading {
+    fn new(codes: Vec<Code>) -> Reading {
+        let mut by_code: Vec<(Code, usize)> = codes.iter().copied().zip(0..).collect();
+        by_code.sort_unstable();
+        Reading { codes, by_code }
+    }
+
+    /// The shared values that it reads as this code.
+    pub fn values(&self, code: Code) -> impl Iterator<Item = usize> {
+        let first = self.by_code.partition_point(|entry| entry.0 < code);
+        self.by_code[first..].iter().take_while(move |entry| entry.0 == code).map(|entry| entry.1)
+    }
+}
+
+impl<'s> Inputs<'s> {
+    pub fn of(schema: &'s Schema) -> Inputs<'s> {
+        let mut inputs =
+            Inputs { schemas: vec![schema], shared: Vec::new(), bindings: Vec::new(), refused: Vec::new() };
+        let bindings = schema.inputs.iter().map(|field| inputs.declare(field)).collect();
+        Inputs { bindings: vec![bindings], ..inputs }
+    }
+
+    /// The error is the name of an input that the two declare in ways that have no value in common.
+    pub fn of_both(first: &'s Schema, second: &'s Schema) -> Result<Inputs<'s>, String> {
+        let mut inputs = Inputs::of(first);
+        let places: HashMap<&str, InputId> = first.inputs_by_id().map(|(id, field)| (&*field.name, id)).collect();
+        let mut bindings = Vec::new();
+        for (id, field) in second.inputs_by_id() {
+            bindings.push(match places.get(&*field.name) {
+                Some(&in_first) => inputs.share([in_first, id], field).ok_or_else(|| field.name.clone())?,
+                None => inputs.declare(field),
+            });
+        }
+        inputs.schemas.push(second);
+        inputs.bindings.push(bindings);
+        Ok(inputs)
+    }
+
+    fn declare(&mut self, field: &'s Field) -> Binding {
+        let mut words: Vec<String> = field.kind.value_names().into_iter().map(str::to_owned).collect();
+        if matches!(&field.kind, Kind::Category(category) if category.open) {
+            words.push(print::cell(field, &Cell::Code(words.len() as Code)));
+        }
+        let reading = (!words.is_empty()).then(|| Reading::new((0..words.len() as Code).collect()));
+        self.shared.push(Shared { field, words });
+        Binding { input: self.shared.len() - 1, reading }
+    }
+
+    fn share(&mut self, ids: [InputId; 2], second: &Field) -> Option<Binding> {
+        let input = ids[0].index();
+        let first = self.shared[input].field;
+        let reading = match (&first.kind, &second.kind) {
+            (Kind::Number { .. }, Kind::Number { .. }) => None,
+            (Kind::Dna(one), Kind::Dna(other)) if one.length() == other.length() => None,
+            (Kind::Bool, Kind::Bool) => Some(Reading::new(vec![0, 1])),
+            (Kind::Category(one), Kind::Category(other)) => {
+                let words = spellings([one, other]);
+                let pairs = read(one, &words)?.into_iter().zip(read(other, &words)?);
+                let (mut shared_words, mut codes, mut seen) = (Vec::new(), [vec![], vec![]], HashSet::default());
+                for (word, pair) in words.into_iter().zip(pairs).filter(|&(_, pair)| seen.insert(pair)) {
+                    match pair {
+                        (Some(one), Some(other)) => {
+                            shared_words.push(word);
+                            codes[0].push(one);
+                            codes[1].push(other);
+                        }
+                        (None, None) => {}
+                        _ => self.refused.push(Refused { inputs: ids, word }),
+                    }
+                }
+                self.shared[input].words = Some(shared_words).filter(|words| !words.is_empty())?;
+                let [of_first, of_second] = codes.map(Reading::new);
+                self.bindings[0][input].reading = Some(of_first);
+                Some(of_second)
+            }
+            _ => return None,
+        };
+        Some(Binding { input, reading })
+    }
+
+    /// Assignments as the rows of a table for one of the theories.
+    pub fn table(&self, theory: usize, assignments: &[&Assignment]) -> Table {
+        let column = |&Binding { input, ref reading }: &Binding, field: &Field| match (&field.kind, reading) {
+            (Kind::Dna(positions), _) => {
+                let length = positions.length();
+                let sequence = |it: &&Assignment| it.sequence(input, length).unwrap_or(vec![Bases::MISSING.0; length]);
+                Column::Sequences { length, bases: assignments.iter().flat_map(sequence).collect() }
+            }
+            (_, Some(reading)) => {
+                let code = |it: &&Assignment| it.number(input).map_or(MISSING, |value| reading.codes[value as usize]);
+                Column::Codes(assignments.iter().map(code).collect())
+            }
+            (kind, None) => {
+                let is_mark = |value: &f64| matches!(kind, Kind::Number { missing } if missing.contains(value));
+                let number = |it: &&Assignment| it.number(input).filter(|value| !is_mark(value)).unwrap_or(f64::NAN);
+                Column::Numbers(assignments.iter().map(number).collect())
+            }
+        };
+        let fields = self.bindings[theory].iter().zip(&self.schemas[theory].inputs);
+        Table::new(assignments.len(), fields.map(|(binding, field)| column(binding, field)))
+    }
+
+    pub fn row(&self, assignment: &Assignment) -> Row {
+        let entries = self.shared.iter().enumerate().map(|(input, Shared { field, words })| {
+            let value = match &field.kind {
+                Kind::Number { .. } => assignment.number(input).map(Value::Number),
+                Kind::Bool => assignment.number(input).map(|value| Value::Bool(value == 1.0)),
+                Kind::Category(_) => assignment.number(input).map(|value| Value::Text(words[value as usize].clone())),
+                Kind::Dna(positions) => (assignment.sequence(input, positions.length()))
+                    .map(|sequence| Value::Text(sequence.into_iter().map(|bases| Bases(bases).letter()).collect())),
+            };
+            Entry {
+                input: field.name.clone(),
+                value: value.unwrap_or(Value::Missing),
+                matters: assignment.mentions(input),
+            }
+        });
+        Row { entries: entries.collect() }
+    }
+}
+
+impl Assignment {
+    fn is_present(&self, input: usize) -> bool {
+        self.missing.get(&input).map_or(!self.is_bare || self.mentions(input), |&missing| !missing)
+    }
+
+    fn mentions(&self, input: usize) -> bool {
+        let mut letters = self.letters.range((input, 0)..(input + 1, 0));
+        self.missing.contains_key(&input) || self.numbers.contains_key(&input) || letters.next().is_some()
+    }
+
+    fn number(&self, input: usize) -> Option<f64> {
+        self.is_present(input).then(|| self.numbers.get(&input).map_or(0.0, |value| value + 0.0))
+    }
+
+    fn sequence(&self, input: usize, length: usize) -> Option<Vec<u8>> {
+        let letter = |offset| self.letters.get(&(input, offset)).copied().unwrap_or(1);
+        self.is_present(input).then(|| (0..length as u32).map(letter).collect())
+    }
+}
+
+/// Every way in which either category spells a value, names first, and a word that neither lists.
+fn spellings(categories: [&Category; 2]) -> Vec<String> {
+    let values = || categories.iter().flat_map(|category| &category.values);
+    let mut words: Vec<String> = values().map(|value| value.name.clone()).collect();
+    words.extend(values().flat_map(|value| value.spellings.iter().cloned()));
+    let mut other = "other".to_owned();
+    while words.iter().any(|word| word.eq_ignore_ascii_case(&other)) {
+        other.push('2');
+    }
+    words.push(other);
+    words
+}
+
+/// The code that the reader of tables gives each word, or None where it would refuse the word.
+fn read(category: &Category, words: &[String]) -> Option<Vec<Option<Code>>> {
+    let mut csv = Vec::new();
+    for word in words {
+        write_cell(&mut csv, word);
+        csv.extend(b",0\n");
+    }
+    let field = |name: &str, kind| Field { name: name.to_owned(), kind, span: Default::default() };
+    let opened = Kind::Category(Category { open: true, ..category.clone() });
+    let schema = Schema { inputs: vec![field("word", opened)], output: field("answer", Kind::Bool) };
+    let columns = Some(vec!["word".to_owned(), "answer".to_owned()]);
+    let options = ReadOptions { columns, separator: Some(b','), ..ReadOptions::default() };
+    let (table, _) = read_table(&csv[..], &schema, &options).ok()?;
+    let is_accepted = |&code: &Code| category.open || usize::from(code) != category.values.len();
+    let codes = table.codes(InputId(0)).iter().map(|&code| Some(code).filter(is_accepted));
+    (table.rows() == words.len()).then(|| codes.collect())
+}

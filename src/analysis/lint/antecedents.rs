@@ -1,0 +1,102 @@
+//! Members of an `and` or an `or` that add nothing to it.
+
+use super::Linter;
+use crate::analysis::logic::Truth;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::theory::{Condition, ConditionId, Node, Number};
+
+/// How many members on each side of one are asked whether they imply it.
+const NEIGHBOURS: usize = 16;
+
+impl Linter<'_> {
+    pub(super) fn redundant_conditions(&mut self) {
+        let theory = self.theory;
+        let mut pending = Vec::new();
+        for (id, rule) in theory.rules() {
+            self.turn_to(rule);
+            pending.extend((!self.reported[id.index()]).then_some(Node::Condition(rule.body)));
+            while let Some(node) = pending.pop() {
+                match node {
+                    Node::Condition(list) if self.is_written_list(list) => {
+                        pending.extend(self.needed_members(list).into_iter().map(Node::Condition));
+                    }
+                    Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)) => {}
+                    Node::Number(id) if matches!(theory[id], Number::Formula(_)) => {}
+                    _ => pending.extend(theory.operands(node)),
+                }
+            }
+        }
+    }
+
+    /// Whether a condition is an `and` or an `or` of several conditions, and not of the letters of a motif.
+    pub(super) fn is_written_list(&self, condition: ConditionId) -> bool {
+        let (Condition::All(members) | Condition::Any(members)) = &self.theory[condition] else { return false };
+        members.len() > 1 && !matches!(self.theory[members[0]], Condition::Letter { .. })
+    }
+
+    /// Warns of each member that a list can do without, and gives the others.
+    fn needed_members(&mut self, list: ConditionId) -> Vec<ConditionId> {
+        let (members, is_and) = match &self.theory[list] {
+            Condition::All(members) => (members, true),
+            Condition::Any(members) => (members, false),
+            _ => return Vec::new(),
+        };
+        // Going backwards, the later of two equal members is the one that is reported.
+        let mut needed: Vec<ConditionId> = Vec::new();
+        for (place, &member) in members.iter().enumerate().rev() {
+            let earlier = &members[place.saturating_sub(NEIGHBOURS)..place];
+            let others: Vec<_> = earlier.iter().chain(needed.iter().rev().take(NEIGHBOURS)).copied().collect();
+            match self.idle_member(member, is_and).or_else(|| self.implied_member(member, others, is_and)) {
+                Some(warning) => self.warnings.push(warning),
+                None => needed.push(member),
+            }
+        }
+        needed
+    }
+
+    /// By De Morgan's law, an `or` is asked about as the `and` of its members' negations.
+    fn as_antecedent(&self, member: ConditionId, is_and: bool) -> Truth {
+        self.encoding.truth(member).when(is_and)
+    }
+
+    fn idle_member(&mut self, member: ConditionId, is_and: bool) -> Option<Diagnostic> {
+        let proof = self.refute(&[&[self.as_antecedent(member, is_and).fails]])?;
+        let (verdict, value) = if is_and { ("always holds", false) } else { ("can never hold", true) };
+        let message = format!("{} {verdict}", self.quote(member, "this condition"));
+        let warning = Diagnostic::warning(Code::RedundantCondition, self.span(member), message);
+        Some(
+            warning.with_primary(proof.of(&format!("no row makes this {value}"))).with_help("correct it, or remove it"),
+        )
+    }
+
+    fn implied_member(
+        &mut self,
+        member: ConditionId,
+        mut others: Vec<ConditionId>,
+        is_and: bool,
+    ) -> Option<Diagnostic> {
+        let prove = |linter: &mut Self, others: &[ConditionId]| {
+            let premises: Vec<Truth> = others.iter().map(|&other| linter.as_antecedent(other, is_and)).collect();
+            linter.prove_implied(&premises, linter.as_antecedent(member, is_and))
+        };
+        let mut proof = prove(self, &others)?;
+        for spared in others.clone().into_iter().rev() {
+            let rest: Vec<ConditionId> = others.iter().copied().filter(|&other| other != spared).collect();
+            if let Some(shorter) = prove(self, &rest) {
+                (proof, others) = (shorter, rest);
+            }
+        }
+        let reason = match (&others[..], is_and) {
+            (&[other], true) => format!("it follows from {}", self.quote(other, "another condition")),
+            (&[other], false) => format!("{} covers it", self.quote(other, "another alternative")),
+            (_, true) => "it follows from the other conditions".to_owned(),
+            (_, false) => "the other alternatives cover it".to_owned(),
+        };
+        let message = format!("{} is redundant: {reason}", self.quote(member, "this condition"));
+        let warning = Diagnostic::warning(Code::RedundantCondition, self.span(member), message)
+            .with_primary(proof.of("without this, the rule means the same"))
+            .with_help("remove it, or correct it if it was meant to say more");
+        let label = if is_and { "because this is required" } else { "because this is enough" };
+        Some(others.iter().fold(warning, |warning, &other| warning.with_label(self.span(other), label)))
+    }
+}

@@ -1,0 +1,198 @@
+//! How the answer is chosen: classes that compete, classes that never get their turn, and rows that get none.
+
+use super::{Linter, Proof};
+use crate::analysis::Row;
+use crate::analysis::inputs::Assignment;
+use crate::analysis::logic::{Literal, Outcome, Scope};
+use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::schema::Kind;
+use crate::symbolic::Evaluator;
+use crate::theory::{Choice, Condition, ConditionId, Head, print};
+
+/// The most rows that are sought, since they are all evaluated together.
+const MOST_WITNESSES: usize = 256;
+
+/// The most earlier classes that are asked whether they alone hide a class.
+const MOST_SUSPECTS: usize = 64;
+
+/// How far the questions about one class may reach, times the number of classes, besides the circuit's size.
+const SHARED_REACH: usize = 200_000;
+
+/// What a row should show. Choices are named by their places in the theory's decision.
+enum Claim {
+    /// This choice holds, and loses to an earlier one of its own rank.
+    Overlap(usize),
+    /// This choice holds but never wins, perhaps because of one earlier choice alone.
+    Hidden {
+        choice: usize,
+        hider: Option<usize>,
+        proof: Proof,
+    },
+    NoAnswer,
+}
+
+impl Linter<'_> {
+    pub(super) fn classes(&mut self) {
+        if self.theory.schema().output.kind == Kind::Bool {
+            return self.vetoed_rules();
+        }
+        let claims = self.claims();
+        if claims.is_empty() {
+            return;
+        }
+        let choices = &self.theory.decision().choices;
+        let asked = choices.iter().flat_map(|choice| self.bodies(*choice).iter().copied().chain([choice.condition]));
+        let mut asked: Vec<ConditionId> = asked.collect();
+        asked.sort_unstable();
+        let table = self.inputs.table(0, &claims.iter().map(|claim| &claim.1).collect::<Vec<_>>());
+        let truths = Evaluator::new(self.theory, &asked, &[]).evaluate(&table).truths;
+        for (index, (claim, assignment)) in claims.iter().enumerate() {
+            let value = |condition| truths[asked.binary_search(&condition).ok()?].get(index);
+            self.warnings.extend(self.confirmed(claim, value, &self.inputs.row(assignment)));
+        }
+    }
+
+    fn vetoed_rules(&mut self) {
+        let theory = self.theory;
+        let Some(vetoes) = theory.decision().guarantees.iter().find(|choice| choice.class == 0) else { return };
+        let allowed = self.encoding.truth(vetoes.condition).fails;
+        let output = &theory.schema().output.name;
+        let spans: Vec<Span> = self.bodies(*vetoes).iter().take(3).map(|&body| self.span(body)).collect();
+        for (id, rule) in theory.rules() {
+            if self.reported[id.index()] || !matches!(rule.head, Head::Predicate(head) if theory[head].name == *output)
+            {
+                continue;
+            }
+            self.turn_to(rule);
+            if let Some(proof) = self.refute(&[&[self.encoding.truth(rule.body).holds, allowed]]) {
+                let message = format!("this rule can never make `{output}` true");
+                let warning = Diagnostic::warning(Code::HiddenClass, rule.span, message)
+                    .with_primary(proof.of("wherever this holds, a veto holds too or is unknown"))
+                    .with_help("narrow the veto, or remove the rule");
+                let label = |warning: Diagnostic, &span| warning.with_label(span, "a veto outranks every rule");
+                self.warnings.push(spans.iter().fold(warning, label));
+            }
+        }
+    }
+
+    fn claims(&mut self) -> Vec<(Claim, Assignment)> {
+        let decision = self.theory.decision();
+        let turns = self.encoding.turns(&mut self.solver.circuit);
+        let holds: Vec<Literal> =
+            decision.choices.iter().map(|choice| self.encoding.truth(choice.condition).holds).collect();
+        self.solver.reach = (SHARED_REACH + 4 * self.solver.circuit.size()) / holds.len().max(1);
+        let mut claims = Vec::new();
+        if decision.default.is_none() {
+            claims.extend(self.witness(&[turns[holds.len()]]).map(|row| (Claim::NoAnswer, row)));
+        }
+        let mut earlier_wins = Literal::FALSE;
+        let mut met = vec![false; self.theory.schema().class_count()];
+        for (choice, Choice { class, .. }) in decision.choices.iter().enumerate() {
+            // A fixed rule is meant to outrank the others, so only choices of one rank compete.
+            if choice == decision.guarantees.len() {
+                earlier_wins = Literal::FALSE;
+            }
+            let is_first_of_class = !std::mem::replace(&mut met[usize::from(*class)], true);
+            if claims.len() < MOST_WITNESSES && holds[choice] != Literal::FALSE {
+                let hidden = is_first_of_class.then(|| self.refute(&[&[turns[choice], holds[choice]]])).flatten();
+                claims.extend(match hidden {
+                    Some(proof) => {
+                        let hider = self.sole_hider(choice, holds[choice]);
+                        self.witness(&[holds[choice]]).map(|row| (Claim::Hidden { choice, hider, proof }, row))
+                    }
+                    None => self.witness(&[holds[choice], earlier_wins]).map(|row| (Claim::Overlap(choice), row)),
+                });
+            }
+            let wins = self.solver.circuit.all([turns[choice], holds[choice]]);
+            earlier_wins = self.solver.circuit.any([earlier_wins, wins]);
+        }
+        claims
+    }
+
+    fn sole_hider(&mut self, choice: usize, holds: Literal) -> Option<usize> {
+        let choices = &self.theory.decision().choices;
+        (0..choice.min(MOST_SUSPECTS))
+            .find(|&earlier| self.refute(&[&[holds, self.encoding.truth(choices[earlier].condition).fails]]).is_some())
+    }
+
+    /// A row on which a goal seems to hold: one that needs nothing to be missing, if there is such a row.
+    ///
+    /// A message shows only the inputs that matter, so the row is confirmed with those alone.
+    fn witness(&mut self, goal: &[Literal]) -> Option<Assignment> {
+        for scope in [Scope::Complete, Scope::Ordinary] {
+            match self.solver.find(goal, scope) {
+                Outcome::Found(assignment) => return Some(Assignment { is_bare: true, ..assignment }),
+                Outcome::Impossible => {}
+                Outcome::Unknown => break,
+            }
+        }
+        None
+    }
+
+    /// The warning for a claim, if the values that the evaluator gives on its row bear it out.
+    fn confirmed(&self, claim: &Claim, value: impl Fn(ConditionId) -> Option<bool>, row: &Row) -> Option<Diagnostic> {
+        let (theory, choices) = (self.theory, &self.theory.decision().choices);
+        let name = |choice: usize| print::value(theory.schema().classes()[usize::from(choices[choice].class)]);
+        let values: Vec<Option<bool>> = choices.iter().map(|choice| value(choice.condition)).collect();
+        // The first rule that gives a choice its value on the row.
+        let rule = |choice: usize| {
+            let body = self.bodies(choices[choice]).iter().find(|&&body| value(body) == values[choice]);
+            body.map(|&body| self.span(body))
+        };
+        let first_not_false = values.iter().position(|&value| value != Some(false));
+        match (claim, first_not_false) {
+            (Claim::NoAnswer, None) => {
+                let output = &theory.schema().output;
+                let last = print::value(theory.schema().classes().last()?);
+                Some(
+                    Diagnostic::warning(
+                        Code::NoAnswer,
+                        output.span,
+                        format!("some rows get no answer for `{}`", output.name),
+                    )
+                    .with_primary(format!("no class holds on {}", example(row)))
+                    .with_help(format!(
+                        "add a rule for them, or end this statement with a class such as `default {last}`"
+                    )),
+                )
+            }
+            (&Claim::Overlap(loser), Some(winner))
+                if winner < loser && [winner, loser].map(|it| values[it]) == [Some(true); 2] =>
+            {
+                let (first, second) = (name(winner), name(loser));
+                let message = format!("the classes `{first}` and `{second}` can both hold");
+                let warning = Diagnostic::warning(Code::OverlappingClasses, rule(loser)?, message)
+                    .with_primary(format!("`{second}` holds on {}", example(row)))
+                    .with_help(format!(
+                        "`{first}` wins because the `output` lists it first; narrow either class's rules, or accept that with `# allow(overlapping-classes)`"
+                    ));
+                Some(warning.with_label(rule(winner)?, format!("`{first}` holds there too")))
+            }
+            (&Claim::Hidden { choice, hider, proof }, Some(blocker)) if values[choice] == Some(true) => {
+                let (class, other) = (name(choice), name(hider.unwrap_or(blocker)));
+                let cause = if hider.is_some() { format!("`{other}`") } else { "earlier classes".to_owned() };
+                let rank = if choice < theory.decision().guarantees.len() { "fixed rules" } else { "rules" };
+                let message = format!("the {rank} for `{class}` are hidden by {cause}");
+                let outcome = if values[blocker].is_some() { "wins" } else { "is unknown" };
+                let warning = Diagnostic::warning(Code::HiddenClass, rule(choice)?, message)
+                    .with_primary(proof.of(&format!("wherever `{class}` holds, a class before it is true or unknown")))
+                    .with_help(format!(
+                        "on {}, `{}` {outcome}; narrow the rules for `{other}`, or list `{class}` before it in the `output`",
+                        example(row),
+                        name(blocker)
+                    ));
+                Some(warning.with_label(rule(hider.unwrap_or(blocker))?, format!("`{other}` is asked first")))
+            }
+            _ => None,
+        }
+    }
+
+    /// The bodies of the rules behind a choice.
+    fn bodies(&self, choice: Choice) -> &[ConditionId] {
+        if let Condition::Any(bodies) = &self.theory[choice.condition] { bodies } else { &[] }
+    }
+}
+
+fn example(row: &Row) -> String {
+    if row.entries.iter().any(|entry| entry.matters) { format!("the row {row}") } else { row.to_string() }
+}

@@ -1,0 +1,102 @@
+//! Warnings about a theory's logic. Each is proved or comes with a row, and each cause gets just one.
+//!
+//! Every question is bounded, so the whole takes time in proportion to the theory. One that is not settled gives no
+//! warning.
+
+mod antecedents;
+mod classes;
+mod constants;
+mod subsumption;
+mod unused;
+
+use super::inputs::Inputs;
+use super::logic::{Encoding, Literal, Scope, Solver, Truth};
+use super::numbers::ORDINARY;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::theory::{ConditionId, Node, Rule, Theory};
+
+/// The steps that each kind of lint starts with, and the most that one question may take of them.
+const STEPS: usize = 6_000_000;
+const PATIENCE: usize = 1_500_000;
+
+/// The steps that each rule adds, so that a long theory's last rules are not left with none.
+const STEPS_A_RULE: usize = 150;
+
+/// How far the questions about one rule may reach into what it uses, times the number of rules.
+const SHARED_REACH: usize = 100_000;
+
+/// The longest condition that a message quotes.
+const LONGEST_QUOTE: usize = 60;
+
+/// The warnings, in the order of the text.
+pub fn lint(theory: &Theory) -> Vec<Diagnostic> {
+    let inputs = Inputs::of(theory.schema());
+    let mut solver = Solver::new();
+    solver.patience = PATIENCE;
+    let encoding = Encoding::new(theory, &inputs.bindings[0], &mut solver.circuit);
+    let (warnings, reported) = (unused::names(theory), vec![false; theory.rules().len()]);
+    let mut linter = Linter { theory, inputs: &inputs, solver, encoding, warnings, reported };
+    for pass in [Linter::constants, Linter::subsumed_rules, Linter::redundant_conditions, Linter::classes] {
+        linter.solver.budget.grant(STEPS);
+        pass(&mut linter);
+    }
+    linter.warnings.sort_by_key(|warning| warning.span().start);
+    linter.warnings
+}
+
+struct Linter<'t> {
+    theory: &'t Theory,
+    inputs: &'t Inputs<'t>,
+    solver: Solver,
+    encoding: Encoding<'t>,
+    warnings: Vec<Diagnostic>,
+    /// For each rule, whether a warning already speaks of the whole of it.
+    reported: Vec<bool>,
+}
+
+/// The rows on which a claim is proved.
+#[derive(Clone, Copy)]
+struct Proof(Scope);
+
+impl Proof {
+    /// A claim, with the exception that the proof needs.
+    fn of(self, claim: &str) -> String {
+        match self.0 {
+            Scope::Every => claim.to_owned(),
+            _ => format!("{claim}, barring numbers beyond {ORDINARY:e}"),
+        }
+    }
+}
+
+impl Linter<'_> {
+    /// Sets the limits for the questions about one rule: they reach all of the rule itself, and some way beneath it.
+    fn turn_to(&mut self, rule: &Rule) {
+        self.solver.reach = rule.span.range().len() + (SHARED_REACH / self.theory.rules().len()).max(8);
+        self.solver.budget.grant(STEPS_A_RULE);
+    }
+
+    /// A proof that no row satisfies any of the goals.
+    fn refute(&mut self, goals: &[&[Literal]]) -> Option<Proof> {
+        let mut refuted = |scope| goals.iter().all(|goal| self.solver.refutes(goal, scope));
+        refuted(Scope::Ordinary).then(|| Proof(if refuted(Scope::Every) { Scope::Every } else { Scope::Ordinary }))
+    }
+
+    /// A proof that the conclusion holds where all the premises do, and fails only where one of them does.
+    ///
+    /// The second half keeps a guard such as `not missing(x) and x > 3`, which turns unknown into false.
+    fn prove_implied(&mut self, premises: &[Truth], conclusion: Truth) -> Option<Proof> {
+        let unproved = premises.iter().map(|premise| premise.holds).chain([!conclusion.holds]);
+        let unexplained = premises.iter().map(|premise| !premise.fails).chain([conclusion.fails]);
+        self.refute(&[&unproved.collect::<Vec<_>>(), &unexplained.collect::<Vec<_>>()])
+    }
+
+    fn span(&self, condition: ConditionId) -> Span {
+        self.theory.span(Node::Condition(condition))
+    }
+
+    /// A condition in backticks, or else `otherwise` if it is too long to quote.
+    fn quote(&self, condition: ConditionId, otherwise: &str) -> String {
+        let is_short = self.span(condition).range().len() <= LONGEST_QUOTE;
+        if is_short { format!("`{}`", self.theory.print(Node::Condition(condition))) } else { otherwise.to_owned() }
+    }
+}

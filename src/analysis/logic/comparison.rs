@@ -1,0 +1,149 @@
+//! Turns `left < right` into the simplest gates that are exactly equal to it in floats.
+//!
+//! `2 * x + 1 < 7` becomes a threshold on `x` alone, and a comparison of counts becomes a quorum.
+
+use super::circuit::{Circuit, Gate, Literal};
+use crate::analysis::numbers::{Range, Term, TermId, boundary};
+use crate::theory::Arithmetic;
+
+/// How often one comparison may be rewritten. What is left then is an atom, which is as true but says less.
+const REWRITES: usize = 400;
+
+/// The largest term that is taken apart, which also bounds the recursion.
+const LARGEST: u16 = 64;
+
+/// Beyond this many gates and terms, comparisons are no longer split into cases.
+const CROWDED: usize = 2_000_000;
+
+const MOST_COUNTS: usize = 4096;
+
+impl Circuit {
+    pub(super) fn less(&mut self, left: TermId, right: TermId) -> Literal {
+        Rewriter { circuit: self, rewrites: REWRITES }.less(left, right)
+    }
+
+    /// The atom for `term < limit`, unless the term's range decides it.
+    pub(super) fn below(&mut self, term: TermId, limit: f64) -> Literal {
+        match self.terms.range(term) {
+            Range { high, .. } if high < limit => Literal::TRUE,
+            Range { low, .. } if low >= limit => Literal::FALSE,
+            _ => self.gate(Gate::Below(term, (limit + 0.0).to_bits())),
+        }
+    }
+
+    /// `Σ weight · term < limit`, for whole terms.
+    fn whole_below(&mut self, weighted: &[(TermId, f64)], limit: f64) -> Option<Literal> {
+        let sum = self.terms.expand(weighted, MOST_COUNTS);
+        let mut members = Vec::new();
+        for (count, weight) in sum.parts {
+            members.extend(self.counted(count)?.iter().map(|&member| (member, weight as i64)));
+        }
+        Some(!self.quorum((limit.ceil() - sum.constant) as i64, members))
+    }
+}
+
+struct Rewriter<'c> {
+    circuit: &'c mut Circuit,
+    rewrites: usize,
+}
+
+impl Rewriter<'_> {
+    fn may_rewrite(&mut self, terms: [TermId; 2]) -> bool {
+        self.rewrites = self.rewrites.saturating_sub(1);
+        self.rewrites > 0 && terms.iter().all(|&term| self.circuit.terms.traits(term).size <= LARGEST)
+    }
+
+    fn less(&mut self, left: TermId, right: TermId) -> Literal {
+        let terms = &self.circuit.terms;
+        match (terms.value(left), terms.value(right)) {
+            _ if left == right || terms.range(left).low >= terms.range(right).high => return Literal::FALSE,
+            _ if terms.range(left).high < terms.range(right).low => return Literal::TRUE,
+            (_, Some(limit)) => return self.below(left, limit),
+            (Some(limit), _) => return !self.below(right, limit.next_up()),
+            (None, None) => {}
+        }
+        if terms.traits(left).whole
+            && terms.traits(right).whole
+            && let Some(literal) = self.circuit.whole_below(&[(left, 1.0), (right, -1.0)], 0.0)
+        {
+            return literal;
+        }
+        let rewritten = match (self.circuit.terms[left], self.circuit.terms[right]) {
+            _ if !self.may_rewrite([left, right]) => None,
+            (Term::Step(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other), _) => {
+                let sides = [self.less(one, right), self.less(other, right)];
+                Some(self.join(sides, extreme == Arithmetic::Max))
+            }
+            (_, Term::Step(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other)) => {
+                let sides = [self.less(left, one), self.less(left, other)];
+                Some(self.join(sides, extreme == Arithmetic::Min))
+            }
+            _ => self.by_cases(left, right),
+        };
+        rewritten.unwrap_or_else(|| self.circuit.gate(Gate::Less(left, right)))
+    }
+
+    fn below(&mut self, term: TermId, limit: f64) -> Literal {
+        let terms = &self.circuit.terms;
+        let Range { low, high } = terms.range(term);
+        let (shape, whole) = (terms[term], terms.traits(term).whole);
+        let rewritten = match shape {
+            _ if high < limit || low >= limit => None,
+            _ if whole => self.circuit.whole_below(&[(term, 1.0)], limit),
+            Term::Input(_) => None,
+            _ if !self.may_rewrite([term, term]) => None,
+            Term::Step(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other) => {
+                let sides = [self.below(one, limit), self.below(other, limit)];
+                Some(self.join(sides, extreme == Arithmetic::Max))
+            }
+            _ => self.by_inverting(term, limit).or_else(|| {
+                let limit = self.circuit.terms.constant(limit);
+                self.by_cases(term, limit)
+            }),
+        };
+        rewritten.unwrap_or_else(|| self.circuit.below(term, limit))
+    }
+
+    fn join(&mut self, sides: [Literal; 2], both: bool) -> Literal {
+        if both { self.circuit.all(sides) } else { self.circuit.any(sides) }
+    }
+
+    /// A monotone function of one operand is below a limit on just one side of some float.
+    fn by_inverting(&mut self, term: TermId, limit: f64) -> Option<Literal> {
+        let terms = &self.circuit.terms;
+        let operand = match terms[term] {
+            Term::Apply(_, operand) => operand,
+            Term::Step(left, _, right) if terms.value(right).is_some() => left,
+            Term::Step(left, operation, right) if terms.value(left).is_some() && operation != Arithmetic::Divide => {
+                right
+            }
+            _ => return None,
+        };
+        let is_below = |value| terms[term].compute(|id| terms.value(id).unwrap_or(value)) < Some(limit);
+        let Range { low, high } = terms.range(operand);
+        let at_first = is_below(low);
+        if at_first == is_below(high) {
+            return Some(Literal::TRUE.when(at_first));
+        }
+        let threshold = boundary(low, high, |value| is_below(value) != at_first);
+        Some(self.below(operand, threshold).when(at_first))
+    }
+
+    /// Where counts are mixed with other numbers, each value of a count is a case of its own.
+    fn by_cases(&mut self, left: TermId, right: TermId) -> Option<Literal> {
+        let terms = &self.circuit.terms;
+        let count = terms.traits(left).count.or(terms.traits(right).count)?;
+        let members = self.circuit.counted(count)?.len();
+        if members > usize::from(LARGEST) || self.circuit.size() + terms.size() > CROWDED {
+            return None;
+        }
+        let mut cases = Vec::new();
+        for value in (0..=members).map(|value| value as f64) {
+            let (fewer, no_more) = (self.below(count, value), self.below(count, value + 1.0));
+            let [left, right] = [left, right].map(|side| self.circuit.terms.substitute(side, count, value));
+            let less = self.less(left, right);
+            cases.push(self.circuit.all([!fewer, no_more, less]));
+        }
+        Some(self.circuit.any(cases))
+    }
+}

@@ -1,0 +1,15 @@
+//! Answers one question: is there a row on which these conditions all hold?
+//!
+//! The `encoding` turns theories into one `circuit`. A `case` is a set of atoms that is enough to make a goal true.
+//! The `solver` first looks for one without backtracking, and only then hands `clauses` to the SAT solver.
+
+mod case;
+mod circuit;
+mod clauses;
+mod comparison;
+mod encoding;
+mod solver;
+
+pub use circuit::{Literal, Scope};
+pub use encoding::{Encoding, Truth};
+pub use solver::{Outcome, Solver};

@@ -1,0 +1,144 @@
+//! Finds a row on which a goal holds, or proves that there is none, or gives up within its budget.
+
+use super::case::Case;
+use super::circuit::{Circuit, Gate, Literal, Scope};
+use super::clauses::Clauses;
+use crate::analysis::budget::Budget;
+use crate::analysis::inputs::Assignment;
+use crate::analysis::numbers::{Relaxation, TermId};
+
+/// The steps that the first, quick search for numbers may take.
+const QUICK_SEARCH: usize = 3000;
+
+/// How often a thorough search for numbers starts afresh.
+const RESTARTS: usize = 24;
+
+/// After so many cases that could be neither refuted nor satisfied, more are unlikely to help.
+const MOST_DOUBTS: usize = 12;
+
+pub enum Outcome<Row = Assignment> {
+    Impossible,
+    /// A row that seems to satisfy the goal. Only the evaluator can confirm it.
+    Found(Row),
+    Unknown,
+}
+
+pub struct Solver {
+    pub circuit: Circuit,
+    pub budget: Budget,
+    /// The most steps that one question may take.
+    pub patience: usize,
+    /// The most members of gates that one question may look at, nearest first.
+    pub reach: usize,
+    case: Case,
+}
+
+impl Solver {
+    /// A solver with no budget yet, and no other limit.
+    pub fn new() -> Solver {
+        let (circuit, budget) = (Circuit::new(), Budget::default());
+        Solver { circuit, budget, patience: usize::MAX, reach: usize::MAX, case: Case::new() }
+    }
+
+    /// Looks for a row on which every literal of `goal` holds.
+    pub fn find(&mut self, goal: &[Literal], scope: Scope) -> Outcome {
+        match self.search(goal, scope, RESTARTS) {
+            Outcome::Found(values) => Outcome::Found(self.case.assignment(&self.circuit, &values)),
+            Outcome::Impossible => Outcome::Impossible,
+            Outcome::Unknown => Outcome::Unknown,
+        }
+    }
+
+    /// Whether it is proved that no row satisfies the goal.
+    pub fn refutes(&mut self, goal: &[Literal], scope: Scope) -> bool {
+        matches!(self.search(goal, scope, 0), Outcome::Impossible)
+    }
+
+    /// Atoms, each about one input, that hold wherever a literal does.
+    pub fn implied_atoms(&mut self, literal: Literal) -> Vec<Literal> {
+        let circuit = &self.circuit;
+        self.case.start(circuit, &[literal], Scope::Ordinary, self.reach);
+        let is_simple = |&atom: &Literal| {
+            matches!(circuit[atom], Gate::Below(..) | Gate::MayBe { .. } | Gate::Missing(_))
+                && !circuit.is_relation(atom)
+        };
+        self.case.literals().filter(is_simple).collect()
+    }
+
+    /// A quick test of whether an atom may hold wherever a literal does: it holds in one of the literal's cases.
+    pub fn may_imply(&mut self, literal: Literal) -> impl Fn(Literal) -> bool {
+        let Solver { circuit, case, reach, .. } = self;
+        let found = case.start(circuit, &[literal], Scope::Ordinary, *reach) && case.complete(circuit, |_| true);
+        move |atom| !found || case.entails(circuit, atom)
+    }
+
+    /// What it finds is left in `self.case`, but for the values of the inputs of its relations.
+    fn search(&mut self, goal: &[Literal], scope: Scope, restarts: usize) -> Outcome<Vec<(TermId, f64)>> {
+        let Solver { circuit, budget, patience, reach, case } = self;
+        if !case.start(circuit, goal, scope, *reach) {
+            return Outcome::Impossible;
+        }
+        if case.complete(circuit, |_| true) {
+            let values = match case.literals().any(|literal| circuit.is_relation(literal)) {
+                true => budget.lend(QUICK_SEARCH, |budget| case.system(circuit, budget)?.0.values(&[], 0, budget)),
+                false => Some(Vec::new()),
+            };
+            if let Some(values) = values {
+                return if case.partial { Outcome::Unknown } else { Outcome::Found(values) };
+            }
+        }
+        let question = Question { circuit, goal, scope, reach: *reach, restarts };
+        budget.lend(*patience, |budget| question.settle(case, budget)).unwrap_or(Outcome::Unknown)
+    }
+}
+
+struct Question<'q> {
+    circuit: &'q Circuit,
+    goal: &'q [Literal],
+    scope: Scope,
+    reach: usize,
+    restarts: usize,
+}
+
+impl Question<'_> {
+    /// The SAT solver proposes cases, and learns from each one whose numbers clash. None is giving up.
+    fn settle(&self, case: &mut Case, budget: &mut Budget) -> Option<Outcome<Vec<(TermId, f64)>>> {
+        let &Question { circuit, goal, scope, reach, restarts } = self;
+        let mut clauses = Clauses::new(circuit, goal, scope, reach, budget)?;
+        let mut doubts = 0;
+        while clauses.solve(budget)? {
+            if !(case.start(circuit, goal, scope, reach) && case.complete(circuit, |member| clauses.allows(member))) {
+                return None;
+            }
+            let (system, reasons) = case.system(circuit, budget)?;
+            let finding = match system.clash(budget) {
+                Some(places) => Some(Relaxation::Clash(places)),
+                None if reasons.is_empty() => None,
+                None => system.relax(scope < Scope::Every, budget),
+            };
+            let near = match finding {
+                Some(Relaxation::Clash(places)) => {
+                    clauses.require(places.into_iter().map(|place| !reasons[place]));
+                    continue;
+                }
+                Some(Relaxation::Near(near)) => near,
+                None => Vec::new(),
+            };
+            // Without a proof to be had, only a row is still worth the search.
+            if restarts == 0 || case.partial || !clauses.whole {
+                return None;
+            }
+            let plain = budget.lend(budget.left() / 16, |budget| system.values(&[], 0, budget));
+            let any = || budget.lend(budget.left() / 4, |budget| system.values(&near, restarts, budget));
+            if let Some(values) = plain.or_else(any) {
+                return Some(Outcome::Found(values));
+            }
+            doubts += 1;
+            if doubts == MOST_DOUBTS {
+                return None;
+            }
+            clauses.require(reasons.into_iter().map(|reason| !reason));
+        }
+        (doubts == 0).then_some(Outcome::Impossible)
+    }
+}

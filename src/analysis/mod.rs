@@ -1,0 +1,16 @@
+//! What can be proved of theories without any data: warnings about one, and whether two mean the same.
+//!
+//! Both put questions to `logic`, which reasons about `numbers` as floats, over rows of shared `inputs`.
+//! A claim about all rows is always proved, and a row that is shown has always been run through the evaluator.
+
+mod budget;
+mod compare;
+mod inputs;
+mod lint;
+mod logic;
+mod numbers;
+mod row;
+
+pub use compare::{Difference, Doubt, Verdict, compare};
+pub use lint::lint;
+pub use row::{Entry, Row, Value};

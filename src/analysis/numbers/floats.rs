@@ -1,0 +1,89 @@
+//! Ranges of floats, the place in one where a test changes, and the roundest number in one.
+
+/// The floats from `low` to `high`, both included. It is empty if `low` is the greater.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Range {
+    pub const FINITE: Range = Range { low: f64::MIN, high: f64::MAX };
+
+    pub fn point(value: f64) -> Range {
+        Range { low: value, high: value }
+    }
+
+    /// The floats that are less than `limit`, or else those that are not.
+    pub fn side_of(limit: f64, below: bool) -> Range {
+        if below { Range { high: limit.next_down(), ..Range::FINITE } } else { Range { low: limit, ..Range::FINITE } }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.low > self.high
+    }
+
+    pub fn contains(self, value: f64) -> bool {
+        self.low <= value && value <= self.high
+    }
+
+    pub fn meet(self, other: Range) -> Range {
+        Range { low: self.low.max(other.low), high: self.high.min(other.high) }
+    }
+
+    /// The member with the fewest digits, and of those the nearest to zero.
+    pub fn roundest(self) -> f64 {
+        if self.contains(0.0) {
+            return 0.0;
+        }
+        let (near, sign) = if self.low > 0.0 { (self.low, 1.0) } else { (-self.high, -1.0) };
+        let rounded = roundings(near).flatten().map(|size| size * sign);
+        rounded.into_iter().find(|&value| self.contains(value)).unwrap_or(near * sign)
+    }
+}
+
+/// The decimals on either side of a number, with ever more digits.
+pub fn roundings(value: f64) -> impl Iterator<Item = [f64; 2]> {
+    let leading = value.abs().max(1.0).log10().floor() as i32;
+    (leading - 17..=leading).rev().map(move |place| {
+        // Powers of ten are exact up to 10^22 and their reciprocals never are, hence the two forms.
+        let power = 10f64.powi(place.abs());
+        let steps = if place >= 0 { value / power } else { value * power }.floor();
+        [steps, steps + 1.0].map(|steps| if place >= 0 { steps * power } else { steps / power })
+    })
+}
+
+/// The float nearest to `failing` that passes a test which changes once between `failing` and `passing`.
+pub fn boundary(failing: f64, passing: f64, mut passes: impl FnMut(f64) -> bool) -> f64 {
+    // With the bits of negative numbers flipped, floats are in the order of their integers.
+    let flip = |bits: i64| bits ^ (bits >> 63 & i64::MAX);
+    let float = |place: i64| f64::from_bits(flip(place) as u64) + 0.0;
+    let [mut failing, mut passing] = [failing, passing].map(|end| flip(end.to_bits() as i64));
+    while failing.abs_diff(passing) > 1 {
+        let middle = failing.midpoint(passing);
+        *(if passes(float(middle)) { &mut passing } else { &mut failing }) = middle;
+    }
+    float(passing)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_roundest_member_has_the_fewest_digits() {
+        let roundest = |low: f64, high: f64| Range { low, high }.roundest();
+        assert_eq!(roundest(6.4f64.next_up(), f64::MAX), 7.0);
+        assert_eq!(roundest(6.4, 6.4), 6.4);
+        assert_eq!(roundest(0f64.next_up(), 1f64.next_down()), 0.1);
+        assert_eq!(roundest(7000f64.next_up(), 1e9), 8000.0);
+        assert_eq!(roundest(f64::MIN, -126.5), -200.0);
+        assert_eq!(roundest(f64::MAX, f64::MAX), f64::MAX);
+    }
+
+    #[test]
+    fn the_boundary_is_exact_from_either_side() {
+        assert_eq!(boundary(f64::MIN, f64::MAX, |value| value > 0.1), 0.1f64.next_up());
+        assert_eq!(boundary(f64::MAX, f64::MIN, |value| value <= -3.0), -3.0);
+    }
+}

@@ -1,0 +1,16 @@
+//! Reasoning about numbers as the 64-bit floats that they are.
+//!
+//! A `system` is a set of comparisons between `terms`. `bounds` and `sums` prove that no numbers satisfy it, and
+//! `values` looks for round numbers that do.
+
+mod bounds;
+mod floats;
+mod sums;
+mod system;
+mod terms;
+mod values;
+
+pub use floats::{Range, boundary};
+pub use sums::{ORDINARY, Relaxation};
+pub use system::{Fact, System};
+pub use terms::{Term, TermId, Terms};

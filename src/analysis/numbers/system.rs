@@ -1,0 +1,68 @@
+//! Some facts about terms, together with every term that they rest on.
+
+use std::collections::BTreeSet;
+
+use super::{Range, TermId, Terms};
+use crate::analysis::budget::Budget;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fact {
+    Within(TermId, Range),
+    Order { lesser: TermId, strict: bool, greater: TermId },
+    Overflows(TermId),
+}
+
+impl Fact {
+    pub fn terms(self) -> [TermId; 2] {
+        match self {
+            Fact::Within(term, _) | Fact::Overflows(term) => [term, term],
+            Fact::Order { lesser, greater, .. } => [lesser, greater],
+        }
+    }
+}
+
+pub struct System<'t> {
+    pub(super) terms: &'t Terms,
+    /// Sorted, so each comes after its operands. A list of values or ranges follows this order.
+    pub(super) members: Vec<TermId>,
+    pub(super) facts: Vec<Fact>,
+}
+
+impl<'t> System<'t> {
+    /// Gives up if the facts rest on more terms than the budget allows.
+    pub fn new(terms: &'t Terms, facts: Vec<Fact>, budget: &mut Budget) -> Option<System<'t>> {
+        let members = beneath(terms, facts.iter().flat_map(|fact| fact.terms()), budget)?;
+        Some(System { terms, members, facts })
+    }
+
+    pub fn mentions(&self, term: TermId) -> bool {
+        self.members.binary_search(&term).is_ok()
+    }
+
+    /// Adds a fact about terms that the system already mentions.
+    pub fn push(&mut self, fact: Fact) {
+        self.facts.push(fact);
+    }
+
+    pub(super) fn place(&self, term: TermId) -> usize {
+        self.members.partition_point(|&member| member < term)
+    }
+
+    /// The cost of one pass over the system.
+    pub(super) fn size(&self) -> usize {
+        self.members.len() + self.facts.len()
+    }
+}
+
+/// Some terms and all that they rest on, sorted.
+pub(super) fn beneath(terms: &Terms, tops: impl Iterator<Item = TermId>, budget: &mut Budget) -> Option<Vec<TermId>> {
+    let mut pending: BTreeSet<TermId> = tops.collect();
+    let mut found = Vec::new();
+    while let Some(term) = pending.pop_last() {
+        budget.spend(4)?;
+        found.push(term);
+        pending.extend(terms[term].operands());
+    }
+    found.reverse();
+    Some(found)
+}

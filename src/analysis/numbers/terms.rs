@@ -1,0 +1,243 @@
+//! Arithmetic as a graph in which each distinct computation stands once, whichever theory it comes from.
+//!
+//! Every term has a finite value on every row: a step that overflows stops at the largest float, and one that is
+//! undefined has a stand-in that keeps it monotone. Whether that happened is a condition of its own.
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::Range;
+use crate::theory::{Arithmetic, Function};
+
+/// Whole numbers of this size add without rounding, even millions of them.
+const EXACT_WHOLE: f64 = 1e9;
+
+/// Less than the logarithm of the least positive float.
+const LOG_OF_ZERO: f64 = -746.0;
+
+/// A term's operands have smaller ids than it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TermId(u32);
+
+impl TermId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    /// The bits of a finite number.
+    Constant(u64),
+    /// A number input, or the place of a category's value.
+    Input(usize),
+    Count(usize),
+    Step(TermId, Arithmetic, TermId),
+    /// `log` or `sqrt`. The other functions are made of steps.
+    Apply(Function, TermId),
+}
+
+impl Term {
+    pub fn operands(self) -> impl Iterator<Item = TermId> {
+        let operands = match self {
+            Term::Step(left, _, right) => [Some(left), Some(right)],
+            Term::Apply(_, operand) => [Some(operand), None],
+            _ => [None, None],
+        };
+        operands.into_iter().flatten()
+    }
+
+    /// The value of a constant or a computation, which is infinite if it overflows. A leaf has none of its own.
+    pub fn compute_unclamped(self, value: impl Fn(TermId) -> f64) -> Option<f64> {
+        match self {
+            Term::Input(_) | Term::Count(_) => None,
+            Term::Constant(bits) => Some(f64::from_bits(bits)),
+            Term::Step(_, Arithmetic::Divide, right) if value(right) == 0.0 => Some(0.0),
+            Term::Step(left, operation, right) => Some(operation.apply(value(left), value(right))),
+            Term::Apply(Function::Log, operand) if value(operand) <= 0.0 => Some(LOG_OF_ZERO),
+            Term::Apply(function, operand) => Some(function.apply(value(operand).max(0.0))),
+        }
+    }
+
+    pub fn compute(self, value: impl Fn(TermId) -> f64) -> Option<f64> {
+        self.compute_unclamped(value).map(|result| result.clamp(f64::MIN, f64::MAX))
+    }
+
+    /// Bounds on [`Term::compute_unclamped`]. Rounding is monotone, so the extremes lie at the operands' extremes.
+    pub fn span(self, range: impl Fn(TermId) -> Range) -> Range {
+        let (left, right) = match self {
+            Term::Constant(bits) => return Range::point(f64::from_bits(bits)),
+            Term::Input(_) | Term::Count(_) => return Range::FINITE,
+            Term::Step(_, Arithmetic::Divide, right) if range(right).contains(0.0) => {
+                return Range { low: f64::NEG_INFINITY, high: f64::INFINITY };
+            }
+            Term::Step(left, _, right) => (left, right),
+            Term::Apply(_, operand) => (operand, operand),
+        };
+        let (lefts, rights) = (range(left), range(right));
+        let at = |one, other| self.compute_unclamped(|id| if id == left { one } else { other }).unwrap_or_default();
+        // Where both operands are one term, its only turning point is at zero.
+        let middle = 0f64.max(lefts.low).min(lefts.high);
+        let ends = [at(lefts.low, rights.high), at(lefts.high, rights.low), at(lefts.high, rights.high)];
+        let ends = ends.into_iter().chain((left == right).then(|| at(middle, middle)));
+        ends.fold(Range::point(at(lefts.low, rights.low)), |span, end| Range {
+            low: span.low.min(end),
+            high: span.high.max(end),
+        })
+    }
+
+    /// Bounds on [`Term::compute`].
+    pub fn range(self, range: impl Fn(TermId) -> Range) -> Range {
+        let Range { low, high } = self.span(range);
+        Range { low: low.clamp(f64::MIN, f64::MAX), high: high.clamp(f64::MIN, f64::MAX) }
+    }
+}
+
+/// What holds of a term on every row.
+#[derive(Clone, Copy, Debug)]
+pub struct Traits {
+    pub range: Range,
+    /// Whether it is a sum of counts with whole weights, so that it is computed exactly.
+    pub whole: bool,
+    /// One of the counts in it.
+    pub count: Option<TermId>,
+    /// How many terms it has when written out in full, up to the type's limit.
+    pub size: u16,
+}
+
+/// `constant + Σ weight · part`, in real arithmetic.
+#[derive(Debug, Default)]
+pub struct Sum {
+    pub constant: f64,
+    pub parts: Vec<(TermId, f64)>,
+    /// The total weight of the steps that were taken apart, each of which may round.
+    pub rounding: f64,
+}
+
+#[derive(Default)]
+pub struct Terms {
+    terms: IndexSet<Term, RandomState>,
+    traits: Vec<Traits>,
+}
+
+impl Index<TermId> for Terms {
+    type Output = Term;
+
+    fn index(&self, id: TermId) -> &Term {
+        &self.terms[id.index()]
+    }
+}
+
+impl Terms {
+    pub fn size(&self) -> usize {
+        self.traits.len()
+    }
+
+    pub fn traits(&self, id: TermId) -> &Traits {
+        &self.traits[id.index()]
+    }
+
+    pub fn range(&self, id: TermId) -> Range {
+        self.traits(id).range
+    }
+
+    /// The value of a term that can have only one.
+    pub fn value(&self, id: TermId) -> Option<f64> {
+        let Range { low, high } = self.range(id);
+        (low == high).then_some(low)
+    }
+
+    pub fn constant(&mut self, value: f64) -> TermId {
+        // The sign of zero shows only in a division by it, which is unknown either way.
+        self.leaf(Term::Constant((value + 0.0).to_bits()), Range::point(value))
+    }
+
+    pub fn leaf(&mut self, term: Term, range: Range) -> TermId {
+        let (index, new) = self.terms.insert_full(term);
+        let id = TermId(index as u32);
+        if new {
+            let count = matches!(term, Term::Count(_)).then_some(id);
+            let whole = count.is_some() || (range.low == range.high && range.low.fract() == 0.0);
+            self.traits.push(Traits { range, whole: whole && range.high.abs() <= EXACT_WHOLE, count, size: 1 });
+        }
+        id
+    }
+
+    /// A step or a function. It is folded to a constant if it has just one value and cannot overflow.
+    pub fn derive(&mut self, term: Term) -> TermId {
+        use Arithmetic::*;
+        let term = match term {
+            Term::Step(left, operation @ (Add | Multiply | Min | Max), right) if right < left => {
+                Term::Step(right, operation, left)
+            }
+            Term::Step(left, Min | Max, right) if left == right => return left,
+            other => other,
+        };
+        let span = term.span(|operand| self.range(operand));
+        if span.low == span.high && span.low.is_finite() {
+            return self.constant(span.low);
+        }
+        let (index, new) = self.terms.insert_full(term);
+        if new {
+            let operands = || term.operands().map(|operand| self.traits(operand));
+            let linear = !matches!(term, Term::Step(_, Divide, _)) && self.weighted_operands(term).is_some();
+            self.traits.push(Traits {
+                range: term.range(|operand| self.range(operand)),
+                whole: linear && operands().all(|operand| operand.whole) && span.high.max(-span.low) <= EXACT_WHOLE,
+                count: operands().find_map(|operand| operand.count),
+                size: operands().fold(1, |size, operand| operand.size.saturating_add(size)),
+            });
+        }
+        TermId(index as u32)
+    }
+
+    /// A term with a constant in place of one of its counts. The recursion is as deep as the term.
+    pub fn substitute(&mut self, id: TermId, count: TermId, value: f64) -> TermId {
+        let term = match self[id] {
+            _ if id == count => return self.constant(value),
+            _ if self.traits(id).count.is_none() => return id,
+            Term::Step(left, operation, right) => {
+                Term::Step(self.substitute(left, count, value), operation, self.substitute(right, count, value))
+            }
+            Term::Apply(function, operand) => Term::Apply(function, self.substitute(operand, count, value)),
+            _ => return id,
+        };
+        self.derive(term)
+    }
+
+    /// A weighted sum of terms as a sum of what is not linear in them. After `steps` steps, the rest stay whole.
+    pub fn expand(&self, weighted: &[(TermId, f64)], mut steps: usize) -> Sum {
+        let mut pending = BTreeMap::<TermId, f64>::new();
+        weighted.iter().for_each(|&(id, weight)| *pending.entry(id).or_default() += weight);
+        let mut sum = Sum::default();
+        while let Some((id, weight)) = pending.pop_last() {
+            match (self.value(id), self.weighted_operands(self[id])) {
+                _ if weight == 0.0 => {}
+                (Some(value), _) => sum.constant += weight * value,
+                (None, Some(operands)) if steps > 0 => {
+                    steps -= 1;
+                    sum.rounding += weight.abs();
+                    operands.iter().for_each(|&(id, factor)| *pending.entry(id).or_default() += weight * factor);
+                }
+                _ => sum.parts.push((id, weight)),
+            }
+        }
+        sum
+    }
+
+    fn weighted_operands(&self, term: Term) -> Option<[(TermId, f64); 2]> {
+        let Term::Step(left, operation, right) = term else { return None };
+        let weights = match (self.value(left), operation, self.value(right)) {
+            (_, Arithmetic::Add, _) => (1.0, 1.0),
+            (_, Arithmetic::Subtract, _) => (1.0, -1.0),
+            (Some(factor), Arithmetic::Multiply, _) => (0.0, factor),
+            (_, Arithmetic::Multiply, Some(factor)) => (factor, 0.0),
+            (_, Arithmetic::Divide, Some(divisor)) if divisor != 0.0 => (divisor.recip(), 0.0),
+            _ => return None,
+        };
+        Some([(left, weights.0), (right, weights.1)])
+    }
+}

@@ -1,0 +1,178 @@
+//! Looks for round inputs that satisfy a system, by mending one broken fact at a time.
+//!
+//! Every value is tried in floats as written, so it can land exactly on a threshold.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
+
+use super::floats::roundings;
+use super::system::beneath;
+use super::{Fact, Range, System, Term, TermId, boundary};
+use crate::analysis::budget::Budget;
+
+/// Values to try for an input, plainest first.
+const PROBES: [f64; 17] =
+    [0.0, 1.0, -1.0, 2.0, 10.0, -10.0, 0.1, -0.1, 1e3, -1e3, 1e6, -1e6, 1e12, -1e12, 1e308, -1e308, 1e-320];
+
+/// The probes from here on are for overflowing, and are otherwise no value to show.
+const EXTREME: usize = 14;
+
+/// How many of a broken fact's inputs one move considers.
+const INPUTS_A_MOVE: usize = 4;
+
+impl System<'_> {
+    /// A value for each input. The search starts `near` some values, and then afresh `restarts` times.
+    pub fn values(&self, near: &[(TermId, f64)], restarts: usize, budget: &mut Budget) -> Option<Vec<(TermId, f64)>> {
+        let mut search = Search::new(self, budget);
+        for &(term, value) in near.iter().filter(|(_, value)| value.is_finite()) {
+            search.set_within_range(self.place(term), (value * 1e6).round() / 1e6);
+        }
+        for restart in 0..=restarts {
+            if search.descend()? {
+                if restart > 0 || !near.is_empty() {
+                    search.round();
+                }
+                return Some(search.inputs.iter().map(|&input| (self.members[input], search.values[input])).collect());
+            }
+            search.scatter(restart);
+        }
+        None
+    }
+}
+
+struct Search<'s> {
+    system: &'s System<'s>,
+    budget: &'s mut Budget,
+    random: Xoshiro256PlusPlus,
+    /// The places of the inputs among the system's members.
+    inputs: Vec<usize>,
+    ranges: Vec<Range>,
+    values: Vec<f64>,
+}
+
+impl<'s> Search<'s> {
+    fn new(system: &'s System<'s>, budget: &'s mut Budget) -> Search<'s> {
+        let mut ranges: Vec<Range> = system.members.iter().map(|&term| system.terms.range(term)).collect();
+        for &fact in &system.facts {
+            if let Fact::Within(term, range) = fact {
+                ranges[system.place(term)] = ranges[system.place(term)].meet(range);
+            }
+        }
+        let is_input = |&place: &usize| matches!(system.terms[system.members[place]], Term::Input(_));
+        let inputs: Vec<usize> = (0..ranges.len()).filter(is_input).collect();
+        let mut values: Vec<f64> = ranges.iter().map(|range| range.low).collect();
+        inputs.iter().for_each(|&input| values[input] = ranges[input].roundest());
+        Search { system, budget, random: Xoshiro256PlusPlus::seed_from_u64(0), inputs, ranges, values }
+    }
+
+    fn set_within_range(&mut self, place: usize, value: f64) {
+        let range = self.ranges[place];
+        self.values[place] = if range.contains(value) { value } else { range.roundest() };
+    }
+
+    /// Starts again from other values: short decimals, which round, and later huge numbers, which absorb others.
+    fn scatter(&mut self, restart: usize) {
+        for index in 0..self.inputs.len() {
+            let digits = f64::from(self.random.random_range(-30..100));
+            let huge = restart >= 8 && self.random.random_bool(0.3);
+            let value = if huge { digits * 1e17 } else { digits / [1.0, 10.0][restart % 2] };
+            self.set_within_range(self.inputs[index], value);
+        }
+    }
+
+    fn compute(&mut self) -> Option<()> {
+        self.budget.spend(self.system.size())?;
+        for (place, &term) in self.system.members.iter().enumerate() {
+            let computed = self.system.terms[term].compute(|operand| self.value(operand));
+            self.values[place] = computed.unwrap_or(self.values[place]);
+        }
+        Some(())
+    }
+
+    fn value(&self, term: TermId) -> f64 {
+        self.values[self.system.place(term)]
+    }
+
+    fn holds(&self, fact: Fact) -> bool {
+        match fact {
+            Fact::Within(term, range) => range.contains(self.value(term)),
+            Fact::Order { lesser, strict: true, greater } => self.value(lesser) < self.value(greater),
+            Fact::Order { lesser, strict: false, greater } => self.value(lesser) <= self.value(greater),
+            Fact::Overflows(term) => {
+                self.system.terms[term].compute_unclamped(|operand| self.value(operand)).is_some_and(f64::is_infinite)
+            }
+        }
+    }
+
+    fn broken(&self) -> impl Iterator<Item = Fact> {
+        self.system.facts.iter().copied().filter(|&fact| !self.holds(fact))
+    }
+
+    /// Gives an input a value, and tells how many facts are then broken, if `fact` is not one of them.
+    fn attempt(&mut self, input: usize, value: f64, fact: Option<Fact>) -> Option<usize> {
+        self.values[input] = Some(value).filter(|&value| self.ranges[input].contains(value))?;
+        self.compute()?;
+        fact.is_none_or(|fact| self.holds(fact)).then(|| self.broken().count())
+    }
+
+    /// Whether a few moves mend every fact. None if the budget runs out.
+    fn descend(&mut self) -> Option<bool> {
+        self.compute()?;
+        for _ in 0..self.broken().count() + 3 {
+            let broken: Vec<Fact> = self.broken().collect();
+            let Some(&fact) = broken.choose(&mut self.random) else { break };
+            let beneath = beneath(self.system.terms, fact.terms().into_iter(), self.budget)?;
+            let mut inputs: Vec<usize> = beneath.into_iter().map(|term| self.system.place(term)).collect();
+            inputs.retain(|place| self.inputs.binary_search(place).is_ok());
+            inputs.shuffle(&mut self.random);
+            let mut best: Option<(usize, usize, f64)> = None;
+            for &input in inputs.iter().take(INPUTS_A_MOVE) {
+                let before = self.values[input];
+                let found = self.mend(fact, input).map(|(broken, value)| (broken, input, value));
+                self.values[input] = before;
+                best = best.into_iter().chain(found).min_by_key(|&(broken, ..)| broken);
+                if matches!(best, Some((0, ..))) {
+                    break;
+                }
+            }
+            let Some((_, input, value)) = best else { return Some(false) };
+            self.values[input] = value;
+            self.compute()?;
+        }
+        Some(self.broken().next().is_none())
+    }
+
+    /// The value of one input that mends a fact and leaves the fewest others broken, with their number.
+    fn mend(&mut self, fact: Fact, input: usize) -> Option<(usize, f64)> {
+        let (start, range) = (self.values[input], self.ranges[input]);
+        let probes = if matches!(fact, Fact::Overflows(_)) { &PROBES[..] } else { &PROBES[..EXTREME] };
+        let passing = probes
+            .iter()
+            .chain(&[range.low, range.high])
+            .find_map(|&probe| self.attempt(input, probe, Some(fact)).map(|broken| (broken, probe)))?;
+        if passing.0 == 0 && (passing.1.abs() <= 10.0 || probes[EXTREME.min(probes.len())..].contains(&passing.1)) {
+            return Some(passing);
+        }
+        let edge = boundary(start, passing.1, |value| self.attempt(input, value, Some(fact)).is_some());
+        let mut best: Option<(usize, f64)> = None;
+        for value in roundings(edge).flatten().chain([edge, passing.1]) {
+            let found = self.attempt(input, value, Some(fact)).map(|broken| (broken, value));
+            best = best.into_iter().chain(found).min_by_key(|&(broken, _)| broken);
+            if matches!(best, Some((0, _))) {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Makes each input as round as it can be with every fact still holding.
+    fn round(&mut self) {
+        for index in 0..self.inputs.len() {
+            let input = self.inputs[index];
+            let exact = self.values[input];
+            let mut rounder = [0.0, 1.0].into_iter().chain(roundings(exact).flatten());
+            self.values[input] = rounder.find(|&value| self.attempt(input, value, None) == Some(0)).unwrap_or(exact);
+        }
+    }
+}
