@@ -164,9 +164,11 @@ impl<'s> Inputs<'s> {
             let value = match &field.kind {
                 Kind::Number { .. } => assignment.number(input).map(Value::Number),
                 Kind::Bool => assignment.number(input).map(|value| Value::Bool(value == 1.0)),
-                Kind::Category(_) => assignment.number(input).map(|value| Value::Text(words[value as usize].clone())),
+                Kind::Category(_) => {
+                    assignment.number(input).map(|value| Value::Category(words[value as usize].clone()))
+                }
                 Kind::Dna(positions) => (assignment.sequence(input, positions.length()))
-                    .map(|sequence| Value::Text(sequence.into_iter().map(|bases| Bases(bases).letter()).collect())),
+                    .map(|sequence| Value::Sequence(sequence.into_iter().map(|bases| Bases(bases).letter()).collect())),
             };
             Entry {
                 input: field.name.clone(),

@@ -24,8 +24,8 @@ pub enum Value {
     Missing,
     Number(f64),
     Bool(bool),
-    /// A category's value, or a sequence.
-    Text(String),
+    Category(String),
+    Sequence(String),
 }
 
 impl Row {
@@ -38,7 +38,7 @@ impl Row {
             Value::Missing => mark.to_owned(),
             Value::Number(number) => format!("{number:?}"),
             Value::Bool(value) => value.to_string(),
-            Value::Text(text) => text.clone(),
+            Value::Category(text) | Value::Sequence(text) => text.clone(),
         });
         let mut csv = Vec::new();
         for line in [names, cells.collect::<Vec<String>>()] {
@@ -59,7 +59,8 @@ impl fmt::Display for Entry {
             Value::Missing => write!(formatter, "missing({input})"),
             Value::Number(number) => write!(formatter, "{input} = {}", print::number(*number)),
             Value::Bool(value) => write!(formatter, "{input} = {value}"),
-            Value::Text(text) => write!(formatter, "{input} = {}", print::value(text)),
+            Value::Category(text) => write!(formatter, "{input} = {}", print::value(text)),
+            Value::Sequence(letters) => write!(formatter, "{input} = \"{letters}\""),
         }
     }
 }

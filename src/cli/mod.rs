@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod cv;
 mod data;
+mod diff;
 mod eval;
 mod failure;
 mod files;
@@ -39,6 +40,7 @@ enum Command {
     Predict(predict::Predict),
     Eval(eval::Eval),
     Cv(cv::Cv),
+    Diff(diff::Diff),
     Show(show::Show),
 }
 
@@ -52,6 +54,7 @@ impl Command {
             Command::Predict(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Cv(command) => command.run(),
+            Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),
         }
     }

@@ -149,6 +149,22 @@ risk = none if child and covered.
 }
 
 #[test]
+fn the_shipped_theories_get_only_the_warnings_that_they_deserve() {
+    let promoters = parse(include_str!("../../theories/promoters.rules"));
+    let motif = |span| promoters.source().slice(span).split('"').nth(1).unwrap().to_uppercase();
+    let pair = |warning: &Diagnostic| (warning.code, motif(warning.span()) + " by " + &motif(warning.labels[0].span));
+    let expected = ["CTTGAC by TTGAC", "TTGACA by TTGNCA", "TATAAT by TANANT"];
+    assert_eq!(
+        lint(&promoters).iter().map(pair).collect::<Vec<_>>(),
+        expected.map(|it| (Code::SubsumedRule, it.into()))
+    );
+    for name in ["splice", "mushrooms", "census", "cars", "financial"] {
+        let path = format!("{}/theories/{name}.rules", env!("CARGO_MANIFEST_DIR"));
+        assert_eq!(warnings(&parse(&std::fs::read_to_string(path).unwrap())), "", "{name}");
+    }
+}
+
+#[test]
 fn a_hard_question_ends_without_a_verdict() {
     // Fourteen pigeons do not fit in thirteen holes, and a SAT solver takes years to see why.
     let name = |pigeon, hole| format!("p{pigeon}_{hole}");
@@ -399,7 +415,7 @@ fn differences_come_with_a_plain_row() {
         ("y if x + 0.1 > 0.3.", "y if x > 0.2.", "x = 0.2"),
         ("y if town != oslo.", "y if town = lima.", "town = other"),
         ("y if p or not p.", "y if true.", "missing(p)"),
-        ("y if s[1] = \"R\".", "y if s[1] = \"A\" or s[1] = \"G\".", "s = RAAAAA"),
+        ("y if s[1] = \"R\".", "y if s[1] = \"A\" or s[1] = \"G\".", "s = \"RAAAAA\""),
         ("input n: number. y if n < 1.", "input n: number missing {-999}. y if n < 1.", "n = -999"),
         ("y if x * 2 > 10.", "y if x > 5.", "x = 1e308"),
     ];
@@ -466,14 +482,10 @@ fn comparisons_agree_with_brute_force() {
             Verdict::Differs(_) => different += 1,
             Verdict::Unknown(_) => {
                 assert!(!is_finite, "{context}");
-                eprintln!("DOUBT {seed} {agree} {:?}", compare(&first, &second));
-                std::fs::write(format!("/tmp/w/logic/target/d{seed}a.rules"), first.to_string()).unwrap();
-                std::fs::write(format!("/tmp/w/logic/target/d{seed}b.rules"), second.to_string()).unwrap();
                 unknown += 1;
             }
         }
     }
-    eprintln!("{same} {different} {unknown}");
     assert!(same > 100 && different > 100 && unknown * 40 < same + different, "{same}, {different}, {unknown}");
 }
 
@@ -484,4 +496,25 @@ fn a_theory_is_proved_the_same_as_its_statements_in_another_order() {
         let reversed: Vec<&str> = text.lines().rev().collect();
         assert_eq!(compare(&parse(&text), &parse(&reversed.join("\n"))), Verdict::Same, "seed {seed}:\n{text}");
     }
+}
+
+#[test]
+fn diff_gives_its_verdict_as_words_as_json_and_as_its_exit_code() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, body) in [("old", "age > 18"), ("mirrored", "18 < age"), ("new", "age >= 18")] {
+        let text = format!("input age: number. input member: bool. output adult: bool. adult if {body}.");
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let diff = |arguments: &[&str]| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_kbann"));
+        let output = command.arg("diff").args(arguments).current_dir(folder.path()).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    };
+    assert_eq!(diff(&["old", "mirrored"]), (0, "old and mirrored give the same answer on every row.\n".into()));
+    let words = "The theories differ on this row:\n\n    age = 18\n\nold answers false.\nnew answers true.\n";
+    assert_eq!(diff(&["old", "new"]), (1, words.into()));
+    let (code, json) = diff(&["old", "new", "--format", "json"]);
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    assert_eq!((code, &json["verdict"], &json["row"]["age"]), (1, &"differs".into(), &18.0.into()));
+    assert_eq!(json["answers"], serde_json::json!(["false", "true"]));
 }

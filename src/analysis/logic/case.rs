@@ -82,7 +82,7 @@ impl Case {
     pub fn system<'c>(&self, circuit: &'c Circuit, budget: &mut Budget) -> Option<(System<'c>, Vec<Literal>)> {
         let mut reasons: Vec<Literal> = self.literals().filter(|&literal| circuit.is_relation(literal)).collect();
         let facts = reasons.iter().filter_map(|&literal| circuit.fact(literal)).collect();
-        let mut system = System::new(&circuit.terms, facts, budget)?;
+        let mut system = System::new(&circuit.terms, facts, self.scope < Scope::Every, budget)?;
         for literal in self.literals().filter(|&literal| !circuit.is_relation(literal)) {
             if let Some(fact @ Fact::Within(term, range)) = circuit.fact(literal)
                 && system.mentions(term)

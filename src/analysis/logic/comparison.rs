@@ -96,6 +96,9 @@ impl Rewriter<'_> {
                 let sides = [self.below(one, limit), self.below(other, limit)];
                 Some(self.join(sides, extreme == Arithmetic::Max))
             }
+            // A difference of floats has the sign of the true difference, however it rounds.
+            Term::Step(left, Arithmetic::Subtract, right) if limit == 0.0 => Some(self.less(left, right)),
+            Term::Step(left, Arithmetic::Subtract, right) if limit == 0f64.next_up() => Some(!self.less(right, left)),
             _ => self.by_inverting(term, limit).or_else(|| {
                 let limit = self.circuit.terms.constant(limit);
                 self.by_cases(term, limit)

@@ -114,7 +114,7 @@ impl Question<'_> {
             let finding = match system.clash(budget) {
                 Some(places) => Some(Relaxation::Clash(places)),
                 None if reasons.is_empty() => None,
-                None => system.relax(scope < Scope::Every, budget),
+                None => system.relax(budget),
             };
             let near = match finding {
                 Some(Relaxation::Clash(places)) => {

@@ -34,8 +34,8 @@ struct Inequality {
 }
 
 impl System<'_> {
-    /// It finds a clash only if the numbers may be taken to be `ordinary`.
-    pub fn relax(&self, ordinary: bool, budget: &mut Budget) -> Option<Relaxation> {
+    /// It finds a clash only if the numbers may be taken to be ordinary.
+    pub fn relax(&self, budget: &mut Budget) -> Option<Relaxation> {
         let inequalities = self.inequalities();
         let entries: usize = inequalities.iter().map(|inequality| inequality.sum.parts.len() + 1).sum();
         budget.spend(600 + entries * (20 + inequalities.len().min(self.members.len()) / 4))?;
@@ -58,7 +58,7 @@ impl System<'_> {
         let solution = problem.solve_with(options).ok()?.into_solution().ok()?;
         let used = inequalities.iter().zip(solution.duals()?.iter().copied());
         let used: Vec<(&Inequality, f64)> = used.filter(|&(_, multiplier)| multiplier > 0.0).collect();
-        Some(if ordinary && is_contradiction(&used) {
+        Some(if self.ordinary && is_contradiction(&used) {
             Relaxation::Clash(used.iter().filter_map(|(inequality, _)| inequality.fact).collect())
         } else {
             Relaxation::Near(unknowns.into_iter().map(|(part, unknown)| (part, solution.var_value(unknown))).collect())

@@ -26,13 +26,15 @@ pub struct System<'t> {
     /// Sorted, so each comes after its operands. A list of values or ranges follows this order.
     pub(super) members: Vec<TermId>,
     pub(super) facts: Vec<Fact>,
+    /// Whether only numbers of [`ORDINARY`](super::ORDINARY) size are of interest.
+    pub(super) ordinary: bool,
 }
 
 impl<'t> System<'t> {
     /// Gives up if the facts rest on more terms than the budget allows.
-    pub fn new(terms: &'t Terms, facts: Vec<Fact>, budget: &mut Budget) -> Option<System<'t>> {
+    pub fn new(terms: &'t Terms, facts: Vec<Fact>, ordinary: bool, budget: &mut Budget) -> Option<System<'t>> {
         let members = beneath(terms, facts.iter().flat_map(|fact| fact.terms()), budget)?;
-        Some(System { terms, members, facts })
+        Some(System { terms, members, facts, ordinary })
     }
 
     pub fn mentions(&self, term: TermId) -> bool {

@@ -8,15 +8,14 @@ use rand::{RngExt, SeedableRng};
 
 use super::floats::roundings;
 use super::system::beneath;
-use super::{Fact, Range, System, Term, TermId, boundary};
+use super::{Fact, ORDINARY, Range, System, Term, TermId, boundary};
 use crate::analysis::budget::Budget;
 
 /// Values to try for an input, plainest first.
-const PROBES: [f64; 17] =
-    [0.0, 1.0, -1.0, 2.0, 10.0, -10.0, 0.1, -0.1, 1e3, -1e3, 1e6, -1e6, 1e12, -1e12, 1e308, -1e308, 1e-320];
+const PROBES: [f64; 14] = [0.0, 1.0, -1.0, 2.0, 10.0, -10.0, 0.1, -0.1, 1e3, -1e3, 1e6, -1e6, ORDINARY, -ORDINARY];
 
-/// The probes from here on are for overflowing, and are otherwise no value to show.
-const EXTREME: usize = 14;
+/// Values that make arithmetic overflow.
+const EXTREMES: [f64; 3] = [1e308, -1e308, 1e-320];
 
 /// How many of a broken fact's inputs one move considers.
 const INPUTS_A_MOVE: usize = 4;
@@ -71,12 +70,16 @@ impl<'s> Search<'s> {
         self.values[place] = if range.contains(value) { value } else { range.roundest() };
     }
 
-    /// Starts again from other values: short decimals, which round, and later huge numbers, which absorb others.
+    /// Starts again from other values: short decimals, which round, and later huge ones, which absorb and overflow.
     fn scatter(&mut self, restart: usize) {
         for index in 0..self.inputs.len() {
             let digits = f64::from(self.random.random_range(-30..100));
-            let huge = restart >= 8 && self.random.random_bool(0.3);
-            let value = if huge { digits * 1e17 } else { digits / [1.0, 10.0][restart % 2] };
+            let value = match self.random.random_range(0..3) {
+                _ if self.system.ordinary || restart < 4 => digits / [1.0, 10.0][restart % 2],
+                0 => digits,
+                1 => digits * 1e17,
+                _ => EXTREMES[self.random.random_range(0..2)],
+            };
             self.set_within_range(self.inputs[index], value);
         }
     }
@@ -146,12 +149,13 @@ impl<'s> Search<'s> {
     /// The value of one input that mends a fact and leaves the fewest others broken, with their number.
     fn mend(&mut self, fact: Fact, input: usize) -> Option<(usize, f64)> {
         let (start, range) = (self.values[input], self.ranges[input]);
-        let probes = if matches!(fact, Fact::Overflows(_)) { &PROBES[..] } else { &PROBES[..EXTREME] };
-        let passing = probes
-            .iter()
-            .chain(&[range.low, range.high])
-            .find_map(|&probe| self.attempt(input, probe, Some(fact)).map(|broken| (broken, probe)))?;
-        if passing.0 == 0 && (passing.1.abs() <= 10.0 || probes[EXTREME.min(probes.len())..].contains(&passing.1)) {
+        let extremes = EXTREMES.into_iter().filter(|_| !self.system.ordinary);
+        let ends = [range.low, range.high].into_iter().filter(|end| end.abs() < f64::MAX);
+        let mut probes = PROBES.into_iter().chain(ends).chain(extremes.collect::<Vec<f64>>());
+        let passing = probes.find_map(|probe| self.attempt(input, probe, Some(fact)).map(|broken| (broken, probe)))?;
+        if passing.0 == 0
+            && (passing.1.abs() <= 10.0 && PROBES.contains(&passing.1) || matches!(fact, Fact::Overflows(_)))
+        {
             return Some(passing);
         }
         let edge = boundary(start, passing.1, |value| self.attempt(input, value, Some(fact)).is_some());
