@@ -1,18 +1,110 @@
 //! `kbann check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{Outcome, files};
+use clap::ValueEnum;
 
-/// Report the errors in theories
+use super::files::{self, Destination};
+use super::{Failure, Outcome, terminal};
+use crate::diagnostic::{self, Code, Diagnostic, Severity, Source};
+use crate::present::count;
+use crate::{syntax, theory};
+
+/// Report the errors and warnings in theories
 #[derive(clap::Args)]
 pub struct Check {
-    #[arg(required = true, value_name = "THEORY")]
+    #[arg(required_unless_present = "explain", value_name = "THEORY")]
     theories: Vec<PathBuf>,
+    /// Rewrite each theory with the fixes that need no guess, then report what is left
+    #[arg(long)]
+    fix: bool,
+    /// Fail on a warning, as on an error
+    #[arg(long)]
+    deny_warnings: bool,
+    /// How to print the diagnostics
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Print what a code means, with an example and its cure
+    #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with = "theories")]
+    explain: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+fn explanation(code: &str) -> Result<&'static str, &'static str> {
+    Code::find(code).and_then(Code::explanation).ok_or("give a code as a message shows it, such as `E101`")
 }
 
 impl Check {
     pub fn run(self) -> Outcome {
-        self.theories.iter().try_for_each(|path| files::read_theory(path).map(drop))
+        if let Some(explanation) = self.explain {
+            return terminal::print(format_args!("{explanation}\n"));
+        }
+        let mut checked = Vec::new();
+        let mut has_failed = false;
+        for path in &self.theories {
+            match self.check(path) {
+                Ok(found) => checked.push(found),
+                Err(failure) => has_failed |= failure.report() != 0,
+            }
+        }
+        let least = if self.deny_warnings { Severity::Warning } else { Severity::Error };
+        has_failed |= checked.iter().flat_map(|(_, found)| found).any(|diagnostic| diagnostic.severity >= least);
+
+        let all = checked.iter().map(|(source, found)| (source, &found[..]));
+        let printed = match self.format {
+            Format::Text => Ok(()),
+            Format::Json => terminal::print(format_args!("{:#}\n", diagnostic::to_json(all))),
+            Format::Sarif => terminal::print(format_args!("{:#}\n", diagnostic::to_sarif(all))),
+        };
+        if has_failed { Err(Failure::Reported) } else { printed }
     }
+
+    fn check(&self, path: &Path) -> Outcome<(Source, Vec<Diagnostic>)> {
+        let mut source = files::read_source(path)?;
+        if self.fix {
+            source = self.fix(path, source)?;
+        }
+        let (_, found) = theory::check(source.clone());
+        let found = syntax::without_allowed(&source, found);
+        if self.format == Format::Text {
+            terminal::diagnostics(&source, &found);
+            terminal::note(format_args!("{}: {}", source.name(), summary(&found)));
+        }
+        Ok((source, found))
+    }
+
+    /// A theory from standard input goes to standard output, fixed or not.
+    fn fix(&self, path: &Path, source: Source) -> Outcome<Source> {
+        let destination = Destination::new(path, &[])?;
+        if destination.is_standard_output() && self.format != Format::Text {
+            let failure = Failure::new("the fixed theory and the diagnostics cannot share standard output");
+            return Err(failure.with_help(Some("give the theory as a file, or leave out `--format`")));
+        }
+        let fixed = theory::fix(source);
+        if fixed.count > 0 || destination.is_standard_output() {
+            destination.write(fixed.source.text().as_bytes())?;
+        }
+        if fixed.count > 0 {
+            terminal::note(format_args!("{}: fixed {}", fixed.source.name(), count(fixed.count, "mistake")));
+        }
+        Ok(fixed.source)
+    }
+}
+
+fn summary(found: &[Diagnostic]) -> String {
+    let counted = |severity: Severity| {
+        let number = found.iter().filter(|diagnostic| diagnostic.severity == severity).count();
+        if number == 0 { format!("no {}s", severity.name()) } else { count(number, severity.name()) }
+    };
+    let fixable = match found.iter().filter(|diagnostic| !diagnostic.fix.is_empty()).count() {
+        0 => String::new(),
+        fixable => format!("; `--fix` mends {fixable}"),
+    };
+    format!("{}, {}{fixable}", counted(Severity::Error), counted(Severity::Warning))
 }

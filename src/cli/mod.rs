@@ -8,6 +8,7 @@ mod diff;
 mod eval;
 mod failure;
 mod files;
+mod fmt;
 mod init;
 mod predict;
 mod show;
@@ -42,6 +43,7 @@ enum Command {
     Cv(cv::Cv),
     Diff(diff::Diff),
     Show(show::Show),
+    Fmt(fmt::Fmt),
 }
 
 impl Command {
@@ -56,6 +58,7 @@ impl Command {
             Command::Cv(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),
+            Command::Fmt(command) => command.run(),
         }
     }
 }

@@ -33,7 +33,7 @@ macro_rules! codes {
 }
 
 codes! {
-    // E0: the text.
+    // E0 and W0: the text.
     Syntax = "E001" "syntax",
     MissingFullStop = "E002" "missing-full-stop",
     StrayFullStop = "E003" "stray-full-stop",
@@ -46,6 +46,8 @@ codes! {
     BadNumber = "E010" "bad-number",
     NeedsQuotes = "E011" "needs-quotes",
     PastLimit = "E012" "past-limit",
+    SplitNumber = "W001" "split-number",
+    UnknownLint = "W002" "unknown-lint",
 
     // E1: names and types.
     UnknownName = "E101" "unknown-name",
@@ -83,6 +85,18 @@ codes! {
 }
 
 impl Code {
+    /// Whether it is a warning, which a comment can allow.
+    pub fn is_lint(self) -> bool {
+        self.id().starts_with('W')
+    }
+
+    /// Its section of the manual, in Markdown: what it means, an example and the cure.
+    pub fn explanation(self) -> Option<&'static str> {
+        let mut sections =
+            include_str!("../../docs/diagnostics.md").split("\n## ").flat_map(|part| part.split("\n### "));
+        sections.find(|section| section.starts_with(self.id())).map(str::trim_end)
+    }
+
     /// The code with this number or name, in any letter case.
     pub fn find(text: &str) -> Option<Code> {
         let text = text.replace('_', "-");

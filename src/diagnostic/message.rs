@@ -45,6 +45,13 @@ pub struct Label {
     pub source: Option<Arc<Source>>,
 }
 
+impl Label {
+    /// The text that the span lies in, given the theory that was checked.
+    pub fn source_or<'a>(&'a self, checked: &'a Source) -> &'a Source {
+        self.source.as_deref().unwrap_or(checked)
+    }
+}
+
 /// Text to put in place of a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {

@@ -27,14 +27,14 @@ pub fn render_coloured(source: &Source, diagnostics: &[Diagnostic]) -> String {
 
 fn render_all(source: &Source, diagnostics: &[Diagnostic], coloured: bool) -> String {
     let shown = &diagnostics[..diagnostics.len().min(MOST_SHOWN)];
-    let sources = shown.iter().flat_map(labels).map(|label| source_of(label, source));
+    let sources = shown.iter().flat_map(labels).map(|label| label.source_or(source));
     let sources: HashMap<_, _> = sources.map(|source| (printable(source.name()), source)).collect();
     let mut cache = ariadne::sources(sources.into_iter().map(|(name, source)| (name, printable(visible(source)))));
 
     let mut reports = Vec::new();
     for diagnostic in shown {
         let fits = |label: &Label| {
-            let source = source_of(label, source);
+            let source = label.source_or(source);
             let lines = source.slice(source.lines_around(label.span));
             !source.text().trim().is_empty() && lines.lines().all(|line| line.len() <= LONGEST_DRAWN_LINE)
         };
@@ -54,10 +54,6 @@ fn labels(diagnostic: &Diagnostic) -> impl Iterator<Item = &Label> {
     once(&diagnostic.primary).chain(&diagnostic.labels)
 }
 
-fn source_of<'a>(label: &'a Label, checked: &'a Source) -> &'a Source {
-    label.source.as_deref().unwrap_or(checked)
-}
-
 fn report(source: &Source, diagnostic: &Diagnostic, coloured: bool) -> Report<'static, (String, Range<usize>)> {
     let (kind, colour) = match diagnostic.severity {
         Severity::Error => (ReportKind::Error, Color::Red),
@@ -74,7 +70,7 @@ fn report(source: &Source, diagnostic: &Diagnostic, coloured: bool) -> Report<'s
     for (index, label) in ordered {
         let message = if label.message.is_empty() { "here" } else { &label.message };
         report.add_label(
-            ariadne::Label::new(place(source_of(label, source), label.span))
+            ariadne::Label::new(place(label.source_or(source), label.span))
                 .with_message(printable(message))
                 .with_color(if index == 0 { colour } else { Color::Blue }),
         );
@@ -114,7 +110,7 @@ fn printable(text: &str) -> String {
 fn quoted(checked: &Source, diagnostic: &Diagnostic) -> String {
     let mut text = format!("[{}] {:?}: {}\n", diagnostic.code, diagnostic.severity, diagnostic.message);
     for label in labels(diagnostic) {
-        let (source, span) = (source_of(label, checked), label.span);
+        let (source, span) = (label.source_or(checked), label.span);
         let _ = write!(text, "  at {}:{}:{}", source.name(), source.line(span), source.column(span));
         let excerpt = source.excerpt(span);
         if !excerpt.is_empty() {

@@ -58,6 +58,12 @@ impl Source {
         &self.text
     }
 
+    /// What ends this text's lines, so that an edit adds more of the same.
+    pub fn line_break(&self) -> &'static str {
+        let first = self.line_starts().get(1).map_or("", |&second| &self.text[..second as usize]);
+        if first.ends_with("\r\n") { "\r\n" } else { "\n" }
+    }
+
     /// The text under a span, or nothing if the span is not of this text.
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.range()).unwrap_or_default()

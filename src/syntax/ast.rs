@@ -2,19 +2,19 @@
 
 use crate::diagnostic::Span;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ast {
     pub statements: Vec<Statement>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Statement {
     pub kind: StatementKind,
     /// With the full stop.
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     Input { names: Vec<Name>, kind: Type },
     Output { name: Name, kind: Type, default: Option<Value> },
@@ -24,7 +24,7 @@ pub enum StatementKind {
     Broken(Broken),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub fixed: bool,
     /// The `not` of a veto.
@@ -35,7 +35,7 @@ pub struct Rule {
 }
 
 /// What can be told of a statement that does not parse, so that its names raise no further errors.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Broken {
     /// The names that it may have been meant to define.
     pub defines: Vec<Name>,
@@ -43,7 +43,7 @@ pub struct Broken {
     pub may_be_output: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     /// Without backticks, in Unicode's composed form.
     pub text: String,
@@ -52,7 +52,7 @@ pub struct Name {
 }
 
 /// A literal, or a name that stands for one of a category's values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Value {
     /// Without quotes, in its canonical form.
     pub text: String,
@@ -68,13 +68,13 @@ pub enum Form {
     Truth(bool),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Type {
     pub kind: TypeKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum TypeKind {
     Number {
         missing: Vec<Value>,
@@ -93,13 +93,13 @@ pub enum TypeKind {
 }
 
 /// A condition or a number.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expression {
     pub kind: ExpressionKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExpressionKind {
     Or(Vec<Expression>),
     And(Vec<Expression>),

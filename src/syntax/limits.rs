@@ -17,3 +17,6 @@ pub const TOTAL_VALUES: usize = 10_000_000;
 
 /// Positions of one sequence.
 pub const SEQUENCE_LENGTH: usize = 100_000;
+
+/// Mistakes in the text, after which the rest is not read.
+pub const MISTAKES: usize = 10_000;

@@ -1,13 +1,18 @@
-//! From text to a tree: the scanner, the parser and its recovery from mistakes.
+//! From text to a tree and back: the scanner, the parser with its recovery from mistakes, and the formatter.
 //!
 //! Parsing always gives a tree, so that the checker and the editor work on broken text.
 
 pub mod ast;
 mod build;
+mod comments;
+mod format;
 pub mod limits;
 mod parse;
 pub mod quoting;
+mod recover;
 mod scan;
 
+pub use comments::without_allowed;
+pub use format::format;
 pub use parse::parse;
 pub use scan::{Token, TokenKind, scan};

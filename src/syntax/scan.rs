@@ -93,7 +93,11 @@ fn starting_with_symbol(text: &str, start: usize, previous: Option<Token>) -> Op
         let after = after.trim_start_matches(' ');
         let ends_number =
             || after.is_empty() || [".", ")", "\r", "\n", "and ", "or "].iter().any(|it| after.starts_with(it));
-        touches_operand || operand.is_some() && (after.starts_with(|next: char| next.is_ascii_digit()) || ends_number())
+        let nearby = &after[..after.floor_char_boundary(200)];
+        let ends_statement = || nearby.lines().next().is_some_and(|line| line.trim_end().ends_with('.'));
+        touches_operand
+            || operand.is_some()
+                && (after.starts_with(|next: char| next.is_ascii_digit()) || ends_number() || ends_statement())
     };
     match rest.chars().next()? {
         '%' if !is_arithmetic(&rest[1..]) => Some((TokenKind::ForeignComment, line().len())),

@@ -2,11 +2,13 @@
 
 mod check;
 mod expression;
+mod fix;
 mod ir;
 mod linear;
 pub mod print;
 
 pub use check::{Checked, Rejected, Role, Symbol, check};
 pub use expression::{Arithmetic, Comparison, Condition, Function, Number};
+pub use fix::{Fixed, fix};
 pub use ir::*;
 pub use linear::{Algebra, Bearing, Linear, Term};

@@ -245,7 +245,12 @@ impl Checker {
                     None => "they do not have the same values",
                 }
             }
-            _ => "only one of them is a category",
+            _ => {
+                let message = format!("`{}` is a category, and `{}` is not", left_name.text, right_name.text);
+                let error = Diagnostic::error(Code::BadComparison, span, message)
+                    .with_help(format!("compare `{}` with one of its values", left_name.text));
+                return self.fail(self.with_definition(self.with_definition(error, &left_name.text), &right_name.text));
+            }
         };
         let message = format!("`{}` cannot be compared with `{}`", left_name.text, right_name.text);
         let error = Diagnostic::error(Code::BadComparison, span, message).with_primary(reason).with_help(format!(
