@@ -6,9 +6,10 @@ use clap::ValueEnum;
 
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
+use crate::analysis;
 use crate::diagnostic::{self, Code, Diagnostic, Severity, Source};
 use crate::present::count;
-use crate::{syntax, theory};
+use crate::theory::{self, Checked};
 
 /// Report the errors and warnings in theories
 #[derive(clap::Args)]
@@ -70,8 +71,7 @@ impl Check {
         if self.fix {
             source = self.fix(path, source)?;
         }
-        let (_, found) = theory::check(source.clone());
-        let found = syntax::without_allowed(&source, found);
+        let found = Checked::new(source.clone()).with_lints(analysis::lint).diagnostics;
         if self.format == Format::Text {
             terminal::diagnostics(&source, &found);
             terminal::note(format_args!("{}: {}", source.name(), summary(&found)));

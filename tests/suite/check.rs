@@ -35,7 +35,7 @@ impl Folder {
 
 #[test]
 fn every_file_is_checked_and_the_exit_code_tells() {
-    let warned = SOUND.replace("age > 65", "min(age, 70,000) > 65");
+    let warned = SOUND.replace("age > 65", "max(age, 10,000) > 65");
     let allowed = warned.replace("65.", "65. # allow(W001)");
     let folder =
         Folder::with(&[("a", SOUND), ("b", &SOUND.replace("age >", "agee >")), ("c", &warned), ("d", &allowed)]);

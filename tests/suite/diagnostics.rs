@@ -12,8 +12,7 @@ output y: bool.\n";
 /// What `kbann check` finds without data.
 fn diagnose(text: &str) -> (Source, Vec<Diagnostic>) {
     let source = Source::new("t.rules", text);
-    let (_, diagnostics) = theory::check(source.clone());
-    (source, diagnostics)
+    (source.clone(), Checked::new(source).with_lints(kbann::analysis::lint).diagnostics)
 }
 
 fn codes(text: &str) -> Vec<&'static str> {
@@ -40,8 +39,7 @@ fn each_code_has_an_example_that_gives_it_and_a_cure_that_passes() {
         assert_eq!(codes(example), [code.id()], "{}", diagnostic::render(&source, &diagnostics));
         assert!(diagnostics[0].help.is_some(), "{code} has no help");
         assert_snapshot!(code.id(), format!("{example}\n{}", diagnostic::render(&source, &diagnostics)));
-        let (source, diagnostics) = diagnose(cure);
-        let left = without_allowed(&source, diagnostics);
+        let (source, left) = diagnose(cure);
         assert!(left.is_empty(), "the cure of {code}:\n{}", diagnostic::render(&source, &left));
     }
 }
@@ -78,6 +76,8 @@ fn a_broken_declaration_raises_nothing_where_its_names_are_used() {
         "inptu a, b: number.",
         "input a b: number.",
         "input `a, b: number.",
+        "input \"a, b: number.",
+        "input a: , b: number.",
     ] {
         assert_eq!(
             codes(&format!("{declaration}\noutput y: bool.\ny if a > 1 and b = red.")).len(),

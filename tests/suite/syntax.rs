@@ -344,3 +344,13 @@ fn a_long_chain_of_rules_needs_no_recursion() {
     assert_eq!(codes(format!("output p0: bool.\n{chain}p30000 if true.")), []);
     assert_eq!(codes(format!("output p0: bool.\n{chain}p30000 if p0.")), [Code::Cycle]);
 }
+
+#[test]
+fn any_three_slips_in_a_row_are_refused_without_a_panic() {
+    let openers = ["", "=>", ",", "$", "(1) ", " if ", " input ", " test "];
+    for (opener, one) in openers.iter().flat_map(|opener| SLIPS.iter().map(move |one| (opener, one))) {
+        for other in SLIPS {
+            assert!(!codes(format!("{opener}{one}{other}")).is_empty());
+        }
+    }
+}

@@ -75,7 +75,12 @@ impl<'a> Run<'a> {
             TokenKind::Close => false,
             TokenKind::Word if next.is("and") || next.is("or") => false,
             TokenKind::Word if follows_word && self.touches_next(stop) => self.opening(stop + 1).is_some(),
-            _ => !next.is_any(&[",", "<", "<=", ">", ">=", "+", "*", "/"]) || self.starts_line(stop + 1),
+            TokenKind::Stop => true,
+            _ if stop == 0 || self.starts_line(stop + 1) || self.opening(stop + 1).is_some() => true,
+            _ => {
+                let goes_on = next.kind == TokenKind::Symbol || next.is("[") || next.is("if");
+                !goes_on && self.has(stop - 1, Piece::ends_operand)
+            }
         }
     }
 }

@@ -123,7 +123,10 @@ impl Repair<'_> {
             let accepted =
                 self.pieces.iter().map(|piece| piece.span.end).filter(|&end| end <= error.span().start).max();
             self.diagnostics.retain(|repair| {
-                !matches!(repair.code, Code::ForeignRule | Code::MissingFullStop) && Some(repair.span().end) < accepted
+                let rests_on_brackets = repair.code == Code::ForeignSpelling && error.code == Code::UnbalancedBracket;
+                !matches!(repair.code, Code::ForeignRule | Code::MissingFullStop)
+                    && !rests_on_brackets
+                    && Some(repair.span().end) < accepted
             });
         }
         parsed
@@ -157,9 +160,11 @@ fn salvage(pieces: &[Piece]) -> Broken {
             backticked: piece.kind == TokenKind::Backticked,
             span: piece.span,
         };
-        // An unclosed backtick has swallowed a name, and with it the rest of the declaration.
+        // An unclosed quote has swallowed the rest of its line: plain words, or a name that it should have closed.
         let swallowed = pieces.iter().filter(|piece| piece.kind == TokenKind::Unclosed).flat_map(|piece| {
-            let parts = piece.text.trim_start_matches('`').split([',', ':']);
+            let words = piece.text.split(|it: char| !it.is_alphanumeric() && it != '_');
+            let parts =
+                words.chain(piece.text.trim_start_matches('`').split([',', ':'])).filter(|part| !part.is_empty());
             parts.map(|part| Name { text: quoting::read_name(part.trim()), backticked: true, span: piece.span })
         });
         let quoted = pieces.iter().filter(|piece| piece.kind == TokenKind::String);
@@ -167,7 +172,7 @@ fn salvage(pieces: &[Piece]) -> Broken {
             quoted.map(|piece| Name { text: quoting::read_string(&piece.text), backticked: false, span: piece.span });
         pieces.iter().filter(|piece| piece.is_name()).map(name).chain(swallowed).chain(quoted).collect()
     };
-    let separator = pieces.iter().position(|piece| piece.is_if() || piece.is_any(&[":", "="]));
+    let separator = pieces.iter().position(|piece| piece.is_if() || piece.is("=") && pieces[0].is("let"));
     let (head, body) = match (pieces.iter().position(shapes::is_then), separator) {
         (Some(then), _) => (&pieces[then..], &pieces[..then]),
         (None, Some(separator)) if separator > 0 => pieces.split_at(separator),

@@ -171,7 +171,7 @@ impl<'a> Repair<'a> {
             {
                 return None;
             }
-            "=>" if has_if || self.pieces[0].is_any(&["test", "let"]) => ">=",
+            "=>" if has_if || self.pieces.first().is_some_and(|first| first.is_any(&["test", "let"])) => ">=",
             word if piece.kind == TokenKind::Word => match &*word.to_lowercase() {
                 "and" if is_infix => "and",
                 "or" if is_infix => "or",

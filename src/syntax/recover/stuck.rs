@@ -352,6 +352,7 @@ impl Stuck<'_> {
                 (Rule::stop, "a full stop"),
                 (Rule::expect_word, "`expect` and a condition"),
                 (Rule::string, "the test's name, between quotes,"),
+                (Rule::name, "a name"),
                 (Rule::equals, "`=`"),
                 (Rule::open_brace, "a list of values between braces"),
                 (Rule::value, "a value"),
@@ -359,7 +360,6 @@ impl Stuck<'_> {
                 (Rule::signed, "a position"),
                 (Rule::number, "a number"),
                 (Rule::close_square, "`]`"),
-                (Rule::name, "a name"),
             ];
             words.iter().find(|(wanted, _)| self.expects(*wanted)).map_or("something else", |(_, words)| words)
         };

@@ -49,6 +49,19 @@ impl Checked {
         let theory = if is_sound { Ok(order::sorted(theory)) } else { Err(theory.source) };
         Checked { theory, diagnostics, symbols: names.into_symbols() }
     }
+
+    pub fn source(&self) -> &Source {
+        self.theory.as_ref().map_or_else(|source| source, Theory::source)
+    }
+
+    /// Adds what `lint` finds, if there is a theory to lint, then drops every warning that a comment allows.
+    pub fn with_lints(mut self, lint: impl FnOnce(&Theory) -> Vec<Diagnostic>) -> Checked {
+        let mut diagnostics = std::mem::take(&mut self.diagnostics);
+        diagnostics.extend(self.theory.as_ref().map(lint).unwrap_or_default());
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+        self.diagnostics = syntax::without_allowed(self.source(), diagnostics);
+        self
+    }
 }
 
 /// The theory, unless it has errors, and every diagnostic.
