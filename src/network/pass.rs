@@ -293,6 +293,8 @@ impl Pass {
                 target[links + link] += factor * kernels::dot(simd, errors, self.signals.line(wiring.sources[link]));
             }
             if let Some(column) = unit.column {
+                // A threshold's column has gaps where it has no link, and descent cannot tell them from weights.
+                let factor = if descent.is_some() && unit.role == Role::Threshold { 0.0 } else { factor };
                 for (scaled, error) in self.by_column.line_mut(column).iter_mut().zip(errors) {
                     (load(simd, error) * factor).store_array(scaled);
                 }
