@@ -24,6 +24,8 @@ pub mod model;
 
 pub mod evaluate;
 
+pub mod refine;
+
 pub mod train;
 
 pub mod present;

@@ -1,0 +1,179 @@
+//! The moves that refit a comparison's constants, or tilt it into a line over one more column.
+
+use super::draft::Draft;
+use super::line::{Knob, Line};
+use super::moves::{Move, Proposal, best};
+use super::node::{Form, Logic, Node, NodeId};
+use super::stakes::Stakes;
+use super::threshold::{Scope, Threshold};
+use crate::schema::{InputId, Kind};
+use crate::theory::{Number, NumberId};
+
+/// The most rows near a threshold that are asked which column it should lean on.
+const SCREENED_ROWS: usize = 400;
+/// How many standard errors from chance a column must be, there, to be tried.
+const LEAST_SIGNAL: f64 = 2.5;
+const PARTNERS: usize = 2;
+/// The most written constants of one comparison that are tried.
+const MOST_LITERALS: usize = 12;
+
+/// Where one of a line's constants is kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Slot {
+    Literal(NumberId),
+    Offset,
+    Slope(InputId),
+}
+
+impl Draft<'_> {
+    /// Better values for the constants that a comparison has.
+    pub fn refit(&self, node: NodeId, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+        let threshold = self.nodes[node].threshold().filter(|threshold| threshold.is_inequality())?;
+        self.fit(node, threshold.tilt.map(|tilt| tilt.1), stakes)
+    }
+
+    /// The best line over the comparison's own columns and one more.
+    pub fn tilt(&self, node: NodeId, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+        let threshold = self.nodes[node].threshold().filter(|threshold| threshold.is_inequality())?;
+        if threshold.tilt.is_some() || self.nodes[node].form != Form::Plain || !threshold.counted().is_empty() {
+            return None;
+        }
+        let partners = self.partners(node, threshold, stakes[node].as_ref()?);
+        best(partners.into_iter().filter_map(|partner| self.fit(node, Some(partner), stakes)))
+    }
+
+    /// The number columns that best tell the rows near a threshold apart.
+    fn partners(&self, node: NodeId, threshold: &Threshold, stakes: &Stakes) -> Vec<InputId> {
+        let (outline, margins) = (self.outline, threshold.margins(self.scope()));
+        let mut near: Vec<_> = stakes.wants_true.or(&stakes.wants_false).iter().collect();
+        let kept = (near.len() / 2).clamp(SCREENED_ROWS / 8, SCREENED_ROWS);
+        if near.len() > kept {
+            near.select_nth_unstable_by(kept, |&one, &other| margins[one].abs().total_cmp(&margins[other].abs()));
+            near.truncate(kept);
+        }
+        let wanted: Vec<f64> = near.iter().map(|&row| f64::from(stakes.wants_true.contains(row))).collect();
+        let steps = threshold.written().map_or(&[][..], |sides| &sides.steps);
+        let is_free = |input: InputId| {
+            threshold.column() != Some(input)
+                && steps.iter().all(|&step| outline.theory[step] != Number::Input(input))
+                && !(outline.is_written(node) && outline.has_gaps[input.index()])
+        };
+        let numbers =
+            outline.theory.schema().inputs_by_id().filter(|input| matches!(input.1.kind, Kind::Number { .. }));
+        let signals = numbers.filter(|input| is_free(input.0)).map(|(input, _)| {
+            let column = outline.examples.table.numbers(input);
+            (signal(near.iter().map(|&row| column[row]).zip(wanted.iter().copied())), input)
+        });
+        let mut signals: Vec<_> = signals.filter(|signal| signal.0 >= LEAST_SIGNAL).collect();
+        signals.sort_by(|one, other| other.0.total_cmp(&one.0));
+        signals.into_iter().take(PARTNERS).map(|signal| signal.1).collect()
+    }
+
+    fn fit(&self, node: NodeId, partner: Option<InputId>, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+        let slots = self.slots(node, partner);
+        let line = self.line(node, &slots, stakes)?;
+        let (start, elsewhere) = (line.values(), self.errors() as f64 - line.errors(&line.values()) as f64);
+        let price = |errors: usize| self.outline.errors_cost(elsewhere + errors as f64);
+        let values = line.fit(&price);
+        let saving = line.cost(&start, &price) - line.cost(&values, &price);
+        (values != start).then(|| Proposal { saving, step: self.setting(node, slots.into_iter().zip(values)) })
+    }
+
+    fn slots(&self, node: NodeId, partner: Option<InputId>) -> Vec<Slot> {
+        let sides = self.nodes[node].threshold().and_then(Threshold::written);
+        let steps = sides.iter().flat_map(|sides| sides.steps.iter().rev());
+        let literals = steps.filter(|step| self.outline.users.contains_key(step)).take(MOST_LITERALS);
+        let mut slots: Vec<_> = literals.copied().map(Slot::Literal).collect();
+        slots.reverse();
+        if slots.is_empty() && self.nodes[node].form == Form::Plain {
+            slots.push(Slot::Offset);
+        }
+        slots.extend(partner.map(Slot::Slope));
+        slots
+    }
+
+    /// A slot's value now, the value that costs nothing, and what any other costs besides its digits.
+    fn knob(&self, threshold: &Threshold, slot: Slot) -> Knob {
+        let (value, written, surcharge) = match slot {
+            Slot::Literal(literal) => {
+                let written = self.outline.written_value(literal);
+                (*self.literals.get(&literal).unwrap_or(&written), written, self.outline.literal_cost(literal))
+            }
+            Slot::Offset => (threshold.offset, 0.0, 0.0),
+            Slot::Slope(_) => (threshold.tilt.map_or(0.0, |tilt| tilt.0), 0.0, self.outline.variable_cost()),
+        };
+        Knob { value, written, surcharge, gradient: Vec::new() }
+    }
+
+    /// The rows at stake in a comparison, and in all others that share a constant with it.
+    fn line(&self, node: NodeId, slots: &[Slot], stakes: &[Option<Stakes>]) -> Option<Line> {
+        let own = self.nodes[node].threshold().filter(|_| !slots.is_empty())?;
+        let mut line = Line { knobs: slots.iter().map(|&slot| self.knob(own, slot)).collect(), ..Line::default() };
+        let mut users = vec![node];
+        for slot in slots {
+            users.extend(if let Slot::Literal(literal) = slot { &self.outline.users[literal][..] } else { &[] });
+        }
+        users.sort_unstable();
+        users.dedup();
+        for user in users.into_iter().filter(|&user| !self.nodes[user].dropped) {
+            let threshold = self.nodes[user].threshold().filter(|threshold| threshold.is_inequality());
+            let (Some(threshold), Some(stakes)) = (threshold, &stakes[user]) else { continue };
+            let margins = threshold.margins(self.scope());
+            let nudged = slots.iter().zip(&line.knobs).map(|(&slot, knob)| {
+                let nudge = if knob.value == 0.0 { 1.0 } else { knob.value.abs() / 16.0 };
+                let (mut threshold, mut literals) = (threshold.clone(), self.literals.clone());
+                match slot {
+                    Slot::Literal(literal) => _ = literals.insert(literal, knob.value + nudge),
+                    _ if user == node => slot.set(&mut threshold, knob.value + nudge),
+                    _ => {}
+                }
+                (nudge, threshold.margins(Scope { literals: &literals, ..self.scope() }))
+            });
+            let nudged: Vec<_> = nudged.collect();
+            let (wants_true, wants_false) = stakes.under(self.nodes[user].negated);
+            for (rows, sign) in [(wants_true, 1.0), (wants_false, -1.0)] {
+                let is_known = |&row: &usize| margins[row].is_finite() && nudged.iter().all(|it| it.1[row].is_finite());
+                let rows: Vec<_> = rows.iter().filter(is_known).collect();
+                line.margins.extend(rows.iter().map(|&row| sign * margins[row]));
+                line.wins_ties.resize(line.margins.len(), threshold.comparison.holds(0, 0) == (sign > 0.0));
+                for (knob, (nudge, moved)) in line.knobs.iter_mut().zip(&nudged) {
+                    knob.gradient.extend(rows.iter().map(|&row| sign * (moved[row] - margins[row]) / nudge));
+                }
+            }
+        }
+        Some(line)
+    }
+
+    fn setting(&self, node: NodeId, values: impl Iterator<Item = (Slot, f64)>) -> Move {
+        let (mut with, mut literals) = (Node::clone(&self.nodes[node]), Vec::new());
+        for (slot, value) in values {
+            match (slot, &mut with.logic) {
+                (Slot::Literal(literal), _) => literals.push((literal, value)),
+                (_, Logic::Threshold(threshold)) => slot.set(threshold, value),
+                _ => {}
+            }
+        }
+        Move::Replace { node, with, literals }
+    }
+}
+
+impl Slot {
+    fn set(self, threshold: &mut Threshold, value: f64) {
+        match self {
+            Slot::Offset => threshold.offset = value,
+            Slot::Slope(partner) => threshold.tilt = (value != 0.0).then_some((value, partner)),
+            Slot::Literal(_) => {}
+        }
+    }
+}
+
+/// The size of a correlation in standard errors, over the pairs that have no gap.
+fn signal(pairs: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let ([mut count, mut x, mut y, mut xx, mut xy], mut origin) = ([0.0; 5], None);
+    for (value, wanted) in pairs.filter(|pair| !pair.0.is_nan()) {
+        let value = value - *origin.get_or_insert(value);
+        (count, x, y, xx, xy) = (count + 1.0, x + value, y + wanted, xx + value * value, xy + value * wanted);
+    }
+    let spread = (xx - x * x / count) * (y - y * y / count);
+    if spread > 0.0 { (xy - x * y / count).abs() / (spread / count).sqrt() } else { 0.0 }
+}

@@ -1,0 +1,174 @@
+//! The search: takes the move that saves most until none saves anything, then tries again from nearby drafts.
+//!
+//! Stakes only estimate what a move saves. Each is checked by evaluating the draft before it is taken.
+
+use std::collections::HashMap;
+
+use super::draft::Draft;
+use super::moves::{Move, Proposal, best};
+use super::node::{Form, Gate, Logic, NodeId};
+use super::stakes::Stakes;
+use super::vocabulary::{Variable, vocabulary};
+
+/// Savings smaller than this are rounding error.
+const NEGLIGIBLE: f64 = 1e-6;
+/// The most estimates that are checked in one round.
+const MOST_CHECKED: usize = 12;
+/// The additions that are polished in one round, before they are compared with other moves.
+const POLISHED: usize = 2;
+/// An addition that falls short by no more than this may still pay once it is polished.
+const WITHIN_REACH: f64 = 4.0;
+const MOST_ROUNDS: usize = 2000;
+
+/// A search for one kind of move at one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Task {
+    Refit,
+    Tilt,
+    Values,
+    Grow,
+}
+
+pub(super) struct Search {
+    vocabulary: Vec<Variable>,
+}
+
+/// What each task's move saved when it was last found. A task is repeated only if that much could win the round.
+type Promises = HashMap<(NodeId, Task), f64>;
+
+impl<'a> Draft<'a> {
+    pub fn tasks(&self, node: NodeId) -> &'static [Task] {
+        match &self.nodes[node].logic {
+            _ if self.nodes[node].dropped => &[],
+            Logic::Threshold(_) => &[Task::Refit, Task::Tilt],
+            Logic::Test(_) if self.nodes[node].form == Form::Plain => &[Task::Values],
+            Logic::Gate(_) if self.nodes[node].is_open() => &[Task::Grow],
+            _ => &[],
+        }
+    }
+
+    fn improved_by(&self, proposal: Option<Proposal>) -> Option<Draft<'a>> {
+        let draft = self.after(&proposal.filter(|proposal| proposal.saving > NEGLIGIBLE)?.step);
+        (draft.cost() < self.cost() - NEGLIGIBLE).then_some(draft)
+    }
+
+    /// The draft with each conjunction of three or more loosened, if it has any.
+    fn loosened(&self, slack: usize) -> Option<Draft<'a>> {
+        let mut draft = self.clone();
+        let mut changed = Vec::new();
+        for &id in self.order.iter().filter(|&&id| matches!(self.nodes[id].form, Form::Joined | Form::Motif)) {
+            if let Some(gate) = self.nodes[id].gate().filter(|gate| !gate.any && gate.members.len() >= 3) {
+                let slack = slack.min(gate.members.len() - 2);
+                draft.node_mut(id).logic = Logic::Gate(Gate { slack, ..gate.clone() });
+                changed.push(id);
+            }
+        }
+        draft.refresh(&changed);
+        (!changed.is_empty()).then_some(draft)
+    }
+}
+
+impl Search {
+    pub fn new(draft: &Draft) -> Search {
+        Search { vocabulary: vocabulary(draft.outline) }
+    }
+
+    /// The cheapest draft that can be found from this one.
+    pub fn run<'a>(&self, written: &Draft<'a>) -> Draft<'a> {
+        // Rules that are too strict in several places at once give no single move a row to correct.
+        let loosened = (1..=2).filter_map(|slack| written.loosened(slack));
+        let loosened = cheapest(loosened.map(|draft| self.descend(draft, &mut Promises::new(), false)));
+        let is_loose = |draft: &Draft| draft.nodes.iter().any(|node| node.gate().is_some_and(|gate| gate.slack > 0));
+        let starts = [written.clone()].into_iter().chain(loosened.filter(is_loose));
+        let found = cheapest(starts.map(|draft| self.descend(draft, &mut Promises::new(), true)));
+        found.unwrap_or_else(|| written.clone())
+    }
+
+    pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+        match task {
+            Task::Refit => draft.refit(node, stakes),
+            Task::Tilt => draft.tilt(node, stakes),
+            Task::Values => draft.other_values(node, stakes[node].as_ref()?),
+            Task::Grow => draft.grow(node, stakes[node].as_ref()?, &self.vocabulary),
+        }
+    }
+
+    fn descend<'a>(&self, mut draft: Draft<'a>, promises: &mut Promises, grows: bool) -> Draft<'a> {
+        for _ in 0..MOST_ROUNDS {
+            match self.step(&draft, promises, grows) {
+                Some(better) => draft = better,
+                None => break,
+            }
+        }
+        draft
+    }
+
+    fn step<'a>(&self, draft: &Draft<'a>, promises: &mut Promises, grows: bool) -> Option<Draft<'a>> {
+        let stakes = draft.stakes();
+        let mut proposals = Vec::from_iter(draft.other_default());
+        let mut tasks = Vec::new();
+        for &node in draft.order.iter() {
+            let Some(own) = &stakes[node] else { continue };
+            proposals.extend(draft.simple_moves(node, own));
+            let allowed = draft.tasks(node).iter().filter(|&&task| grows || task == Task::Refit);
+            tasks.extend(allowed.map(|&task| (*promises.get(&(node, task)).unwrap_or(&f64::INFINITY), node, task)));
+        }
+        tasks.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let mut tasks = tasks.into_iter().peekable();
+        loop {
+            let mut most = proposals.iter().map(|proposal| proposal.saving).fold(0.0, f64::max);
+            while let Some((_, node, task)) = tasks.next_if(|task| most <= NEGLIGIBLE || task.0 >= most) {
+                let proposal = self.perform(draft, node, task, &stakes);
+                let saving = proposal.as_ref().map_or(f64::MIN, |proposal| proposal.saving);
+                promises.insert((node, task), saving);
+                most = most.max(saving);
+                proposals.extend(proposal);
+            }
+            let taken = self.check(draft, std::mem::take(&mut proposals));
+            if taken.is_some() || tasks.peek().is_none() {
+                return taken;
+            }
+        }
+    }
+
+    /// The best of these moves that truly saves something.
+    fn check<'a>(&self, draft: &Draft<'a>, mut proposals: Vec<Proposal>) -> Option<Draft<'a>> {
+        proposals.sort_by(|one, other| other.saving.total_cmp(&one.saving));
+        let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add { .. }));
+        let (cost, mut most, mut taken) = (draft.cost(), NEGLIGIBLE, None);
+        for (index, proposal) in edits.iter().take(MOST_CHECKED).chain(&additions).enumerate() {
+            let rank = index.checked_sub(edits.len().min(MOST_CHECKED));
+            let is_polished = rank.is_some_and(|rank| rank < POLISHED) && proposal.saving > most / 4.0 - WITHIN_REACH;
+            if proposal.saving > most || is_polished {
+                let trial = self.tried(draft, &proposal.step);
+                if cost - trial.cost() > most {
+                    (most, taken) = (cost - trial.cost(), Some(trial));
+                }
+            }
+        }
+        taken
+    }
+
+    /// The draft after a move, with whatever that added refitted, tilted and pruned.
+    pub fn tried<'a>(&self, before: &Draft<'a>, step: &Move) -> Draft<'a> {
+        let mut draft = before.after(step);
+        let added = before.nodes.len() + 1..draft.nodes.len();
+        let mut stakes = if added.is_empty() { Vec::new() } else { draft.stakes() };
+        for node in added.clone() {
+            for &task in draft.tasks(node).iter().rev() {
+                let mut proposal = self.perform(&draft, node, task, &stakes);
+                while let Some(better) = draft.improved_by(proposal) {
+                    draft = better;
+                    stakes = draft.stakes();
+                    let drops = added.clone().filter_map(|node| Some(draft.simple_moves(node, stakes[node].as_ref()?)));
+                    proposal = best(drops.flatten());
+                }
+            }
+        }
+        draft
+    }
+}
+
+fn cheapest<'a>(drafts: impl Iterator<Item = Draft<'a>>) -> Option<Draft<'a>> {
+    drafts.min_by(|one, other| one.cost().total_cmp(&other.cost()))
+}

@@ -1,0 +1,206 @@
+//! Places a line so that it gets the fewest rows wrong, with constants as round as those rows allow.
+//!
+//! Each row's margin is linear in the constants, so the best step in any one direction is found exactly by a sort.
+
+use super::cost::number_cost;
+
+/// The most constants that are fitted together.
+const MOST_JOINT: usize = 4;
+const MOST_CYCLES: usize = 6;
+/// The rows nearest the line, about some of which it is turned.
+const PIVOT_ROWS: usize = 32;
+
+/// One constant of the line.
+#[derive(Clone, Debug)]
+pub(super) struct Knob {
+    pub value: f64,
+    /// The value that costs nothing.
+    pub written: f64,
+    /// What any other value costs, besides its digits.
+    pub surcharge: f64,
+    /// How much each row's margin grows with it.
+    pub gradient: Vec<f64>,
+}
+
+/// The rows at stake, each of which is right where its margin is positive.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Line {
+    pub margins: Vec<f64>,
+    /// Whether a margin of exactly zero is right too.
+    pub wins_ties: Vec<bool>,
+    pub knobs: Vec<Knob>,
+}
+
+/// The nats that a line costs with so many errors.
+pub(super) type Price<'a> = &'a dyn Fn(usize) -> f64;
+
+impl Knob {
+    fn cost(&self, value: f64) -> f64 {
+        if value == self.written { 0.0 } else { self.surcharge + number_cost(value) }
+    }
+}
+
+impl Line {
+    pub fn values(&self) -> Vec<f64> {
+        self.knobs.iter().map(|knob| knob.value).collect()
+    }
+
+    pub fn errors(&self, values: &[f64]) -> usize {
+        let margins = self.margins_at(values);
+        margins.iter().zip(&self.wins_ties).filter(|&(&margin, &tie)| margin < 0.0 || margin == 0.0 && !tie).count()
+    }
+
+    pub fn cost(&self, values: &[f64], price: Price) -> f64 {
+        price(self.errors(values)) + self.knobs.iter().zip(values).map(|(knob, &value)| knob.cost(value)).sum::<f64>()
+    }
+
+    /// The cheapest values found by moving each constant alone, or all together.
+    pub fn fit(&self, price: Price) -> Vec<f64> {
+        let start = self.values();
+        let alone = (0..start.len()).map(|knob| self.rounded(start.clone(), &[knob], price));
+        let mut options: Vec<_> = [start.clone()].into_iter().chain(alone).collect();
+        if (2..=MOST_JOINT).contains(&start.len()) {
+            // The last constants are the likeliest to be slopes, which the others can make up for once rounded.
+            let knobs: Vec<_> = (0..start.len()).rev().collect();
+            options.push(self.rounded(self.descended(), &knobs, price));
+        }
+        cheapest(options, |values| self.cost(values, price)).unwrap_or(start)
+    }
+
+    fn margins_at(&self, values: &[f64]) -> Vec<f64> {
+        let mut margins = self.margins.clone();
+        for (knob, value) in self.knobs.iter().zip(values).filter(|(knob, value)| knob.value != **value) {
+            for (margin, gradient) in margins.iter_mut().zip(&knob.gradient) {
+                let step = (value - knob.value) * gradient;
+                // A row that lands on the line must not be put to one side of it by rounding.
+                *margin = if (*margin + step).abs() <= step.abs() * 1e-9 { 0.0 } else { *margin + step };
+            }
+        }
+        margins
+    }
+
+    /// Shifts and turns the line until that corrects no more rows.
+    fn descended(&self) -> Vec<f64> {
+        let mut values = self.values();
+        let mut errors = self.errors(&values);
+        for _ in 0..MOST_CYCLES {
+            for (first, second) in (0..values.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
+                let (along, across) = (&self.knobs[second].gradient, &self.knobs[first].gradient);
+                for ratio in pivots(&self.margins_at(&values), along, across) {
+                    let direction: Vec<_> =
+                        along.iter().zip(across).map(|(along, across)| along - ratio * across).collect();
+                    let step = best_step(&self.margins_at(&values), &direction);
+                    values[second] += step;
+                    values[first] -= ratio * step;
+                }
+                values[first] += best_step(&self.margins_at(&values), across);
+            }
+            let before = std::mem::replace(&mut errors, self.errors(&values));
+            if errors >= before || errors == 0 {
+                break;
+            }
+        }
+        values
+    }
+
+    /// Settles these constants in turn on their cheapest values, refitting the later ones to each value tried.
+    fn rounded(&self, mut values: Vec<f64>, knobs: &[usize], price: Price) -> Vec<f64> {
+        let Some((&knob, later)) = knobs.split_first() else { return values };
+        values[knob] += best_step(&self.margins_at(&values), &self.knobs[knob].gradient);
+        let fewest = self.errors(&values);
+        let mut options = Vec::new();
+        for group in [vec![self.knobs[knob].written]].into_iter().chain(roundings(values[knob])) {
+            let first = options.len();
+            for value in group {
+                let mut trial = values.clone();
+                trial[knob] = value;
+                if !options.iter().any(|option: &Vec<f64>| option[knob] == value) {
+                    // Trying every rounding of every later constant would take time exponential in their number.
+                    options.push(later.iter().fold(trial, |trial, &next| self.rounded(trial, &[next], price)));
+                }
+            }
+            if options[first..].iter().any(|option| self.errors(option) <= fewest) {
+                break;
+            }
+        }
+        cheapest(options, |option| self.cost(option, price)).unwrap_or(values)
+    }
+}
+
+fn cheapest(options: Vec<Vec<f64>>, cost: impl Fn(&[f64]) -> f64) -> Option<Vec<f64>> {
+    let costed = options.into_iter().filter(|option| option.iter().all(|value| value.is_finite()));
+    costed.map(|option| (cost(&option), option)).min_by(|one, other| one.0.total_cmp(&other.0)).map(|best| best.1)
+}
+
+/// The numbers on each side of a value, nearer first, to ever more digits.
+fn roundings(value: f64) -> impl Iterator<Item = Vec<f64>> {
+    let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
+    let units = [(1.0, 0), (5.0, 1), (1.0, 1), (5.0, 2)].into_iter().chain((2..12).map(|places| (1.0, places)));
+    units.map(move |(multiple, places): (f64, i32)| {
+        let power = 10f64.powi((magnitude - places).abs());
+        let scaled = |count: f64| if magnitude >= places { count * multiple * power } else { count * multiple / power };
+        let count = value / scaled(1.0);
+        vec![scaled(count.round()), scaled(count.floor() + count.ceil() - count.round())]
+    })
+}
+
+/// Ratios of two gradients at which to turn the line: in the middle of the rows nearest it, and towards each end.
+fn pivots(margins: &[f64], along: &[f64], across: &[f64]) -> Vec<f64> {
+    let rows = (0..margins.len()).filter(|&row| across[row] != 0.0);
+    let mut near: Vec<_> = rows.map(|row| ((margins[row] / across[row]).abs(), along[row] / across[row])).collect();
+    if near.len() > PIVOT_ROWS {
+        near.select_nth_unstable_by(PIVOT_ROWS, |one, other| one.0.total_cmp(&other.0));
+        near.truncate(PIVOT_ROWS);
+    }
+    near.sort_unstable_by(|one, other| one.1.total_cmp(&other.1));
+    let mut ratios: Vec<_> =
+        [4, 1, 7].iter().filter_map(|eighths| Some(near.get(near.len() * eighths / 8)?.1)).collect();
+    ratios.dedup();
+    ratios
+}
+
+/// The step along a direction that leaves the fewest margins negative: the middle of a gap between two rows.
+fn best_step(margins: &[f64], direction: &[f64]) -> f64 {
+    // A key holds the step at which a row crosses the line, as a sortable f32, with the way it crosses in its last bit.
+    let key = |crossing: f64, becomes_right: bool| {
+        let bits = (crossing as f32 + 0.0).to_bits();
+        (bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)) & !1 | u32::from(becomes_right)
+    };
+    let crossing = |key: u32| f64::from(f32::from_bits(if key >> 31 == 1 { key ^ 1 << 31 } else { !key } & !1));
+    let moved = margins.iter().zip(direction).filter(|(_, direction)| **direction != 0.0);
+    let mut keys: Vec<u32> = moved.map(|(margin, &direction)| key(-margin / direction, direction > 0.0)).collect();
+    keys.sort_unstable();
+    let (mut right, mut best) = (0, (i64::MIN, 0f64));
+    for pair in keys.windows(2) {
+        right += if pair[0] & 1 == 1 { 1 } else { -1 };
+        if right >= best.0 && pair[1] >> 1 > (pair[0] >> 1) + 1 {
+            let step = crossing(pair[0]).midpoint(crossing(pair[1]));
+            if step.is_finite() && (right > best.0 || step.abs() < best.1.abs()) {
+                best = (right, step);
+            }
+        }
+    }
+    best.1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Knob, Line};
+
+    #[test]
+    fn a_slope_and_an_offset_come_back_round() {
+        // Rows are right above y = 30 x + 250; the line starts at y = 400.
+        let points = (0..2000).map(|row| (f64::from(row % 11), f64::from(row * 37 % 701)));
+        let signed: Vec<_> = points.map(|(x, y)| (if y >= 30.0 * x + 250.0 { 1.0 } else { -1.0 }, x, y)).collect();
+        let knob = |value, gradient| Knob { value, written: 0.0, surcharge: 0.0, gradient };
+        let line = Line {
+            margins: signed.iter().map(|(sign, _, y)| sign * (y - 400.0)).collect(),
+            wins_ties: signed.iter().map(|row| row.0 > 0.0).collect(),
+            knobs: vec![
+                knob(400.0, signed.iter().map(|(sign, ..)| -sign).collect()),
+                knob(0.0, signed.iter().map(|(sign, x, _)| -sign * x).collect()),
+            ],
+        };
+        assert_eq!(line.fit(&|errors| 5.0 * errors as f64), [250.0, 30.0]);
+    }
+}

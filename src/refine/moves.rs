@@ -1,0 +1,241 @@
+//! The edits that a draft can take, and those of them that need no search to find.
+
+use super::cost::NEW_GATE;
+use super::draft::{Draft, negation};
+use super::node::{Form, Gate, Logic, Node, NodeId, Test};
+use super::stakes::Stakes;
+use crate::schema::{Code, InputId, Kind};
+use crate::symbolic::Truths;
+use crate::theory::{Comparison, Number, NumberId};
+
+#[derive(Clone, Debug)]
+pub(super) enum Move {
+    /// Drops a member of a gate, or restores a written one.
+    Toggle(NodeId),
+    /// Puts an edited copy in a node's place, and gives written constants these values.
+    Replace {
+        node: NodeId,
+        with: Node,
+        literals: Vec<(NumberId, f64)>,
+    },
+    /// Makes a disjunction true, or a conjunction false, where all of these hold.
+    Add {
+        gate: NodeId,
+        antecedents: Vec<Node>,
+    },
+    Default(Option<Code>),
+}
+
+/// A move, with an estimate of the nats that it would save.
+#[derive(Clone, Debug)]
+pub(super) struct Proposal {
+    pub saving: f64,
+    pub step: Move,
+}
+
+impl Move {
+    pub fn replace(node: NodeId, with: Node) -> Move {
+        Move::Replace { node, with, literals: Vec::new() }
+    }
+}
+
+impl<'a> Draft<'a> {
+    pub fn after(&self, step: &Move) -> Draft<'a> {
+        let mut draft = self.clone();
+        let changed = match step {
+            &Move::Toggle(node) => draft.toggle(node),
+            Move::Replace { node, with, literals } => draft.replace(*node, with, literals),
+            Move::Add { gate, antecedents } => draft.add(*gate, antecedents),
+            Move::Default(default) => {
+                draft.default = *default;
+                Vec::new()
+            }
+        };
+        draft.refresh(&changed);
+        draft
+    }
+
+    fn members_mut(&mut self, gate: NodeId) -> &mut Vec<NodeId> {
+        let Logic::Gate(gate) = &mut self.node_mut(gate).logic else { unreachable!("only a gate is a parent") };
+        &mut gate.members
+    }
+
+    fn toggle(&mut self, node: NodeId) -> Vec<NodeId> {
+        let Some(parent) = self.nodes[node].parent else { return Vec::new() };
+        self.node_mut(node).dropped ^= true;
+        if !self.outline.is_written(node) {
+            self.members_mut(parent).retain(|&member| member != node);
+            self.reorder();
+        }
+        vec![parent]
+    }
+
+    fn replace(&mut self, node: NodeId, with: &Node, literals: &[(NumberId, f64)]) -> Vec<NodeId> {
+        *self.node_mut(node) = with.clone();
+        let mut changed = vec![node];
+        for &(literal, value) in literals {
+            if self.outline.theory[literal] == Number::Constant(value) {
+                self.literals.remove(&literal);
+            } else {
+                self.literals.insert(literal, value);
+            }
+            changed.extend(&self.outline.users[&literal]);
+        }
+        if !self.outline.is_written(node) && self.guard(node) {
+            self.reorder();
+        }
+        changed
+    }
+
+    fn add(&mut self, gate: NodeId, antecedents: &[Node]) -> Vec<NodeId> {
+        // A conjunction gains "not all of these" as "any of these fails", so added gates alternate and need no `not`.
+        let is_exception = self.nodes[gate].gate().is_some_and(|gate| !gate.any);
+        let added = self.push(Node { parent: Some(gate), ..Node::new(Logic::gate(is_exception, vec![]), Form::Added) });
+        self.members_mut(gate).push(added);
+        for antecedent in antecedents {
+            let negated = antecedent.negated != is_exception;
+            let member = self.push(Node { parent: Some(added), negated, ..antecedent.clone() });
+            self.members_mut(added).push(member);
+            self.guard(member);
+        }
+        self.reorder();
+        vec![added]
+    }
+
+    /// Puts `not missing(x)` before an added antecedent on a column with gaps, so that it leaves no answer unknown.
+    fn guard(&mut self, node: NodeId) -> bool {
+        let Some(parent) = self.nodes[node].parent else { return false };
+        let count = self.nodes.len();
+        for input in self.nodes[node].needs().into_iter().filter(|input| self.outline.has_gaps[input.index()]) {
+            let logic = Logic::Test(Test::Missing(input));
+            if self.live(parent).all(|member| self.nodes[member].logic != logic) {
+                let negated = self.nodes[parent].gate().is_some_and(|gate| !gate.any);
+                let guard = self.push(Node { parent: Some(parent), negated, ..Node::new(logic, Form::Plain) });
+                let members = self.members_mut(parent);
+                members.insert(members.iter().position(|&member| member == node).unwrap_or(0), guard);
+            }
+        }
+        self.nodes.len() > count
+    }
+
+    /// What it would save, before the cost of saying so, to give a node these values.
+    pub fn worth_of(&self, node: NodeId, stakes: &Stakes, truths: &Truths) -> f64 {
+        self.worth(stakes.won_by(truths) as f64 - stakes.won_by(&self.truths[node]) as f64)
+    }
+
+    /// A replacement for a node, which would have these values.
+    fn propose(&self, node: NodeId, stakes: &Stakes, with: Node, truths: &Truths) -> Proposal {
+        let price = self.cost_as(node, &with) - self.node_cost(node);
+        Proposal { saving: self.worth_of(node, stakes, truths) - price, step: Move::replace(node, with) }
+    }
+
+    /// Dropping or restoring a node, turning it round, and loosening or tightening it.
+    pub fn simple_moves(&self, id: NodeId, stakes: &Stakes) -> Vec<Proposal> {
+        let node = &*self.nodes[id];
+        let mut proposals = Vec::from_iter(self.toggling(id, stakes));
+        if node.dropped || !self.outline.is_written(id) {
+            return proposals;
+        }
+        match (&node.logic, node.form) {
+            (Logic::Threshold(threshold), Form::Plain) => {
+                let (negated, mirrored) = (threshold.comparison.negated(), threshold.comparison.mirrored());
+                let others: &[Comparison] =
+                    if threshold.is_inequality() { &[mirrored, negated, mirrored.negated()] } else { &[negated] };
+                for &comparison in others {
+                    let with = node.comparing(comparison);
+                    proposals.push(self.propose(id, stakes, with.clone(), &self.evaluate_as(id, &with, &self.truths)));
+                }
+            }
+            (_, Form::Plain | Form::Name(_)) => {
+                let with = Node { negated: !node.negated, ..node.clone() };
+                proposals.push(self.propose(id, stakes, with, &negation(&self.truths[id])));
+            }
+            (Logic::Gate(gate), Form::Joined | Form::Motif) => {
+                let loosest = self.live(id).count() - 1;
+                let nearby = gate.slack.saturating_sub(1)..=loosest.min(gate.slack + 2);
+                let tallies = self.tallies(id, gate, nearby.end() + 1, &self.truths);
+                let mut options: Vec<_> = nearby.clone().map(|slack| (slack, gate.decide(&tallies, slack))).collect();
+                if !nearby.contains(&loosest) && node.form == Form::Joined {
+                    options.push((loosest, self.join(!gate.any, self.live(id).map(|member| &*self.truths[member]))));
+                }
+                for (slack, truths) in options.into_iter().filter(|option| option.0 != gate.slack) {
+                    let with = Node { logic: Logic::Gate(Gate { slack, ..gate.clone() }), ..node.clone() };
+                    proposals.push(self.propose(id, stakes, with, &truths));
+                }
+            }
+            _ => {}
+        }
+        proposals
+    }
+
+    fn toggling(&self, id: NodeId, stakes: &Stakes) -> Option<Proposal> {
+        let node = &self.nodes[id];
+        let absent = self.constant(!self.nodes[node.parent?].gate()?.any);
+        let present = stakes.won_by(&self.truths[id]) as f64 - stakes.won_by(&absent) as f64;
+        let saving = match self.outline.is_written(id) {
+            true if node.dropped => self.worth(present) + self.outline.variable_cost(),
+            _ if !self.can_drop(id) || self.is_guard(id) => return None,
+            true => self.worth(-present) - self.outline.variable_cost(),
+            false => self.worth(-present) + self.subtree_cost(id),
+        };
+        Some(Proposal { saving, step: Move::Toggle(id) })
+    }
+
+    /// Changes which of a category's values pass a test.
+    pub fn other_values(&self, id: NodeId, stakes: &Stakes) -> Option<Proposal> {
+        let node = &*self.nodes[id];
+        let Logic::Test(Test::Values { input, values }) = &node.logic else { return None };
+        let gains = self.gains_by_value(*input, stakes, node.negated)?;
+        let written = match self.outline.nodes.get(id).map(|written| &written.logic) {
+            Some(Logic::Test(Test::Values { values, .. })) => values,
+            _ => values,
+        };
+        let gain = |code: Code| gains[usize::from(code)] * if written.binary_search(&code).is_ok() { -1 } else { 1 };
+        let mut switches: Vec<Code> = (0..gains.len() as Code).filter(|&code| gain(code) > 0).collect();
+        switches.sort_by_key(|&code| -gain(code));
+        let won = |values: &[Code]| values.iter().map(|&code| gains[usize::from(code)]).sum::<i64>();
+        let options = (0..=switches.len().min(MOST_SWITCHES)).filter_map(|count| {
+            let passes = |code: &Code| written.binary_search(code).is_ok() != switches[..count].contains(code);
+            let others: Vec<Code> = (0..gains.len() as Code).filter(passes).collect();
+            let worth = self.worth((won(&others) - won(values)) as f64);
+            let is_new = !others.is_empty() && others != *values;
+            let with = Node { logic: Logic::Test(Test::Values { input: *input, values: others }), ..node.clone() };
+            let saving = worth - self.cost_as(id, &with) + self.node_cost(id);
+            is_new.then(|| Proposal { saving, step: Move::replace(id, with) })
+        });
+        best(options)
+    }
+
+    /// For each listed value, how many more rows are right if it passes than if it does not.
+    fn gains_by_value(&self, input: InputId, stakes: &Stakes, negated: bool) -> Option<Vec<i64>> {
+        let Kind::Category(category) = &self.outline.theory.schema().input(input).kind else { return None };
+        let (codes, mut gains) = (self.outline.examples.table.codes(input), vec![0; category.values.len()]);
+        let (wants_true, wants_false) = stakes.under(negated);
+        for (rows, gain) in [(wants_true, 1), (wants_false, -1)] {
+            rows.iter().for_each(|row| _ = gains.get_mut(usize::from(codes[row])).map(|total| *total += gain));
+        }
+        Some(gains)
+    }
+
+    /// Gives a default to a theory that was written without one.
+    pub fn other_default(&self) -> Option<Proposal> {
+        if self.outline.theory.decision().default.is_some() {
+            return None;
+        }
+        let unanswered = self.join(true, self.roots().map(|root| &*self.truths[root])).fails;
+        let won = |class: Code| self.outline.classes[usize::from(class)].count_shared(&unanswered) as f64;
+        let now = self.default.map_or(0.0, won);
+        best((0..self.outline.classes.len() as Code).map(|class| {
+            let price = if self.default.is_none() { NEW_GATE } else { 0.0 };
+            Proposal { saving: self.worth(won(class) - now) - price, step: Move::Default(Some(class)) }
+        }))
+    }
+}
+
+/// The most values that one move adds to a test or takes from it.
+const MOST_SWITCHES: usize = 12;
+
+/// The first of those that save most.
+pub(super) fn best(proposals: impl IntoIterator<Item = Proposal>) -> Option<Proposal> {
+    proposals.into_iter().min_by(|one, other| other.saving.total_cmp(&one.saving))
+}

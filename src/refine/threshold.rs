@@ -1,0 +1,179 @@
+//! A comparison of numbers whose constants can move, evaluated a column at a time.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::node::NodeId;
+use crate::schema::InputId;
+use crate::symbolic::{RowSet, Truths};
+use crate::table::Table;
+use crate::theory::{self, Algebra, Bearing, Comparison, ConditionId, Number, NumberId, Theory};
+
+/// The written constants that have moved, with their new values.
+pub(super) type Literals = BTreeMap<NumberId, f64>;
+
+/// `left comparison right + slope * partner + offset`. A written one starts with neither slope nor offset.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Threshold {
+    pub sides: Sides,
+    pub comparison: Comparison,
+    pub tilt: Option<(f64, InputId)>,
+    pub offset: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Sides {
+    /// An input on the left, and nothing but the tilt and the offset on the right.
+    Column(InputId),
+    Written(Rc<WrittenSides>),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct WrittenSides {
+    pub left: NumberId,
+    pub right: NumberId,
+    /// Every number that the sides use, each after its operands.
+    pub steps: Vec<NumberId>,
+    /// The members of its counts, sorted.
+    counted: Vec<NodeId>,
+}
+
+/// What a threshold is evaluated on.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub theory: &'a Theory,
+    pub table: &'a Table,
+    pub literals: &'a Literals,
+    pub truths: &'a [Rc<Truths>],
+}
+
+impl WrittenSides {
+    pub fn new(theory: &Theory, left: NumberId, right: NumberId) -> WrittenSides {
+        let (mut steps, mut counted, mut pending) = (BTreeSet::new(), BTreeSet::new(), vec![left, right]);
+        while let Some(number) = pending.pop() {
+            if !steps.insert(number) {
+                continue;
+            }
+            for operand in theory.operands(theory::Node::Number(number)) {
+                match operand {
+                    theory::Node::Number(operand) => pending.push(operand),
+                    theory::Node::Condition(member) => _ = counted.insert(member.index()),
+                }
+            }
+        }
+        WrittenSides { left, right, steps: steps.into_iter().collect(), counted: counted.into_iter().collect() }
+    }
+
+    /// `unknown` says what a count adds for a member on the rows where that is unknown.
+    fn evaluate<'a>(&self, scope: Scope<'a>, unknown: &dyn Fn(ConditionId) -> f64) -> [Cow<'a, [f64]>; 2] {
+        let rows = scope.table.rows();
+        let place = |number: NumberId| self.steps.partition_point(|&step| step < number);
+        let mut columns: Vec<Cow<[f64]>> = Vec::with_capacity(self.steps.len());
+        for &step in &self.steps {
+            columns.push(match &scope.theory[step] {
+                Number::Constant(written) => vec![*scope.literals.get(&step).unwrap_or(written); rows].into(),
+                Number::Input(input) => scope.table.numbers(*input).into(),
+                Number::Formula(formula) => columns[place(scope.theory[*formula].definition)].clone(),
+                Number::Apply(function, operand) => {
+                    columns[place(*operand)].iter().map(|&value| function.apply(value)).collect()
+                }
+                Number::Chain { first, rest } => {
+                    let mut results = columns[place(*first)].to_vec();
+                    for &(operation, operand) in rest {
+                        let pairs = results.iter_mut().zip(&*columns[place(operand)]);
+                        pairs.for_each(|(result, &operand)| *result = operation.apply(*result, operand));
+                    }
+                    results.into()
+                }
+                Number::Count(members) => {
+                    let mut counts = vec![0.0; rows];
+                    for &member in members {
+                        let truths = &scope.truths[member.index()];
+                        truths.holds.iter().for_each(|row| counts[row] += 1.0);
+                        truths.unknown().iter().for_each(|row| counts[row] += unknown(member));
+                    }
+                    counts.into()
+                }
+            });
+        }
+        [self.left, self.right].map(|side| columns[place(side)].clone())
+    }
+}
+
+impl Threshold {
+    pub fn new(sides: Sides, comparison: Comparison, offset: f64) -> Threshold {
+        Threshold { sides, comparison, tilt: None, offset }
+    }
+
+    pub fn written(&self) -> Option<&WrittenSides> {
+        if let Sides::Written(sides) = &self.sides { Some(sides) } else { None }
+    }
+
+    pub fn counted(&self) -> &[NodeId] {
+        self.written().map_or(&[], |sides| &sides.counted)
+    }
+
+    pub fn column(&self) -> Option<InputId> {
+        if let Sides::Column(input) = self.sides { Some(input) } else { None }
+    }
+
+    pub fn added_inputs(&self) -> impl Iterator<Item = InputId> + use<> {
+        self.column().into_iter().chain(self.tilt.map(|tilt| tilt.1))
+    }
+
+    pub fn is_inequality(&self) -> bool {
+        !matches!(self.comparison, Comparison::Equal | Comparison::NotEqual)
+    }
+
+    /// How far each row lies on the side where an inequality holds. Not finite where that is unknown.
+    pub fn margins(&self, scope: Scope) -> Vec<f64> {
+        let [left, right] = self.sides(scope, &|_| f64::NAN);
+        let sign = if self.comparison.holds(1, 0) { 1.0 } else { -1.0 };
+        left.iter().zip(&*right).map(|(left, right)| sign * (left - right)).collect()
+    }
+
+    /// `bearings` gives the way in which each member of a count pushes this comparison.
+    pub fn truths(&self, scope: Scope, bearings: &BTreeMap<ConditionId, Bearing>) -> Truths {
+        let at_extreme = |hopeful: bool| {
+            let [left, right] = self.sides(scope, &|member| match bearings.get(&member) {
+                Some(Bearing::For) => f64::from(hopeful),
+                Some(Bearing::Against) => f64::from(!hopeful),
+                Some(Bearing::Either) | None => f64::NAN,
+            });
+            let known = RowSet::from_fn(left.len(), |row| left[row].is_finite() & right[row].is_finite());
+            let holds = RowSet::from_fn(left.len(), |row| self.comparison.holds(left[row], right[row])).and(&known);
+            Truths { fails: known.without(&holds), holds }
+        };
+        let worst = at_extreme(false);
+        if self.counted().iter().all(|&member| scope.truths[member].unknown().is_empty()) {
+            return worst;
+        }
+        Truths { holds: worst.holds, fails: at_extreme(true).fails }
+    }
+
+    fn sides<'a>(&self, scope: Scope<'a>, unknown: &dyn Fn(ConditionId) -> f64) -> [Cow<'a, [f64]>; 2] {
+        let [left, mut right] = match &self.sides {
+            Sides::Column(input) => [scope.table.numbers(*input).into(), vec![0.0; scope.table.rows()].into()],
+            Sides::Written(sides) => sides.evaluate(scope, unknown),
+        };
+        if let Some((slope, partner)) = self.tilt {
+            let pairs = right.to_mut().iter_mut().zip(scope.table.numbers(partner));
+            pairs.for_each(|(right, partner)| *right += slope * partner);
+        }
+        if self.offset != 0.0 {
+            right.to_mut().iter_mut().for_each(|right| *right += self.offset);
+        }
+        [left, right]
+    }
+}
+
+/// For each comparison with a count in it, the way in which each member pushes it.
+pub(super) fn bearings(theory: &Theory) -> Vec<BTreeMap<ConditionId, Bearing>> {
+    let algebra = Algebra::new(theory);
+    let of_condition = |(id, condition): (ConditionId, &theory::Condition)| match condition {
+        theory::Condition::Compare { .. } => algebra.antecedents(id).into_iter().collect(),
+        _ => BTreeMap::new(),
+    };
+    theory.conditions().map(of_condition).collect()
+}

@@ -1,0 +1,110 @@
+//! The antecedents that a new rule may use, each with the rows on which it holds.
+
+use super::cost::number_cost;
+use super::node::{Form, Logic, Node, Test};
+use super::outline::Outline;
+use super::threshold::{Sides, Threshold};
+use crate::schema::{Bases, Code, InputId, Kind, MISSING};
+use crate::symbolic::RowSet;
+use crate::theory::Comparison;
+
+/// The cuts that all number columns share between them. A cut only starts a threshold off; refitting places it.
+const CUTS_IN_ALL: usize = 1200;
+const CUTS_A_COLUMN: (usize, usize) = (7, 24);
+/// The most values that are sorted to choose a column's cuts.
+const SAMPLE: usize = 1024;
+/// The commonest values of a category that are tried.
+const VALUES_A_COLUMN: usize = 48;
+/// Each base, and the pyrimidines.
+const LETTERS: [Bases; 5] = [Bases(1), Bases(2), Bases(4), Bases(8), Bases(0b1010)];
+
+/// The antecedents on one column, or on one position of a sequence. Each may also be negated.
+pub(super) struct Variable {
+    /// The rows on which its antecedents are true or false.
+    pub known: RowSet,
+    pub antecedents: Vec<Antecedent>,
+}
+
+pub(super) struct Antecedent {
+    pub node: Node,
+    pub holds: RowSet,
+    pub cost: f64,
+}
+
+pub(super) fn vocabulary(outline: &Outline) -> Vec<Variable> {
+    let (schema, table) = (outline.theory.schema(), &outline.examples.table);
+    let numbers = schema.inputs.iter().filter(|input| matches!(input.kind, Kind::Number { .. })).count();
+    let cuts = (CUTS_IN_ALL / numbers.max(1)).clamp(CUTS_A_COLUMN.0, CUTS_A_COLUMN.1);
+    let mut variables = Vec::new();
+    for (input, field) in schema.inputs_by_id() {
+        let missing = Test::Missing(input).truths(table);
+        let mut add = |antecedents| variables.push(Variable { known: missing.fails.clone(), antecedents });
+        match &field.kind {
+            Kind::Number { .. } => add(thresholds(outline, input, cuts)),
+            Kind::Bool => add(values(outline, input, 2, false)),
+            Kind::Category(category) => add(values(outline, input, category.values.len(), category.ordered)),
+            Kind::Dna(positions) => (0..positions.length()).for_each(|offset| add(letters(outline, input, offset))),
+        }
+        if !missing.holds.is_empty() {
+            let known = missing.holds.or(&missing.fails);
+            variables
+                .push(Variable { known, antecedents: vec![testing(outline, Test::Missing(input), missing.holds)] });
+        }
+    }
+    variables
+}
+
+fn testing(outline: &Outline, test: Test, holds: RowSet) -> Antecedent {
+    Antecedent { cost: outline.test_cost(&test), node: Node::new(Logic::Test(test), Form::Plain), holds }
+}
+
+fn letters(outline: &Outline, input: InputId, offset: usize) -> Vec<Antecedent> {
+    let (length, sequences) = outline.examples.table.sequences(input);
+    let column: Vec<u8> = sequences.iter().skip(offset).step_by(length).copied().collect();
+    let letter = |allowed: Bases| {
+        let holds = RowSet::from_fn(column.len(), |row| column[row] & !allowed.0 == 0);
+        testing(outline, Test::Letter { input, offset, allowed }, holds)
+    };
+    LETTERS.map(letter).into()
+}
+
+fn values(outline: &Outline, input: InputId, listed: usize, ordered: bool) -> Vec<Antecedent> {
+    let codes = outline.examples.table.codes(input);
+    let mut counts = vec![0; listed];
+    codes.iter().for_each(|&code| _ = counts.get_mut(usize::from(code)).map(|count| *count += 1));
+    let mut common: Vec<Code> = (0..listed as Code).filter(|&code| counts[usize::from(code)] > 0).collect();
+    common.sort_by_key(|&code| std::cmp::Reverse(counts[usize::from(code)]));
+    common.truncate(VALUES_A_COLUMN);
+    let range = |first: Code, last: Code| {
+        let holds = RowSet::from_fn(codes.len(), |row| (first..=last).contains(&codes[row]) & (codes[row] != MISSING));
+        testing(outline, Test::Values { input, values: (first..=last).collect() }, holds)
+    };
+    let inner = common.iter().filter(|&&code| ordered && code > 1 && usize::from(code) + 1 < listed);
+    let ranges = inner.map(|&code| range(code, listed as Code - 1));
+    common.iter().map(|&code| range(code, code)).chain(ranges).collect()
+}
+
+/// Cuts at quantiles of the distinct values, so that a column that is mostly zero is still cut where it varies.
+fn thresholds(outline: &Outline, input: InputId, count: usize) -> Vec<Antecedent> {
+    let numbers = outline.examples.table.numbers(input);
+    let sample = numbers.iter().step_by(numbers.len().div_ceil(SAMPLE).max(1));
+    let mut distinct: Vec<f64> = sample.copied().filter(|number| !number.is_nan()).collect();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let inner = (1..=count).map(|cut| cut * distinct.len() / (count + 1));
+    let mut cuts: Vec<f64> = inner.filter(|&at| at > 0).map(|at| distinct[at]).collect();
+    cuts.dedup();
+    // A row goes into the set of the highest cut that it reaches, and each set then takes in the one above.
+    let mut sets = vec![RowSet::empty(numbers.len()); cuts.len() + 1];
+    for (row, number) in numbers.iter().enumerate() {
+        sets[cuts.iter().filter(|&cut| cut <= number).count()].insert(row);
+    }
+    (1..cuts.len()).rev().for_each(|cut| sets[cut] = sets[cut].or(&sets[cut + 1]));
+    let antecedent = |(at, holds): (f64, RowSet)| Antecedent {
+        node: Node::new(Logic::Threshold(Threshold::new(Sides::Column(input), Comparison::AtLeast, at)), Form::Plain),
+        holds,
+        // Refitting will round it, most often to two digits or fewer.
+        cost: outline.variable_cost() + number_cost(at).min(number_cost(11.0)),
+    };
+    cuts.into_iter().zip(sets.into_iter().skip(1)).map(antecedent).collect()
+}
