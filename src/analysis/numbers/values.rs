@@ -12,7 +12,7 @@ use super::{Fact, ORDINARY, Range, System, Term, TermId, boundary};
 use crate::analysis::budget::Budget;
 
 /// Values to try for an input, plainest first.
-const PROBES: [f64; 14] = [0.0, 1.0, -1.0, 2.0, 10.0, -10.0, 0.1, -0.1, 1e3, -1e3, 1e6, -1e6, ORDINARY, -ORDINARY];
+const PROBES: [f64; 14] = [0.0, 1.0, 2.0, 10.0, 0.1, 1e3, 1e6, -1.0, -10.0, -0.1, -1e3, -1e6, ORDINARY, -ORDINARY];
 
 /// Values that make arithmetic overflow.
 const EXTREMES: [f64; 3] = [1e308, -1e308, 1e-320];
@@ -129,13 +129,14 @@ impl<'s> Search<'s> {
             let mut inputs: Vec<usize> = beneath.into_iter().map(|term| self.system.place(term)).collect();
             inputs.retain(|place| self.inputs.binary_search(place).is_ok());
             inputs.shuffle(&mut self.random);
+            // Few real columns are ever negative, so a row reads better without such values.
             let mut best: Option<(usize, usize, f64)> = None;
             for &input in inputs.iter().take(INPUTS_A_MOVE) {
                 let before = self.values[input];
                 let found = self.mend(fact, input).map(|(broken, value)| (broken, input, value));
                 self.values[input] = before;
-                best = best.into_iter().chain(found).min_by_key(|&(broken, ..)| broken);
-                if matches!(best, Some((0, ..))) {
+                best = best.into_iter().chain(found).min_by_key(|&(broken, _, value)| (broken, value < 0.0));
+                if matches!(best, Some((0, _, 0.0..))) {
                     break;
                 }
             }
