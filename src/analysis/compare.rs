@@ -11,7 +11,7 @@ use crate::schema::InputId;
 use crate::symbolic::Decider;
 use crate::theory::{Condition, Theory, print};
 
-/// The steps for each of the three scopes: about a second's work.
+/// The steps for each of the three scopes: a few seconds' work.
 const STEPS: usize = 100_000_000;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -13,7 +13,6 @@ impl Linter<'_> {
         let theory = self.theory;
         let mut pending = Vec::new();
         for (id, rule) in theory.rules() {
-            self.turn_to(rule);
             pending.extend((!self.reported[id.index()]).then_some(Node::Condition(rule.body)));
             while let Some(node) = pending.pop() {
                 match node {
@@ -46,6 +45,8 @@ impl Linter<'_> {
         for (place, &member) in members.iter().enumerate().rev() {
             let earlier = &members[place.saturating_sub(NEIGHBOURS)..place];
             let others: Vec<_> = earlier.iter().chain(needed.iter().rev().take(NEIGHBOURS)).copied().collect();
+            let theory = self.theory;
+            self.turn_to(others.iter().chain([&member]).map(|&id| theory.span(Node::Condition(id))));
             match self.idle_member(member, is_and).or_else(|| self.implied_member(member, others, is_and)) {
                 Some(warning) => self.warnings.push(warning),
                 None => needed.push(member),
@@ -60,6 +61,10 @@ impl Linter<'_> {
     }
 
     fn idle_member(&mut self, member: ConditionId, is_and: bool) -> Option<Diagnostic> {
+        // A predicate that is constant has had its warning.
+        if matches!(self.theory[member], Condition::Predicate(_)) {
+            return None;
+        }
         let proof = self.refute(&[&[self.as_antecedent(member, is_and).fails]])?;
         let (verdict, value) = if is_and { ("always holds", false) } else { ("can never hold", true) };
         let message = format!("{} {verdict}", self.quote(member, "this condition"));

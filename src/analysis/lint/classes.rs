@@ -63,7 +63,7 @@ impl Linter<'_> {
             {
                 continue;
             }
-            self.turn_to(rule);
+            self.turn_to(spans.iter().copied().chain([rule.span]));
             if let Some(proof) = self.refute(&[&[self.encoding.truth(rule.body).holds, allowed]]) {
                 let message = format!("this rule can never make `{output}` true");
                 let warning = Diagnostic::warning(Code::HiddenClass, rule.span, message)

@@ -21,7 +21,7 @@ impl Linter<'_> {
             let Node::Condition(condition) = node else { continue };
             let warning = match (rules[condition.index()], predicates[condition.index()]) {
                 (Some(id), _) => {
-                    self.turn_to(&theory[id]);
+                    self.turn_to([theory[id].span]);
                     let warning = self.never_holds(&theory[id]).or_else(|| self.always_holds(&theory[id]));
                     self.reported[id.index()] = warning.is_some();
                     warning
@@ -90,9 +90,8 @@ impl Linter<'_> {
     }
 
     fn always_holds_between_rules(&mut self, predicate: &Predicate) -> Option<Diagnostic> {
-        let [first, _, ..] = predicate.rules[..] else { return None };
-        self.turn_to(&self.theory[first]);
-        self.solver.reach += predicate.rules.iter().map(|&rule| self.theory[rule].span.range().len()).sum::<usize>();
+        let (theory, rules) = (self.theory, Some(&predicate.rules).filter(|rules| rules.len() > 1)?);
+        self.turn_to(rules.iter().map(|&rule| theory[rule].span));
         let proof = self.refute(&[&[self.encoding.truth(predicate.definition).fails]])?;
         let warning =
             Diagnostic::warning(Code::AlwaysHolds, predicate.span, format!("`{}` always holds", predicate.name));

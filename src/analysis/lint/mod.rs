@@ -13,14 +13,14 @@ use super::inputs::Inputs;
 use super::logic::{Encoding, Literal, Scope, Solver, Truth};
 use super::numbers::ORDINARY;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::theory::{ConditionId, Node, Rule, Theory};
+use crate::theory::{ConditionId, Node, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.
 const STEPS: usize = 6_000_000;
 const PATIENCE: usize = 1_500_000;
 
-/// The steps that each rule adds, so that a long theory's last rules are not left with none.
-const STEPS_A_RULE: usize = 150;
+/// The steps that each turn to new text adds, so that a long theory's last rules are not left with none.
+const STEPS_A_TURN: usize = 40;
 
 /// How far the questions about one rule may reach into what it uses, times the number of rules.
 const SHARED_REACH: usize = 100_000;
@@ -69,10 +69,11 @@ impl Proof {
 }
 
 impl Linter<'_> {
-    /// Sets the limits for the questions about one rule: they reach all of the rule itself, and some way beneath it.
-    fn turn_to(&mut self, rule: &Rule) {
-        self.solver.reach = rule.span.range().len() + (SHARED_REACH / self.theory.rules().len()).max(8);
-        self.solver.budget.grant(STEPS_A_RULE);
+    /// Sets the limits for questions about some text. They reach all that is written there, and some way beneath it.
+    fn turn_to(&mut self, spans: impl IntoIterator<Item = Span>) {
+        let written: usize = spans.into_iter().map(|span| span.range().len()).sum();
+        self.solver.reach = written + (SHARED_REACH / self.theory.rules().len()).max(8);
+        self.solver.budget.grant(STEPS_A_TURN);
     }
 
     /// A proof that no row satisfies any of the goals.

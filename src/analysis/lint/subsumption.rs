@@ -61,7 +61,7 @@ impl Linter<'_> {
     fn group(&mut self, rules: Vec<RuleId>) -> Group {
         let mut atoms = Vec::new();
         for &rule in &rules {
-            self.turn_to(&self.theory[rule]);
+            self.turn_to([self.theory[rule].span]);
             atoms.push(self.solver.implied_atoms(self.body(rule).holds));
         }
         let mut uses = HashMap::<Literal, usize>::default();
@@ -78,7 +78,7 @@ impl Linter<'_> {
 
     fn subsumer(&mut self, group: &Group, place: usize) -> Option<RuleId> {
         let (theory, rule) = (self.theory, group.rules[place]);
-        self.turn_to(&theory[rule]);
+        self.turn_to([theory[rule].span]);
         let body = self.body(rule);
         let window = (PAIRS / theory.rules().len()).max(8);
         let neighbours = place.saturating_sub(window)..group.rules.len().min(place + window + 1);
@@ -101,8 +101,7 @@ impl Linter<'_> {
     }
 
     fn prove_subsumed(&mut self, rule: RuleId, subsumer: RuleId) -> Option<Proof> {
-        self.turn_to(&self.theory[rule]);
-        self.solver.reach += self.theory[subsumer].span.range().len();
+        self.turn_to([rule, subsumer].map(|id| self.theory[id].span));
         self.prove_implied(&[self.body(rule)], self.body(subsumer))
     }
 

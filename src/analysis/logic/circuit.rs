@@ -94,6 +94,8 @@ pub struct Circuit {
     gates: IndexSet<Gate, RandomState>,
     /// The members of each [`Term::Count`].
     counts: IndexSet<Vec<Literal>, RandomState>,
+    /// The members of all the weighted quorums that were asked for, which a shared count can make very many.
+    pub(super) weighed: usize,
 }
 
 impl Index<Literal> for Circuit {
@@ -106,7 +108,8 @@ impl Index<Literal> for Circuit {
 
 impl Circuit {
     pub fn new() -> Circuit {
-        let mut circuit = Circuit { terms: Terms::default(), gates: IndexSet::default(), counts: IndexSet::default() };
+        let mut circuit =
+            Circuit { terms: Terms::default(), gates: IndexSet::default(), counts: IndexSet::default(), weighed: 0 };
         circuit.gate(Gate::Quorum { needed: 0, total: 0, members: Box::default() });
         circuit
     }
@@ -149,6 +152,7 @@ impl Circuit {
 
     /// Whether the weights of the members that hold, which may be negative, add up to `needed` or more.
     pub(super) fn quorum(&mut self, mut needed: i64, weighted: Vec<(Literal, i64)>) -> Literal {
+        self.weighed += weighted.len();
         let mut members = Vec::new();
         for (member, weight) in weighted {
             needed -= weight.min(0);

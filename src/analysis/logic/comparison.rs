@@ -15,7 +15,9 @@ const LARGEST: u16 = 64;
 /// Beyond this many gates and terms, comparisons are no longer split into cases.
 const CROWDED: usize = 2_000_000;
 
-const MOST_COUNTS: usize = 4096;
+/// The longest sum of counts that becomes a quorum, and the most members that all such quorums may have.
+const MOST_STEPS: usize = 4096;
+const MOST_WEIGHED: usize = 10_000_000;
 
 impl Circuit {
     pub(super) fn less(&mut self, left: TermId, right: TermId) -> Literal {
@@ -33,7 +35,11 @@ impl Circuit {
 
     /// `Σ weight · term < limit`, for whole terms.
     fn whole_below(&mut self, weighted: &[(TermId, f64)], limit: f64) -> Option<Literal> {
-        let sum = self.terms.expand(weighted, MOST_COUNTS);
+        if self.weighed > MOST_WEIGHED {
+            return None;
+        }
+        let sum = self.terms.expand(weighted, MOST_STEPS);
+        self.weighed += sum.parts.len();
         let mut members = Vec::new();
         for (count, weight) in sum.parts {
             members.extend(self.counted(count)?.iter().map(|&member| (member, weight as i64)));
