@@ -189,6 +189,12 @@ fn mistakes_are_found_at_the_far_end_of_a_large_theory() {
     );
 }
 
+#[test]
+fn a_clash_between_the_ends_of_a_long_chain_is_found() {
+    let links: String = (0..5000).map(|link| format!("a{link} if a{} and z < {}.\n", link + 1, link + 1)).collect();
+    assert_eq!(warnings(&small(&format!("{links}a5000 if x > 5. y if a0 and x < 3."))), "never-holds: x < 3");
+}
+
 /// Every row of bools and categories, those with missing values included.
 fn every_row(schema: &Schema) -> Table {
     let sizes = schema.inputs.iter().map(|field| {
@@ -289,6 +295,7 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
     }
 }
 
+/// `KBANN_SEEDS=20000` makes a longer run.
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("KBANN_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
 }

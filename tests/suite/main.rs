@@ -2,13 +2,13 @@
 
 mod analysis;
 mod check;
-mod diagnostics;
-mod format;
 #[path = "../../examples/clients/mod.rs"]
 mod clients;
 mod commands;
 mod data;
+mod diagnostics;
 mod docs;
+mod format;
 mod generate;
 mod init;
 mod networks;

@@ -59,8 +59,7 @@ impl Linter<'_> {
         let output = &theory.schema().output.name;
         let spans: Vec<Span> = self.bodies(*vetoes).iter().take(3).map(|&body| self.span(body)).collect();
         for (id, rule) in theory.rules() {
-            if self.reported[id.index()] || !matches!(rule.head, Head::Predicate(head) if theory[head].name == *output)
-            {
+            if self.reported[id.index()] || rule.head == Head::Veto || !self.is_for_output(rule) {
                 continue;
             }
             self.turn_to(spans.iter().copied().chain([rule.span]));
@@ -80,11 +79,12 @@ impl Linter<'_> {
         let turns = self.encoding.turns(&mut self.solver.circuit);
         let holds: Vec<Literal> =
             decision.choices.iter().map(|choice| self.encoding.truth(choice.condition).holds).collect();
-        self.solver.reach = (SHARED_REACH + 4 * self.solver.circuit.size()) / holds.len().max(1);
         let mut claims = Vec::new();
         if decision.default.is_none() {
+            self.solver.reach = usize::MAX;
             claims.extend(self.witness(&[turns[holds.len()]]).map(|row| (Claim::NoAnswer, row)));
         }
+        self.solver.reach = (SHARED_REACH + 4 * self.solver.circuit.size()) / holds.len().max(1);
         let mut earlier_wins = Literal::FALSE;
         let mut met = vec![false; self.theory.schema().class_count()];
         for (choice, Choice { class, .. }) in decision.choices.iter().enumerate() {

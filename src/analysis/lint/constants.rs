@@ -16,12 +16,17 @@ impl Linter<'_> {
         theory.rules().for_each(|(id, rule)| rules[rule.body.index()] = Some(id));
         let mut predicates = vec![None; theory.conditions().len()];
         theory.predicates().for_each(|(id, predicate)| predicates[predicate.definition.index()] = Some(id));
+        let output_rules = theory.rules().filter(|(_, rule)| self.is_for_output(rule)).count();
         for &node in theory.nodes() {
             self.encoding.add(node, &mut self.solver.circuit);
             let Node::Condition(condition) = node else { continue };
             let warning = match (rules[condition.index()], predicates[condition.index()]) {
                 (Some(id), _) => {
                     self.turn_to([theory[id].span]);
+                    // A fault spread along a deep chain shows at its top, where there are few rules to pay for.
+                    if self.is_for_output(&theory[id]) {
+                        self.solver.reach += 4 * self.solver.circuit.size() / output_rules;
+                    }
                     let warning = self.never_holds(&theory[id]).or_else(|| self.always_holds(&theory[id]));
                     self.reported[id.index()] = warning.is_some();
                     warning

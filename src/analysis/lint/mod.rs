@@ -13,7 +13,7 @@ use super::inputs::Inputs;
 use super::logic::{Encoding, Literal, Scope, Solver, Truth};
 use super::numbers::ORDINARY;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::theory::{ConditionId, Node, Theory};
+use crate::theory::{ConditionId, Head, Node, Rule, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.
 const STEPS: usize = 6_000_000;
@@ -89,6 +89,10 @@ impl Linter<'_> {
         let unproved = premises.iter().map(|premise| premise.holds).chain([!conclusion.holds]);
         let unexplained = premises.iter().map(|premise| !premise.fails).chain([conclusion.fails]);
         self.refute(&[&unproved.collect::<Vec<_>>(), &unexplained.collect::<Vec<_>>()])
+    }
+
+    fn is_for_output(&self, rule: &Rule) -> bool {
+        !matches!(rule.head, Head::Predicate(head) if self.theory[head].name != self.theory.schema().output.name)
     }
 
     fn span(&self, condition: ConditionId) -> Span {
