@@ -20,7 +20,7 @@ fn text(shape: &str, rules: usize) -> String {
         let (next, half) = (index + 1, index / 2);
         let motif: String = (0..9).map(|place| ['A', 'C', 'G', 'T'][index >> (2 * place) & 3]).collect();
         match shape {
-            "chain" if index % 2 == 0 => format!("p{index} if p{next} and x{one} > {index}.\n"),
+            "chain" if index.is_multiple_of(2) => format!("p{index} if p{next} and x{one} > {index}.\n"),
             "chain" => format!("p{index} if not p{next} or x{two} = {index}.\n"),
             "tree" if index < rules / 2 => format!("p{half} if p{next} and x{} > {index}.\n", next.ilog2()),
             "tree" => format!("p{half} if x{two} = {index} and b{three}.\n"),
