@@ -31,5 +31,5 @@ fn splice_fit(bencher: Bencher, recipe: Recipe) {
 #[divan::bench(sample_count = 20)]
 fn splice_daid(bencher: Bencher) {
     let (theory, examples) = public::load("splice", "splice.csv").unwrap();
-    bencher.bench(|| compile_with_daid(theory.theory().unwrap().clone(), &examples).unwrap());
+    bencher.bench(|| compile_with_daid(theory.theory().clone(), &examples).unwrap());
 }

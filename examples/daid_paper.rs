@@ -107,7 +107,7 @@ fn with_noise(theory: &Theory, share: f64, random: &mut Random) -> Outcome<Exper
 
 fn antecedent_noise() -> Outcome {
     let (expert, examples) = public::load("promoters", "promoters.csv")?;
-    let theory = expert.theory().ok_or("not a theory")?;
+    let theory = expert.theory();
     let mut grid = Grid::new(1);
     grid.row(["noise", "0%", "10%", "20%", "30%", "40%", "50%"]);
     for (name, sign) in [("added", 1.0), ("deleted", -1.0)] {

@@ -26,6 +26,8 @@ pub mod evaluate;
 
 pub mod refine;
 
+pub mod integrate;
+
 pub mod train;
 
 pub mod present;

@@ -1,5 +1,6 @@
 //! The flags that say how to read a table, and the reading of one.
 
+use std::io::Read;
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
@@ -58,7 +59,11 @@ impl DataFlags {
 
     /// The labelled rows, of which there is at least one.
     pub fn read_examples(&self, path: &Path, schema: &Schema) -> Outcome<Examples> {
-        let read = table::read_examples(files::open(path)?, schema, &self.options());
+        self.read_examples_from(files::open(path)?, path, schema)
+    }
+
+    pub fn read_examples_from(&self, input: impl Read + Send, path: &Path, schema: &Schema) -> Outcome<Examples> {
+        let read = table::read_examples(input, schema, &self.options());
         let (examples, skipped) = read.map_err(|error| table_failure(path, &error))?;
         note_skipped(path, skipped);
         require_labels(path, examples.rows()).map(|()| examples)

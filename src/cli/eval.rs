@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::data::{self, DataFlags};
 use super::terminal::FormatFlag;
 use super::{Outcome, files};
-use crate::evaluate::Confusion;
+use crate::evaluate::Scorecard;
 use crate::present::Scores;
 use crate::table::{self, Examples, TableError};
 
@@ -25,18 +25,18 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> Outcome {
         let expert = files::read_expert(&self.expert)?;
-        let mut confusion = Confusion::default();
-        let score = |batch: Examples| Confusion::new(&batch.labels, &expert.answers(&batch.table));
-        let add = |batch: Confusion| {
-            confusion += &batch;
+        let mut card = Scorecard::default();
+        let score = |batch: Examples| Scorecard::new(&expert, &batch);
+        let add = |batch: Scorecard| {
+            card += &batch;
             Ok::<_, TableError>(())
         };
         let skipped =
             table::stream_examples(files::open(&self.data)?, expert.schema(), &self.reading.options(), score, add)
                 .map_err(|error| data::table_failure(&self.data, &error))?;
         data::note_skipped(&self.data, skipped);
-        data::require_labels(&self.data, confusion.rows())?;
-        data::note_unanswered(confusion.unknown());
-        self.format.print(&Scores { schema: expert.schema(), confusion: &confusion })
+        data::require_labels(&self.data, card.confusion.rows())?;
+        data::note_unanswered(card.confusion.unknown());
+        self.format.print(&Scores { expert: &expert, card: &card })
     }
 }

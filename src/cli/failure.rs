@@ -15,6 +15,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// A problem in the user's files.
     Problem { message: String, help: Option<String> },
+    /// A call that cannot be right, whatever the files hold.
+    WrongCall(String),
     /// All has been said already.
     Reported,
     /// Whoever reads the output wants no more of it.
@@ -52,6 +54,10 @@ impl Failure {
                 terminal::error(message);
                 help.into_iter().for_each(terminal::help);
                 1
+            }
+            Failure::WrongCall(message) => {
+                terminal::error(message);
+                2
             }
             Failure::Reported => 1,
             Failure::ClosedPipe => 0,

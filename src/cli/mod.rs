@@ -10,6 +10,7 @@ mod failure;
 mod files;
 mod fmt;
 mod init;
+mod integrate;
 mod predict;
 mod show;
 mod terminal;
@@ -41,6 +42,7 @@ enum Command {
     Predict(predict::Predict),
     Eval(eval::Eval),
     Cv(cv::Cv),
+    Integrate(integrate::Integrate),
     Diff(diff::Diff),
     Show(show::Show),
     Fmt(fmt::Fmt),
@@ -55,6 +57,7 @@ impl Command {
             Command::Train(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Eval(command) => command.run(),
+            Command::Integrate(command) => command.run(),
             Command::Cv(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),

@@ -82,6 +82,7 @@ codes! {
     // E3 and W3: a theory against data.
 
     // E4: several experts together.
+    ExpertClash = "E401" "expert-clash",
 }
 
 impl Code {

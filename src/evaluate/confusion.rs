@@ -44,7 +44,7 @@ impl Confusion {
         self.counts.get(&(label, answer)).copied().unwrap_or(0)
     }
 
-    fn count_where(&self, wanted: impl Fn(Code, Code) -> bool) -> usize {
+    pub(super) fn count_where(&self, wanted: impl Fn(Code, Code) -> bool) -> usize {
         self.counts.iter().filter(|&(&(label, answer), _)| wanted(label, answer)).map(|(_, count)| count).sum()
     }
 

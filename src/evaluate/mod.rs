@@ -1,7 +1,9 @@
 //! Scores answers against labels.
 
 mod confusion;
+mod scorecard;
 mod statistics;
 
 pub use confusion::{ClassScore, Confusion};
-pub use statistics::{Mean, paired_t_test};
+pub use scorecard::{MemberScore, Scorecard, Temperament};
+pub use statistics::{Mean, is_clear_gain, paired_t_test};

@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use crate::schema::Code;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mean {
     pub value: f64,
@@ -17,6 +19,15 @@ impl Mean {
         let squares: f64 = values.iter().map(|own| (own - value).powi(2)).sum();
         Mean { value, std_error: (squares / (count - 1.0).max(1.0) / count).sqrt() }
     }
+}
+
+/// Whether `new` mends more of `old`'s answers than it breaks, by more than the standard deviation that chance gives.
+pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code]) -> bool {
+    let alone_right = |own: &[Code], other: &[Code]| {
+        (0..labels.len()).filter(|&row| own[row] == labels[row] && other[row] != labels[row]).count() as f64
+    };
+    let (mended, broken) = (alone_right(new, old), alone_right(old, new));
+    mended - broken > (mended + broken).sqrt()
 }
 
 /// Student's t for the pairs' differences, and the one-tailed chance of so large a t if `higher` is in truth no higher.

@@ -26,7 +26,7 @@ pub(crate) fn train_classically(
     let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
     let mut network = start.soften(examples, OMEGA, small_weight)?;
     let lesson = Lesson::new(&network, examples);
-    let mut circuit = network.circuit.clone();
+    let mut circuit = network.net.circuit.clone();
     let mut pass = Pass::new(&circuit.wiring, 1);
     let mut order: Vec<usize> = (0..lesson.rows()).collect();
     let mut epochs = 0;
@@ -41,7 +41,7 @@ pub(crate) fn train_classically(
         epochs += 1;
         progress(epochs as f64 / MOST_EPOCHS as f64);
     }
-    network.set_weights(circuit);
+    network.net.set_weights(circuit);
     Ok((network, epochs as f64))
 }
 

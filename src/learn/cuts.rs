@@ -1,9 +1,23 @@
 //! Fayyad and Irani's discretisation: cuts a number wherever the cut pays for its own description.
 
-use crate::schema::Code;
+use crate::network::Encoding;
+use crate::schema::{Code, Kind, Schema};
+use crate::table::Table;
+
+/// An encoding with an indicator for each interval of each number that is worth cutting.
+pub(crate) fn mdl_encoding(schema: &Schema, table: &Table, labels: &[Code], classes: usize) -> Encoding {
+    let mut encoding = Encoding::new(schema);
+    for (input, _) in schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. })) {
+        let cuts = mdl_cuts(table.numbers(input), labels, classes);
+        if !cuts.is_empty() {
+            encoding.add_intervals(input, cuts);
+        }
+    }
+    encoding
+}
 
 /// Rising cut points for the numbers that are not NaN. A number equal to a cut lies below it.
-pub(crate) fn mdl_cuts(numbers: &[f64], labels: &[Code], classes: usize) -> Vec<f64> {
+fn mdl_cuts(numbers: &[f64], labels: &[Code], classes: usize) -> Vec<f64> {
     let mut rows: Vec<(f64, Code)> =
         numbers.iter().copied().zip(labels.iter().copied()).filter(|row| !row.0.is_nan()).collect();
     rows.sort_unstable_by(|left, right| left.0.total_cmp(&right.0));

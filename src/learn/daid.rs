@@ -5,9 +5,8 @@
 
 use std::sync::Arc;
 
-use super::mdl_cuts;
+use super::mdl_encoding;
 use crate::network::{Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly};
-use crate::schema::Kind;
 use crate::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
 use crate::table::Examples;
 use crate::theory::Theory;
@@ -28,15 +27,7 @@ pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Net
 
 /// An encoding in which numbers, too, can be "present": each is cut into the intervals that tell classes apart.
 pub(super) fn encoding(theory: &Theory, examples: &Examples) -> Encoding {
-    let schema = theory.schema();
-    let mut encoding = Encoding::new(schema);
-    for (input, _) in schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. })) {
-        let cuts = mdl_cuts(examples.table.numbers(input), &examples.labels, schema.class_count());
-        if !cuts.is_empty() {
-            encoding.add_intervals(input, cuts);
-        }
-    }
-    encoding
+    mdl_encoding(theory.schema(), &examples.table, &examples.labels, theory.schema().class_count())
 }
 
 /// The suggestions that are not zero, strongest first. Where a rule already tests an input, the rule stands.

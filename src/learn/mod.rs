@@ -1,5 +1,6 @@
 //! Learning a network's weights: DAID's first guess, the paper's backpropagation, and the regularised recipe.
 
+mod blend;
 mod classic;
 mod cuts;
 mod daid;
@@ -7,15 +8,19 @@ mod folds;
 #[cfg(test)]
 mod gradient_tests;
 mod optimiser;
+mod plain;
 mod regularised;
 mod start;
 
+pub(crate) use blend::{blend, likelihoods};
 pub(crate) use classic::train_classically;
-pub(crate) use cuts::mdl_cuts;
+pub(crate) use cuts::{information, mdl_encoding};
 pub use daid::compile_with_daid;
+pub(crate) use folds::out_of_fold;
 pub use folds::{Fold, stratified_folds};
 pub(crate) use optimiser::{Learner, Prior, Schedule};
-pub(crate) use regularised::train_regularised;
+pub(crate) use plain::{Layers, plain_network, plain_prior, train_plain};
+pub(crate) use regularised::{regularised_prior, train_regularised};
 pub(crate) use start::{Lesson, Start};
 
 use rand::SeedableRng;

@@ -21,13 +21,13 @@ pub(crate) fn train_regularised(
         schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
         learner.circuit
     };
-    let mut circuit = network.circuit.clone();
+    let mut circuit = network.net.circuit.clone();
     if !start.is_trained() {
         circuit = fit(circuit, Schedule::new(lesson.rows(), 200, 0, 0.1), warm_up_prior, &|_| {});
     }
     let schedule = Schedule::new(lesson.rows(), 1000, 20, 0.05);
-    circuit = fit(circuit, schedule, prior, progress);
-    network.set_weights(circuit);
+    circuit = fit(circuit, schedule, regularised_prior, progress);
+    network.net.set_weights(circuit);
     Ok((network, schedule.epochs()))
 }
 
@@ -40,7 +40,7 @@ fn warm_up_prior(unit: &Unit, parameter: Parameter) -> Prior {
 }
 
 /// A new antecedent needs a hundred times the evidence that reweighting a written one does.
-fn prior(unit: &Unit, parameter: Parameter) -> Prior {
+pub(crate) fn regularised_prior(unit: &Unit, parameter: Parameter) -> Prior {
     match (unit.role, parameter) {
         (Role::Threshold, Parameter::LogGain) => Prior { pace: 0.2, stiffness: 1.0 },
         (Role::Threshold, _) => Prior { pace: 0.2, stiffness: 30.0 },

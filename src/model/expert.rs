@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1};
 
+use super::{ColumnExpert, Mixture};
 use crate::network::{Network, overrule};
 use crate::schema::{Code, MISSING, Schema};
 use crate::symbolic::Decider;
@@ -15,6 +16,8 @@ use crate::theory::Theory;
 pub enum Expert {
     Rules(Arc<Rules>),
     Network(Arc<Network>),
+    Column(Arc<ColumnExpert>),
+    Mixture(Arc<Mixture>),
 }
 
 /// A theory, ready to answer exactly as it is written.
@@ -22,6 +25,7 @@ pub enum Expert {
 pub struct Rules {
     theory: Arc<Theory>,
     decider: Decider,
+    guarantees: Option<Decider>,
 }
 
 impl Rules {
@@ -32,7 +36,11 @@ impl Rules {
 
 impl From<Arc<Theory>> for Expert {
     fn from(theory: Arc<Theory>) -> Expert {
-        Expert::Rules(Arc::new(Rules { decider: Decider::new(&theory), theory }))
+        Expert::Rules(Arc::new(Rules {
+            decider: Decider::new(&theory),
+            guarantees: Decider::of_guarantees(&theory),
+            theory,
+        }))
     }
 }
 
@@ -48,20 +56,47 @@ impl From<Network> for Expert {
     }
 }
 
+impl From<ColumnExpert> for Expert {
+    fn from(column: ColumnExpert) -> Expert {
+        Expert::Column(Arc::new(column))
+    }
+}
+
+impl From<Mixture> for Expert {
+    fn from(mixture: Mixture) -> Expert {
+        Expert::Mixture(Arc::new(mixture))
+    }
+}
+
 impl Expert {
     /// The columns that a table for this expert must have, and the classes that it chooses from.
     pub fn schema(&self) -> &Schema {
+        self.theory().schema()
+    }
+
+    /// The theory that the expert is, or was made from. That of a column or a mixture has declarations alone.
+    pub fn theory(&self) -> &Arc<Theory> {
         match self {
-            Expert::Rules(rules) => rules.theory.schema(),
-            Expert::Network(network) => network.theory().schema(),
+            Expert::Rules(rules) => &rules.theory,
+            Expert::Network(network) => network.theory(),
+            Expert::Column(column) => column.declarations(),
+            Expert::Mixture(mixture) => mixture.declarations(),
         }
     }
 
-    /// The theory that the expert is, or was made from.
-    pub fn theory(&self) -> Option<&Arc<Theory>> {
+    /// The class that means "no": a theory's default, or else the second of two.
+    pub fn negative_class(&self) -> Option<Code> {
+        let of_members = || if let Expert::Mixture(mixture) = self { mixture.negative_class() } else { None };
+        self.theory().decision().default.or_else(of_members).or((self.schema().class_count() == 2).then_some(1))
+    }
+
+    /// The answers that a veto or a fixed rule decides, with [`MISSING`] on other rows; nothing if no rule can.
+    pub fn guaranteed(&self, table: &Table) -> Option<Vec<Code>> {
         match self {
-            Expert::Rules(rules) => Some(&rules.theory),
-            Expert::Network(network) => Some(network.theory()),
+            Expert::Rules(rules) => rules.guarantees.as_ref().map(|decider| decider.answers(table)),
+            Expert::Network(network) => network.guarantees().map(|decider| decider.answers(table)),
+            Expert::Column(_) => None,
+            Expert::Mixture(mixture) => mixture.panel().guaranteed(table).map(|guaranteed| guaranteed.answers),
         }
     }
 
@@ -82,6 +117,8 @@ impl Expert {
                 probabilities
             }
             Expert::Network(network) => network.probabilities(table),
+            Expert::Column(column) => column.probabilities(table),
+            Expert::Mixture(mixture) => mixture.consult(table).probabilities,
         }
     }
 }

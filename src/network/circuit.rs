@@ -151,7 +151,7 @@ impl Circuit {
     }
 
     /// Writes the weights back to the graph that they were packed from.
-    pub fn unpack(&self, graph: &mut Graph) {
+    fn unpack(&self, graph: &mut Graph) {
         for (index, unit) in graph.units.iter_mut().enumerate() {
             let values: Vec<f32> = self.wiring.places(index, unit).map(|(place, _)| self.weights[place]).collect();
             let targets =
@@ -180,5 +180,24 @@ impl Circuit {
             }
         });
         probabilities
+    }
+}
+
+/// A graph with its circuit.
+#[derive(Clone, Debug)]
+pub(crate) struct Net {
+    pub graph: Graph,
+    pub circuit: Circuit,
+}
+
+impl Net {
+    pub fn new(graph: Graph, indicators: usize, measures: usize) -> Result<Net, TooLarge> {
+        Ok(Net { circuit: Circuit::new(&graph, indicators, measures)?, graph })
+    }
+
+    /// Takes the weights of a circuit with the same wiring.
+    pub fn set_weights(&mut self, circuit: Circuit) {
+        circuit.unpack(&mut self.graph);
+        self.circuit = circuit;
     }
 }

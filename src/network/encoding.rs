@@ -32,6 +32,8 @@ pub enum Measure {
     Score(Quantity, Scale),
     /// A condition evaluated as written: 1, 0, or ½ where it is unknown. It is a step that training cannot move.
     Step(ConditionId),
+    /// How far a comparison's left side exceeds its right, in units of a spread, or 0 where that is unknown.
+    Margin(ConditionId, f64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,6 +129,15 @@ impl Encoding {
         self.measures.len() - 1
     }
 
+    /// An indicator or a measure in the theory's words.
+    pub fn describe(&self, signal: Signal, theory: &Theory) -> Option<String> {
+        match signal {
+            Signal::Indicator(index) => Some(self.indicators.get(index)?.describe(theory.schema())),
+            Signal::Measure(index) => Some(self.measures.get(index)?.describe(theory)),
+            Signal::Unit(_) => None,
+        }
+    }
+
     pub fn indicators(&self) -> &[Indicator] {
         &self.indicators
     }
@@ -182,6 +193,7 @@ impl Measure {
         match self {
             Measure::Score(Quantity::Input(input), _) => print::name(&theory.schema().input(input).name).to_string(),
             Measure::Score(Quantity::Derived(number), _) => theory.print(Node::Number(number)),
+            Measure::Margin(condition, _) => format!("the margin of {}", theory.print(Node::Condition(condition))),
             Measure::Step(condition) => match theory.predicates().find(|(_, own)| own.definition == condition) {
                 Some((_, predicate)) => print::name(&predicate.name).to_string(),
                 None => theory.print(Node::Condition(condition)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use super::{Circuit, Encoder, Encoding, Graph, Signal, TooLarge, translate_exactly};
+use super::{Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::schema::{Code, MISSING};
 use crate::symbolic::Decider;
 use crate::table::Table;
@@ -34,9 +34,8 @@ pub struct Training {
 #[derive(Clone, Debug)]
 pub struct Network {
     theory: Arc<Theory>,
-    graph: Graph,
     pub(crate) encoder: Encoder,
-    pub(crate) circuit: Circuit,
+    pub(crate) net: Net,
     guarantees: Option<Decider>,
     /// Strongest first.
     pub(crate) suggestions: Vec<Suggestion>,
@@ -52,20 +51,13 @@ impl Network {
 
     pub(crate) fn new(theory: Arc<Theory>, encoding: Encoding, graph: Graph) -> Result<Network, TooLarge> {
         Ok(Network {
-            circuit: Circuit::new(&graph, encoding.indicators().len(), encoding.measures().len())?,
+            net: Net::new(graph, encoding.indicators().len(), encoding.measures().len())?,
             encoder: Encoder::new(&theory, encoding),
             guarantees: Decider::of_guarantees(&theory),
             theory,
-            graph,
             suggestions: Vec::new(),
             training: None,
         })
-    }
-
-    /// Takes the weights of a circuit with the same wiring.
-    pub(crate) fn set_weights(&mut self, circuit: Circuit) {
-        circuit.unpack(&mut self.graph);
-        self.circuit = circuit;
     }
 
     pub fn theory(&self) -> &Arc<Theory> {
@@ -77,7 +69,7 @@ impl Network {
     }
 
     pub fn graph(&self) -> &Graph {
-        &self.graph
+        &self.net.graph
     }
 
     /// What DAID suggested for this network's first weights, strongest first.
@@ -97,9 +89,8 @@ impl Network {
     /// A link's source in the theory's words.
     pub fn describe(&self, signal: Signal) -> String {
         match signal {
-            Signal::Indicator(index) => self.encoding().indicators()[index].describe(self.theory.schema()),
-            Signal::Measure(index) => self.encoding().measures()[index].describe(&self.theory),
-            Signal::Unit(index) => self.graph.units[index].name.clone(),
+            Signal::Unit(index) => self.net.graph.units[index].name.clone(),
+            input => self.encoding().describe(input, &self.theory).unwrap_or_default(),
         }
     }
 
@@ -122,7 +113,7 @@ impl Network {
         if self.theory.schema().class_count() == 1 {
             return Array2::ones((table.rows(), 1));
         }
-        let mut probabilities = self.circuit.probabilities(&self.encoder.encode(table));
+        let mut probabilities = self.net.circuit.probabilities(&self.encoder.encode(table));
         if let Some(guarantees) = &self.guarantees {
             overrule(&mut probabilities, &guarantees.answers(table));
         }

@@ -1,12 +1,12 @@
 //! Applies an encoding to a table.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 
-use super::{Encoding, Measure, Quantity};
+use super::{Encoding, Measure, Quantity, Scale};
 use crate::schema::{Bases, InputId, MISSING};
 use crate::symbolic::{Evaluator, RowSet};
 use crate::table::{Column, Table};
-use crate::theory::Theory;
+use crate::theory::{Condition, ConditionId, NumberId, Theory};
 
 /// Lists of any length, one a row, stored end to end.
 #[derive(Clone, Debug)]
@@ -41,6 +41,27 @@ pub(crate) struct Features {
 }
 
 impl Features {
+    /// Rows that have no inputs yet.
+    pub fn empty(rows: usize) -> Features {
+        let ends = vec![0; rows + 1];
+        Features {
+            on: Lists { items: Vec::new(), ends: ends.clone() },
+            partly_on: Lists { items: Vec::new(), ends },
+            measures: Array2::zeros((rows, 0)),
+        }
+    }
+
+    /// Adds each block's columns after the measures.
+    pub fn extend(&mut self, blocks: &[ArrayView2<f32>]) {
+        let width = self.measures.ncols() + blocks.iter().map(|block| block.ncols()).sum::<usize>();
+        let (mut all, mut start) = (Array2::zeros((self.rows(), width)), 0);
+        for block in [self.measures.view()].into_iter().chain(blocks.iter().map(|block| block.view())) {
+            all.slice_axis_mut(Axis(1), (start..start + block.ncols()).into()).assign(&block);
+            start += block.ncols();
+        }
+        self.measures = all;
+    }
+
     pub fn rows(&self) -> usize {
         self.measures.nrows()
     }
@@ -78,6 +99,7 @@ impl Encoder {
             match *measure {
                 Measure::Step(condition) => conditions.push(condition),
                 Measure::Score(Quantity::Derived(number), _) => numbers.push(number),
+                Measure::Margin(condition, _) => numbers.extend(sides(theory, condition).into_iter().flatten()),
                 Measure::Score(Quantity::Input(_), _) => {}
             }
         }
@@ -143,7 +165,8 @@ impl Encoder {
         }
     }
 
-    fn measure(&self, table: &Table) -> Array2<f32> {
+    /// A row for each row, and a column for each measure.
+    pub fn measure(&self, table: &Table) -> Array2<f32> {
         let evaluation = self.evaluator.evaluate(table);
         let (mut truths, mut numbers) = (0, 0);
         let mut measures = Array2::zeros((table.rows(), self.encoding.measures().len()));
@@ -159,6 +182,12 @@ impl Encoder {
                     };
                     column.iter_mut().zip(values).for_each(|(score, &value)| *score = scale.score(value));
                 }
+                Measure::Margin(_, deviation) => {
+                    let sides = evaluation.numbers[numbers].iter().zip(&evaluation.numbers[numbers + 1]);
+                    let margins = sides.map(|(&left, &mean)| Scale { mean, deviation }.score(left));
+                    column.iter_mut().zip(margins).for_each(|(value, margin)| *value = margin);
+                    numbers += 2;
+                }
                 Measure::Step(_) => {
                     let step = |row| evaluation.truths[truths].get(row).map_or(0.5, f32::from);
                     column.iter_mut().enumerate().for_each(|(row, value)| *value = step(row));
@@ -168,4 +197,9 @@ impl Encoder {
         }
         measures
     }
+}
+
+/// The two sides of a comparison of numbers.
+pub(crate) fn sides(theory: &Theory, condition: ConditionId) -> Option<[NumberId; 2]> {
+    if let Condition::Compare { left, right, .. } = theory[condition] { Some([left, right]) } else { None }
 }

@@ -34,7 +34,9 @@ pub enum Role {
     Fixed,
     /// A comparison, made soft so that training can move it.
     Threshold,
-    /// A unit that comes from no rule.
+    /// A sigmoid unit that comes from no rule.
+    Hidden,
+    /// A ReLU that comes from no rule.
     Free,
 }
 

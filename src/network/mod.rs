@@ -10,11 +10,11 @@ mod pass;
 mod translate;
 
 pub use circuit::TooLarge;
-pub(crate) use circuit::{Circuit, Parameter};
+pub(crate) use circuit::{Circuit, Net, Parameter};
 pub use encoding::{Encoding, Indicator, Measure, Quantity, Scale};
 pub(crate) use expert::overrule;
 pub use expert::{Network, Suggestion, Training};
-pub(crate) use features::{Encoder, Features};
+pub(crate) use features::{Encoder, Features, sides};
 pub use graph::{Graph, Link, Role, Signal, Unit};
 pub(crate) use kernels::{AdamStep, Moments};
 pub(crate) use pass::Pass;

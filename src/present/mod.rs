@@ -1,6 +1,7 @@
 //! Results as people and programs read them: text for a terminal, JSON, and CSV of predictions.
 
 mod grid;
+mod mixture;
 mod network;
 mod predictions;
 mod scores;

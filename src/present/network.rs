@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use super::mixture::MixtureOutline;
 use super::{Figures, Grid, count};
 use crate::model::Expert;
 use crate::network::{Link, Measure, Network, Role, Signal, Unit};
@@ -56,6 +57,8 @@ impl fmt::Display for Outline<'_> {
         match self.expert {
             Expert::Rules(rules) => write!(out, "{}", rules.theory()),
             Expert::Network(network) => self.write_network(network, out),
+            Expert::Column(column) => write!(out, "{}", column.declarations()),
+            Expert::Mixture(mixture) => MixtureOutline { mixture, top: self.top }.fmt(out),
         }
     }
 }
@@ -65,6 +68,8 @@ impl Figures for Outline<'_> {
         match self.expert {
             Expert::Rules(rules) => json!({"kind": "theory", "source": rules.theory().to_string()}),
             Expert::Network(network) => self.network_json(network),
+            Expert::Column(column) => json!({"kind": "column", "source": column.declarations().to_string()}),
+            Expert::Mixture(mixture) => MixtureOutline { mixture, top: self.top }.json(),
         }
     }
 }
@@ -134,10 +139,8 @@ impl Outline<'_> {
 
     /// The rule's own links, then the strongest added ones.
     fn shown_links<'u>(&self, unit: &'u Unit) -> impl Iterator<Item = &'u Link> {
-        let (mut added, own): (Vec<&Link>, Vec<&Link>) = unit.links.iter().partition(|link| link.added);
-        added.retain(|link| link.weight.abs() >= 0.005);
-        added.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
-        own.into_iter().chain(added.into_iter().take(self.top))
+        let (added, own): (Vec<&Link>, Vec<&Link>) = unit.links.iter().partition(|link| link.added);
+        own.into_iter().chain(strongest(added, self.top))
     }
 
     fn suggestions<'n>(&self, network: &'n Network) -> impl Iterator<Item = (&'n str, String, f32)> {
@@ -145,6 +148,14 @@ impl Outline<'_> {
             (&*network.graph().units[own.unit].name, network.describe(Signal::Indicator(own.indicator)), own.strength)
         })
     }
+}
+
+/// The heaviest few of the links that would not print as zero.
+pub(super) fn strongest(mut links: Vec<&Link>, count: usize) -> Vec<&Link> {
+    links.retain(|link| link.weight.abs() >= 0.005);
+    links.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
+    links.truncate(count);
+    links
 }
 
 fn source_name(network: &Network, signal: Signal) -> String {
@@ -160,7 +171,7 @@ fn role_name(role: Role) -> &'static str {
         Role::Open | Role::Inner => "rule",
         Role::Fixed => "fixed rule",
         Role::Threshold => "threshold",
-        Role::Free => "free unit",
+        Role::Hidden | Role::Free => "no rule",
     }
 }
 

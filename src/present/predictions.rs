@@ -11,6 +11,8 @@ use crate::table::{self, Batch, ReadOptions, Skipped, TableError, write_cell};
 pub struct Extras {
     /// One for each class, named `p_` and the class.
     pub probabilities: bool,
+    /// One named `expert`, with the expert that answered. It is empty where a mixture's combiner answered itself.
+    pub route: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,7 +63,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(expert: &'a Expert, extras: &'a Extras, keeps_nothing: bool) -> Writer<'a> {
-        let answer_alone = keeps_nothing && !extras.probabilities;
+        let answer_alone = keeps_nothing && !extras.probabilities && !extras.route;
         let cell = |class: &str| {
             let mut cell = Vec::new();
             write_cell(&mut cell, class);
@@ -80,6 +82,7 @@ impl<'a> Writer<'a> {
         if self.extras.probabilities {
             names.extend(schema.classes().iter().map(|class| format!("p_{class}")));
         }
+        names.extend(self.extras.route.then(|| "expert".to_string()));
         let mut header = Vec::new();
         for (index, name) in names.iter().chain(kept).enumerate() {
             header.extend((index > 0).then_some(b','));
@@ -91,7 +94,19 @@ impl<'a> Writer<'a> {
 
     /// A batch's lines, how many they are, and how many of them have no answer.
     fn lines(&self, batch: &Batch) -> (Vec<u8>, usize, usize) {
-        let probabilities = self.extras.probabilities.then(|| self.expert.probabilities(&batch.table));
+        let (probabilities, routes) = match self.expert {
+            Expert::Mixture(mixture) if self.extras.route => {
+                let consultation = mixture.consult(&batch.table);
+                let name = |route: Option<usize>| route.map_or("", |member| &mixture.panel().members()[member].name);
+                let routes = consultation.routes().into_iter().map(name).collect();
+                (Some(consultation.probabilities), routes)
+            }
+            _ => {
+                let routes =
+                    vec![self.expert.theory().source().name(); batch.table.rows() * usize::from(self.extras.route)];
+                (self.extras.probabilities.then(|| self.expert.probabilities(&batch.table)), routes)
+            }
+        };
         let answers = probabilities.as_ref().map_or_else(|| self.expert.answers(&batch.table), most_probable);
         let without_answer = answers.iter().filter(|&&answer| answer == MISSING).count();
         let cell_of = |answer: u16| usize::from(answer).min(self.cells.len() - 1);
@@ -105,9 +120,14 @@ impl<'a> Writer<'a> {
         let (mut text, mut digits) = (Vec::new(), ryu::Buffer::new());
         for (row, &answer) in answers.iter().enumerate() {
             text.extend_from_slice(&self.cells[cell_of(answer)]);
-            for &probability in probabilities.iter().flat_map(|all| all.row(row)) {
+            for &probability in probabilities.iter().filter(|_| self.extras.probabilities).flat_map(|all| all.row(row))
+            {
                 text.push(b',');
                 text.extend_from_slice(if answer == MISSING { b"" } else { digits.format(probability).as_bytes() });
+            }
+            if let Some(route) = routes.get(row) {
+                text.push(b',');
+                write_cell(&mut text, route);
             }
             for kept in &batch.kept {
                 text.push(b',');

@@ -123,6 +123,13 @@ impl Examples {
         self.labels.len()
     }
 
+    /// Each class's share of the rows, counting half a row more for each so that none is zero.
+    pub fn class_shares(&self, classes: usize) -> Vec<f32> {
+        let mut counts = vec![0.5; classes];
+        self.labels.iter().for_each(|&label| counts[usize::from(label)] += 1.0);
+        counts.iter().map(|count| (count / (self.rows() as f64 + 0.5 * classes as f64)) as f32).collect()
+    }
+
     /// These rows, in this order.
     pub fn select(&self, rows: &[usize]) -> Examples {
         Examples { table: self.table.select(rows), labels: rows.iter().map(|&row| self.labels[row]).collect() }

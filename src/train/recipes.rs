@@ -5,6 +5,9 @@ use crate::model::Expert;
 use crate::network::{TooLarge, Training};
 use crate::table::Examples;
 
+/// The hidden units of the `plain` recipe.
+const PLAIN_HIDDEN: usize = 16;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Recipe {
@@ -15,6 +18,8 @@ pub enum Recipe {
     Network,
     /// The paper's backpropagation
     Classic,
+    /// A network that ignores the rules, to show what they are worth
+    Plain,
 }
 
 impl Recipe {
@@ -23,6 +28,7 @@ impl Recipe {
             Recipe::Auto => "auto",
             Recipe::Network => "network",
             Recipe::Classic => "classic",
+            Recipe::Plain => "plain",
         }
     }
 }
@@ -44,6 +50,8 @@ pub enum TrainError {
     TooFewRows { folds: usize, rows: usize },
     #[error("DAID reads the rules as they are written, and this network has been trained since")]
     DaidAfterTraining,
+    #[error("only a theory or a network can be trained, and this model is a mixture")]
+    NotANetwork,
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
 }
@@ -54,6 +62,7 @@ impl TrainError {
             TrainError::NoRows => Some("give a table in which some rows have a value in the label column"),
             TrainError::TooFewRows { .. } => Some("ask for fewer folds with `--folds`, or give more rows"),
             TrainError::DaidAfterTraining => Some("leave out `--daid`, or start from the theory"),
+            TrainError::NotANetwork => Some("run `kbann integrate` again, with this model or its experts"),
             TrainError::TooLarge(_) => None,
         }
     }
@@ -76,6 +85,7 @@ pub fn train(
     if examples.rows() == 0 {
         return Err(TrainError::NoRows);
     }
+    let theory = start.theory();
     let start = match start {
         Expert::Rules(rules) => Start::Theory { theory: rules.theory(), daid: options.daid },
         Expert::Network(network) if !options.daid => Start::Network(network),
@@ -83,12 +93,14 @@ pub fn train(
             Start::Theory { theory: network.theory(), daid: true }
         }
         Expert::Network(_) => return Err(TrainError::DaidAfterTraining),
+        Expert::Column(_) | Expert::Mixture(_) => return Err(TrainError::NotANetwork),
     };
     let random = &mut learn::random(options.seed, 0);
     let (recipe, (mut network, epochs)) = match options.recipe {
         Recipe::Auto | Recipe::Network => {
             (Recipe::Network, learn::train_regularised(start, examples, random, progress)?)
         }
+        Recipe::Plain => (Recipe::Plain, learn::train_plain(theory, PLAIN_HIDDEN, examples, random, progress)?),
         Recipe::Classic => (Recipe::Classic, learn::train_classically(start, examples, random, progress)?),
     };
     network.training =

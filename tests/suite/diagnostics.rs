@@ -24,7 +24,7 @@ fn fixed(text: &str) -> String {
 }
 
 /// The ```rules blocks of a code's entry in the manual.
-fn examples(code: Code) -> Vec<&'static str> {
+pub fn examples(code: Code) -> Vec<&'static str> {
     let entry = code.explanation().unwrap_or_else(|| panic!("docs/diagnostics.md has no entry for {code}"));
     assert!(entry.starts_with(&format!("{code} {}\n", code.name())), "the heading of {code} lacks its name");
     let blocks = entry.split("```").skip(1).step_by(2).filter(|block| block.starts_with("rules"));
@@ -33,7 +33,8 @@ fn examples(code: Code) -> Vec<&'static str> {
 
 #[test]
 fn each_code_has_an_example_that_gives_it_and_a_cure_that_passes() {
-    for &code in Code::ALL {
+    // A clash needs a second theory, and is tested with `integrate`.
+    for &code in Code::ALL.iter().filter(|&&code| code != Code::ExpertClash) {
         let [example, cure] = examples(code)[..] else { panic!("{code} needs an example and a cure") };
         let (source, diagnostics) = diagnose(example);
         assert_eq!(codes(example), [code.id()], "{}", diagnostic::render(&source, &diagnostics));

@@ -2,12 +2,14 @@
 //!
 //! Restoring checks every index and number: a file with a right checksum may still have been written wrongly.
 
+mod mixture;
 mod network;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::mixture::{SavedColumn, SavedMixture};
 use self::network::SavedNetwork;
 use super::Expert;
 use crate::theory::Theory;
@@ -24,6 +26,8 @@ fn require(holds: bool, damage: &str) -> Result<(), Damage> {
 pub(super) enum SavedExpert {
     Theory(SavedTheory),
     Network(Box<SavedNetwork>),
+    Column(SavedColumn),
+    Mixture(Box<SavedMixture>),
 }
 
 impl From<&Expert> for SavedExpert {
@@ -31,6 +35,8 @@ impl From<&Expert> for SavedExpert {
         match expert {
             Expert::Rules(rules) => SavedExpert::Theory(SavedTheory::from(&**rules.theory())),
             Expert::Network(network) => SavedExpert::Network(Box::new(SavedNetwork::from(&**network))),
+            Expert::Column(column) => SavedExpert::Column(SavedColumn::from(&**column)),
+            Expert::Mixture(mixture) => SavedExpert::Mixture(Box::new(SavedMixture::from(&**mixture))),
         }
     }
 }
@@ -40,6 +46,8 @@ impl SavedExpert {
         match self {
             SavedExpert::Theory(theory) => theory.restore().map(Expert::from),
             SavedExpert::Network(network) => network.restore().map(Expert::from),
+            SavedExpert::Column(column) => column.restore().map(Expert::from),
+            SavedExpert::Mixture(mixture) => mixture.restore().map(Expert::from),
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Damage, SavedTheory, require};
 use crate::diagnostic::Span;
 use crate::network::{
-    Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Training, Unit,
+    Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Training, Unit, sides,
 };
 use crate::schema::{InputId, Kind};
 use crate::theory::{Condition, Node, Theory};
@@ -87,6 +87,7 @@ enum SavedMeasure {
     Input { name: String, mean: f64, deviation: f64 },
     Derived { span: SavedSpan, mean: f64, deviation: f64 },
     Step { span: SavedSpan },
+    Margin { span: SavedSpan, spread: f64 },
 }
 
 impl SavedEncoding {
@@ -99,6 +100,9 @@ impl SavedEncoding {
             }
             Measure::Score(Quantity::Derived(number), Scale { mean, deviation }) => {
                 SavedMeasure::Derived { span: span(Node::Number(number)), mean, deviation }
+            }
+            Measure::Margin(condition, spread) => {
+                SavedMeasure::Margin { span: span(Node::Condition(condition)), spread }
             }
             Measure::Step(condition) => SavedMeasure::Step { span: span(Node::Condition(condition)) },
         });
@@ -134,6 +138,10 @@ impl SavedEncoding {
                 SavedMeasure::Derived { span, mean, deviation } => {
                     score(Quantity::Derived(*derived.get(&span).ok_or(unwritten)?), mean, deviation)?
                 }
+                SavedMeasure::Margin { span, spread } => {
+                    let comparison = conditions.get(&span).filter(|&&id| sides(theory, id).is_some() && spread > 0.0);
+                    Measure::Margin(*comparison.ok_or(unwritten)?, spread)
+                }
                 SavedMeasure::Step { span } => Measure::Step(*conditions.get(&span).ok_or(unwritten)?),
             });
         }
@@ -145,7 +153,7 @@ impl SavedEncoding {
 #[serde(deny_unknown_fields)]
 pub(super) struct SavedGraph {
     units: Vec<SavedUnit>,
-    outputs: Vec<usize>,
+    pub(super) outputs: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -168,6 +176,7 @@ enum SavedRole {
     Inner,
     Fixed,
     Threshold,
+    Hidden,
     Free,
 }
 

@@ -62,7 +62,7 @@ pub(crate) fn translate_softly(
     encoding.add_scores(theory.schema(), table);
     let scales = encoding.measures().iter().filter_map(|measure| match *measure {
         Measure::Score(quantity, scale) => Some((quantity, scale)),
-        Measure::Step(_) => None,
+        _ => None,
     });
     let survey = Survey::new(theory, &algebra, table, scales.collect());
     let mut translation = Translator::new(theory, &algebra, encoding, Some(survey)).run()?;
@@ -70,7 +70,7 @@ pub(crate) fn translate_softly(
         *own = match unit.role {
             Role::Threshold => 1.0,
             Role::Fixed => PAPER_OMEGA,
-            Role::Open | Role::Inner | Role::Free => omega,
+            _ => omega,
         };
         unit.scale(*own);
     }

@@ -31,7 +31,7 @@ impl<'t> Translator<'t> {
     ) -> Translator<'t> {
         let scores = encoding.measures().iter().enumerate().filter_map(|(index, measure)| match *measure {
             Measure::Score(quantity, _) => Some((quantity, index)),
-            Measure::Step(_) => None,
+            _ => None,
         });
         Translator {
             theory,

@@ -1,0 +1,162 @@
+//! `kbann integrate`: one model from several experts.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::value_parser;
+
+use super::data::{self, DataFlags};
+use super::files::{self, Destination};
+use super::terminal::{self, FormatFlag};
+use super::{Failure, Outcome};
+use crate::evaluate::Scorecard;
+use crate::integrate::{self, Candidate, IntegrateError, IntegrateOptions, Method, Roster};
+use crate::model::Expert;
+use crate::present::Scores;
+use crate::table::{self, ReadOptions};
+use crate::theory::Theory;
+
+/// Combine experts into one model, without changing any of them
+#[derive(clap::Args)]
+pub struct Integrate {
+    /// `.rules` files, model files, `mlp:N` for a new network with N hidden units, or `column:NAME` for another
+    /// system's answers or probabilities
+    #[arg(required = true, num_args = 2.., value_name = "EXPERT", value_parser = Source::parse)]
+    experts: Vec<Source>,
+    /// A table with every expert's inputs, and the label
+    #[arg(long)]
+    data: PathBuf,
+    /// The model file to write
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// How to combine them
+    #[arg(long, value_enum, default_value_t)]
+    method: Method,
+    /// Train new networks first and then hold them, where `competitive` would train them with its gate
+    #[arg(long)]
+    freeze: bool,
+    /// Let the networks that were given go on learning
+    #[arg(long)]
+    learn: bool,
+    /// Give the `competitive` gate a hidden layer of N units
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
+    gate_hidden: Option<u16>,
+    /// Use N `competitive` gates, and one more to choose between them
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(2..=64))]
+    hierarchy: Option<u16>,
+    /// The same seed gives the same model
+    #[arg(long, default_value_t = IntegrateOptions::default().seed)]
+    seed: u64,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+#[derive(Clone)]
+enum Source {
+    File(PathBuf),
+    NewNetwork(usize),
+    Columns(Vec<String>),
+}
+
+impl Source {
+    fn parse(text: &str) -> Result<Source, &'static str> {
+        match text.split_once(':') {
+            Some(("mlp", hidden)) => match hidden.parse() {
+                Ok(hidden @ 0..=4096) => Ok(Source::NewNetwork(hidden)),
+                _ => Err("give the number of hidden units, up to 4096, as in `mlp:4`"),
+            },
+            Some(("column", "")) => Err("name the column, as in `column:vendor`"),
+            Some(("column", names)) => Ok(Source::Columns(names.split(',').map(String::from).collect())),
+            _ => Ok(Source::File(text.into())),
+        }
+    }
+
+    fn path(&self) -> Option<&Path> {
+        if let Source::File(path) = self { Some(path) } else { None }
+    }
+}
+
+impl Integrate {
+    pub fn run(self) -> Outcome {
+        if self.method != Method::Competitive && (self.gate_hidden.is_some() || self.hierarchy.is_some()) {
+            return Err(Failure::WrongCall("`--gate-hidden` and `--hierarchy` need `--method competitive`".into()));
+        }
+        let inputs: Vec<&Path> = self.experts.iter().filter_map(Source::path).chain([&*self.data]).collect();
+        let destination = Destination::new(&self.output, &inputs)?;
+        let given = self.experts.iter().map(|source| source.path().map(files::read_expert).transpose());
+        let given = given.collect::<Outcome<Vec<Option<Expert>>>>()?;
+        // A column's type is found by reading it, so the table is read more than once.
+        let mut text = Vec::new();
+        files::open(&self.data)?.read_to_end(&mut text).map_err(|error| Failure::in_file(&self.data, error))?;
+        let roster = self.roster(given, &text)?;
+        let examples = self.reading.read_examples_from(&text[..], &self.data, roster.schema())?;
+        drop(text);
+
+        let options = IntegrateOptions {
+            method: self.method,
+            freeze: self.freeze,
+            learn: self.learn,
+            gate_hidden: self.gate_hidden.unwrap_or(0).into(),
+            hierarchy: self.hierarchy.unwrap_or(0).into(),
+            seed: self.seed,
+        };
+        let fit = |progress: crate::learn::Progress| integrate::integrate(&roster, &examples, &options, progress);
+        let expert = Expert::from(terminal::with_progress("integrating", fit).map_err(|error| self.failure(error))?);
+        destination.write(&expert.to_bytes())?;
+        terminal::note("these scores are on the training rows; `kbann eval` gives them on others");
+        self.format.print_beside(&destination, &Scores { expert: &expert, card: &Scorecard::new(&expert, &examples) })
+    }
+
+    fn roster(&self, given: Vec<Option<Expert>>, text: &[u8]) -> Outcome<Roster> {
+        let reading = self.reading.options();
+        let (declared, surveyed) = match given.iter().flatten().next() {
+            Some(first) => (first.theory().clone(), false),
+            None => (self.survey(text, &reading)?, true),
+        };
+        let read = |schema: &_| table::read_examples(text, schema, &reading).map(|(examples, _)| examples);
+        let mut candidates = Vec::new();
+        for (source, expert) in self.experts.iter().zip(given) {
+            candidates.push(match (source, expert) {
+                (Source::Columns(names), _) => {
+                    let column = integrate::column_expert(names, &declared.schema().output, read);
+                    (
+                        format!("column:{}", names.join(",")),
+                        Candidate::Given(column.map_err(|own| self.failure(own))?.into()),
+                    )
+                }
+                (Source::NewNetwork(hidden), _) => (format!("mlp:{hidden}"), Candidate::NewNetwork(*hidden)),
+                (Source::File(path), expert) => {
+                    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                    (name, Candidate::Given(expert.expect("every file was read")))
+                }
+            });
+        }
+        Roster::new(candidates, surveyed.then_some(&declared)).map_err(|error| self.failure(error))
+    }
+
+    /// With no theory among the experts, the table declares itself, as it does for `init`.
+    fn survey(&self, text: &[u8], reading: &ReadOptions) -> Outcome<Arc<Theory>> {
+        let survey = table::survey(text, reading).map_err(|error| data::table_failure(&self.data, &error))?;
+        let unlabelled =
+            || Failure::WrongCall("no expert declares the output, so name its column with `--label`".into());
+        let mut schema = survey.schema().ok_or_else(unlabelled)?;
+        let is_expert = |name: &str| {
+            let named = |own: &String| table::fold_name(own) == table::fold_name(name);
+            self.experts.iter().any(|source| matches!(source, Source::Columns(names) if names.iter().any(named)))
+        };
+        schema.inputs.retain(|field| !is_expert(&field.name));
+        Ok(crate::model::declare("declarations", &schema)?)
+    }
+
+    fn failure(&self, error: IntegrateError) -> Failure {
+        match error {
+            IntegrateError::Clash(clash) => clash.into(),
+            IntegrateError::Table(error) => data::table_failure(&self.data, &error),
+            IntegrateError::Column { .. } => Failure::in_file(&self.data, error),
+            other => Failure::new(other),
+        }
+    }
+}

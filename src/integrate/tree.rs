@@ -1,0 +1,140 @@
+//! The paper's symbolic method: a decision tree over the inputs, whose classes say which experts are right.
+//!
+//! Numbers are cut once, by MDL, before the tree is grown. The tree is GID3*: a split gives a branch only to the
+//! values that earn one, and sends the others down a default branch together.
+
+use std::cmp::Reverse;
+
+use super::{Fitted, Hearing};
+use crate::learn::{information, mdl_encoding};
+use crate::model::mixture::{Branch, Combiner, Panel, Sight, Tree, TreeNode, Verdict};
+use crate::network::{Encoder, Features, Indicator};
+use crate::schema::{Code, InputId};
+
+/// Trees on real data stop far short of this.
+const DEEPEST: usize = 64;
+
+pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
+    let (examples, answers) = (&hearing.examples, hearing.answers());
+    let (experts, classes) = (answers.len(), panel.schema().class_count());
+    let right =
+        |verdict: Verdict, row: usize| verdict.answer(answers.iter().map(|own| own[row])) == examples.labels[row];
+    let mut verdicts: Vec<Verdict> = (0..experts).map(Verdict::Follow).collect();
+    verdicts.sort_by_cached_key(|&verdict| Reverse((0..examples.rows()).filter(|&row| right(verdict, row)).count()));
+
+    // The sets of right experts double with each expert, so past two a row goes to the best expert that is right.
+    let target = |row: usize| match experts {
+        2 => Code::from(right(verdicts[0], row)) + 2 * Code::from(right(verdicts[1], row)),
+        _ => verdicts.iter().position(|&verdict| right(verdict, row)).unwrap_or(experts) as Code,
+    };
+    let (targets, target_count) = ((0..examples.rows()).map(target).collect::<Vec<_>>(), (experts + 1).max(4));
+    let encoder =
+        Encoder::new(&panel.declarations, mdl_encoding(panel.schema(), &examples.table, &targets, target_count));
+
+    // Where no expert is right, the other of two classes must be; of more, the commonest there is the best guess.
+    verdicts.extend((classes == 2).then_some(Verdict::Contradict));
+    verdicts.extend((0..classes as Code).filter(|_| classes > 2).map(Verdict::Answer));
+    let leaf = |rows: &[usize]| {
+        let mut ranked = verdicts.clone();
+        ranked.sort_by_cached_key(|&verdict| Reverse(rows.iter().filter(|&&row| right(verdict, row)).count()));
+        let always_answers = ranked.iter().position(|verdict| matches!(verdict, Verdict::Answer(_)));
+        ranked.truncate(always_answers.map_or(usize::MAX, |place| place + 1));
+        TreeNode::Leaf { verdicts: ranked, rows: rows.len() }
+    };
+    let attributes = encoder.encoding.indicators().iter().copied().map(attribute).collect();
+    let grower = Grower { features: encoder.encode(&examples.table), attributes, targets, target_count };
+    let mut nodes = Vec::new();
+    grower.grow((0..examples.rows()).collect(), 0, &leaf, &mut nodes);
+    (Sight { inputs: Some(encoder), ..Sight::default() }, Combiner::Tree(Tree { nodes }))
+}
+
+/// The indicators of one attribute exclude each other. Each position of a sequence is an attribute of its own.
+fn attribute(indicator: Indicator) -> (InputId, usize) {
+    match indicator {
+        Indicator::Base { input, offset, .. } => (input, 1 + offset),
+        Indicator::Missing(input) | Indicator::Value(input, _) | Indicator::Between(input, ..) => (input, 0),
+    }
+}
+
+struct Grower {
+    features: Features,
+    /// For each indicator.
+    attributes: Vec<(InputId, usize)>,
+    targets: Vec<Code>,
+    target_count: usize,
+}
+
+impl Grower {
+    /// Adds the tree for these rows to `nodes`, and gives the place of its root.
+    fn grow(
+        &self,
+        mut rows: Vec<usize>,
+        depth: usize,
+        leaf: &impl Fn(&[usize]) -> TreeNode,
+        nodes: &mut Vec<TreeNode>,
+    ) -> usize {
+        let place = nodes.len();
+        nodes.push(leaf(&rows));
+        let Some(values) = self.best_split(&rows).filter(|_| depth < DEEPEST) else { return place };
+        let mut branches = Vec::new();
+        for indicator in values {
+            let taken = rows.extract_if(.., |row| self.features.on(*row).contains(&(indicator as u32))).collect();
+            branches.push(Branch { indicator, node: self.grow(taken, depth + 1, leaf, nodes) });
+        }
+        let otherwise = self.grow(rows, depth + 1, leaf, nodes);
+        // A split whose leaves all start with the verdict that it would have had as a leaf changes nothing.
+        let first = |node: &TreeNode| if let TreeNode::Leaf { verdicts, .. } = node { Some(verdicts[0]) } else { None };
+        if nodes[place + 1..].iter().all(|node| first(node) == first(&nodes[place])) {
+            nodes.truncate(place + 1);
+        } else {
+            nodes[place] = TreeNode::Split { branches, otherwise };
+        }
+        place
+    }
+
+    /// The values that get a branch, of the attribute whose split has the best gain ratio.
+    fn best_split(&self, rows: &[usize]) -> Option<Vec<usize>> {
+        let mut all = vec![0; self.target_count];
+        let mut by_value = foldhash::HashMap::<u32, Vec<usize>>::default();
+        for &row in rows {
+            let target = usize::from(self.targets[row]);
+            all[target] += 1;
+            for &indicator in self.features.on(row) {
+                by_value.entry(indicator).or_insert_with(|| vec![0; self.target_count])[target] += 1;
+            }
+        }
+        let mut values: Vec<(usize, Vec<usize>)> =
+            by_value.into_iter().map(|(own, counts)| (own as usize, counts)).collect();
+        values.sort_unstable_by_key(|value| (self.attributes[value.0], value.0));
+        let attributes = values.chunk_by(|left, right| self.attributes[left.0] == self.attributes[right.0]);
+        let splits = attributes.map(|values| branch_greedily(&all, values)).filter(|split| split.0 > 1e-9);
+        splits.reduce(|best, split| if split.0 > best.0 { split } else { best }).map(|(_, values)| values)
+    }
+}
+
+/// Ranks an attribute's values by their gain ratio against the rest, and takes them for as long as the ratio rises.
+fn branch_greedily(all: &[usize], values: &[(usize, Vec<usize>)]) -> (f64, Vec<usize>) {
+    let mut ranked: Vec<_> = values.iter().map(|value| (gain_ratio(all, &[&value.1]), value)).collect();
+    ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
+    let (mut best, mut taken, mut branches) = (0.0, Vec::new(), Vec::new());
+    for (_, (indicator, counts)) in ranked {
+        branches.push(counts);
+        let ratio = gain_ratio(all, &branches);
+        if ratio <= best + 1e-12 {
+            break;
+        }
+        best = ratio;
+        taken.push(*indicator);
+    }
+    (best, taken)
+}
+
+/// The information that these branches and a default one give about the target, over that in the branching itself.
+fn gain_ratio(all: &[usize], branches: &[&Vec<usize>]) -> f64 {
+    let rest: Vec<usize> =
+        (0..all.len()).map(|at| all[at] - branches.iter().map(|own| own[at]).sum::<usize>()).collect();
+    let parts = || branches.iter().copied().chain([&rest]);
+    let branching = information(&parts().map(|counts| counts.iter().sum()).collect::<Vec<_>>());
+    let gain = information(all) - parts().map(|counts| information(counts)).sum::<f64>();
+    if branching > 0.0 { gain / branching } else { 0.0 }
+}

@@ -1,0 +1,107 @@
+//! Networks that come from no rules: a layer of hidden units, or none, between all the inputs and the outputs.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use super::{Learner, Lesson, Prior, Progress, Random, Schedule};
+use crate::diagnostic::Span;
+use crate::network::{Encoding, Graph, Net, Network, Parameter, Role, Signal, TooLarge, Unit};
+use crate::table::{Examples, Table};
+use crate::theory::Theory;
+
+/// The shape of a layered network.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layers {
+    pub indicators: usize,
+    pub measures: usize,
+    pub hidden: usize,
+    /// [`Role::Hidden`] or [`Role::Free`].
+    pub role: Role,
+    /// Whether the inputs also link straight to the outputs. They always do if there are no hidden units.
+    pub shortcuts: bool,
+}
+
+impl Layers {
+    /// A network with these outputs. Links into hidden units and out of them start at random, and the others at zero.
+    pub fn net(self, outputs: impl ExactSizeIterator<Item = String>, random: &mut Random) -> Result<Net, TooLarge> {
+        let Layers { indicators, measures, hidden, role, shortcuts } = self;
+        TooLarge::check((indicators + measures + hidden).saturating_mul(hidden + outputs.len()))?;
+        let inputs = || (0..indicators).map(Signal::Indicator).chain((0..measures).map(Signal::Measure));
+        let mut graph = Graph::default();
+        add_hidden_units(&mut graph, hidden, role, inputs(), random);
+        for name in outputs {
+            let mut unit = Unit::new(name, Span::default(), Role::Hidden);
+            unit.add_links(links_from_hidden(hidden, random));
+            unit.add_links(inputs().filter(|_| shortcuts || hidden == 0).map(|input| (input, 0.0)));
+            let output = graph.push(unit);
+            graph.outputs.push(output);
+        }
+        Net::new(graph, indicators, measures)
+    }
+}
+
+pub(crate) fn add_hidden_units(
+    graph: &mut Graph,
+    count: usize,
+    role: Role,
+    inputs: impl Iterator<Item = Signal> + Clone,
+    random: &mut Random,
+) {
+    let reach = (3.0 / inputs.clone().count().max(1) as f32).sqrt();
+    for index in 1..=count {
+        let mut unit = Unit::new(format!("hidden unit {index}"), Span::default(), role);
+        unit.add_links(inputs.clone().map(|input| (input, random.random_range(-reach..reach))));
+        graph.push(unit);
+    }
+}
+
+/// Small links from a graph's first units.
+pub(crate) fn links_from_hidden(count: usize, random: &mut Random) -> impl Iterator<Item = (Signal, f32)> {
+    let reach = 0.5 / (count.max(1) as f32).sqrt();
+    (0..count).map(move |unit| (Signal::Unit(unit), random.random_range(-reach..reach)))
+}
+
+/// An untrained network over a theory's inputs, which makes no use of its rules.
+pub(crate) fn plain_network(
+    theory: &Arc<Theory>,
+    hidden: usize,
+    table: &Table,
+    random: &mut Random,
+) -> Result<Network, TooLarge> {
+    let schema = theory.schema();
+    let mut encoding = Encoding::new(schema);
+    encoding.add_scores(schema, table);
+    let (indicators, measures) = (encoding.indicators().len(), encoding.measures().len());
+    let layers = Layers { indicators, measures, hidden, role: Role::Hidden, shortcuts: false };
+    let classes = schema.classes();
+    let outputs =
+        classes[usize::from(classes.len() == 2)..].iter().map(|class| format!("{} = {class}", schema.output.name));
+    Network::new(theory.clone(), encoding, layers.net(outputs, random)?.graph)
+}
+
+/// The more links a unit has, the less each may stray: a few can draw a sharp boundary, and hundreds do not overfit.
+pub(crate) fn plain_prior(unit: &Unit, parameter: Parameter) -> Prior {
+    match parameter {
+        Parameter::LogGain => Prior::FROZEN,
+        Parameter::Bias => Prior::tied(0.001),
+        Parameter::Link(_) => Prior::tied(0.002 * unit.links.len() as f32),
+    }
+}
+
+/// The trained network, and the epochs that it took.
+pub(crate) fn train_plain(
+    theory: &Arc<Theory>,
+    hidden: usize,
+    examples: &Examples,
+    random: &mut Random,
+    progress: Progress,
+) -> Result<(Network, f64), TooLarge> {
+    let mut network = plain_network(theory, hidden, &examples.table, random)?;
+    let lesson = Lesson::new(&network, examples);
+    let schedule = Schedule::new(lesson.rows(), 2000, 20, 0.05);
+    let mut learner = Learner::new(network.net.circuit.clone(), network.graph(), &schedule, plain_prior);
+    schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
+    network.net.set_weights(learner.circuit);
+    Ok((network, schedule.epochs()))
+}

@@ -1,0 +1,174 @@
+//! The ways of making one answer of several experts' opinions.
+
+use ndarray::{Array2, ArrayView1, Axis};
+
+use crate::model::most_probable;
+use crate::network::{Features, Net};
+use crate::schema::{Code, MISSING};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Combiner {
+    /// The same weight for each expert on every row.
+    Weights(Vec<f32>),
+    /// The weighted mean of these gates' trust.
+    Gates(Vec<(f32, Gate)>),
+    /// A network from the experts' opinions to the class.
+    Jury(Net),
+    Tree(Tree),
+}
+
+/// Shares out trust by a softmax. An expert without an answer gets none.
+///
+/// Each branch has an output for each expert. Any further outputs are one for each class: the gate's own answer.
+#[derive(Clone, Debug)]
+pub(crate) struct Gate {
+    /// Shares the row between the branches, if there are several.
+    pub top: Option<Net>,
+    pub branches: Vec<Net>,
+}
+
+impl Gate {
+    /// A column for each of a branch's outputs.
+    pub fn trust(&self, features: &Features, answered: &Array2<f32>) -> Array2<f32> {
+        let shares = self.top.as_ref().map(|top| top.circuit.probabilities(features));
+        let of_branches = self.branches.iter().enumerate().map(|(index, branch)| {
+            let mut trust = among_answered(branch.circuit.probabilities(features), answered);
+            if let Some(shares) = &shares {
+                trust *= &shares.column(index).insert_axis(Axis(1));
+            }
+            trust
+        });
+        of_branches.reduce(|sum, trust| sum + trust).unwrap_or_default()
+    }
+}
+
+/// Takes trust from the experts that have no answer, and scales up the rest.
+fn among_answered(mut trust: Array2<f32>, answered: &Array2<f32>) -> Array2<f32> {
+    for (mut row, answered) in trust.rows_mut().into_iter().zip(answered.rows()) {
+        row.iter_mut().zip(answered).for_each(|(trust, answered)| *trust *= answered);
+        let total = row.sum();
+        row.mapv_inplace(|trust| if total > 0.0 { trust / total } else { 0.0 });
+    }
+    trust
+}
+
+/// The opinions weighted by trust, plus any trust in the gate's own answers.
+fn weigh(trust: &Array2<f32>, opinions: &[Array2<f32>]) -> Array2<f32> {
+    let own = trust.slice_axis(Axis(1), (opinions.len()..).into());
+    let mut probabilities = if own.is_empty() { Array2::zeros(opinions[0].dim()) } else { own.to_owned() };
+    for (opinion, trust) in opinions.iter().zip(trust.columns()) {
+        for (mut total, own) in probabilities.columns_mut().into_iter().zip(opinion.columns()) {
+            ndarray::Zip::from(&mut total).and(&own).and(&trust).for_each(|total, own, trust| *total += own * trust);
+        }
+    }
+    probabilities
+}
+
+impl Combiner {
+    /// Each expert's trust, and the classes' probabilities, which are all zero if nobody has an answer.
+    pub fn combine(&self, features: &Features, opinions: &[Array2<f32>]) -> (Array2<f32>, Array2<f32>) {
+        let size = (features.rows(), opinions.len());
+        let answered = answered(opinions);
+        let trust = match self {
+            Combiner::Weights(weights) => {
+                among_answered(Array2::from_shape_fn(size, |(_, member)| weights[member]), &answered)
+            }
+            Combiner::Gates(gates) => {
+                let weighted = gates.iter().map(|(weight, gate)| gate.trust(features, &answered) * *weight);
+                weighted.reduce(|sum, trust| sum + trust).unwrap_or_default()
+            }
+            Combiner::Jury(jury) => {
+                return (among_answered(Array2::ones(size), &answered), jury.circuit.probabilities(features));
+            }
+            Combiner::Tree(tree) => tree.trust(features, opinions),
+        };
+        (trust.slice_axis(Axis(1), (..opinions.len()).into()).to_owned(), weigh(&trust, opinions))
+    }
+}
+
+/// A column for each expert: 1 where it has an answer, and 0 where it has none.
+pub(crate) fn answered(opinions: &[Array2<f32>]) -> Array2<f32> {
+    let mut answered = Array2::zeros((opinions[0].nrows(), opinions.len()));
+    for (mut column, opinion) in answered.columns_mut().into_iter().zip(opinions) {
+        let has_answer = |row: ArrayView1<f32>| f32::from(row.iter().any(|&chance| chance > 0.0));
+        column.iter_mut().zip(opinion.rows()).for_each(|(answered, row)| *answered = has_answer(row));
+    }
+    answered
+}
+
+/// A decision tree over the mixture's indicators. The root is first, and each node comes before its children.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree {
+    pub nodes: Vec<TreeNode>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TreeNode {
+    /// The verdicts in order of merit: the first that yields an answer stands.
+    Leaf {
+        verdicts: Vec<Verdict>,
+        rows: usize,
+    },
+    Split {
+        branches: Vec<Branch>,
+        otherwise: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Branch {
+    pub indicator: usize,
+    pub node: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Follow(usize),
+    /// Of two classes, the one that no expert gives.
+    Contradict,
+    Answer(Code),
+}
+
+impl Verdict {
+    /// The answer on a row where the experts give these.
+    pub(crate) fn answer(self, mut given: impl Iterator<Item = Code>) -> Code {
+        match self {
+            Verdict::Follow(member) => given.nth(member).unwrap_or(MISSING),
+            Verdict::Answer(class) => class,
+            Verdict::Contradict => {
+                let mut given = given.filter(|&answer| answer != MISSING);
+                given.next().filter(|&first| given.all(|other| other == first)).map_or(MISSING, |first| first ^ 1)
+            }
+        }
+    }
+}
+
+impl Tree {
+    /// A column for each expert, then one for each class.
+    fn trust(&self, features: &Features, opinions: &[Array2<f32>]) -> Array2<f32> {
+        let answers: Vec<Vec<Code>> = opinions.iter().map(most_probable).collect();
+        let mut trust = Array2::zeros((features.rows(), opinions.len() + opinions[0].ncols()));
+        for row in 0..features.rows() {
+            let answer = |verdict: Verdict| verdict.answer(answers.iter().map(|own| own[row]));
+            match self.verdicts(features.on(row)).iter().find(|&&verdict| answer(verdict) != MISSING) {
+                Some(&Verdict::Follow(member)) => trust[[row, member]] = 1.0,
+                Some(&verdict) => trust[[row, opinions.len() + usize::from(answer(verdict))]] = 1.0,
+                None => {}
+            }
+        }
+        trust
+    }
+
+    fn verdicts(&self, on: &[u32]) -> &[Verdict] {
+        let mut node = 0;
+        loop {
+            match &self.nodes[node] {
+                TreeNode::Leaf { verdicts, .. } => return verdicts,
+                TreeNode::Split { branches, otherwise } => {
+                    let taken = branches.iter().find(|branch| on.contains(&(branch.indicator as u32)));
+                    node = taken.map_or(*otherwise, |branch| branch.node);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Joins experts' declarations into one schema, in which each column is read once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::schema::{Category, Field, Kind, Schema, Value};
+use crate::table::{fold_name, fold_value};
+use crate::theory::{Rejected, Theory, print};
+
+/// Two declarations that cannot describe one column.
+pub type Clash = Rejected;
+
+/// Every input of every theory, with the first one's output. There is at least one theory.
+pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
+    let first = theories[0];
+    let mut merged = Schema { inputs: Vec::new(), output: first.schema().output.clone() };
+    let mut declarers: Vec<(&Theory, &Field)> = Vec::new();
+    for theory in theories {
+        let output = &theory.schema().output;
+        let same_name = fold_name(&output.name) == fold_name(&merged.output.name);
+        let Some(kind) = join(&merged.output.kind, &output.kind).filter(|_| same_name) else {
+            return Err(clash("output", (first, &first.schema().output), (theory, output)));
+        };
+        merged.output.kind = kind;
+        let places = places(&merged.inputs, &theory.schema().inputs);
+        for (field, place) in theory.schema().inputs.iter().zip(places) {
+            let Some(place) = place else {
+                merged.inputs.push(field.clone());
+                declarers.push((theory, field));
+                continue;
+            };
+            let joined = join(&merged.inputs[place].kind, &field.kind);
+            merged.inputs[place].kind = joined.ok_or_else(|| clash("input", declarers[place], (theory, field)))?;
+        }
+    }
+    Ok(merged)
+}
+
+/// Where each of `fields` is among `merged`, found as columns are: by its exact name, else by a loose one.
+pub(super) fn places(merged: &[Field], fields: &[Field]) -> Vec<Option<usize>> {
+    let exact: HashMap<&str, usize> = merged.iter().enumerate().map(|(place, field)| (&*field.name, place)).collect();
+    let mut loose: HashMap<String, usize> =
+        merged.iter().enumerate().map(|(place, field)| (fold_name(&field.name), place)).collect();
+    for field in fields.iter().filter(|field| exact.contains_key(&*field.name)) {
+        loose.remove(&fold_name(&field.name));
+    }
+    fields
+        .iter()
+        .map(|field| exact.get(&*field.name).copied().or_else(|| loose.remove(&fold_name(&field.name))))
+        .collect()
+}
+
+/// For each of `values`, the one of `others` with which it shares a spelling: exactly, or else in another letter case.
+pub(super) fn counterparts(values: &[Value], others: &[Value]) -> Vec<Option<usize>> {
+    let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
+    for (place, other) in others.iter().enumerate() {
+        exact.extend(spellings(other).map(|spelling| (spelling, place)));
+        loose.extend(spellings(other).map(|spelling| (fold_value(spelling), place)));
+    }
+    let exact_place = |value| spellings(value).find_map(|spelling| exact.get(spelling).copied());
+    for spelling in values.iter().filter(|value| exact_place(value).is_some()).flat_map(spellings) {
+        loose.remove(&fold_value(spelling));
+    }
+    let loose_place = |value| spellings(value).find_map(|spelling| loose.get(&fold_value(spelling)).copied());
+    values.iter().map(|value| exact_place(value).or_else(|| loose_place(value))).collect()
+}
+
+fn spellings(value: &Value) -> impl Iterator<Item = &String> {
+    std::iter::once(&value.name).chain(&value.spellings)
+}
+
+/// A type that reads a column for both, if there is one.
+fn join(left: &Kind, right: &Kind) -> Option<Kind> {
+    match (left, right) {
+        // Each expert applies its own marks for missing numbers.
+        (Kind::Number { missing }, Kind::Number { missing: others }) => {
+            Some(Kind::Number { missing: missing.iter().copied().filter(|mark| others.contains(mark)).collect() })
+        }
+        (Kind::Bool, Kind::Bool) => Some(Kind::Bool),
+        (Kind::Dna(own), Kind::Dna(other)) if own.length() == other.length() => Some(left.clone()),
+        (Kind::Category(left), Kind::Category(right)) => join_categories(left, right).map(Kind::Category),
+        _ => None,
+    }
+}
+
+/// A closed category admits no value that it does not list.
+fn join_categories(left: &Category, right: &Category) -> Option<Category> {
+    let mut values = left.values.clone();
+    let mut shared = vec![false; values.len()];
+    for (value, place) in right.values.iter().zip(counterparts(&right.values, &left.values)) {
+        match place {
+            Some(place) if !std::mem::replace(&mut shared[place], true) => {
+                let new: Vec<String> =
+                    spellings(value).filter(|&new| spellings(&values[place]).all(|old| old != new)).cloned().collect();
+                values[place].spellings.extend(new);
+            }
+            None if left.open => values.push(value.clone()),
+            _ => return None,
+        }
+    }
+    let fits = right.open || shared.iter().all(|&shared| shared);
+    fits.then_some(Category { values, open: left.open && right.open, ordered: false })
+}
+
+fn clash(role: &str, (earlier, first): (&Theory, &Field), (theory, second): (&Theory, &Field)) -> Clash {
+    let declared = |field: &Field| format!("`{}: {}`", print::name(&field.name), print::kind(&field.kind));
+    let (message, help) = match role {
+        "output" => (
+            "these experts answer different questions".to_string(),
+            "give their outputs one name and the same classes, in any order",
+        ),
+        _ => (
+            format!("these experts read the column `{}` as different types", second.name),
+            "declare it alike in both; a category that ends in `..` admits the values that it does not list",
+        ),
+    };
+    let diagnostic = Diagnostic::error(Code::ExpertClash, second.span, message)
+        .with_primary(format!("this {role} is {}", declared(second)))
+        .with_label_in(earlier.source(), first.span, format!("but this one is {}", declared(first)))
+        .with_help(help);
+    Rejected { source: theory.source().clone(), diagnostics: vec![diagnostic] }
+}

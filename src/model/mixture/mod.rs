@@ -1,0 +1,115 @@
+//! Several experts and a combiner that makes one answer of theirs.
+
+mod combiner;
+mod merge;
+mod panel;
+mod sight;
+
+use std::sync::Arc;
+
+use ndarray::{Array2, Axis, concatenate};
+use rayon::prelude::*;
+
+pub use self::combiner::{Branch, Tree, TreeNode, Verdict};
+pub(crate) use self::combiner::{Combiner, Gate, answered};
+pub use self::merge::Clash;
+pub(crate) use self::merge::merge;
+pub use self::panel::{Member, Panel};
+pub(crate) use self::sight::Sight;
+use super::most_probable;
+use crate::network::overrule;
+use crate::schema::{Code, MISSING};
+use crate::table::Table;
+use crate::theory::Theory;
+
+/// The rows that one thread takes at a time.
+const SLAB: usize = 2048;
+
+#[derive(Clone, Debug)]
+pub struct Mixture {
+    pub(crate) panel: Panel,
+    pub(crate) sight: Sight,
+    pub(crate) combiner: Combiner,
+    /// Each class's share of the training rows: the answer where no expert has one.
+    pub(crate) prior: Vec<f32>,
+    pub(crate) method: String,
+    pub(crate) seed: u64,
+    pub(crate) rows: usize,
+}
+
+/// All that a mixture makes of some rows. Classes are in the mixture's order throughout.
+#[derive(Clone, Debug)]
+pub struct Consultation {
+    /// Each expert's probabilities.
+    pub opinions: Vec<Array2<f32>>,
+    /// A column for each expert: how much its opinion counted. What a row lacks of 1 is the combiner's own say.
+    pub trust: Array2<f32>,
+    pub probabilities: Array2<f32>,
+}
+
+impl Mixture {
+    pub fn panel(&self) -> &Panel {
+        &self.panel
+    }
+
+    pub fn declarations(&self) -> &Arc<Theory> {
+        &self.panel.declarations
+    }
+
+    /// The name of the method that made it.
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
+    pub(super) fn negative_class(&self) -> Option<Code> {
+        let members = self.panel.members.iter();
+        members.filter_map(|member| Some(member.class(member.expert.negative_class()?))).next()
+    }
+
+    pub fn consult(&self, table: &Table) -> Consultation {
+        if table.rows() <= SLAB {
+            return self.consult_slab(table);
+        }
+        let rows: Vec<usize> = (0..table.rows()).collect();
+        let slabs: Vec<_> = rows.par_chunks(SLAB).map(|rows| self.consult_slab(&table.select(rows))).collect();
+        let join = |part: &dyn Fn(&Consultation) -> &Array2<f32>| {
+            let parts: Vec<_> = slabs.iter().map(|slab| part(slab).view()).collect();
+            concatenate(Axis(0), &parts).expect("every slab has the same columns")
+        };
+        Consultation {
+            opinions: (0..self.panel.members.len()).map(|member| join(&|slab| &slab.opinions[member])).collect(),
+            trust: join(&|slab| &slab.trust),
+            probabilities: join(&|slab| &slab.probabilities),
+        }
+    }
+
+    fn consult_slab(&self, table: &Table) -> Consultation {
+        let opinions = self.panel.opinions(table);
+        let features = self.sight.features(&self.panel, table, &opinions);
+        let (mut trust, mut probabilities) = self.combiner.combine(&features, &opinions);
+        for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&chance| chance == 0.0)) {
+            row.iter_mut().zip(&self.prior).for_each(|(chance, &prior)| *chance = prior);
+        }
+        if let Some(guaranteed) = self.panel.guaranteed(table) {
+            overrule(&mut probabilities, &guaranteed.answers);
+            overrule(&mut trust, &guaranteed.members);
+        }
+        Consultation { opinions, trust, probabilities }
+    }
+}
+
+impl Consultation {
+    /// For each row, the expert that answered it: the most trusted of those that gave the final answer, if any did.
+    pub fn routes(&self) -> Vec<Option<usize>> {
+        let answers = most_probable(&self.probabilities);
+        let mut best = vec![(None, f32::MIN); answers.len()];
+        for (member, opinion) in self.opinions.iter().enumerate() {
+            for (row, own) in most_probable(opinion).into_iter().enumerate() {
+                if own != MISSING && own == answers[row] && self.trust[[row, member]] > best[row].1 {
+                    best[row] = (Some(member), self.trust[[row, member]]);
+                }
+            }
+        }
+        best.into_iter().map(|(member, _)| member).collect()
+    }
+}

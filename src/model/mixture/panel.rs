@@ -1,0 +1,161 @@
+//! A mixture's experts, each of which sees the mixture's table through its own declarations.
+
+use std::sync::Arc;
+
+use ndarray::{Array2, Axis};
+
+use super::merge::{counterparts, places};
+use crate::model::{Expert, most_probable};
+use crate::schema::{Code, Field, InputId, Kind, MISSING, Schema};
+use crate::table::{Column, Examples, Table};
+use crate::theory::Theory;
+
+#[derive(Clone, Debug)]
+pub struct Panel {
+    pub(crate) declarations: Arc<Theory>,
+    pub(crate) members: Vec<Member>,
+}
+
+/// The rows that a veto or a fixed rule decides. Both lists have [`MISSING`] on the others.
+pub(crate) struct Guaranteed {
+    pub answers: Vec<Code>,
+    /// The first expert that decides the row.
+    pub members: Vec<Code>,
+}
+
+impl Panel {
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    pub fn schema(&self) -> &Schema {
+        self.declarations.schema()
+    }
+
+    pub(crate) fn opinions(&self, table: &Table) -> Vec<Array2<f32>> {
+        self.members.iter().map(|member| member.opinion(table)).collect()
+    }
+
+    pub(crate) fn guaranteed(&self, table: &Table) -> Option<Guaranteed> {
+        let mut all: Option<Guaranteed> = None;
+        for (member, index) in self.members.iter().zip(0..) {
+            let Some(own) = member.expert.guaranteed(&member.view(table)) else { continue };
+            let none = || vec![MISSING; table.rows()];
+            let all = all.get_or_insert_with(|| Guaranteed { answers: none(), members: none() });
+            for (row, answer) in own.into_iter().enumerate() {
+                if answer != MISSING && all.answers[row] == MISSING {
+                    (all.answers[row], all.members[row]) = (member.class(answer), index);
+                }
+            }
+        }
+        all
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub name: String,
+    pub expert: Expert,
+    /// A row for each of the expert's answers, then one for no answer: the probabilities that stand in for it.
+    pub(crate) calibration: Option<Array2<f32>>,
+    inputs: Vec<(InputId, Conversion)>,
+    /// For each of the mixture's classes, the expert's own code.
+    own_classes: Vec<Code>,
+}
+
+/// How one of the mixture's columns becomes one of an expert's.
+#[derive(Clone, Debug)]
+enum Conversion {
+    Same,
+    /// The expert's code for each of the mixture's.
+    Codes(Vec<Code>),
+    /// Numbers that mean missing to this expert alone.
+    Marks(Vec<f64>),
+}
+
+impl Conversion {
+    fn between(shared: &Field, own: &Field) -> Option<Conversion> {
+        match (&shared.kind, &own.kind) {
+            (shared, own) if shared == own => Some(Conversion::Same),
+            (Kind::Dna(shared), Kind::Dna(own)) => (shared.length() == own.length()).then_some(Conversion::Same),
+            (Kind::Number { .. }, Kind::Number { missing }) => Some(Conversion::Marks(missing.clone())),
+            (Kind::Category(shared), Kind::Category(own)) => {
+                let unlisted = own.open.then_some(own.values.len());
+                let listed = counterparts(&shared.values, &own.values).into_iter().map(|place| place.or(unlisted));
+                let codes = listed.chain(shared.open.then_some(unlisted)).map(|place| Some(place? as Code));
+                codes.collect::<Option<_>>().map(Conversion::Codes)
+            }
+            _ => None,
+        }
+    }
+
+    fn apply(&self, column: &Arc<Column>) -> Arc<Column> {
+        match (self, &**column) {
+            (Conversion::Codes(own), Column::Codes(codes)) => Arc::new(Column::Codes(recode(codes, own))),
+            (Conversion::Marks(marks), Column::Numbers(numbers)) => {
+                let unmarked = numbers.iter().map(|number| if marks.contains(number) { f64::NAN } else { *number });
+                Arc::new(Column::Numbers(unmarked.collect()))
+            }
+            _ => column.clone(),
+        }
+    }
+}
+
+fn recode(codes: &[Code], new: &[Code]) -> Vec<Code> {
+    codes.iter().map(|&code| new.get(usize::from(code)).copied().unwrap_or(MISSING)).collect()
+}
+
+impl Member {
+    /// Nothing if `shared` does not hold what the expert reads and answers.
+    pub(crate) fn new(name: String, expert: Expert, shared: &Schema) -> Option<Member> {
+        let own = expert.schema();
+        let inputs =
+            own.inputs.iter().zip(places(&shared.inputs, &own.inputs)).map(|(field, place)| {
+                Some((InputId(place? as u32), Conversion::between(&shared.inputs[place?], field)?))
+            });
+        let inputs = inputs.collect::<Option<_>>()?;
+        let own_classes = match Conversion::between(&shared.output, &own.output)? {
+            Conversion::Codes(codes) => codes,
+            _ => (0..own.class_count() as Code).collect(),
+        };
+        (own_classes.len() == own.class_count()).then_some(Member {
+            name,
+            expert,
+            calibration: None,
+            inputs,
+            own_classes,
+        })
+    }
+
+    /// The mixture's table, as the expert declares it.
+    pub fn view(&self, table: &Table) -> Table {
+        Table::new(table.rows(), self.inputs.iter().map(|(input, conversion)| conversion.apply(table.column(*input))))
+    }
+
+    pub(crate) fn view_examples(&self, examples: &Examples) -> Examples {
+        Examples { table: self.view(&examples.table), labels: recode(&examples.labels, &self.own_classes) }
+    }
+
+    /// The mixture's code for one of the expert's classes.
+    pub fn class(&self, own: Code) -> Code {
+        self.own_classes.iter().position(|&class| class == own).map_or(MISSING, |class| class as Code)
+    }
+
+    /// The expert's code for one of the mixture's classes.
+    pub(crate) fn own_class(&self, class: usize) -> usize {
+        usize::from(self.own_classes[class])
+    }
+
+    /// The expert's probabilities on the mixture's table, for the mixture's classes.
+    pub(crate) fn opinion(&self, table: &Table) -> Array2<f32> {
+        let mut own = self.expert.probabilities(&self.view(table));
+        if let Some(calibration) = &self.calibration {
+            let rows = most_probable(&own).into_iter().map(|answer| usize::from(answer).min(calibration.nrows() - 1));
+            own = calibration.select(Axis(0), &rows.collect::<Vec<_>>());
+        }
+        if self.own_classes.is_sorted() {
+            return own;
+        }
+        Array2::from_shape_fn(own.dim(), |(row, class)| own[[row, self.own_class(class)]])
+    }
+}

@@ -1,0 +1,131 @@
+//! A mixture laid open: its experts, and how it chooses between them.
+
+use std::fmt::{self, Write};
+
+use serde_json::{Value, json};
+
+use super::{Figures, Grid, Outline, count, percent};
+use crate::model::mixture::{Combiner, Gate, Tree, TreeNode, Verdict};
+use crate::model::{Expert, Mixture};
+use crate::network::Signal;
+
+pub(super) struct MixtureOutline<'a> {
+    pub mixture: &'a Mixture,
+    pub top: usize,
+}
+
+impl fmt::Display for MixtureOutline<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Mixture { panel, combiner, method, seed, rows, .. } = self.mixture;
+        writeln!(
+            out,
+            "mixture of {}, made by `{method}` from {}, seed {seed}\n",
+            count(panel.members.len(), "expert"),
+            count(*rows, "row")
+        )?;
+        match combiner {
+            Combiner::Weights(weights) => {
+                let mut grid = Grid::new(1);
+                grid.row(["expert", "weight"]);
+                panel.members.iter().zip(weights).for_each(|(member, &weight)| {
+                    grid.row([member.name.clone(), format!("{:.1}%", 100.0 * weight)]);
+                });
+                write!(out, "{grid}")?;
+            }
+            Combiner::Gates(gates) => self.write_gates(gates, out)?,
+            Combiner::Jury(jury) => {
+                let hidden = count(jury.graph.units.len() - jury.graph.outputs.len(), "hidden unit");
+                writeln!(out, "a network with {hidden} reads the experts' probabilities and gives the answer")?;
+            }
+            Combiner::Tree(tree) => self.write_node(tree, 0, 0, out)?,
+        }
+        for member in &panel.members {
+            writeln!(out, "\nexpert {}", member.name)?;
+            let inner = Outline { expert: &member.expert, top: self.top }.to_string();
+            inner.lines().try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))?;
+        }
+        Ok(())
+    }
+}
+
+impl Figures for MixtureOutline<'_> {
+    fn json(&self) -> Value {
+        let outline = |expert: &Expert| Outline { expert, top: self.top }.json();
+        let members =
+            self.mixture.panel.members.iter().map(|own| json!({"name": own.name, "expert": outline(&own.expert)}));
+        let mut tree = String::new();
+        if let Combiner::Tree(own) = &self.mixture.combiner {
+            let _ = self.write_node(own, 0, 0, &mut tree);
+        }
+        json!({
+            "kind": "mixture",
+            "method": self.mixture.method,
+            "seed": self.mixture.seed,
+            "rows": self.mixture.rows,
+            "weights": if let Combiner::Weights(weights) = &self.mixture.combiner { Some(weights) } else { None },
+            "tree": (!tree.is_empty()).then_some(tree),
+            "experts": members.collect::<Vec<_>>(),
+        })
+    }
+}
+
+impl MixtureOutline<'_> {
+    fn write_gates(&self, gates: &[(f32, Gate)], out: &mut impl Write) -> fmt::Result {
+        let sees =
+            if self.mixture.sight.opinions { "the inputs and the experts' answers and workings" } else { "the inputs" };
+        let [(_, Gate { branches, .. })] = gates else {
+            return writeln!(out, "a blend of {} reads {sees}, and shares out trust", count(gates.len(), "gate"));
+        };
+        let graph = &branches[0].graph;
+        let hidden = graph.units.len() - graph.outputs.len();
+        let gate =
+            if branches.len() > 1 { format!("a hierarchy of {} gates", branches.len()) } else { "a gate".into() };
+        writeln!(out, "{gate} with {} reads {sees}, and shares out trust", count(hidden, "hidden unit"))?;
+        for unit in graph.units.iter().filter(|_| hidden == 0 && branches.len() == 1) {
+            writeln!(out, "\ntrust in {}  [bias {:+.2}]", unit.name, unit.bias)?;
+            for link in super::network::strongest(unit.links.iter().collect(), self.top) {
+                writeln!(out, "  {:+7.2}  {}", link.weight, self.describe(link.from))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, signal: Signal) -> String {
+        let encoding = self.mixture.sight.inputs.as_ref().map(|encoder| &encoder.encoding);
+        encoding.and_then(|own| own.describe(signal, self.mixture.declarations())).unwrap_or_default()
+    }
+
+    /// A tree that was read from a file may be any depth, so deep branches are cut short.
+    fn write_node(&self, tree: &Tree, node: usize, depth: usize, out: &mut impl Write) -> fmt::Result {
+        let (branches, otherwise) = match &tree.nodes[node] {
+            TreeNode::Leaf { verdicts, rows } => {
+                let share = percent(*rows as f64 / self.mixture.rows.max(1) as f64);
+                let verdict = verdicts.first().map(|&verdict| self.verdict(verdict)).unwrap_or_default();
+                return writeln!(
+                    out,
+                    "{}{verdict}  ({}, {share})",
+                    if depth > 0 { " " } else { "" },
+                    count(*rows, "row")
+                );
+            }
+            TreeNode::Split { .. } if depth > 100 => return writeln!(out, " …"),
+            TreeNode::Split { branches, otherwise } => (branches, *otherwise),
+        };
+        out.write_str(if depth > 0 { "\n" } else { "" })?;
+        let tests =
+            branches.iter().map(|own| (format!("if {}", self.describe(Signal::Indicator(own.indicator))), own.node));
+        for (test, child) in tests.chain([("otherwise".to_string(), otherwise)]) {
+            write!(out, "{}{test}:", "    ".repeat(depth))?;
+            self.write_node(tree, child, depth + 1, out)?;
+        }
+        Ok(())
+    }
+
+    fn verdict(&self, verdict: Verdict) -> String {
+        match verdict {
+            Verdict::Follow(member) => format!("follow {}", self.mixture.panel.members[member].name),
+            Verdict::Contradict => "say the opposite of the experts".into(),
+            Verdict::Answer(class) => format!("answer {}", self.mixture.panel.schema().classes()[usize::from(class)]),
+        }
+    }
+}
