@@ -22,6 +22,8 @@ pub mod learn;
 
 pub mod model;
 
+pub mod explain;
+
 pub mod evaluate;
 
 pub mod refine;
@@ -31,6 +33,9 @@ pub mod integrate;
 pub mod train;
 
 pub mod present;
+
+#[cfg(feature = "cli")]
+pub mod lsp;
 
 #[cfg(feature = "cli")]
 pub mod cli;

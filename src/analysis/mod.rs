@@ -5,6 +5,7 @@
 
 mod budget;
 mod compare;
+mod data;
 mod inputs;
 mod lint;
 mod logic;
@@ -12,5 +13,6 @@ mod numbers;
 mod row;
 
 pub use compare::{Difference, Doubt, Verdict, compare};
+pub use data::lint_with_data;
 pub use lint::lint;
 pub use row::{Entry, Row, Value};

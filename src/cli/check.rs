@@ -1,9 +1,12 @@
 //! `kbann check`
 
+use std::fs::File;
+use std::io::{Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::data::{self, DataFlags};
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
 use crate::analysis;
@@ -16,6 +19,9 @@ use crate::theory::{self, Checked};
 pub struct Check {
     #[arg(required_unless_present = "explain", value_name = "THEORY")]
     theories: Vec<PathBuf>,
+    /// Also check the declarations and the rules against this table
+    #[arg(long, value_name = "DATA", conflicts_with = "explain")]
+    data: Option<PathBuf>,
     /// Rewrite each theory with the fixes that need no guess, then report what is left
     #[arg(long)]
     fix: bool,
@@ -28,6 +34,23 @@ pub struct Check {
     /// Print what a code means, with an example and its cure
     #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with = "theories")]
     explain: Option<&'static str>,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+trait Rereadable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Rereadable for T {}
+
+/// A table that can be read more than once. One that comes down a pipe is kept in memory.
+fn rereadable(path: &Path) -> Outcome<Box<dyn Rereadable>> {
+    let failure = |error| Failure::in_file(path, error);
+    if path.is_file() && path != Path::new("-") {
+        return Ok(Box::new(File::open(path).map_err(failure)?));
+    }
+    let mut bytes = Vec::new();
+    files::open(path)?.read_to_end(&mut bytes).map_err(failure)?;
+    Ok(Box::new(Cursor::new(bytes)))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -46,10 +69,11 @@ impl Check {
         if let Some(explanation) = self.explain {
             return terminal::print(format_args!("{explanation}\n"));
         }
+        let mut table = self.data.as_deref().map(rereadable).transpose()?;
         let mut checked = Vec::new();
         let mut has_failed = false;
         for path in &self.theories {
-            match self.check(path) {
+            match self.check(path, table.as_mut()) {
                 Ok(found) => checked.push(found),
                 Err(failure) => has_failed |= failure.report() != 0,
             }
@@ -66,12 +90,21 @@ impl Check {
         if has_failed { Err(Failure::Reported) } else { printed }
     }
 
-    fn check(&self, path: &Path) -> Outcome<(Source, Vec<Diagnostic>)> {
+    fn check(&self, path: &Path, table: Option<&mut Box<dyn Rereadable>>) -> Outcome<(Source, Vec<Diagnostic>)> {
         let mut source = files::read_source(path)?;
         if self.fix {
             source = self.fix(path, source)?;
         }
-        let found = Checked::new(source.clone()).with_lints(analysis::lint).diagnostics;
+        let checked = Checked::new(source.clone());
+        let lints = match (&checked.theory, self.data.as_deref().zip(table)) {
+            (Err(_), _) => Vec::new(),
+            (Ok(theory), None) => analysis::lint(theory),
+            (Ok(theory), Some((data, table))) => {
+                analysis::lint_with_data(theory, &files::name(data), table, &self.reading.options())
+                    .map_err(|error| data::table_failure(data, &error))?
+            }
+        };
+        let found = checked.with_lints(|_| lints).diagnostics;
         if self.format == Format::Text {
             terminal::diagnostics(&source, &found);
             terminal::note(format_args!("{}: {}", source.name(), summary(&found)));

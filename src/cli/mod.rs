@@ -2,18 +2,22 @@
 
 mod check;
 mod compile;
+mod completions;
 mod cv;
 mod data;
 mod diff;
 mod eval;
+mod explain;
 mod failure;
 mod files;
 mod fmt;
 mod init;
 mod integrate;
+mod lsp;
 mod predict;
 mod show;
 mod terminal;
+mod test;
 mod train;
 
 use std::ffi::OsString;
@@ -37,14 +41,18 @@ struct Arguments {
 enum Command {
     Init(init::Init),
     Check(check::Check),
+    Test(test::Test),
     Compile(compile::Compile),
     Train(train::Train),
     Predict(predict::Predict),
+    Explain(explain::Explain),
     Eval(eval::Eval),
     Cv(cv::Cv),
     Integrate(integrate::Integrate),
     Diff(diff::Diff),
     Show(show::Show),
+    Lsp(lsp::Lsp),
+    Completions(completions::Completions),
     Fmt(fmt::Fmt),
 }
 
@@ -53,14 +61,18 @@ impl Command {
         match self {
             Command::Init(command) => command.run(),
             Command::Check(command) => command.run(),
+            Command::Test(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Train(command) => command.run(),
             Command::Predict(command) => command.run(),
+            Command::Explain(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Integrate(command) => command.run(),
             Command::Cv(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),
+            Command::Lsp(command) => command.run(),
+            Command::Completions(command) => command.run(),
             Command::Fmt(command) => command.run(),
         }
     }

@@ -24,6 +24,9 @@ pub struct Predict {
     /// Add which of a mixture's experts answered
     #[arg(long)]
     route: bool,
+    /// Add the rules that decide each row
+    #[arg(long)]
+    reasons: bool,
     /// Copy these columns of the data
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     keep: Vec<String>,
@@ -37,7 +40,7 @@ impl Predict {
         let expert = files::read_expert(&self.expert)?;
         let input = files::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
-        let extras = Extras { probabilities: self.proba, route: self.route };
+        let extras = Extras { probabilities: self.proba, route: self.route, reasons: self.reasons };
         let predicted = destination.fill(|output| {
             present::write_predictions(&expert, input, &options, &extras, output).map_err(|error| match error {
                 PredictError::Read(error) => data::table_failure(&self.data, &error),

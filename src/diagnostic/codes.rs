@@ -80,6 +80,13 @@ codes! {
     NoAnswer = "W209" "no-answer",
 
     // E3 and W3: a theory against data.
+    FailedTest = "E301" "failed-test",
+    AbsentColumn = "E302" "absent-column",
+    IllTypedColumn = "E303" "ill-typed-column",
+    UnreadableTable = "E304" "unreadable-table",
+    AbsentLabel = "W301" "absent-label",
+    UndeclaredColumn = "W302" "undeclared-column",
+    NeverFires = "W303" "never-fires",
 
     // E4: several experts together.
     ExpertClash = "E401" "expert-clash",

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Write};
 
+use crate::explain::Reasoner;
 use crate::model::{Expert, most_probable};
 use crate::schema::MISSING;
 use crate::table::{self, Batch, ReadOptions, Skipped, TableError, write_cell};
@@ -13,6 +14,8 @@ pub struct Extras {
     pub probabilities: bool,
     /// One named `expert`, with the expert that answered. It is empty where a mixture's combiner answered itself.
     pub route: bool,
+    /// One named `reasons`, with the rules that decide each row.
+    pub reasons: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,6 +59,7 @@ pub fn write_predictions(
 struct Writer<'a> {
     expert: &'a Expert,
     extras: &'a Extras,
+    reasoner: Option<Reasoner<'a>>,
     /// Each class's cell, then that for no answer; with its line end, where it is the only cell.
     cells: Vec<Vec<u8>>,
     answer_alone: bool,
@@ -63,17 +67,12 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(expert: &'a Expert, extras: &'a Extras, keeps_nothing: bool) -> Writer<'a> {
-        let answer_alone = keeps_nothing && !extras.probabilities && !extras.route;
-        let cell = |class: &str| {
-            let mut cell = Vec::new();
-            write_cell(&mut cell, class);
-            cell
-        };
+        let answer_alone = keeps_nothing && !extras.probabilities && !extras.route && !extras.reasons;
         let mut cells: Vec<Vec<u8>> = expert.schema().classes().into_iter().map(cell).collect();
         // Many readers skip a blank line, which would shift every later answer onto the wrong row.
         cells.push(if answer_alone { b"\"\"".to_vec() } else { Vec::new() });
         cells.iter_mut().for_each(|cell| cell.extend(answer_alone.then_some(b'\n')));
-        Writer { expert, extras, cells, answer_alone }
+        Writer { expert, extras, reasoner: extras.reasons.then(|| Reasoner::new(expert)), cells, answer_alone }
     }
 
     fn header(&self, kept: &[String]) -> Vec<u8> {
@@ -83,6 +82,7 @@ impl<'a> Writer<'a> {
             names.extend(schema.classes().iter().map(|class| format!("p_{class}")));
         }
         names.extend(self.extras.route.then(|| "expert".to_string()));
+        names.extend(self.extras.reasons.then(|| "reasons".to_owned()));
         let mut header = Vec::new();
         for (index, name) in names.iter().chain(kept).enumerate() {
             header.extend((index > 0).then_some(b','));
@@ -117,6 +117,8 @@ impl<'a> Writer<'a> {
                 without_answer,
             );
         }
+        let reasons = self.reasoner.as_ref().map(|reasoner| reasoner.reasons(&batch.table)).unwrap_or_default();
+        let reason_cells: Vec<Vec<u8>> = reasons.texts.iter().map(|text| cell(text)).collect();
         let (mut text, mut digits) = (Vec::new(), ryu::Buffer::new());
         for (row, &answer) in answers.iter().enumerate() {
             text.extend_from_slice(&self.cells[cell_of(answer)]);
@@ -129,6 +131,10 @@ impl<'a> Writer<'a> {
                 text.push(b',');
                 write_cell(&mut text, route);
             }
+            if let Some(&reason) = reasons.of_rows.get(row) {
+                text.push(b',');
+                text.extend_from_slice(&reason_cells[reason]);
+            }
             for kept in &batch.kept {
                 text.push(b',');
                 kept.write(&mut text, row);
@@ -137,6 +143,12 @@ impl<'a> Writer<'a> {
         }
         (text, answers.len(), without_answer)
     }
+}
+
+fn cell(text: &str) -> Vec<u8> {
+    let mut cell = Vec::new();
+    write_cell(&mut cell, text);
+    cell
 }
 
 const SHORT: usize = 16;

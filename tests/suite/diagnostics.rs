@@ -1,7 +1,11 @@
 //! Every message, snapshotted with its source; the safe fixes; and the formats that programs read.
 
+use std::io::Cursor;
+
 use insta::assert_snapshot;
+use kbann::analysis::{lint, lint_with_data};
 use kbann::diagnostic::{self, Code, Diagnostic, Source, Span};
+use kbann::explain::run_tests;
 use kbann::syntax::without_allowed;
 use kbann::theory::{self, Checked, Role, Theory};
 
@@ -12,7 +16,7 @@ output y: bool.\n";
 /// What `kbann check` finds without data.
 fn diagnose(text: &str) -> (Source, Vec<Diagnostic>) {
     let source = Source::new("t.rules", text);
-    (source.clone(), Checked::new(source).with_lints(kbann::analysis::lint).diagnostics)
+    (source.clone(), Checked::new(source).with_lints(lint).diagnostics)
 }
 
 fn codes(text: &str) -> Vec<&'static str> {
@@ -31,16 +35,33 @@ pub fn examples(code: Code) -> Vec<&'static str> {
     blocks.map(|block| block.split_once('\n').unwrap().1).collect()
 }
 
+/// What `kbann check` and `kbann test` find, with the table of the code's entry if it has one. A second is the cure's.
+fn diagnose_entry(code: Code, text: &str, is_example: bool) -> (Source, Vec<Diagnostic>) {
+    let entry = code.explanation().unwrap();
+    let part = if is_example { entry.split("\nCure").next().unwrap() } else { entry };
+    let table = part.rsplit_once("```csv\n").map(|(_, rest)| rest.split("```").next().unwrap());
+    let checked = Checked::new(Source::new("t.rules", text)).with_lints(|theory| {
+        let mut found = match table {
+            Some(table) => lint_with_data(theory, "t.csv", Cursor::new(table), &Default::default()).unwrap(),
+            None => lint(theory),
+        };
+        found.extend(run_tests(theory).results.iter().filter_map(|result| result.diagnostic(theory)));
+        found
+    });
+    (checked.source().clone(), checked.diagnostics)
+}
+
 #[test]
 fn each_code_has_an_example_that_gives_it_and_a_cure_that_passes() {
     // A clash needs a second theory, and is tested with `integrate`.
     for &code in Code::ALL.iter().filter(|&&code| code != Code::ExpertClash) {
         let [example, cure] = examples(code)[..] else { panic!("{code} needs an example and a cure") };
-        let (source, diagnostics) = diagnose(example);
-        assert_eq!(codes(example), [code.id()], "{}", diagnostic::render(&source, &diagnostics));
+        let (source, diagnostics) = diagnose_entry(code, example, true);
+        let found: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
+        assert_eq!(found, [code], "{}", diagnostic::render(&source, &diagnostics));
         assert!(diagnostics[0].help.is_some(), "{code} has no help");
         assert_snapshot!(code.id(), format!("{example}\n{}", diagnostic::render(&source, &diagnostics)));
-        let (source, left) = diagnose(cure);
+        let (source, left) = diagnose_entry(code, cure, false);
         assert!(left.is_empty(), "the cure of {code}:\n{}", diagnostic::render(&source, &left));
     }
 }

@@ -1,0 +1,78 @@
+//! `kbann explain`: why one row got its answer.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::data::{self, DataFlags};
+use super::terminal::FormatFlag;
+use super::{Failure, Outcome, files};
+use crate::explain::{Explanation, explain};
+use crate::present::{Figures, count};
+use crate::schema::Schema;
+use crate::table::{self, Table, TableError};
+
+/// Say why one row got its answer
+#[derive(clap::Args)]
+pub struct Explain {
+    /// A `.rules` file or a model file
+    expert: PathBuf,
+    /// A table with the inputs
+    data: PathBuf,
+    /// The row, counting from 1 below the header, as `predict` does
+    #[arg(long, value_name = "N", value_parser = row_number)]
+    row: NonZeroUsize,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+fn row_number(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number: the first row below the header is 1")
+}
+
+/// Why the reading ended before the file did.
+enum Stop {
+    Found(Table, usize),
+    Failed(TableError),
+}
+
+impl From<TableError> for Stop {
+    fn from(error: TableError) -> Stop {
+        Stop::Failed(error)
+    }
+}
+
+impl Explain {
+    pub fn run(self) -> Outcome {
+        let expert = files::read_expert(&self.expert)?;
+        let (batch, row) = self.find_row(expert.schema())?;
+        self.format.print(&explain(&expert, &batch, row))
+    }
+
+    /// The batch that holds the row, and the row's place in it.
+    fn find_row(&self, schema: &Schema) -> Outcome<(Table, usize)> {
+        let mut passed = 0;
+        let look = |batch: Table| match self.row.get() - 1 - passed {
+            row if row < batch.rows() => Err(Stop::Found(batch, row)),
+            _ => {
+                passed += batch.rows();
+                Ok(())
+            }
+        };
+        match table::stream_table(files::open(&self.data)?, schema, &self.reading.options(), |it| it.table, look) {
+            Err(Stop::Found(batch, row)) => Ok((batch, row)),
+            Err(Stop::Failed(error)) => Err(data::table_failure(&self.data, &error)),
+            Ok(_) => {
+                let message = format!("there is no row {}: the table has {}", self.row, count(passed, "row"));
+                Err(Failure::in_file(&self.data, message).with_help(Some("the header and empty rows do not count")))
+            }
+        }
+    }
+}
+
+impl Figures for Explanation {
+    fn json(&self) -> serde_json::Value {
+        Explanation::json(self)
+    }
+}

@@ -1,0 +1,194 @@
+//! What a network does on one row: each unit's activation, and what pushed it up or down.
+//!
+//! A push is what a source adds to a unit's sum, less the middle of what it could add. So an antecedent that is off
+//! pushes down, and a category pushes by how its value compares with its other values.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::ops::Range;
+
+use super::by_class;
+use super::facts::Fact;
+use super::proof::Proof;
+use super::text::shortened;
+use crate::network::{Features, Indicator, Measure, Network, Quantity, Role, Signal, Unit};
+use crate::schema::{Code, InputId, MISSING};
+use crate::table::Table;
+
+const MOST_UNITS: usize = 1000;
+const MOST_PUSHES: usize = 4;
+
+/// A weaker push rounds to nothing when it is printed.
+const LEAST_PUSH: f32 = 0.05;
+
+#[derive(Clone, Debug)]
+pub struct Activity {
+    /// Each class's probability by the weights alone.
+    pub probabilities: Vec<(String, f32)>,
+    /// The proof of the veto or the fixed rule that decides the row, whatever the weights say.
+    pub guarantee: Option<Proof>,
+    /// The outputs, then the units that feed them, a layer at a time.
+    pub units: Vec<Activation>,
+    /// How many more units come from rules.
+    pub omitted: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Activation {
+    pub name: String,
+    /// That of the rule or the comparison that the unit comes from, if it comes from one.
+    pub line: Option<usize>,
+    pub activation: f32,
+    /// The strongest first.
+    pub pushes: Vec<Push>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Push {
+    pub source: String,
+    /// In log-odds.
+    pub amount: f32,
+}
+
+pub(super) fn comes_from_rule(unit: &Unit) -> bool {
+    matches!(unit.role, Role::Open | Role::Inner | Role::Fixed | Role::Threshold)
+}
+
+impl Activity {
+    /// For a table's first row, to which the network gives `answer`.
+    pub(super) fn new(network: &Network, row: &Table, answer: Code) -> Activity {
+        let (graph, theory) = (network.graph(), network.theory());
+        let signals = Signals::new(network, row);
+        let own_output = graph.outputs.get(usize::from(answer));
+        let mut pending: VecDeque<usize> = own_output.into_iter().chain(&graph.outputs).copied().collect();
+        let (mut seen, mut units) = (HashSet::new(), Vec::new());
+        while units.len() < MOST_UNITS
+            && let Some(index) = pending.pop_front()
+        {
+            if !seen.insert(index) {
+                continue;
+            }
+            let (unit, pushes) = (&graph.units[index], signals.pushes(index));
+            // A unit that comes from no rule is worth a line only where it is named as a push.
+            pending.extend(pushes.iter().enumerate().filter_map(|(rank, &(source, _))| match source {
+                Signal::Unit(from) if rank < MOST_PUSHES || comes_from_rule(&graph.units[from]) => Some(from),
+                _ => None,
+            }));
+            let strongest = pushes.iter().take(MOST_PUSHES).filter(|(_, amount)| amount.abs() >= LEAST_PUSH);
+            units.push(Activation {
+                name: unit.name.clone(),
+                line: comes_from_rule(unit).then(|| theory.source().line(unit.span)),
+                activation: signals.activations[index],
+                pushes: strongest.map(|&(source, amount)| Push { source: signals.describe(source), amount }).collect(),
+            });
+        }
+        let is_guaranteed = network.guarantees().is_some_and(|decider| decider.answers(row)[0] != MISSING);
+        let unseen = graph.units.iter().enumerate().filter(|(index, _)| !seen.contains(index));
+        Activity {
+            probabilities: by_class(theory.schema(), signals.probabilities.iter().copied()),
+            guarantee: is_guaranteed.then(|| Proof::of_guarantee(theory, row)),
+            units,
+            omitted: unseen.filter(|(_, unit)| comes_from_rule(unit)).count(),
+        }
+    }
+}
+
+/// Every signal's value on one row.
+struct Signals<'a> {
+    network: &'a Network,
+    row: &'a Table,
+    features: Features,
+    indicators: Vec<f32>,
+    /// For each indicator, those that are its alternatives: one category's values, or one position's bases.
+    families: Vec<Range<usize>>,
+    activations: Vec<f32>,
+    probabilities: Vec<f32>,
+}
+
+impl<'a> Signals<'a> {
+    fn new(network: &'a Network, row: &'a Table) -> Signals<'a> {
+        let (features, circuit) = (network.encoder.encode(row), &network.circuit);
+        let (mut activations, mut probabilities) = (Vec::new(), Vec::new());
+        circuit.forward_all(&features, |_, pass| {
+            activations.extend((0..network.graph().units.len()).map(|unit| pass.activations(unit)[0]));
+            probabilities.extend((0..circuit.wiring.classes()).map(|class| pass.probabilities(class)[0]));
+        });
+        let mut indicators = vec![0.0; network.encoding().indicators().len()];
+        for (index, value) in features.on(0).iter().map(|&on| (on, 1.0)).chain(features.partly_on(0).iter().copied()) {
+            indicators[index as usize] = value;
+        }
+        let mut families = Vec::new();
+        for family in network.encoding().indicators().chunk_by(|one, next| family(*one) == family(*next)) {
+            families.extend(std::iter::repeat_n(families.len()..families.len() + family.len(), family.len()));
+        }
+        Signals { network, row, features, indicators, families, activations, probabilities }
+    }
+
+    /// The pushes on a unit, the strongest first. A family of indicators pushes as one, under its first member.
+    fn pushes(&self, index: usize) -> Vec<(Signal, f32)> {
+        let (units, measures) = (&self.network.graph().units, self.network.encoding().measures());
+        let mut families = BTreeMap::<usize, Vec<(f32, f32)>>::new();
+        let mut pushes = Vec::new();
+        for link in &units[index].links {
+            let (value, is_truth) = match link.from {
+                Signal::Indicator(from) => {
+                    families.entry(self.families[from].start).or_default().push((link.weight, self.indicators[from]));
+                    continue;
+                }
+                Signal::Measure(from) => {
+                    (self.features.measures()[[0, from]], matches!(measures[from], Measure::Step(_)))
+                }
+                Signal::Unit(from) => (self.activations[from], units[from].role != Role::Free),
+            };
+            pushes.push((link.from, link.weight * if is_truth { value - 0.5 } else { value }));
+        }
+        for (first, links) in families {
+            let family = self.families[first].clone();
+            let unlinked = (links.len() < family.len() || family.len() == 1).then_some(0.0);
+            let weights = || links.iter().map(|link| link.0).chain(unlinked);
+            let middle = (weights().fold(f32::MAX, f32::min) + weights().fold(f32::MIN, f32::max)) / 2.0;
+            let added: f32 = links.iter().map(|(weight, value)| weight * value).sum();
+            // That a value is not missing is news only where a rule asks.
+            let is_asked =
+                || units[index].links.iter().any(|link| link.from == Signal::Indicator(first) && !link.added);
+            if self.indicators[family.clone()].iter().any(|&value| value > 0.0) || family.len() == 1 && is_asked() {
+                pushes.push((Signal::Indicator(first), added - middle));
+            }
+        }
+        pushes.iter_mut().for_each(|(_, amount)| *amount *= units[index].log_gain.exp());
+        pushes.sort_by(|left, right| right.1.abs().total_cmp(&left.1.abs()));
+        pushes
+    }
+
+    /// A source as it stands on this row.
+    fn describe(&self, source: Signal) -> String {
+        let network = self.network;
+        let fact = |input| Fact::new(network.theory().schema(), self.row, input, 0).to_string();
+        let name = shortened(&network.describe(source));
+        match source {
+            Signal::Indicator(first) => {
+                let on = self.families[first].clone().filter(|&index| self.indicators[index] > 0.0);
+                let on: Vec<_> = on.map(|index| network.describe(Signal::Indicator(index))).collect();
+                if on.is_empty() { format!("not {name}") } else { on.join(" or ") }
+            }
+            Signal::Measure(index) => {
+                match (network.encoding().measures()[index], self.features.measures()[[0, index]]) {
+                    (Measure::Score(Quantity::Input(input), _), _) => fact(input),
+                    (Measure::Step(_), 1.0) => format!("{name} is true"),
+                    (Measure::Step(_), 0.0) => format!("{name} is false"),
+                    (Measure::Step(_), _) => format!("{name} is unknown"),
+                    _ => name,
+                }
+            }
+            Signal::Unit(index) => format!("{name} at {:.2}", self.activations[index]),
+        }
+    }
+}
+
+/// Equal for indicators of which only one is on at a time.
+fn family(indicator: Indicator) -> (InputId, Option<usize>) {
+    match indicator {
+        Indicator::Missing(input) | Indicator::Value(input, _) => (input, None),
+        Indicator::Base { input, offset, .. } => (input, Some(offset)),
+        Indicator::Between(input, ..) => (input, Some(usize::MAX)),
+    }
+}

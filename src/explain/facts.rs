@@ -1,0 +1,159 @@
+//! A row's values in the theory's words: one input's, or those that settle one condition.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::text::shortened;
+use super::valuation::Valuation;
+use crate::schema::{Bases, InputId, Kind, Schema};
+use crate::table::Table;
+use crate::theory::{Condition, ConditionId, Node, Number, NumberId, print};
+
+/// The most names whose values one comparison quotes.
+const MOST_QUOTED: usize = 6;
+
+/// One input's value in one row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    pub input: String,
+    /// Null where it is missing.
+    pub value: Value,
+    text: String,
+}
+
+impl Fact {
+    pub(super) fn new(schema: &Schema, table: &Table, input: InputId, row: usize) -> Fact {
+        let field = schema.input(input);
+        let name = print::name(&field.name);
+        let equals = |value: Value, written: String| (value, format!("{name} = {}", shortened(&written)));
+        let (value, text) = match &field.kind {
+            _ if table.column(input).is_missing(row) => (Value::Null, format!("{name} is missing")),
+            Kind::Number { .. } => equals(json!(table.numbers(input)[row]), print::number(table.numbers(input)[row])),
+            Kind::Bool => equals(json!(table.codes(input)[row] == 1), (table.codes(input)[row] == 1).to_string()),
+            Kind::Category(category) => match category.values.get(usize::from(table.codes(input)[row])) {
+                Some(value) => equals(json!(value.name), print::value(&value.name)),
+                None => (json!({"listed": false}), format!("{name} is none of the listed values")),
+            },
+            Kind::Dna(positions) => {
+                let letters = letters(table, input, row, 0..positions.length());
+                equals(json!(letters), format!("\"{letters}\""))
+            }
+        };
+        Fact { input: field.name.clone(), value, text }
+    }
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.text)
+    }
+}
+
+fn letters(table: &Table, input: InputId, row: usize, offsets: std::ops::Range<usize>) -> String {
+    let (length, bases) = table.sequences(input);
+    bases[row * length..][offsets].iter().map(|&bases| Bases(bases).letter()).collect()
+}
+
+/// A computed number, without the noise in its last digits.
+fn rounded(number: f64) -> f64 {
+    format!("{number:.9e}").parse().unwrap_or(number)
+}
+
+impl Valuation<'_> {
+    pub(super) fn fact(&self, input: InputId) -> Fact {
+        Fact::new(self.theory.schema(), self.table, input, self.row)
+    }
+
+    /// The values that a condition tests directly.
+    pub(super) fn tested_values(&self, id: ConditionId) -> String {
+        match &self.theory[id] {
+            &Condition::Compare { left, right, .. } => self.compared_values(left, right),
+            Condition::All(members) => self.stretch(members).unwrap_or_default(),
+            Condition::Chosen(_) => {
+                let decision = self.theory.decision();
+                let deciding = decision.choices.iter().find(|choice| self.truth(choice.condition) != Some(false));
+                match deciding.map_or(Some(decision.default), |it| self.truth(it.condition).map(|_| Some(it.class))) {
+                    Some(Some(class)) => {
+                        format!("the answer is {}", shortened(self.theory.schema().classes()[usize::from(class)]))
+                    }
+                    Some(None) => "there is no answer".to_owned(),
+                    None => String::new(),
+                }
+            }
+            Condition::Letter { .. } => self.stretch(&[id]).unwrap_or_default(),
+            Condition::Any(members) => {
+                self.subject_of_set(members).map(|subject| self.named_values(&[subject])).unwrap_or_default()
+            }
+            _ => {
+                let facts = self.theory.inputs_read(Node::Condition(id)).map(|input| self.fact(input).text);
+                facts.collect::<Vec<_>>().join(", ")
+            }
+        }
+    }
+
+    /// The part of the row's sequence that a motif covers, if these conditions are a motif's letters.
+    pub(super) fn stretch(&self, members: &[ConditionId]) -> Option<String> {
+        let (input, offsets) = self.motif(members)?;
+        let field = self.theory.schema().input(input);
+        let Kind::Dna(positions) = field.kind else { return None };
+        if self.table.column(input).is_missing(self.row) {
+            return Some(self.fact(input).text);
+        }
+        let (name, start) = (print::name(&field.name), positions.position(offsets.start));
+        Some(format!("{name}[{start}] = \"{}\"", shortened(&letters(self.table, input, self.row, offsets))))
+    }
+
+    fn compared_values(&self, left: NumberId, right: NumberId) -> String {
+        let named = self.named_values(&[left, right]);
+        let is_plain = |id| matches!(self.theory[id], Number::Constant(_) | Number::Input(_) | Number::Formula(_));
+        let sides = match (self.number(left), self.number(right)) {
+            _ if is_plain(left) && is_plain(right) => return named,
+            (Some(left), Some(right)) => {
+                let symbol = ["<", "=", ">"][usize::from(left >= right) + usize::from(left > right)];
+                let shown = if rounded(left) == rounded(right) && left != right { |exact| exact } else { rounded };
+                format!("{} {symbol} {}", print::number(shown(left)), print::number(shown(right)))
+            }
+            _ => format!("{} against {}", self.number_text(left), self.number_text(right)),
+        };
+        if named.is_empty() { sides } else { format!("{sides}, from {named}") }
+    }
+
+    fn number_text(&self, id: NumberId) -> String {
+        match (self.number(id), &self.theory[id]) {
+            (Some(number), _) => print::number(rounded(number)),
+            (None, Number::Count(members)) => {
+                let having = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count();
+                format!("{} to {}", having(Some(true)), members.len() - having(Some(false)))
+            }
+            (None, _) => "unknown".to_owned(),
+        }
+    }
+
+    /// The first few inputs, `let`s and stretches of sequence that these numbers are made of.
+    fn named_values(&self, numbers: &[NumberId]) -> String {
+        let mut pending: Vec<Node> = numbers.iter().rev().copied().map(Node::Number).collect();
+        let (mut seen, mut quoted) = (HashSet::new(), Vec::new());
+        while let Some(node) = pending.pop() {
+            let Node::Number(id) = node else { continue };
+            let text = match &self.theory[id] {
+                Number::Input(input) => Some(self.fact(*input).text),
+                Number::Formula(_) if self.is_unknown(node) => Some(format!("{} is unknown", self.theory.print(node))),
+                Number::Formula(_) => Some(format!("{} = {}", self.theory.print(node), self.number_text(id))),
+                Number::Count(members) => self.stretch(members),
+                _ => None,
+            };
+            if text.as_ref().is_some_and(|text| quoted.contains(text)) || !seen.insert(id) {
+                continue;
+            }
+            if text.is_some() && quoted.len() == MOST_QUOTED {
+                quoted.push("...".to_owned());
+                break;
+            }
+            quoted.extend(text);
+            pending.extend(self.theory.operands(node).into_iter().rev());
+        }
+        quoted.join(", ")
+    }
+}

@@ -1,0 +1,60 @@
+//! Explanations as programs read them.
+
+use serde_json::{Map, Value, json};
+
+use super::{Activation, Explanation, Fact, Grounds, Proof, Step};
+
+impl Explanation {
+    pub fn json(&self) -> Value {
+        let (kind, grounds) = match &self.grounds {
+            Grounds::Rules(proof) => ("theory", json!({"proof": proof.json()})),
+            Grounds::Network(activity) => {
+                let grounds = json!({
+                    "probabilities": probabilities(&activity.probabilities),
+                    "guarantee": activity.guarantee.as_ref().map(Proof::json),
+                    "units": activity.units.iter().map(unit).collect::<Value>(),
+                    "omitted": activity.omitted,
+                });
+                ("network", grounds)
+            }
+        };
+        let mut all = json!({"kind": kind, "output": self.output, "answer": self.answer});
+        grounds.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
+        all
+    }
+}
+
+impl Proof {
+    pub fn json(&self) -> Value {
+        json!({
+            "steps": self.steps.iter().map(step).collect::<Value>(),
+            "omitted": self.omitted,
+            "inputs": facts(&self.inputs),
+            "missing": self.missing,
+        })
+    }
+}
+
+fn step(own: &Step) -> Value {
+    json!({
+        "condition": own.condition,
+        "value": own.truth,
+        "detail": own.detail,
+        "line": own.line,
+        "steps": own.steps.iter().map(step).collect::<Value>(),
+        "omitted": own.omitted,
+    })
+}
+
+fn unit(own: &Activation) -> Value {
+    let pushes = own.pushes.iter().map(|push| json!({"source": push.source, "amount": push.amount}));
+    json!({"name": own.name, "line": own.line, "activation": own.activation, "pushes": pushes.collect::<Value>()})
+}
+
+fn facts(facts: &[Fact]) -> Map<String, Value> {
+    facts.iter().map(|fact| (fact.input.clone(), fact.value.clone())).collect()
+}
+
+fn probabilities(by_class: &[(String, f32)]) -> Map<String, Value> {
+    by_class.iter().map(|(class, chance)| (class.clone(), json!(chance))).collect()
+}

@@ -1,0 +1,255 @@
+//! A theory's proof for one row: the rules that hold, or the conditions that come nearest to holding.
+//!
+//! However large the theory, a proof is short. It is cut at the greatest depth that fits on a page.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::facts::Fact;
+use super::text::shortened;
+use super::valuation::{Valuation, evaluate_everything};
+use crate::diagnostic::Span;
+use crate::schema::Kind;
+use crate::table::Table;
+use crate::theory::{Choice, Condition, ConditionId, Head, Node, Number, RuleId, Theory, print};
+
+const MOST_STEPS: usize = 60;
+const DEEPEST: usize = 10;
+
+/// The most steps under one step: conditions that all count, and alternatives that all failed.
+const MOST_CONDITIONS: usize = 12;
+const MOST_ALTERNATIVES: usize = 3;
+
+#[derive(Clone, Debug)]
+pub struct Proof {
+    pub steps: Vec<Step>,
+    /// How many more classes were asked.
+    pub omitted: usize,
+    /// Every input that the whole proof reads, also in the steps that are left out.
+    pub inputs: Vec<Fact>,
+    /// The inputs whose absence leaves the result unknown.
+    pub missing: Vec<String>,
+}
+
+/// One condition's value, and the steps that give it that value.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub condition: String,
+    /// `None` is unknown.
+    pub truth: Option<bool>,
+    /// The row's values, or how the steps beneath combine.
+    pub detail: String,
+    pub span: Span,
+    /// False for a step that stands for a class's rules or the vetoes, whose span holds other text.
+    pub(super) is_written: bool,
+    pub line: usize,
+    pub steps: Vec<Step>,
+    /// How many more steps lie directly beneath.
+    pub omitted: usize,
+}
+
+impl Proof {
+    /// For the answer to a table's first row.
+    pub(super) fn of_answer(theory: &Theory, row: &Table) -> Proof {
+        let evaluation = evaluate_everything(theory, row);
+        let values = Valuation::new(theory, row, &evaluation, 0);
+        let asked = values.asked(&theory.decision().choices);
+        Proof::new(&values, &asked.iter().map(|choice| choice.condition).collect::<Vec<_>>())
+    }
+
+    /// For the veto or the fixed rule that decides a table's first row.
+    pub(super) fn of_guarantee(theory: &Theory, row: &Table) -> Proof {
+        let evaluation = evaluate_everything(theory, row);
+        let values = Valuation::new(theory, row, &evaluation, 0);
+        let deciding = values.asked(&theory.decision().guarantees).first().map(|choice| choice.condition);
+        Proof::new(&values, deciding.as_slice())
+    }
+
+    pub(super) fn new(values: &Valuation, roots: &[ConditionId]) -> Proof {
+        let theory = values.theory;
+        let choices = theory.decision().choices.iter().chain(&theory.decision().guarantees);
+        let mut prover = Prover {
+            values,
+            rules: theory.rules().map(|(id, rule)| (rule.body, id)).collect(),
+            choices: choices.map(|&choice| (choice.condition, choice)).collect(),
+            opened: HashSet::new(),
+            room: 0,
+        };
+        let shown = &roots[..roots.len().min(1 + MOST_ALTERNATIVES)];
+        let at_depth = |depth| {
+            (prover.opened, prover.room) = (HashSet::new(), MOST_STEPS);
+            shown.iter().map(|&root| prover.step(root, depth)).collect::<Option<Vec<_>>>()
+        };
+        let steps = (0..=DEEPEST).rev().find_map(at_depth).unwrap_or_default();
+
+        let roots = || roots.iter().copied().map(Node::Condition);
+        let inputs_of =
+            |nodes: Vec<Node>| -> BTreeSet<_> { nodes.into_iter().flat_map(|node| theory.inputs_read(node)).collect() };
+        let mut unknown = values.beneath(roots(), |node| values.is_unknown(node));
+        unknown.retain(|&node| values.is_unknown(node));
+        let missing = inputs_of(unknown).into_iter().map(|input| values.fact(input));
+        Proof {
+            omitted: roots().len() - steps.len(),
+            steps,
+            inputs: inputs_of(values.beneath(roots(), |_| true)).into_iter().map(|it| values.fact(it)).collect(),
+            missing: missing.filter(|fact| fact.value.is_null()).map(|fact| fact.input).collect(),
+        }
+    }
+}
+
+struct Prover<'a> {
+    values: &'a Valuation<'a>,
+    /// By their bodies.
+    rules: HashMap<ConditionId, RuleId>,
+    choices: HashMap<ConditionId, Choice>,
+    /// The conditions whose steps have been given already.
+    opened: HashSet<ConditionId>,
+    /// How many more steps fit.
+    room: usize,
+}
+
+impl Prover<'_> {
+    /// Nothing if it does not fit. `depth` bounds the recursion.
+    fn step(&mut self, id: ConditionId, depth: usize) -> Option<Step> {
+        self.room = self.room.checked_sub(1)?;
+        let (values, theory) = (self.values, self.values.theory);
+        let (mut core, mut rule) = self.core(id);
+        let mut members = self.members(core);
+        let mut vetoes = None;
+        // An output's rules go straight under its name, and its vetoes after them.
+        if let Condition::All(both) = &theory[core]
+            && let [rules, allowed] = both[..]
+            && self.denies_vetoes(allowed)
+            && members.contains(&rules)
+        {
+            vetoes = members.contains(&allowed).then_some(allowed);
+            (core, rule) = self.core(rules);
+            members = self.members(core);
+        }
+        let mut detail = self.detail(core, rule, members.len());
+        if !members.is_empty() && depth > 0 && !self.opened.insert(core) {
+            (detail, members) = ("as above".to_owned(), Vec::new());
+        }
+        let most = match theory[core] {
+            _ if depth == 0 => 0,
+            Condition::Any(_) => MOST_ALTERNATIVES,
+            Condition::Chosen(_) => 1 + MOST_ALTERNATIVES,
+            _ => MOST_CONDITIONS,
+        };
+        let omitted = members.len().saturating_sub(most);
+        let shown = members.into_iter().take(most).chain(vetoes.filter(|_| depth > 0));
+        let steps = shown.map(|member| self.step(self.narrowed(member), depth - 1));
+        let steps: Vec<Step> = steps.collect::<Option<_>>()?;
+        let heading = self.heading(id);
+        let is_written = heading.is_none();
+        let span = rule.filter(|_| !is_written).map_or(theory.span(Node::Condition(id)), |rule| self.consequent(rule));
+        let condition = shortened(&heading.unwrap_or_else(|| theory.print(Node::Condition(id))));
+        let (truth, line) = (values.truth(id), theory.source().line(span));
+        Some(Step { condition, truth, detail, span, is_written, line, steps, omitted })
+    }
+
+    /// The rules that a condition is the list of, as their head, if it is such a list.
+    fn head(&self, id: ConditionId) -> Option<Head> {
+        let theory = self.values.theory;
+        let Condition::Any(members) = &theory[id] else { return None };
+        Some(theory[*self.rules.get(members.first()?)?].head)
+    }
+
+    fn denies_vetoes(&self, id: ConditionId) -> bool {
+        matches!(self.values.theory[id], Condition::Not(inner) if self.head(inner) == Some(Head::Veto))
+    }
+
+    /// A rule up to its body.
+    fn consequent(&self, rule: RuleId) -> Span {
+        let theory = self.values.theory;
+        let opening = theory[rule].span.before().to(theory.span(Node::Condition(theory[rule].body)).before());
+        Span::from(opening.range().start..opening.range().start + theory.source().slice(opening).trim_end().len())
+    }
+
+    /// What to call a condition that gathers rules, and so has no text of its own.
+    fn heading(&self, id: ConditionId) -> Option<String> {
+        let theory = self.values.theory;
+        let output = &theory.schema().output;
+        Some(match self.choices.get(&id) {
+            Some(choice) if output.kind != Kind::Bool => theory.print_head(Head::Class(choice.class)),
+            Some(Choice { class: 0, .. }) => theory.print_head(Head::Veto),
+            Some(_) => print::name(&output.name),
+            None if self.denies_vetoes(id) => "no veto holds".to_owned(),
+
+            None => return None,
+        })
+    }
+
+    /// Whether a condition is written as one test, though it is made of several.
+    fn is_one_test(&self, id: ConditionId) -> bool {
+        match &self.values.theory[id] {
+            Condition::All(members) => self.values.motif(members).is_some(),
+            Condition::Any(members) => self.values.subject_of_set(members).is_some(),
+            _ => false,
+        }
+    }
+
+    /// The conditions that a condition's value rests on.
+    fn members(&self, id: ConditionId) -> Vec<ConditionId> {
+        let (values, theory) = (self.values, self.values.theory);
+        let grounds = if self.is_one_test(id) { Vec::new() } else { values.grounds(Node::Condition(id)) };
+        let leads_to_conditions = |node| match node {
+            Node::Number(id) => !matches!(&theory[id], Number::Count(members) if values.motif(members).is_some()),
+            Node::Condition(_) => false,
+        };
+        let conditions = values.beneath(grounds, leads_to_conditions).into_iter();
+        conditions.filter_map(|node| if let Node::Condition(id) = node { Some(id) } else { None }).collect()
+    }
+
+    /// An `and` or an `or` that rests on just one member is shown as that member.
+    fn narrowed(&self, mut id: ConditionId) -> ConditionId {
+        while matches!(self.values.theory[id], Condition::All(_) | Condition::Any(_))
+            && self.heading(id).is_none()
+            && let [only] = self.members(id)[..]
+        {
+            id = only;
+        }
+        id
+    }
+
+    /// The condition whose members go under a step, past any name and `not`, and the one rule on the way there.
+    fn core(&self, mut id: ConditionId) -> (ConditionId, Option<RuleId>) {
+        let theory = self.values.theory;
+        while let Condition::Not(inner) = theory[id] {
+            id = inner;
+        }
+        if let Condition::Predicate(predicate) = theory[id] {
+            id = theory[predicate].definition;
+        }
+        match (self.head(id), &self.members(id)[..]) {
+            (Some(_), &[body])
+                if matches!(theory[body], Condition::All(_) | Condition::Any(_)) && !self.is_one_test(body) =>
+            {
+                (body, self.rules.get(&body).copied())
+            }
+            (Some(_), [body]) => (id, self.rules.get(body).copied()),
+            _ => (id, None),
+        }
+    }
+
+    fn detail(&self, core: ConditionId, rule: Option<RuleId>, members: usize) -> String {
+        let (theory, truth) = (self.values.theory, self.values.truth(core));
+        let noun = if self.head(core).is_some() { "rules" } else { "alternatives" };
+        match (&theory[core], truth, rule) {
+            _ if self.is_one_test(core) => self.values.tested_values(core),
+            (_, Some(true), Some(rule)) => {
+                let kind = match &theory[rule] {
+                    rule if rule.head == Head::Veto => "veto",
+                    rule if rule.fixed => "fixed rule",
+                    _ => "rule",
+                };
+                format!("the {kind} on line {} holds", theory.source().line(theory[rule].span))
+            }
+            (Condition::Any(all), ..) if all.is_empty() && self.choices.contains_key(&core) => "it has no rule".into(),
+            (Condition::Any(all), Some(false), _) if all.len() > 1 => format!("none of its {} {noun} holds", all.len()),
+            (Condition::All(all), Some(false), _) if members > 1 => {
+                format!("{members} of its {} conditions fail", all.len())
+            }
+            _ => self.values.tested_values(core),
+        }
+    }
+}

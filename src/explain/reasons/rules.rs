@@ -1,0 +1,184 @@
+//! Traces a theory's answers down to the rules that decide them, a set of rows at a time.
+
+use std::collections::BTreeMap;
+
+use super::Reasons;
+use crate::explain::text::shortened;
+use crate::schema::{InputId, Kind};
+use crate::symbolic::{Evaluator, RowSet, Truths};
+use crate::table::Table;
+use crate::theory::{Condition, ConditionId, Head, Node, RuleId, Theory, print};
+
+/// For each node, the rows on which its value is wanted.
+pub(in crate::explain) struct Demands {
+    conditions: Vec<Option<RowSet>>,
+    numbers: Vec<Option<RowSet>>,
+}
+
+impl Demands {
+    pub fn new(theory: &Theory) -> Demands {
+        Demands { conditions: vec![None; theory.conditions().len()], numbers: vec![None; theory.numbers().len()] }
+    }
+
+    fn slot(&mut self, node: Node) -> &mut Option<RowSet> {
+        match node {
+            Node::Condition(id) => &mut self.conditions[id.index()],
+            Node::Number(id) => &mut self.numbers[id.index()],
+        }
+    }
+
+    pub fn add(&mut self, node: Node, rows: RowSet) {
+        if !rows.is_empty() {
+            let slot = self.slot(node);
+            *slot = Some(slot.as_ref().map(|earlier| earlier.or(&rows)).unwrap_or(rows));
+        }
+    }
+
+    pub fn take(&mut self, node: Node) -> Option<RowSet> {
+        self.slot(node).take()
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Reason {
+    Missing(InputId),
+    Holds(RuleId),
+    /// With the first of its conditions that is false.
+    Fails(RuleId, ConditionId),
+    Unknown(RuleId),
+}
+
+pub(super) struct RuleTracer<'t> {
+    theory: &'t Theory,
+    evaluator: Evaluator,
+    /// For each condition, the rule that it is the body of.
+    rules: Vec<Option<RuleId>>,
+}
+
+/// Shares rows out among members: each row goes to the first member whose set has it.
+fn first_of<'a>(
+    members: impl IntoIterator<Item = ConditionId>,
+    mut rows: RowSet,
+    set: impl Fn(ConditionId) -> &'a RowSet,
+) -> Vec<(ConditionId, RowSet)> {
+    let share = |member| {
+        let own = (rows.count_shared(set(member)) > 0).then(|| rows.and(set(member)))?;
+        rows = rows.without(&own);
+        Some((member, own))
+    };
+    members.into_iter().filter_map(share).collect()
+}
+
+impl<'t> RuleTracer<'t> {
+    pub fn new(theory: &'t Theory) -> RuleTracer<'t> {
+        let mut rules = vec![None; theory.conditions().len()];
+        theory.rules().for_each(|(id, rule)| rules[rule.body.index()] = Some(id));
+        RuleTracer { theory, evaluator: Evaluator::of_every_condition(theory), rules }
+    }
+
+    pub fn reasons(&self, table: &Table) -> Reasons {
+        let theory = self.theory;
+        let truths = self.evaluator.evaluate(table).truths;
+        let (mut demands, unknown) = self.roots(&truths, table.rows());
+        let (mut found, mut read) = (Vec::new(), BTreeMap::<InputId, RowSet>::new());
+        for &node in theory.nodes().iter().rev() {
+            let Some(mut rows) = demands.take(node) else { continue };
+            if let Node::Condition(id) = node {
+                // What is unknown explains an unknown answer, and only what is known explains any other.
+                let own = truths[id.index()].unknown();
+                rows = rows.and(&own.and(&unknown).or(&own.or(&unknown).complement()));
+            }
+            for input in theory.inputs_read(node) {
+                let rows = rows.and(&unknown);
+                read.entry(input).and_modify(|earlier| *earlier = earlier.or(&rows)).or_insert(rows);
+            }
+            match node {
+                Node::Condition(id) => self.trace(id, &rows, &truths, &mut demands, &mut found),
+                Node::Number(_) => theory.operands(node).into_iter().for_each(|it| demands.add(it, rows.clone())),
+            }
+        }
+        for (input, rows) in read {
+            let mut missing = RowSet::empty(table.rows());
+            rows.iter().filter(|&row| table.column(input).is_missing(row)).for_each(|row| missing.insert(row));
+            found.push((Reason::Missing(input), missing));
+        }
+        found.retain(|(_, rows)| !rows.is_empty());
+        let is_inner = |rule: RuleId| matches!(theory[rule].head, Head::Predicate(it) if theory[it].name != theory.schema().output.name);
+        found.sort_by_key(|&(reason, _)| match reason {
+            Reason::Missing(_) => (0, false),
+            Reason::Holds(rule) => (1, is_inner(rule)),
+            Reason::Fails(rule, _) | Reason::Unknown(rule) => (2, is_inner(rule)),
+        });
+        Reasons::gather(table.rows(), &found, |&reason| self.describe(reason), "no rule applies")
+    }
+
+    /// The choice that decides each row, or every choice where all fail; and the rows whose answer is unknown.
+    fn roots(&self, truths: &[Truths], rows: usize) -> (Demands, RowSet) {
+        let (decision, mut demands) = (self.theory.decision(), Demands::new(self.theory));
+        let (mut open, mut unknown) = (RowSet::empty(rows).complement(), RowSet::empty(rows));
+        if self.theory.schema().output.kind == Kind::Bool {
+            // A veto that holds is the reason, though the rules may fail as well.
+            for veto in decision.guarantees.iter().filter(|choice| choice.class == 0) {
+                let vetoed = &truths[veto.condition.index()].holds;
+                demands.add(Node::Condition(veto.condition), vetoed.clone());
+                open = open.without(vetoed);
+            }
+        }
+        for choice in &decision.choices {
+            let own = &truths[choice.condition.index()];
+            demands.add(Node::Condition(choice.condition), open.without(&own.fails));
+            unknown = unknown.or(&open.and(&own.unknown()));
+            open = open.and(&own.fails);
+        }
+        decision.choices.iter().for_each(|choice| demands.add(Node::Condition(choice.condition), open.clone()));
+        (demands, unknown)
+    }
+
+    /// Passes a condition's rows on to the operands that give it its value, and notes it if it is a rule's body.
+    fn trace(
+        &self,
+        id: ConditionId,
+        rows: &RowSet,
+        truths: &[Truths],
+        demands: &mut Demands,
+        found: &mut Vec<(Reason, RowSet)>,
+    ) {
+        let (holds, fails) = (rows.and(&truths[id.index()].holds), rows.and(&truths[id.index()].fails));
+        let (settled, rest) = match &self.theory[id] {
+            Condition::All(members) => {
+                (first_of(members.iter().copied(), fails.clone(), |it| &truths[it.index()].fails), rows.without(&fails))
+            }
+            Condition::Any(members) => {
+                (first_of(members.iter().copied(), holds.clone(), |it| &truths[it.index()].holds), rows.without(&holds))
+            }
+            _ => (Vec::new(), rows.clone()),
+        };
+        if let Some(rule) = self.rules[id.index()] {
+            let is_letter = |member: &ConditionId| matches!(self.theory[*member], Condition::Letter { .. });
+            found.push((Reason::Unknown(rule), rows.without(&holds).without(&fails)));
+            found.push((Reason::Holds(rule), holds));
+            if matches!(&self.theory[id], Condition::All(members) if !members.iter().all(is_letter)) {
+                found.extend(settled.iter().map(|(member, rows)| (Reason::Fails(rule, *member), rows.clone())));
+            } else {
+                found.push((Reason::Fails(rule, id), fails));
+            }
+        }
+        settled.into_iter().for_each(|(member, rows)| demands.add(Node::Condition(member), rows));
+        if !rest.is_empty() {
+            self.theory.operands(Node::Condition(id)).into_iter().for_each(|it| demands.add(it, rest.clone()));
+        }
+    }
+
+    fn describe(&self, reason: Reason) -> String {
+        let theory = self.theory;
+        let line = |rule: RuleId| theory.source().line(theory[rule].span);
+        match reason {
+            Reason::Missing(input) => format!("missing({})", print::name(&theory.schema().input(input).name)),
+            Reason::Holds(rule) => format!("{} (line {})", theory.print_head(theory[rule].head), line(rule)),
+            Reason::Fails(rule, condition) => {
+                format!("line {} fails on {}", line(rule), shortened(&theory.print(Node::Condition(condition))))
+            }
+            Reason::Unknown(rule) => format!("line {} is unknown", line(rule)),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Runs a theory's `test` statements, each as one row of a table, and finds the rules that none of them reaches.
+
+use std::collections::HashSet;
+
+use super::proof::{Proof, Step};
+use super::reasons::Demands;
+use super::text::{listed, truth_name};
+use super::valuation::{Valuation, evaluate_everything};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::schema::Schema;
+use crate::symbolic::{Evaluator, RowSet};
+use crate::table::{Column, Table};
+use crate::theory::{Cell, Node, RuleId, Test, Theory, print};
+
+/// The tests that are evaluated together.
+const BATCH: usize = 2048;
+
+/// A proof takes time in proportion to the theory, and nobody reads more of them.
+const MOST_PROOFS: usize = 64;
+
+/// Beyond this many, labels hide the lines that they point at.
+const MOST_LABELS: usize = 12;
+
+#[derive(Clone, Debug)]
+pub struct TestReport<'t> {
+    /// In the order of the text.
+    pub results: Vec<TestResult<'t>>,
+    /// The rules that hold in no test whose expectation uses them, directly or through other rules.
+    pub unreached: Vec<RuleId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TestResult<'t> {
+    pub test: &'t Test,
+    /// The expectation's value. `None` is unknown, which fails.
+    pub truth: Option<bool>,
+    /// For each of the first 64 tests that fail.
+    pub proof: Option<Proof>,
+}
+
+pub fn run_tests(theory: &Theory) -> TestReport<'_> {
+    let evaluator = Evaluator::of_every_condition(theory);
+    let mut unreached: Vec<RuleId> = theory.rules().map(|(id, _)| id).collect();
+    let mut results = Vec::new();
+    for tests in theory.tests().chunks(BATCH) {
+        let truths = evaluator.evaluate(&table_of(theory.schema(), &tests.iter().collect::<Vec<_>>())).truths;
+        let mut used = Demands::new(theory);
+        for (row, test) in tests.iter().enumerate() {
+            results.push(TestResult { test, truth: truths[test.expectation.index()].get(row), proof: None });
+            let mut own = RowSet::empty(tests.len());
+            own.insert(row);
+            used.add(Node::Condition(test.expectation), own);
+        }
+        let mut reached = HashSet::new();
+        for &node in theory.nodes().iter().rev() {
+            let Some(rows) = used.take(node) else { continue };
+            if let Node::Condition(id) = node
+                && rows.count_shared(&truths[id.index()].holds) > 0
+            {
+                reached.insert(id);
+            }
+            theory.operands(node).into_iter().for_each(|operand| used.add(operand, rows.clone()));
+        }
+        unreached.retain(|&rule| !reached.contains(&theory[rule].body));
+    }
+
+    let failed: Vec<_> = results.iter_mut().filter(|result| !result.passed()).take(MOST_PROOFS).collect();
+    if !failed.is_empty() {
+        let table = table_of(theory.schema(), &failed.iter().map(|result| result.test).collect::<Vec<_>>());
+        let evaluation = evaluate_everything(theory, &table);
+        for (row, result) in failed.into_iter().enumerate() {
+            let values = Valuation::new(theory, &table, &evaluation, row);
+            result.proof = Some(Proof::new(&values, &[result.test.expectation]));
+        }
+    }
+    TestReport { results, unreached }
+}
+
+/// A row for each test, in which all that it does not give is missing.
+fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
+    let mut columns: Vec<Column> =
+        schema.inputs.iter().map(|field| Column::missing(&field.kind, tests.len())).collect();
+    for (row, test) in tests.iter().enumerate() {
+        for (input, cell) in &test.given {
+            match (&mut columns[input.index()], cell) {
+                (Column::Numbers(numbers), Cell::Number(number)) => numbers[row] = *number,
+                (Column::Codes(codes), Cell::Code(code)) => codes[row] = *code,
+                (Column::Sequences { length, bases }, Cell::Sequence(letters)) => {
+                    bases[row * *length..].iter_mut().zip(letters).for_each(|(bases, letter)| *bases = letter.0);
+                }
+                _ => unreachable!("the checker gives each input a cell of its type"),
+            }
+        }
+    }
+    Table::new(tests.len(), columns)
+}
+
+impl TestResult<'_> {
+    pub fn passed(&self) -> bool {
+        self.truth == Some(true)
+    }
+
+    /// For a test that fails, its proof laid over the lines of the theory.
+    pub fn diagnostic(&self, theory: &Theory) -> Option<Diagnostic> {
+        if self.passed() {
+            return None;
+        }
+        let span = theory.span(Node::Condition(self.test.expectation));
+        let error = Diagnostic::error(Code::FailedTest, span, format!("the test \"{}\" fails", self.test.name));
+        let mut error = error.with_primary(format!("this is {}", truth_name(self.truth)));
+        let Some(proof) = &self.proof else { return Some(error) };
+
+        let mut layer: Vec<&Step> = proof.steps.iter().collect();
+        let mut steps = Vec::new();
+        while !layer.is_empty() {
+            let next = layer.iter().flat_map(|step| &step.steps).collect();
+            steps.append(&mut layer);
+            layer = next;
+        }
+        // The tests of inputs say most, so they are the last to be dropped.
+        steps.sort_by_key(|step| !step.steps.is_empty());
+        for step in steps {
+            let detail = if step.detail.is_empty() { String::new() } else { format!(": {}", step.detail) };
+            let subject = if step.is_written { String::new() } else { format!("`{}` is ", step.condition) };
+            if step.span == span {
+                error.primary.message += &detail;
+            } else if error.labels.len() < MOST_LABELS && error.labels.iter().all(|label| label.span != step.span) {
+                error = error.with_label(step.span, format!("{subject}{}{detail}", truth_name(step.truth)));
+            }
+        }
+        let missing = listed(proof.missing.iter().map(|name| format!("`{}`", print::name(name))));
+        Some(error.with_help(match self.truth {
+            None if !missing.is_empty() => format!("an input that a test does not give is missing: give {missing}"),
+            _ => "correct the rules, or what the test gives or expects".to_owned(),
+        }))
+    }
+}

@@ -1,0 +1,119 @@
+//! Explanations as people read them.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Activity, Explanation, Grounds, Proof, Step};
+use crate::theory::print;
+
+const LONGEST_QUOTE: usize = 80;
+const MOST_UNITS: usize = 40;
+const MOST_LISTED: usize = 12;
+
+/// Text that fits on a line, with nothing in it that a terminal would obey.
+pub(super) fn shortened(text: &str) -> String {
+    let mut characters = text.chars().map(|character| if character.is_control() { ' ' } else { character });
+    let kept: String = characters.by_ref().take(LONGEST_QUOTE).collect();
+    if characters.next().is_some() { kept + "..." } else { kept }
+}
+
+pub(super) fn truth_name(truth: Option<bool>) -> &'static str {
+    truth.map_or("unknown", |truth| if truth { "true" } else { "false" })
+}
+
+/// The first few items, and how many more there are.
+pub(super) fn listed(items: impl ExactSizeIterator<Item = impl Display>) -> String {
+    let more = items.len().saturating_sub(MOST_LISTED);
+    let shown = items.take(MOST_LISTED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{shown} and {more} more") } else { shown }
+}
+
+fn chances(probabilities: &[(String, f32)]) -> String {
+    let mut ranked: Vec<_> = probabilities.iter().collect();
+    ranked.sort_by(|left, right| right.1.total_cmp(&left.1));
+    listed(ranked.iter().map(|(class, chance)| format!("{} {chance:.3}", shortened(class))))
+}
+
+impl Display for Explanation {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let output = shortened(&print::name(&self.output));
+        let first_truth = |proof: &Proof| proof.steps.first().and_then(|step| step.truth);
+        match (self.answer.as_deref().map(shortened), &self.grounds) {
+            (Some(answer), Grounds::Rules(proof)) if first_truth(proof) == Some(false) => {
+                let is_bool = proof.steps[0].condition == output;
+                writeln!(
+                    out,
+                    "{output} = {answer}{}",
+                    if is_bool { "" } else { ", by default: no class's rule holds" }
+                )?
+            }
+            (Some(answer), _) => writeln!(out, "{output} = {answer}")?,
+            (None, Grounds::Rules(proof)) if first_truth(proof).is_none() => writeln!(out, "{output} is unknown")?,
+            (None, Grounds::Rules(_)) => writeln!(out, "no answer: no class's rule holds, and there is no default")?,
+            (None, _) => writeln!(out, "no answer")?,
+        }
+        match &self.grounds {
+            Grounds::Rules(proof) => write!(out, "\n{proof}"),
+            Grounds::Network(activity) => activity.fmt(out),
+        }
+    }
+}
+
+impl Display for Proof {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(out, "  line  value    condition")?;
+        write_steps(out, &self.steps, self.omitted, 0)?;
+        if !self.missing.is_empty() {
+            writeln!(out, "\nmissing: {}", listed(self.missing.iter().map(|name| shortened(&print::name(name)))))?;
+        } else if self.steps.iter().any(Step::is_cut) {
+            writeln!(out, "\nthe whole proof reads {}", listed(self.inputs.iter()))?;
+        }
+        Ok(())
+    }
+}
+
+impl Step {
+    /// Whether it stops short of the inputs anywhere.
+    fn is_cut(&self) -> bool {
+        self.omitted > 0 && self.steps.is_empty() || self.steps.iter().any(Step::is_cut)
+    }
+}
+
+fn write_steps(out: &mut Formatter, steps: &[Step], omitted: usize, depth: usize) -> fmt::Result {
+    let indent = "  ".repeat(depth);
+    for step in steps {
+        write!(out, "{:>6}  {:<7}  {indent}{}", step.line, truth_name(step.truth), step.condition)?;
+        if step.detail.is_empty() {
+            writeln!(out)?
+        } else {
+            writeln!(out, "  [{}]", step.detail)?
+        }
+        write_steps(out, &step.steps, step.omitted, depth + 1)?;
+    }
+    match omitted {
+        0 => Ok(()),
+        _ if steps.is_empty() => writeln!(out, "{:17}{indent}...", ""),
+        _ => writeln!(out, "{:17}{indent}... and {omitted} more", ""),
+    }
+}
+
+impl Display for Activity {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match &self.guarantee {
+            Some(proof) => {
+                writeln!(out, "a guarantee decides this row, whatever the weights say\n\n{proof}")?;
+                writeln!(out, "the weights alone give {}", chances(&self.probabilities))?;
+            }
+            None => writeln!(out, "probabilities: {}", chances(&self.probabilities))?,
+        }
+        writeln!(out, "\n  line  activation  unit, and what moved it")?;
+        for unit in self.units.iter().take(MOST_UNITS) {
+            let line = unit.line.map(|line| line.to_string()).unwrap_or_default();
+            writeln!(out, "{line:>6}  {:>10.2}  {}", unit.activation, shortened(&unit.name))?;
+            unit.pushes.iter().try_for_each(|push| writeln!(out, "{:20}{:+6.1}  {}", "", push.amount, push.source))?;
+        }
+        match self.units.len().saturating_sub(MOST_UNITS) + self.omitted {
+            0 => Ok(()),
+            more => writeln!(out, "{:20}... and {more} more", ""),
+        }
+    }
+}

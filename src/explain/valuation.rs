@@ -1,0 +1,160 @@
+//! The value of every condition and number on one row, and which of them each value rests on.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::schema::InputId;
+use crate::symbolic::{Evaluation, Evaluator};
+use crate::table::Table;
+use crate::theory::{Choice, Condition, ConditionId, Node, Number, NumberId, Theory};
+
+pub(super) struct Valuation<'a> {
+    pub theory: &'a Theory,
+    pub table: &'a Table,
+    pub row: usize,
+    evaluation: &'a Evaluation,
+    /// For each condition, how many tests of an input must change to make it false, and to make it true.
+    distances: Vec<[u32; 2]>,
+}
+
+/// Every condition and number of a theory, on a few rows.
+pub(super) fn evaluate_everything(theory: &Theory, table: &Table) -> Evaluation {
+    let conditions: Vec<_> = theory.conditions().map(|(id, _)| id).collect();
+    let numbers: Vec<_> = theory.numbers().map(|(id, _)| id).collect();
+    Evaluator::new(theory, &conditions, &numbers).evaluate(table)
+}
+
+impl Theory {
+    /// The inputs that a node itself reads.
+    pub(super) fn inputs_read(&self, node: Node) -> impl Iterator<Item = InputId> {
+        let inputs = match node {
+            Node::Number(id) => [if let Number::Input(input) = self[id] { Some(input) } else { None }, None],
+            Node::Condition(id) => match self[id] {
+                Condition::OneOf { input, .. } | Condition::Letter { input, .. } | Condition::Missing(input) => {
+                    [Some(input), None]
+                }
+                Condition::CompareCategories { left, right, .. } => [Some(left), Some(right)],
+                _ => [None, None],
+            },
+        };
+        inputs.into_iter().flatten()
+    }
+}
+
+impl<'a> Valuation<'a> {
+    pub fn new(theory: &'a Theory, table: &'a Table, evaluation: &'a Evaluation, row: usize) -> Valuation<'a> {
+        let distances = vec![[0; 2]; theory.conditions().len()];
+        let mut valuation = Valuation { theory, table, row, evaluation, distances };
+        for id in theory.conditions_in_order() {
+            valuation.distances[id.index()] = valuation.distances_of(id);
+        }
+        valuation
+    }
+
+    fn distances_of(&self, id: ConditionId) -> [u32; 2] {
+        let of = |member: &ConditionId| self.distances[member.index()];
+        let least = |members: &[ConditionId], side: usize| members.iter().map(|it| of(it)[side]).min();
+        let sum =
+            |members: &[ConditionId], side: usize| members.iter().map(|it| of(it)[side]).fold(0, u32::saturating_add);
+        match &self.theory[id] {
+            Condition::All(members) => [least(members, 0).unwrap_or(u32::MAX), sum(members, 1)],
+            Condition::Any(members) => [sum(members, 0), least(members, 1).unwrap_or(u32::MAX)],
+            Condition::Not(inner) => [of(inner)[1], of(inner)[0]],
+            Condition::Predicate(predicate) => of(&self.theory[*predicate].definition),
+            _ => [false, true].map(|wanted| u32::from(self.truth(id) != Some(wanted))),
+        }
+    }
+
+    pub fn truth(&self, id: ConditionId) -> Option<bool> {
+        self.evaluation.truths[id.index()].get(self.row)
+    }
+
+    pub fn number(&self, id: NumberId) -> Option<f64> {
+        Some(self.evaluation.numbers[id.index()][self.row]).filter(|number| !number.is_nan())
+    }
+
+    /// The choices that were asked: the one that ended the asking, then those that failed, the nearest first.
+    pub fn asked(&self, choices: &[Choice]) -> Vec<Choice> {
+        let failed = choices.iter().take_while(|choice| self.truth(choice.condition) == Some(false)).count();
+        let mut asked = choices[..failed].to_vec();
+        // That the default has no rule is no reason for anything.
+        asked.retain(|choice| {
+            Some(choice.class) != self.theory.decision().default
+                || self.theory[choice.condition] != Condition::Any(Vec::new())
+        });
+        asked.sort_by_key(|choice| self.distances[choice.condition.index()][1]);
+        choices.get(failed).copied().into_iter().chain(asked).collect()
+    }
+
+    /// The operands that are enough to give a node its value. Alternatives that failed come nearest first.
+    pub fn grounds(&self, node: Node) -> Vec<Node> {
+        let Node::Condition(id) = node else { return self.theory.operands(node) };
+        let truth = self.truth(id);
+        let alike = |members: &[ConditionId]| -> Vec<ConditionId> {
+            members.iter().copied().filter(|&member| self.truth(member) == truth).collect()
+        };
+        let grounds = match &self.theory[id] {
+            Condition::All(members) => alike(members),
+            Condition::Any(members) => {
+                let mut members = alike(members);
+                members.truncate(if truth == Some(true) { 1 } else { usize::MAX });
+                members.sort_by_key(|member| self.distances[member.index()][1]);
+                members
+            }
+            &Condition::Chosen(class) => {
+                let decision = self.theory.decision();
+                let own: Vec<_> = decision.choices.iter().copied().filter(|choice| choice.class == class).collect();
+                let fails = |choice: &Choice| self.truth(choice.condition) == Some(false);
+                let is_own_failure = decision.default != Some(class) && own.iter().all(fails);
+                self.asked(if is_own_failure { &own } else { &decision.choices })
+                    .iter()
+                    .map(|it| it.condition)
+                    .collect()
+            }
+            _ => return self.theory.operands(node),
+        };
+        grounds.into_iter().map(Node::Condition).collect()
+    }
+
+    /// Each node that the roots rest on, once. `passes` says which nodes' own grounds are followed.
+    pub fn beneath(&self, roots: impl IntoIterator<Item = Node>, passes: impl Fn(Node) -> bool) -> Vec<Node> {
+        let mut pending: Vec<Node> = roots.into_iter().collect();
+        pending.reverse();
+        let (mut seen, mut found) = (HashSet::new(), Vec::new());
+        while let Some(node) = pending.pop() {
+            if seen.insert(node) {
+                found.push(node);
+                pending.extend(passes(node).then(|| self.grounds(node)).into_iter().flatten().rev());
+            }
+        }
+        found
+    }
+
+    pub fn is_unknown(&self, node: Node) -> bool {
+        match node {
+            Node::Condition(id) => self.truth(id).is_none(),
+            Node::Number(id) => self.number(id).is_none(),
+        }
+    }
+
+    /// The sequence and the offsets that these conditions cover, if they are a motif's letters.
+    pub fn motif(&self, members: &[ConditionId]) -> Option<(InputId, Range<usize>)> {
+        let Condition::Letter { input: sequence, offset: start, .. } = self.theory[*members.first()?] else {
+            return None;
+        };
+        let end = members.iter().try_fold(start, |next, &member| match self.theory[member] {
+            Condition::Letter { input, offset, .. } if input == sequence && offset >= next => Some(offset + 1),
+            _ => None,
+        })?;
+        Some((sequence, start as usize..end as usize))
+    }
+
+    /// The number that is tested, if these conditions are the members of `x in {1, 2}`.
+    pub fn subject_of_set(&self, members: &[ConditionId]) -> Option<NumberId> {
+        let subject = |&member: &ConditionId| match self.theory[member] {
+            Condition::Compare { left, .. } => Some(left),
+            _ => None,
+        };
+        subject(members.get(1)?).filter(|&second| members.iter().all(|member| subject(member) == Some(second)))
+    }
+}

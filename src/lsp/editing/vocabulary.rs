@@ -1,0 +1,49 @@
+//! The language's own words, each with an example and a line on what it means.
+
+use super::Sort::{self, Function, Keyword, Type};
+
+pub struct Term {
+    pub word: &'static str,
+    pub sort: Sort,
+    pub example: &'static str,
+    pub meaning: &'static str,
+}
+
+const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'static str) -> Term {
+    Term { word, sort, example, meaning }
+}
+
+/// `missing` is listed once, as a function, though a type may also use it.
+pub const TERMS: [Term; 27] = [
+    term("input", Keyword, "input age, income: number.", "Declares columns of the data."),
+    term("output", Keyword, "output risk: bool.", "Declares the answer, under the label column's name."),
+    term("default", Keyword, "output size: {big, small} default small.", "The class when no class's rule holds."),
+    term("let", Keyword, "let bmi = weight / (height * height).", "Names a number."),
+    term("fixed", Keyword, "fixed adult if age >= 18.", "Marks a rule that training never changes."),
+    term("test", Keyword, "test \"a minor\" given age = 17 expect not adult.", "An example that `kbann test` runs."),
+    term("given", Keyword, "given age = 17, steady = true", "A test's inputs. Any others are missing."),
+    term("expect", Keyword, "expect not adult", "The condition that a test needs to be true."),
+    term("if", Keyword, "adult if age >= 18.", "A predicate is true when any of its rules is."),
+    term("and", Keyword, "adult and steady", "False if either is false; otherwise unknown if either is."),
+    term("or", Keyword, "rich or steady", "True if either is true; otherwise unknown if either is."),
+    term("not", Keyword, "not steady", "Swaps true and false. Unknown stays unknown."),
+    term("in", Keyword, "colour in {red, green}", "True when the value is one of those listed."),
+    term("true", Keyword, "steady = true", "The condition that always holds."),
+    term("false", Keyword, "steady = false", "The condition that never holds."),
+    term("number", Type, "input age: number missing {-1}.", "A 64-bit float."),
+    term("bool", Type, "input steady: bool.", "True or false."),
+    term("ordered", Type, "input size: ordered {low, high}.", "A category that also takes `<` and `>`."),
+    term("dna", Type, "input sequence: dna[-50..7].", "One base a position. A range across zero has no 0."),
+    term("count", Function, "count(p, q, x > 3) >= 2", "How many of the conditions hold."),
+    term("matches", Function, "matches(sequence[-15], \"YYYY\")", "How many of the motif's letters hold."),
+    term("missing", Function, "missing(income)", "Whether an input has no value. In a type: numbers that mean so."),
+    term("abs", Function, "abs(x)", "The distance from zero."),
+    term("min", Function, "min(x, y)", "The least."),
+    term("max", Function, "max(x, y)", "The greatest."),
+    term("log", Function, "log(x)", "The natural logarithm. It is unknown unless the number is above zero."),
+    term("sqrt", Function, "sqrt(x)", "The square root. It is unknown for a number below zero."),
+];
+
+pub fn find(word: &str) -> Option<&'static Term> {
+    TERMS.iter().find(|term| term.word == word)
+}

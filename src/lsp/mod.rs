@@ -1,0 +1,9 @@
+//! The language server. `editing` answers an editor's questions in plain functions over bytes and spans; the files
+//! beside it speak the protocol.
+
+mod editing;
+mod positions;
+mod requests;
+mod server;
+
+pub use server::{Ending, serve};

@@ -1,0 +1,283 @@
+//! Each request's parameters and result, translated to and from the functions in `editing`.
+
+use std::collections::HashMap;
+
+use gen_lsp_types::{
+    self as protocol, CodeAction, CodeActionKind, CodeActionParams, CompletionItem, CompletionItemKind, Contents,
+    DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, DocumentHighlight, DocumentHighlightKind, Hover,
+    Location, MarkupContent, MarkupKind, PrepareRenamePlaceholder, ReferenceParams, RenameParams, SemanticToken,
+    SemanticTokens, SymbolKind, TextDocumentPositionParams, Uri, WorkspaceEdit,
+};
+use lsp_server::ErrorCode;
+use serde_json::{Value, from_value, json};
+
+use super::editing::{self, Document, Heading, Sort};
+use super::positions::Positions;
+use crate::diagnostic::{Code, Diagnostic, Edit, Severity, Span};
+
+/// An editor slows down under more, and nobody reads them.
+const MOST_DIAGNOSTICS: usize = 1000;
+
+const TOKEN_TYPES: [&str; 12] = [
+    "parameter",
+    "struct",
+    "function",
+    "variable",
+    "enumMember",
+    "macro",
+    "keyword",
+    "type",
+    "string",
+    "number",
+    "comment",
+    "operator",
+];
+
+/// A sort of word as the protocol calls it: its place in [`TOKEN_TYPES`], in a completion and in an outline.
+fn kinds(sort: Sort) -> (u32, CompletionItemKind, SymbolKind) {
+    match sort {
+        Sort::Input => (0, CompletionItemKind::Field, SymbolKind::Field),
+        Sort::Output => (1, CompletionItemKind::Struct, SymbolKind::Struct),
+        Sort::Predicate => (2, CompletionItemKind::Function, SymbolKind::Function),
+        Sort::Formula => (3, CompletionItemKind::Variable, SymbolKind::Variable),
+        Sort::Value => (4, CompletionItemKind::EnumMember, SymbolKind::EnumMember),
+        Sort::Function => (5, CompletionItemKind::Method, SymbolKind::Method),
+        Sort::Keyword => (6, CompletionItemKind::Keyword, SymbolKind::Key),
+        Sort::Type => (7, CompletionItemKind::TypeParameter, SymbolKind::TypeParameter),
+        Sort::String => (8, CompletionItemKind::Text, SymbolKind::String),
+        Sort::Number => (9, CompletionItemKind::Value, SymbolKind::Number),
+        Sort::Comment => (10, CompletionItemKind::Text, SymbolKind::String),
+        Sort::Operator => (11, CompletionItemKind::Operator, SymbolKind::Operator),
+    }
+}
+
+/// The answer to `initialize`.
+pub(super) fn introduction() -> Value {
+    json!({
+        "serverInfo": {"name": "kbann", "version": env!("CARGO_PKG_VERSION")},
+        "capabilities": {
+            "positionEncoding": "utf-16",
+            "textDocumentSync": {"openClose": true, "change": protocol::TextDocumentSyncKind::Incremental},
+            "hoverProvider": true,
+            "definitionProvider": true,
+            "referencesProvider": true,
+            "documentHighlightProvider": true,
+            "renameProvider": {"prepareProvider": true},
+            "completionProvider": {"triggerCharacters": ["{", "`"]},
+            "codeActionProvider": {"codeActionKinds": [CodeActionKind::QuickFix, CodeActionKind::SourceFixAll]},
+            "documentSymbolProvider": true,
+            "documentFormattingProvider": true,
+            "semanticTokensProvider": {
+                "legend": {"tokenTypes": TOKEN_TYPES, "tokenModifiers": ["declaration"]},
+                "full": true,
+            },
+        },
+    })
+}
+
+pub(super) struct Refusal {
+    pub code: ErrorCode,
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Refusal {
+        Refusal { code, message: message.into() }
+    }
+}
+
+impl From<serde_json::Error> for Refusal {
+    fn from(error: serde_json::Error) -> Refusal {
+        Refusal::new(ErrorCode::InvalidParams, error.to_string())
+    }
+}
+
+type Answer = Result<Value, Refusal>;
+
+pub(super) fn handler(method: &str) -> Result<fn(&View, Value) -> Answer, Refusal> {
+    Ok(match method {
+        "textDocument/hover" => |view, at| Ok(json!(view.hover(view.cursor(at)?))),
+        "textDocument/definition" => |view, at| Ok(json!(view.locations(view.cursor(at)?, |defines| defines))),
+        "textDocument/references" => |view, parameters| Ok(json!(view.references(from_value(parameters)?))),
+        "textDocument/documentHighlight" => |view, at| Ok(json!(view.highlights(view.cursor(at)?))),
+        "textDocument/prepareRename" => |view, at| Ok(json!(view.prepare_rename(view.cursor(at)?))),
+        "textDocument/rename" => |view, parameters| view.rename(from_value(parameters)?),
+        "textDocument/completion" => |view, at| Ok(json!(view.completions(view.cursor(at)?))),
+        "textDocument/codeAction" => |view, parameters| Ok(json!(view.actions(from_value(parameters)?))),
+        "textDocument/documentSymbol" => |view, _| Ok(view.outline(editing::outline(view.document))),
+        "textDocument/semanticTokens/full" => |view, _| Ok(json!(view.colours())),
+        "textDocument/formatting" => |view, _| Ok(json!(view.edits(editing::layout(view.document)))),
+        _ => return Err(Refusal::new(ErrorCode::MethodNotFound, format!("kbann does not answer {method}"))),
+    })
+}
+
+/// A document as the editor sees it.
+pub(super) struct View<'a> {
+    uri: &'a Uri,
+    document: &'a Document,
+    positions: Positions<'a>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(uri: &'a Uri, document: &'a Document) -> View<'a> {
+        View { uri, document, positions: Positions::new(document.source().text()) }
+    }
+
+    fn cursor(&self, parameters: Value) -> Result<u32, Refusal> {
+        Ok(self.positions.offset(from_value::<TextDocumentPositionParams>(parameters)?.position))
+    }
+
+    fn location(&self, span: Span) -> Location {
+        Location { uri: self.uri.clone(), range: self.positions.range(span) }
+    }
+
+    fn edits(&self, edits: Vec<Edit>) -> Vec<protocol::TextEdit> {
+        edits.into_iter().map(|edit| self.positions.edit(edit)).collect()
+    }
+
+    fn workspace_edit(&self, edits: Vec<Edit>) -> WorkspaceEdit {
+        WorkspaceEdit { changes: Some(HashMap::from([(self.uri.clone(), self.edits(edits))])), ..Default::default() }
+    }
+
+    pub fn diagnostics(&self) -> Vec<protocol::Diagnostic> {
+        self.document.diagnostics().take(MOST_DIAGNOSTICS).map(|diagnostic| self.diagnostic(diagnostic)).collect()
+    }
+
+    fn diagnostic(&self, own: &Diagnostic) -> protocol::Diagnostic {
+        let mut message = own.message.clone();
+        message.extend((!own.primary.message.is_empty()).then(|| format!("\n{}", own.primary.message)));
+        message.extend(own.help.as_ref().map(|help| format!("\nhelp: {help}")));
+        let related = (own.labels.iter().filter(|label| label.source.is_none()))
+            .map(|it| DiagnosticRelatedInformation { location: self.location(it.span), message: it.message.clone() });
+        let is_needless =
+            matches!(own.code, Code::Unused | Code::DuplicateRule | Code::SubsumedRule | Code::RedundantCondition);
+        protocol::Diagnostic {
+            range: self.positions.range(own.span()),
+            severity: Some(match own.severity {
+                Severity::Error => DiagnosticSeverity::Error,
+                Severity::Warning => DiagnosticSeverity::Warning,
+                Severity::Note => DiagnosticSeverity::Information,
+            }),
+            code: Some(protocol::Code::String(own.code.id().to_owned())),
+            source: Some("kbann".to_owned()),
+            message: message.into(),
+            tags: is_needless.then(|| vec![DiagnosticTag::Unnecessary]),
+            related_information: Some(related.collect()),
+            ..Default::default()
+        }
+    }
+
+    fn hover(&self, cursor: u32) -> Option<Hover> {
+        let (span, value) = editing::hover(self.document, cursor)?;
+        let contents = Contents::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value });
+        Some(Hover { contents, range: Some(self.positions.range(span)) })
+    }
+
+    /// `wanted` is told whether a place defines the word.
+    fn locations(&self, cursor: u32, wanted: impl Fn(bool) -> bool) -> Vec<Location> {
+        let mentions = self.document.index().alike(cursor).filter(|mention| wanted(mention.defines));
+        mentions.map(|mention| self.location(mention.span)).collect()
+    }
+
+    fn references(&self, parameters: ReferenceParams) -> Vec<Location> {
+        let cursor = self.positions.offset(parameters.text_document_position_params.position);
+        self.locations(cursor, |defines| !defines || parameters.context.include_declaration)
+    }
+
+    fn highlights(&self, cursor: u32) -> Vec<DocumentHighlight> {
+        let highlights = self.document.index().alike(cursor).map(|mention| DocumentHighlight {
+            range: self.positions.range(mention.span),
+            kind: Some(if mention.defines { DocumentHighlightKind::Write } else { DocumentHighlightKind::Read }),
+        });
+        highlights.collect()
+    }
+
+    fn prepare_rename(&self, cursor: u32) -> Option<PrepareRenamePlaceholder> {
+        let index = self.document.index();
+        let mention = index.at(cursor)?;
+        Some(PrepareRenamePlaceholder {
+            range: self.positions.range(mention.span),
+            placeholder: index.word(mention).text.clone(),
+        })
+    }
+
+    fn rename(&self, parameters: RenameParams) -> Answer {
+        let cursor = self.positions.offset(parameters.text_document_position_params.position);
+        let edits = editing::rename(self.document, cursor, &parameters.new_name);
+        Ok(json!(self.workspace_edit(edits.map_err(|reason| Refusal::new(ErrorCode::RequestFailed, reason))?)))
+    }
+
+    fn completions(&self, cursor: u32) -> Vec<CompletionItem> {
+        let (typed, candidates) = editing::complete(self.document, cursor);
+        let range = self.positions.range(typed);
+        // Editors match what was typed against this, so it opens with a quote only if that did.
+        let opener: String =
+            self.document.source().slice(typed).chars().take(1).filter(|it| "`\"".contains(*it)).collect();
+        let items = candidates.into_iter().enumerate().map(|(rank, candidate)| CompletionItem {
+            kind: Some(kinds(candidate.sort).1),
+            detail: Some(candidate.detail),
+            sort_text: Some(format!("{rank:07}")),
+            filter_text: Some(format!("{opener}{}", candidate.label)),
+            text_edit: Some(protocol::TextEdit { range, new_text: candidate.written }.into()),
+            label: candidate.label,
+            ..Default::default()
+        });
+        items.collect()
+    }
+
+    fn actions(&self, CodeActionParams { range, context, .. }: CodeActionParams) -> Vec<CodeAction> {
+        let is_wanted =
+            |kind: &str| context.only.as_ref().is_none_or(|only| only.iter().any(|it| kind.starts_with(it.as_str())));
+        let mut actions = Vec::new();
+        if is_wanted(CodeActionKind::QuickFix.as_str()) {
+            let fixes = editing::quick_fixes(self.document, self.positions.span(range));
+            actions.extend(fixes.into_iter().map(|fix| CodeAction {
+                title: fix.title,
+                kind: Some(CodeActionKind::QuickFix),
+                diagnostics: Some(vec![self.diagnostic(fix.diagnostic)]),
+                is_preferred: Some(fix.is_safe),
+                edit: Some(self.workspace_edit(fix.edits)),
+                ..Default::default()
+            }));
+        }
+        if is_wanted(CodeActionKind::SourceFixAll.as_str()) {
+            actions.extend(editing::fix_all(self.document).map(|edit| CodeAction {
+                title: "Apply every safe fix".to_owned(),
+                kind: Some(CodeActionKind::SourceFixAll),
+                edit: Some(self.workspace_edit(vec![edit])),
+                ..Default::default()
+            }));
+        }
+        actions
+    }
+
+    fn outline(&self, headings: Vec<Heading>) -> Value {
+        let symbols = headings.into_iter().map(|heading| {
+            json!({
+                "name": heading.name,
+                "detail": heading.detail,
+                "kind": kinds(heading.sort).2,
+                "range": self.positions.range(heading.whole),
+                "selectionRange": self.positions.range(heading.span),
+                "children": self.outline(heading.children),
+            })
+        });
+        symbols.collect()
+    }
+
+    fn colours(&self) -> SemanticTokens {
+        let mut previous = protocol::Position::new(0, 0);
+        let tokens = editing::colours(self.document).into_iter().map(|colour| {
+            let protocol::Range { start, end } = self.positions.range(colour.span);
+            let last = std::mem::replace(&mut previous, start);
+            SemanticToken {
+                delta_line: start.line - last.line,
+                delta_start: start.character - if start.line == last.line { last.character } else { 0 },
+                length: end.character - start.character,
+                token_type: kinds(colour.sort).0,
+                token_modifiers_bitset: colour.defines.into(),
+            }
+        });
+        SemanticTokens { result_id: None, data: tokens.collect() }
+    }
+}
