@@ -106,7 +106,7 @@ struct Signals<'a> {
 
 impl<'a> Signals<'a> {
     fn new(network: &'a Network, row: &'a Table) -> Signals<'a> {
-        let (features, circuit) = (network.encoder.encode(row), &network.circuit);
+        let (features, circuit) = (network.encoder.encode(row), &network.net.circuit);
         let (mut activations, mut probabilities) = (Vec::new(), Vec::new());
         circuit.forward_all(&features, |_, pass| {
             activations.extend((0..network.graph().units.len()).map(|unit| pass.activations(unit)[0]));

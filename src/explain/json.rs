@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Activation, Explanation, Fact, Grounds, Proof, Step};
+use super::{Activation, Explanation, Fact, Grounds, Opinion, Proof, Step};
 
 impl Explanation {
     pub fn json(&self) -> Value {
         let (kind, grounds) = match &self.grounds {
             Grounds::Rules(proof) => ("theory", json!({"proof": proof.json()})),
+            Grounds::Column(cells) => ("column", json!({"inputs": facts(cells)})),
             Grounds::Network(activity) => {
                 let grounds = json!({
                     "probabilities": probabilities(&activity.probabilities),
@@ -16,6 +17,17 @@ impl Explanation {
                     "omitted": activity.omitted,
                 });
                 ("network", grounds)
+            }
+            Grounds::Mixture(counsel) => {
+                let expert = |own: &Opinion| json!({"name": own.expert, "answer": own.answer, "trust": own.trust});
+                let grounds = json!({
+                    "method": counsel.method,
+                    "probabilities": probabilities(&counsel.probabilities),
+                    "experts": counsel.opinions.iter().map(expert).collect::<Value>(),
+                    "trusted": counsel.trusted.as_ref().map(|(index, _)| &counsel.opinions[*index].expert),
+                    "explanation": counsel.trusted.as_ref().map(|(_, own)| own.json()),
+                });
+                ("mixture", grounds)
             }
         };
         let mut all = json!({"kind": kind, "output": self.output, "answer": self.answer});

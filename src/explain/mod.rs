@@ -3,6 +3,7 @@
 //! Nothing here decides anything. Truths come from the evaluator and activations from the network's own forward pass.
 
 mod activity;
+mod counsel;
 mod facts;
 mod json;
 mod proof;
@@ -12,6 +13,7 @@ mod text;
 mod valuation;
 
 pub use activity::{Activation, Activity, Push};
+pub use counsel::{Counsel, Opinion};
 pub use facts::Fact;
 pub use proof::{Proof, Step};
 pub use reasons::{Reasoner, Reasons};
@@ -33,6 +35,9 @@ pub struct Explanation {
 pub enum Grounds {
     Rules(Proof),
     Network(Activity),
+    /// The cells that hold another system's prediction.
+    Column(Vec<Fact>),
+    Mixture(Counsel),
 }
 
 /// Why an expert gives its answer to one of a table's rows, counting from 0.
@@ -45,6 +50,10 @@ pub fn explain(expert: &Expert, table: &Table, row: usize) -> Explanation {
     let grounds = match expert {
         Expert::Rules(rules) => Grounds::Rules(Proof::of_answer(rules.theory(), row)),
         Expert::Network(network) => Grounds::Network(Activity::new(network, row, answer)),
+        Expert::Column(_) => {
+            Grounds::Column(schema.inputs_by_id().map(|(input, _)| Fact::new(schema, row, input, 0)).collect())
+        }
+        Expert::Mixture(mixture) => Grounds::Mixture(Counsel::new(mixture, row)),
     };
     Explanation { output: schema.output.name.clone(), answer: class_name(schema, answer), grounds }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Activity, Explanation, Grounds, Proof, Step};
+use super::{Activity, Counsel, Explanation, Grounds, Proof, Step};
 use crate::theory::print;
 
 const LONGEST_QUOTE: usize = 80;
@@ -54,6 +54,8 @@ impl Display for Explanation {
         match &self.grounds {
             Grounds::Rules(proof) => write!(out, "\n{proof}"),
             Grounds::Network(activity) => activity.fmt(out),
+            Grounds::Column(facts) => writeln!(out, "read from the row: {}", listed(facts.iter())),
+            Grounds::Mixture(counsel) => counsel.fmt(out),
         }
     }
 }
@@ -114,6 +116,25 @@ impl Display for Activity {
         match self.units.len().saturating_sub(MOST_UNITS) + self.omitted {
             0 => Ok(()),
             more => writeln!(out, "{:20}... and {more} more", ""),
+        }
+    }
+}
+
+impl Display for Counsel {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        writeln!(
+            out,
+            "probabilities: {}\n\n trust  expert, in a {} mixture",
+            chances(&self.probabilities),
+            self.method
+        )?;
+        for opinion in &self.opinions {
+            let said = opinion.answer.as_ref().map_or("has no answer".to_owned(), |answer| format!("says {answer}"));
+            writeln!(out, "{:>6.2}  {} {}", opinion.trust, shortened(&opinion.expert), shortened(&said))?;
+        }
+        match &self.trusted {
+            Some((index, own)) => write!(out, "\nit follows {}: {own}", shortened(&self.opinions[*index].expert)),
+            None => writeln!(out, "\nit follows no expert: the answer is the mixture's own"),
         }
     }
 }

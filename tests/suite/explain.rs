@@ -89,6 +89,31 @@ fn a_trained_network_names_the_input_that_it_learned_from() {
 }
 
 #[test]
+fn a_mixture_names_the_expert_that_it_trusted_then_that_expert_s_reasons() {
+    // The theory is right in the north, and the other system in the south.
+    let row = |row: usize| {
+        let (is_north, x, other) = (row.is_multiple_of(2), row % 7, row % 5 < 2);
+        format!("{is_north},{x},{other},{}\n", if is_north { x > 3 } else { other })
+    };
+    let scratch = Scratch::new();
+    scratch.write("t.rules", "input north: bool. input x: number. output y: bool.\ny if x > 3.");
+    scratch.write("t.csv", format!("north,x,other,y\n{}", (0..420).map(row).collect::<String>()));
+    scratch.ok("integrate t.rules column:other --data t.csv --method competitive -o m.kbann");
+    assert_eq!(scratch.json("explain m.kbann t.csv --row 5")["explanation"]["proof"]["inputs"], json!({"x": 4.0}));
+    assert_eq!(scratch.json("explain m.kbann t.csv --row 2")["explanation"]["inputs"], json!({"other": true}));
+
+    let predictions = scratch.ok("predict m.kbann t.csv --route --reasons");
+    for (row, line) in (1..=12).zip(csv::Reader::from_reader(predictions.as_bytes()).records().map(Result::unwrap)) {
+        let explanation = scratch.json(&format!("explain m.kbann t.csv --row {row}"));
+        assert_eq!((&explanation["answer"], &explanation["trusted"]), (&json!(&line[0]), &json!(&line[1])));
+        assert!(line[2].starts_with(&format!("follows {}: ", &line[1])), "{line:?}");
+    }
+    assert!(predictions.lines().nth(5).unwrap().ends_with(": y (line 2)"), "{predictions}");
+    let text = scratch.ok("explain m.kbann t.csv --row 5");
+    assert!(text.contains("says false") && text.contains("it follows t") && text.contains("x > 3  [x = 4]"), "{text}");
+}
+
+#[test]
 fn rows_count_from_one_as_predict_counts_them() {
     let scratch = loans();
     scratch.write("many.csv", format!("{CLIENTS}{}41,1,0,none\n", "40,30000,0,steady\n".repeat(100_000)));

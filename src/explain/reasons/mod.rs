@@ -7,7 +7,7 @@ mod units;
 
 pub(super) use self::rules::Demands;
 use self::rules::RuleTracer;
-use crate::model::Expert;
+use crate::model::{Expert, Mixture};
 use crate::network::Network;
 use crate::schema::MISSING;
 use crate::symbolic::RowSet;
@@ -95,6 +95,8 @@ enum Method<'e> {
     Rules(RuleTracer<'e>),
     /// With a tracer for its guarantees, if it has any.
     Network(&'e Network, Option<RuleTracer<'e>>),
+    Column,
+    Mixture(&'e Mixture, Vec<Reasoner<'e>>),
 }
 
 impl<'e> Reasoner<'e> {
@@ -104,8 +106,13 @@ impl<'e> Reasoner<'e> {
             Expert::Network(network) => {
                 Method::Network(network, network.guarantees().map(|_| RuleTracer::new(network.theory())))
             }
+            Expert::Column(_) => Method::Column,
+            Expert::Mixture(mixture) => {
+                let members = mixture.panel().members().iter();
+                Method::Mixture(mixture, members.map(|member| Reasoner::new(&member.expert)).collect())
+            }
         };
-        Reasoner { method, slab: (MOST_BITS / expert.theory().map_or(0, |it| it.conditions().len()).max(1)).max(512) }
+        Reasoner { method, slab: (MOST_BITS / expert.theory().conditions().len().max(1)).max(512) }
     }
 
     pub fn reasons(&self, table: &Table) -> Reasons {
@@ -124,12 +131,23 @@ impl<'e> Reasoner<'e> {
             |wanted: &dyn Fn(usize) -> bool| (0..table.rows()).filter(|&row| wanted(row)).collect::<Vec<_>>();
         match &self.method {
             Method::Rules(tracer) => tracer.reasons(table),
+            Method::Column => Reasons::same(table.rows(), "read from the row"),
             Method::Network(network, tracer) => {
                 let mut reasons = units::reasons(network, table);
                 if let Some((guarantees, tracer)) = network.guarantees().zip(tracer.as_ref()) {
                     let answers = guarantees.answers(table);
                     let rows = rows_where(&|row| answers[row] != MISSING);
                     reasons.replace(&rows, "guaranteed: ", tracer.reasons(&table.select(&rows)));
+                }
+                reasons
+            }
+            Method::Mixture(mixture, reasoners) => {
+                let routes = mixture.consult(table).routes();
+                let mut reasons = Reasons::same(table.rows(), "the mixture's own answer");
+                for (index, (member, reasoner)) in mixture.panel().members().iter().zip(reasoners).enumerate() {
+                    let rows = rows_where(&|row| routes[row] == Some(index));
+                    let own = reasoner.reasons(&member.view(&table.select(&rows)));
+                    reasons.replace(&rows, &format!("follows {}: ", member.name), own);
                 }
                 reasons
             }

@@ -15,7 +15,7 @@ pub(super) fn reasons(network: &Network, table: &Table) -> Reasons {
     let (graph, rows, features) = (network.graph(), table.rows(), network.encoder.encode(table));
     let mut on = vec![RowSet::empty(rows); graph.units.len()];
     let mut chosen = vec![RowSet::empty(rows); graph.outputs.len()];
-    network.circuit.forward_all(&features, |batch, pass| {
+    network.net.circuit.forward_all(&features, |batch, pass| {
         for (unit, on) in on.iter_mut().enumerate() {
             batch.iter().zip(pass.activations(unit)).filter(|pair| *pair.1 > 0.5).for_each(|(&row, _)| on.insert(row));
         }
