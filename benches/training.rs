@@ -18,7 +18,7 @@ fn options(recipe: Recipe) -> TrainOptions {
 #[divan::bench(sample_count = 3)]
 fn promoters_110_network_fits(bencher: Bencher) {
     let (theory, examples) = public::load("promoters", "promoters.csv").unwrap();
-    let splits = Splits { folds: 10, repeats: 11 };
+    let splits = Splits { folds: 10, repeats: 11, train_rows: None };
     bencher.bench(|| cross_validate(&theory, &examples, &options(Recipe::Network), splits, &|_| {}).unwrap());
 }
 

@@ -26,8 +26,10 @@ struct Runs {
 
 fn run(theory: &Expert, examples: &Examples, daid: bool) -> Outcome<Runs> {
     let options = TrainOptions { recipe: Recipe::Classic, daid, ..TrainOptions::default() };
-    let repeats = cross_validate(theory, examples, &options, Splits { folds: 10, repeats: 11 }, &|_| {})?.repeats;
-    let correct = repeats.iter().map(|folds| folds.iter().map(|fold| fold.trained.correct()).sum::<usize>());
+    let repeats =
+        cross_validate(theory, examples, &options, Splits { folds: 10, repeats: 11, train_rows: None }, &|_| {})?
+            .repeats;
+    let correct = repeats.iter().map(|folds| folds.iter().map(|fold| fold.trained.confusion.correct()).sum::<usize>());
     Ok(Runs {
         errors: correct.map(|correct| 100.0 - 100.0 * correct as f64 / examples.rows() as f64).collect(),
         epochs: repeats.iter().map(|folds| Mean::of(folds.iter().map(|fold| fold.epochs)).value).collect(),

@@ -74,7 +74,7 @@ fn financial(name: &str, theory: &Theory) {
 }
 
 fn folds(examples: &Examples) -> Vec<Split> {
-    let folds = stratified_folds(&examples.labels, 10, &mut random(0, 0));
+    let folds = stratified_folds(&examples, 10, &mut random(0, 0));
     folds.iter().map(|fold| (examples.select(&fold.train), examples.select(&fold.test))).collect()
 }
 

@@ -9,8 +9,8 @@ use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
 use super::{Outcome, files};
 use crate::model::Expert;
-use crate::present::Comparison;
-use crate::train::{self, Splits};
+use crate::present::{Comparison, Curve};
+use crate::train::{self, Recipe, Splits, TrainOptions};
 
 /// Cross-validate training, beside the untrained theory
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct Cv {
     /// How many times to split them afresh
     #[arg(long, default_value_t = Splits::default().repeats as u16, value_parser = value_parser!(u16).range(1..))]
     repeats: u16,
+    /// Draw a learning curve: train on so many rows of each fold, beside a plain network
+    #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
+    train_rows: Vec<u32>,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
@@ -38,10 +41,24 @@ impl Cv {
         let theory = Expert::from(files::read_theory(&self.theory)?);
         let examples = self.reading.read_examples(&self.data, theory.schema())?;
         let options = self.training.options();
-        let splits = Splits { folds: self.folds as usize, repeats: self.repeats.into() };
-        let validation = terminal::with_progress("cross-validating", |progress| {
-            train::cross_validate(&theory, &examples, &options, splits, progress)
-        })?;
-        self.format.print(&Comparison { validation: &validation, recipe: options.recipe, rows: examples.rows() })
+        let validate = |options: &TrainOptions, train_rows| {
+            let splits = Splits { folds: self.folds as usize, repeats: self.repeats.into(), train_rows };
+            terminal::with_progress("cross-validating", |bar| {
+                train::cross_validate(&theory, &examples, options, splits, bar)
+            })
+        };
+        let compare = |train_rows| -> Outcome<Comparison> {
+            Ok(Comparison {
+                validation: validate(&options, train_rows)?,
+                recipe: options.recipe,
+                rows: examples.rows(),
+            })
+        };
+        if self.train_rows.is_empty() {
+            return self.format.print(&compare(None)?);
+        }
+        let plain = TrainOptions { recipe: Recipe::Plain, ..options.clone() };
+        let point = |rows: usize| Ok((rows, compare(Some(rows))?, validate(&plain, Some(rows))?));
+        self.format.print(&Curve(self.train_rows.iter().map(|&rows| point(rows as usize)).collect::<Outcome<_>>()?))
     }
 }

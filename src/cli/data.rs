@@ -19,6 +19,9 @@ pub struct DataFlags {
     /// The label column, if it is not named after the output
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
+    /// Keep rows that share this column's value, such as one patient's, in one fold
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
     /// What separates cells [default: found from the header]
     #[arg(long, value_name = "CHARACTER", value_parser = separator)]
     separator: Option<u8>,
@@ -49,6 +52,7 @@ impl DataFlags {
             columns: self.columns.clone(),
             label: self.label.clone(),
             keep: Vec::new(),
+            group: self.group.clone(),
             separator: self.separator,
             decimal: self.decimal.map(|mark| match mark {
                 DecimalMark::Point => Decimal::Point,

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::data::{self, DataFlags};
+use super::predict::ThresholdFlag;
 use super::terminal::FormatFlag;
 use super::{Outcome, files};
 use crate::evaluate::Scorecard;
@@ -17,6 +18,8 @@ pub struct Eval {
     /// A table with the inputs and the label
     data: PathBuf,
     #[command(flatten)]
+    threshold: ThresholdFlag,
+    #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
     reading: DataFlags,
@@ -25,8 +28,9 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> Outcome {
         let expert = files::read_expert(&self.expert)?;
+        let threshold = self.threshold.of(&expert)?;
         let mut card = Scorecard::default();
-        let score = |batch: Examples| Scorecard::new(&expert, &batch);
+        let score = |batch: Examples| Scorecard::with_threshold(&expert, &batch, threshold);
         let add = |batch: Scorecard| {
             card += &batch;
             Ok::<_, TableError>(())

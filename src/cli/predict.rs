@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::Outcome;
 use super::data::{self, DataFlags};
 use super::files::{self, Destination};
+use super::{Failure, Outcome};
+use crate::model::{Expert, Threshold};
 use crate::present::{self, Extras, PredictError};
 use crate::table::ReadOptions;
 
@@ -27,11 +28,30 @@ pub struct Predict {
     /// Add the rules that decide each row
     #[arg(long)]
     reasons: bool,
+    /// Add the truth of each named predicate
+    #[arg(long)]
+    predicates: bool,
+    #[command(flatten)]
+    threshold: ThresholdFlag,
     /// Copy these columns of the data
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     keep: Vec<String>,
     #[command(flatten)]
     reading: DataFlags,
+}
+
+#[derive(clap::Args)]
+pub struct ThresholdFlag {
+    /// Answer a class wherever its probability is at least P; of two classes, true or the one that is not the default
+    #[arg(long, value_name = "[CLASS=]P")]
+    threshold: Option<String>,
+}
+
+impl ThresholdFlag {
+    pub fn of(&self, expert: &Expert) -> Outcome<Option<Threshold>> {
+        let parsed = self.threshold.as_ref().map(|text| Threshold::parse(text, expert)).transpose();
+        parsed.map_err(|error| Failure::WrongCall(format!("`--threshold`: {error}")))
+    }
 }
 
 impl Predict {
@@ -40,7 +60,14 @@ impl Predict {
         let expert = files::read_expert(&self.expert)?;
         let input = files::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
-        let extras = Extras { probabilities: self.proba, route: self.route, reasons: self.reasons };
+        let threshold = self.threshold.of(&expert)?;
+        let extras = Extras {
+            probabilities: self.proba,
+            route: self.route,
+            reasons: self.reasons,
+            predicates: self.predicates,
+            threshold,
+        };
         let predicted = destination.fill(|output| {
             present::write_predictions(&expert, input, &options, &extras, output).map_err(|error| match error {
                 PredictError::Read(error) => data::table_failure(&self.data, &error),

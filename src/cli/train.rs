@@ -7,12 +7,12 @@ use super::data::DataFlags;
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
 use crate::present::TrainingSummary;
-use crate::train::{self, Recipe, TrainOptions};
+use crate::train::{self, ClassWeights, Recipe, TrainOptions};
 
-/// Train a theory's network on labelled rows
+/// Train a theory on labelled rows
 #[derive(clap::Args)]
 pub struct Train {
-    /// A `.rules` file, or a network to go on from
+    /// A `.rules` file, or a model to go on from
     #[arg(value_name = "THEORY|MODEL")]
     start: PathBuf,
     /// A table with the inputs and the label
@@ -37,6 +37,9 @@ pub struct TrainFlags {
     /// Start from the weights that DAID suggests
     #[arg(long)]
     daid: bool,
+    /// What an error on each class costs: `balanced`, or a list such as `sick=5,well=1`
+    #[arg(long, value_name = "WEIGHTS")]
+    class_weight: Option<ClassWeights>,
     /// The same seed gives the same model
     #[arg(long, default_value_t = TrainOptions::default().seed)]
     seed: u64,
@@ -44,7 +47,12 @@ pub struct TrainFlags {
 
 impl TrainFlags {
     pub fn options(&self) -> TrainOptions {
-        TrainOptions { recipe: self.recipe, daid: self.daid, seed: self.seed }
+        TrainOptions {
+            recipe: self.recipe,
+            daid: self.daid,
+            class_weights: self.class_weight.clone().unwrap_or_default(),
+            seed: self.seed,
+        }
     }
 }
 
@@ -57,6 +65,6 @@ impl Train {
         let trained =
             terminal::with_progress("training", |progress| train::train(&start, &examples, &options, progress))?;
         destination.write(&trained.expert.to_bytes())?;
-        self.format.print_beside(&destination, &TrainingSummary::new(&start, &trained, &examples, &options))
+        self.format.print_beside(&destination, &TrainingSummary::new(&trained, options.recipe, &examples))
     }
 }

@@ -2,8 +2,10 @@
 
 mod confusion;
 mod scorecard;
+mod standing;
 mod statistics;
 
 pub use confusion::{ClassScore, Confusion};
 pub use scorecard::{MemberScore, Scorecard, Temperament};
+pub use standing::{Fate, Standing};
 pub use statistics::{Mean, is_clear_gain, paired_t_test};

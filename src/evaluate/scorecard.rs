@@ -1,9 +1,13 @@
-//! How each of a mixture's experts does alone, and how much of the work it is given.
+//! An expert's whole score: its answers, its probabilities, and how each expert inside it does alone.
 
 use std::ops::AddAssign;
 
+use ndarray::Array2;
+use rayon::prelude::*;
+
 use super::Confusion;
-use crate::model::{Expert, most_probable};
+use crate::learn::likelihoods;
+use crate::model::{Expert, Threshold, most_probable};
 use crate::schema::{Code, MISSING};
 use crate::table::Examples;
 
@@ -15,6 +19,10 @@ pub struct Scorecard {
     pub members: Vec<MemberScore>,
     /// The rows on which at least one member is right: the most that choosing between them could get.
     pub reachable: usize,
+    /// The sum of `−ln p` over the labels. A theory has no probabilities, and so none.
+    surprise: Option<f64>,
+    /// For each of two classes, the second class's probability on its rows.
+    scores: [Vec<f32>; 2],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -25,9 +33,22 @@ pub struct MemberScore {
 }
 
 impl Scorecard {
-    pub fn new(expert: &Expert, Examples { table, labels, .. }: &Examples) -> Scorecard {
-        let Expert::Mixture(mixture) = expert else {
-            return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };
+    pub fn new(expert: &Expert, examples: &Examples) -> Scorecard {
+        Scorecard::with_threshold(expert, examples, None)
+    }
+
+    pub fn with_threshold(
+        expert: &Expert,
+        Examples { table, labels, .. }: &Examples,
+        threshold: Option<Threshold>,
+    ) -> Scorecard {
+        let score = |own: &Array2<f32>| Scorecard::of_probabilities(labels, own, &Threshold::answers(threshold, own));
+        let mixture = match expert {
+            Expert::Mixture(mixture) => mixture,
+            Expert::Rules(_) => {
+                return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };
+            }
+            Expert::Network(_) | Expert::Column(_) => return score(&expert.probabilities(table)),
         };
         let consultation = mixture.consult(table);
         let routes = consultation.routes();
@@ -37,10 +58,38 @@ impl Scorecard {
             routed: routes.iter().filter(|&&route| route == Some(member)).count(),
         });
         Scorecard {
-            confusion: Confusion::new(labels, &most_probable(&consultation.probabilities)),
             members: members.collect(),
             reachable: (0..labels.len()).filter(|&row| answers.iter().any(|own| own[row] == labels[row])).count(),
+            ..score(&consultation.probabilities)
         }
+    }
+
+    pub fn of_probabilities(labels: &[Code], probabilities: &Array2<f32>, answers: &[Code]) -> Scorecard {
+        /// A certain answer that is wrong costs 16, and not infinity.
+        const LEAST: f32 = 1e-7;
+        let mut card = Scorecard { confusion: Confusion::new(labels, answers), ..Scorecard::default() };
+        card.surprise =
+            Some(likelihoods(probabilities, labels).iter().map(|own| -f64::from(own.max(LEAST).ln())).sum());
+        for (row, &label) in labels.iter().enumerate().filter(|_| probabilities.ncols() == 2) {
+            card.scores[usize::from(label)].push(probabilities[[row, 1]]);
+        }
+        card
+    }
+
+    /// The mean of `−ln p` over the labels.
+    pub fn log_loss(&self) -> Option<f64> {
+        Some(self.surprise? / self.confusion.rows().max(1) as f64)
+    }
+
+    /// For two classes that both occur, the chance that a row of one outranks a row of the other, with ties as half.
+    pub fn auc(&self) -> Option<f64> {
+        let [lows, highs] = self.scores.clone().map(|mut scores| {
+            scores.par_sort_unstable_by(f32::total_cmp);
+            scores
+        });
+        let beaten = |high: &f32| lows.partition_point(|low| low < high) + lows.partition_point(|low| low <= high);
+        let pairs = 2.0 * lows.len() as f64 * highs.len() as f64;
+        (pairs > 0.0).then(|| highs.iter().map(|high| beaten(high) as f64).sum::<f64>() / pairs)
     }
 }
 
@@ -48,6 +97,8 @@ impl AddAssign<&Scorecard> for Scorecard {
     fn add_assign(&mut self, other: &Scorecard) {
         self.confusion += &other.confusion;
         self.reachable += other.reachable;
+        self.surprise = other.surprise.map(|own| own + self.surprise.unwrap_or(0.0));
+        self.scores.iter_mut().zip(&other.scores).for_each(|(own, other)| own.extend(other));
         self.members.resize(other.members.len(), MemberScore::default());
         for (own, other) in self.members.iter_mut().zip(&other.members) {
             own.confusion += &other.confusion;

@@ -22,12 +22,17 @@ impl Mean {
 }
 
 /// Whether `new` mends more of `old`'s answers than it breaks, by more than the standard deviation that chance gives.
-pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code]) -> bool {
-    let alone_right = |own: &[Code], other: &[Code]| {
-        (0..labels.len()).filter(|&row| own[row] == labels[row] && other[row] != labels[row]).count() as f64
-    };
-    let (mended, broken) = (alone_right(new, old), alone_right(old, new));
-    mended - broken > (mended + broken).sqrt()
+///
+/// `class_weights` is empty, or holds the cost of an error on each class.
+pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> bool {
+    let (mut gain, mut variance) = (0.0, 0.0);
+    for (row, &label) in labels.iter().enumerate() {
+        let weight = class_weights.get(usize::from(label)).map_or(1.0, |&weight| f64::from(weight));
+        let change = weight * (f64::from(new[row] == label) - f64::from(old[row] == label));
+        gain += change;
+        variance += change * change;
+    }
+    gain > f64::sqrt(variance)
 }
 
 /// Student's t for the pairs' differences, and the one-tailed chance of so large a t if `higher` is in truth no higher.

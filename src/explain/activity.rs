@@ -189,6 +189,6 @@ fn family(indicator: Indicator) -> (InputId, Option<usize>) {
     match indicator {
         Indicator::Missing(input) | Indicator::Value(input, _) => (input, None),
         Indicator::Base { input, offset, .. } => (input, Some(offset)),
-        Indicator::Between(input, ..) => (input, Some(usize::MAX)),
+        Indicator::Between(input, ..) | Indicator::Knot(input, _) => (input, Some(usize::MAX)),
     }
 }

@@ -51,7 +51,8 @@ pub(super) fn fit(
     let correct: Vec<usize> =
         hearing.answers().iter().map(|own| Confusion::new(&examples.labels, own).correct()).collect();
     let alone = best_first(&correct);
-    if examples.rows() < 2 * FOLDS {
+    let folds = learn::stratified_folds(examples, FOLDS, random);
+    if folds.len() < 2 {
         return Ok((Sight::default(), alone));
     }
     let workings = panel.members.iter().enumerate();
@@ -59,25 +60,29 @@ pub(super) fn fit(
     let sight = Sight { opinions: true, workings: workings.collect(), ..hearing.inputs(panel) };
     let task = Task::new(panel, &sight, hearing, &correct);
 
-    let folds = learn::stratified_folds(&examples.labels, FOLDS, random);
     let (seed, done) = (random.random(), AtomicUsize::new(0));
-    let jobs = TEMPERS.len() * FOLDS;
+    let jobs = TEMPERS.len() * folds.len();
     let fit_one = |job: usize| {
-        let gate =
-            task.fit(TEMPERS[job / FOLDS], learners, &folds[job % FOLDS].train, &mut learn::random(seed, job as u64));
+        let gate = task.fit(
+            TEMPERS[job / folds.len()],
+            learners,
+            &folds[job % folds.len()].train,
+            &mut learn::random(seed, job as u64),
+        );
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / jobs as f64);
         gate
     };
     let gates: Vec<Gate> = (0..jobs).into_par_iter().map(fit_one).collect::<Result<_, _>>()?;
     let unseen: Vec<Array2<f32>> =
-        gates.chunks(FOLDS).map(|gates| task.unseen(gates, &folds)).collect::<Result<_, _>>()?;
-    let (weights, blended) = learn::blend(&unseen, &examples.labels);
+        gates.chunks(folds.len()).map(|gates| task.unseen(gates, &folds)).collect::<Result<_, _>>()?;
+    let (weights, blended) = learn::blend(&unseen, &[1.0; TEMPERS.len()], &examples.labels);
 
     let baseline = most_probable(&alone.combine(&task.features, opinions).1);
-    if !is_clear_gain(&examples.labels, &baseline, &most_probable(&blended)) {
+    if !is_clear_gain(&examples.labels, &baseline, &most_probable(&blended), &[]) {
         return Ok((Sight::default(), alone));
     }
-    let weighted = gates.into_iter().enumerate().map(|(job, gate)| (weights[job / FOLDS] / FOLDS as f32, gate));
+    let weighted =
+        gates.into_iter().enumerate().map(|(job, gate)| (weights[job / folds.len()] / folds.len() as f32, gate));
     Ok((sight, Combiner::Gates(weighted.collect())))
 }
 

@@ -5,10 +5,10 @@
 
 use super::gating::{GateLearner, gate_nets};
 use super::{Fitted, Hearing, IntegrateOptions};
-use crate::learn::{self, Layers, Learner, Progress, Random, Schedule};
+use crate::learn::{self, Design, Layers, Learner, Progress, Random, Schedule};
 use crate::model::Expert;
 use crate::model::mixture::{Combiner, Member, Panel, answered};
-use crate::network::{Features, Network, Role, TooLarge};
+use crate::network::{Features, Network, Parameter, Role, TooLarge, Unit};
 use crate::schema::Code;
 use crate::table::Examples;
 
@@ -86,7 +86,10 @@ impl Pupil {
         let Expert::Network(network) = &member.expert else { return None };
         let Examples { table, labels, .. } = member.view_examples(examples);
         let is_plain = network.graph().units.iter().all(|unit| unit.role == Role::Hidden);
-        let prior = if is_plain { learn::plain_prior } else { learn::regularised_prior };
+        let tied_to_rules = Design::NETWORK.prior(network);
+        let prior = |unit: &Unit, parameter: Parameter| {
+            if is_plain { learn::plain_prior(unit, parameter) } else { tied_to_rules(unit, parameter) }
+        };
         let learner = Learner::new(network.net.circuit.clone(), network.graph(), schedule, prior);
         Some(Pupil {
             place,

@@ -111,7 +111,17 @@ pub fn integrate(
         Method::Tree => tree::fit(&panel, &hearing),
     };
     let (prior, method) = (examples.class_shares(panel.schema().class_count()), options.method.name().to_string());
-    Ok(Mixture { panel, sight, combiner, prior, method, seed: options.seed, rows: examples.rows() })
+    Ok(Mixture {
+        panel,
+        sight,
+        combiner,
+        class_weights: Vec::new(),
+        defers: false,
+        prior,
+        method,
+        seed: options.seed,
+        rows: examples.rows(),
+    })
 }
 
 /// What a combiner learns from: the rows that no veto or fixed rule decides, and each expert's opinion of them.

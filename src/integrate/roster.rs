@@ -7,10 +7,10 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{IntegrateError, IntegrateOptions, MOST_EXPERTS, MOST_NESTING};
-use crate::learn::{self, Random, Start};
+use crate::learn::{self, Design, Random, Start};
 use crate::model::mixture::{Member, Panel, merge};
 use crate::model::{Expert, declare};
-use crate::network::{Network, TooLarge, Training};
+use crate::network::{Network, TooLarge};
 use crate::schema::Schema;
 use crate::table::Examples;
 use crate::theory::Theory;
@@ -112,10 +112,10 @@ impl Roster {
             if !learners.contains(&place) {
                 return Ok((member.opinion(&examples.table), member));
             }
-            if jointly || examples.rows() < FOLDS {
+            if jointly {
                 return train(examples, 0).map(|member| (member.opinion(&examples.table), member));
             }
-            let folds = learn::stratified_folds(&examples.labels, FOLDS, &mut learn::random(options.seed, u64::MAX));
+            let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(options.seed, u64::MAX));
             let (member, unseen) = rayon::join(
                 || train(examples, 0),
                 || {
@@ -139,10 +139,11 @@ impl Roster {
         jointly: bool,
         random: &mut Random,
     ) -> Result<Network, TooLarge> {
-        let (recipe, (mut network, epochs)) = match *candidate {
-            Candidate::Given(Expert::Network(ref network)) => {
-                ("network", learn::train_regularised(Start::Network(network), examples, random, &|_| {})?)
-            }
+        let (recipe, (network, epochs)) = match *candidate {
+            Candidate::Given(Expert::Network(ref network)) => (
+                "network",
+                learn::train_regularised(Start::Network(network), Design::NETWORK, examples, random, &|_| {})?,
+            ),
             Candidate::NewNetwork(hidden) if jointly => {
                 ("plain", (learn::plain_network(&self.base, hidden, &examples.table, random)?, 0.0))
             }
@@ -151,8 +152,7 @@ impl Roster {
             }
             Candidate::Given(_) => unreachable!("only networks learn"),
         };
-        network.training = Some(Training { recipe: recipe.into(), seed: options.seed, rows: examples.rows(), epochs });
-        Ok(network)
+        Ok(network.with_training(recipe, options.seed, examples.rows(), epochs))
     }
 }
 

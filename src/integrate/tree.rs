@@ -52,7 +52,10 @@ pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
 fn attribute(indicator: Indicator) -> (InputId, usize) {
     match indicator {
         Indicator::Base { input, offset, .. } => (input, 1 + offset),
-        Indicator::Missing(input) | Indicator::Value(input, _) | Indicator::Between(input, ..) => (input, 0),
+        Indicator::Missing(input)
+        | Indicator::Value(input, _)
+        | Indicator::Between(input, ..)
+        | Indicator::Knot(input, _) => (input, 0),
     }
 }
 

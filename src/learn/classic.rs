@@ -24,7 +24,7 @@ pub(crate) fn train_classically(
     progress: Progress,
 ) -> Result<(Network, f64), TooLarge> {
     let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
-    let mut network = start.soften(examples, OMEGA, small_weight)?;
+    let mut network = start.soften(examples, OMEGA, false, small_weight)?;
     let lesson = Lesson::new(&network, examples);
     let mut circuit = network.net.circuit.clone();
     let mut pass = Pass::new(&circuit.wiring, 1);

@@ -58,7 +58,7 @@ fn gradients_match_finite_differences() {
     for output in outputs {
         let theory = Arc::new(Theory::parse("gradient", format!("{INPUTS} {output}")).unwrap());
         let examples = examples(&theory);
-        let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, || 0.0).unwrap();
+        let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, true, || 0.0).unwrap();
         assert!(network.graph().units.iter().any(|unit| unit.role == Role::Threshold));
         let (graph, encoding) = (with_free_unit(network.graph()), network.encoding());
         let mut circuit = Circuit::new(&graph, encoding.indicators().len(), encoding.measures().len()).unwrap();

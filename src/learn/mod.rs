@@ -9,6 +9,7 @@ mod folds;
 mod gradient_tests;
 mod optimiser;
 mod plain;
+mod ramps;
 mod regularised;
 mod start;
 
@@ -17,10 +18,10 @@ pub(crate) use classic::train_classically;
 pub(crate) use cuts::{information, mdl_encoding};
 pub use daid::compile_with_daid;
 pub(crate) use folds::out_of_fold;
-pub use folds::{Fold, stratified_folds};
+pub use folds::{Fold, stratified_folds, stratified_sample};
 pub(crate) use optimiser::{Learner, Prior, Schedule};
 pub(crate) use plain::{Layers, plain_network, plain_prior, train_plain};
-pub(crate) use regularised::{regularised_prior, train_regularised};
+pub(crate) use regularised::{Design, train_regularised};
 pub(crate) use start::{Lesson, Start};
 
 use rand::SeedableRng;

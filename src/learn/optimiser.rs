@@ -1,8 +1,10 @@
 //! The one optimiser: Adam over minibatches, with each weight tied to where it started.
 
+use fearless_simd::{Level, dispatch};
 use rand::seq::SliceRandom;
 
 use super::Random;
+use super::ramps::Ramps;
 use crate::network::{AdamStep, Circuit, Features, Graph, Moments, Parameter, Pass, Role, Unit};
 use crate::schema::Code;
 
@@ -13,13 +15,15 @@ pub(crate) struct Prior {
     pub pace: f32,
     /// λ in the penalty `½ λ (weight − start)²`, which is added to the loss summed over all rows.
     pub stiffness: f32,
+    /// The weight of a further penalty on `|weight − start|`.
+    pub sparsity: f32,
 }
 
 impl Prior {
-    pub const FROZEN: Prior = Prior { pace: 0.0, stiffness: 0.0 };
+    pub const FROZEN: Prior = Prior { pace: 0.0, stiffness: 0.0, sparsity: 0.0 };
 
     pub const fn tied(stiffness: f32) -> Prior {
-        Prior { pace: 1.0, stiffness }
+        Prior { pace: 1.0, stiffness, sparsity: 0.0 }
     }
 }
 
@@ -30,7 +34,10 @@ pub(crate) struct Learner {
     gradient: Vec<f32>,
     anchors: Vec<f32>,
     stiffnesses: Vec<f32>,
+    /// Empty if all are zero.
+    sparsities: Vec<f32>,
     paces: Vec<f32>,
+    ramps: Vec<Ramps>,
     moments: Moments,
 }
 
@@ -47,15 +54,29 @@ impl Learner {
             _ => prior(unit, parameter),
         };
         let wiring = &circuit.wiring;
+        let sparsities = wiring.pack(graph, |unit, parameter| prior(unit, parameter).sparsity / schedule.rows as f32);
         Learner {
             pass: Pass::new(wiring, schedule.batch),
             gradient: vec![0.0; circuit.weights.len()],
             anchors: circuit.weights.clone(),
             stiffnesses: wiring.pack(graph, |unit, parameter| prior(unit, parameter).stiffness / schedule.rows as f32),
             paces: wiring.pack(graph, |unit, parameter| prior(unit, parameter).pace),
+            sparsities: if sparsities.iter().any(|&own| own > 0.0) { sparsities } else { Vec::new() },
+            ramps: Vec::new(),
             moments: Moments::new(circuit.weights.len()),
             circuit,
         }
+    }
+
+    /// Has the penalties and the steps act on the rises between these knots.
+    pub fn with_ramps(mut self, ramps: &[Ramps]) -> Learner {
+        let width = self.circuit.wiring.width;
+        for own in ramps.iter().filter(|_| width > 0) {
+            own.to_rises(&mut self.anchors, width);
+            own.rows(&mut self.paces, width)[..width].fill(0.0);
+            self.ramps.push(own.clone());
+        }
+        self
     }
 
     pub fn forward(&mut self, features: &Features, rows: &[usize]) {
@@ -65,13 +86,22 @@ impl Learner {
     /// Moves the weights against the errors that were set on the last forward pass.
     pub fn step(&mut self, features: &Features, rows: &[usize], rate: f32) {
         self.pass.add_gradient(&self.circuit, features, rows, &mut self.gradient);
+        let width = self.circuit.wiring.width;
+        dispatch!(Level::new(), _simd => for ramps in &self.ramps {
+            ramps.gradient_by_rises(&mut self.gradient, width);
+            ramps.to_rises(&mut self.circuit.weights, width);
+        });
         self.moments.take(AdamStep {
             weights: &mut self.circuit.weights,
             gradient: &mut self.gradient,
             anchors: &self.anchors,
             stiffnesses: &self.stiffnesses,
+            sparsities: &self.sparsities,
             paces: &self.paces,
             rate,
+        });
+        dispatch!(Level::new(), _simd => for ramps in &self.ramps {
+            ramps.to_values(&mut self.circuit.weights, width);
         });
     }
 
@@ -96,10 +126,12 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// At least `steps` steps and at least `epochs` passes over the rows.
+    /// At least `steps` steps and at least `epochs` passes over the rows, though a large table needs only two passes.
     pub fn new(rows: usize, steps: usize, epochs: usize, rate: f32) -> Schedule {
+        const PLENTY: usize = 2_000_000;
+        let visits = (epochs * rows).min(PLENTY.max(2 * rows));
         let batch = rows.min(if rows < 5000 { 32 } else { 128 }).max(1);
-        Schedule { rows, batch, steps: if rows == 0 { 0 } else { steps.max(epochs * rows / batch) }, rate }
+        Schedule { rows, batch, steps: if rows == 0 { 0 } else { steps.max(visits / batch) }, rate }
     }
 
     pub fn epochs(&self) -> f64 {

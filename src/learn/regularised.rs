@@ -1,32 +1,111 @@
-//! The `network` recipe: cross-entropy, with every weight pulled back towards what the rules say.
+//! Cross-entropy training, with every weight pulled back towards what the rules say.
+//!
+//! The `network` recipe and the default recipe's two networks are three designs of this one learner.
 
+use super::plain::{add_hidden_units, links_from_hidden};
 use super::{Learner, Lesson, Prior, Progress, Random, Schedule, Start};
-use crate::network::{Network, Parameter, Role, TooLarge, Unit};
+use crate::network::{Graph, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::Examples;
 
 /// Gentle enough that a rule which is nearly met still has a gradient.
 const OMEGA: f32 = 2.0;
 
+/// How far a network may leave its rules. Each number is a λ.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Design {
+    on_added_links: f32,
+    on_added_scores: f32,
+    on_ramps: f32,
+    /// The weight of an added link's absolute value in the penalty, which keeps most of them at zero.
+    sparsity: f32,
+    on_gains: f32,
+    /// Whether it has ramps along each number, and added links into every class.
+    widened: bool,
+    /// ReLUs between the inputs and the classes, for what no rule is near.
+    free_units: usize,
+}
+
+impl Design {
+    /// A new antecedent needs a hundred times the evidence that reweighting a written one does.
+    pub const NETWORK: Design = Design {
+        on_added_links: 30.0,
+        on_added_scores: 30.0,
+        on_ramps: 30.0,
+        sparsity: 0.0,
+        on_gains: 10.0,
+        widened: false,
+        free_units: 0,
+    };
+
+    /// For few rows, or good rules.
+    pub const TIGHT: Design = Design {
+        on_added_links: 200.0,
+        on_added_scores: 20.0,
+        on_ramps: 10.0,
+        on_gains: 20.0,
+        widened: true,
+        ..Design::NETWORK
+    };
+
+    /// For many rows, or poor rules. Its ramps are held by their absolute values, so that a curve can have steps.
+    pub const LOOSE: Design = Design {
+        on_added_links: 1.0,
+        on_added_scores: 1.0,
+        on_ramps: 0.03,
+        sparsity: 0.4,
+        on_gains: 3.0,
+        widened: true,
+        free_units: 16,
+    };
+
+    /// The prior of each weight of `network`.
+    pub fn prior(self, network: &Network) -> impl Fn(&Unit, Parameter) -> Prior + use<> {
+        let first_ramp = network.encoding().first_knot();
+        move |unit, parameter| match (unit.role, parameter) {
+            (Role::Threshold, Parameter::LogGain) => Prior { pace: 0.2, ..Prior::tied(1.0) },
+            (Role::Threshold, _) => Prior { pace: 0.2, ..Prior::tied(30.0) },
+            (Role::Free, Parameter::LogGain) => Prior::FROZEN,
+            (_, Parameter::LogGain) => Prior::tied(self.on_gains),
+            (_, Parameter::Bias) => Prior::tied(0.03),
+            (_, Parameter::Link(link)) if !link.added => Prior::tied(0.3),
+            (role, Parameter::Link(link)) => {
+                let is_ramp = (Signal::Indicator(first_ramp)..Signal::Measure(0)).contains(&link.from);
+                let sparse = |stiffness| Prior { sparsity: self.sparsity, ..Prior::tied(stiffness) };
+                match link.from {
+                    _ if role == Role::Free => Prior { pace: 0.3, ..Prior::tied(if is_ramp { 50.0 } else { 2.0 }) },
+                    Signal::Unit(_) => Prior { pace: 0.3, ..Prior::tied(2.0) },
+                    Signal::Measure(_) => sparse(self.on_added_scores),
+                    Signal::Indicator(_) => sparse(if is_ramp { self.on_ramps } else { self.on_added_links }),
+                }
+            }
+        }
+    }
+}
+
 /// The trained network, and the epochs that it took.
 pub(crate) fn train_regularised(
     start: Start,
+    design: Design,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
 ) -> Result<(Network, f64), TooLarge> {
-    let mut network = start.soften(examples, OMEGA, || 0.0)?;
+    let mut network = start.soften(examples, OMEGA, design.widened, || 0.0)?;
+    if !start.is_trained() && design.free_units > 0 {
+        network = with_free_units(network, design.free_units, random)?;
+    }
     let lesson = Lesson::new(&network, examples);
-    let mut fit = |circuit, schedule: Schedule, prior: fn(&Unit, Parameter) -> Prior, progress: Progress| {
-        let mut learner = Learner::new(circuit, network.graph(), &schedule, prior);
+    let mut fit = |circuit, schedule: Schedule, prior: &dyn Fn(&Unit, Parameter) -> Prior, progress: Progress| {
+        let mut learner = Learner::new(circuit, network.graph(), &schedule, prior).with_ramps(&lesson.ramps);
         schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
         learner.circuit
     };
     let mut circuit = network.net.circuit.clone();
     if !start.is_trained() {
-        circuit = fit(circuit, Schedule::new(lesson.rows(), 200, 0, 0.1), warm_up_prior, &|_| {});
+        circuit = fit(circuit, Schedule::new(lesson.rows(), 200, 0, 0.1), &warm_up_prior, &|_| {});
     }
     let schedule = Schedule::new(lesson.rows(), 1000, 20, 0.05);
-    circuit = fit(circuit, schedule, regularised_prior, progress);
+    circuit = fit(circuit, schedule, &design.prior(&network), progress);
     network.net.set_weights(circuit);
     Ok((network, schedule.epochs()))
 }
@@ -39,13 +118,22 @@ fn warm_up_prior(unit: &Unit, parameter: Parameter) -> Prior {
     }
 }
 
-/// A new antecedent needs a hundred times the evidence that reweighting a written one does.
-pub(crate) fn regularised_prior(unit: &Unit, parameter: Parameter) -> Prior {
-    match (unit.role, parameter) {
-        (Role::Threshold, Parameter::LogGain) => Prior { pace: 0.2, stiffness: 1.0 },
-        (Role::Threshold, _) => Prior { pace: 0.2, stiffness: 30.0 },
-        (_, Parameter::LogGain) => Prior::tied(10.0),
-        (_, Parameter::Bias) => Prior::tied(0.03),
-        (_, Parameter::Link(link)) => Prior::tied(if link.added { 30.0 } else { 0.3 }),
+fn with_free_units(network: Network, count: usize, random: &mut Random) -> Result<Network, TooLarge> {
+    let (encoding, old) = (network.encoding(), network.graph());
+    TooLarge::check((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
+    let ramps = Signal::Indicator(encoding.first_knot())..Signal::Measure(0);
+    let mut graph = Graph { units: Vec::new(), outputs: old.outputs.iter().map(|unit| unit + count).collect() };
+    add_hidden_units(&mut graph, count, Role::Free, encoding.inputs().filter(|input| !ramps.contains(input)), random);
+    graph.units.iter_mut().for_each(|unit| unit.add_links(encoding.inputs().map(|input| (input, 0.0))));
+    graph.units.extend(old.units.iter().cloned());
+    for link in graph.units[count..].iter_mut().flat_map(|unit| &mut unit.links) {
+        if let Signal::Unit(from) = &mut link.from {
+            *from += count;
+        }
     }
+    graph.outputs.iter().for_each(|&output| graph.units[output].add_links(links_from_hidden(count, random)));
+    let mut widened = Network::new(network.theory().clone(), encoding.clone(), graph)?;
+    widened.suggestions = network.suggestions;
+    widened.suggestions.iter_mut().for_each(|suggestion| suggestion.unit += count);
+    Ok(widened)
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::daid;
-use crate::network::{Encoding, Features, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_softly};
+use super::ramps::{Ramps, add_knots};
+use crate::network::{Encoding, Features, Graph, Network, Role, Suggestion, TooLarge, Translation, translate_softly};
 use crate::schema::{Code, MISSING};
 use crate::table::Examples;
 use crate::theory::Theory;
@@ -25,21 +26,29 @@ impl Start<'_> {
     }
 
     /// The network to train. An exact one trains badly, so a new one is translated with the recipe's `omega`.
+    ///
+    /// A `widened` one also has knots along each number, and added links into every class's unit.
     pub fn soften(
         self,
         examples: &Examples,
         omega: f32,
+        widened: bool,
         mut added_weight: impl FnMut() -> f32,
     ) -> Result<Network, TooLarge> {
-        let (theory, encoding) = match self {
+        let (theory, mut encoding) = match self {
             Start::Network(network) if self.is_trained() => return Ok(network.clone()),
             Start::Network(network) => (network.theory(), network.encoding().without_measures()),
             Start::Theory { theory, daid: true } => (theory, daid::encoding(theory, examples)),
             Start::Theory { theory, daid: false } => (theory, Encoding::new(theory.schema())),
         };
+        if widened {
+            add_knots(&mut encoding, theory.schema(), &examples.table);
+        }
         let mut translation = translate_softly(theory, encoding, &examples.table, omega)?;
-        let open_units = translation.graph.units.iter().filter(|unit| unit.role == Role::Open).count();
-        TooLarge::check(open_units * translation.encoding.inputs().count())?;
+        let Graph { units, outputs } = &translation.graph;
+        let mut open: Vec<usize> = (0..units.len()).filter(|&unit| units[unit].role == Role::Open).collect();
+        open.extend(outputs.iter().filter(|&&output| widened && units[output].role != Role::Open));
+        TooLarge::check(open.len() * translation.encoding.inputs().count())?;
         let suggestions = match self {
             Start::Theory { daid: true, .. } => daid::suggest(theory, &translation, examples),
             Start::Theory { daid: false, .. } => Vec::new(),
@@ -47,8 +56,8 @@ impl Start<'_> {
         };
         daid::follow(&suggestions, &mut translation);
         let Translation { encoding, mut graph, .. } = translation;
-        for unit in graph.units.iter_mut().filter(|unit| unit.role == Role::Open) {
-            unit.add_links(encoding.inputs().map(|signal: Signal| (signal, added_weight())));
+        for unit in open {
+            graph.units[unit].add_links(encoding.inputs().map(|signal| (signal, added_weight())));
         }
         let mut network = Network::new(theory.clone(), encoding, graph)?;
         network.suggestions = suggestions;
@@ -71,6 +80,7 @@ fn carry_over(network: &Network, translation: &Translation) -> Vec<Suggestion> {
 pub(crate) struct Lesson {
     pub features: Features,
     pub labels: Vec<Code>,
+    pub ramps: Vec<Ramps>,
 }
 
 impl Lesson {
@@ -80,7 +90,8 @@ impl Lesson {
             examples.select(&(0..examples.rows()).filter(|&row| answers[row] == MISSING).collect::<Vec<_>>())
         });
         let examples = undecided.as_ref().unwrap_or(examples);
-        Lesson { features: network.encoder.encode(&examples.table), labels: examples.labels.clone() }
+        let features = network.encoder.encode(&examples.table);
+        Lesson { ramps: Ramps::of(network.encoding(), &features), features, labels: examples.labels.clone() }
     }
 
     pub fn rows(&self) -> usize {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1};
 
+use super::mixture::Combiner;
 use super::{ColumnExpert, Mixture};
 use crate::network::{Network, overrule};
 use crate::schema::{Code, MISSING, Schema};
@@ -81,6 +82,20 @@ impl Expert {
             Expert::Network(network) => network.theory(),
             Expert::Column(column) => column.declarations(),
             Expert::Mixture(mixture) => mixture.declarations(),
+        }
+    }
+
+    /// The expert if it is a network, or else the network that counts most in its blend.
+    pub fn network(&self) -> Option<&Network> {
+        match self {
+            Expert::Network(network) => Some(network),
+            Expert::Mixture(mixture) => {
+                let Combiner::Weights(weights) = &mixture.combiner else { return None };
+                let members = mixture.panel().members().iter().zip(weights);
+                let networks = members.filter_map(|(member, weight)| Some((member.expert.network()?, weight)));
+                networks.max_by(|left, right| left.1.total_cmp(right.1)).map(|(network, _)| network)
+            }
+            Expert::Rules(_) | Expert::Column(_) => None,
         }
     }
 

@@ -5,11 +5,13 @@ mod expert;
 mod file;
 mod format;
 pub mod mixture;
+mod threshold;
 
 pub use column::{ColumnExpert, Reading};
 pub use expert::{Expert, Rules, most_probable};
 pub use file::{ModelError, is_model};
 pub use mixture::Mixture;
+pub use threshold::{Threshold, ThresholdError};
 
 use std::sync::Arc;
 

@@ -54,7 +54,7 @@ pub(crate) struct Wiring {
     /// The measures that have a row in the matrix: the first so many.
     pub(super) matrix_measures: usize,
     /// The matrix's columns, padded to whole vectors.
-    pub(super) width: usize,
+    pub width: usize,
     pub(super) units: Vec<PackedUnit>,
     /// The signal of each link outside the matrix: a measure, or a unit counted after the measures.
     pub(super) sources: Vec<usize>,

@@ -24,6 +24,8 @@ pub enum Indicator {
     },
     /// A number is above the first bound and at most the second.
     Between(InputId, f64, f64),
+    /// A number shares 1 between the knots on either side of it, the nearer getting more.
+    Knot(InputId, f64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,14 +78,21 @@ pub struct Encoding {
     starts: Vec<usize>,
     /// For each number that is cut into intervals: the cuts, and the first interval's indicator.
     intervals: Vec<(InputId, Vec<f64>, usize)>,
+    /// Likewise for each number that has knots. Their indicators come last.
+    knots: Vec<(InputId, Vec<f64>, usize)>,
     measures: Vec<Measure>,
 }
 
 impl Encoding {
     /// The indicators that the declarations alone give, and no measures.
     pub fn new(schema: &Schema) -> Encoding {
-        let mut encoding =
-            Encoding { indicators: Vec::new(), starts: Vec::new(), intervals: Vec::new(), measures: Vec::new() };
+        let mut encoding = Encoding {
+            indicators: Vec::new(),
+            starts: Vec::new(),
+            intervals: Vec::new(),
+            knots: Vec::new(),
+            measures: Vec::new(),
+        };
         for (input, field) in schema.inputs_by_id() {
             encoding.starts.push(encoding.indicators.len());
             encoding.indicators.push(Indicator::Missing(input));
@@ -103,6 +112,23 @@ impl Encoding {
         let bounds = [&[f64::NEG_INFINITY], &cuts[..], &[f64::INFINITY]].concat();
         self.intervals.push((input, cuts, self.indicators.len()));
         self.indicators.extend(bounds.windows(2).map(|pair| Indicator::Between(input, pair[0], pair[1])));
+    }
+
+    /// Adds an indicator for each of these rising knots, of which there are at least two. All intervals come first.
+    pub fn add_knots(&mut self, input: InputId, knots: Vec<f64>) {
+        let first = self.indicators.len();
+        self.indicators.extend(knots.iter().map(|&knot| Indicator::Knot(input, knot)));
+        self.knots.push((input, knots, first));
+    }
+
+    /// Each number that has knots, with them and the indicator of the lowest.
+    pub fn knots(&self) -> &[(InputId, Vec<f64>, usize)] {
+        &self.knots
+    }
+
+    /// The indicators from this one on are knots.
+    pub fn first_knot(&self) -> usize {
+        self.knots.first().map_or(self.indicators.len(), |first| first.2)
     }
 
     /// Adds a score for each number input, scaled to this table.
@@ -179,6 +205,7 @@ impl Indicator {
                 let Kind::Dna(positions) = schema.input(input).kind else { return name(input).to_string() };
                 format!("{}[{}] = \"{}\"", name(input), positions.position(offset), Bases(1 << base).letter())
             }
+            Indicator::Knot(input, knot) => format!("{} near {}", name(input), print::number(knot)),
             Indicator::Between(input, low, high) => match (low.is_finite(), high.is_finite()) {
                 (true, true) => format!("{} < {} <= {}", print::number(low), name(input), print::number(high)),
                 (true, false) => format!("{} > {}", name(input), print::number(low)),

@@ -40,6 +40,8 @@ pub struct Network {
     /// Strongest first.
     pub(crate) suggestions: Vec<Suggestion>,
     pub(crate) training: Option<Training>,
+    /// Empty, or the cost of an error on each class.
+    pub(crate) class_weights: Vec<f32>,
 }
 
 impl Network {
@@ -57,7 +59,13 @@ impl Network {
             theory,
             suggestions: Vec::new(),
             training: None,
+            class_weights: Vec::new(),
         })
+    }
+
+    pub(crate) fn with_training(mut self, recipe: &str, seed: u64, rows: usize, epochs: f64) -> Network {
+        self.training = Some(Training { recipe: recipe.into(), seed, rows, epochs });
+        self
     }
 
     pub fn theory(&self) -> &Arc<Theory> {
@@ -110,10 +118,8 @@ impl Network {
     }
 
     fn probabilities_of_slab(&self, table: &Table) -> Array2<f32> {
-        if self.theory.schema().class_count() == 1 {
-            return Array2::ones((table.rows(), 1));
-        }
         let mut probabilities = self.net.circuit.probabilities(&self.encoder.encode(table));
+        tilt(&mut probabilities, &self.class_weights);
         if let Some(guarantees) = &self.guarantees {
             overrule(&mut probabilities, &guarantees.answers(table));
         }
@@ -126,5 +132,13 @@ pub(crate) fn overrule(probabilities: &mut Array2<f32>, answers: &[Code]) {
     for (mut row, &answer) in probabilities.rows_mut().into_iter().zip(answers).filter(|pair| *pair.1 != MISSING) {
         row.fill(0.0);
         row[usize::from(answer)] = 1.0;
+    }
+}
+
+/// Scales each class's probability by its weight, if there are weights, so that the likeliest class costs least.
+pub(crate) fn tilt(probabilities: &mut Array2<f32>, class_weights: &[f32]) {
+    for mut row in probabilities.rows_mut().into_iter().take_while(|_| !class_weights.is_empty()) {
+        row.iter_mut().zip(class_weights).for_each(|(probability, weight)| *probability *= weight);
+        row /= row.sum().max(f32::MIN_POSITIVE);
     }
 }

@@ -122,6 +122,16 @@ impl Encoder {
                 let interval = cuts.partition_point(|&cut| cut < number);
                 features.on.items.extend((!number.is_nan()).then_some((first + interval) as u32));
             }
+            for (input, knots, first) in self.encoding.knots() {
+                let number = table.numbers(*input)[row];
+                if !number.is_nan() {
+                    let upper = knots.partition_point(|&knot| knot < number).clamp(1, knots.len() - 1);
+                    let (low, high) = (knots[upper - 1] / 2.0, knots[upper] / 2.0);
+                    let share = ((number / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32;
+                    let upper = (first + upper) as u32;
+                    features.partly_on.items.extend([(upper - 1, 1.0 - share), (upper, share)]);
+                }
+            }
             features.on.end_row();
             features.partly_on.end_row();
         }

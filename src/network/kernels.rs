@@ -134,6 +134,8 @@ pub(crate) struct AdamStep<'a> {
     pub gradient: &'a mut [f32],
     pub anchors: &'a [f32],
     pub stiffnesses: &'a [f32],
+    /// Empty, or for each weight the factor of a further penalty on `|weight − anchor|`.
+    pub sparsities: &'a [f32],
     /// Each weight's share of the rate. Zero freezes it.
     pub paces: &'a [f32],
     pub rate: f32,
@@ -164,10 +166,15 @@ impl Moments {
         let anchors = &step.anchors.as_chunks::<LANES>().0[..count];
         let stiffnesses = &step.stiffnesses.as_chunks::<LANES>().0[..count];
         let paces = &step.paces.as_chunks::<LANES>().0[..count];
+        let sparsities = step.sparsities.as_chunks::<LANES>().0;
         for at in 0..count {
             let weight = load(simd, &weights[at]);
             let strain = weight - load(simd, &anchors[at]);
-            let gradient = strain.mul_add(load(simd, &stiffnesses[at]), load(simd, &gradients[at]));
+            let mut gradient = strain.mul_add(load(simd, &stiffnesses[at]), load(simd, &gradients[at]));
+            if let Some(sparsities) = sparsities.get(at) {
+                // The sign of the strain, rounded off so that a weight at rest stays there.
+                gradient = (strain * 100.0).max(-1.0).min(1.0).mul_add(load(simd, sparsities), gradient);
+            }
             let first = load(simd, &firsts[at]).mul_add(Self::FIRST_DECAY, gradient * (1.0 - Self::FIRST_DECAY));
             // The small constant is Adam's ε, squared, and keeps the mean clear of the subnormal floats.
             let squared = (gradient * (1.0 - Self::SECOND_DECAY)).mul_add(gradient, 1e-19);

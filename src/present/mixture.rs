@@ -31,6 +31,9 @@ impl fmt::Display for MixtureOutline<'_> {
                     grid.row([member.name.clone(), format!("{:.1}%", 100.0 * weight)]);
                 });
                 write!(out, "{grid}")?;
+                if self.mixture.defers {
+                    writeln!(out, "the first expert's answer stands wherever it has one")?;
+                }
             }
             Combiner::Gates(gates) => self.write_gates(gates, out)?,
             Combiner::Jury(jury) => {

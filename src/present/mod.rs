@@ -6,12 +6,14 @@ mod network;
 mod predictions;
 mod scores;
 mod training;
+mod validation;
 
 pub use grid::{Grid, count, percent};
 pub use network::{Outline, Shape};
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
-pub use scores::{Comparison, Scores};
+pub use scores::Scores;
 pub use training::TrainingSummary;
+pub use validation::{Comparison, Curve};
 
 /// Figures that display as text and can also be had as JSON.
 pub trait Figures: std::fmt::Display {

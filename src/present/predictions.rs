@@ -3,11 +3,12 @@
 use std::io::{self, Read, Write};
 
 use crate::explain::Reasoner;
-use crate::model::{Expert, most_probable};
+use crate::model::{Expert, Threshold};
 use crate::schema::MISSING;
+use crate::symbolic::Evaluator;
 use crate::table::{self, Batch, ReadOptions, Skipped, TableError, write_cell};
 
-/// The columns to write after the answer and before [`ReadOptions::keep`].
+/// How to answer, and the columns to write after the answer and before [`ReadOptions::keep`].
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     /// One for each class, named `p_` and the class.
@@ -16,6 +17,10 @@ pub struct Extras {
     pub route: bool,
     /// One named `reasons`, with the rules that decide each row.
     pub reasons: bool,
+    /// One for each of the theory's predicates but the output, with its truth as the rules are written.
+    pub predicates: bool,
+    /// Decides the answers, if they are not to be the likeliest classes.
+    pub threshold: Option<Threshold>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,16 +68,32 @@ struct Writer<'a> {
     /// Each class's cell, then that for no answer; with its line end, where it is the only cell.
     cells: Vec<Vec<u8>>,
     answer_alone: bool,
+    predicate_names: Vec<String>,
+    predicates: Option<Evaluator>,
 }
 
 impl<'a> Writer<'a> {
     fn new(expert: &'a Expert, extras: &'a Extras, keeps_nothing: bool) -> Writer<'a> {
-        let answer_alone = keeps_nothing && !extras.probabilities && !extras.route && !extras.reasons;
+        let answer_alone =
+            keeps_nothing && !extras.probabilities && !extras.route && !extras.reasons && !extras.predicates;
         let mut cells: Vec<Vec<u8>> = expert.schema().classes().into_iter().map(cell).collect();
         // Many readers skip a blank line, which would shift every later answer onto the wrong row.
         cells.push(if answer_alone { b"\"\"".to_vec() } else { Vec::new() });
         cells.iter_mut().for_each(|cell| cell.extend(answer_alone.then_some(b'\n')));
-        Writer { expert, extras, reasoner: extras.reasons.then(|| Reasoner::new(expert)), cells, answer_alone }
+        let theory = expert.theory();
+        let shown = theory.predicates().filter(|(_, own)| extras.predicates && own.name != theory.schema().output.name);
+        let (predicate_names, definitions): (_, Vec<_>) =
+            shown.map(|(_, own)| (own.name.clone(), own.definition)).unzip();
+        let predicates = extras.predicates.then(|| Evaluator::new(theory, &definitions, &[]));
+        Writer {
+            expert,
+            extras,
+            reasoner: extras.reasons.then(|| Reasoner::new(expert)),
+            cells,
+            answer_alone,
+            predicate_names,
+            predicates,
+        }
     }
 
     fn header(&self, kept: &[String]) -> Vec<u8> {
@@ -84,7 +105,7 @@ impl<'a> Writer<'a> {
         names.extend(self.extras.route.then(|| "expert".to_string()));
         names.extend(self.extras.reasons.then(|| "reasons".to_owned()));
         let mut header = Vec::new();
-        for (index, name) in names.iter().chain(kept).enumerate() {
+        for (index, name) in names.iter().chain(&self.predicate_names).chain(kept).enumerate() {
             header.extend((index > 0).then_some(b','));
             write_cell(&mut header, name);
         }
@@ -104,10 +125,18 @@ impl<'a> Writer<'a> {
             _ => {
                 let routes =
                     vec![self.expert.theory().source().name(); batch.table.rows() * usize::from(self.extras.route)];
-                (self.extras.probabilities.then(|| self.expert.probabilities(&batch.table)), routes)
+                (
+                    (self.extras.probabilities || self.extras.threshold.is_some())
+                        .then(|| self.expert.probabilities(&batch.table)),
+                    routes,
+                )
             }
         };
-        let answers = probabilities.as_ref().map_or_else(|| self.expert.answers(&batch.table), most_probable);
+        let answers = match &probabilities {
+            Some(probabilities) => Threshold::answers(self.extras.threshold, probabilities),
+            None => self.expert.answers(&batch.table),
+        };
+        let truths = self.predicates.as_ref().map(|own| own.evaluate(&batch.table).truths).unwrap_or_default();
         let without_answer = answers.iter().filter(|&&answer| answer == MISSING).count();
         let cell_of = |answer: u16| usize::from(answer).min(self.cells.len() - 1);
         if self.answer_alone && self.cells.iter().all(|cell| cell.len() <= SHORT) {
@@ -134,6 +163,11 @@ impl<'a> Writer<'a> {
             if let Some(&reason) = reasons.of_rows.get(row) {
                 text.push(b',');
                 text.extend_from_slice(&reason_cells[reason]);
+            }
+            for truth in &truths {
+                text.extend_from_slice(
+                    truth.get(row).map_or(&b","[..], |holds| if holds { b",true" } else { b",false" }),
+                );
             }
             for kept in &batch.kept {
                 text.push(b',');

@@ -1,14 +1,13 @@
-//! The results of scoring and of cross-validation.
+//! The results of scoring an expert.
 
 use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::{Figures, Grid, count, percent};
-use crate::evaluate::{Mean, MemberScore, Scorecard, Temperament};
+use super::{Figures, Grid, percent};
+use crate::evaluate::{MemberScore, Scorecard, Temperament};
 use crate::model::Expert;
 use crate::schema::{Code, MISSING};
-use crate::train::{CrossValidation, Recipe};
 
 /// With more classes than this, the confusion matrix is left out.
 const MOST_CLASSES_SHOWN: usize = 30;
@@ -68,6 +67,10 @@ impl fmt::Display for Scores<'_> {
             unknown => writeln!(out, ", {unknown} without an answer")?,
         }
 
+        if self.card.log_loss().is_some() {
+            writeln!(out, "{}", calibration(self.card))?;
+        }
+
         let answers: Vec<Code> =
             (0..classes.len() as Code).chain((confusion.unknown() > 0).then_some(MISSING)).collect();
         if let Some(matrix) = self.matrix(&answers) {
@@ -108,6 +111,8 @@ impl Figures for Scores<'_> {
             "correct": self.card.confusion.correct(),
             "unknown": self.card.confusion.unknown(),
             "accuracy": self.card.confusion.accuracy(),
+            "log_loss": self.card.log_loss(),
+            "auc": self.card.auc(),
             "classes": scores.collect::<Vec<_>>(),
             "confusion": self.matrix(&(0..classes.len() as Code).collect::<Vec<_>>()),
         });
@@ -128,48 +133,8 @@ impl Figures for Scores<'_> {
     }
 }
 
-/// A recipe's cross-validated score, beside the untrained theory's.
-pub struct Comparison<'a> {
-    pub validation: &'a CrossValidation,
-    pub recipe: Recipe,
-    pub rows: usize,
-}
-
-impl Comparison<'_> {
-    fn folds(&self) -> usize {
-        self.validation.repeats.first().map_or(0, Vec::len)
-    }
-}
-
-impl fmt::Display for Comparison<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let repeats = match self.validation.repeats.len() {
-            1 => String::new(),
-            repeats => format!("{repeats} x "),
-        };
-        writeln!(out, "{repeats}{}-fold cross-validation on {}\n", self.folds(), count(self.rows, "row"))?;
-        let mut grid = Grid::new(1);
-        let cells = |name: String, mean: Mean| [name, percent(mean.value), format!("{:.1}%", 100.0 * mean.std_error)];
-        grid.row(["", "accuracy", "std error", "epochs"]);
-        grid.row(cells("the rules as written".into(), self.validation.untrained_accuracy()));
-        let trained = cells(format!("trained ({})", self.recipe.name()), self.validation.accuracy());
-        grid.row(trained.into_iter().chain([format!("{:.1}", self.validation.epochs())]));
-        write!(out, "{grid}")
-    }
-}
-
-impl Figures for Comparison<'_> {
-    fn json(&self) -> Value {
-        let (trained, theory) = (self.validation.accuracy(), self.validation.untrained_accuracy());
-        json!({
-            "rows": self.rows,
-            "folds": self.folds(),
-            "repeats": self.validation.repeats.len(),
-            "recipe": self.recipe.name(),
-            "accuracy": trained.value,
-            "std_error": trained.std_error,
-            "epochs": self.validation.epochs(),
-            "theory": {"accuracy": theory.value, "std_error": theory.std_error},
-        })
-    }
+/// How good the probabilities are, if there are any.
+pub(super) fn calibration(card: &Scorecard) -> String {
+    let figures = [("log loss", card.log_loss()), ("AUC", card.auc())];
+    figures.iter().filter_map(|(name, value)| Some(format!("{name} {:.3}", (*value)?))).collect::<Vec<_>>().join(", ")
 }

@@ -45,9 +45,26 @@ impl Schema {
         self.output.kind.value_names()
     }
 
+    /// The class that a user means by `name`: as it is declared, or else in another letter case.
+    pub fn class_named(&self, name: &str) -> Result<Code, UnknownClass> {
+        let classes = self.classes();
+        let exact = classes.iter().position(|class| *class == name);
+        let place = exact.or_else(|| classes.iter().position(|class| class.eq_ignore_ascii_case(name)));
+        place
+            .map(|place| place as Code)
+            .ok_or_else(|| UnknownClass { name: name.into(), classes: classes.join("`, `") })
+    }
+
     pub fn class_count(&self) -> usize {
         self.classes().len()
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no class `{name}`: the classes are `{classes}`")]
+pub struct UnknownClass {
+    name: String,
+    classes: String,
 }
 
 /// One declared column.

@@ -1,5 +1,6 @@
 //! Typed columns in memory.
 
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
@@ -116,6 +117,8 @@ pub struct Examples {
     pub table: Table,
     /// One for each row, never [`MISSING`].
     pub labels: Vec<Code>,
+    /// For each row, a key that it shares with the rows of the same patient or client, if it has one.
+    pub groups: Option<Vec<Option<NonZeroU64>>>,
 }
 
 impl Examples {
@@ -132,6 +135,10 @@ impl Examples {
 
     /// These rows, in this order.
     pub fn select(&self, rows: &[usize]) -> Examples {
-        Examples { table: self.table.select(rows), labels: rows.iter().map(|&row| self.labels[row]).collect() }
+        Examples {
+            table: self.table.select(rows),
+            labels: rows.iter().map(|&row| self.labels[row]).collect(),
+            groups: self.groups.as_ref().map(|groups| rows.iter().map(|&row| groups[row]).collect()),
+        }
     }
 }

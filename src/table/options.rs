@@ -11,6 +11,8 @@ pub struct ReadOptions {
     pub label: Option<String>,
     /// Columns whose text each [`Batch`](super::Batch) carries.
     pub keep: Vec<String>,
+    /// A column whose equal cells mark rows that must stay in one fold.
+    pub group: Option<String>,
     pub separator: Option<u8>,
     pub decimal: Option<Decimal>,
 }

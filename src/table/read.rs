@@ -1,7 +1,9 @@
 //! Reads delimited text against a schema: whole, or as a stream of batches in bounded memory.
 
 use std::borrow::Borrow;
+use std::hash::BuildHasher;
 use std::io::Read;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use super::chunks::MAX_ROW_BYTES;
@@ -12,9 +14,10 @@ use super::header::Header;
 use super::number::Notation;
 use super::options::ReadOptions;
 use super::rows::{RowReader, Rows};
+use super::text::means_missing;
 use super::vocabulary::Vocabulary;
 use super::write::Kept;
-use crate::schema::{Code, InputId, Kind, MISSING, Schema};
+use crate::schema::{InputId, Kind, MISSING, Schema};
 
 /// The rows that were left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,14 +55,15 @@ pub fn read_examples(
     schema: &Schema,
     options: &ReadOptions,
 ) -> Result<(Examples, Skipped), TableError> {
-    let (mut whole, mut labels) = (Growing::new(schema), Vec::new());
+    let (mut whole, mut labels, mut groups) = (Growing::new(schema), Vec::new(), Vec::new());
     let append = |examples: Examples| {
         whole.append(&examples.table);
         labels.extend(examples.labels);
+        groups.extend(examples.groups.into_iter().flatten());
         Ok::<_, TableError>(())
     };
     let skipped = stream_examples(input, schema, options, |examples| examples, append)?;
-    Ok((Examples { table: whole.finish(), labels }, skipped))
+    Ok((Examples { table: whole.finish(), labels, groups: options.group.is_some().then_some(groups) }, skipped))
 }
 
 /// Runs `work` on batches of rows on all cores, and gives `sink` the results in the file's order.
@@ -93,7 +97,9 @@ pub fn stream_examples<T: Send, E: From<TableError> + Send>(
     let work = |rows: &Rows| {
         let mut columns = plan.convert(rows)?;
         let Some(Column::Codes(labels)) = columns.pop() else { unreachable!("an output is a bool or a category") };
-        let examples = labelled(Table::new(rows.count(), columns), labels);
+        let groups =
+            plan.group.map(|column| (0..rows.count()).map(|row| group_key(&rows.content(row, column))).collect());
+        let examples = labelled(Examples { table: Table::new(rows.count(), columns), labels, groups });
         Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
     };
     let mut unlabelled = 0;
@@ -104,8 +110,13 @@ pub fn stream_examples<T: Send, E: From<TableError> + Send>(
     Ok(Skipped { empty, unlabelled })
 }
 
-fn labelled(table: Table, labels: Vec<Code>) -> Examples {
-    let all = Examples { table, labels };
+/// A hash of a cell, in any letter case. Should two collide, their groups merely share a fold.
+fn group_key(cell: &[u8]) -> Option<NonZeroU64> {
+    let hash = foldhash::quality::FixedState::default().hash_one(cell.to_ascii_lowercase());
+    NonZeroU64::new(hash).filter(|_| !means_missing(cell))
+}
+
+fn labelled(all: Examples) -> Examples {
     if !all.labels.contains(&MISSING) {
         return all;
     }
@@ -150,6 +161,7 @@ struct Plan<'a> {
     /// The inputs, then the label if it is read.
     converters: Vec<Converter<'a>>,
     kept: Vec<(usize, Option<Arc<Vocabulary>>)>,
+    group: Option<usize>,
     notation: Notation,
 }
 
@@ -189,7 +201,8 @@ impl<'a> Plan<'a> {
             kept.push((column, declared));
         }
         let notation = options.notation(&header, || reader.sample(), &number_columns(&converters));
-        Ok((Plan { converters, kept, notation }, reader))
+        let group = options.group.as_ref().map(|name| bind(name, Role::Kept)).transpose()?;
+        Ok((Plan { converters, kept, group, notation }, reader))
     }
 
     fn convert(&self, rows: &Rows) -> Result<Vec<Column>, TableError> {

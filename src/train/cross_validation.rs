@@ -6,9 +6,9 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::{TrainError, TrainOptions, train};
-use crate::evaluate::{Confusion, Mean};
+use crate::evaluate::{Confusion, Mean, Scorecard};
 use crate::learn::{self, Fold, Progress};
-use crate::model::Expert;
+use crate::model::{Expert, most_probable};
 use crate::table::Examples;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,17 +17,19 @@ pub struct Splits {
     pub folds: usize,
     /// How many times the rows are dealt into folds afresh.
     pub repeats: usize,
+    /// Trains on a sample of this size from each fold's training rows, for a learning curve.
+    pub train_rows: Option<usize>,
 }
 
 impl Default for Splits {
     fn default() -> Splits {
-        Splits { folds: 10, repeats: 1 }
+        Splits { folds: 10, repeats: 1, train_rows: None }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct FoldScore {
-    pub trained: Confusion,
+    pub trained: Scorecard,
     pub untrained: Confusion,
     pub epochs: f64,
 }
@@ -41,12 +43,19 @@ pub struct CrossValidation {
 impl CrossValidation {
     /// The trained models' share of right answers.
     pub fn accuracy(&self) -> Mean {
-        self.mean_accuracy(|fold| &fold.trained)
+        self.mean_accuracy(|fold| &fold.trained.confusion)
     }
 
     /// The same for the expert that training started from.
     pub fn untrained_accuracy(&self) -> Mean {
         self.mean_accuracy(|fold| &fold.untrained)
+    }
+
+    /// The trained models' score on all their test rows together.
+    pub fn pooled(&self) -> Scorecard {
+        let mut pooled = Scorecard::default();
+        self.repeats.iter().flatten().for_each(|fold| pooled += &fold.trained);
+        pooled
     }
 
     pub fn epochs(&self) -> f64 {
@@ -68,25 +77,39 @@ pub fn cross_validate(
     start: &Expert,
     examples: &Examples,
     options: &TrainOptions,
-    Splits { folds, repeats }: Splits,
+    Splits { folds, repeats, train_rows }: Splits,
     progress: Progress,
 ) -> Result<CrossValidation, TrainError> {
-    if examples.rows() < folds.max(2) {
-        return Err(TrainError::TooFewRows { folds: folds.max(2), rows: examples.rows() });
-    }
-    let done = AtomicUsize::new(0);
+    let (folds, done) = (folds.max(2), AtomicUsize::new(0));
     let score = |(fold, seed): (Fold, u64)| {
-        let options = TrainOptions { seed, ..options.clone() };
-        let trained = train(start, &examples.select(&fold.train), &options, &|_| {})?;
-        let test = examples.select(&fold.test);
-        let confusion = |expert: &Expert| Confusion::new(&test.labels, &expert.answers(&test.table));
+        let mut seen = examples.select(&fold.train);
+        if let Some(wanted) = train_rows {
+            if wanted > seen.rows() {
+                return Err(TrainError::SampleTooLarge { wanted, rows: seen.rows() });
+            }
+            seen = learn::stratified_sample(&seen, wanted, &mut learn::random(seed, u64::MAX));
+        }
+        let trained = train(start, &seen, &TrainOptions { seed, ..options.clone() }, &|_| {})?;
+        let Examples { table, labels, .. } = examples.select(&fold.test);
+        let probabilities = trained.expert.probabilities(&table);
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds * repeats) as f64);
-        Ok(FoldScore { trained: confusion(&trained.expert), untrained: confusion(start), epochs: trained.epochs })
+        Ok(FoldScore {
+            trained: Scorecard::of_probabilities(&labels, &probabilities, &most_probable(&probabilities)),
+            untrained: Confusion::new(&labels, &start.answers(&table)),
+            epochs: trained.epochs,
+        })
     };
     let repeat = |repeat: usize| {
+        let too_few = |found, kind| Err(TrainError::TooFew { folds, found, kind });
+        if examples.rows() < folds {
+            return too_few(examples.rows(), "labelled rows");
+        }
         let mut random = learn::random(options.seed, 1 + repeat as u64);
-        let folds = learn::stratified_folds(&examples.labels, folds, &mut random);
-        let seeded: Vec<(Fold, u64)> = folds.into_iter().map(|fold| (fold, random.random())).collect();
+        let dealt = learn::stratified_folds(examples, folds, &mut random);
+        if dealt.len() < folds {
+            return too_few(dealt.len(), "groups");
+        }
+        let seeded: Vec<(Fold, u64)> = dealt.into_iter().map(|fold| (fold, random.random())).collect();
         seeded.into_par_iter().map(score).collect::<Result<Vec<_>, TrainError>>()
     };
     Ok(CrossValidation { repeats: (0..repeats).into_par_iter().map(repeat).collect::<Result<_, _>>()? })

@@ -1,7 +1,10 @@
 //! Training as users ask for it: the recipes by name, their options, and cross-validation of any of them.
 
+mod blend;
 mod cross_validation;
+mod options;
 mod recipes;
 
 pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate};
-pub use recipes::{Recipe, TrainError, TrainOptions, Trained, train};
+pub use options::{ClassWeights, Recipe, TrainError, TrainOptions};
+pub use recipes::{Trained, train};

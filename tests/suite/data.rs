@@ -27,7 +27,8 @@ pub fn table(name: &str) -> Option<PathBuf> {
     if folder.is_none() {
         // Unlike `eprintln!`, this is not captured by the test harness.
         let test = std::thread::current().name().unwrap_or("a test").to_string();
-        writeln!(std::io::stderr(), "skipped {test}: it needs {name}, and KBANN_DATA is not set").unwrap();
+        let note = format!("skipped {test}: it needs {name}, and KBANN_DATA is not set\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     Some(Path::new(&folder?).join(name))
 }

@@ -52,7 +52,7 @@ fn a_compiled_network_is_exact_at_any_depth_and_fan_in() {
 pub fn senseless_examples(seed: u64, theory: &Theory, rows: usize) -> Examples {
     let (mut random, classes) = (random(seed, 1), theory.schema().class_count() as Code);
     let labels = (0..rows).map(|_| random.random_range(0..classes)).collect();
-    Examples { table: generate::table(seed, theory.schema(), rows, 0.15), labels }
+    Examples { table: generate::table(seed, theory.schema(), rows, 0.15), labels, groups: None }
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn trained_models_always_answer_keep_guarantees_and_survive_saving() {
         let theory = Arc::new(generate::theory(seed, &Shape::default()));
         let examples = senseless_examples(seed, &theory, [1, 7, 60][seed as usize / 3 % 3]);
         let recipe = [Recipe::Auto, Recipe::Network, Recipe::Classic][seed as usize % 3];
-        let options = TrainOptions { recipe, daid: seed % 2 == 0, seed };
+        let options = TrainOptions { recipe, daid: seed % 2 == 0, seed, ..TrainOptions::default() };
         let trained = train(&theory.clone().into(), &examples, &options, &|_| {}).unwrap().expert;
         let guided = Expert::from(compile_with_daid(theory.clone(), &examples).unwrap());
 
@@ -115,7 +115,9 @@ fn shuffled_labels_score_at_chance() {
     for (recipe, daid) in [(Recipe::Auto, false), (Recipe::Network, true), (Recipe::Classic, true)] {
         let options = TrainOptions { recipe, daid, ..TrainOptions::default() };
         let accuracy =
-            cross_validate(&theory, &examples, &options, Splits { folds: 4, repeats: 1 }, &|_| {}).unwrap().accuracy();
+            cross_validate(&theory, &examples, &options, Splits { folds: 4, repeats: 1, train_rows: None }, &|_| {})
+                .unwrap()
+                .accuracy();
         // Three standard deviations of 400 tosses.
         assert!((accuracy.value - 0.5).abs() < 0.075, "{recipe:?}: {accuracy:?}");
     }
@@ -136,7 +138,8 @@ fn missingness_and_extreme_scales_are_learnt() {
     for recipe in [Recipe::Auto, Recipe::Classic] {
         let options = TrainOptions { recipe, ..TrainOptions::default() };
         let validation =
-            cross_validate(&theory, &examples, &options, Splits { folds: 3, repeats: 1 }, &|_| {}).unwrap();
+            cross_validate(&theory, &examples, &options, Splits { folds: 3, repeats: 1, train_rows: None }, &|_| {})
+                .unwrap();
         assert!(validation.accuracy().value > 0.85, "{recipe:?}: {:?}", validation.accuracy());
     }
 }

@@ -120,7 +120,7 @@ fn validate(name: &str, recipe: Recipe, daid: bool, folds: usize, repeats: usize
     let theory = Expert::from(data::theory(name));
     let examples = data::examples(&format!("{name}.csv"), theory.schema())?;
     let options = TrainOptions { recipe, daid, ..TrainOptions::default() };
-    Some(cross_validate(&theory, &examples, &options, Splits { folds, repeats }, &|_| {}).unwrap())
+    Some(cross_validate(&theory, &examples, &options, Splits { folds, repeats, train_rows: None }, &|_| {}).unwrap())
 }
 
 #[test]

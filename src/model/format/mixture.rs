@@ -4,7 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::network::{SavedEncoding, SavedGraph};
-use super::{Damage, SavedExpert, SavedTheory, require};
+use super::{Damage, SavedExpert, SavedTheory, class_weights, require};
 use crate::model::mixture::{Branch, Combiner, Gate, Member, Panel, Sight, Tree, TreeNode, Verdict};
 use crate::model::{ColumnExpert, Mixture, Reading};
 use crate::network::{Encoder, Net};
@@ -44,6 +44,8 @@ pub(in crate::model) struct SavedMixture {
     sees_opinions: bool,
     workings: Vec<(usize, SavedEncoding)>,
     combiner: SavedCombiner,
+    class_weights: Vec<f32>,
+    defers: bool,
     prior: Vec<f32>,
     method: String,
     seed: u64,
@@ -127,6 +129,8 @@ impl From<&Mixture> for SavedMixture {
                 Combiner::Jury(jury) => SavedCombiner::Jury(graph(jury)),
                 Combiner::Tree(tree) => SavedCombiner::Tree(tree.nodes.iter().map(SavedNode::from).collect()),
             },
+            class_weights: mixture.class_weights.clone(),
+            defers: mixture.defers,
             prior: mixture.prior.clone(),
             method: mixture.method.clone(),
             seed: mixture.seed,
@@ -166,7 +170,18 @@ impl SavedMixture {
         }
         let panel = Panel { declarations, members };
         let combiner = self.combiner.restore(&panel, &sight)?;
-        Ok(Mixture { panel, sight, combiner, prior: self.prior, method: self.method, seed: self.seed, rows: self.rows })
+        let class_weights = class_weights(self.class_weights, &panel.declarations)?;
+        Ok(Mixture {
+            panel,
+            sight,
+            combiner,
+            class_weights,
+            defers: self.defers,
+            prior: self.prior,
+            method: self.method,
+            seed: self.seed,
+            rows: self.rows,
+        })
     }
 }
 

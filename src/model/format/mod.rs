@@ -21,6 +21,12 @@ fn require(holds: bool, damage: &str) -> Result<(), Damage> {
     if holds { Ok(()) } else { Err(damage.to_string()) }
 }
 
+fn class_weights(weights: Vec<f32>, theory: &Theory) -> Result<Vec<f32>, Damage> {
+    let one_a_class = weights.is_empty() || weights.len() == theory.schema().class_count();
+    require(one_a_class && weights.iter().all(|&own| own > 0.0 && own <= 1.0), "the class weights do not fit")?;
+    Ok(weights)
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum SavedExpert {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Damage, SavedTheory, require};
+use super::{Damage, SavedTheory, class_weights, require};
 use crate::diagnostic::Span;
 use crate::network::{
     Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Training, Unit, sides,
@@ -22,6 +22,7 @@ pub(in crate::model) struct SavedNetwork {
     /// The unit, the indicator and the strength.
     suggestions: Vec<(usize, usize, f32)>,
     training: Option<SavedTraining>,
+    class_weights: Vec<f32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +42,7 @@ impl From<&Network> for SavedNetwork {
             encoding: SavedEncoding::new(encoding, theory),
             graph: SavedGraph::new(network.graph(), encoding.indicators().len(), encoding.measures().len()),
             suggestions: network.suggestions().iter().map(|own| (own.unit, own.indicator, own.strength)).collect(),
+            class_weights: network.class_weights.clone(),
             training: network.training().cloned().map(|Training { recipe, seed, rows, epochs }| SavedTraining {
                 recipe,
                 seed,
@@ -67,6 +69,7 @@ impl SavedNetwork {
             .collect();
         network.training =
             self.training.map(|SavedTraining { recipe, seed, rows, epochs }| Training { recipe, seed, rows, epochs });
+        network.class_weights = class_weights(self.class_weights, network.theory())?;
         Ok(network)
     }
 }
@@ -78,6 +81,7 @@ type SavedSpan = (u32, u32);
 #[serde(deny_unknown_fields)]
 pub(super) struct SavedEncoding {
     cuts: Vec<(String, Vec<f64>)>,
+    knots: Vec<(String, Vec<f64>)>,
     measures: Vec<SavedMeasure>,
 }
 
@@ -106,8 +110,13 @@ impl SavedEncoding {
             }
             Measure::Step(condition) => SavedMeasure::Step { span: span(Node::Condition(condition)) },
         });
-        let cuts = encoding.intervals().iter().map(|(input, cuts, _)| (name(*input), cuts.clone()));
-        SavedEncoding { cuts: cuts.collect(), measures: measures.collect() }
+        let named =
+            |points: &[(InputId, Vec<f64>, usize)]| points.iter().map(|own| (name(own.0), own.1.clone())).collect();
+        SavedEncoding {
+            cuts: named(encoding.intervals()),
+            knots: named(encoding.knots()),
+            measures: measures.collect(),
+        }
     }
 
     pub(super) fn restore(self, theory: &Theory) -> Result<Encoding, Damage> {
@@ -129,6 +138,10 @@ impl SavedEncoding {
         for (name, cuts) in self.cuts {
             require(cuts.is_sorted(), "cut points are out of order")?;
             encoding.add_intervals(input(&name)?, cuts);
+        }
+        for (name, knots) in self.knots {
+            require(knots.len() > 1 && knots.is_sorted(), "knots are out of order")?;
+            encoding.add_knots(input(&name)?, knots);
         }
         for measure in self.measures {
             encoding.add_measure(match measure {

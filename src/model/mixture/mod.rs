@@ -14,10 +14,11 @@ pub use self::combiner::{Branch, Tree, TreeNode, Verdict};
 pub(crate) use self::combiner::{Combiner, Gate, answered};
 pub use self::merge::Clash;
 pub(crate) use self::merge::merge;
+pub(crate) use self::panel::calibrate;
 pub use self::panel::{Member, Panel};
 pub(crate) use self::sight::Sight;
 use super::most_probable;
-use crate::network::overrule;
+use crate::network::{overrule, tilt};
 use crate::schema::{Code, MISSING};
 use crate::table::Table;
 use crate::theory::Theory;
@@ -30,6 +31,10 @@ pub struct Mixture {
     pub(crate) panel: Panel,
     pub(crate) sight: Sight,
     pub(crate) combiner: Combiner,
+    /// Empty, or the cost of an error on each class.
+    pub(crate) class_weights: Vec<f32>,
+    /// Whether the first expert's answer stands wherever it has one.
+    pub(crate) defers: bool,
     /// Each class's share of the training rows: the answer where no expert has one.
     pub(crate) prior: Vec<f32>,
     pub(crate) method: String,
@@ -90,11 +95,34 @@ impl Mixture {
         for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&chance| chance == 0.0)) {
             row.iter_mut().zip(&self.prior).for_each(|(chance, &prior)| *chance = prior);
         }
+        tilt(&mut probabilities, &self.class_weights);
+        if self.defers {
+            let first = &self.panel.members[0];
+            let answers: Vec<Code> =
+                first.expert.answers(&first.view(table)).into_iter().map(|own| first.class(own)).collect();
+            defer(&mut probabilities, &answers);
+            overrule(
+                &mut trust,
+                &answers.iter().map(|&own| if own == MISSING { MISSING } else { 0 }).collect::<Vec<_>>(),
+            );
+        }
         if let Some(guaranteed) = self.panel.guaranteed(table) {
             overrule(&mut probabilities, &guaranteed.answers);
             overrule(&mut trust, &guaranteed.members);
         }
         Consultation { opinions, trust, probabilities }
+    }
+}
+
+/// Makes each row's answer its likeliest class, with the least change: a blend of the row with certainty.
+pub(crate) fn defer(probabilities: &mut Array2<f32>, answers: &[Code]) {
+    const LEAD: f32 = 1e-3;
+    for (mut row, &answer) in probabilities.rows_mut().into_iter().zip(answers).filter(|pair| *pair.1 != MISSING) {
+        let answer = usize::from(answer);
+        let rival = row.indexed_iter().filter(|own| own.0 != answer).fold(0.0f32, |rival, own| rival.max(*own.1));
+        let shortfall = (rival - row[answer] + LEAD).max(0.0);
+        row[answer] += shortfall;
+        row /= 1.0 + shortfall;
     }
 }
 

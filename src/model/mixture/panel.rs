@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::merge::{counterparts, places};
 use crate::model::{Expert, most_probable};
@@ -133,7 +133,11 @@ impl Member {
     }
 
     pub(crate) fn view_examples(&self, examples: &Examples) -> Examples {
-        Examples { table: self.view(&examples.table), labels: recode(&examples.labels, &self.own_classes) }
+        Examples {
+            table: self.view(&examples.table),
+            labels: recode(&examples.labels, &self.own_classes),
+            groups: examples.groups.clone(),
+        }
     }
 
     /// The mixture's code for one of the expert's classes.
@@ -150,12 +154,19 @@ impl Member {
     pub(crate) fn opinion(&self, table: &Table) -> Array2<f32> {
         let mut own = self.expert.probabilities(&self.view(table));
         if let Some(calibration) = &self.calibration {
-            let rows = most_probable(&own).into_iter().map(|answer| usize::from(answer).min(calibration.nrows() - 1));
-            own = calibration.select(Axis(0), &rows.collect::<Vec<_>>());
+            own = calibrate(&own, calibration);
         }
         if self.own_classes.is_sorted() {
             return own;
         }
         Array2::from_shape_fn(own.dim(), |(row, class)| own[[row, self.own_class(class)]])
     }
+}
+
+/// Replaces each row by the table's row for its answer.
+pub(crate) fn calibrate(probabilities: &Array2<f32>, table: &Array2<f32>) -> Array2<f32> {
+    let answers = most_probable(probabilities);
+    Array2::from_shape_fn(probabilities.dim(), |(row, class)| {
+        table[[usize::from(answers[row]).min(table.nrows() - 1), class]]
+    })
 }

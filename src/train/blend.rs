@@ -1,0 +1,176 @@
+//! The default recipe: two networks and the refined rules, weighed by how well each predicts rows that it has not seen.
+//!
+//! No one learner serves every table. The tight network is best with few rows, the loose one with many rows or poor
+//! rules, and the refined rules where the truth is crisp. If together they do not clearly beat the rules as written,
+//! those rules keep the last word.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::{TrainOptions, Trained};
+use crate::evaluate::{Scorecard, is_clear_gain};
+use crate::learn::{self, Design, Progress, Random, Start};
+use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, defer};
+use crate::model::{Expert, Mixture, most_probable};
+use crate::network::{TooLarge, overrule, tilt};
+use crate::refine;
+use crate::schema::{Code, MISSING};
+use crate::table::Examples;
+use crate::theory::Theory;
+
+/// What a blend's [`Mixture::method`] is.
+pub(super) const METHOD: &str = "train";
+
+const FOLDS: usize = 5;
+
+/// The search for better rules sees at most so many rows.
+const MOST_ROWS_TO_REFINE: usize = 4000;
+
+/// A member with less weight than this is not worth its time when predicting.
+const LEAST_WEIGHT: f32 = 0.02;
+
+const WRITTEN: &str = "rules as written";
+const NAMES: [&str; 3] = ["loose network", "refined rules", "tight network"];
+
+/// The rows that the rules as written and each of those are credited with beforehand. A few dozen rows cannot tell
+/// the members apart, and with so few the tight network is the safest.
+const CREDITS: [f32; 4] = [1.0, 1.0, 1.0, 20.0];
+
+/// How one member is fitted.
+#[derive(Clone, Copy)]
+enum Learner<'a> {
+    Network(Start<'a>, Design),
+    Rules(&'a Arc<Theory>),
+}
+
+impl Learner<'_> {
+    /// The expert, and the epochs that it took.
+    fn fit(self, examples: &Examples, options: &TrainOptions, random: &mut Random) -> Result<(Expert, f64), TooLarge> {
+        match self {
+            Learner::Network(start, design) => {
+                let (network, epochs) = learn::train_regularised(start, design, examples, random, &|_| {})?;
+                Ok((network.with_training("auto", options.seed, examples.rows(), epochs).into(), epochs))
+            }
+            Learner::Rules(theory) => {
+                let sample = learn::stratified_sample(examples, MOST_ROWS_TO_REFINE, random);
+                Ok((refine::search(theory, &sample).theory.into(), 0.0))
+            }
+        }
+    }
+}
+
+/// In the order of [`NAMES`]. An earlier blend's members go on from where they were.
+fn learners<'a>(expert: &'a Expert, start: Start<'a>) -> [Learner<'a>; 3] {
+    let earlier = NAMES.map(|name| {
+        let Expert::Mixture(blend) = expert else { return None };
+        blend.panel().members().iter().find(|member| member.name == name).map(|member| &member.expert)
+    });
+    let from = |earlier: Option<&'a Expert>, otherwise| match earlier {
+        Some(Expert::Network(network)) => Start::Network(network),
+        _ => otherwise,
+    };
+    let afresh = if start.is_trained() { Start::Theory { theory: expert.theory(), daid: false } } else { start };
+    [
+        Learner::Network(from(earlier[0], afresh), Design::LOOSE),
+        Learner::Rules(earlier[1].unwrap_or(expert).theory()),
+        Learner::Network(from(earlier[2], start), Design::TIGHT),
+    ]
+}
+
+pub(super) fn train(
+    expert: &Expert,
+    start: Start,
+    examples: &Examples,
+    options: &TrainOptions,
+    class_weights: Vec<f32>,
+    progress: Progress,
+) -> Result<Trained, TooLarge> {
+    let (written, classes) = (Expert::from(expert.theory().clone()), expert.schema().class_count());
+    let (labels, prior) = (&examples.labels, examples.class_shares(classes));
+    let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(options.seed, 0));
+    let (learners, done) = (learners(expert, start), AtomicUsize::new(0));
+    let fit = |member: usize, job: usize, rows: &Examples| {
+        let random = &mut learn::random(options.seed, (1 + member * (FOLDS + 1) + job) as u64);
+        let fitted = learners[member].fit(rows, options, random);
+        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (NAMES.len() * (folds.len() + 1)) as f64);
+        fitted
+    };
+    let unseen_by = |member: usize| {
+        learn::out_of_fold(&folds, classes, |index, fold| {
+            let (expert, _) = fit(member, 1 + index, &examples.select(&fold.train))?;
+            Ok(expert.probabilities(&examples.table.select(&fold.test)))
+        })
+    };
+    let fit_member = |member: usize| {
+        let (whole, unseen) = rayon::join(|| fit(member, 0, examples), || unseen_by(member));
+        Ok((whole?, unseen?))
+    };
+    let fitted: Vec<_> = (0..NAMES.len()).into_par_iter().map(fit_member).collect::<Result<_, TooLarge>>()?;
+    let epochs = fitted.iter().map(|((_, epochs), _)| *epochs).fold(0.0, f64::max);
+
+    let own = written.probabilities(&examples.table);
+    let as_written = most_probable(&own);
+    let candidates = NAMES.into_iter().zip(fitted).map(|(name, ((expert, _), unseen))| (name, expert, unseen));
+    let (mut members, mut unseen) = (Vec::new(), Vec::new());
+    for (name, expert, mut opinion) in [(WRITTEN, written.clone(), own)].into_iter().chain(candidates) {
+        let mut member = Member::new(name.into(), expert, written.schema()).expect("it has the theory's declarations");
+        if let Expert::Rules(_) = member.expert {
+            let table = confusion_table(&most_probable(&opinion), labels, &prior);
+            opinion = calibrate(&opinion, &table);
+            member.calibration = Some(table);
+        }
+        members.push(member);
+        unseen.push(opinion);
+    }
+    let (mut weights, mut blended) = learn::blend(&unseen, &CREDITS, labels);
+    tilt(&mut blended, &class_weights);
+
+    // Where the rules have no answer the blend gives one either way, so those rows say nothing for it.
+    let blended_answers = most_probable(&blended);
+    let filled = as_written.iter().zip(&blended_answers).map(|(&own, &other)| if own == MISSING { other } else { own });
+    let defers = !is_clear_gain(labels, &filled.collect::<Vec<_>>(), &blended_answers, &class_weights);
+    if defers {
+        defer(&mut blended, &as_written);
+    }
+    written.guaranteed(&examples.table).into_iter().for_each(|answers| overrule(&mut blended, &answers));
+
+    let is_kept: Vec<bool> =
+        weights.iter().enumerate().map(|(at, &own)| own >= LEAST_WEIGHT || defers && at == 0).collect();
+    members = members.into_iter().zip(&is_kept).filter(|pair| *pair.1).map(|pair| pair.0).collect();
+    weights = weights.into_iter().zip(&is_kept).filter(|pair| *pair.1).map(|pair| pair.0).collect();
+    let total: f32 = weights.iter().sum();
+    let mixture = Mixture {
+        panel: Panel { declarations: written.theory().clone(), members },
+        sight: Sight::default(),
+        combiner: Combiner::Weights(weights.iter().map(|weight| weight / total).collect()),
+        class_weights,
+        defers,
+        prior,
+        method: METHOD.into(),
+        seed: options.seed,
+        rows: examples.rows(),
+    };
+    // Networks that were trained before may have seen any of these rows.
+    let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
+    let out_of_fold = is_fresh.then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
+    Ok(Trained { expert: mixture.into(), epochs, out_of_fold })
+}
+
+/// For each answer and then for no answer, the share of each class among its rows.
+///
+/// Each answer starts with one row that bears it out and one that is spread over the classes as `prior` is.
+fn confusion_table(answers: &[Code], labels: &[Code], prior: &[f32]) -> Array2<f32> {
+    let classes = prior.len();
+    let mut table =
+        Array2::from_shape_fn((classes + 1, classes), |(answer, class)| prior[class] + f32::from(answer == class));
+    for (&answer, &label) in answers.iter().zip(labels) {
+        table[[usize::from(answer).min(classes), usize::from(label)]] += 1.0;
+    }
+    for mut row in table.rows_mut() {
+        row /= row.sum();
+    }
+    table
+}

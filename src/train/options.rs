@@ -1,0 +1,135 @@
+//! What users may ask of training, and what can be wrong with it.
+
+use std::str::FromStr;
+
+use crate::network::TooLarge;
+use crate::schema::{Schema, UnknownClass};
+use crate::table::Examples;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Recipe {
+    /// The most accurate: a blend of two networks and the refined rules
+    #[default]
+    Auto,
+    /// One network, with its weights tied to the rules
+    Network,
+    /// The paper's backpropagation
+    Classic,
+    /// A network that ignores the rules, to show what they are worth
+    Plain,
+}
+
+impl Recipe {
+    pub fn name(self) -> &'static str {
+        match self {
+            Recipe::Auto => "auto",
+            Recipe::Network => "network",
+            Recipe::Classic => "classic",
+            Recipe::Plain => "plain",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TrainOptions {
+    pub recipe: Recipe,
+    /// Whether DAID's weights are the starting point.
+    pub daid: bool,
+    pub class_weights: ClassWeights,
+    /// The same seed gives the same model on one machine, with any number of threads.
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum TrainError {
+    #[error("there are no labelled rows to learn from")]
+    NoRows,
+    #[error("{folds} folds need at least {folds} {kind}, and there are {found}")]
+    TooFew { folds: usize, found: usize, kind: &'static str },
+    #[error("cannot train on {wanted} rows: a fold leaves only {rows}")]
+    SampleTooLarge { wanted: usize, rows: usize },
+    #[error("a class's weight must lie between 0.000001 and 1000000, and {0} does not")]
+    BadWeight(f64),
+    #[error(transparent)]
+    UnknownClass(#[from] UnknownClass),
+    #[error("DAID reads the rules as they are written, and this network has been trained since")]
+    DaidAfterTraining,
+    #[error("this model was made by `integrate`, and cannot be trained")]
+    NotANetwork,
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+}
+
+impl TrainError {
+    pub fn help(&self) -> Option<&'static str> {
+        match self {
+            TrainError::NoRows => Some("give a table in which some rows have a value in the label column"),
+            TrainError::SampleTooLarge { .. } => Some("ask for fewer rows with `--train-rows`, or for more folds"),
+            TrainError::TooFew { .. } => Some("ask for fewer folds with `--folds`, or give more rows"),
+            TrainError::DaidAfterTraining => Some("leave out `--daid`, or start from the theory"),
+            TrainError::NotANetwork => Some("run `kbann integrate` again, with this model or its experts"),
+            TrainError::TooLarge(_) | TrainError::BadWeight(_) | TrainError::UnknownClass(_) => None,
+        }
+    }
+}
+
+/// How much an error on a row of each class costs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ClassWeights {
+    #[default]
+    Equal,
+    /// Each class counts as much in all as any other, however rare it is.
+    Balanced,
+    /// Classes that are not named have a weight of 1.
+    Named(Vec<(String, f64)>),
+}
+
+impl FromStr for ClassWeights {
+    type Err = &'static str;
+
+    /// Reads `balanced`, or a list such as `sick=5,well=1`.
+    fn from_str(text: &str) -> Result<ClassWeights, &'static str> {
+        let pair = |pair: &str| {
+            let (class, weight) = pair.rsplit_once('=')?;
+            Some((class.trim().to_string(), weight.trim().parse().ok()?))
+        };
+        match text {
+            "balanced" => Ok(ClassWeights::Balanced),
+            _ => text
+                .split(',')
+                .map(pair)
+                .collect::<Option<_>>()
+                .map(ClassWeights::Named)
+                .ok_or("give `balanced`, or a list such as `sick=5,well=1`"),
+        }
+    }
+}
+
+impl ClassWeights {
+    /// A weight for each class, of which the largest is 1; or none if they are equal.
+    pub(super) fn resolve(&self, schema: &Schema, examples: &Examples) -> Result<Vec<f32>, TrainError> {
+        let mut weights = vec![1.0; schema.class_count()];
+        match self {
+            ClassWeights::Equal => return Ok(Vec::new()),
+            ClassWeights::Balanced => {
+                let shares = examples.class_shares(weights.len());
+                examples
+                    .labels
+                    .iter()
+                    .map(|&label| usize::from(label))
+                    .for_each(|class| weights[class] = 1.0 / f64::from(shares[class]));
+            }
+            ClassWeights::Named(named) => {
+                for (name, weight) in named {
+                    if !(1e-6..=1e6).contains(weight) {
+                        return Err(TrainError::BadWeight(*weight));
+                    }
+                    weights[usize::from(schema.class_named(name)?)] = *weight;
+                }
+            }
+        }
+        let largest = weights.iter().copied().fold(0.0, f64::max);
+        Ok(weights.iter().map(|weight| (weight / largest) as f32).collect())
+    }
+}
