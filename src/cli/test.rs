@@ -68,7 +68,8 @@ impl fmt::Display for Reports<'_> {
             }
             let failed = results.iter().filter(|result| !result.passed()).map(|result| result.test);
             let failed: Vec<_> = failed.map(|test| (source.line(test.span), quoting::string(&test.name))).collect();
-            let (tests, rules) = (count(results.len(), "test"), count(theory.rules().len(), "rule"));
+            let [tests, rules] =
+                [count(results.len(), "test"), count(theory.rules().len(), "rule")].map(|it| it.replace(',', ""));
             let (passed, reached) = (results.len() - failed.len(), theory.rules().len() - unreached.len());
             writeln!(out, "{}: {passed} of {tests} passed, reaching {reached} of {rules}", source.name())?;
             write_list(out, "failed", &failed)?;

@@ -37,7 +37,10 @@ impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let output = shortened(&print::name(&self.output));
         let first_truth = |proof: &Proof| proof.steps.first().and_then(|step| step.truth);
-        match (self.answer.as_deref().map(shortened), &self.grounds) {
+        let written = |class: &str| {
+            shortened(&if matches!(class, "true" | "false") { class.to_owned() } else { print::value(class) })
+        };
+        match (self.answer.as_deref().map(written), &self.grounds) {
             (Some(answer), Grounds::Rules(proof)) if first_truth(proof) == Some(false) => {
                 let is_bool = proof.steps[0].condition == output;
                 writeln!(
@@ -122,19 +125,22 @@ impl Display for Activity {
 
 impl Display for Counsel {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(
-            out,
-            "probabilities: {}\n\n trust  expert, in a {} mixture",
-            chances(&self.probabilities),
-            self.method
-        )?;
+        writeln!(out, "probabilities: {}\n\n trust  expert (method: {})", chances(&self.probabilities), self.method)?;
         for opinion in &self.opinions {
             let said = opinion.answer.as_ref().map_or("has no answer".to_owned(), |answer| format!("says {answer}"));
             writeln!(out, "{:>6.2}  {} {}", opinion.trust, shortened(&opinion.expert), shortened(&said))?;
         }
+        let own_say = 1.0 - self.opinions.iter().map(|opinion| opinion.trust).sum::<f32>();
+        if own_say >= 0.005 {
+            writeln!(out, "{own_say:>6.2}  the mixture's own say")?;
+        }
         match &self.trusted {
-            Some((index, own)) => write!(out, "\nit follows {}: {own}", shortened(&self.opinions[*index].expert)),
-            None => writeln!(out, "\nit follows no expert: the answer is the mixture's own"),
+            Some((index, own)) => write!(
+                out,
+                "\nthe most trusted expert that agrees is {}:\n\n{own}",
+                shortened(&self.opinions[*index].expert)
+            ),
+            None => writeln!(out, "\nno expert agrees: the answer is the mixture's own"),
         }
     }
 }

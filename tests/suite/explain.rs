@@ -110,7 +110,10 @@ fn a_mixture_names_the_expert_that_it_trusted_then_that_expert_s_reasons() {
     }
     assert!(predictions.lines().nth(5).unwrap().ends_with(": y (line 2)"), "{predictions}");
     let text = scratch.ok("explain m.kbann t.csv --row 5");
-    assert!(text.contains("says false") && text.contains("it follows t") && text.contains("x > 3  [x = 4]"), "{text}");
+    assert!(
+        text.contains("says false") && text.contains("that agrees is t.rules") && text.contains("x > 3  [x = 4]"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Traces a theory's answers down to the rules that decide them, a set of rows at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Reasons;
 use crate::explain::text::shortened;
 use crate::schema::{InputId, Kind};
 use crate::symbolic::{Evaluator, RowSet, Truths};
 use crate::table::Table;
-use crate::theory::{Condition, ConditionId, Head, Node, RuleId, Theory, print};
+use crate::theory::{Condition, ConditionId, Node, RuleId, Theory, print};
 
 /// For each node, the rows on which its value is wanted.
 pub(in crate::explain) struct Demands {
@@ -53,6 +53,8 @@ pub(super) struct RuleTracer<'t> {
     evaluator: Evaluator,
     /// For each condition, the rule that it is the body of.
     rules: Vec<Option<RuleId>>,
+    /// For each rule, the fewest predicates between it and the output.
+    depths: Vec<usize>,
 }
 
 /// Shares rows out among members: each row goes to the first member whose set has it.
@@ -69,11 +71,25 @@ fn first_of<'a>(
     members.into_iter().filter_map(share).collect()
 }
 
+fn depths(theory: &Theory) -> Vec<usize> {
+    let mut depths: HashMap<_, _> =
+        theory.decision().choices.iter().map(|it| (Node::Condition(it.condition), 0)).collect();
+    for &node in theory.nodes().iter().rev() {
+        let Some(&own) = depths.get(&node) else { continue };
+        let below =
+            own + usize::from(matches!(node, Node::Condition(id) if matches!(theory[id], Condition::Predicate(_))));
+        for operand in theory.operands(node) {
+            depths.entry(operand).and_modify(|depth| *depth = below.min(*depth)).or_insert(below);
+        }
+    }
+    theory.rules().map(|(_, rule)| depths.get(&Node::Condition(rule.body)).copied().unwrap_or(usize::MAX)).collect()
+}
+
 impl<'t> RuleTracer<'t> {
     pub fn new(theory: &'t Theory) -> RuleTracer<'t> {
         let mut rules = vec![None; theory.conditions().len()];
         theory.rules().for_each(|(id, rule)| rules[rule.body.index()] = Some(id));
-        RuleTracer { theory, evaluator: Evaluator::of_every_condition(theory), rules }
+        RuleTracer { theory, evaluator: Evaluator::of_every_condition(theory), rules, depths: depths(theory) }
     }
 
     pub fn reasons(&self, table: &Table) -> Reasons {
@@ -103,11 +119,10 @@ impl<'t> RuleTracer<'t> {
             found.push((Reason::Missing(input), missing));
         }
         found.retain(|(_, rows)| !rows.is_empty());
-        let is_inner = |rule: RuleId| matches!(theory[rule].head, Head::Predicate(it) if theory[it].name != theory.schema().output.name);
         found.sort_by_key(|&(reason, _)| match reason {
-            Reason::Missing(_) => (0, false),
-            Reason::Holds(rule) => (1, is_inner(rule)),
-            Reason::Fails(rule, _) | Reason::Unknown(rule) => (2, is_inner(rule)),
+            Reason::Missing(_) => (0, None),
+            Reason::Holds(rule) => (1, Some((self.depths[rule.index()], rule))),
+            Reason::Fails(rule, _) | Reason::Unknown(rule) => (2, Some((self.depths[rule.index()], rule))),
         });
         Reasons::gather(table.rows(), &found, |&reason| self.describe(reason), "no rule applies")
     }
