@@ -40,7 +40,7 @@ impl Cv {
     pub fn run(self) -> Outcome {
         let theory = Expert::from(files::read_theory(&self.theory)?);
         let examples = self.reading.read_examples(&self.data, theory.schema())?;
-        let options = self.training.options();
+        let options = self.training.options()?;
         let validate = |options: &TrainOptions, train_rows| {
             let splits = Splits { folds: self.folds as usize, repeats: self.repeats.into(), train_rows };
             terminal::with_progress("cross-validating", |bar| {

@@ -1,11 +1,12 @@
 //! `kbann train`: fits a model to labelled rows.
 
+use std::num::NonZeroU16;
 use std::path::PathBuf;
 
-use super::Outcome;
 use super::data::DataFlags;
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
+use super::{Failure, Outcome};
 use crate::present::TrainingSummary;
 use crate::train::{self, ClassWeights, Recipe, TrainOptions};
 
@@ -40,19 +41,34 @@ pub struct TrainFlags {
     /// What an error on each class costs: `balanced`, or a list such as `sick=5,well=1`
     #[arg(long, value_name = "WEIGHTS")]
     class_weight: Option<ClassWeights>,
+    /// The `plain` recipe's hidden units [default: 16]
+    #[arg(long, value_name = "N")]
+    hidden: Option<u16>,
+    /// The `plain` recipe's rows for one step
+    #[arg(long, value_name = "N")]
+    batch: Option<NonZeroU16>,
+    /// The `plain` recipe's passes over the rows
+    #[arg(long, value_name = "N")]
+    epochs: Option<NonZeroU16>,
     /// The same seed gives the same model
     #[arg(long, default_value_t = TrainOptions::default().seed)]
     seed: u64,
 }
 
 impl TrainFlags {
-    pub fn options(&self) -> TrainOptions {
-        TrainOptions {
+    pub fn options(&self) -> Outcome<TrainOptions> {
+        if self.recipe != Recipe::Plain && (self.hidden.is_some() || self.batch.or(self.epochs).is_some()) {
+            return Err(Failure::WrongCall("`--hidden`, `--batch` and `--epochs` need `--recipe plain`".into()));
+        }
+        Ok(TrainOptions {
             recipe: self.recipe,
             daid: self.daid,
             class_weights: self.class_weight.clone().unwrap_or_default(),
+            hidden: self.hidden.map(usize::from),
+            batch: self.batch.map(|batch| batch.get().into()),
+            epochs: self.epochs.map(|epochs| epochs.get().into()),
             seed: self.seed,
-        }
+        })
     }
 }
 
@@ -61,7 +77,7 @@ impl Train {
         let destination = Destination::new(&self.output, &[&self.start, &self.data])?;
         let start = files::read_expert(&self.start)?;
         let examples = self.reading.read_examples(&self.data, start.schema())?;
-        let options = self.training.options();
+        let options = self.training.options()?;
         let trained =
             terminal::with_progress("training", |progress| train::train(&start, &examples, &options, progress))?;
         destination.write(&trained.expert.to_bytes())?;

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{IntegrateError, IntegrateOptions, MOST_EXPERTS, MOST_NESTING};
-use crate::learn::{self, Design, Random, Start};
+use crate::learn::{self, Design, Plain, Random, Start};
 use crate::model::mixture::{Member, Panel, merge};
 use crate::model::{Expert, declare};
 use crate::network::{Network, TooLarge};
@@ -147,9 +147,10 @@ impl Roster {
             Candidate::NewNetwork(hidden) if jointly => {
                 ("plain", (learn::plain_network(&self.base, hidden, &examples.table, random)?, 0.0))
             }
-            Candidate::NewNetwork(hidden) => {
-                ("plain", learn::train_plain(&self.base, hidden, examples, random, &|_| {})?)
-            }
+            Candidate::NewNetwork(hidden) => (
+                "plain",
+                learn::train_plain(&self.base, Plain { hidden, batch: None, epochs: None }, examples, random, &|_| {})?,
+            ),
             Candidate::Given(_) => unreachable!("only networks learn"),
         };
         Ok(network.with_training(recipe, options.seed, examples.rows(), epochs))

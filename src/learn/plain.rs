@@ -89,17 +89,36 @@ pub(crate) fn plain_prior(unit: &Unit, parameter: Parameter) -> Prior {
     }
 }
 
+/// A plain network's size, and any changes to its usual schedule.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plain {
+    pub hidden: usize,
+    pub batch: Option<usize>,
+    pub epochs: Option<usize>,
+}
+
+impl Plain {
+    fn schedule(self, rows: usize) -> Schedule {
+        let usual = Schedule::new(rows, 2000, 20, 0.05);
+        let batch = self.batch.map_or(usual.batch, |batch| batch.min(rows).max(1));
+        let visits = self.epochs.map_or(usual.steps * usual.batch, |epochs| epochs.saturating_mul(rows));
+        // Smaller batches have noisier gradients, and take more steps.
+        let rate = usual.rate * (batch as f32 / usual.batch as f32).sqrt().min(1.0);
+        Schedule { rows, batch, steps: visits / batch, rate }
+    }
+}
+
 /// The trained network, and the epochs that it took.
 pub(crate) fn train_plain(
     theory: &Arc<Theory>,
-    hidden: usize,
+    plan: Plain,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
 ) -> Result<(Network, f64), TooLarge> {
-    let mut network = plain_network(theory, hidden, &examples.table, random)?;
+    let mut network = plain_network(theory, plan.hidden, &examples.table, random)?;
     let lesson = Lesson::new(&network, examples);
-    let schedule = Schedule::new(lesson.rows(), 2000, 20, 0.05);
+    let schedule = plan.schedule(lesson.rows());
     let mut learner = Learner::new(network.net.circuit.clone(), network.graph(), &schedule, plain_prior);
     schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
     network.net.set_weights(learner.circuit);

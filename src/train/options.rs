@@ -37,6 +37,12 @@ pub struct TrainOptions {
     /// Whether DAID's weights are the starting point.
     pub daid: bool,
     pub class_weights: ClassWeights,
+    /// The `plain` recipe's hidden units: 16 unless given.
+    pub hidden: Option<usize>,
+    /// The `plain` recipe's rows for one step: 32 unless given, or 128 on a large table.
+    pub batch: Option<usize>,
+    /// The `plain` recipe's passes over the rows: unless given, 20, or more on a small table and fewer on a huge one.
+    pub epochs: Option<usize>,
     /// The same seed gives the same model on one machine, with any number of threads.
     pub seed: u64,
 }

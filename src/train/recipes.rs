@@ -2,12 +2,9 @@
 
 use super::{Recipe, TrainError, TrainOptions, blend};
 use crate::evaluate::Scorecard;
-use crate::learn::{self, Design, Progress, Start};
+use crate::learn::{self, Design, Plain, Progress, Start};
 use crate::model::Expert;
 use crate::table::Examples;
-
-/// The hidden units of the `plain` recipe.
-const PLAIN_HIDDEN: usize = 16;
 
 #[derive(Clone, Debug)]
 pub struct Trained {
@@ -46,7 +43,10 @@ pub fn train(
         Recipe::Auto => return Ok(blend::train(expert, start, examples, options, class_weights, progress)?),
         Recipe::Network => learn::train_regularised(start, Design::NETWORK, examples, random, progress)?,
         Recipe::Classic => learn::train_classically(start, examples, random, progress)?,
-        Recipe::Plain => learn::train_plain(theory, PLAIN_HIDDEN, examples, random, progress)?,
+        Recipe::Plain => {
+            let plan = Plain { hidden: options.hidden.unwrap_or(16), batch: options.batch, epochs: options.epochs };
+            learn::train_plain(theory, plan, examples, random, progress)?
+        }
     };
     network.class_weights = class_weights;
     let network = network.with_training(options.recipe.name(), options.seed, examples.rows(), epochs);
