@@ -10,10 +10,12 @@ use std::time::Instant;
 
 use kbann::evaluate::Mean;
 use kbann::learn::{random, stratified_folds};
-use kbann::refine::search;
+use kbann::model::Expert;
+use kbann::refine::{extract, search};
 use kbann::symbolic::Decider;
 use kbann::table::{Examples, ReadOptions, read_examples};
 use kbann::theory::Theory;
+use kbann::train::{Recipe, TrainOptions, train};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -45,12 +47,22 @@ fn main() -> Outcome<()> {
     let mushrooms = table(&odor, "mushroom.csv")?;
     measure("mushrooms from odor, all rows", &odor, [(mushrooms.clone(), mushrooms)].into_iter());
     let census = shipped("census")?;
-    let (train, test) = (table(&census, "adult-train.csv")?, table(&census, "adult-test.csv")?);
+    let (known, test) = (table(&census, "adult-train.csv")?, table(&census, "adult-test.csv")?);
     for rows in [50, 200, 1000, 4000] {
-        measure(&format!("census, {rows} rows"), &census, samples(&train, &test, rows));
+        measure(&format!("census, {rows} rows"), &census, samples(&known, &test, rows));
     }
-    measure("census without rules, 4000 rows", &keeping(&census, 0)?, samples(&train, &test, 4000));
-    measure("census, all rows", &census, [(train, test)].into_iter());
+    measure("census without rules, 4000 rows", &keeping(&census, 0)?, samples(&known, &test, 4000));
+    measure("census, all rows", &census, [(known.clone(), test.clone())].into_iter());
+
+    println!("\n{:48} {:>8} {:>8} {:>8} {:>8}", "rules read off a network", "agree %", "error %", "length", "ms");
+    for (name, file) in [("promoters", "promoters.csv"), ("splice", "splice.csv"), ("cars", "car.csv")] {
+        let theory = shipped(name)?;
+        read_off(&format!("{name} network, 10-fold"), &theory, folds(&table(&theory, file)?).into_iter())?;
+    }
+    read_off("census network, 4000 rows", &census, samples(&known, &test, 4000))?;
+    let theory = shipped("financial-wrong-constants")?;
+    let clients = |rows, seed| clients::examples(theory.schema(), rows, seed, 0.0);
+    read_off("financial network", &theory, (0..SEEDS).map(|seed| (clients(1000, seed), clients(20_000, SEEDS))))?;
     Ok(())
 }
 
@@ -74,7 +86,7 @@ fn financial(name: &str, theory: &Theory) {
 }
 
 fn folds(examples: &Examples) -> Vec<Split> {
-    let folds = stratified_folds(&examples, 10, &mut random(0, 0));
+    let folds = stratified_folds(examples, 10, &mut random(0, 0));
     folds.iter().map(|fold| (examples.select(&fold.train), examples.select(&fold.test))).collect()
 }
 
@@ -91,22 +103,54 @@ fn samples<'a>(train: &'a Examples, test: &'a Examples, rows: usize) -> impl Ite
 }
 
 fn measure(name: &str, theory: &Theory, splits: impl Iterator<Item = Split>) {
-    let filter = std::env::args().nth(1);
-    if filter.as_ref().is_some_and(|filter| !name.contains(filter)) {
+    if !is_chosen(name) {
         return;
     }
     let runs = splits.map(|(train, test)| {
         let start = Instant::now();
         let refined = search(theory, &train);
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-        if filter.is_some() {
-            println!("{}test error {:.2}%\n", refined.theory.source().text(), error(&refined.theory, &test));
-        }
+        show(&refined.theory, &test);
         [error(theory, &test), error(&refined.theory, &test), refined.changes.len() as f64, milliseconds]
     });
-    let runs: Vec<_> = runs.collect();
-    let [before, after, changes, time] = [0, 1, 2, 3].map(|figure| Mean::of(runs.iter().map(|run| run[figure])).value);
-    println!("{name:48} {before:8.2} {after:8.2} {changes:8.1} {time:8.1}");
+    print_means(name, &runs.collect::<Vec<_>>());
+}
+
+/// On the test rows: how often the rules agree with the network, and their error. Length is a multiple of the theory's.
+fn read_off(name: &str, theory: &Theory, splits: impl Iterator<Item = Split>) -> Outcome<()> {
+    if !is_chosen(name) {
+        return Ok(());
+    }
+    let mut runs = Vec::new();
+    for (known, test) in splits {
+        let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
+        let expert = train(&theory.clone().into(), &known, &options, &|_| {})?.expert;
+        let Expert::Network(network) = &expert else { return Err("this recipe gives a network".into()) };
+        let start = Instant::now();
+        let rules = extract(network, &known.table, 0)?;
+        let milliseconds = start.elapsed().as_secs_f64() * 1e3;
+        show(&rules.theory, &test);
+        let imitated = Examples { labels: expert.answers(&test.table), ..test.clone() };
+        let length = rules.length as f64 / rules.original_length as f64;
+        runs.push([100.0 - error(&rules.theory, &imitated), error(&rules.theory, &test), length, milliseconds]);
+    }
+    print_means(name, &runs);
+    Ok(())
+}
+
+fn is_chosen(name: &str) -> bool {
+    std::env::args().nth(1).is_none_or(|chosen| name.contains(&chosen))
+}
+
+fn show(theory: &Theory, test: &Examples) {
+    if std::env::args().len() > 1 {
+        println!("{}test error {:.2}%\n", theory.source().text(), error(theory, test));
+    }
+}
+
+fn print_means(name: &str, runs: &[[f64; 4]]) {
+    let means = [0, 1, 2, 3].map(|figure| format!(" {:8.2}", Mean::of(runs.iter().map(|run| run[figure])).value));
+    println!("{name:48}{}", means.concat());
 }
 
 fn error(theory: &Theory, examples: &Examples) -> f64 {

@@ -5,6 +5,7 @@ mod compile;
 mod completions;
 mod cv;
 mod data;
+mod diagnose;
 mod diff;
 mod eval;
 mod explain;
@@ -15,6 +16,7 @@ mod init;
 mod integrate;
 mod lsp;
 mod predict;
+mod refine;
 mod show;
 mod terminal;
 mod test;
@@ -49,6 +51,8 @@ enum Command {
     Eval(eval::Eval),
     Cv(cv::Cv),
     Integrate(integrate::Integrate),
+    Refine(refine::Refine),
+    Diagnose(diagnose::Diagnose),
     Diff(diff::Diff),
     Show(show::Show),
     Lsp(lsp::Lsp),
@@ -69,6 +73,8 @@ impl Command {
             Command::Eval(command) => command.run(),
             Command::Integrate(command) => command.run(),
             Command::Cv(command) => command.run(),
+            Command::Refine(command) => command.run(),
+            Command::Diagnose(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Lsp(command) => command.run(),

@@ -88,6 +88,13 @@ codes! {
     UndeclaredColumn = "W302" "undeclared-column",
     NeverFires = "W303" "never-fires",
 
+    // W31: what `diagnose` finds.
+    WrongConstant = "W311" "wrong-constant",
+    WrongCondition = "W312" "wrong-condition",
+    TooStrict = "W313" "too-strict",
+    TooLoose = "W314" "too-loose",
+    MissingRule = "W315" "missing-rule",
+
     // E4: several experts together.
     ExpertClash = "E401" "expert-clash",
 }

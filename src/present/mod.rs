@@ -1,16 +1,20 @@
 //! Results as people and programs read them: text for a terminal, JSON, and CSV of predictions.
 
+mod findings;
 mod grid;
 mod mixture;
 mod network;
 mod predictions;
+mod refinement;
 mod scores;
 mod training;
 mod validation;
 
+pub use findings::Findings;
 pub use grid::{Grid, count, percent};
 pub use network::{Outline, Shape};
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
+pub use refinement::{ExtractionSummary, RefinementSummary};
 pub use scores::Scores;
 pub use training::TrainingSummary;
 pub use validation::{Comparison, Curve};

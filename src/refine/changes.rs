@@ -5,7 +5,7 @@ use super::moves::Move;
 use super::node::{Form, Logic, Node, NodeId};
 use super::rewrite::Anchor;
 use crate::diagnostic::Span;
-use crate::theory::{self, Head};
+use crate::theory;
 
 /// One change to a theory. Its counts compare the refined theory with the same theory without this change.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +13,7 @@ pub struct Change {
     pub kind: ChangeKind,
     /// The text that it changes or adds to, in the theory as it was written.
     pub span: Span,
-    /// Such as "changed 7000 to 5000".
+    /// Such as "changed `7000` to `5000`".
     pub description: String,
     /// The rows that it makes right.
     pub fixes: usize,
@@ -28,8 +28,11 @@ pub enum ChangeKind {
     Comparison,
     /// Other values of a category.
     Values,
-    /// A conjunction or a disjunction that now needs another number of its members.
-    Count,
+    /// A conjunction that now needs only some of its members.
+    Loosened,
+    /// A disjunction that now needs several of its members.
+    Tightened,
+    DroppedAlternative,
     DroppedAntecedent,
     DroppedRule,
     /// An antecedent or an exception.
@@ -45,7 +48,9 @@ impl ChangeKind {
             ChangeKind::Constant => "constant",
             ChangeKind::Comparison => "comparison",
             ChangeKind::Values => "values",
-            ChangeKind::Count => "count",
+            ChangeKind::Loosened => "loosened",
+            ChangeKind::Tightened => "tightened",
+            ChangeKind::DroppedAlternative => "dropped-alternative",
             ChangeKind::DroppedAntecedent => "dropped-antecedent",
             ChangeKind::DroppedRule => "dropped-rule",
             ChangeKind::AddedAntecedent => "added-antecedent",
@@ -68,17 +73,43 @@ pub(super) struct Difference {
 }
 
 impl Difference {
-    /// In the past tense. An added rule is not quoted to someone who can `see` it.
-    pub fn description(&self, see: bool) -> String {
-        let Difference { old, new, .. } = self;
+    pub fn description(&self) -> String {
+        self.phrase("ed", &self.old, &self.new)
+    }
+
+    /// As something that might be done, as in "changing `7000` to `5000`".
+    pub fn suggestion(&self) -> String {
+        self.phrase("ing", &self.old, &self.new)
+    }
+
+    /// For a reader who has the changed rule just below.
+    pub fn comment(&self) -> String {
+        let [old, new] = [&self.old, &self.new].map(|text| clipped(text));
         match self.kind {
-            ChangeKind::AddedRule if see => "added this rule".to_owned(),
-            ChangeKind::DroppedRule if see => "removed this rule".to_owned(),
-            _ if old.is_empty() => format!("added `{new}`"),
-            _ if new.is_empty() => format!("removed `{old}`"),
-            ChangeKind::Count if see => format!("loosened or tightened `{old}`"),
-            _ => format!("changed `{old}` to `{new}`"),
+            ChangeKind::AddedRule => "added this rule".to_owned(),
+            ChangeKind::DroppedRule => "removed this rule".to_owned(),
+            ChangeKind::Loosened | ChangeKind::Tightened => format!("{} `{old}`", self.kind.name()),
+            _ => self.phrase("ed", &old, &new),
         }
+    }
+
+    fn phrase(&self, ending: &str, old: &str, new: &str) -> String {
+        match (old, new) {
+            ("", _) => format!("add{ending} `{new}`"),
+            (_, "") => format!("remov{ending} `{old}`"),
+            _ => format!("chang{ending} `{old}` to `{new}`"),
+        }
+    }
+}
+
+/// The start of a text, to a word's end, if the whole would make a comment too long for its line.
+fn clipped(text: &str) -> String {
+    const LONGEST: usize = 56;
+    let start = &text[..text.floor_char_boundary(LONGEST)];
+    if start == text {
+        text.to_owned()
+    } else {
+        start.rsplit_once(' ').map_or(start, |parts| parts.0).to_owned() + " ..."
     }
 }
 
@@ -88,7 +119,7 @@ impl Draft<'_> {
         Change {
             kind: difference.kind,
             span: difference.span,
-            description: difference.description(false),
+            description: difference.description(),
             fixes: self.right.without(&without).count(),
             breaks: without.without(&self.right).count(),
         }
@@ -131,7 +162,7 @@ impl Draft<'_> {
         if let Form::Rules(head) = self.nodes[parent].form {
             let last = theory.rules().rfind(|(_, rule)| rule.head == head);
             let span = last.map_or(self.outline.places[parent].span, |(_, rule)| self.outline.consequent(rule));
-            let new = self.rule_wording(head, id, None);
+            let new = self.rule_wording(head, id);
             let difference = Difference::at(span, ChangeKind::AddedRule, String::new(), new, undo);
             return Difference { anchor: Anchor::AddedRule(id), ..difference };
         }
@@ -147,16 +178,16 @@ impl Draft<'_> {
         let (node, written, span) = (&self.nodes[id], &outline.nodes[id], outline.places[id].span);
         if node.dropped {
             let (kind, old) = match self.nodes[node.parent?].form {
-                Form::Rules(Head::Predicate(_) | Head::Class(_)) => {
-                    (ChangeKind::DroppedRule, source.excerpt(outline.statement_at(span)))
-                }
+                Form::Rules(_) => (ChangeKind::DroppedRule, source.excerpt(outline.statement_at(span))),
                 Form::Motif => (ChangeKind::DroppedAntecedent, self.wording(id, true)),
+                _ if self.nodes[node.parent?].gate()?.any => (ChangeKind::DroppedAlternative, source.excerpt(span)),
                 _ => (ChangeKind::DroppedAntecedent, source.excerpt(span)),
             };
             return Some(Difference::at(span, kind, old, String::new(), Move::Toggle(id)));
         }
         let kind = match (&node.logic, &written.logic) {
-            (Logic::Gate(gate), _) if gate.slack > 0 => ChangeKind::Count,
+            (Logic::Gate(gate), _) if gate.slack > 0 && gate.any => ChangeKind::Tightened,
+            (Logic::Gate(gate), _) if gate.slack > 0 => ChangeKind::Loosened,
             _ if node.negated != written.negated => ChangeKind::Comparison,
             (Logic::Threshold(now), Logic::Threshold(before)) if now.comparison != before.comparison => {
                 ChangeKind::Comparison
@@ -171,7 +202,7 @@ impl Draft<'_> {
 }
 
 impl Difference {
-    fn at(span: Span, kind: ChangeKind, old: String, new: String, undo: Move) -> Difference {
+    pub fn at(span: Span, kind: ChangeKind, old: String, new: String, undo: Move) -> Difference {
         Difference { kind, span, old, new, anchor: Anchor::Statement(span), undo }
     }
 }

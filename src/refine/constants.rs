@@ -5,14 +5,14 @@ use super::line::{Knob, Line};
 use super::moves::{Move, Proposal, best};
 use super::node::{Form, Logic, Node, NodeId};
 use super::stakes::Stakes;
-use super::threshold::{Scope, Threshold};
+use super::threshold::{Scope, Sides, Threshold};
 use crate::schema::{InputId, Kind};
-use crate::theory::{Number, NumberId};
+use crate::theory::NumberId;
 
 /// The most rows near a threshold that are asked which column it should lean on.
 const SCREENED_ROWS: usize = 400;
 /// How many standard errors from chance a column must be, there, to be tried.
-const LEAST_SIGNAL: f64 = 2.5;
+const LEAST_SIGNAL: f64 = 1.5;
 const PARTNERS: usize = 2;
 /// The most written constants of one comparison that are tried.
 const MOST_LITERALS: usize = 12;
@@ -35,6 +35,9 @@ impl Draft<'_> {
     /// The best line over the comparison's own columns and one more.
     pub fn tilt(&self, node: NodeId, stakes: &[Option<Stakes>]) -> Option<Proposal> {
         let threshold = self.nodes[node].threshold().filter(|threshold| threshold.is_inequality())?;
+        if let (Some(column), Some((slope, partner))) = (threshold.column(), threshold.tilt) {
+            return self.transposed(node, threshold, column, (slope, partner), stakes);
+        }
         if threshold.tilt.is_some() || self.nodes[node].form != Form::Plain || !threshold.counted().is_empty() {
             return None;
         }
@@ -42,22 +45,38 @@ impl Draft<'_> {
         best(partners.into_iter().filter_map(|partner| self.fit(node, Some(partner), stakes)))
     }
 
+    /// The same line with its other column on the left, where its constants may be rounder or its slope needless.
+    fn transposed(
+        &self,
+        node: NodeId,
+        threshold: &Threshold,
+        column: InputId,
+        (slope, partner): (f64, InputId),
+        stakes: &[Option<Stakes>],
+    ) -> Option<Proposal> {
+        let comparison = if slope > 0.0 { threshold.comparison.mirrored() } else { threshold.comparison };
+        let (tilt, offset) = (Some((1.0 / slope, column)), -threshold.offset / slope);
+        let logic = Logic::Threshold(Threshold { sides: Sides::Column(partner), comparison, tilt, offset });
+        let mut turned = self.clone();
+        turned.node_mut(node).logic = logic;
+        let step = turned.fit(node, Some(column), stakes)?.step;
+        Some(Proposal { saving: self.cost() - self.after(&step).cost(), step })
+    }
+
     /// The number columns that best tell the rows near a threshold apart.
     fn partners(&self, node: NodeId, threshold: &Threshold, stakes: &Stakes) -> Vec<InputId> {
         let (outline, margins) = (self.outline, threshold.margins(self.scope()));
         let mut near: Vec<_> = stakes.wants_true.or(&stakes.wants_false).iter().collect();
-        let kept = (near.len() / 2).clamp(SCREENED_ROWS / 8, SCREENED_ROWS);
+        let kept = (near.len() / 4).clamp(SCREENED_ROWS / 12, SCREENED_ROWS);
         if near.len() > kept {
             near.select_nth_unstable_by(kept, |&one, &other| margins[one].abs().total_cmp(&margins[other].abs()));
             near.truncate(kept);
         }
         let wanted: Vec<f64> = near.iter().map(|&row| f64::from(stakes.wants_true.contains(row))).collect();
-        let steps = threshold.written().map_or(&[][..], |sides| &sides.steps);
-        let is_free = |input: InputId| {
-            threshold.column() != Some(input)
-                && steps.iter().all(|&step| outline.theory[step] != Number::Input(input))
-                && !(outline.is_written(node) && outline.has_gaps[input.index()])
-        };
+        let used: Vec<_> =
+            threshold.written().iter().flat_map(|sides| sides.inputs.clone()).chain(threshold.added_inputs()).collect();
+        let is_free =
+            |input: InputId| !(used.contains(&input) || outline.is_written(node) && outline.has_gaps[input.index()]);
         let numbers =
             outline.theory.schema().inputs_by_id().filter(|input| matches!(input.1.kind, Kind::Number { .. }));
         let signals = numbers.filter(|input| is_free(input.0)).map(|(input, _)| {

@@ -7,7 +7,13 @@ use crate::schema::{Code, InputId, Kind};
 use crate::theory::NumberId;
 
 /// Saying where a new rule or exception goes.
-pub(super) const NEW_GATE: f64 = 2.0;
+pub(super) const NEW_GATE: f64 = 3.0;
+/// Each pair of brackets that it needs, since a flat rule is the easier to read.
+const NESTED: f64 = 2.0;
+/// Making a name mean more than it says, where another place would do as well.
+const REDEFINING: f64 = 0.25;
+/// People reverse a comparison more often than they negate the name that it has.
+const NEGATING_A_NAME: f64 = 1.0;
 /// Saying that a conjunction is a count.
 const LOOSENED: f64 = 3.0;
 const FIRST_DIGIT: f64 = 2.5;
@@ -106,6 +112,32 @@ impl Draft<'_> {
         !self.outline.is_written(id) && self.live(parent).any(|other| self.nodes[other].needs().contains(input))
     }
 
+    /// Saying that a gate gains a member.
+    pub fn addition_cost(&self, gate: NodeId) -> f64 {
+        let ancestors = std::iter::successors(Some(gate), |&node| self.nodes[node].parent);
+        let is_inner_or = |&node: &NodeId| {
+            matches!(self.nodes[node].form, Form::Wrapper | Form::Added)
+                && self.nodes[node].gate().is_some_and(|it| it.any)
+        };
+        NEW_GATE
+            + NESTED * ancestors.filter(is_inner_or).count() as f64
+            + REDEFINING * f64::from(self.names_a_test(gate))
+    }
+
+    /// Whether a gate is part of an inner predicate that only gives a name to one comparison, such as `debt_low`.
+    fn names_a_test(&self, gate: NodeId) -> bool {
+        let nodes = &self.outline.nodes;
+        let top = std::iter::successors(Some(gate), |&node| self.nodes[node].parent).last().unwrap_or(gate);
+        let only = |node: NodeId| if let [only] = nodes[node].operands()[..] { Some(only) } else { None };
+        let body = self.outline.is_written(top).then_some(top).and_then(only).and_then(only);
+        body.is_some_and(|body| nodes[body].form == Form::Plain) && self.roots().all(|root| root != top)
+    }
+
+    /// Whether an earlier addition has already spelt this line out.
+    fn repeats_a_line(&self, id: NodeId, node: &Node) -> bool {
+        node.is_added_line() && self.order.iter().any(|&other| other < id && self.nodes[other].logic == node.logic)
+    }
+
     pub fn node_cost(&self, id: NodeId) -> f64 {
         self.cost_as(id, &self.nodes[id])
     }
@@ -122,7 +154,8 @@ impl Draft<'_> {
             return match &node.logic {
                 Logic::Test(_) if self.is_guard(id) => 0.0,
                 Logic::Test(test) => outline.test_cost(test),
-                Logic::Gate(_) if node.form == Form::Added => NEW_GATE,
+                Logic::Gate(_) if node.form == Form::Added => node.parent.map_or(0.0, |gate| self.addition_cost(gate)),
+                _ if self.repeats_a_line(id, node) => variable + 1.0,
                 _ => variable + constants,
             };
         };
@@ -138,6 +171,7 @@ impl Draft<'_> {
             }
             _ => 0.0,
         };
-        edited + variable * (f64::from(node.dropped) + f64::from(node.negated != written.negated))
+        let negation = variable + if matches!(node.form, Form::Name(_)) { NEGATING_A_NAME } else { 0.0 };
+        edited + variable * f64::from(node.dropped) + negation * f64::from(node.negated != written.negated)
     }
 }

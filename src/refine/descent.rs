@@ -2,7 +2,7 @@
 //!
 //! Stakes only estimate what a move saves. Each is checked by evaluating the draft before it is taken.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::draft::Draft;
 use super::moves::{Move, Proposal, best};
@@ -17,12 +17,16 @@ const MOST_CHECKED: usize = 12;
 /// The additions that are polished in one round, before they are compared with other moves.
 const POLISHED: usize = 2;
 /// An addition that falls short by no more than this may still pay once it is polished.
-const WITHIN_REACH: f64 = 4.0;
+pub(super) const WITHIN_REACH: f64 = 4.0;
 const MOST_ROUNDS: usize = 2000;
+/// How many changes are undone in turn, to see whether something better grows in their place.
+const REGROWN: usize = 6;
+const MOST_FAILURES: usize = 2;
 
 /// A search for one kind of move at one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Task {
+    Turn,
     Refit,
     Tilt,
     Values,
@@ -40,7 +44,7 @@ impl<'a> Draft<'a> {
     pub fn tasks(&self, node: NodeId) -> &'static [Task] {
         match &self.nodes[node].logic {
             _ if self.nodes[node].dropped => &[],
-            Logic::Threshold(_) => &[Task::Refit, Task::Tilt],
+            Logic::Threshold(_) => &[Task::Turn, Task::Refit, Task::Tilt],
             Logic::Test(_) if self.nodes[node].form == Form::Plain => &[Task::Values],
             Logic::Gate(_) if self.nodes[node].is_open() => &[Task::Grow],
             _ => &[],
@@ -77,15 +81,16 @@ impl Search {
     pub fn run<'a>(&self, written: &Draft<'a>) -> Draft<'a> {
         // Rules that are too strict in several places at once give no single move a row to correct.
         let loosened = (1..=2).filter_map(|slack| written.loosened(slack));
-        let loosened = cheapest(loosened.map(|draft| self.descend(draft, &mut Promises::new(), false)));
+        let loosened = cheapest(loosened.map(|draft| self.descend(draft, false)));
         let is_loose = |draft: &Draft| draft.nodes.iter().any(|node| node.gate().is_some_and(|gate| gate.slack > 0));
         let starts = [written.clone()].into_iter().chain(loosened.filter(is_loose));
-        let found = cheapest(starts.map(|draft| self.descend(draft, &mut Promises::new(), true)));
-        found.unwrap_or_else(|| written.clone())
+        let found = cheapest(starts.map(|draft| self.descend(draft, true)));
+        self.regrown(found.unwrap_or_else(|| written.clone()))
     }
 
     pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Stakes>]) -> Option<Proposal> {
         match task {
+            Task::Turn => draft.other_comparison(node, stakes[node].as_ref()?),
             Task::Refit => draft.refit(node, stakes),
             Task::Tilt => draft.tilt(node, stakes),
             Task::Values => draft.other_values(node, stakes[node].as_ref()?),
@@ -93,7 +98,37 @@ impl Search {
         }
     }
 
-    fn descend<'a>(&self, mut draft: Draft<'a>, promises: &mut Promises, grows: bool) -> Draft<'a> {
+    /// Undoes the oldest changes one at a time, since they were chosen knowing least, and keeps what grows if it is cheaper.
+    fn regrown<'a>(&self, mut draft: Draft<'a>) -> Draft<'a> {
+        let (mut undone, mut failures) = (HashSet::new(), 0);
+        for _ in 0..REGROWN {
+            let is_changed = |&node: &NodeId| match draft.outline.is_written(node) {
+                true => draft.nodes[node].dropped,
+                false => draft.nodes[node].form == Form::Added && draft.can_drop(node),
+            };
+            let untried = draft.order.iter().copied().filter(is_changed).filter(|node| !undone.contains(node));
+            let Some(node) = untried.min().filter(|_| failures < MOST_FAILURES) else { break };
+            undone.insert(node);
+            // Edits to what is written get the first chance, since a rule that hides it can outbid any one of them.
+            let without = draft.after(&Move::Toggle(node));
+            let edited = self.descend(without.clone(), false);
+            let regrown = self.descend(if edited.cost() < draft.cost() - NEGLIGIBLE { edited } else { without }, true);
+            if regrown.cost() < draft.cost() - NEGLIGIBLE {
+                draft = regrown;
+            } else {
+                failures += 1;
+            }
+        }
+        draft
+    }
+
+    /// The draft with its constants refitted and its needless parts dropped, and nothing added.
+    pub fn tuned<'a>(draft: Draft<'a>) -> Draft<'a> {
+        Search { vocabulary: Vec::new() }.descend(draft, false)
+    }
+
+    fn descend<'a>(&self, mut draft: Draft<'a>, grows: bool) -> Draft<'a> {
+        let promises = &mut Promises::new();
         for _ in 0..MOST_ROUNDS {
             match self.step(&draft, promises, grows) {
                 Some(better) => draft = better,

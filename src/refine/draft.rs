@@ -192,15 +192,7 @@ impl<'a> Draft<'a> {
                 (Some(only), None) => truths[only].clone(),
                 _ => Rc::new(self.join(gate.any, self.live(id).map(|member| &*truths[member]))),
             },
-            Logic::Threshold(threshold) => {
-                let mut bearings = self.outline.bearings.get(id).cloned().unwrap_or_default();
-                if let Some(written) = self.outline.nodes.get(id).and_then(Node::threshold)
-                    && written.comparison.holds(1, 0) != threshold.comparison.holds(1, 0)
-                {
-                    bearings.clear();
-                }
-                Rc::new(threshold.truths(Scope { truths, ..self.scope() }, &bearings))
-            }
+            Logic::Threshold(threshold) => Rc::new(threshold.truths(Scope { truths, ..self.scope() })),
             Logic::Test(test) => Rc::new(test.truths(&self.outline.examples.table)),
             Logic::Given(given) => given.clone(),
         };

@@ -2,13 +2,12 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::cost::NEW_GATE;
-use super::draft::Draft;
+use super::draft::{Draft, negation};
 use super::moves::{Move, Proposal};
 use super::node::{Form, Logic, Node, NodeId};
 use super::stakes::Stakes;
 use super::vocabulary::{Antecedent, Variable};
-use crate::symbolic::RowSet;
+use crate::symbolic::{RowSet, Truths};
 
 const BEAM: usize = 4;
 const MOST_ANTECEDENTS: usize = 5;
@@ -93,8 +92,8 @@ impl Draft<'_> {
     /// The addition to a gate that saves most, even if it saves nothing: refitting may yet make it pay.
     pub fn grow(&self, gate: NodeId, stakes: &Stakes, vocabulary: &[Variable]) -> Option<Proposal> {
         let mut beam = vec![self.empty_conjunction(gate, stakes)?];
-        let predicates = self.usable_predicates(gate);
-        let everything: Vec<&Variable> = vocabulary.iter().chain(&predicates).collect();
+        let known: Vec<_> = self.usable_predicates(gate).into_iter().chain(self.added_lines()).collect();
+        let everything: Vec<&Variable> = vocabulary.iter().chain(&known).collect();
         let share = |conjunction: &Conjunction| {
             conjunction.fixes.count() as f32 / (conjunction.fixes.count() + conjunction.breaks.count()) as f32
         };
@@ -147,8 +146,25 @@ impl Draft<'_> {
         let (wanted, unwanted) = stakes.under(!any);
         let (given, withheld) = if any { (&truths.holds, &truths.fails) } else { (&truths.fails, &truths.holds) };
         let (fixes, breaks) = (wanted.without(given), unwanted.and(withheld));
-        let can_pay = self.worth(fixes.count() as f64) > NEW_GATE + self.outline.variable_cost();
-        can_pay.then_some(Conjunction { antecedents: Vec::new(), fixes, breaks, cost: NEW_GATE })
+        let cost = self.addition_cost(gate);
+        let can_pay = self.worth(fixes.count() as f64) > cost + self.outline.variable_cost();
+        can_pay.then_some(Conjunction { antecedents: Vec::new(), fixes, breaks, cost })
+    }
+
+    /// The lines that other additions have found, which are cheap to use again.
+    fn added_lines(&self) -> impl Iterator<Item = Variable> {
+        self.order.iter().filter(|&&id| self.nodes[id].is_added_line()).map(|&id| {
+            let (node, truths) = (&self.nodes[id], &*self.truths[id]);
+            self.reusing(
+                Node::new(node.logic.clone(), Form::Plain),
+                &if node.negated { negation(truths) } else { truths.clone() },
+            )
+        })
+    }
+
+    fn reusing(&self, node: Node, truths: &Truths) -> Variable {
+        let antecedent = Antecedent { node, holds: truths.holds.clone(), cost: self.outline.variable_cost() };
+        Variable { known: truths.holds.or(&truths.fails), antecedents: vec![antecedent] }
     }
 
     /// The theory's own predicates, but for those that would make a cycle.
@@ -157,10 +173,7 @@ impl Draft<'_> {
         above.sort_unstable();
         let predicates = self.outline.theory.predicates().map(|(id, predicate)| (id, predicate.definition.index()));
         let variable = |(id, definition): (_, NodeId)| {
-            let truths = &self.truths[definition];
-            let node = Node::new(Logic::gate(false, vec![definition]), Form::Name(id));
-            let antecedent = Antecedent { node, holds: truths.holds.clone(), cost: self.outline.variable_cost() };
-            Variable { known: truths.holds.or(&truths.fails), antecedents: vec![antecedent] }
+            self.reusing(Node::new(Logic::gate(false, vec![definition]), Form::Name(id)), &self.truths[definition])
         };
         predicates.filter(|(_, definition)| above.binary_search(definition).is_err()).map(variable).collect()
     }

@@ -60,9 +60,11 @@ impl Line {
         let alone = (0..start.len()).map(|knob| self.rounded(start.clone(), &[knob], price));
         let mut options: Vec<_> = [start.clone()].into_iter().chain(alone).collect();
         if (2..=MOST_JOINT).contains(&start.len()) {
-            // The last constants are the likeliest to be slopes, which the others can make up for once rounded.
-            let knobs: Vec<_> = (0..start.len()).rev().collect();
-            options.push(self.rounded(self.descended(), &knobs, price));
+            // The constants that are rounded later make up for the earlier, so the order matters.
+            let (descended, mut knobs) = (self.descended(), Vec::from_iter(0..start.len()));
+            options.push(self.rounded(descended.clone(), &knobs, price));
+            knobs.reverse();
+            options.push(self.rounded(descended, &knobs, price));
         }
         cheapest(options, |values| self.cost(values, price)).unwrap_or(start)
     }

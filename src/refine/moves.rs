@@ -4,6 +4,7 @@ use super::cost::NEW_GATE;
 use super::draft::{Draft, negation};
 use super::node::{Form, Gate, Logic, Node, NodeId, Test};
 use super::stakes::Stakes;
+use super::threshold::Sides;
 use crate::schema::{Code, InputId, Kind};
 use crate::symbolic::Truths;
 use crate::theory::{Comparison, Number, NumberId};
@@ -24,6 +25,7 @@ pub(super) enum Move {
         antecedents: Vec<Node>,
     },
     Default(Option<Code>),
+    Several(Vec<Move>),
 }
 
 /// A move, with an estimate of the nats that it would save.
@@ -46,6 +48,7 @@ impl<'a> Draft<'a> {
             &Move::Toggle(node) => draft.toggle(node),
             Move::Replace { node, with, literals } => draft.replace(*node, with, literals),
             Move::Add { gate, antecedents } => draft.add(*gate, antecedents),
+            Move::Several(steps) => return steps.iter().fold(draft, |draft, step| draft.after(step)),
             Move::Default(default) => {
                 draft.default = *default;
                 Vec::new()
@@ -81,6 +84,9 @@ impl<'a> Draft<'a> {
             }
             changed.extend(&self.outline.users[&literal]);
         }
+        let reads_a_let =
+            |&node: &NodeId| self.nodes[node].threshold().is_some_and(|it| matches!(it.sides, Sides::Formula(..)));
+        changed.extend(self.order.iter().copied().filter(|node| !literals.is_empty() && reads_a_let(node)));
         if !self.outline.is_written(node) && self.guard(node) {
             self.reorder();
         }
@@ -129,7 +135,7 @@ impl<'a> Draft<'a> {
         Proposal { saving: self.worth_of(node, stakes, truths) - price, step: Move::replace(node, with) }
     }
 
-    /// Dropping or restoring a node, turning it round, and loosening or tightening it.
+    /// Dropping or restoring a node, negating it, and loosening or tightening it.
     pub fn simple_moves(&self, id: NodeId, stakes: &Stakes) -> Vec<Proposal> {
         let node = &*self.nodes[id];
         let mut proposals = Vec::from_iter(self.toggling(id, stakes));
@@ -137,15 +143,7 @@ impl<'a> Draft<'a> {
             return proposals;
         }
         match (&node.logic, node.form) {
-            (Logic::Threshold(threshold), Form::Plain) => {
-                let (negated, mirrored) = (threshold.comparison.negated(), threshold.comparison.mirrored());
-                let others: &[Comparison] =
-                    if threshold.is_inequality() { &[mirrored, negated, mirrored.negated()] } else { &[negated] };
-                for &comparison in others {
-                    let with = node.comparing(comparison);
-                    proposals.push(self.propose(id, stakes, with.clone(), &self.evaluate_as(id, &with, &self.truths)));
-                }
-            }
+            (Logic::Threshold(_), _) => {}
             (_, Form::Plain | Form::Name(_)) => {
                 let with = Node { negated: !node.negated, ..node.clone() };
                 proposals.push(self.propose(id, stakes, with, &negation(&self.truths[id])));
@@ -168,6 +166,20 @@ impl<'a> Draft<'a> {
         proposals
     }
 
+    /// The best other operator for a written comparison.
+    pub fn other_comparison(&self, id: NodeId, stakes: &Stakes) -> Option<Proposal> {
+        let node = &self.nodes[id];
+        let threshold = node.threshold().filter(|_| node.form == Form::Plain && self.outline.is_written(id))?;
+        let (negated, mirrored) = (threshold.comparison.negated(), threshold.comparison.mirrored());
+        let others: &[Comparison] =
+            if threshold.is_inequality() { &[mirrored, negated, mirrored.negated()] } else { &[negated] };
+        best(others.iter().map(|&comparison| {
+            let with = node.comparing(comparison);
+            let truths = self.evaluate_as(id, &with, &self.truths);
+            self.propose(id, stakes, with, &truths)
+        }))
+    }
+
     fn toggling(&self, id: NodeId, stakes: &Stakes) -> Option<Proposal> {
         let node = &self.nodes[id];
         let absent = self.constant(!self.nodes[node.parent?].gate()?.any);
@@ -186,6 +198,9 @@ impl<'a> Draft<'a> {
         let node = &*self.nodes[id];
         let Logic::Test(Test::Values { input, values }) = &node.logic else { return None };
         let gains = self.gains_by_value(*input, stakes, node.negated)?;
+        if let Some(merger) = self.merger(id, *input, gains.len()) {
+            return Some(merger);
+        }
         let written = match self.outline.nodes.get(id).map(|written| &written.logic) {
             Some(Logic::Test(Test::Values { values, .. })) => values,
             _ => values,
@@ -204,6 +219,28 @@ impl<'a> Draft<'a> {
             is_new.then(|| Proposal { saving, step: Move::replace(id, with) })
         });
         best(options)
+    }
+
+    /// Two added tests of one category in one gate, as one test.
+    fn merger(&self, id: NodeId, input: InputId, listed: usize) -> Option<Proposal> {
+        let parent = self.nodes[id].parent.filter(|&parent| self.nodes[parent].form == Form::Added)?;
+        let other = self.live(parent).find(|&other| other != id && self.nodes[other].needs() == [input])?;
+        let passes = |code: Code, member: NodeId| {
+            let node = &self.nodes[member];
+            matches!(&node.logic, Logic::Test(Test::Values { values, .. }) if values.contains(&code) != node.negated)
+        };
+        let any = self.nodes[parent].gate()?.any;
+        let merged = |code: Code| {
+            if any { passes(code, id) || passes(code, other) } else { passes(code, id) && passes(code, other) }
+        };
+        // A test cannot list an open category's other values, so it passes them by being negated.
+        let negated = merged(listed as Code);
+        let values: Vec<Code> = (0..listed as Code).filter(|&code| merged(code) != negated).collect();
+        let is_sound = !values.is_empty();
+        let with = Node { logic: Logic::Test(Test::Values { input, values }), negated, ..Node::clone(&self.nodes[id]) };
+        let saving = self.node_cost(id) + self.node_cost(other) - self.cost_as(id, &with);
+        let step = Move::Several(vec![Move::replace(id, with), Move::Toggle(other)]);
+        (is_sound && saving > 0.0).then_some(Proposal { saving, step })
     }
 
     /// For each listed value, how many more rows are right if it passes than if it does not.

@@ -104,6 +104,11 @@ impl Node {
         }
     }
 
+    /// Whether it is a comparison over two columns that a move added.
+    pub fn is_added_line(&self) -> bool {
+        self.threshold().is_some_and(|threshold| threshold.column().is_some() && threshold.tilt.is_some())
+    }
+
     /// Whether a move may add members to it.
     pub fn is_open(&self) -> bool {
         matches!(self.form, Form::Rules(_) | Form::Wrapper | Form::Added)

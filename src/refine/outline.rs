@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use super::node::{Form, Logic, Node, NodeId, Test};
-use super::threshold::{self, Sides, Threshold, WrittenSides};
+use super::threshold::{Sides, Threshold, WrittenSides};
 use crate::diagnostic::Span;
 use crate::schema::{Field, Kind};
 use crate::symbolic::{Evaluator, RowSet, Truths};
 use crate::syntax::{Token, TokenKind, scan};
 use crate::table::{Column, Examples};
-use crate::theory::{self, Bearing, Condition, ConditionId, Head, Number, NumberId, Rule, Theory};
+use crate::theory::{self, Condition, ConditionId, Head, Number, NumberId, Rule, Theory};
 
 /// All that stays the same while a theory is edited.
 pub(super) struct Outline<'a> {
@@ -26,7 +26,7 @@ pub(super) struct Outline<'a> {
     pub places: Vec<Place>,
     /// Each written condition's value, by the theory's own evaluator.
     pub truths: Vec<Rc<Truths>>,
-    pub bearings: Vec<BTreeMap<ConditionId, Bearing>>,
+
     /// The comparisons that use each constant that may move.
     pub users: BTreeMap<NumberId, Vec<NodeId>>,
     /// The constants that are a whole side of a comparison or a whole `let`.
@@ -59,7 +59,7 @@ impl<'a> Outline<'a> {
             nodes: Vec::new(),
             places: Vec::new(),
             truths: truths.into_iter().map(Rc::new).collect(),
-            bearings: threshold::bearings(theory),
+
             users: BTreeMap::new(),
             bare: theory.formulas().map(|(_, formula)| formula.definition).collect(),
             tokens: scan(theory.source().text()).into_iter().filter(|token| !token.kind.is_comment()).collect(),

@@ -3,12 +3,11 @@
 use super::draft::Draft;
 use super::node::{Form, Gate, Logic, NodeId};
 use super::outline::encloses;
-use crate::diagnostic::{Edit, Source, Span};
+use super::text::edited;
+use crate::diagnostic::{Edit, Span};
+use crate::syntax::scan;
 use crate::theory::print::number;
 use crate::theory::{self, Head, NumberId, Rule};
-
-/// The width at which a line that gains text is broken.
-const WIDTH: usize = 120;
 
 impl Draft<'_> {
     /// In the order of the text. `comments` are lines to put above the statement at a place, or above an added rule.
@@ -51,12 +50,21 @@ impl Draft<'_> {
         let (span, mut edits) = (self.outline.places[id].span, Vec::new());
         self.edit(id, false, &mut edits, &mut Vec::new());
         edits.sort_by_key(|edit| (edit.span.start, edit.span.end > edit.span.start));
-        let text = edited(&self.outline.theory.source().text()[..span.end as usize], &edits);
-        let text = &text[span.start as usize..];
-        Source::new("", text).excerpt((0..text.len()).into())
+        self.one_line(span, &edits)
     }
 
-    /// A constant's new value, with the underscores or the decimal places of the old one.
+    /// The text at a span after those of the edits that lie in it, without its comments and line breaks.
+    pub fn one_line(&self, span: Span, edits: &[Edit]) -> String {
+        let inside = edits.iter().filter(|edit| encloses(span, edit.span)).map(|edit| {
+            Edit::new(Span { start: edit.span.start - span.start, end: edit.span.end - span.start }, &edit.text)
+        });
+        let text = edited(self.outline.theory.source().slice(span), &inside.collect::<Vec<_>>());
+        let comments = scan(&text).into_iter().filter(|token| token.kind.is_comment());
+        let text = edited(&text, &comments.map(|comment| Edit::new(comment.span, "")).collect::<Vec<_>>());
+        text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// A constant's new value, with the underscores or the trailing zero of the old one.
     pub fn literal_wording(&self, literal: NumberId, value: f64) -> String {
         let theory = self.outline.theory;
         let span = theory.span(theory::Node::Number(literal));
@@ -65,7 +73,7 @@ impl Draft<'_> {
         if old.contains('_') && !new.contains(['.', 'e']) {
             let first = usize::from(value < 0.0) + 1;
             (first..new.len().saturating_sub(2)).rev().step_by(3).for_each(|at| new.insert(at, '_'));
-        } else if !old.contains(['e', 'E', ')']) && !new.contains('e') && places(&new) < places(old) {
+        } else if old.ends_with('0') && !old.contains(['e', 'E']) && !new.contains('e') && places(&new) < places(old) {
             new = format!("{value:.*}", places(old));
         }
         // Two minus signs together would start a comment in another language.
@@ -88,14 +96,12 @@ impl Draft<'_> {
                 edits.extend((!terms.is_empty()).then(|| Edit::new(place.span.after(), terms)));
             }
             (_, Form::Plain | Form::Name(_)) => {
-                if node.negated != written.negated || node.logic != written.logic {
-                    edits.push(Edit::new(place.span, self.wording(id, true)));
-                }
+                let is_changed = node.negated != written.negated || node.logic != written.logic;
+                edits.extend(is_changed.then(|| Edit::new(place.span, self.wording(id, true))));
             }
             (Logic::Gate(gate), Form::Motif) => {
-                if gate.slack > 0 || self.live(id).count() < gate.members.len() {
-                    edits.push(Edit::new(place.span, self.motif_wording(id, gate.slack)));
-                }
+                let is_changed = gate.slack > 0 || self.live(id).count() < gate.members.len();
+                edits.extend(is_changed.then(|| Edit::new(place.span, self.motif_wording(id, gate.slack))));
             }
             (Logic::Gate(gate), Form::Joined | Form::Wrapper) => self.edit_list(id, gate, within_and, edits, removed),
             (Logic::Gate(gate), _) => {
@@ -125,15 +131,11 @@ impl Draft<'_> {
             edits.push(Edit::new(place.span.before(), if is_count { "count(" } else { "(" }));
         }
         let inner = if live > 1 { !any && !is_count } else { within_and };
-        let (mut is_first, mut column) = (true, self.outline.theory.source().column(place.span.after()));
+        let mut is_first = true;
         for (index, &member) in gate.members.iter().enumerate() {
             if !self.outline.is_written(member) {
-                let text = self.wording(member, inner);
-                let fits = column + joint.len() + text.len() + 2 < WIDTH;
-                column = if fits { column } else { 3 } + joint.len() + text.len() + 2;
-                let lead =
-                    if is_first { String::new() } else { format!("{}{joint} ", if fits { " " } else { "\n    " }) };
-                edits.push(Edit::new(place.span.after(), lead + &text));
+                let lead = if is_first { String::new() } else { format!(" {joint} ") };
+                edits.push(Edit::new(place.span.after(), lead + &self.wording(member, inner)));
                 is_first = false;
                 continue;
             }
@@ -179,7 +181,7 @@ impl Draft<'_> {
     /// The comments inside a span, which outlive it.
     fn comments_in(&self, span: Span) -> String {
         let text = self.outline.theory.source().slice(span);
-        let comments = crate::syntax::scan(text).into_iter().filter(|token| token.kind.is_comment());
+        let comments = scan(text).into_iter().filter(|token| token.kind.is_comment());
         comments.map(|comment| format!(" {}\n", &text[comment.span.range()])).collect()
     }
 
@@ -203,7 +205,7 @@ impl Draft<'_> {
                 let comment = comment.map(|comment| format!("# {}\n", comment.1)).unwrap_or_default();
                 let end = last.map_or(source.text().trim_end().len() as u32, |rule| self.end_of_line(rule));
                 let gap = if last.is_none() && edits.is_empty() { "\n" } else { "" };
-                let text = format!("{gap}\n{comment}{}", self.rule_wording(head, member, Some(WIDTH)));
+                let text = format!("{gap}\n{comment}{}", self.rule_wording(head, member));
                 edits.push(Edit::new(Span { start: end, end }, text));
             }
         }
@@ -217,21 +219,8 @@ impl Draft<'_> {
         rule.span.end + if rest.trim_start().starts_with('#') { rest.len() as u32 } else { 0 }
     }
 
-    /// An added rule, broken before an `and` wherever a line would pass `width`.
-    pub fn rule_wording(&self, head: Head, body: NodeId, width: Option<usize>) -> String {
-        let mut text = format!("{} if", self.outline.theory.print_head(head));
-        let within_and = self.live(body).count() > 1;
-        for (index, member) in self.live(body).enumerate() {
-            let antecedent = format!("{}{}", if index > 0 { "and " } else { "" }, self.wording(member, within_and));
-            let line = text.rsplit('\n').next().map_or(0, str::len);
-            text += if index > 0 && width.is_some_and(|width| line + antecedent.len() + 2 > width) {
-                "\n    "
-            } else {
-                " "
-            };
-            text += &antecedent;
-        }
-        text + "."
+    pub fn rule_wording(&self, head: Head, body: NodeId) -> String {
+        format!("{} if {}.", self.outline.theory.print_head(head), self.wording(body, false))
     }
 }
 
@@ -240,15 +229,4 @@ impl Draft<'_> {
 pub(super) enum Anchor {
     Statement(Span),
     AddedRule(NodeId),
-}
-
-/// A text after edits that are in order and do not overlap.
-pub(super) fn edited(text: &str, edits: &[Edit]) -> String {
-    let (mut result, mut copied) = (String::new(), 0);
-    for edit in edits {
-        result += text.get(copied..edit.span.start as usize).unwrap_or_default();
-        result += &edit.text;
-        copied = copied.max(edit.span.end as usize);
-    }
-    result + &text[copied..]
 }

@@ -4,7 +4,9 @@ use super::changes::Change;
 use super::descent::Search;
 use super::draft::Draft;
 use super::outline::Outline;
-use super::rewrite::edited;
+use super::rewrite::Anchor;
+use super::text::{edited, wrapped};
+use crate::diagnostic::Code;
 use crate::table::Examples;
 use crate::theory::Theory;
 
@@ -30,19 +32,24 @@ pub fn search(theory: &Theory, examples: &Examples) -> Refinement {
     let differences = draft.differences();
     let changes: Vec<Change> = differences.iter().map(|difference| draft.change(difference)).collect();
     let comments = differences.iter().zip(&changes).map(|(difference, Change { fixes, breaks, .. })| {
-        let (what, rows) = (difference.description(true), examples.rows());
+        let (what, rows) = (difference.comment(), examples.rows());
         (difference.anchor, format!("refine: {what}, which fixes {fixes} of {rows} rows and breaks {breaks}."))
     });
-    let text = edited(theory.source().text(), &draft.edits(&comments.collect::<Vec<_>>()));
-    match Theory::parse(theory.source().name(), text) {
-        Ok(theory) => Refinement { theory, changes },
-        // Edits can take a theory that is at one of the language's limits past it.
-        Err(rejected) => {
-            debug_assert!(
-                rejected.diagnostics.iter().any(|it| it.code == crate::diagnostic::Code::PastLimit),
-                "{rejected}"
-            );
-            Refinement::unchanged(theory)
+    match draft.theory(&comments.collect::<Vec<_>>()) {
+        Some(theory) => Refinement { theory, changes },
+        None => Refinement::unchanged(theory),
+    }
+}
+
+impl Draft<'_> {
+    /// The edited text, checked. There is none if the edits take a theory past one of the language's limits.
+    pub(super) fn theory(&self, comments: &[(Anchor, String)]) -> Option<Theory> {
+        let source = self.outline.theory.source();
+        let text = wrapped(&edited(source.text(), &self.edits(comments)), source.text());
+        let parsed = Theory::parse(source.name(), text);
+        if let Err(rejected) = &parsed {
+            debug_assert!(rejected.diagnostics.iter().any(|error| error.code == Code::PastLimit), "{rejected}");
         }
+        parsed.ok()
     }
 }

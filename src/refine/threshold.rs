@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::interval::Interval;
 use super::node::NodeId;
 use crate::schema::InputId;
 use crate::symbolic::{RowSet, Truths};
 use crate::table::Table;
-use crate::theory::{self, Algebra, Bearing, Comparison, ConditionId, Number, NumberId, Theory};
+use crate::theory::{self, Arithmetic, Comparison, FormulaId, Number, NumberId, Theory};
 
 /// The written constants that have moved, with their new values.
 pub(super) type Literals = BTreeMap<NumberId, f64>;
@@ -26,6 +27,8 @@ pub(super) struct Threshold {
 pub(super) enum Sides {
     /// An input on the left, and nothing but the tilt and the offset on the right.
     Column(InputId),
+    /// The same with a `let` on the left. Its definition stands as both sides.
+    Formula(FormulaId, Rc<WrittenSides>),
     Written(Rc<WrittenSides>),
 }
 
@@ -36,7 +39,8 @@ pub(super) struct WrittenSides {
     /// Every number that the sides use, each after its operands.
     pub steps: Vec<NumberId>,
     /// The members of its counts, sorted.
-    counted: Vec<NodeId>,
+    pub counted: Vec<NodeId>,
+    pub inputs: Vec<InputId>,
 }
 
 /// What a threshold is evaluated on.
@@ -62,13 +66,44 @@ impl WrittenSides {
                 }
             }
         }
-        WrittenSides { left, right, steps: steps.into_iter().collect(), counted: counted.into_iter().collect() }
+        let inputs =
+            steps.iter().filter_map(|&step| if let Number::Input(input) = theory[step] { Some(input) } else { None });
+        WrittenSides {
+            left,
+            right,
+            inputs: inputs.collect(),
+            steps: steps.into_iter().collect(),
+            counted: counted.into_iter().collect(),
+        }
     }
 
-    /// `unknown` says what a count adds for a member on the rows where that is unknown.
-    fn evaluate<'a>(&self, scope: Scope<'a>, unknown: &dyn Fn(ConditionId) -> f64) -> [Cow<'a, [f64]>; 2] {
+    fn place(&self, number: NumberId) -> usize {
+        self.steps.partition_point(|&step| step < number)
+    }
+
+    /// Both sides on a row where some members of a count are unknown.
+    fn intervals(&self, scope: Scope, row: usize) -> [Interval; 2] {
+        let mut values: Vec<Interval> = Vec::with_capacity(self.steps.len());
+        for &step in &self.steps {
+            let of = |number: NumberId| values[self.place(number)];
+            values.push(match &scope.theory[step] {
+                Number::Constant(written) => Interval::at(*scope.literals.get(&step).unwrap_or(written)),
+                Number::Input(input) => Interval::at(scope.table.numbers(*input)[row]),
+                Number::Formula(formula) => of(scope.theory[*formula].definition),
+                Number::Apply(function, operand) => of(*operand).apply(*function),
+                Number::Chain { first, rest } => {
+                    rest.iter().fold(of(*first), |so_far, &(operation, operand)| so_far.combine(operation, of(operand)))
+                }
+                Number::Count(members) => Interval::count(members.iter().map(|it| scope.truths[it.index()].get(row))),
+            });
+        }
+        [self.left, self.right].map(|side| values[self.place(side)])
+    }
+
+    /// Both sides on every row, with NaN where a count has an unknown member.
+    fn evaluate<'a>(&self, scope: Scope<'a>) -> [Cow<'a, [f64]>; 2] {
         let rows = scope.table.rows();
-        let place = |number: NumberId| self.steps.partition_point(|&step| step < number);
+        let place = |number: NumberId| self.place(number);
         let mut columns: Vec<Cow<[f64]>> = Vec::with_capacity(self.steps.len());
         for &step in &self.steps {
             columns.push(match &scope.theory[step] {
@@ -91,7 +126,7 @@ impl WrittenSides {
                     for &member in members {
                         let truths = &scope.truths[member.index()];
                         truths.holds.iter().for_each(|row| counts[row] += 1.0);
-                        truths.unknown().iter().for_each(|row| counts[row] += unknown(member));
+                        truths.unknown().iter().for_each(|row| counts[row] = f64::NAN);
                     }
                     counts.into()
                 }
@@ -118,8 +153,9 @@ impl Threshold {
         if let Sides::Column(input) = self.sides { Some(input) } else { None }
     }
 
-    pub fn added_inputs(&self) -> impl Iterator<Item = InputId> + use<> {
-        self.column().into_iter().chain(self.tilt.map(|tilt| tilt.1))
+    pub fn added_inputs(&self) -> impl Iterator<Item = InputId> {
+        let in_formula = if let Sides::Formula(_, definition) = &self.sides { &definition.inputs[..] } else { &[] };
+        self.column().into_iter().chain(in_formula.iter().copied()).chain(self.tilt.map(|tilt| tilt.1))
     }
 
     pub fn is_inequality(&self) -> bool {
@@ -128,34 +164,35 @@ impl Threshold {
 
     /// How far each row lies on the side where an inequality holds. Not finite where that is unknown.
     pub fn margins(&self, scope: Scope) -> Vec<f64> {
-        let [left, right] = self.sides(scope, &|_| f64::NAN);
+        let [left, right] = self.sides(scope);
         let sign = if self.comparison.holds(1, 0) { 1.0 } else { -1.0 };
         left.iter().zip(&*right).map(|(left, right)| sign * (left - right)).collect()
     }
 
-    /// `bearings` gives the way in which each member of a count pushes this comparison.
-    pub fn truths(&self, scope: Scope, bearings: &BTreeMap<ConditionId, Bearing>) -> Truths {
-        let at_extreme = |hopeful: bool| {
-            let [left, right] = self.sides(scope, &|member| match bearings.get(&member) {
-                Some(Bearing::For) => f64::from(hopeful),
-                Some(Bearing::Against) => f64::from(!hopeful),
-                Some(Bearing::Either) | None => f64::NAN,
-            });
-            let known = RowSet::from_fn(left.len(), |row| left[row].is_finite() & right[row].is_finite());
-            let holds = RowSet::from_fn(left.len(), |row| self.comparison.holds(left[row], right[row])).and(&known);
-            Truths { fails: known.without(&holds), holds }
-        };
-        let worst = at_extreme(false);
-        if self.counted().iter().all(|&member| scope.truths[member].unknown().is_empty()) {
-            return worst;
+    pub fn truths(&self, scope: Scope) -> Truths {
+        let [left, right] = self.sides(scope);
+        let known = RowSet::from_fn(left.len(), |row| left[row].is_finite() & right[row].is_finite());
+        let holds = RowSet::from_fn(left.len(), |row| self.comparison.holds(left[row], right[row])).and(&known);
+        let mut truths = Truths { fails: known.without(&holds), holds };
+        if let Some(sides) = self.written().filter(|sides| !sides.counted.is_empty()) {
+            for row in known.complement().iter() {
+                let [left, right] = sides.intervals(scope, row);
+                match left.compare(self.comparison, right.combine(Arithmetic::Add, Interval::at(self.offset))) {
+                    Some(true) => truths.holds.insert(row),
+                    Some(false) => truths.fails.insert(row),
+                    None => {}
+                }
+            }
         }
-        Truths { holds: worst.holds, fails: at_extreme(true).fails }
+        truths
     }
 
-    fn sides<'a>(&self, scope: Scope<'a>, unknown: &dyn Fn(ConditionId) -> f64) -> [Cow<'a, [f64]>; 2] {
+    fn sides<'a>(&self, scope: Scope<'a>) -> [Cow<'a, [f64]>; 2] {
+        let zeros = || vec![0.0; scope.table.rows()].into();
         let [left, mut right] = match &self.sides {
-            Sides::Column(input) => [scope.table.numbers(*input).into(), vec![0.0; scope.table.rows()].into()],
-            Sides::Written(sides) => sides.evaluate(scope, unknown),
+            Sides::Column(input) => [scope.table.numbers(*input).into(), zeros()],
+            Sides::Formula(_, definition) => [definition.evaluate(scope)[0].clone(), zeros()],
+            Sides::Written(sides) => sides.evaluate(scope),
         };
         if let Some((slope, partner)) = self.tilt {
             let pairs = right.to_mut().iter_mut().zip(scope.table.numbers(partner));
@@ -166,14 +203,4 @@ impl Threshold {
         }
         [left, right]
     }
-}
-
-/// For each comparison with a count in it, the way in which each member pushes it.
-pub(super) fn bearings(theory: &Theory) -> Vec<BTreeMap<ConditionId, Bearing>> {
-    let algebra = Algebra::new(theory);
-    let of_condition = |(id, condition): (ConditionId, &theory::Condition)| match condition {
-        theory::Condition::Compare { .. } => algebra.antecedents(id).into_iter().collect(),
-        _ => BTreeMap::new(),
-    };
-    theory.conditions().map(of_condition).collect()
 }

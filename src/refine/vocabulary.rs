@@ -1,11 +1,13 @@
 //! The antecedents that a new rule may use, each with the rows on which it holds.
 
+use std::rc::Rc;
+
 use super::cost::number_cost;
 use super::node::{Form, Logic, Node, Test};
 use super::outline::Outline;
-use super::threshold::{Sides, Threshold};
+use super::threshold::{Sides, Threshold, WrittenSides};
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
-use crate::symbolic::RowSet;
+use crate::symbolic::{Evaluator, RowSet};
 use crate::theory::Comparison;
 
 /// The cuts that all number columns share between them. A cut only starts a threshold off; refitting places it.
@@ -15,6 +17,8 @@ const CUTS_A_COLUMN: (usize, usize) = (7, 24);
 const SAMPLE: usize = 1024;
 /// The commonest values of a category that are tried.
 const VALUES_A_COLUMN: usize = 48;
+/// The `let`s that are tried as if they were columns.
+const MOST_FORMULAS: usize = 64;
 /// Each base, and the pyrimidines.
 const LETTERS: [Bases; 5] = [Bases(1), Bases(2), Bases(4), Bases(8), Bases(0b1010)];
 
@@ -40,7 +44,7 @@ pub(super) fn vocabulary(outline: &Outline) -> Vec<Variable> {
         let missing = Test::Missing(input).truths(table);
         let mut add = |antecedents| variables.push(Variable { known: missing.fails.clone(), antecedents });
         match &field.kind {
-            Kind::Number { .. } => add(thresholds(outline, input, cuts)),
+            Kind::Number { .. } => add(thresholds(outline, &Sides::Column(input), table.numbers(input), cuts)),
             Kind::Bool => add(values(outline, input, 2, false)),
             Kind::Category(category) => add(values(outline, input, category.values.len(), category.ordered)),
             Kind::Dna(positions) => (0..positions.length()).for_each(|offset| add(letters(outline, input, offset))),
@@ -49,6 +53,15 @@ pub(super) fn vocabulary(outline: &Outline) -> Vec<Variable> {
             let known = missing.holds.or(&missing.fails);
             variables
                 .push(Variable { known, antecedents: vec![testing(outline, Test::Missing(input), missing.holds)] });
+        }
+    }
+    for (id, formula) in outline.theory.formulas().take(MOST_FORMULAS) {
+        let definition = WrittenSides::new(outline.theory, formula.definition, formula.definition);
+        if definition.counted.is_empty() && !definition.inputs.is_empty() {
+            let numbers = &Evaluator::new(outline.theory, &[], &[formula.definition]).evaluate(table).numbers[0];
+            let antecedents = thresholds(outline, &Sides::Formula(id, Rc::new(definition)), numbers, cuts);
+            variables
+                .push(Variable { known: RowSet::from_fn(numbers.len(), |row| !numbers[row].is_nan()), antecedents });
         }
     }
     variables
@@ -85,8 +98,7 @@ fn values(outline: &Outline, input: InputId, listed: usize, ordered: bool) -> Ve
 }
 
 /// Cuts at quantiles of the distinct values, so that a column that is mostly zero is still cut where it varies.
-fn thresholds(outline: &Outline, input: InputId, count: usize) -> Vec<Antecedent> {
-    let numbers = outline.examples.table.numbers(input);
+fn thresholds(outline: &Outline, sides: &Sides, numbers: &[f64], count: usize) -> Vec<Antecedent> {
     let sample = numbers.iter().step_by(numbers.len().div_ceil(SAMPLE).max(1));
     let mut distinct: Vec<f64> = sample.copied().filter(|number| !number.is_nan()).collect();
     distinct.sort_unstable_by(f64::total_cmp);
@@ -101,7 +113,7 @@ fn thresholds(outline: &Outline, input: InputId, count: usize) -> Vec<Antecedent
     }
     (1..cuts.len()).rev().for_each(|cut| sets[cut] = sets[cut].or(&sets[cut + 1]));
     let antecedent = |(at, holds): (f64, RowSet)| Antecedent {
-        node: Node::new(Logic::Threshold(Threshold::new(Sides::Column(input), Comparison::AtLeast, at)), Form::Plain),
+        node: Node::new(Logic::Threshold(Threshold::new(sides.clone(), Comparison::AtLeast, at)), Form::Plain),
         holds,
         // Refitting will round it, most often to two digits or fewer.
         cost: outline.variable_cost() + number_cost(at).min(number_cost(11.0)),

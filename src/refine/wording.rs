@@ -2,10 +2,16 @@
 
 use super::draft::Draft;
 use super::node::{Form, Logic, NodeId, Test};
-use super::threshold::Threshold;
-use crate::schema::{Bases, Code, InputId, Kind};
+use super::text::without_first_sign;
+use super::threshold::{Sides, Threshold};
+use crate::schema::{Bases, Code, InputId, Kind, Schema};
 use crate::syntax::quoting::{name, number, string, value};
 use crate::theory::Comparison;
+
+/// A category's value, in quotes if a bare word could be taken for an input.
+pub(super) fn compared_value(schema: &Schema, text: &str) -> String {
+    if schema.inputs.iter().any(|input| input.name == text) { string(text) } else { value(text) }
+}
 
 impl Draft<'_> {
     /// An added condition or a simple written one, in brackets if it is a disjunction and stands `within_and`.
@@ -38,12 +44,11 @@ impl Draft<'_> {
             }
             (Logic::Threshold(threshold), _) => {
                 let comparison = if negated { threshold.comparison.negated() } else { threshold.comparison };
-                let column = threshold.column().map(|input| self.input_name(input)).unwrap_or_default();
-                let right = match self.added_terms(threshold) {
-                    terms if terms.is_empty() => "0".to_owned(),
-                    terms => terms.strip_prefix(" + ").map_or_else(|| format!("-{}", &terms[3..]), str::to_owned),
+                let column = match threshold.sides {
+                    Sides::Formula(formula, _) => name(&self.outline.theory[formula].name),
+                    _ => threshold.column().map(|input| self.input_name(input)).unwrap_or_default(),
                 };
-                format!("{column} {} {right}", comparison.symbol())
+                format!("{column} {} {}", comparison.symbol(), without_first_sign(&self.added_terms(threshold)))
             }
             (Logic::Gate(_) | Logic::Given(_), _) => unreachable!("no move rewrites these"),
         }
@@ -73,10 +78,7 @@ impl Draft<'_> {
         let is_shorter = (others.len(), !negated) < (values.len(), negated);
         let can_turn = !category.open && !others.is_empty() && is_shorter || values.is_empty();
         let (values, negated) = if can_turn { (&others[..], !negated) } else { (values, negated) };
-        let word = |code: Code| match &category.values[usize::from(code)].name {
-            text if schema.inputs.iter().any(|input| input.name == *text) => string(text),
-            text => value(text),
-        };
+        let word = |code: Code| compared_value(schema, &category.values[usize::from(code)].name);
         let (comparison, code) = match *values {
             [only] => (Comparison::Equal, only),
             [.., last] if category.ordered && usize::from(last) + 1 == values.len() => (Comparison::AtMost, last),

@@ -53,8 +53,8 @@ fn diagnose_entry(code: Code, text: &str, is_example: bool) -> (Source, Vec<Diag
 
 #[test]
 fn each_code_has_an_example_that_gives_it_and_a_cure_that_passes() {
-    // A clash needs a second theory, and is tested with `integrate`.
-    for &code in Code::ALL.iter().filter(|&&code| code != Code::ExpertClash) {
+    // A clash needs a second theory, and is tested with `integrate`. Findings need data, and go with `diagnose`.
+    for &code in Code::ALL.iter().filter(|&&code| code != Code::ExpertClash && !code.id().starts_with("W31")) {
         let [example, cure] = examples(code)[..] else { panic!("{code} needs an example and a cure") };
         let (source, diagnostics) = diagnose_entry(code, example, true);
         let found: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.code).collect();

@@ -1,0 +1,30 @@
+//! `kbann diagnose`: shows which rules the data blames.
+
+use std::path::PathBuf;
+
+use super::data::DataFlags;
+use super::terminal::FormatFlag;
+use super::{Outcome, files};
+use crate::present::Findings;
+use crate::refine;
+
+/// Show which rules the data blames, and the edit that would fix each
+#[derive(clap::Args)]
+pub struct Diagnose {
+    /// A `.rules` file
+    theory: PathBuf,
+    /// A table with the inputs and the label
+    data: PathBuf,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Diagnose {
+    pub fn run(self) -> Outcome {
+        let theory = files::read_theory(&self.theory)?;
+        let examples = self.reading.read_examples(&self.data, theory.schema())?;
+        self.format.print(&Findings { theory: &theory, diagnosis: &refine::diagnose(&theory, &examples) })
+    }
+}

@@ -1,0 +1,74 @@
+//! `kbann refine`: writes better rules, from a theory or from a trained network.
+
+use std::path::PathBuf;
+
+use super::data::DataFlags;
+use super::files::Destination;
+use super::terminal::{self, FormatFlag};
+use super::{Failure, Outcome, files};
+use crate::evaluate::Confusion;
+use crate::model::Expert;
+use crate::network::Network;
+use crate::present::{ExtractionSummary, RefinementSummary};
+use crate::refine;
+use crate::table::Examples;
+use crate::theory::Theory;
+
+/// Correct a theory's rules from data, or read rules off a trained network
+#[derive(clap::Args)]
+pub struct Refine {
+    /// A `.rules` file, or a trained model
+    theory: PathBuf,
+    /// A table with the inputs and the label
+    data: PathBuf,
+    /// The `.rules` file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Chooses the folds; the same seed gives the same rules
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    format: FormatFlag,
+    #[command(flatten)]
+    reading: DataFlags,
+}
+
+impl Refine {
+    pub fn run(self) -> Outcome {
+        let destination = Destination::new(&self.output, &[&self.theory, &self.data])?;
+        let expert = files::read_expert(&self.theory)?;
+        let read = |theory: &Theory| self.reading.read_examples(&self.data, theory.schema());
+        if let Expert::Rules(rules) = &expert {
+            return self.correct(rules.theory(), &read(rules.theory())?, &destination);
+        }
+        let network = refine::network_in(&expert).ok_or_else(|| {
+            Failure::in_file(&self.theory, "this model holds no network to read rules off")
+                .with_help(Some("give the `.rules` file, or a model from `kbann train --recipe network`"))
+        })?;
+        if !matches!(expert, Expert::Network(_)) {
+            terminal::note(
+                "this model has several members, and the rules are read off just one, the network nearest its theory",
+            );
+        }
+        self.read_off(network, &read(network.theory())?, &destination)
+    }
+
+    fn correct(&self, written: &Theory, examples: &Examples, destination: &Destination) -> Outcome {
+        let refined =
+            terminal::with_progress("refining", |progress| refine::refine(written, examples, self.seed, progress));
+        destination.write(refined.refinement.theory.source().text().as_bytes())?;
+        for test in &refined.broken_tests {
+            terminal::note(format_args!("the new rules fail the test {test:?}, which used to pass"));
+        }
+        let new_name = &self.output.display().to_string();
+        self.format.print_beside(destination, &RefinementSummary { written, refined: &refined, new_name })
+    }
+
+    fn read_off(&self, network: &Network, examples: &Examples, destination: &Destination) -> Outcome {
+        let extraction = refine::extract(network, &examples.table, self.seed)?;
+        destination.write(extraction.theory.source().text().as_bytes())?;
+        let score = |expert: Expert| Confusion::new(&examples.labels, &expert.answers(&examples.table));
+        let (network, rules) = (score(network.clone().into()), score(extraction.theory.clone().into()));
+        self.format.print_beside(destination, &ExtractionSummary { extraction: &extraction, network, rules })
+    }
+}

@@ -1,0 +1,98 @@
+//! What `diagnose` has to say: a line for each rule, and then the findings on the source.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use super::{Figures, Grid, count, percent};
+use crate::diagnostic;
+use crate::refine::{Diagnosis, Finding, RuleScore};
+use crate::theory::Theory;
+
+/// In characters.
+const LONGEST_RULE: usize = 72;
+
+/// It displays in a terminal's colours.
+pub struct Findings<'a> {
+    pub theory: &'a Theory,
+    pub diagnosis: &'a Diagnosis,
+}
+
+impl Findings<'_> {
+    fn accuracy(&self) -> f64 {
+        1.0 - self.share(self.diagnosis.errors)
+    }
+
+    fn share(&self, rows: usize) -> f64 {
+        rows as f64 / self.diagnosis.rows.max(1) as f64
+    }
+
+    fn line(&self, score: &RuleScore) -> usize {
+        self.theory.source().line(self.theory[score.rule].span)
+    }
+}
+
+impl fmt::Display for Findings<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Diagnosis { rows, errors, rules, findings } = self.diagnosis;
+        writeln!(out, "{} on {}: {} right\n", count(*errors, "error"), count(*rows, "row"), percent(self.accuracy()))?;
+        let mut grid = Grid::new(2);
+        grid.row(["line", "rule", "coverage", "precision", "blamed"]);
+        for score in rules {
+            let mut text = self.theory.print_rule(score.rule);
+            if let Some((end, _)) = text.char_indices().nth(LONGEST_RULE) {
+                text.replace_range(end.., "...");
+            }
+            let (coverage, precision) = (percent(self.share(score.holds)), score.precision.map_or("-".into(), percent));
+            grid.row([self.line(score).to_string(), text, coverage, precision, score.blamed.to_string()]);
+        }
+        if !rules.is_empty() {
+            writeln!(out, "{grid}")?;
+        }
+        if findings.is_empty() {
+            return writeln!(out, "no findings: no single edit corrects more rows than chance would");
+        }
+        let diagnostics: Vec<_> = findings.iter().map(|finding| finding.diagnostic.clone()).collect();
+        writeln!(out, "{}", diagnostic::render_coloured(self.theory.source(), &diagnostics))?;
+        let findings = count(findings.len(), "finding");
+        writeln!(
+            out,
+            "{findings}, each counted alone; `kbann refine` makes changes together, and checks them on unseen rows"
+        )
+    }
+}
+
+impl Figures for Findings<'_> {
+    fn json(&self) -> Value {
+        let source = self.theory.source();
+        let rule = |score: &RuleScore| {
+            json!({
+                "line": self.line(score),
+                "rule": self.theory.print_rule(score.rule),
+                "holds": score.holds,
+                "unknown": score.unknown,
+                "coverage": self.share(score.holds),
+                "precision": score.precision,
+                "blamed": score.blamed,
+            })
+        };
+        let finding = |finding: &Finding| {
+            // An edit that the data suggests is never safe enough for `check --fix`, but JSON has only this place for it.
+            let shown =
+                diagnostic::Diagnostic { fix: finding.diagnostic.suggestion.clone(), ..finding.diagnostic.clone() };
+            let mut fields = diagnostic::to_json([(source, &[shown][..])])["diagnostics"][0].take();
+            fields["kind"] = finding.kind.name().into();
+            fields["blamed"] = finding.blamed.into();
+            fields["fixes"] = finding.fixes.into();
+            fields["breaks"] = finding.breaks.into();
+            fields
+        };
+        json!({
+            "rows": self.diagnosis.rows,
+            "errors": self.diagnosis.errors,
+            "accuracy": self.accuracy(),
+            "rules": self.diagnosis.rules.iter().map(rule).collect::<Value>(),
+            "findings": self.diagnosis.findings.iter().map(finding).collect::<Value>(),
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! What `refine` has to say: the diff and the scores for a theory, or the fidelity of a network's rules.
+
+use std::fmt;
+
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use super::{Figures, Grid, count, percent};
+use crate::evaluate::Confusion;
+use crate::refine::{Change, Extraction, Refined};
+use crate::theory::Theory;
+
+pub struct RefinementSummary<'a> {
+    pub written: &'a Theory,
+    pub refined: &'a Refined,
+    /// What the diff calls the new text.
+    pub new_name: &'a str,
+}
+
+impl RefinementSummary<'_> {
+    fn diff(&self) -> String {
+        let (old, new) = (self.written.source(), self.refined.refinement.theory.source());
+        TextDiff::from_lines(old.text(), new.text())
+            .unified_diff()
+            .context_radius(1)
+            .header(old.name(), self.new_name)
+            .to_string()
+    }
+}
+
+impl fmt::Display for RefinementSummary<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Refined { refinement, withheld, folds, before, out_of_fold, after, .. } = self.refined;
+        let (rows, unseen) = (count(before.rows(), "row"), format!("unseen rows ({})", count(*folds, "fold")));
+        let [before, out_of_fold, after] = [before, out_of_fold, after].map(|score| percent(score.accuracy()));
+        if refinement.changes.is_empty() {
+            writeln!(out, "no change: the theory is right on {before} of {rows}, and the data supports no edit")?;
+            if *withheld > 0 {
+                let found = count(*withheld, "change");
+                writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: no clear gain")?;
+            }
+            return Ok(());
+        }
+        let mut grid = Grid::new(1);
+        grid.row(["right on", "before", "after"]);
+        grid.row([unseen, before.clone(), out_of_fold]).row([format!("these {rows}"), before, after]);
+        write!(out, "{}\n{}\n{grid}", self.diff(), count(refinement.changes.len(), "change"))
+    }
+}
+
+impl Figures for RefinementSummary<'_> {
+    fn json(&self) -> Value {
+        let Refined { refinement, withheld, folds, before, out_of_fold, after, .. } = self.refined;
+        let change = |change: &Change| {
+            json!({
+                "line": self.written.source().line(change.span),
+                "kind": change.kind.name(),
+                "message": change.description,
+                "fixes": change.fixes,
+                "breaks": change.breaks,
+            })
+        };
+        json!({
+            "rows": before.rows(),
+            "folds": folds,
+            "start_accuracy": before.accuracy(),
+            "cv_accuracy": out_of_fold.accuracy(),
+            "training_accuracy": after.accuracy(),
+            "changes": refinement.changes.iter().map(change).collect::<Value>(),
+            "withheld": withheld,
+            "broken_tests": self.refined.broken_tests,
+            "diff": self.diff(),
+        })
+    }
+}
+
+pub struct ExtractionSummary<'a> {
+    pub extraction: &'a Extraction,
+    pub network: Confusion,
+    pub rules: Confusion,
+}
+
+impl fmt::Display for ExtractionSummary<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Extraction { theory, fidelity, length, original_length } = self.extraction;
+        let (rules, antecedents) = (count(theory.rules().len(), "rule"), count(*length, "antecedent"));
+        writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?;
+        let rows = count(self.rules.rows(), "row");
+        writeln!(out, "fidelity: they answer as the network does on {} of these {rows}", percent(*fidelity))?;
+        let [network, rules] = [&self.network, &self.rules].map(|score| percent(score.accuracy()));
+        writeln!(out, "right on these rows: the network {network}, the rules {rules}")
+    }
+}
+
+impl Figures for ExtractionSummary<'_> {
+    fn json(&self) -> Value {
+        json!({
+            "rows": self.rules.rows(),
+            "fidelity": self.extraction.fidelity,
+            "rules": self.extraction.theory.rules().len(),
+            "antecedents": self.extraction.length,
+            "theory_antecedents": self.extraction.original_length,
+            "start_accuracy": self.network.accuracy(),
+            "training_accuracy": self.rules.accuracy(),
+        })
+    }
+}

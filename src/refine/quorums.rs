@@ -1,0 +1,265 @@
+//! Writes a pruned network as a theory: each unit a rule that counts its antecedents, in groups of equal weight.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::pruning::{Sum, Term};
+use super::text::{without_first_sign, wrapped};
+use super::wording::compared_value;
+use crate::network::{Indicator, Measure, Network, Quantity, Signal};
+use crate::schema::{Bases, InputId, Kind};
+use crate::table::Table;
+use crate::theory::print::{self, name, number};
+use crate::theory::{Condition, Head, Node, Number, Theory};
+
+/// The largest whole weight in a rule.
+const HEAVIEST: f64 = 8.0;
+/// The longest run of gaps inside one motif.
+const LONGEST_GAP: usize = 6;
+
+/// The text of the rules that are read off one network.
+pub(super) struct Writer<'a> {
+    network: &'a Network,
+    table: &'a Table,
+    /// For each unit, a name that nothing else has.
+    names: Vec<String>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(network: &'a Network, table: &'a Table) -> Writer<'a> {
+        let (theory, graph) = (network.theory(), network.graph());
+        let kept = kept_nodes(theory, network.encoding().measures().iter().copied());
+        let predicates = theory.predicates().filter(|(_, it)| kept.contains(&Node::Condition(it.definition)));
+        let fields = theory.schema().inputs.iter().chain([&theory.schema().output]).map(|field| field.name.clone());
+        let formulas = theory.formulas().map(|(_, formula)| formula.name.clone());
+        let mut taken: HashSet<String> = fields.chain(formulas).chain(predicates.map(|it| it.1.name.clone())).collect();
+        let names = graph.units.iter().enumerate().map(|(index, unit)| {
+            let words = unit.name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+            let suffix = graph.outputs.contains(&index).then_some("score");
+            let stem = words.chain(suffix).collect::<Vec<_>>().join("_");
+            let mut numbered =
+                (1..).map(|copy| if copy == 1 && !stem.is_empty() { stem.clone() } else { format!("{stem}_{copy}") });
+            name(&numbered.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default())
+        });
+        Writer { network, table, names: names.collect() }
+    }
+
+    /// `reference` is the class that the outputs are measured against, which becomes the default.
+    pub fn text(&self, sums: &[Option<Sum>], reference: usize) -> String {
+        let (theory, outputs) = (self.network.theory(), &self.network.graph().outputs);
+        let (schema, mut text) = (theory.schema(), print::declarations(theory.schema()));
+        let head = |class: usize| match schema.output.kind {
+            Kind::Bool => name(&schema.output.name),
+            _ => theory.print_head(Head::Class(class as _)),
+        };
+        if schema.output.kind != Kind::Bool {
+            text.insert_str(
+                text.len() - ".\n".len(),
+                &format!(" default {}", print::value(schema.classes()[reference])),
+            );
+        }
+        text += "\n# Read off a trained network, by rounding its strongest weights into groups that are counted.\n";
+        let sum_of = |unit: usize| sums[unit].clone().unwrap_or_default();
+        let rivals: Vec<_> = outputs.iter().copied().enumerate().filter(|rival| rival.0 != reference).collect();
+        if let [only] = outputs[..] {
+            // The one output stands for the second class.
+            let (sum, sign) = (sum_of(only), if reference == 0 { 1.0 } else { -1.0 });
+            let terms = sum.terms.iter().map(|&term| Term { weight: sign * term.weight, ..term }).collect();
+            text += &format!("{} if {}.\n", head(1 - reference), self.condition(&Sum { bias: sign * sum.bias, terms }));
+        } else if let [(class, unit)] = rivals[..] {
+            text += &format!("{} if {}.\n", head(class), self.condition(&sum_of(unit)));
+        } else {
+            let step = step(rivals.iter().flat_map(|rival| sum_of(rival.1).terms), self.network);
+            for (index, &(class, unit)) in rivals.iter().enumerate() {
+                let own = &self.names[unit];
+                let later = rivals[index + 1..].iter().map(|rival| format!(" and {own} >= {}", self.names[rival.1]));
+                text += &format!("{} if {own} > 0{}.\n", head(class), later.collect::<String>());
+            }
+            for &(_, unit) in &rivals {
+                let (terms, bias) = self.terms(&sum_of(unit), step);
+                let sign = if bias < 0.0 { '-' } else { '+' };
+                text += &format!(
+                    "\nlet {} = {terms} {sign} {}.\n",
+                    self.names[unit],
+                    number((bias.abs() * 2.0).round() / 2.0)
+                );
+            }
+        }
+        for (unit, sum) in sums.iter().enumerate().rev().filter(|(unit, _)| !outputs.contains(unit)) {
+            text.extend(sum.as_ref().map(|sum| format!("\n{} if {}.\n", self.names[unit], self.condition(sum))));
+        }
+        wrapped(&(text + &self.kept_statements(sums)), "")
+    }
+
+    /// The guarantees, and the rules and `let`s that the network evaluates as they were written.
+    fn kept_statements(&self, sums: &[Option<Sum>]) -> String {
+        let theory = self.network.theory();
+        let measures = sums.iter().flatten().flat_map(|sum| &sum.terms).filter_map(|term| match term.signal {
+            Signal::Measure(index) => Some(self.network.encoding().measures()[index]),
+            _ => None,
+        });
+        let kept = kept_nodes(theory, measures);
+        let formulas = theory.formulas().filter(|(_, formula)| kept.contains(&Node::Number(formula.definition)));
+        let formulas = formulas
+            .map(|(_, it)| format!("let {} = {}.\n", name(&it.name), theory.print(Node::Number(it.definition))));
+        let rules = theory.rules().filter(|(_, rule)| kept.contains(&Node::Condition(rule.body)));
+        let statements: String = formulas.chain(rules.map(|(id, _)| theory.print_rule(id) + "\n")).collect();
+        if statements.is_empty() { statements } else { format!("\n# As they were written.\n{statements}") }
+    }
+
+    fn condition(&self, sum: &Sum) -> String {
+        let step = step(sum.terms.iter().copied(), self.network);
+        let (terms, bias) = self.terms(sum, step);
+        if sum.terms.iter().any(|term| scale_of(term, self.network).is_some()) {
+            return format!("{terms} > {}", number(significant(-bias, 4)));
+        }
+        let weights: Vec<f64> = sum.terms.iter().map(|term| (term.weight / step).round()).collect();
+        let [least, most] = [f64::min, f64::max].map(|bound| weights.iter().map(|&it| bound(it, 0.0)).sum::<f64>());
+        if least == most {
+            return (bias > 0.0).to_string();
+        }
+        // A rule that always holds, or never does, would leave the rules below it nothing to be refitted to.
+        let needed = ((-bias).floor() + 1.0).max(least + 1.0).min(most);
+        let unit_name =
+            |term: &Term| if let Signal::Unit(unit) = term.signal { Some(&*self.names[unit]) } else { None };
+        match sum.terms.iter().map(unit_name).collect::<Option<Vec<_>>>() {
+            Some(names) if weights.iter().all(|&weight| weight >= needed && weight > 0.0) => names.join(" or "),
+            Some(names) if weights.iter().all(|&weight| weight > most - needed) => names.join(" and "),
+            _ => format!("{terms} >= {}", number(needed)),
+        }
+    }
+
+    /// A sum's terms in units of `step`, and the bias that goes with them.
+    fn terms(&self, sum: &Sum, step: f64) -> (String, f64) {
+        let (mut bias, mut parts, mut groups) = (sum.bias / step, Vec::new(), BTreeMap::<i64, Vec<Signal>>::new());
+        for term in &sum.terms {
+            let weight = term.weight / step;
+            if let Signal::Measure(index) = term.signal
+                && let Measure::Score(quantity, scale) = self.network.encoding().measures()[index]
+            {
+                let (factor, text) = (significant(weight / scale.deviation, 3), self.network.describe(term.signal));
+                bias -= factor * scale.mean;
+                parts.push((factor, if let Quantity::Derived(_) = quantity { format!("({text})") } else { text }));
+            } else {
+                bias += (weight - weight.round()) * term.mean;
+                groups.entry(-weight.round() as i64).or_default().push(term.signal);
+            }
+        }
+        for (weight, signals) in groups.into_iter().filter(|group| group.0 != 0) {
+            parts.extend(self.counts(&signals).into_iter().map(|count| (-weight as f64, count)));
+        }
+        parts.sort_by_key(|part| part.0 < 0.0);
+        let text: String = (parts.iter())
+            .map(|(weight, text)| {
+                let factor = if weight.abs() == 1.0 { String::new() } else { number(weight.abs()) + " * " };
+                format!(" {} {factor}{text}", if *weight < 0.0 { '-' } else { '+' })
+            })
+            .collect();
+        (without_first_sign(&text), bias)
+    }
+
+    /// Numbers that add up to how many of these signals are on: motifs for bases, and one count for the rest.
+    fn counts(&self, signals: &[Signal]) -> Vec<String> {
+        let schema = self.network.theory().schema();
+        let (mut letters, mut members) = (BTreeMap::<(InputId, usize), u8>::new(), Vec::new());
+        for &signal in signals {
+            match signal {
+                Signal::Unit(unit) => members.push(self.names[unit].clone()),
+                Signal::Measure(_) => members.push(self.network.describe(signal)),
+                Signal::Indicator(index) => match self.network.encoding().indicators()[index] {
+                    Indicator::Base { input, offset, base } => {
+                        *letters.entry((input, offset)).or_default() |= 1 << base
+                    }
+                    indicator => members.push(self.indicator(indicator)),
+                },
+            }
+        }
+        let letters: Vec<_> = letters.into_iter().collect();
+        let runs = letters.chunk_by(|(one, _), (next, _)| one.0 == next.0 && next.1 - one.1 <= LONGEST_GAP + 1);
+        let motifs = runs.filter_map(|run| {
+            let ((input, start), mut motif) = (run[0].0, String::new());
+            for &((_, offset), bases) in run {
+                motif.extend(std::iter::repeat_n('n', offset - start - motif.len()).chain([Bases(bases).letter()]));
+            }
+            let Kind::Dna(positions) = schema.input(input).kind else { return None };
+            Some(format!("matches({}[{}], \"{motif}\")", name(&schema.input(input).name), positions.position(start)))
+        });
+        (!members.is_empty()).then(|| format!("count({})", members.join(", "))).into_iter().chain(motifs).collect()
+    }
+
+    /// An indicator is off where its input is missing, so its condition must be false there and not unknown.
+    fn indicator(&self, indicator: Indicator) -> String {
+        let schema = self.network.theory().schema();
+        let (Indicator::Value(input, _) | Indicator::Between(input, ..)) = indicator else {
+            return indicator.describe(schema);
+        };
+        let (field, values) = (schema.input(input), schema.input(input).kind.value_names());
+        let condition = match indicator {
+            Indicator::Value(_, code) if field.kind != Kind::Bool => match values.get(usize::from(code)) {
+                Some(value) => format!("{} = {}", name(&field.name), compared_value(schema, value)),
+                None if values.is_empty() => format!("not missing({})", name(&field.name)),
+                None => {
+                    let listed: Vec<_> = values.iter().map(|value| print::value(value)).collect();
+                    format!("{} not in {{{}}}", name(&field.name), listed.join(", "))
+                }
+            },
+            _ => indicator.describe(schema),
+        };
+        let has_gaps = (0..self.table.rows()).any(|row| self.table.column(input).is_missing(row));
+        if has_gaps { format!("not missing({}) and {condition}", name(&field.name)) } else { condition }
+    }
+}
+
+/// The standard deviation of a term's number, unless it is a term that is counted.
+fn scale_of(term: &Term, network: &Network) -> Option<f64> {
+    let Signal::Measure(index) = term.signal else { return None };
+    if let Measure::Score(_, scale) = network.encoding().measures()[index] { Some(scale.deviation) } else { None }
+}
+
+/// The weight that is written as 1: about the lightest that is counted, unless the heaviest would then be too heavy.
+/// With nothing to count, it is the smallest factor of a number.
+fn step(terms: impl Iterator<Item = Term>, network: &Network) -> f64 {
+    let (numbers, counted): (Vec<_>, Vec<_>) = terms.partition(|term| scale_of(term, network).is_some());
+    let weights = counted.iter().map(|term| term.weight.abs());
+    let factors = numbers.iter().filter_map(|term| Some(term.weight.abs() / scale_of(term, network)?));
+    let lightest = weights.clone().reduce(f64::min).or(factors.reduce(f64::min)).unwrap_or(1.0);
+    weights.fold(lightest, |step, weight| step.max(weight / HEAVIEST))
+}
+
+fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+/// All that the guarantees and these measures use.
+fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = Measure>) -> HashSet<Node> {
+    let guarantees = theory.decision().guarantees.iter().map(|choice| Node::Condition(choice.condition));
+    let measured = measures.filter_map(|measure| match measure {
+        Measure::Step(condition) => Some(Node::Condition(condition)),
+        Measure::Score(Quantity::Derived(number), _) => Some(Node::Number(number)),
+        _ => None,
+    });
+    let (mut pending, mut kept): (Vec<_>, _) = (guarantees.chain(measured).collect(), HashSet::new());
+    while let Some(node) = pending.pop() {
+        if kept.insert(node) {
+            pending.extend(theory.operands(node));
+        }
+    }
+    kept
+}
+
+/// How many antecedents a theory has: its tests of inputs, its uses of predicates, and its comparisons without a count.
+pub(super) fn antecedents(theory: &Theory) -> usize {
+    let is_in_test = |node: Node| theory.tests().iter().any(|test| test.span.to(theory.span(node)) == test.span);
+    let counts = theory.numbers().filter(|(_, number)| matches!(number, Number::Count(_)));
+    let mut counts: Vec<_> = counts.map(|(id, _)| theory.span(Node::Number(id)).start).collect();
+    counts.sort_unstable();
+    let is_antecedent = |node: Node, condition: &Condition| match condition {
+        Condition::All(_) | Condition::Any(_) | Condition::Not(_) => false,
+        Condition::Compare { .. } => {
+            let span = theory.span(node);
+            counts.get(counts.partition_point(|&start| start < span.start)).is_none_or(|&start| start >= span.end)
+        }
+        _ => true,
+    };
+    let conditions = theory.conditions().map(|(id, condition)| (Node::Condition(id), condition));
+    conditions.filter(|&(node, condition)| is_antecedent(node, condition) && !is_in_test(node)).count()
+}

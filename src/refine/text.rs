@@ -1,0 +1,67 @@
+//! Applies edits to a theory's text, and breaks the lines that they make too long.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::Edit;
+use crate::syntax::{TokenKind, scan};
+
+const WIDTH: usize = 120;
+const INDENT: &str = "    ";
+
+/// A text after edits that are in order. Deletions may overlap.
+pub(super) fn edited(text: &str, edits: &[Edit]) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for edit in edits {
+        result += text.get(copied..edit.span.start as usize).unwrap_or_default();
+        result += &edit.text;
+        copied = copied.max(edit.span.end as usize);
+    }
+    result + &text[copied..]
+}
+
+/// The text with each long line broken, unless `original` has that line too.
+pub(super) fn wrapped(text: &str, original: &str) -> String {
+    let untouched: HashSet<&str> = original.lines().collect();
+    let line_break = if original.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut result = String::new();
+    for line in text.split_inclusive('\n') {
+        let mut rest = line;
+        if !untouched.contains(line.trim_end_matches(['\r', '\n'])) {
+            while let Some(at) = place_to_break(rest, WIDTH - if rest == line { 0 } else { INDENT.len() }) {
+                result.extend([rest[..at].trim_end(), line_break, INDENT]);
+                rest = &rest[at..];
+            }
+        }
+        result += rest;
+    }
+    result
+}
+
+/// Where a line that passes `width` should go on below: at the outermost joint that leaves it well filled.
+fn place_to_break(line: &str, width: usize) -> Option<usize> {
+    let tokens = scan(&line[..line.floor_char_boundary(2 * width)]);
+    tokens.iter().rfind(|token| !token.kind.is_comment()).filter(|last| last.span.end as usize > width)?;
+    let (mut depth, mut places) = (0, Vec::new());
+    for pair in tokens.windows(2).take_while(|pair| pair[1].span.start as usize <= width) {
+        depth += i32::from(pair[0].kind == TokenKind::Open) - i32::from(pair[0].kind == TokenKind::Close);
+        let binding = match (&line[pair[0].span.range()], &line[pair[1].span.range()]) {
+            (",", _) => 0,
+            (_, "or") => 1,
+            (_, "and") => 2,
+            (_, "+" | "-") if line[pair[1].span.end as usize..].starts_with(' ') => 3,
+            _ => continue,
+        };
+        let at = pair[1].span.start as usize;
+        places.push((at < width / 3, depth, binding, std::cmp::Reverse(at)));
+    }
+    places.into_iter().min().map(|place| place.3.0)
+}
+
+/// Terms that each follow ` + ` or ` - `, as a sum that can stand alone.
+pub(super) fn without_first_sign(terms: &str) -> String {
+    match terms.split_at_checked(" + ".len()) {
+        Some((" + ", rest)) => rest.to_owned(),
+        Some((_, rest)) => format!("-{rest}"),
+        None => "0".to_owned(),
+    }
+}

@@ -1,0 +1,106 @@
+//! Diagnosing: planted mistakes are found on their lines, right theories pass, and each finding's counts are true.
+
+#[path = "../../examples/planting/mod.rs"]
+mod planting;
+
+use insta::assert_snapshot;
+use kbann::diagnostic::Code;
+use kbann::learn::random;
+use kbann::refine::diagnose;
+use kbann::symbolic::Decider;
+use kbann::theory::Theory;
+use planting::{Mistake, Trial};
+
+use crate::generate::{self, Shape, parse};
+use crate::refine::{labelled_by, mislabelled};
+use crate::scratch::Scratch;
+use crate::{data, diagnostics};
+
+#[test]
+fn the_first_finding_is_on_the_planted_line() {
+    for (theory, table) in planting::cases() {
+        let trials = Mistake::ALL.iter().flat_map(|&mistake| (0..6).map(move |seed| (mistake, seed)));
+        let trials: Vec<_> = trials.filter_map(|(mistake, seed)| Trial::new(&theory, &table, mistake, seed)).collect();
+        let is_found = |trial: &&Trial| {
+            let findings = diagnose(&trial.theory, &trial.examples).findings;
+            findings.first().is_some_and(|first| trial.theory.source().line(first.diagnostic.span()) == trial.line)
+        };
+        let found = trials.iter().filter(is_found).count();
+        assert!(
+            trials.len() >= 30 && 10 * found >= 9 * trials.len(),
+            "{}: {found} of {}",
+            theory.source().name(),
+            trials.len()
+        );
+    }
+}
+
+#[test]
+fn a_right_theory_gets_no_finding_under_noise() {
+    for (theory, table) in planting::cases() {
+        for seed in 0..5 {
+            let diagnosis = diagnose(&theory, &planting::sample(&theory, &table, &mut random(seed, 1)));
+            assert!(diagnosis.errors > 10 && diagnosis.findings.is_empty(), "{:?}", diagnosis.findings);
+        }
+    }
+}
+
+#[test]
+fn on_random_theories_each_suggestion_fixes_and_breaks_the_rows_that_it_says() {
+    let mut checked = 0;
+    for seed in 0..240 {
+        let theory = generate::theory(seed, &Shape::default());
+        let examples =
+            mislabelled(&theory, generate::table(seed, theory.schema(), 200, [0.0, 0.1][seed as usize % 2]), seed);
+        let right = |theory: &Theory| -> Vec<bool> {
+            Decider::new(theory)
+                .answers(&examples.table)
+                .iter()
+                .zip(&examples.labels)
+                .map(|(own, label)| own == label)
+                .collect()
+        };
+        for finding in diagnose(&theory, &examples).findings {
+            let mut text = theory.source().text().to_owned();
+            finding
+                .diagnostic
+                .suggestion
+                .iter()
+                .rev()
+                .for_each(|edit| text.replace_range(edit.span.range(), &edit.text));
+            let pairs: Vec<_> = right(&theory).into_iter().zip(right(&parse(&text))).collect();
+            let counts = [(false, true), (true, false)].map(|kind| pairs.iter().filter(|&&pair| pair == kind).count());
+            assert_eq!(counts, [finding.fixes, finding.breaks], "seed {seed}: {}\n{text}", finding.diagnostic.message);
+            checked += 1;
+        }
+    }
+    assert!(checked > 150, "only {checked} findings");
+}
+
+#[test]
+fn each_code_s_example_gives_it_on_rows_that_follow_its_cure() {
+    let csv: String = (0..400).map(|row| format!("{},{},true\n", row / 2 % 100, row % 2)).collect();
+    for code in [Code::WrongConstant, Code::WrongCondition, Code::TooStrict, Code::TooLoose, Code::MissingRule] {
+        let [example, cure] = diagnostics::examples(code)[..] else { panic!("{code} needs an example and a cure") };
+        let cure = parse(cure);
+        let examples = labelled_by(&cure, data::examples_from(&format!("age,smoker,risk\n{csv}"), cure.schema()).table);
+        let codes =
+            |text: &str| Vec::from_iter(diagnose(&parse(text), &examples).findings.iter().map(|it| it.diagnostic.code));
+        assert_eq!(codes(example), [code]);
+        assert!(!codes(&example.replace("risk if", &format!("# allow({code})\nrisk if"))).contains(&code));
+    }
+}
+
+#[test]
+fn the_command_prints_rules_and_findings() {
+    let scratch = Scratch::new();
+    let call = "diagnose theories/financial-wrong-constants.rules examples/data/financial-test.csv";
+    assert_snapshot!(scratch.ok(call));
+    let report = scratch.json(call);
+    let mut lines: Vec<_> =
+        report["findings"].as_array().unwrap().iter().map(|it| it["line"].as_u64().unwrap()).collect();
+    lines.sort_unstable();
+    assert_eq!(lines, [8, 9, 10, 11]);
+    assert!(report["findings"][0]["message"].as_str().unwrap().contains("would fix"));
+    assert!(scratch.ok("diagnose theories/financial.rules examples/data/financial-test.csv").contains("no findings"));
+}

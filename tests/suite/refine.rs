@@ -1,0 +1,281 @@
+//! Refining: what it finds, what it leaves alone, and that the text it writes is the model that it scored.
+
+use insta::assert_snapshot;
+use kbann::evaluate::Confusion;
+use kbann::learn::random;
+use kbann::model::Expert;
+use kbann::refine::{ChangeKind, extract, network_in, refine, search};
+use kbann::schema::{Code, MISSING};
+use kbann::symbolic::Decider;
+use kbann::table::{Examples, Table};
+use kbann::theory::{Node, Theory};
+use kbann::train::{Recipe, TrainOptions, train};
+use rand::RngExt;
+
+use crate::generate::{self, Shape, parse};
+use crate::scratch::Scratch;
+use crate::{clients, data};
+
+fn errors(theory: &Theory, examples: &Examples) -> usize {
+    examples.rows() - Confusion::new(&examples.labels, &Decider::new(theory).answers(&examples.table)).correct()
+}
+
+/// A table with a theory's answers as its labels, and the first class where it has none.
+pub fn labelled_by(theory: &Theory, table: Table) -> Examples {
+    let labels =
+        Decider::new(theory).answers(&table).into_iter().map(|it| if it == MISSING { 0 } else { it }).collect();
+    Examples { table, labels, groups: None }
+}
+
+/// The financial advisor's declarations, before other rules.
+fn advisor(rules: &str) -> Theory {
+    parse(&format!(
+        "input savings, dependents, income, assets, annual_debt: number.\ninput earnings_steady: bool.\n\
+         output invest_stocks: bool.\n{rules}"
+    ))
+}
+
+/// `written`, refined on clients that `truth` labels, without its declarations.
+fn refined_towards(truth: &str, written: &str) -> String {
+    let truth = advisor(truth);
+    let examples = labelled_by(&truth, clients::examples(truth.schema(), 1000, 0, 0.0).table);
+    let refined = search(&advisor(written), &examples).theory;
+    assert_eq!(errors(&refined, &examples), 0, "{}", refined.source().text());
+    refined.source().text().split_inclusive('\n').skip(3).collect()
+}
+
+#[test]
+fn each_flawed_financial_theory_is_repaired() {
+    for flaw in ["expert-1", "expert-2", "expert-3", "expert-4", "wrong-constants"] {
+        let theory = data::theory(&format!("financial-{flaw}"));
+        let test = clients::examples(theory.schema(), 5000, 99, 0.0);
+        for (noise, most) in [(0.0, 0.005), (0.1, 0.012)] {
+            let wrong =
+                |seed| errors(&search(&theory, &clients::examples(theory.schema(), 1000, seed, noise)).theory, &test);
+            let share = (0..3).map(wrong).sum::<usize>() as f64 / 15_000.0;
+            assert!(share <= most, "{flaw} with noise {noise}: {share}");
+        }
+    }
+}
+
+#[test]
+fn wrong_constants_come_back_and_the_right_one_stays() {
+    let theory = data::theory("financial-wrong-constants");
+    let refinement = search(&theory, &clients::examples(theory.schema(), 1000, 0, 0.0));
+    assert!(refinement.changes.iter().all(|change| change.kind == ChangeKind::Constant));
+    assert_snapshot!(refinement.theory.source().text());
+}
+
+#[test]
+fn edits_keep_the_author_s_comments_brackets_and_style() {
+    let cases = [
+        (
+            "invest_stocks if income > 40000 and assets > 200000.",
+            "invest_stocks if income > 40000 # salary\n    and (dependents < 3) # few\n    and assets > 200000.\n",
+        ),
+        (
+            "invest_stocks if assets > 200000.",
+            "invest_stocks if (dependents < 3) and earnings_steady and assets > 200000.\n",
+        ),
+        (
+            "invest_stocks if (income > 50000 or assets > 600000) and earnings_steady.",
+            "invest_stocks if income > 50000 or assets > 600000. # rich\n",
+        ),
+        (
+            "invest_stocks if count(income > 45000, assets > 400000, earnings_steady) >= 2.",
+            "invest_stocks if income > 45000 and assets > 400000 and earnings_steady.\n",
+        ),
+        (
+            "invest_stocks if count(income > 45000, assets > 400000, earnings_steady) >= 2.",
+            "invest_stocks if count(income > 45000, assets > 400000, earnings_steady) >= 3.\n",
+        ),
+        ("invest_stocks if 35000 <= income < 50000.", "invest_stocks if 35_000 <= income < 58_000.\n"),
+        (
+            "invest_stocks if income > 50000.",
+            "invest_stocks if income > 50000.\ninvest_stocks if savings > 90000\n    and dependents > 2. # a guess\n",
+        ),
+        ("invest_stocks if income >= 25000 + 4000 * dependents.", "invest_stocks if income >= 25000.\n"),
+        ("invest_stocks if income > 50000 or assets > 600000.", "invest_stocks if income > 50000. # well paid\r\n"),
+        ("invest_stocks if income > 50000 and earnings_steady.", ""),
+    ];
+    let report = cases.map(|(truth, written)| format!("{written}=>\n{}", refined_towards(truth, written)));
+    assert_snapshot!(report.join("\n").replace('\r', "␍"));
+}
+
+#[test]
+fn a_fixed_rule_and_its_let_stay_even_when_they_are_wrong() {
+    let fixed = "let least = 20000.\nfixed paid if income > 2 * least.\n";
+    let text = refined_towards("invest_stocks if income > 50000.", &format!("{fixed}invest_stocks if paid.\n"));
+    assert!(text.starts_with(fixed), "{text}");
+}
+
+#[test]
+fn a_new_antecedent_on_a_column_with_gaps_leaves_no_answer_unknown() {
+    let theory = parse("input a, b: number.\noutput y: bool.\ny if a > 50.\n");
+    let row = |row: usize| match (row % 100, row * 7 % 53) {
+        (a, _) if row.is_multiple_of(7) => format!("{a},?,{}\n", a > 50),
+        (a, b) => format!("{a},{b},{}\n", a > 50 || b >= 40),
+    };
+    let examples = data::examples_from(&format!("a,b,y\n{}", (0..600).map(row).collect::<String>()), theory.schema());
+    let refined = search(&theory, &examples).theory;
+    assert!(refined.source().text().ends_with("y if not missing(b) and b >= 40.\n"), "{}", refined.source().text());
+    assert_eq!(errors(&refined, &examples), 0);
+}
+
+#[test]
+fn a_line_is_found_among_two_hundred_columns() {
+    let names: Vec<_> = (0..200).map(|column| format!("x{column}")).collect();
+    let theory = parse(&format!("input {}: number.\noutput y: bool.\n", names.join(", ")));
+    let random = &mut random(0, 0);
+    let mut row = |_| {
+        let cells: Vec<u32> = names.iter().map(|_| random.random_range(0..1000)).collect();
+        format!("{}{}\n", cells.iter().map(|cell| format!("{cell},")).collect::<String>(), cells[17] >= 2 * cells[140])
+    };
+    let csv = format!("{},y\n{}", names.join(","), (0..2000).map(&mut row).collect::<String>());
+    let examples = data::examples_from(&csv, theory.schema());
+    let [known, unseen] = [0..1000, 1000..2000].map(|rows| examples.select(&rows.collect::<Vec<_>>()));
+    assert!(errors(&search(&theory, &known).theory, &unseen) <= 5);
+}
+
+/// Labels come from an unrelated theory over the same columns, so that every kind of move has something to do.
+#[test]
+fn on_random_theories_the_text_bears_out_each_change_and_keeps_fixed_rules() {
+    let mut changed = 0;
+    for seed in 0..120 {
+        let theory = generate::theory(seed, &Shape::default());
+        let table = generate::table(
+            seed,
+            theory.schema(),
+            [0, 1, 70, 100, 130][seed as usize % 5],
+            [0.0, 0.1][seed as usize % 2],
+        );
+        let examples = mislabelled(&theory, table, seed);
+        let refinement = search(&theory, &examples);
+        let (before, after) = (errors(&theory, &examples), errors(&refinement.theory, &examples));
+        let both = format!("seed {seed}:\n{}\n{}", theory.source().text(), refinement.theory.source().text());
+        match &refinement.changes[..] {
+            [] => assert_eq!(refinement.theory.source().text(), theory.source().text()),
+            [only] => assert_eq!(before + only.breaks, after + only.fixes, "{both}"),
+            _ => assert!(after < before, "{both}"),
+        }
+        let fixed = |theory: &Theory| -> Vec<String> {
+            let formulas =
+                theory.formulas().filter(|it| it.1.fixed).map(|it| theory.print(Node::Number(it.1.definition)));
+            theory
+                .rules()
+                .filter(|it| it.1.fixed)
+                .map(|it| theory.source().slice(it.1.span).to_owned())
+                .chain(formulas)
+                .collect()
+        };
+        assert_eq!(fixed(&theory), fixed(&refinement.theory), "{both}");
+        changed += usize::from(!refinement.changes.is_empty());
+    }
+    assert!(changed > 30, "only {changed} theories changed");
+}
+
+/// The theory's answers, moved on by one class wherever one of its conditions holds.
+pub fn mislabelled(theory: &Theory, table: Table, seed: u64) -> Examples {
+    let truths = kbann::symbolic::Evaluator::of_every_condition(theory).evaluate(&table).truths;
+    let mut examples = labelled_by(theory, table);
+    for row in truths[seed as usize * 7 % truths.len()].holds.iter() {
+        examples.labels[row] = (examples.labels[row] + 1) % theory.schema().class_count() as Code;
+    }
+    examples
+}
+
+#[test]
+fn a_right_theory_is_left_alone_under_noise() {
+    let theory = data::theory("financial");
+    for seed in 0..5 {
+        let refined = refine(&theory, &clients::examples(theory.schema(), 1000, seed, 0.1), seed, &|_| {});
+        assert_eq!(refined.refinement.theory.source().text(), theory.source().text());
+    }
+}
+
+#[test]
+fn a_test_that_the_new_rules_fail_is_reported() {
+    let theory =
+        advisor("invest_stocks if income > 40000.\ntest \"modest\" given income = 45000 expect invest_stocks.\n");
+    let truth = advisor("invest_stocks if income > 50000.");
+    let examples = labelled_by(&truth, clients::examples(truth.schema(), 300, 0, 0.0).table);
+    assert_eq!(refine(&theory, &examples, 0, &|_| {}).broken_tests, ["modest"]);
+}
+
+#[test]
+fn mushrooms_need_at_most_four_rules_beside_odor() {
+    let text = data::theory_text("mushrooms");
+    let theory = parse(&text[..text.find("# Green spores").unwrap()]);
+    let Some(examples) = data::examples("mushroom.csv", theory.schema()) else { return };
+    let refined = refine(&theory, &examples, 0, &|_| {}).refinement.theory;
+    assert_eq!((errors(&theory, &examples), errors(&refined, &examples)), (120, 0));
+    assert!(refined.rules().len() <= 5);
+}
+
+#[test]
+fn the_command_writes_the_rules_that_it_scores() {
+    let scratch = Scratch::new();
+    let call = "refine theories/financial-expert-3.rules examples/data/financial-train.csv -o better.rules";
+    assert_snapshot!(scratch.ok(call));
+    let (report, scores) = (scratch.json(call), scratch.json("eval better.rules examples/data/financial-train.csv"));
+    assert_eq!(report["training_accuracy"], scores["accuracy"]);
+    assert!(report["cv_accuracy"].as_f64() > report["start_accuracy"].as_f64());
+    assert!(
+        scratch.fails("refine better.rules examples/data/financial-train.csv -o better.rules").contains("write over")
+    );
+    assert!(
+        scratch
+            .ok("refine theories/financial.rules examples/data/financial-train.csv -o same.rules")
+            .starts_with("no change")
+    );
+    assert_eq!(scratch.read("same.rules"), scratch.read("theories/financial.rules"));
+}
+
+#[test]
+fn rules_read_off_the_dna_networks_are_faithful_and_short() {
+    for name in ["promoters", "splice"] {
+        let theory = data::theory(name);
+        let Some(examples) = data::examples(&format!("{name}.csv"), theory.schema()) else { return };
+        let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
+        let Expert::Network(network) = train(&theory.into(), &examples, &options, &|_| {}).unwrap().expert else {
+            panic!()
+        };
+        let rules = extract(&network, &examples.table, 0).unwrap();
+        assert!(rules.fidelity >= 0.93 && rules.length <= 2 * rules.original_length, "{name}: {rules:?}");
+    }
+}
+
+#[test]
+fn rules_can_be_read_off_any_network() {
+    for seed in 0..24 {
+        let theory = generate::theory(seed, &Shape::default());
+        let examples = labelled_by(&theory, generate::table(seed, theory.schema(), 60, [0.0, 0.1][seed as usize % 2]));
+        let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
+        let Ok(trained) = train(&theory.clone().into(), &examples, &options, &|_| {}) else { continue };
+        let Expert::Network(network) = &trained.expert else { panic!() };
+        let rules = extract(network, &examples.table, 0).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let imitated = Examples { labels: trained.expert.answers(&examples.table), ..examples };
+        assert_eq!(rules.fidelity, (60 - errors(&rules.theory, &imitated)) as f64 / 60.0);
+    }
+}
+
+#[test]
+fn the_command_reads_rules_off_a_model() {
+    let scratch = Scratch::new();
+    scratch.ok("train theories/financial-wrong-constants.rules examples/data/financial-train.csv -o model.kbann --recipe network");
+    let report = scratch.json("refine model.kbann examples/data/financial-train.csv -o read.rules");
+    assert_eq!(
+        report["training_accuracy"],
+        scratch.json("eval read.rules examples/data/financial-train.csv")["accuracy"]
+    );
+    assert!(report["fidelity"].as_f64().unwrap() > 0.85, "{report}");
+}
+
+#[test]
+fn rules_are_read_off_a_network_inside_the_default_model() {
+    let theory = data::theory("financial-wrong-constants");
+    let examples = clients::examples(theory.schema(), 60, 0, 0.1);
+    let blend = train(&theory.into(), &examples, &TrainOptions::default(), &|_| {}).unwrap().expert;
+    let rules = extract(network_in(&blend).unwrap(), &examples.table, 0).unwrap();
+    assert!(rules.fidelity > 0.85, "{}", rules.fidelity);
+}
