@@ -4,7 +4,6 @@
 mod public;
 
 use divan::Bencher;
-use kbann::learn::compile_with_daid;
 use kbann::train::{Recipe, Splits, TrainOptions, cross_validate, train};
 
 fn main() {
@@ -26,10 +25,4 @@ fn promoters_110_network_fits(bencher: Bencher) {
 fn splice_fit(bencher: Bencher, recipe: Recipe) {
     let (theory, examples) = public::load("splice", "splice.csv").unwrap();
     bencher.bench(|| train(&theory, &examples, &options(recipe), &|_| {}).unwrap());
-}
-
-#[divan::bench(sample_count = 20)]
-fn splice_daid(bencher: Bencher) {
-    let (theory, examples) = public::load("splice", "splice.csv").unwrap();
-    bencher.bench(|| compile_with_daid(theory.theory().clone(), &examples).unwrap());
 }

@@ -1,0 +1,117 @@
+"""Training in JAX. A whole run is one compiled `lax.scan`, over inputs that are encoded and shuffled beforehand."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
+
+from measure import Report, fastest, serve
+from tables import arrays, one_hot
+
+# Arrays, or lists or dictionaries of them.
+Tree = Any
+Loss = Callable[..., Any]
+
+RANDOM = np.random.default_rng(0)
+
+
+def fit(loss: Loss, start: Tree, data: Tree, batch: int, epochs: float, rate: float) -> tuple[float, Tree]:
+    """Adam, at a rate that falls linearly to zero, with the penalty that kbann puts on a plain network's weights."""
+    rows = len(data[0])
+    steps = round(epochs * rows / batch)
+    order = np.concatenate([RANDOM.permutation(rows) for _ in range(int(epochs) + 2)])[: steps * batch]
+
+    def run(start: Tree, data: Tree, batches: Tree) -> Tree:
+        def step(state: Tree, now: Tree) -> tuple[Tree, None]:
+            (weights, first, second), (count, chosen) = state, now
+            gradient = jax.grad(loss)(weights, *(column.at[chosen].get(mode="promise_in_bounds") for column in data))
+            gradient = jax.tree.map(
+                lambda own, weight, anchor: own + stiffness(weight) / rows * (weight - anchor), gradient, weights, start
+            )
+            first = jax.tree.map(lambda mean, own: 0.9 * mean + 0.1 * own, first, gradient)
+            second = jax.tree.map(lambda mean, own: 0.999 * mean + 0.001 * own * own, second, gradient)
+            size = rate * (1 - (count - 1) / steps) * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
+            weights = jax.tree.map(
+                lambda weight, one, two: weight - size * one / (jnp.sqrt(two) + 1e-8), weights, first, second
+            )
+            return (weights, first, second), None
+
+        zeros = jax.tree.map(jnp.zeros_like, start)
+        return jax.lax.scan(step, (start, zeros, zeros), (jnp.arange(1.0, steps + 1), batches))[0][0]
+
+    compiled, arguments = jax.jit(run), jax.device_put((start, data, order.reshape(steps, batch).astype(np.int32)))
+    return fastest(lambda: jax.block_until_ready(compiled(*arguments)))
+
+
+def stiffness(weights: Tree) -> float:
+    return 0.001 if weights.ndim == 1 else float(0.002 * len(weights))
+
+
+def network(inputs: int, hidden: int, outputs: int) -> Tree:
+    def uniform(reach: float, *shape: int) -> NDArray[np.float32]:
+        return RANDOM.uniform(-reach, reach, shape).astype(np.float32)
+
+    first, second = uniform((3 / inputs) ** 0.5, inputs, hidden), uniform(0.5 / hidden**0.5, hidden, outputs)
+    return [first, uniform(0, hidden), second, uniform(0, outputs)]
+
+
+def sums(weights: Tree, inputs: Tree) -> Tree:
+    """The outputs' sums. Whole numbers are the places of the inputs that are on."""
+    first, first_bias, second, second_bias = weights
+    below = first.at[inputs].get(mode="promise_in_bounds").sum(axis=1) if inputs.dtype == np.int32 else inputs @ first
+    return jax.nn.sigmoid(below + first_bias) @ second + second_bias
+
+
+def standardised(inputs: NDArray[Any], like: NDArray[Any]) -> NDArray[np.float32]:
+    return np.asarray((inputs - like.mean(axis=0)) / like.std(axis=0), np.float32)
+
+
+def train(data: str, test: str, hidden: int, batch: int, epochs: float, rate: float) -> Report:
+    """On DNA, takes the faster of a dense product with one-hot rows and a gather of embeddings."""
+    (inputs, labels), (test_inputs, test_labels) = arrays(Path(data)), arrays(Path(test))
+    if inputs.dtype == np.int32:
+        forms = [(one_hot(inputs), one_hot(test_inputs)), (inputs, test_inputs)]
+    else:
+        forms = [(standardised(inputs, inputs), standardised(test_inputs, inputs))]
+    start, targets = network(forms[0][0].shape[1], hidden, 3), np.eye(3, dtype=np.float32)[labels]
+
+    def loss(weights: Tree, inputs: Tree, targets: Tree) -> Tree:
+        return -(jax.nn.log_softmax(sums(weights, inputs)) * targets).sum() / batch
+
+    reports = []
+    for seen, unseen in forms:
+        seconds, weights = fit(loss, start, (seen, targets), batch, epochs, rate)
+        accuracy = (sums(weights, unseen).argmax(axis=1) == test_labels).mean()
+        reports.append({"seconds": seconds, "accuracy": float(accuracy)})
+    return min(reports, key=lambda report: report["seconds"])
+
+
+def gate(data: str, test: str, opinions: str, hidden: int, networks: int, batch: int, epochs: float) -> Report:
+    """The competitive mixture: a softmax gate over given experts, whose answers are ready, and networks that learn."""
+    (inputs, labels), (test_inputs, test_labels), given = arrays(Path(data)), arrays(Path(test)), np.load(opinions)
+    width, experts = inputs.shape[1], given["data"].shape[1] + networks
+    start = {
+        "gate": [np.zeros((width, experts), np.float32), np.zeros(experts, np.float32)],
+        "networks": [network(width, hidden, 1) for _ in range(networks)],
+    }
+
+    def consult(weights: Tree, inputs: Tree, given: Tree) -> Tree:
+        learnt = [jax.nn.sigmoid(sums(own, inputs)) for own in weights["networks"]]
+        return jax.nn.softmax(inputs @ weights["gate"][0] + weights["gate"][1]), jnp.hstack([given, *learnt])
+
+    def loss(weights: Tree, inputs: Tree, given: Tree, labels: Tree) -> Tree:
+        trust, chances = consult(weights, inputs, given)
+        return -jnp.log((trust * jnp.exp(-((chances - labels[:, None]) ** 2) / 0.2)).sum(axis=1)).mean()
+
+    columns = (standardised(inputs, inputs), given["data"], labels.astype(np.float32))
+    seconds, weights = fit(loss, start, columns, batch, epochs, 0.1)
+    trust, chances = consult(weights, standardised(test_inputs, inputs), given["test"])
+    return {"seconds": seconds, "accuracy": float((((trust * chances).sum(axis=1) > 0.5) == test_labels).mean())}
+
+
+if __name__ == "__main__":
+    serve(train, gate)
