@@ -42,14 +42,14 @@ def clients(random: Random, rows: int) -> pl.DataFrame:
     return pl.DataFrame(numbers | {"earnings_steady": random.random(rows) < 0.7})
 
 
-def financial(rows: int, name: str = "financial") -> Path:
+def financial(rows: int, name: str = "data") -> Path:
     """Clients, labelled by the whole financial advisor."""
 
     def make(random: Random) -> pl.DataFrame:
         table = clients(random, rows)
         return table.hstack(advise(table.lazy()).collect())
 
-    return saved(f"{name}-{rows}", make)
+    return saved(f"financial-{name}-{rows}", make)
 
 
 def untidy(shape: str, rows: int) -> Path:
@@ -75,7 +75,7 @@ def untidy(shape: str, rows: int) -> Path:
     return saved(f"{shape}-{rows}", make, float_precision=2, **format)
 
 
-def sequences(rows: int, name: str = "sequences") -> Path:
+def sequences(rows: int, name: str = "data") -> Path:
     """Random DNA. Half of it has a splice junction's motif planted in it, with one base in seven left to chance."""
 
     def make(random: Random) -> pl.DataFrame:
@@ -86,10 +86,10 @@ def sequences(rows: int, name: str = "sequences") -> Path:
             np.copyto(bases[:, start : start + len(motif)], np.frombuffer(motif, np.uint8), where=planted)
         return pl.DataFrame({"sequence": pl.Series(bases.view("S60")[:, 0]).cast(pl.String), "class": CLASSES[classes]})
 
-    return saved(f"{name}-{rows}", make)
+    return saved(f"sequences-{name}-{rows}", make)
 
 
-def numbers(rows: int, columns: int, name: str = "numbers") -> Path:
+def numbers(rows: int, columns: int, name: str = "data") -> Path:
     """Numbers from 0 to 100, in three classes that one random network tells apart."""
 
     def make(random: Random) -> pl.DataFrame:
@@ -99,7 +99,7 @@ def numbers(rows: int, columns: int, name: str = "numbers") -> Path:
         classes = CLASSES[(hidden @ teacher.normal(size=(8, 3))).argmax(axis=1)]
         return pl.DataFrame({f"x{column}": values[:, column] for column in range(columns)} | {"class": classes})
 
-    return saved(f"{name}-{rows}-{columns}", make, float_precision=3)
+    return saved(f"numbers-{name}-{rows}-{columns}", make, float_precision=3)
 
 
 def mixed(rows: int, columns: int, values: int) -> Path:
