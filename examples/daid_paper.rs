@@ -24,8 +24,8 @@ struct Runs {
     epochs: Vec<f64>,
 }
 
-fn run(theory: &Expert, examples: &Examples, daid: bool) -> Outcome<Runs> {
-    let options = TrainOptions { recipe: Recipe::Classic, daid, ..TrainOptions::default() };
+fn run(theory: &Expert, examples: &Examples, recipe: Recipe, daid: bool) -> Outcome<Runs> {
+    let options = TrainOptions { recipe, daid, ..TrainOptions::default() };
     let repeats =
         cross_validate(theory, examples, &options, Splits { folds: 10, repeats: 11, train_rows: None }, &|_| {})?
             .repeats;
@@ -49,7 +49,8 @@ fn daid_s_effect() -> Outcome {
     grid.row(["table", "measure", "the paper, with DAID", "KBANN", "with DAID", "t", "p"]);
     for (name, [error, effort]) in papers {
         let (theory, examples) = public::load(name, &format!("{name}.csv"))?;
-        let (plain, guided) = (run(&theory, &examples, false)?, run(&theory, &examples, true)?);
+        let (plain, guided) =
+            (run(&theory, &examples, Recipe::Classic, false)?, run(&theory, &examples, Recipe::Classic, true)?);
         // The paper counts DAID itself as one epoch's work.
         let guided_effort: Vec<f64> = guided.epochs.iter().map(|epochs| epochs + 1.0).collect();
         let measures =
@@ -118,7 +119,7 @@ fn antecedent_noise() -> Outcome {
             let mut errors = Vec::new();
             for draw in 0..3 {
                 let noisy = with_noise(theory, sign * f64::from(tenths) / 10.0, &mut random(draw, 0))?;
-                errors.extend(run(&noisy, &examples, false)?.errors);
+                errors.extend(run(&noisy, &examples, Recipe::Classic, false)?.errors);
             }
             cells.push(format!("{:.1}", mean(&errors)));
         }
@@ -127,6 +128,7 @@ fn antecedent_noise() -> Outcome {
     println!(
         "Error on promoters, in %, with antecedents added or deleted (Figure 3), over three draws of noise\n\n{grid}"
     );
+    println!("A plain network: {:.1}\n", mean(&run(&expert, &examples, Recipe::Plain, false)?.errors));
     println!("The paper: error rises with either noise, and always more with deletions. A plain network is worse than");
     println!("KBANN with 50% added, and better than KBANN with 30% deleted.");
     Ok(())

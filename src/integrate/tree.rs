@@ -39,7 +39,8 @@ pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
         ranked.sort_by_cached_key(|&verdict| Reverse(rows.iter().filter(|&&row| right(verdict, row)).count()));
         let always_answers = ranked.iter().position(|verdict| matches!(verdict, Verdict::Answer(_)));
         ranked.truncate(always_answers.map_or(usize::MAX, |place| place + 1));
-        TreeNode::Leaf { verdicts: ranked, rows: rows.len() }
+        let correct = rows.iter().filter(|&&row| right(ranked[0], row)).count();
+        (TreeNode::Leaf { verdicts: ranked, rows: rows.len() }, correct)
     };
     let attributes = encoder.encoding.indicators().iter().copied().map(attribute).collect();
     let grower = Grower { features: encoder.encode(&examples.table), attributes, targets, target_count };
@@ -68,31 +69,33 @@ struct Grower {
 }
 
 impl Grower {
-    /// Adds the tree for these rows to `nodes`, and gives the place of its root.
+    /// Adds the tree for these rows to `nodes`, and gives its merit: two for each row that it gets right, less one a leaf.
     fn grow(
         &self,
         mut rows: Vec<usize>,
         depth: usize,
-        leaf: &impl Fn(&[usize]) -> TreeNode,
+        leaf: &impl Fn(&[usize]) -> (TreeNode, usize),
         nodes: &mut Vec<TreeNode>,
-    ) -> usize {
-        let place = nodes.len();
-        nodes.push(leaf(&rows));
-        let Some(values) = self.best_split(&rows).filter(|_| depth < DEEPEST) else { return place };
-        let mut branches = Vec::new();
+    ) -> isize {
+        let (place, (node, correct)) = (nodes.len(), leaf(&rows));
+        nodes.push(node);
+        let as_leaf = 2 * correct as isize - 1;
+        let may_gain = depth < DEEPEST && correct < rows.len();
+        let Some(values) = may_gain.then(|| self.best_split(&rows)).flatten() else { return as_leaf };
+        let (mut branches, mut as_split) = (Vec::new(), 0);
         for indicator in values {
             let taken = rows.extract_if(.., |row| self.features.on(*row).contains(&(indicator as u32))).collect();
-            branches.push(Branch { indicator, node: self.grow(taken, depth + 1, leaf, nodes) });
+            branches.push(Branch { indicator, node: nodes.len() });
+            as_split += self.grow(taken, depth + 1, leaf, nodes);
         }
-        let otherwise = self.grow(rows, depth + 1, leaf, nodes);
-        // A split whose leaves all start with the verdict that it would have had as a leaf changes nothing.
-        let first = |node: &TreeNode| if let TreeNode::Leaf { verdicts, .. } = node { Some(verdicts[0]) } else { None };
-        if nodes[place + 1..].iter().all(|node| first(node) == first(&nodes[place])) {
-            nodes.truncate(place + 1);
-        } else {
+        let otherwise = nodes.len();
+        as_split += self.grow(rows, depth + 1, leaf, nodes);
+        if as_split > as_leaf {
             nodes[place] = TreeNode::Split { branches, otherwise };
+        } else {
+            nodes.truncate(place + 1);
         }
-        place
+        as_split.max(as_leaf)
     }
 
     /// The values that get a branch, of the attribute whose split has the best gain ratio.

@@ -67,7 +67,7 @@ fn gradients_match_finite_differences() {
         circuit
             .weights
             .iter_mut()
-            .zip(&real)
+            .zip(&*real)
             .for_each(|(weight, real)| *weight += real * random.random_range(-0.1..0.1));
 
         let features = network.encoder.encode(&examples.table);

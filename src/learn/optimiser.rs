@@ -5,7 +5,7 @@ use rand::seq::SliceRandom;
 
 use super::Random;
 use super::ramps::Ramps;
-use crate::network::{AdamStep, Circuit, Features, Graph, Moments, Parameter, Pass, Role, Unit};
+use crate::network::{Adam, Circuit, Features, Floats, Graph, Parameter, Pass, Penalty, Role, Unit};
 use crate::schema::Code;
 
 /// How freely one weight moves.
@@ -17,13 +17,15 @@ pub(crate) struct Prior {
     pub stiffness: f32,
     /// The weight of a further penalty on `|weight − start|`.
     pub sparsity: f32,
+    /// Whether the penalties pull towards the start. Otherwise they pull towards zero.
+    pub is_anchored: bool,
 }
 
 impl Prior {
-    pub const FROZEN: Prior = Prior { pace: 0.0, stiffness: 0.0, sparsity: 0.0 };
+    pub const FROZEN: Prior = Prior { pace: 0.0, stiffness: 0.0, sparsity: 0.0, is_anchored: true };
 
     pub const fn tied(stiffness: f32) -> Prior {
-        Prior { pace: 1.0, stiffness, sparsity: 0.0 }
+        Prior { pace: 1.0, stiffness, sparsity: 0.0, is_anchored: true }
     }
 }
 
@@ -31,14 +33,11 @@ impl Prior {
 pub(crate) struct Learner {
     pub circuit: Circuit,
     pub pass: Pass,
-    gradient: Vec<f32>,
-    anchors: Vec<f32>,
-    stiffnesses: Vec<f32>,
-    /// Empty if all are zero.
-    sparsities: Vec<f32>,
-    paces: Vec<f32>,
+    gradient: Floats,
+    adam: Adam,
+    /// The labels of the last batch, side by side so that the loop over them is vectorised.
+    wanted: Vec<Code>,
     ramps: Vec<Ramps>,
-    moments: Moments,
 }
 
 impl Learner {
@@ -49,34 +48,40 @@ impl Learner {
         schedule: &Schedule,
         prior: impl Fn(&Unit, Parameter) -> Prior,
     ) -> Learner {
-        let prior = |unit: &Unit, parameter: Parameter| match unit.role {
-            Role::Fixed => Prior::FROZEN,
-            _ => prior(unit, parameter),
-        };
-        let wiring = &circuit.wiring;
-        let sparsities = wiring.pack(graph, |unit, parameter| prior(unit, parameter).sparsity / schedule.rows as f32);
-        Learner {
-            pass: Pass::new(wiring, schedule.batch),
-            gradient: vec![0.0; circuit.weights.len()],
-            anchors: circuit.weights.clone(),
-            stiffnesses: wiring.pack(graph, |unit, parameter| prior(unit, parameter).stiffness / schedule.rows as f32),
-            paces: wiring.pack(graph, |unit, parameter| prior(unit, parameter).pace),
-            sparsities: if sparsities.iter().any(|&own| own > 0.0) { sparsities } else { Vec::new() },
-            ramps: Vec::new(),
-            moments: Moments::new(circuit.weights.len()),
-            circuit,
-        }
+        Learner::with_ramps(circuit, graph, schedule, &prior, &[])
     }
 
-    /// Has the penalties and the steps act on the rises between these knots.
-    pub fn with_ramps(mut self, ramps: &[Ramps]) -> Learner {
-        let width = self.circuit.wiring.width;
-        for own in ramps.iter().filter(|_| width > 0) {
-            own.to_rises(&mut self.anchors, width);
-            own.rows(&mut self.paces, width)[..width].fill(0.0);
-            self.ramps.push(own.clone());
+    /// The same, with the penalties and the steps acting on the rises between these knots.
+    pub fn with_ramps(
+        circuit: Circuit,
+        graph: &Graph,
+        schedule: &Schedule,
+        prior: &dyn Fn(&Unit, Parameter) -> Prior,
+        ramps: &[Ramps],
+    ) -> Learner {
+        let (wiring, rows) = (&circuit.wiring, schedule.rows.max(1) as f32);
+        let pack = |part: &dyn Fn(Prior) -> f32| {
+            wiring
+                .pack(graph, |unit, own| part(if unit.role == Role::Fixed { Prior::FROZEN } else { prior(unit, own) }))
+        };
+        let (mut anchors, mut paces) = (pack(&|own| f32::from(own.is_anchored)), pack(&|own| own.pace));
+        anchors
+            .iter_mut()
+            .zip(&*circuit.weights)
+            .for_each(|(anchor, &weight)| *anchor = if *anchor > 0.0 { weight } else { 0.0 });
+        for own in ramps {
+            own.to_rises(&mut anchors, wiring.width);
+            own.rows(&mut paces, wiring.width)[..wiring.width].fill(0.0);
         }
-        self
+        let (stiffnesses, sparsities) = (&pack(&|own| own.stiffness / rows), &pack(&|own| own.sparsity / rows));
+        Learner {
+            pass: Pass::new(wiring, schedule.batch),
+            gradient: Floats::zeros(circuit.weights.len()),
+            adam: Adam::new(Penalty { anchors: &anchors, stiffnesses, sparsities, paces: &paces }),
+            ramps: ramps.to_vec(),
+            wanted: Vec::new(),
+            circuit,
+        }
     }
 
     pub fn forward(&mut self, features: &Features, rows: &[usize]) {
@@ -91,15 +96,7 @@ impl Learner {
             ramps.gradient_by_rises(&mut self.gradient, width);
             ramps.to_rises(&mut self.circuit.weights, width);
         });
-        self.moments.take(AdamStep {
-            weights: &mut self.circuit.weights,
-            gradient: &mut self.gradient,
-            anchors: &self.anchors,
-            stiffnesses: &self.stiffnesses,
-            sparsities: &self.sparsities,
-            paces: &self.paces,
-            rate,
-        });
+        self.adam.step(&mut self.circuit.weights, &mut self.gradient, rate);
         dispatch!(Level::new(), _simd => for ramps in &self.ramps {
             ramps.to_values(&mut self.circuit.weights, width);
         });
@@ -109,8 +106,11 @@ impl Learner {
     pub fn step_towards(&mut self, features: &Features, labels: &[Code], rows: &[usize], rate: f32) {
         self.forward(features, rows);
         let share = 1.0 / rows.len() as f32;
+        self.wanted.clear();
+        self.wanted.extend(rows.iter().map(|&row| labels[row]));
+        let wanted = &self.wanted[..rows.len()];
         self.pass.set_errors(rows.len(), |class, lane, probability, _| {
-            share * (probability - f32::from(usize::from(labels[rows[lane]]) == class))
+            share * (probability - f32::from(wanted[lane] == class as Code))
         });
         self.step(features, rows, rate);
     }

@@ -85,7 +85,7 @@ pub(crate) fn plain_prior(unit: &Unit, parameter: Parameter) -> Prior {
     match parameter {
         Parameter::LogGain => Prior::FROZEN,
         Parameter::Bias => Prior::tied(0.001),
-        Parameter::Link(_) => Prior::tied(0.002 * unit.links.len() as f32),
+        Parameter::Link(_) => Prior { is_anchored: false, ..Prior::tied(0.002 * unit.links.len() as f32) },
     }
 }
 

@@ -96,7 +96,7 @@ pub(crate) fn train_regularised(
     }
     let lesson = Lesson::new(&network, examples);
     let mut fit = |circuit, schedule: Schedule, prior: &dyn Fn(&Unit, Parameter) -> Prior, progress: Progress| {
-        let mut learner = Learner::new(circuit, network.graph(), &schedule, prior).with_ramps(&lesson.ramps);
+        let mut learner = Learner::with_ramps(circuit, network.graph(), &schedule, prior, &lesson.ramps);
         schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
         learner.circuit
     };

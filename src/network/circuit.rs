@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
-use super::kernels::LANES;
+use super::kernels::{Floats, LANES};
 use super::{Features, Graph, Link, Pass, Role, Signal, Unit};
 
 /// The most weights that a network may have: a few gigabytes while it trains.
@@ -123,8 +123,8 @@ impl Wiring {
     }
 
     /// An array laid out as the weights are, with a value for each parameter and 0 where there is none.
-    pub fn pack(&self, graph: &Graph, value: impl Fn(&Unit, Parameter) -> f32) -> Vec<f32> {
-        let mut packed = vec![0.0; self.offsets()[4]];
+    pub fn pack(&self, graph: &Graph, value: impl Fn(&Unit, Parameter) -> f32) -> Floats {
+        let mut packed = Floats::zeros(self.offsets()[4]);
         for (index, unit) in graph.units.iter().enumerate() {
             self.places(index, unit).for_each(|(place, parameter)| packed[place] = value(unit, parameter));
         }
@@ -135,7 +135,7 @@ impl Wiring {
 #[derive(Clone, Debug)]
 pub(crate) struct Circuit {
     pub wiring: Wiring,
-    pub weights: Vec<f32>,
+    pub weights: Floats,
 }
 
 impl Circuit {
@@ -172,11 +172,12 @@ impl Circuit {
 
     /// A row for each row, and a column for each class.
     pub fn probabilities(&self, features: &Features) -> Array2<f32> {
-        let mut probabilities = Array2::zeros((features.rows(), self.wiring.classes()));
+        let classes = self.wiring.classes();
+        let mut probabilities = Array2::zeros((features.rows(), classes));
+        let cells = probabilities.as_slice_mut().unwrap_or_default();
         self.forward_all(features, |rows, pass| {
-            let mut batch = probabilities.slice_axis_mut(Axis(0), (rows[0]..rows[0] + rows.len()).into());
-            for (class, mut column) in batch.columns_mut().into_iter().enumerate() {
-                column.iter_mut().zip(pass.probabilities(class)).for_each(|(cell, &probability)| *cell = probability);
+            for class in 0..classes {
+                rows.iter().zip(pass.probabilities(class)).for_each(|(row, &own)| cells[row * classes + class] = own);
             }
         });
         probabilities

@@ -12,7 +12,7 @@ use crate::table::Table;
 use crate::theory::Theory;
 
 /// The rows that one thread encodes and answers at a time.
-const SLAB: usize = 2048;
+const SLAB: usize = 512;
 
 /// A weight that DAID suggests for an added link, as a share of the weight of one of the unit's antecedents.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -111,8 +111,16 @@ impl Encoder {
         let rows = table.rows();
         let mut features =
             Features { on: Lists::new(rows), partly_on: Lists::new(rows), measures: self.measure(table) };
-        let columns: Vec<(InputId, &Column)> =
+        let mut columns: Vec<(InputId, &Column)> =
             (0..self.inputs as u32).map(InputId).map(|input| (input, &**table.column(input))).collect();
+        let most_on = |(_, column): &(_, &Column)| match column {
+            Column::Sequences { length, .. } => *length,
+            Column::Codes(_) => 1,
+            Column::Numbers(_) => 0,
+        };
+        features.on.items.reserve(rows * columns.iter().map(most_on).sum::<usize>());
+        // A number that is never missing has no indicator to turn on.
+        columns.retain(|(_, column)| !matches!(column, Column::Numbers(own) if own.iter().all(|own| !own.is_nan())));
         for row in 0..rows {
             for &(input, column) in &columns {
                 self.indicate(input, column, row, &mut features);
@@ -158,12 +166,14 @@ impl Encoder {
             Column::Codes(ref codes) if codes[row] != MISSING => on.push(self.encoding.value(input, codes[row]) as u32),
             Column::Sequences { length, ref bases } => {
                 let first = self.encoding.base(input, 0, 0) as u32;
-                let positions = bases[row * length..][..length].iter().zip((first..).step_by(4));
-                if positions.clone().fold(true, |plain, (bases, _)| plain & bases.is_power_of_two()) {
-                    on.extend(positions.map(|(bases, first)| first + bases.trailing_zeros()));
-                    return;
+                let positions = &bases[row * length..][..length];
+                if positions.iter().fold(0, |others, bases| others | bases & bases.wrapping_sub(1)) == 0 {
+                    // The place of a lone bit, in a form that the compiler can vectorise.
+                    let indicator =
+                        |(at, bit): (usize, &u8)| first + 4 * at as u32 + u32::from((bit >> 1) - (bit >> 3));
+                    return on.extend(positions.iter().enumerate().map(indicator));
                 }
-                for (&bases, first) in positions {
+                for (&bases, first) in positions.iter().zip((first..).step_by(4)) {
                     let indicators = || Bases(bases).members().map(|base| first + base as u32);
                     match indicators().count() {
                         1 => on.extend(indicators()),

@@ -1,12 +1,70 @@
 //! The inner loops that every network and every learner share, in SIMD chosen at run time.
 
+use std::ops::{Deref, DerefMut};
+
+use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x8};
 
 /// The floats in one vector. Batches and matrix rows are padded to a multiple of it.
 pub(super) const LANES: usize = 8;
 
 pub(super) type Vector = [f32; LANES];
+
+/// Floats that start on a vector's boundary, so that no vector of them straddles two cache lines.
+#[derive(Debug)]
+pub(crate) struct Floats {
+    padded: Vec<f32>,
+    start: usize,
+}
+
+impl Floats {
+    pub fn zeros(count: usize) -> Floats {
+        let mut padded = vec![0.0; count + LANES];
+        let start = padded.as_ptr().align_offset(size_of::<Vector>()).min(LANES);
+        padded.truncate(start + count);
+        Floats { padded, start }
+    }
+
+    #[inline(always)]
+    pub(super) fn vectors(&self) -> &[Vector] {
+        self.as_chunks().0
+    }
+
+    #[inline(always)]
+    pub(super) fn vectors_mut(&mut self) -> &mut [Vector] {
+        self.as_chunks_mut().0
+    }
+}
+
+impl From<&[f32]> for Floats {
+    fn from(floats: &[f32]) -> Floats {
+        let mut aligned = Floats::zeros(floats.len());
+        aligned.copy_from_slice(floats);
+        aligned
+    }
+}
+
+impl Clone for Floats {
+    fn clone(&self) -> Floats {
+        Floats::from(&self[..])
+    }
+}
+
+impl Deref for Floats {
+    type Target = [f32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f32] {
+        &self.padded[self.start..]
+    }
+}
+
+impl DerefMut for Floats {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.padded[self.start..]
+    }
+}
 
 /// Exponents are capped here: far past anything that a probability can show, and clear of the slow subnormal floats.
 const LARGEST_EXPONENT: f32 = 30.0;
@@ -35,18 +93,39 @@ pub(super) fn sigmoid<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     f32x8::splat(simd, 1.0) / (exp(simd, -x) + 1.0)
 }
 
-/// Calls a kernel on each stretch of a matrix row, with a length that is constant so that it stays in registers.
+/// Calls a kernel on each stretch of a matrix's lines, with a length that is constant so that it stays in registers.
 macro_rules! in_stretches {
     ($width:expr, $kernel:ident($($argument:expr),*)) => {
-        for start in (0..$width).step_by(4) {
-            match $width - start {
-                1 => $kernel::<S, 1>(start, $($argument),*),
-                2 => $kernel::<S, 2>(start, $($argument),*),
-                3 => $kernel::<S, 3>(start, $($argument),*),
-                _ => $kernel::<S, 4>(start, $($argument),*),
+        match $width {
+            1 => $kernel::<S, 1, true>(0, $($argument),*),
+            2 => $kernel::<S, 2, true>(0, $($argument),*),
+            3 => $kernel::<S, 3, true>(0, $($argument),*),
+            4 => $kernel::<S, 4, true>(0, $($argument),*),
+            width => {
+                for stretch in 0..width / 4 {
+                    $kernel::<S, 4, false>(4 * stretch, $($argument),*);
+                }
+                for start in width - width % 4..width {
+                    $kernel::<S, 1, false>(start, $($argument),*);
+                }
             }
         }
     };
+}
+
+/// The first `N` vectors of a line. Where that is the `WHOLE` line, finding it takes one comparison and no product.
+#[inline(always)]
+fn stretch_of<const N: usize, const WHOLE: bool>(matrix: &[Vector], width: usize, line: usize) -> &[Vector] {
+    if WHOLE { &matrix.as_chunks::<N>().0[line] } else { &matrix[line * width..][..N] }
+}
+
+#[inline(always)]
+fn stretch_of_mut<const N: usize, const WHOLE: bool>(
+    matrix: &mut [Vector],
+    width: usize,
+    line: usize,
+) -> &mut [Vector] {
+    if WHOLE { &mut matrix.as_chunks_mut::<N>().0[line] } else { &mut matrix[line * width..][..N] }
 }
 
 /// The indicators of one row: those that are 1, and those with another value.
@@ -56,17 +135,22 @@ pub(super) type Active<'a> = (&'a [u32], &'a [(u32, f32)]);
 #[inline(always)]
 pub(super) fn gather<S: Simd>(simd: S, matrix: &[Vector], active: Active, sums: &mut [Vector]) {
     #[inline(always)]
-    fn stretch<S: Simd, const N: usize>(start: usize, simd: S, matrix: &[Vector], active: Active, sums: &mut [Vector]) {
+    fn stretch<S: Simd, const N: usize, const WHOLE: bool>(
+        start: usize,
+        simd: S,
+        matrix: &[Vector],
+        active: Active,
+        sums: &mut [Vector],
+    ) {
         let (width, matrix) = (sums.len(), &matrix[start..]);
         let mut totals = [f32x8::splat(simd, 0.0); N];
         for &indicator in active.0 {
-            let first = indicator as usize * width;
-            for (total, weights) in totals.iter_mut().zip(&matrix[first..first + N]) {
+            for (total, weights) in totals.iter_mut().zip(stretch_of::<N, WHOLE>(matrix, width, indicator as usize)) {
                 *total += load(simd, weights);
             }
         }
         for &(indicator, value) in active.1 {
-            for (total, weights) in totals.iter_mut().zip(&matrix[indicator as usize * width..][..N]) {
+            for (total, weights) in totals.iter_mut().zip(stretch_of::<N, WHOLE>(matrix, width, indicator as usize)) {
                 *total += load(simd, weights) * value;
             }
         }
@@ -81,20 +165,25 @@ pub(super) fn gather<S: Simd>(simd: S, matrix: &[Vector], active: Active, sums: 
 #[inline(always)]
 pub(super) fn scatter<S: Simd>(simd: S, matrix: &mut [Vector], active: Active, changes: &[Vector]) {
     #[inline(always)]
-    fn stretch<S: Simd, const N: usize>(start: usize, simd: S, matrix: &mut [Vector], active: Active, all: &[Vector]) {
+    fn stretch<S: Simd, const N: usize, const WHOLE: bool>(
+        start: usize,
+        simd: S,
+        matrix: &mut [Vector],
+        active: Active,
+        all: &[Vector],
+    ) {
         let (width, matrix) = (all.len(), &mut matrix[start..]);
         let mut changes = [f32x8::splat(simd, 0.0); N];
         for (change, own) in changes.iter_mut().zip(&all[start..]) {
             *change = load(simd, own);
         }
         for &indicator in active.0 {
-            let first = indicator as usize * width;
-            for (change, weights) in changes.iter().zip(&mut matrix[first..first + N]) {
+            for (change, weights) in changes.iter().zip(stretch_of_mut::<N, WHOLE>(matrix, width, indicator as usize)) {
                 (load(simd, weights) + *change).store_array(weights);
             }
         }
         for &(indicator, value) in active.1 {
-            for (change, weights) in changes.iter().zip(&mut matrix[indicator as usize * width..][..N]) {
+            for (change, weights) in changes.iter().zip(stretch_of_mut::<N, WHOLE>(matrix, width, indicator as usize)) {
                 (load(simd, weights) + *change * value).store_array(weights);
             }
         }
@@ -119,70 +208,39 @@ pub(super) fn dot<S: Simd>(simd: S, left: &[Vector], right: &[Vector]) -> f32 {
     total.reduce_sum()
 }
 
-/// Adam's running means of each weight's gradient and of its square.
-#[derive(Clone, Debug)]
-pub(crate) struct Moments {
-    first: Vec<f32>,
-    second: Vec<f32>,
-    steps: i32,
-}
-
-/// One step of Adam on `loss + ½ Σ stiffness · (weight − anchor)²`. Every slice is laid out as the weights are.
-pub(crate) struct AdamStep<'a> {
-    pub weights: &'a mut [f32],
-    /// The loss's gradient, which the step clears.
-    pub gradient: &'a mut [f32],
-    pub anchors: &'a [f32],
-    pub stiffnesses: &'a [f32],
-    /// Empty, or for each weight the factor of a further penalty on `|weight − anchor|`.
-    pub sparsities: &'a [f32],
-    /// Each weight's share of the rate. Zero freezes it.
-    pub paces: &'a [f32],
-    pub rate: f32,
-}
-
-impl Moments {
-    const FIRST_DECAY: f32 = 0.9;
-    const SECOND_DECAY: f32 = 0.999;
-
-    pub fn new(weights: usize) -> Moments {
-        Moments { first: vec![0.0; weights], second: vec![0.0; weights], steps: 0 }
-    }
-
-    pub fn take(&mut self, step: AdamStep) {
-        self.steps = self.steps.saturating_add(1);
-        dispatch!(Level::new(), simd => self.update(simd, step));
-    }
-
-    #[inline(always)]
-    fn update<S: Simd>(&mut self, simd: S, step: AdamStep) {
-        let unbiased = (1.0 - Self::SECOND_DECAY.powi(self.steps)).sqrt() / (1.0 - Self::FIRST_DECAY.powi(self.steps));
-        let rate = step.rate * unbiased;
-        let weights = step.weights.as_chunks_mut::<LANES>().0;
-        let count = weights.len();
-        let gradients = &mut step.gradient.as_chunks_mut::<LANES>().0[..count];
-        let firsts = &mut self.first.as_chunks_mut::<LANES>().0[..count];
-        let seconds = &mut self.second.as_chunks_mut::<LANES>().0[..count];
-        let anchors = &step.anchors.as_chunks::<LANES>().0[..count];
-        let stiffnesses = &step.stiffnesses.as_chunks::<LANES>().0[..count];
-        let paces = &step.paces.as_chunks::<LANES>().0[..count];
-        let sparsities = step.sparsities.as_chunks::<LANES>().0;
-        for at in 0..count {
-            let weight = load(simd, &weights[at]);
-            let strain = weight - load(simd, &anchors[at]);
-            let mut gradient = strain.mul_add(load(simd, &stiffnesses[at]), load(simd, &gradients[at]));
-            if let Some(sparsities) = sparsities.get(at) {
-                // The sign of the strain, rounded off so that a weight at rest stays there.
-                gradient = (strain * 100.0).max(-1.0).min(1.0).mul_add(load(simd, sparsities), gradient);
-            }
-            let first = load(simd, &firsts[at]).mul_add(Self::FIRST_DECAY, gradient * (1.0 - Self::FIRST_DECAY));
-            // The small constant is Adam's ε, squared, and keeps the mean clear of the subnormal floats.
-            let squared = (gradient * (1.0 - Self::SECOND_DECAY)).mul_add(gradient, 1e-19);
-            let second = load(simd, &seconds[at]).mul_add(Self::SECOND_DECAY, squared);
-            (weight - load(simd, &paces[at]) * rate * first / second.sqrt()).store_array(&mut weights[at]);
-            first.store_array(&mut firsts[at]);
-            second.store_array(&mut seconds[at]);
-            gradients[at] = [0.0; LANES];
+/// Exchanges the rows and the columns of a square of vectors.
+#[inline(always)]
+pub(super) fn transpose<S: Simd>(mut rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = rows;
+        for half in 0..LANES / 2 {
+            (rows[2 * half], rows[2 * half + 1]) = before[half].interleave(before[half + LANES / 2]);
         }
     }
+    rows
+}
+
+/// `sums += Σ weight · line`, over the lines of `signals` that `sources` names.
+#[inline(always)]
+pub(super) fn add_links<S: Simd>(simd: S, signals: &[Vector], links: (&[usize], &[f32]), sums: &mut [Vector]) {
+    #[inline(always)]
+    fn stretch<S: Simd, const N: usize, const WHOLE: bool>(
+        start: usize,
+        simd: S,
+        signals: &[Vector],
+        links: (&[usize], &[f32]),
+        sums: &mut [Vector],
+    ) {
+        let mut totals = [f32x8::splat(simd, 0.0); N];
+        for (&source, &weight) in links.0.iter().zip(links.1) {
+            for (total, signal) in totals.iter_mut().zip(stretch_of::<N, WHOLE>(&signals[start..], sums.len(), source))
+            {
+                *total = load(simd, signal).mul_add(weight, *total);
+            }
+        }
+        for (total, sum) in totals.into_iter().zip(&mut sums[start..]) {
+            (total + load(simd, sum)).store_array(sum);
+        }
+    }
+    in_stretches!(sums.len(), stretch(simd, signals, links, sums));
 }

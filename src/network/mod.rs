@@ -1,5 +1,6 @@
 //! Knowledge-based networks: how rows become inputs, how rules become units, and how units are computed.
 
+mod adam;
 mod circuit;
 mod encoding;
 mod expert;
@@ -9,6 +10,7 @@ mod kernels;
 mod pass;
 mod translate;
 
+pub(crate) use adam::{Adam, Penalty};
 pub use circuit::TooLarge;
 pub(crate) use circuit::{Circuit, Net, Parameter};
 pub use encoding::{Encoding, Indicator, Measure, Quantity, Scale};
@@ -16,6 +18,6 @@ pub use expert::{Network, Suggestion, Training};
 pub(crate) use expert::{overrule, tilt};
 pub(crate) use features::{Encoder, Features, sides};
 pub use graph::{Graph, Link, Role, Signal, Unit};
-pub(crate) use kernels::{AdamStep, Moments};
+pub(crate) use kernels::Floats;
 pub(crate) use pass::Pass;
 pub(crate) use translate::{Translation, translate_exactly, translate_softly};

@@ -9,45 +9,51 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::circuit::Wiring;
-use super::kernels::{self, LANES, Vector, load};
+use super::kernels::{self, Floats, LANES, Vector, load};
 use super::{Circuit, Features, Role};
 
 /// Equally long lines of vectors.
 #[derive(Clone, Debug)]
 struct Lines {
-    vectors: Vec<Vector>,
+    floats: Floats,
     length: usize,
 }
 
 impl Lines {
     fn new(lines: usize, floats: usize) -> Lines {
         let length = floats.div_ceil(LANES);
-        Lines { vectors: vec![[0.0; LANES]; lines * length], length }
+        Lines { floats: Floats::zeros(lines * length * LANES), length }
     }
 
     #[inline(always)]
     fn line(&self, line: usize) -> &[Vector] {
-        &self.vectors[line * self.length..][..self.length]
+        &self.floats.vectors()[line * self.length..][..self.length]
     }
 
     #[inline(always)]
     fn line_mut(&mut self, line: usize) -> &mut [Vector] {
-        &mut self.vectors[line * self.length..][..self.length]
+        &mut self.floats.vectors_mut()[line * self.length..][..self.length]
     }
 
-    /// Copies the first `lines` lines and `floats` floats of `source`, with lines and floats exchanged.
+    /// Copies `source`, with lines and floats exchanged.
     #[inline(always)]
-    fn transpose(&mut self, source: &Lines, lines: usize, floats: usize) {
-        let (target, stride) = (self.vectors.as_flattened_mut(), self.length * LANES);
-        for line in 0..lines {
-            for (float, &value) in source.line(line).as_flattened()[..floats].iter().enumerate() {
-                target[float * stride + line] = value;
+    fn transpose<S: Simd>(&mut self, simd: S, source: &Lines) {
+        let (from, to) = (source.floats.vectors(), self.floats.vectors_mut());
+        for across in 0..source.length {
+            for down in 0..self.length {
+                let mut square = [f32x8::splat(simd, 0.0); LANES];
+                for (line, vector) in square.iter_mut().enumerate() {
+                    *vector = load(simd, &from[(down * LANES + line) * source.length + across]);
+                }
+                for (line, vector) in kernels::transpose(square).into_iter().enumerate() {
+                    vector.store_array(&mut to[(across * LANES + line) * self.length + down]);
+                }
             }
         }
     }
 
     fn matrix(&self, lines: usize) -> ArrayView2<'_, f32> {
-        matrix(self.vectors.as_flattened(), lines, self.length * LANES)
+        matrix(&self.floats, lines, self.length * LANES)
     }
 }
 
@@ -142,13 +148,13 @@ impl Pass {
 
     #[inline(always)]
     fn read_inputs<S: Simd>(&mut self, simd: S, circuit: &Circuit, features: &Features, rows: &[usize]) {
-        let Circuit { wiring, weights } = circuit;
+        let (wiring, weights) = (&circuit.wiring, &*circuit.weights);
         let (indicator_rows, measure_rows) = weights.split_at(wiring.offsets()[0]);
         for (lane, &row) in rows.iter().enumerate() {
             let active = (features.on(row), features.partly_on(row));
             kernels::gather(simd, indicator_rows.as_chunks().0, active, self.by_row.line_mut(lane));
         }
-        let (signals, lanes) = (self.signals.vectors.as_flattened_mut(), self.signals.length * LANES);
+        let (signals, lanes) = (&mut *self.signals.floats, self.signals.length * LANES);
         let measures = features.measures();
         let measures = measures.as_slice().unwrap_or_default();
         for (lane, &row) in rows.iter().enumerate() {
@@ -156,18 +162,17 @@ impl Pass {
                 signals[measure * lanes + lane] = value;
             }
         }
-        self.by_column.vectors.fill([0.0; LANES]);
-        self.by_column.transpose(&self.by_row, rows.len(), wiring.width);
+        self.by_column.transpose(simd, &self.by_row);
         if wiring.matrix_measures > 0 {
             let weights = matrix(measure_rows, wiring.matrix_measures, wiring.width);
-            let mut sums = matrix_mut(self.by_column.vectors.as_flattened_mut(), wiring.width, lanes);
+            let mut sums = matrix_mut(&mut self.by_column.floats, wiring.width, lanes);
             general_mat_mul(1.0, &weights.t(), &self.signals.matrix(wiring.matrix_measures), 1.0, &mut sums);
         }
     }
 
     #[inline(always)]
     fn activate<S: Simd>(&mut self, simd: S, circuit: &Circuit) {
-        let Circuit { wiring, weights } = circuit;
+        let (wiring, weights) = (&circuit.wiring, &*circuit.weights);
         let [_, links, biases, gains, _] = wiring.offsets();
         for (index, unit) in wiring.units.iter().enumerate() {
             let sums = self.sums.line_mut(index);
@@ -178,8 +183,9 @@ impl Pass {
                     None => bias.store_array(sum),
                 }
             }
-            for link in unit.links.clone() {
-                kernels::add_scaled(simd, sums, weights[links + link], self.signals.line(wiring.sources[link]));
+            if !unit.links.is_empty() {
+                let own = (&wiring.sources[unit.links.clone()], &weights[links + unit.links.start..]);
+                kernels::add_links(simd, self.signals.floats.vectors(), own, sums);
             }
             // Most gains are never trained, and an exponential would cost more than the rest of such a unit.
             let gain = if weights[gains + index] == 0.0 { 1.0 } else { weights[gains + index].exp() };
@@ -241,13 +247,14 @@ impl Pass {
     /// Carries the outputs' errors back to every unit.
     #[inline(always)]
     fn propagate<S: Simd>(&mut self, simd: S, circuit: &Circuit) {
-        let Circuit { wiring, weights } = circuit;
+        let (wiring, weights) = (&circuit.wiring, &*circuit.weights);
         let links = wiring.offsets()[1];
         let length = self.errors.length;
         let zero = f32x8::splat(simd, 0.0);
-        self.errors.vectors.fill([0.0; LANES]);
+        self.errors.floats.fill(0.0);
         for (index, unit) in wiring.units.iter().enumerate().rev() {
-            let (earlier, errors) = self.errors.vectors[..(index + 1) * length].split_at_mut(index * length);
+            let (earlier, errors) =
+                self.errors.floats.vectors_mut()[..(index + 1) * length].split_at_mut(index * length);
             for (error, activation) in errors.iter_mut().zip(self.signals.line(self.measures + index)) {
                 let (upstream, activation) = (load(simd, error), load(simd, activation));
                 if unit.role == Role::Free {
@@ -273,7 +280,6 @@ impl Pass {
     fn accumulate<S: Simd>(&mut self, simd: S, batch: Batch, descent: Option<f32>, target: &mut [f32]) {
         let Batch { wiring, features, rows } = batch;
         let [measure_rows, links, biases, gains, _] = wiring.offsets();
-        let mut columns = 0;
         for (index, unit) in wiring.units.iter().enumerate() {
             let errors = self.errors.line(index);
             let factor = match descent {
@@ -298,10 +304,9 @@ impl Pass {
                 for (scaled, error) in self.by_column.line_mut(column).iter_mut().zip(errors) {
                     (load(simd, error) * factor).store_array(scaled);
                 }
-                columns += 1;
             }
         }
-        self.by_row.transpose(&self.by_column, columns, rows.len());
+        self.by_row.transpose(simd, &self.by_column);
         for (lane, &row) in rows.iter().enumerate() {
             let active = (features.on(row), features.partly_on(row));
             kernels::scatter(simd, target.as_chunks_mut().0, active, self.by_row.line(lane));
