@@ -41,7 +41,7 @@ impl Refine {
         if let Expert::Rules(rules) = &expert {
             return self.correct(rules.theory(), &read(rules.theory())?, &destination);
         }
-        let network = refine::network_in(&expert).ok_or_else(|| {
+        let network = expert.network().ok_or_else(|| {
             Failure::in_file(&self.theory, "this model holds no network to read rules off")
                 .with_help(Some("give the `.rules` file, or a model from `kbann train --recipe network`"))
         })?;

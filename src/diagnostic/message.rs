@@ -63,6 +63,17 @@ impl Edit {
     pub fn new(span: Span, text: impl Into<String>) -> Edit {
         Edit { span, text: text.into() }
     }
+
+    /// A text after edits that are in order. Deletions may overlap.
+    pub fn apply(text: &str, edits: &[Edit]) -> String {
+        let (mut result, mut copied) = (String::new(), 0);
+        for edit in edits {
+            result += text.get(copied..edit.span.start as usize).unwrap_or_default();
+            result += &edit.text;
+            copied = copied.max(edit.span.end as usize);
+        }
+        result + &text[copied..]
+    }
 }
 
 impl Diagnostic {

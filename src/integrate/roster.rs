@@ -88,7 +88,7 @@ impl Roster {
     /// The panel, and each member's opinion of the rows.
     ///
     /// A learner is trained on all the rows, but its opinion of each comes from a twin that did not see that row: it
-    /// would seem surer than it is otherwise. If it is to learn `jointly` with a gate, it is only made ready.
+    /// would seem surer than it is otherwise. One that is to go on learning `jointly` with a gate needs no twins.
     pub(super) fn seat(
         &self,
         examples: &Examples,
@@ -104,7 +104,7 @@ impl Roster {
             let member = Member::new(name.clone(), expert, self.schema()).expect("the schema was merged from its own");
             let train = |rows: &Examples, job: usize| {
                 let random = &mut learn::random(options.seed, (1 + place * (FOLDS + 2) + job) as u64);
-                let network = self.train(candidate, &member.view_examples(rows), options, jointly, random)?;
+                let network = self.train(candidate, &member.view_examples(rows), options, random)?;
                 let mut trained = member.clone();
                 trained.expert = network.into();
                 Ok(trained)
@@ -136,7 +136,6 @@ impl Roster {
         candidate: &Candidate,
         examples: &Examples,
         options: &IntegrateOptions,
-        jointly: bool,
         random: &mut Random,
     ) -> Result<Network, TooLarge> {
         let (recipe, (network, epochs)) = match *candidate {
@@ -144,9 +143,6 @@ impl Roster {
                 "network",
                 learn::train_regularised(Start::Network(network), Design::NETWORK, examples, random, &|_| {})?,
             ),
-            Candidate::NewNetwork(hidden) if jointly => {
-                ("plain", (learn::plain_network(&self.base, hidden, &examples.table, random)?, 0.0))
-            }
             Candidate::NewNetwork(hidden) => (
                 "plain",
                 learn::train_plain(&self.base, Plain { hidden, batch: None, epochs: None }, examples, random, &|_| {})?,

@@ -20,7 +20,7 @@ pub use daid::compile_with_daid;
 pub(crate) use folds::out_of_fold;
 pub use folds::{Fold, stratified_folds, stratified_sample};
 pub(crate) use optimiser::{Learner, Prior, Schedule};
-pub(crate) use plain::{Layers, Plain, plain_network, plain_prior, train_plain};
+pub(crate) use plain::{Layers, Plain, plain_prior, train_plain};
 pub(crate) use regularised::{Design, train_regularised};
 pub(crate) use start::{Lesson, Start};
 

@@ -63,12 +63,7 @@ pub(crate) fn links_from_hidden(count: usize, random: &mut Random) -> impl Itera
 }
 
 /// An untrained network over a theory's inputs, which makes no use of its rules.
-pub(crate) fn plain_network(
-    theory: &Arc<Theory>,
-    hidden: usize,
-    table: &Table,
-    random: &mut Random,
-) -> Result<Network, TooLarge> {
+fn plain_network(theory: &Arc<Theory>, hidden: usize, table: &Table, random: &mut Random) -> Result<Network, TooLarge> {
     let schema = theory.schema();
     let mut encoding = Encoding::new(schema);
     encoding.add_scores(schema, table);

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayView1};
 
-use super::mixture::Combiner;
 use super::{ColumnExpert, Mixture};
-use crate::network::{Network, overrule};
+use crate::network::{Network, Role, Unit, overrule};
 use crate::schema::{Code, MISSING, Schema};
 use crate::symbolic::Decider;
 use crate::table::Table;
@@ -85,15 +84,14 @@ impl Expert {
         }
     }
 
-    /// The expert if it is a network, or else the network that counts most in its blend.
+    /// The expert if it is a network, or else the network in its mixture that has the fewest units from no rule.
     pub fn network(&self) -> Option<&Network> {
+        let unruly = |unit: &&Unit| matches!(unit.role, Role::Hidden | Role::Free);
         match self {
             Expert::Network(network) => Some(network),
             Expert::Mixture(mixture) => {
-                let Combiner::Weights(weights) = &mixture.combiner else { return None };
-                let members = mixture.panel().members().iter().zip(weights);
-                let networks = members.filter_map(|(member, weight)| Some((member.expert.network()?, weight)));
-                networks.max_by(|left, right| left.1.total_cmp(right.1)).map(|(network, _)| network)
+                let networks = mixture.panel().members().iter().filter_map(|member| member.expert.network());
+                networks.min_by_key(|network| network.graph().units.iter().filter(unruly).count())
             }
             Expert::Rules(_) | Expert::Column(_) => None,
         }

@@ -11,8 +11,8 @@ use super::outline::Outline;
 use super::pruning::{crisp_sums, pruned};
 use super::quorums::{Writer, antecedents};
 use crate::learn::{Random, random};
-use crate::model::{Expert, most_probable};
-use crate::network::{Network, Role};
+use crate::model::most_probable;
+use crate::network::Network;
 use crate::symbolic::Decider;
 use crate::table::{Column, Examples, Table};
 use crate::theory::{Rejected, Theory};
@@ -35,18 +35,6 @@ pub struct Extraction {
     pub length: usize,
     /// The same for the theory that the network was made from.
     pub original_length: usize,
-}
-
-/// The network that an expert is, or the one in a mixture that has the fewest units that come from no rule.
-pub fn network_in(expert: &Expert) -> Option<&Network> {
-    match expert {
-        Expert::Network(network) => Some(network),
-        Expert::Mixture(mixture) => {
-            let networks = mixture.panel().members().iter().filter_map(|member| network_in(&member.expert));
-            networks.min_by_key(|network| network.graph().units.iter().filter(|unit| unit.role == Role::Free).count())
-        }
-        _ => None,
-    }
 }
 
 /// Rules that imitate a network on rows like these, and are at most twice as long as its theory.

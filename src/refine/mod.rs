@@ -30,7 +30,7 @@ mod wording;
 
 pub use changes::{Change, ChangeKind};
 pub use diagnosis::{Diagnosis, RuleScore, diagnose};
-pub use extraction::{Extraction, extract, network_in};
+pub use extraction::{Extraction, extract};
 pub use findings::Finding;
 pub use search::{Refinement, search};
 pub use validation::{Refined, refine};

@@ -3,7 +3,6 @@
 use super::draft::Draft;
 use super::node::{Form, Gate, Logic, NodeId};
 use super::outline::encloses;
-use super::text::edited;
 use crate::diagnostic::{Edit, Span};
 use crate::syntax::scan;
 use crate::theory::print::number;
@@ -58,9 +57,9 @@ impl Draft<'_> {
         let inside = edits.iter().filter(|edit| encloses(span, edit.span)).map(|edit| {
             Edit::new(Span { start: edit.span.start - span.start, end: edit.span.end - span.start }, &edit.text)
         });
-        let text = edited(self.outline.theory.source().slice(span), &inside.collect::<Vec<_>>());
+        let text = Edit::apply(self.outline.theory.source().slice(span), &inside.collect::<Vec<_>>());
         let comments = scan(&text).into_iter().filter(|token| token.kind.is_comment());
-        let text = edited(&text, &comments.map(|comment| Edit::new(comment.span, "")).collect::<Vec<_>>());
+        let text = Edit::apply(&text, &comments.map(|comment| Edit::new(comment.span, "")).collect::<Vec<_>>());
         text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
     }
 

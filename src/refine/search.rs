@@ -5,8 +5,8 @@ use super::descent::Search;
 use super::draft::Draft;
 use super::outline::Outline;
 use super::rewrite::Anchor;
-use super::text::{edited, wrapped};
-use crate::diagnostic::Code;
+use super::text::wrapped;
+use crate::diagnostic::{Code, Edit};
 use crate::table::Examples;
 use crate::theory::Theory;
 
@@ -45,7 +45,7 @@ impl Draft<'_> {
     /// The edited text, checked. There is none if the edits take a theory past one of the language's limits.
     pub(super) fn theory(&self, comments: &[(Anchor, String)]) -> Option<Theory> {
         let source = self.outline.theory.source();
-        let text = wrapped(&edited(source.text(), &self.edits(comments)), source.text());
+        let text = wrapped(&Edit::apply(source.text(), &self.edits(comments)), source.text());
         let parsed = Theory::parse(source.name(), text);
         if let Err(rejected) = &parsed {
             debug_assert!(rejected.diagnostics.iter().any(|error| error.code == Code::PastLimit), "{rejected}");

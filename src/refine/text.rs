@@ -1,23 +1,11 @@
-//! Applies edits to a theory's text, and breaks the lines that they make too long.
+//! Tidies a theory's text after edits: breaks the lines that they make too long.
 
 use std::collections::HashSet;
 
-use crate::diagnostic::Edit;
 use crate::syntax::{TokenKind, scan};
 
 const WIDTH: usize = 120;
 const INDENT: &str = "    ";
-
-/// A text after edits that are in order. Deletions may overlap.
-pub(super) fn edited(text: &str, edits: &[Edit]) -> String {
-    let (mut result, mut copied) = (String::new(), 0);
-    for edit in edits {
-        result += text.get(copied..edit.span.start as usize).unwrap_or_default();
-        result += &edit.text;
-        copied = copied.max(edit.span.end as usize);
-    }
-    result + &text[copied..]
-}
 
 /// The text with each long line broken, unless `original` has that line too.
 pub(super) fn wrapped(text: &str, original: &str) -> String {

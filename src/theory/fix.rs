@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Checked;
-use crate::diagnostic::{Diagnostic, Edit, Source};
+use crate::diagnostic::{Diagnostic, Edit, Source, Span};
 
 /// Far more than any text needs, so that two fixes that undid each other could not hang.
 const MOST_PASSES: usize = 100;
@@ -24,12 +24,9 @@ pub fn fix(mut source: Source) -> Fixed {
         if fixed == 0 {
             break;
         }
-        let (mut text, mut copied) = (String::new(), 0);
-        for ((start, end), replacement) in edits {
-            text.extend([&source.text()[copied..start as usize], &replacement]);
-            copied = end as usize;
-        }
-        source = Source::new(source.name(), text + &source.text()[copied..]);
+        let edits: Vec<Edit> =
+            edits.into_iter().map(|((start, end), text)| Edit { span: Span { start, end }, text }).collect();
+        source = Source::new(source.name(), Edit::apply(source.text(), &edits));
         count += fixed;
     }
     Fixed { source, count }

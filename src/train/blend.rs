@@ -33,7 +33,8 @@ const MOST_ROWS_TO_REFINE: usize = 4000;
 const LEAST_WEIGHT: f32 = 0.02;
 
 const WRITTEN: &str = "rules as written";
-const NAMES: [&str; 3] = ["loose network", "refined rules", "tight network"];
+const TIGHT: &str = "tight network";
+const NAMES: [&str; 3] = ["loose network", "refined rules", TIGHT];
 
 /// The rows that the rules as written and each of those are credited with beforehand. A few dozen rows cannot tell
 /// the members apart, and with so few the tight network is the safest.
@@ -125,7 +126,7 @@ pub(super) fn train(
         members.push(member);
         unseen.push(opinion);
     }
-    let (mut weights, mut blended) = learn::blend(&unseen, &CREDITS, labels);
+    let (weights, mut blended) = learn::blend(&unseen, &CREDITS, labels);
     tilt(&mut blended, &class_weights);
 
     // Where the rules have no answer the blend gives one either way, so those rows say nothing for it.
@@ -137,10 +138,11 @@ pub(super) fn train(
     }
     written.guaranteed(&examples.table).into_iter().for_each(|answers| overrule(&mut blended, &answers));
 
-    let is_kept: Vec<bool> =
-        weights.iter().enumerate().map(|(at, &own)| own >= LEAST_WEIGHT || defers && at == 0).collect();
-    members = members.into_iter().zip(&is_kept).filter(|pair| *pair.1).map(|pair| pair.0).collect();
-    weights = weights.into_iter().zip(&is_kept).filter(|pair| *pair.1).map(|pair| pair.0).collect();
+    // The tight network always stays: it is the one that `show` and `refine` can read by rule name.
+    let is_kept = |(member, weight): &(Member, f32)| {
+        *weight >= LEAST_WEIGHT || member.name == TIGHT || defers && member.name == WRITTEN
+    };
+    let (members, weights): (Vec<_>, Vec<_>) = members.into_iter().zip(weights).filter(is_kept).unzip();
     let total: f32 = weights.iter().sum();
     let mixture = Mixture {
         panel: Panel { declarations: written.theory().clone(), members },

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use kbann::evaluate::Confusion;
 use kbann::learn::random;
 use kbann::model::Expert;
-use kbann::refine::{ChangeKind, extract, network_in, refine, search};
+use kbann::refine::{ChangeKind, extract, refine, search};
 use kbann::schema::{Code, MISSING};
 use kbann::symbolic::Decider;
 use kbann::table::{Examples, Table};
@@ -276,6 +276,6 @@ fn rules_are_read_off_a_network_inside_the_default_model() {
     let theory = data::theory("financial-wrong-constants");
     let examples = clients::examples(theory.schema(), 60, 0, 0.1);
     let blend = train(&theory.into(), &examples, &TrainOptions::default(), &|_| {}).unwrap().expert;
-    let rules = extract(network_in(&blend).unwrap(), &examples.table, 0).unwrap();
+    let rules = extract(blend.network().unwrap(), &examples.table, 0).unwrap();
     assert!(rules.fidelity > 0.85, "{}", rules.fidelity);
 }

@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Sort;
 use crate::diagnostic::{Source, Span};
@@ -32,7 +33,7 @@ pub struct Mention {
 
 #[derive(Default)]
 pub struct Index {
-    pub ast: Ast,
+    pub ast: Arc<Ast>,
     /// With comments.
     pub tokens: Vec<Token>,
     pub words: Vec<Word>,
@@ -57,7 +58,7 @@ impl Index {
             index.names.insert(symbol.name.clone(), index.words.len());
             index.words.push(Word { text: symbol.name.clone(), sort, kind: None, values: 0..0 });
         }
-        let ast = syntax::parse(source).0;
+        let ast = checked.ast.clone();
         index.tokens = syntax::scan(source.text());
         ast.statements.iter().for_each(|statement| index.declare(statement));
         ast.statements.iter().for_each(|statement| index.read(source, statement));

@@ -15,6 +15,7 @@ mod statements;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Condition, ConditionId, Decision, Number, NumberId, Theory};
 use crate::diagnostic::{self, Diagnostic, Source, Span};
@@ -31,6 +32,7 @@ pub struct Checked {
     /// In the order of the text.
     pub diagnostics: Vec<Diagnostic>,
     pub symbols: Vec<Symbol>,
+    pub ast: Arc<syntax::ast::Ast>,
 }
 
 impl Checked {
@@ -47,7 +49,7 @@ impl Checked {
         let Checker { theory, mut diagnostics, names, .. } = checker;
         diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
         let theory = if is_sound { Ok(order::sorted(theory)) } else { Err(theory.source) };
-        Checked { theory, diagnostics, symbols: names.into_symbols() }
+        Checked { theory, diagnostics, symbols: names.into_symbols(), ast: Arc::new(ast) }
     }
 
     pub fn source(&self) -> &Source {
