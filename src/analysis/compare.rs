@@ -9,7 +9,7 @@ use super::logic::{Encoding, Literal, Outcome, Scope, Solver};
 use super::numbers::ORDINARY;
 use crate::schema::InputId;
 use crate::symbolic::Decider;
-use crate::theory::{Condition, Theory, print};
+use crate::theory::{Condition, Number, Theory, print};
 
 /// The steps for each of the three scopes: a few seconds' work.
 const STEPS: usize = 100_000_000;
@@ -78,6 +78,7 @@ pub fn compare(first: &Theory, second: &Theory) -> Verdict {
         Ok(inputs) => inputs,
         Err(input) => return Verdict::Unknown(Doubt::Types { input }),
     };
+    let used = theories.map(inputs_in_use);
     let mut solver = Solver::new();
     let disagree = disagreement(theories, &inputs, &mut solver);
 
@@ -90,14 +91,17 @@ pub fn compare(first: &Theory, second: &Theory) -> Verdict {
             Outcome::Found(assignment) => {
                 let answers = [0, 1].map(|index| answer(theories[index], index, &inputs, &assignment));
                 if answers[0] != answers[1] {
-                    let row = inputs.row(&assignment);
+                    // Fewer inputs may prove that the answers differ, but which answers they are rests on all.
+                    let mut row = inputs.row(&assignment);
+                    for (binding, &is_used) in (0..2).flat_map(|side| inputs.bindings[side].iter().zip(&used[side])) {
+                        row.entries[binding.input].matters |= is_used;
+                    }
                     return Verdict::Differs(Difference { row, answers, same_on_complete_rows: proved.is_some() });
                 }
             }
             Outcome::Unknown => {}
         }
     }
-    let used = theories.map(categories_in_use);
     let refused = inputs.refused.iter().find(|refused| (0..2).any(|side| used[side][refused.inputs[side].index()]));
     match (proved, refused) {
         (Some(Scope::Every), None) => Verdict::Same,
@@ -131,14 +135,19 @@ fn answer(theory: &Theory, side: usize, inputs: &Inputs, assignment: &Assignment
     theory.schema().classes().get(usize::from(code)).map(|&class| class.to_owned())
 }
 
-fn categories_in_use(theory: &Theory) -> Vec<bool> {
+fn inputs_in_use(theory: &Theory) -> Vec<bool> {
     let mut used = vec![false; theory.schema().inputs.len()];
     let mut mark = |input: InputId| used[input.index()] = true;
     for (_, condition) in theory.conditions() {
         match *condition {
-            Condition::OneOf { input, .. } | Condition::Missing(input) => mark(input),
+            Condition::OneOf { input, .. } | Condition::Letter { input, .. } | Condition::Missing(input) => mark(input),
             Condition::CompareCategories { left, right, .. } => [left, right].into_iter().for_each(&mut mark),
             _ => {}
+        }
+    }
+    for (_, number) in theory.numbers() {
+        if let &Number::Input(input) = number {
+            mark(input);
         }
     }
     used

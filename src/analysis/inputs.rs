@@ -4,11 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::{Entry, Row, Value};
 use crate::schema::{Bases, Category, Code, Field, InputId, Kind, MISSING, Schema};
-use crate::table::{Column, ReadOptions, Table, read_table, write_cell};
+use crate::table::{Column, ReadOptions, Table, read_table, same_columns, write_cell};
 use crate::theory::{Cell, print};
 
 pub struct Inputs<'s> {
@@ -82,11 +82,10 @@ impl<'s> Inputs<'s> {
     /// The error is the name of an input that the two declare in ways that have no value in common.
     pub fn of_both(first: &'s Schema, second: &'s Schema) -> Result<Inputs<'s>, String> {
         let mut inputs = Inputs::of(first);
-        let places: HashMap<&str, InputId> = first.inputs_by_id().map(|(id, field)| (&*field.name, id)).collect();
         let mut bindings = Vec::new();
-        for (id, field) in second.inputs_by_id() {
-            bindings.push(match places.get(&*field.name) {
-                Some(&in_first) => inputs.share([in_first, id], field).ok_or_else(|| field.name.clone())?,
+        for ((id, field), place) in second.inputs_by_id().zip(same_columns(&first.inputs, &second.inputs)) {
+            bindings.push(match place {
+                Some(place) => inputs.share([InputId(place as u32), id], field).ok_or_else(|| field.name.clone())?,
                 None => inputs.declare(field),
             });
         }

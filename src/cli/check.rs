@@ -83,6 +83,8 @@ impl Check {
 
         let all = checked.iter().map(|(source, found)| (source, &found[..]));
         let printed = match self.format {
+            // An empty list would say that all is well with a file that could not be read.
+            _ if checked.is_empty() => Ok(()),
             Format::Text => Ok(()),
             Format::Json => terminal::print(format_args!("{:#}\n", diagnostic::to_json(all))),
             Format::Sarif => terminal::print(format_args!("{:#}\n", diagnostic::to_sarif(all))),

@@ -70,7 +70,15 @@ impl DataFlags {
         let read = table::read_examples(input, schema, &self.options());
         let (examples, skipped) = read.map_err(|error| table_failure(path, &error))?;
         note_skipped(path, skipped);
-        require_labels(path, examples.rows()).map(|()| examples)
+        require_labels(path, examples.rows())?;
+        if examples.labels.iter().all(|&label| label == examples.labels[0]) {
+            let class = schema.classes()[usize::from(examples.labels[0])];
+            terminal::note(format_args!(
+                "{}: every row has the class `{class}`, so no other can be learnt",
+                files::name(path)
+            ));
+        }
+        Ok(examples)
     }
 }
 
@@ -87,7 +95,10 @@ pub fn table_failure(path: &Path, error: &TableError) -> Failure {
     Failure::in_file(path, error).with_help(error.help())
 }
 
-pub fn note_skipped(path: &Path, Skipped { empty, unlabelled }: Skipped) {
+pub fn note_skipped(path: &Path, Skipped { titles, empty, unlabelled }: Skipped) {
+    if titles > 0 {
+        terminal::note(format_args!("{}: passed over {} above the header", files::name(path), count(titles, "line")));
+    }
     if empty > 0 {
         terminal::note(format_args!("{}: skipped {}", files::name(path), count(empty, "empty row")));
     }

@@ -45,6 +45,10 @@ fn read_bytes(path: &Path) -> Outcome<Vec<u8>> {
 }
 
 fn decode(path: &Path, bytes: &[u8]) -> Outcome<Source> {
+    if path.extension().is_some_and(|extension| extension == "csv" || extension == "tsv") {
+        let failure = Failure::in_file(path, "this is named as a table, and a theory is wanted here");
+        return Err(failure.with_help(Some("give the theory or the model first, and then the data")));
+    }
     let text = io::read_to_string(DecodeReaderBytes::new(bytes)).map_err(|_| {
         Failure::in_file(path, "this is neither a theory in UTF-8 nor a model file")
             .with_help(Some("if it is a theory, save it as UTF-8"))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::data::{self, DataFlags};
 use super::files::{self, Destination};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, terminal};
 use crate::model::{Expert, Threshold};
 use crate::present::{self, Extras, PredictError};
 use crate::table::ReadOptions;
@@ -49,6 +49,9 @@ pub struct ThresholdFlag {
 
 impl ThresholdFlag {
     pub fn of(&self, expert: &Expert) -> Outcome<Option<Threshold>> {
+        if self.threshold.is_some() && matches!(expert, Expert::Rules(_)) {
+            terminal::note("a theory is certain of its answers, so `--threshold` changes none; train it first");
+        }
         let parsed = self.threshold.as_ref().map(|text| Threshold::parse(text, expert)).transpose();
         parsed.map_err(|error| Failure::WrongCall(format!("`--threshold`: {error}")))
     }
@@ -58,6 +61,9 @@ impl Predict {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, &[&self.expert, &self.data])?;
         let expert = files::read_expert(&self.expert)?;
+        if self.predicates && matches!(expert, Expert::Mixture(_)) && expert.theory().rules().len() == 0 {
+            terminal::note("`--predicates` adds nothing for an integrated model; ask one of its theories");
+        }
         let input = files::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
         let threshold = self.threshold.of(&expert)?;

@@ -166,6 +166,9 @@ impl<'a> Signals<'a> {
         let name = shortened(&network.describe(source));
         match source {
             Signal::Indicator(first) => {
+                if let Indicator::Knot(input, _) = network.encoding().indicators()[first] {
+                    return fact(input);
+                }
                 let on = self.families[first].clone().filter(|&index| self.indicators[index] > 0.0);
                 let on: Vec<_> = on.map(|index| network.describe(Signal::Indicator(index))).collect();
                 if on.is_empty() { format!("not {name}") } else { on.join(" or ") }

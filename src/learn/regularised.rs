@@ -4,7 +4,7 @@
 
 use super::plain::{add_hidden_units, links_from_hidden};
 use super::{Learner, Lesson, Prior, Progress, Random, Schedule, Start};
-use crate::network::{Graph, Network, Parameter, Role, Signal, TooLarge, Unit};
+use crate::network::{Graph, Indicator, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::Examples;
 
 /// Gentle enough that a rule which is nearly met still has a gradient.
@@ -121,9 +121,15 @@ fn warm_up_prior(unit: &Unit, parameter: Parameter) -> Prior {
 fn with_free_units(network: Network, count: usize, random: &mut Random) -> Result<Network, TooLarge> {
     let (encoding, old) = (network.encoding(), network.graph());
     TooLarge::check((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
-    let ramps = Signal::Indicator(encoding.first_knot())..Signal::Measure(0);
+    // A gap that the rows never show must not meet a random weight later.
+    let starts_at_random = |input: &Signal| match *input {
+        Signal::Indicator(index) => {
+            !matches!(encoding.indicators()[index], Indicator::Missing(_) | Indicator::Knot(..))
+        }
+        _ => true,
+    };
     let mut graph = Graph { units: Vec::new(), outputs: old.outputs.iter().map(|unit| unit + count).collect() };
-    add_hidden_units(&mut graph, count, Role::Free, encoding.inputs().filter(|input| !ramps.contains(input)), random);
+    add_hidden_units(&mut graph, count, Role::Free, encoding.inputs().filter(starts_at_random), random);
     graph.units.iter_mut().for_each(|unit| unit.add_links(encoding.inputs().map(|input| (input, 0.0))));
     graph.units.extend(old.units.iter().cloned());
     for link in graph.units[count..].iter_mut().flat_map(|unit| &mut unit.links) {

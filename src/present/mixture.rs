@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Figures, Grid, Outline, count, percent};
+use super::{Figures, Grid, Outline, count};
 use crate::model::mixture::{Combiner, Gate, Tree, TreeNode, Verdict};
 use crate::model::{Expert, Mixture};
 use crate::network::Signal;
@@ -102,14 +102,8 @@ impl MixtureOutline<'_> {
     fn write_node(&self, tree: &Tree, node: usize, depth: usize, out: &mut impl Write) -> fmt::Result {
         let (branches, otherwise) = match &tree.nodes[node] {
             TreeNode::Leaf { verdicts, rows } => {
-                let share = percent(*rows as f64 / self.mixture.rows.max(1) as f64);
                 let verdict = verdicts.first().map(|&verdict| self.verdict(verdict)).unwrap_or_default();
-                return writeln!(
-                    out,
-                    "{}{verdict}  ({}, {share})",
-                    if depth > 0 { " " } else { "" },
-                    count(*rows, "row")
-                );
+                return writeln!(out, "{}{verdict}  ({})", if depth > 0 { " " } else { "" }, count(*rows, "row"));
             }
             TreeNode::Split { .. } if depth > 100 => return writeln!(out, " …"),
             TreeNode::Split { branches, otherwise } => (branches, *otherwise),

@@ -90,13 +90,21 @@ impl Outline<'_> {
             writeln!(out, "\nthese rules overrule the network:")?;
             guarantees.iter().try_for_each(|rule| writeln!(out, "  {rule}"))?;
         }
-        for unit in &network.graph().units {
+        let (free, named): (Vec<&Unit>, _) = network.graph().units.iter().partition(|unit| unit.role == Role::Free);
+        for unit in named {
             let (gain, kind) = (unit.log_gain.exp(), role_name(unit.role));
             writeln!(out, "\n{}  [{kind}, bias {:+.2}]", unit.name, gain * unit.bias)?;
             for link in self.shown_links(unit) {
                 let note = if link.added { "  (added)" } else { "" };
                 writeln!(out, "  {:+7.2}  {}{note}", gain * link.weight, source_name(network, link.from))?;
             }
+        }
+        if !free.is_empty() {
+            writeln!(
+                out,
+                "\n{} come from no rule; `--format json` lists their links",
+                count(free.len(), "hidden unit")
+            )?;
         }
         if !network.suggestions().is_empty() {
             let mut grid = Grid::new(2);

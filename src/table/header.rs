@@ -152,11 +152,15 @@ fn best_match(lines: impl Iterator<Item = Vec<Candidate>>, wanted: &[&str]) -> O
         (names.filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len(), reading)
     };
     let mut best: Option<(usize, Candidate)> = None;
+    let mut above = FullRows::default();
     for readings in lines {
         // Among equals the widest, and then the first of the separators.
         let on_this_line =
             readings.into_iter().map(scored).rev().max_by_key(|(found, reading)| (*found, reading.cells.len()));
         let Some((found, reading)) = on_this_line else { continue };
+        if above.continues_with(&reading) {
+            continue;
+        }
         // Among equal lines the first, unless it has the one cell of a title.
         let rank = |found: usize, reading: &Candidate| (found, reading.cells.len() > 1);
         if best.as_ref().is_none_or(|(most, best)| rank(found, &reading) > rank(*most, best)) {
@@ -167,6 +171,24 @@ fn best_match(lines: impl Iterator<Item = Vec<Candidate>>, wanted: &[&str]) -> O
         }
     }
     best
+}
+
+/// The latest run of lines that have equally many cells, and none of them empty.
+#[derive(Default)]
+struct FullRows {
+    count: usize,
+    width: usize,
+    end: usize,
+}
+
+impl FullRows {
+    /// Whether this next line is a row of a table that has begun above, and so no header, whatever words it holds.
+    fn continues_with(&mut self, line: &Candidate) -> bool {
+        let count = if (line.start, line.cells.len()) == (self.end, self.width) { self.count } else { 0 };
+        let is_full = line.cells.len() > 1 && !line.cells.iter().any(String::is_empty);
+        *self = FullRows { count: if is_full { count + 1 } else { 0 }, width: line.cells.len(), end: line.end };
+        count > 1 || count == 1 && line.cells.iter().any(|cell| cell.parse().is_ok_and(f64::is_finite))
+    }
 }
 
 impl Candidate {

@@ -31,5 +31,5 @@ pub use number::Decimal;
 pub use options::ReadOptions;
 pub use read::{Batch, Skipped, read_examples, read_table, stream_examples, stream_table};
 pub use survey::{Survey, SurveyedColumn, Unusable, survey};
-pub(crate) use text::{fold_name, fold_value};
+pub(crate) use text::{fold_name, fold_value, same_columns};
 pub use write::{Kept, write_cell};

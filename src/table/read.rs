@@ -22,6 +22,8 @@ use crate::schema::{InputId, Kind, MISSING, Schema};
 /// The rows that were left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Skipped {
+    /// Lines above the header.
+    pub titles: usize,
     pub empty: usize,
     pub unlabelled: usize,
 }
@@ -82,7 +84,7 @@ pub fn stream_table<T: Send, E: From<TableError> + Send>(
         Ok(work(Batch { table, kept }))
     };
     let empty = reader.stream(most_rows(schema), work, sink)?;
-    Ok(Skipped { empty, unlabelled: 0 })
+    Ok(Skipped { titles: plan.titles, empty, unlabelled: 0 })
 }
 
 /// As [`stream_table`], for the rows that have a label.
@@ -107,7 +109,7 @@ pub fn stream_examples<T: Send, E: From<TableError> + Send>(
         unlabelled += left_out;
         result.map_or(Ok(()), &mut sink)
     })?;
-    Ok(Skipped { empty, unlabelled })
+    Ok(Skipped { titles: plan.titles, empty, unlabelled })
 }
 
 /// A hash of a cell, in any letter case. Should two collide, their groups merely share a fold.
@@ -162,6 +164,7 @@ struct Plan<'a> {
     converters: Vec<Converter<'a>>,
     kept: Vec<(usize, Option<Arc<Vocabulary>>)>,
     group: Option<usize>,
+    titles: usize,
     notation: Notation,
 }
 
@@ -202,7 +205,7 @@ impl<'a> Plan<'a> {
         }
         let notation = options.notation(&header, || reader.sample(), &number_columns(&converters));
         let group = options.group.as_ref().map(|name| bind(name, Role::Kept)).transpose()?;
-        Ok((Plan { converters, kept, group, notation }, reader))
+        Ok((Plan { converters, kept, group, titles: header.line.map_or(0, |line| line - 1), notation }, reader))
     }
 
     fn convert(&self, rows: &Rows) -> Result<Vec<Column>, TableError> {

@@ -1,6 +1,9 @@
 //! When two pieces of text count as the same name or value, and which one a misspelling is nearest to.
 
+use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
+
+use crate::schema::Field;
 
 /// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
 pub fn trim(bytes: &[u8]) -> &[u8] {
@@ -44,4 +47,18 @@ pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>)
     let scored =
         candidates.into_iter().map(|name| (strsim::normalized_damerau_levenshtein(&written, &start(name)), name));
     scored.filter(|&(likeness, _)| likeness >= 0.5).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, name)| name)
+}
+
+/// Where each of `fields` is among `others`, found as columns are: by its exact name, else by a loose one.
+pub fn same_columns(others: &[Field], fields: &[Field]) -> Vec<Option<usize>> {
+    let exact: HashMap<&str, usize> = others.iter().enumerate().map(|(place, field)| (&*field.name, place)).collect();
+    let mut loose: HashMap<String, usize> =
+        others.iter().enumerate().map(|(place, field)| (fold_name(&field.name), place)).collect();
+    for field in fields.iter().filter(|field| exact.contains_key(&*field.name)) {
+        loose.remove(&fold_name(&field.name));
+    }
+    fields
+        .iter()
+        .map(|field| exact.get(&*field.name).copied().or_else(|| loose.remove(&fold_name(&field.name))))
+        .collect()
 }

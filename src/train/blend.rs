@@ -142,7 +142,9 @@ pub(super) fn train(
     let is_kept = |(member, weight): &(Member, f32)| {
         *weight >= LEAST_WEIGHT || member.name == TIGHT || defers && member.name == WRITTEN
     };
-    let (members, weights): (Vec<_>, Vec<_>) = members.into_iter().zip(weights).filter(is_kept).unzip();
+    let mut kept: Vec<(Member, f32)> = members.into_iter().zip(weights).filter(is_kept).collect();
+    kept[usize::from(defers)..].sort_by(|left, right| right.1.total_cmp(&left.1));
+    let (members, weights): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
     let total: f32 = weights.iter().sum();
     let mixture = Mixture {
         panel: Panel { declarations: written.theory().clone(), members },
@@ -157,7 +159,8 @@ pub(super) fn train(
     };
     // Networks that were trained before may have seen any of these rows.
     let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
-    let out_of_fold = is_fresh.then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
+    let out_of_fold =
+        (is_fresh && folds.len() > 1).then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
     Ok(Trained { expert: mixture.into(), epochs, out_of_fold })
 }
 

@@ -1,5 +1,6 @@
 //! What users may ask of training, and what can be wrong with it.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::network::TooLarge;
@@ -55,7 +56,7 @@ pub enum TrainError {
     TooFew { folds: usize, found: usize, kind: &'static str },
     #[error("cannot train on {wanted} rows: a fold leaves only {rows}")]
     SampleTooLarge { wanted: usize, rows: usize },
-    #[error("a class's weight must lie between 0.000001 and 1000000, and {0} does not")]
+    #[error("a class's weight must lie between 1e-6 and 1e6, and {0:e} does not")]
     BadWeight(f64),
     #[error(transparent)]
     UnknownClass(#[from] UnknownClass),
@@ -80,6 +81,8 @@ impl TrainError {
     }
 }
 
+const WEIGHTS: RangeInclusive<f64> = 1e-6..=1e6;
+
 /// How much an error on a row of each class costs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum ClassWeights {
@@ -98,7 +101,7 @@ impl FromStr for ClassWeights {
     fn from_str(text: &str) -> Result<ClassWeights, &'static str> {
         let pair = |pair: &str| {
             let (class, weight) = pair.rsplit_once('=')?;
-            Some((class.trim().to_string(), weight.trim().parse().ok()?))
+            Some((class.trim().to_string(), weight.trim().parse().ok().filter(|weight| WEIGHTS.contains(weight))?))
         };
         match text {
             "balanced" => Ok(ClassWeights::Balanced),
@@ -107,7 +110,7 @@ impl FromStr for ClassWeights {
                 .map(pair)
                 .collect::<Option<_>>()
                 .map(ClassWeights::Named)
-                .ok_or("give `balanced`, or a list such as `sick=5,well=1`"),
+                .ok_or("give `balanced`, or a list such as `sick=5,well=1` with weights from 1e-6 to 1e6"),
         }
     }
 }
@@ -128,7 +131,7 @@ impl ClassWeights {
             }
             ClassWeights::Named(named) => {
                 for (name, weight) in named {
-                    if !(1e-6..=1e6).contains(weight) {
+                    if !WEIGHTS.contains(weight) {
                         return Err(TrainError::BadWeight(*weight));
                     }
                     weights[usize::from(schema.class_named(name)?)] = *weight;

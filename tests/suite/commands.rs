@@ -145,3 +145,32 @@ fn a_closed_pipe_ends_quietly() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
+
+#[test]
+fn a_row_of_data_is_never_taken_for_the_header() {
+    let scratch = Scratch::new();
+    scratch.write("t.rules", "input x: number. output y: bool. y if x > 2.");
+    for table in ["z,w\n1,2\nx,3\n5,4\n", "z,w\nx,3\n5,4\n", "z,w\na,b\nx,c\n5,d\n"] {
+        assert!(scratch.write("t.csv", table).fails("predict t.rules t.csv").contains("no column `x`"), "{table}");
+    }
+    let titled = scratch.run_with_input("predict t.rules -", "Made on,Monday\nx,w\n5,4\n");
+    assert!(titled.stdout == "y\ntrue\n" && titled.stderr.contains("passed over 1 line"), "{titled:?}");
+}
+
+#[test]
+fn fixing_never_guesses_how_a_comma_binds_and_never_joins_words() {
+    let scratch = Scratch::new();
+    let theory = |rule: &str| format!("input a, b, c: bool. input x: number. output y: bool.\n{rule}\n");
+    scratch.write("t.rules", theory("y if a, b or c.")).fails("check --fix t.rules");
+    assert_eq!(scratch.read("t.rules"), theory("y if a, b or c."));
+    scratch.write("t.rules", theory("y if x > 5.and a.")).ok("check --fix t.rules");
+    assert_eq!(scratch.read("t.rules"), theory("y if x > 5 and a."));
+}
+
+#[test]
+fn training_on_one_class_or_one_row_says_so_and_claims_no_score() {
+    let scratch = Scratch::new();
+    scratch.write("one.csv", clients::csv(1, 1, 0.0));
+    let run = scratch.run(&format!("train {WRONG} one.csv -o m.kbann"));
+    assert!(run.stderr.contains("every row has the class") && !run.stdout.contains("left out"), "{run:?}");
+}

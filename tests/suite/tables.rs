@@ -160,7 +160,7 @@ fn an_exact_name_wins_over_a_like_one() {
 #[test]
 fn rows_that_are_left_out_are_counted() {
     let (read, skipped) = examples(CLIENTS, "income,home town,ok\n1,Oslo,\n\n,,\n2,Oslo,?\n3,Oslo,no\n").unwrap();
-    assert_eq!((read.table.numbers(FIRST), skipped), (&[3.0][..], Skipped { empty: 2, unlabelled: 2 }));
+    assert_eq!((read.table.numbers(FIRST), skipped), (&[3.0][..], Skipped { titles: 0, empty: 2, unlabelled: 2 }));
     assert_eq!(codes("bool", "x\ntrue\n\nfalse\n"), [1, MISSING, 0]);
 }
 

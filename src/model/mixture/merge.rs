@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::schema::{Category, Field, Kind, Schema, Value};
-use crate::table::{fold_name, fold_value};
+use crate::table::{fold_name, fold_value, same_columns};
 use crate::theory::{Rejected, Theory, print};
 
 /// Two declarations that cannot describe one column.
@@ -23,7 +23,7 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
             return Err(clash("output", (first, &first.schema().output), (theory, output)));
         };
         merged.output.kind = kind;
-        let places = places(&merged.inputs, &theory.schema().inputs);
+        let places = same_columns(&merged.inputs, &theory.schema().inputs);
         for (field, place) in theory.schema().inputs.iter().zip(places) {
             let Some(place) = place else {
                 merged.inputs.push(field.clone());
@@ -35,20 +35,6 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
         }
     }
     Ok(merged)
-}
-
-/// Where each of `fields` is among `merged`, found as columns are: by its exact name, else by a loose one.
-pub(super) fn places(merged: &[Field], fields: &[Field]) -> Vec<Option<usize>> {
-    let exact: HashMap<&str, usize> = merged.iter().enumerate().map(|(place, field)| (&*field.name, place)).collect();
-    let mut loose: HashMap<String, usize> =
-        merged.iter().enumerate().map(|(place, field)| (fold_name(&field.name), place)).collect();
-    for field in fields.iter().filter(|field| exact.contains_key(&*field.name)) {
-        loose.remove(&fold_name(&field.name));
-    }
-    fields
-        .iter()
-        .map(|field| exact.get(&*field.name).copied().or_else(|| loose.remove(&fold_name(&field.name))))
-        .collect()
 }
 
 /// For each of `values`, the one of `others` with which it shares a spelling: exactly, or else in another letter case.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::merge::{counterparts, places};
+use super::merge::counterparts;
 use crate::model::{Expert, most_probable};
 use crate::schema::{Code, Field, InputId, Kind, MISSING, Schema};
-use crate::table::{Column, Examples, Table};
+use crate::table::{Column, Examples, Table, same_columns};
 use crate::theory::Theory;
 
 #[derive(Clone, Debug)]
@@ -110,7 +110,7 @@ impl Member {
     pub(crate) fn new(name: String, expert: Expert, shared: &Schema) -> Option<Member> {
         let own = expert.schema();
         let inputs =
-            own.inputs.iter().zip(places(&shared.inputs, &own.inputs)).map(|(field, place)| {
+            own.inputs.iter().zip(same_columns(&shared.inputs, &own.inputs)).map(|(field, place)| {
                 Some((InputId(place? as u32), Conversion::between(&shared.inputs[place?], field)?))
             });
         let inputs = inputs.collect::<Option<_>>()?;

@@ -61,6 +61,7 @@ struct Context {
     /// For each open bracket, whether commas belong in it.
     lists: Vec<bool>,
     in_condition: bool,
+    has_or: bool,
 }
 
 impl<'a> Repair<'a> {
@@ -68,7 +69,11 @@ impl<'a> Repair<'a> {
         let written = std::mem::take(&mut self.pieces);
         let has_if = written.iter().any(Piece::is_if);
         let is_implication = !has_if && !written[0].is_any(&["test", "let"]) && written.iter().any(is_then);
-        let mut context = Context { lists: Vec::new(), in_condition: is_implication };
+        let mut context = Context {
+            lists: Vec::new(),
+            in_condition: is_implication,
+            has_or: written.iter().any(|piece| piece.is("or")),
+        };
         let mut rest = &written[..];
         while let [first, ..] = rest {
             let taken = (self.number(rest, &context))
@@ -155,6 +160,14 @@ impl<'a> Repair<'a> {
             {
                 return None;
             }
+            // Unlike Prolog's `;`, the word `or` does not settle whether a comma binds tighter.
+            "," if context.in_condition && !in_list && context.has_or => {
+                let error = Diagnostic::error(Code::ForeignSpelling, piece.span, "a theory has `and` in place of `,`");
+                let help = "write `and`, with brackets if the `or` is to bind first: `a and (b or c)`";
+                self.diagnostics.push(error.with_help(help).with_suggestion(piece.span, " and "));
+                self.pieces.push(Piece::meant("and", piece.span));
+                return Some(1);
+            }
             "," if context.in_condition && !in_list => "and",
             "and"
                 if self.pieces.first().is_some_and(|first| first.is("test"))
@@ -225,7 +238,9 @@ impl<'a> Repair<'a> {
         let [stop @ Piece { kind: TokenKind::Stop, .. }, next, ..] = rest else { return None };
         let error = Diagnostic::error(Code::StrayFullStop, stop.span, "this full stop ends the statement too soon")
             .with_label(next.span, "it goes on here");
-        self.diagnostics.push(error.with_help("remove the full stop").with_fix(stop.span, ""));
+        self.diagnostics.push(
+            error.with_help("remove the full stop").with_fix(stop.span, if stop.touches(next) { " " } else { "" }),
+        );
         Some(1)
     }
 
