@@ -1,10 +1,31 @@
 //! The inner loops of the symbolic expert. Each turns 64 rows of a column into one word of bits, or back.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8, mask16x32, u8x64, u16x32};
+use fearless_simd::{Level, dispatch, mask16x32, u8x64, u16x32};
 
 use crate::schema::{Code, MISSING};
-use crate::theory::{Arithmetic, Comparison};
+use crate::theory::Arithmetic;
+
+/// A block is 512 rows, so that a few columns of numbers fit in the fastest cache together.
+pub(super) const WORDS: usize = 8;
+
+/// A bit for each row of a block.
+pub(super) type Bits = [u64; WORDS];
+
+#[inline(always)]
+pub(super) fn and(left: &Bits, right: &Bits) -> Bits {
+    std::array::from_fn(|word| left[word] & right[word])
+}
+
+#[inline(always)]
+pub(super) fn or(left: &Bits, right: &Bits) -> Bits {
+    std::array::from_fn(|word| left[word] | right[word])
+}
+
+#[inline(always)]
+pub(super) fn xor(left: &Bits, right: &Bits) -> Bits {
+    std::array::from_fn(|word| left[word] ^ right[word])
+}
 
 /// One operand of a step over a block: a column of it, or the same number on every row.
 #[derive(Clone, Copy)]
@@ -24,105 +45,77 @@ impl Numbers<'_> {
 }
 
 #[inline(always)]
-pub(super) fn combine(left: Numbers, operation: Arithmetic, right: Numbers, results: &mut [f64]) {
+pub(super) fn combine<S: Simd>(simd: S, left: Numbers, operation: Arithmetic, right: Numbers, results: &mut [f64]) {
     // Naming the operation in each arm gives each its own loop, which the compiler vectorises.
     match operation {
-        Arithmetic::Add => combine_with(left, Arithmetic::Add, right, results),
-        Arithmetic::Subtract => combine_with(left, Arithmetic::Subtract, right, results),
-        Arithmetic::Multiply => combine_with(left, Arithmetic::Multiply, right, results),
-        Arithmetic::Divide => combine_with(left, Arithmetic::Divide, right, results),
-        Arithmetic::Min => combine_with(left, Arithmetic::Min, right, results),
-        Arithmetic::Max => combine_with(left, Arithmetic::Max, right, results),
+        Arithmetic::Add => combine_with(simd, left, Arithmetic::Add, right, results),
+        Arithmetic::Subtract => combine_with(simd, left, Arithmetic::Subtract, right, results),
+        Arithmetic::Multiply => combine_with(simd, left, Arithmetic::Multiply, right, results),
+        Arithmetic::Divide => combine_with(simd, left, Arithmetic::Divide, right, results),
+        Arithmetic::Min => combine_with(simd, left, Arithmetic::Min, right, results),
+        Arithmetic::Max => combine_with(simd, left, Arithmetic::Max, right, results),
     }
 }
 
 #[inline(always)]
-fn combine_with(left: Numbers, operation: Arithmetic, right: Numbers, results: &mut [f64]) {
-    match (left, right) {
-        (Numbers::Each(lefts), Numbers::Each(rights)) => {
-            for ((result, &left), &right) in results.iter_mut().zip(lefts).zip(rights) {
-                *result = operation.apply(left, right);
+fn combine_with<S: Simd>(simd: S, left: Numbers, operation: Arithmetic, right: Numbers, results: &mut [f64]) {
+    for (word, results) in results.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        match (left, right) {
+            (Numbers::Each(lefts), Numbers::Each(rights)) => {
+                let (lefts, rights) = (word_of(simd, lefts, word), word_of(simd, rights, word));
+                for ((result, &left), &right) in results.iter_mut().zip(lefts).zip(rights) {
+                    *result = operation.apply(left, right);
+                }
             }
-        }
-        (Numbers::Each(lefts), Numbers::Same(right)) => {
-            for (result, &left) in results.iter_mut().zip(lefts) {
-                *result = operation.apply(left, right);
+            (Numbers::Each(lefts), Numbers::Same(right)) => {
+                for (result, &left) in results.iter_mut().zip(word_of(simd, lefts, word)) {
+                    *result = operation.apply(left, right);
+                }
             }
-        }
-        (Numbers::Same(left), Numbers::Each(rights)) => {
-            for (result, &right) in results.iter_mut().zip(rights) {
-                *result = operation.apply(left, right);
+            (Numbers::Same(left), Numbers::Each(rights)) => {
+                for (result, &right) in results.iter_mut().zip(word_of(simd, rights, word)) {
+                    *result = operation.apply(left, right);
+                }
             }
+            (Numbers::Same(left), Numbers::Same(right)) => results.fill(operation.apply(left, right)),
         }
-        (Numbers::Same(left), Numbers::Same(right)) => results.fill(operation.apply(left, right)),
     }
 }
 
-/// Sets the rows on which a comparison holds and those on which it fails; a number that is not finite does neither.
+/// One word's rows of a block.
 #[inline(always)]
-pub(super) fn compare<S: Simd>(
-    simd: S,
-    (left, comparison, right): (Numbers, Comparison, Numbers),
-    holds: &mut [u64],
-    fails: &mut [u64],
-) {
-    match comparison {
-        Comparison::Less => compare_with::<S, true>(simd, left, right, holds, fails),
-        Comparison::AtLeast => compare_with::<S, true>(simd, left, right, fails, holds),
-        Comparison::Greater => compare_with::<S, true>(simd, right, left, holds, fails),
-        Comparison::AtMost => compare_with::<S, true>(simd, right, left, fails, holds),
-        Comparison::Equal => compare_with::<S, false>(simd, left, right, holds, fails),
-        Comparison::NotEqual => compare_with::<S, false>(simd, left, right, fails, holds),
-    }
+pub(super) fn word_of<S: Simd>(simd: S, numbers: &[f64], word: usize) -> &[f64; 64] {
+    let rows = &numbers.as_chunks().0[word];
+    fetch_next_block(simd, rows);
+    rows
 }
 
+/// Asks for the memory that lies a block after these rows. Steps take turns at their columns, and in bursts too short
+/// for the processor to see what comes next. An address past a column's end is ignored.
 #[inline(always)]
-fn compare_with<S: Simd, const LESS: bool>(
-    simd: S,
-    left: Numbers,
-    right: Numbers,
-    holds: &mut [u64],
-    fails: &mut [u64],
-) {
-    for (word, (holds, fails)) in holds.iter_mut().zip(fails).enumerate() {
-        let (lefts, rights) = (word_of(simd, left, word), word_of(simd, right, word));
-        let mut passed = 0;
-        // Zero times a number that is not finite is NaN, which then spreads through this sum.
-        let mut poison = f64x8::splat(simd, 0.0);
-        for part in 0..8 {
-            let (left, right) = (lefts[part], rights[part]);
-            passed |= if LESS { left.simd_lt(right) } else { left.simd_eq(right) }.to_bitmask() << (8 * part);
-            poison = (left - right).mul_add(0.0, poison);
-        }
-        let mut known = u64::MAX;
-        if poison.is_nan().any_true() {
-            known = 0;
-            for part in 0..8 {
-                known |= (lefts[part].is_finite() & rights[part].is_finite()).to_bitmask() << (8 * part);
+pub(super) fn fetch_next_block<S: Simd, T>(simd: S, rows: &[T; 64]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn fetch(sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address)
             }
-        }
-        (*holds, *fails) = (passed & known, !passed & known);
-    }
-}
-
-#[inline(always)]
-fn word_of<S: Simd>(simd: S, numbers: Numbers, word: usize) -> [f64x8<S>; 8] {
-    match numbers {
-        Numbers::Same(number) => [f64x8::splat(simd, number); 8],
-        Numbers::Each(numbers) => {
-            let numbers = &numbers[word * 64..][..64];
-            let mut parts = [f64x8::splat(simd, 0.0); 8];
-            for (index, part) in parts.iter_mut().enumerate() {
-                *part = f64x8::from_slice(simd, &numbers[index * 8..][..8]);
-            }
-            parts
+        );
+        let start = rows.as_ptr().wrapping_add(64 * WORDS).cast::<i8>();
+        for line in 0..size_of::<T>() {
+            fetch(sse2, start.wrapping_add(64 * line));
         }
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (simd, rows);
 }
 
 /// The rows whose code lies in one of the ranges, and the rows whose code lies in none and is not missing.
 #[inline(always)]
 pub(super) fn within<S: Simd>(simd: S, codes: &[Code; 64], ranges: &[(Code, Code)]) -> (u64, u64) {
+    fetch_next_block(simd, codes);
     let (mut inside, mut missing) = (0, 0);
     for half in 0..2 {
         let codes = u16x32::from_slice(simd, &codes[half * 32..][..32]);

@@ -4,16 +4,13 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::kernels::{self, Numbers};
+use super::comparison::{Line, compare};
+use super::kernels::{self, Bits, Numbers, WORDS, and, or, xor};
 use super::program::{NumberStep, Operand, Program, Step, TruthStep, Value};
 use crate::schema::{Bases, MISSING};
 use crate::table::Table;
 
-/// A block is 512 rows, so that a few columns of numbers fit in the fastest cache together.
-const WORDS: usize = 8;
 const BLOCK: usize = 64 * WORDS;
-
-type Bits = [u64; WORDS];
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Truth {
@@ -30,6 +27,8 @@ pub(super) struct Machine<'a> {
     truths: Vec<Truth>,
     numbers: Vec<Vec<f64>>,
     positions: Vec<[Bits; 4]>,
+    /// The rungs of each ladder.
+    ladders: Vec<Vec<Bits>>,
 }
 
 impl Machine<'_> {
@@ -44,6 +43,7 @@ impl Machine<'_> {
             truths: vec![Truth::default(); truths],
             numbers: vec![vec![0.0; rows.len().next_multiple_of(64).min(BLOCK)]; numbers],
             positions: vec![Default::default(); positions],
+            ladders: program.ladders.iter().map(|ladder| vec![[0; WORDS]; ladder.rungs()]).collect(),
         };
         for start in whole_words.clone().step_by(BLOCK) {
             machine.execute_block(start..whole_words.end.min(start + BLOCK));
@@ -80,13 +80,16 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn execute<S: Simd>(&mut self, simd: S) {
+        for (ladder, rungs) in self.program.ladders.iter().zip(&mut self.ladders) {
+            ladder.climb(simd, &self.table.numbers(ladder.input)[self.block.clone()], rungs);
+        }
         for (value, step) in &self.program.steps {
             let register = self.program.registers[*value];
             match step {
                 Step::Truth(step) => self.truths[register] = self.decide(simd, step),
                 Step::Number(step) => {
                     let mut results = std::mem::take(&mut self.numbers[register]);
-                    self.compute(step, &mut results[..self.block.len()]);
+                    self.compute(simd, step, &mut results[..self.block.len()]);
                     self.numbers[register] = results;
                 }
                 &Step::Position { input, offset } => {
@@ -105,7 +108,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn decide<S: Simd>(&self, simd: S, step: &TruthStep) -> Truth {
-        let mut truth = Truth::default();
+        let (mut truth, words) = (Truth::default(), self.block.len() / 64);
         match *step {
             TruthStep::Quorum { needed, ref members } => {
                 truth.holds = at_least(needed, members, |member| &self.truth(member).holds);
@@ -118,9 +121,27 @@ impl Machine<'_> {
                 }
             }
             TruthStep::Compare(left, comparison, right) => {
-                let words = self.block.len() / 64;
-                let operands = (self.numbers(left), comparison, self.numbers(right));
-                kernels::compare(simd, operands, &mut truth.holds[..words], &mut truth.fails[..words]);
+                (truth.holds, truth.fails) = match (self.numbers(left), self.numbers(right)) {
+                    (Numbers::Each(left), Numbers::Each(right)) => compare(simd, (left, comparison, right), words),
+                    (Numbers::Each(left), Numbers::Same(right)) => compare(simd, (left, comparison, right), words),
+                    (Numbers::Same(left), Numbers::Each(right)) => {
+                        compare(simd, (right, comparison.mirrored(), left), words)
+                    }
+                    (Numbers::Same(left), Numbers::Same(right)) => compare(simd, (left, comparison, right), words),
+                };
+            }
+            TruthStep::CompareWithLine { left, comparison, right, slope, intercept } => {
+                let (Numbers::Each(left), Numbers::Each(numbers)) = (self.numbers(left), self.numbers(right)) else {
+                    unreachable!("neither side is a constant")
+                };
+                let line = Line { numbers, slope: f64::from_bits(slope), intercept: f64::from_bits(intercept) };
+                (truth.holds, truth.fails) = compare(simd, (left, comparison, line), words);
+            }
+            TruthStep::Ranked { ladder, ref ranks, inside } => {
+                let rungs = &self.ladders[ladder];
+                let within = xor(&rungs[ranks.start], &rungs[ranks.end]);
+                let outside = xor(&rungs[0], &within);
+                (truth.holds, truth.fails) = if inside { (within, outside) } else { (outside, within) };
             }
             TruthStep::Between { worst, best } => {
                 let (worst, best) = (self.truth(worst), self.truth(best));
@@ -160,10 +181,10 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn compute(&self, step: &NumberStep, results: &mut [f64]) {
+    fn compute<S: Simd>(&self, simd: S, step: &NumberStep, results: &mut [f64]) {
         match *step {
             NumberStep::Combine(left, operation, right) => {
-                kernels::combine(self.numbers(left), operation, self.numbers(right), results);
+                kernels::combine(simd, self.numbers(left), operation, self.numbers(right), results);
             }
             NumberStep::Apply(function, operand) => {
                 let operands = self.numbers(operand);
@@ -185,24 +206,26 @@ impl Machine<'_> {
     }
 }
 
-#[inline(always)]
-fn and(left: &Bits, right: &Bits) -> Bits {
-    std::array::from_fn(|word| left[word] & right[word])
-}
-
-#[inline(always)]
-fn or(left: &Bits, right: &Bits) -> Bits {
-    std::array::from_fn(|word| left[word] | right[word])
-}
-
 /// The rows that are in at least `needed` of the members' sets.
 #[inline(always)]
 fn at_least<'a>(needed: usize, members: &[Value], bits: impl Fn(Value) -> &'a Bits) -> Bits {
-    let sets = members.iter().map(|&member| bits(member));
+    // These are plain loops because `map` and `fold` are not always inlined into SIMD code.
     match needed {
         0 => [u64::MAX; WORDS],
-        1 => sets.fold([0; WORDS], |any, set| or(&any, set)),
-        _ if needed == members.len() => sets.fold([u64::MAX; WORDS], |all, set| and(&all, set)),
+        1 => {
+            let mut any = [0; WORDS];
+            for &member in members {
+                any = or(&any, bits(member));
+            }
+            any
+        }
+        _ if needed == members.len() => {
+            let mut all = [u64::MAX; WORDS];
+            for &member in members {
+                all = and(&all, bits(member));
+            }
+            all
+        }
         _ => {
             // A binary counter for each row, one set a digit, started so that it overflows on reaching `needed`.
             let width = needed.next_power_of_two().ilog2() as usize;
@@ -210,10 +233,10 @@ fn at_least<'a>(needed: usize, members: &[Value], bits: impl Fn(Value) -> &'a Bi
             let mut digits: Vec<Bits> =
                 (0..width).map(|digit| [u64::MAX * (start >> digit & 1) as u64; WORDS]).collect();
             let mut reached = [0; WORDS];
-            for set in sets {
-                let mut carry = *set;
+            for &member in members {
+                let mut carry = *bits(member);
                 for digit in &mut digits {
-                    (*digit, carry) = (std::array::from_fn(|word| digit[word] ^ carry[word]), and(digit, &carry));
+                    (*digit, carry) = (xor(digit, &carry), and(digit, &carry));
                 }
                 reached = or(&reached, &carry);
             }

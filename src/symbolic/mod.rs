@@ -3,8 +3,11 @@
 //! A theory is lowered to a straight-line program, which runs over blocks of rows small enough to stay in the cache.
 
 mod blame;
+mod comparison;
 mod evaluator;
 mod kernels;
+mod ladder;
+mod lowering;
 mod machine;
 mod program;
 mod rows;

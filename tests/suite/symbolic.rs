@@ -2,6 +2,9 @@
 
 use kbann::schema::MISSING;
 use kbann::symbolic::{Decider, Evaluator};
+use kbann::table::{Column, Table};
+use kbann::theory::Theory;
+use rand::RngExt;
 
 use crate::generate::{self, Shape};
 use crate::reference::{self, Row};
@@ -50,6 +53,37 @@ fn tables_shared_between_threads_agree_with_the_reference() {
                 theory.conditions().all(|(id, _)| truths[id.index()].get(row) == expected.truth(id)),
                 "seed {seed}"
             );
+        }
+    }
+}
+
+#[test]
+fn an_input_with_many_thresholds_agrees_with_the_reference_on_and_beside_each() {
+    let extremes = [0.0, -0.0, 5e-324, -5e-324, 1e-300, 1.0, 1e300, f64::MAX, f64::MIN];
+    for seed in 0..60 {
+        let mut random = kbann::learn::random(seed, 0);
+        let mut threshold = || match seed % 5 {
+            0 => 7.0,
+            1 => f64::from(random.random_range(-20..20)),
+            2 => random.random_range(0.0..1.0),
+            3 => random.random_range(-30.0..30.0f64).exp(),
+            _ => extremes[random.random_range(0..extremes.len())],
+        };
+        let thresholds: Vec<f64> = (0..8 + 3 * seed).map(|_| threshold()).collect();
+        let mut text = "input x: number.\noutput y: bool.\n".to_owned();
+        for (bound, sign) in thresholds.iter().zip(["<", "<=", "=", "!=", ">=", ">"].iter().cycle()) {
+            text += &format!("y if x {sign} {bound:e}.\ny if {bound:e} {sign} x.\ny if x {sign} {bound:e} * 1e30.\n");
+        }
+        let theory = Theory::parse("many.rules", text).unwrap();
+        let near = thresholds.iter().chain(&extremes).flat_map(|&own| [own.next_down(), own, own.next_up(), f64::NAN]);
+        let numbers: Vec<f64> = near.filter(|number| !number.is_infinite()).collect();
+        let table = Table::new(numbers.len(), [Column::Numbers(numbers)]);
+        let truths = Evaluator::of_every_condition(&theory).evaluate(&table).truths;
+        for row in 0..table.rows() {
+            let expected = Row::evaluate(&theory, &table, row);
+            for (id, condition) in theory.conditions() {
+                assert_eq!(truths[id.index()].get(row), expected.truth(id), "seed {seed}, row {row}: {condition:?}");
+            }
         }
     }
 }
