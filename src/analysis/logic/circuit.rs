@@ -96,6 +96,8 @@ pub struct Circuit {
     counts: IndexSet<Vec<Literal>, RandomState>,
     /// The members of all the weighted quorums that were asked for, which a shared count can make very many.
     pub(super) weighed: usize,
+    /// Where a gate's members are sorted.
+    scratch: Vec<Member>,
 }
 
 impl Index<Literal> for Circuit {
@@ -108,8 +110,13 @@ impl Index<Literal> for Circuit {
 
 impl Circuit {
     pub fn new() -> Circuit {
-        let mut circuit =
-            Circuit { terms: Terms::default(), gates: IndexSet::default(), counts: IndexSet::default(), weighed: 0 };
+        let mut circuit = Circuit {
+            terms: Terms::default(),
+            gates: IndexSet::default(),
+            counts: IndexSet::default(),
+            weighed: 0,
+            scratch: Vec::new(),
+        };
         circuit.gate(Gate::Quorum { needed: 0, total: 0, members: Box::default() });
         circuit
     }
@@ -132,18 +139,21 @@ impl Circuit {
     }
 
     pub fn all(&mut self, members: impl IntoIterator<Item = Literal>) -> Literal {
-        let members = members.into_iter().filter(|&member| member != Literal::TRUE);
-        let mut members: Vec<Member> = members.map(|member| (member, 1)).collect();
+        let (given, mut members) = (members.into_iter(), std::mem::take(&mut self.scratch));
+        members.clear();
+        members.extend(given.filter(|&member| member != Literal::TRUE).map(|member| (member, 1)));
         members.sort_unstable();
         members.dedup();
-        match members[..] {
+        let all = match members[..] {
             [(only, _)] | [(only @ Literal::FALSE, _), ..] => only,
             _ if members.windows(2).any(|pair| pair[0].0 == !pair[1].0) => Literal::FALSE,
             _ => {
                 let total = members.len() as u64;
-                self.gate(Gate::Quorum { needed: total, total, members: members.into() })
+                self.gate(Gate::Quorum { needed: total, total, members: members[..].into() })
             }
-        }
+        };
+        self.scratch = members;
+        all
     }
 
     pub fn any(&mut self, members: impl IntoIterator<Item = Literal>) -> Literal {

@@ -1,5 +1,7 @@
 //! A theory's three-valued conditions as pairs of two-valued gates: one for true, and one for false.
 
+use foldhash::HashMap;
+
 use super::circuit::{Circuit, Gate, Literal};
 use crate::analysis::inputs::{Binding, Reading};
 use crate::analysis::numbers::{Range, Term, TermId};
@@ -35,6 +37,8 @@ pub struct Encoding<'t> {
     numbers: Vec<Interval>,
     /// For each input that has been met, whether it has a value.
     present: Vec<Option<Literal>>,
+    /// The letters that have been met: long theories ask about the same few again and again.
+    letters: HashMap<(InputId, u32, Bases), Truth>,
 }
 
 impl<'t> Encoding<'t> {
@@ -43,7 +47,7 @@ impl<'t> Encoding<'t> {
         let zero = circuit.terms.constant(0.0);
         let truths = vec![Truth { holds: Literal::FALSE, fails: Literal::FALSE }; theory.conditions().len()];
         let numbers = vec![Interval { low: zero, high: zero, known: Literal::FALSE }; theory.numbers().len()];
-        Encoding { theory, bindings, truths, numbers, present: vec![None; bindings.len()] }
+        Encoding { theory, bindings, truths, numbers, present: vec![None; bindings.len()], letters: HashMap::default() }
     }
 
     pub fn add(&mut self, node: Node, circuit: &mut Circuit) {
@@ -103,13 +107,7 @@ impl<'t> Encoding<'t> {
             Condition::Compare { left, comparison, right } => {
                 compare(self.numbers[left.index()], comparison, self.numbers[right.index()], circuit)
             }
-            Condition::Letter { input, offset, allowed } => {
-                let present = self.present(input, circuit);
-                let may_be = circuit.position(self.bindings[input.index()].input, offset);
-                let mut none_of =
-                    |bases: Bases| circuit.all(bases.members().map(|base| !may_be[base]).chain([present]));
-                Truth { holds: none_of(Bases(!allowed.0)), fails: none_of(allowed) }
-            }
+            Condition::Letter { input, offset, allowed } => self.letter(input, offset, allowed, circuit),
             Condition::Missing(input) => {
                 let present = self.present(input, circuit);
                 Truth { holds: !present, fails: present }
@@ -117,6 +115,15 @@ impl<'t> Encoding<'t> {
             // Only tests ask this, and nothing is proved of tests.
             Condition::Chosen(_) => self.truth(id),
         }
+    }
+
+    fn letter(&mut self, input: InputId, offset: u32, allowed: Bases, circuit: &mut Circuit) -> Truth {
+        let present = self.present(input, circuit);
+        *self.letters.entry((input, offset, allowed)).or_insert_with(|| {
+            let may_be = circuit.position(self.bindings[input.index()].input, offset);
+            let mut none_of = |bases: Bases| circuit.all(bases.members().map(|base| !may_be[base]).chain([present]));
+            Truth { holds: none_of(Bases(!allowed.0)), fails: none_of(allowed) }
+        })
     }
 
     /// All the members, or all their negations.

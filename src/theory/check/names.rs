@@ -1,6 +1,6 @@
 //! What each name means, where it is defined and used, and what an unknown one was meant to be.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Checker;
 use crate::diagnostic::{Code, Diagnostic, Edit, Label, Span};
