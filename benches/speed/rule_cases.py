@@ -46,7 +46,7 @@ def untidy() -> Iterator[Row]:
     for work, shape, rows in [
         ("2M rows with decimals", "decimal", 2_000_000),
         ("2M rows, every cell quoted, CRLF", "quoted", 2_000_000),
-        ("2M rows, a tenth of the cells missing", "missing", 2_000_000),
+        ("2M rows, a tenth of the numbers missing", "missing", 2_000_000),
         ("2M rows with quoted commas and line breaks", "text", 2_000_000),
         ("20,000 rows of 1,000 columns", "wide", 20_000),
     ]:

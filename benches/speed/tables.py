@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from measure import SCRATCH
+from peer_polars import AMOUNTS
 from peer_polars import financial as advise
 
 FOLDER = SCRATCH.parent / "tables" / hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
@@ -62,7 +63,8 @@ def untidy(shape: str, rows: int) -> Path:
                 amounts = ["savings", "income", "assets", "annual_debt"]
                 return table.with_columns(pl.col(name) + random.random(rows) for name in amounts)
             case "missing":
-                return table.select(pl.when(pl.Series(random.random(rows) > 0.1)).then(name) for name in table.columns)
+                # The flag stays, because kbann skips a row that is wholly empty, and the peers answer it.
+                return table.with_columns(pl.when(pl.Series(random.random(rows) > 0.1)).then(name) for name in AMOUNTS)
             case "text":
                 notes = pl.Series("note", ["none", "Smith, J.", 'said "no"', "called twice;\nno reply", "moved away"])
                 return table.with_columns(notes.gather(random.integers(0, len(notes), rows)))
