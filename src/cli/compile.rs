@@ -30,7 +30,8 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Outcome {
-        let destination = Destination::new(&self.output, &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)])?;
+        let destination =
+            Destination::of_model(&self.output, &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)])?;
         let theory = files::read_theory(&self.theory)?;
         let network = match &self.daid {
             None => Network::compile(theory)?,

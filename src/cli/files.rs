@@ -106,6 +106,16 @@ impl Destination {
         Ok(Destination(path.to_path_buf()))
     }
 
+    /// The same for a model, which must not take the place of somebody's rules.
+    pub fn of_model(path: &Path, inputs: &[&Path]) -> Outcome<Destination> {
+        let destination = Destination::new(path, inputs)?;
+        if path.extension().is_some_and(|extension| extension == "rules") {
+            let failure = Failure::in_file(path, "this command writes a model, and that is the name of a theory");
+            return Err(failure.with_help(Some("end the name in `.kbann`; `kbann refine` writes rules")));
+        }
+        Ok(destination)
+    }
+
     pub fn is_standard_output(&self) -> bool {
         is_standard(&self.0)
     }

@@ -85,7 +85,7 @@ impl Integrate {
             return Err(Failure::WrongCall("`--gate-hidden` and `--hierarchy` need `--method competitive`".into()));
         }
         let inputs: Vec<&Path> = self.experts.iter().filter_map(Source::path).chain([&*self.data]).collect();
-        let destination = Destination::new(&self.output, &inputs)?;
+        let destination = Destination::of_model(&self.output, &inputs)?;
         let given = self.experts.iter().map(|source| source.path().map(files::read_expert).transpose());
         let given = given.collect::<Outcome<Vec<Option<Expert>>>>()?;
         // A column's type is found by reading it, so the table is read more than once.

@@ -74,7 +74,7 @@ impl TrainFlags {
 
 impl Train {
     pub fn run(self) -> Outcome {
-        let destination = Destination::new(&self.output, &[&self.start, &self.data])?;
+        let destination = Destination::of_model(&self.output, &[&self.start, &self.data])?;
         let start = files::read_expert(&self.start)?;
         let examples = self.reading.read_examples(&self.data, start.schema())?;
         let options = self.training.options()?;

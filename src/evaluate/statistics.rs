@@ -22,9 +22,14 @@ impl Mean {
 }
 
 /// Whether `new` mends more of `old`'s answers than it breaks, by more than the standard deviation that chance gives.
+pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> bool {
+    gain_over_chance(labels, old, new, class_weights) > 1.0
+}
+
+/// How many more of `old`'s answers `new` mends than it breaks, in standard deviations of what chance would give.
 ///
 /// `class_weights` is empty, or holds the cost of an error on each class.
-pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> bool {
+pub fn gain_over_chance(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> f64 {
     let (mut gain, mut variance) = (0.0, 0.0);
     for (row, &label) in labels.iter().enumerate() {
         let weight = class_weights.get(usize::from(label)).map_or(1.0, |&weight| f64::from(weight));
@@ -32,7 +37,7 @@ pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code], class_weights:
         gain += change;
         variance += change * change;
     }
-    gain > f64::sqrt(variance)
+    if variance > 0.0 { gain / f64::sqrt(variance) } else { 0.0 }
 }
 
 /// Student's t for the pairs' differences, and the one-tailed chance of so large a t if `higher` is in truth no higher.

@@ -75,7 +75,7 @@ pub(super) fn fit(
     let gates: Vec<Gate> = (0..jobs).into_par_iter().map(fit_one).collect::<Result<_, _>>()?;
     let unseen: Vec<Array2<f32>> =
         gates.chunks(folds.len()).map(|gates| task.unseen(gates, &folds)).collect::<Result<_, _>>()?;
-    let (weights, blended) = learn::blend(&unseen, &[1.0; TEMPERS.len()], &examples.labels);
+    let (weights, blended) = learn::blend(&unseen, &examples.labels);
 
     let baseline = most_probable(&alone.combine(&task.features, opinions).1);
     if !is_clear_gain(&examples.labels, &baseline, &most_probable(&blended), &[]) {

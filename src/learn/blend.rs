@@ -5,10 +5,8 @@ use ndarray::Array2;
 use crate::schema::Code;
 
 /// The best weights for these models' probabilities, and their mean under those weights.
-///
-/// Each model starts with some rows to its credit, so that a few lucky rows cannot shut it out.
-pub(crate) fn blend(models: &[Array2<f32>], credits: &[f32], labels: &[Code]) -> (Vec<f32>, Array2<f32>) {
-    let weights = blend_weights(&models.iter().map(|model| likelihoods(model, labels)).collect::<Vec<_>>(), credits);
+pub(crate) fn blend(models: &[Array2<f32>], labels: &[Code]) -> (Vec<f32>, Array2<f32>) {
+    let weights = blend_weights(&models.iter().map(|model| likelihoods(model, labels)).collect::<Vec<_>>());
     let mut mean = Array2::zeros(models[0].dim());
     models.iter().zip(&weights).for_each(|(model, &weight)| mean.scaled_add(weight, model));
     (weights, mean)
@@ -22,7 +20,7 @@ pub(crate) fn likelihoods(probabilities: &Array2<f32>, labels: &[Code]) -> Vec<f
 /// Weights that sum to 1 and maximise the likelihood of the weighted mean, by expectation-maximisation.
 ///
 /// Each list holds one model's probabilities of the rows' labels.
-fn blend_weights(likelihoods: &[Vec<f32>], credits: &[f32]) -> Vec<f32> {
+fn blend_weights(likelihoods: &[Vec<f32>]) -> Vec<f32> {
     const ROUNDS: usize = 100;
     let mut weights = vec![1.0 / likelihoods.len() as f32; likelihoods.len()];
     for _ in 0..ROUNDS {
@@ -30,10 +28,11 @@ fn blend_weights(likelihoods: &[Vec<f32>], credits: &[f32]) -> Vec<f32> {
         for (weight, own) in weights.iter().zip(likelihoods) {
             totals.iter_mut().zip(own).for_each(|(total, likelihood)| *total += weight * likelihood);
         }
-        let earned = |((weight, own), credit): ((&f32, &Vec<f32>), &f32)| {
-            credit + own.iter().zip(&totals).map(|(likelihood, total)| weight * likelihood / total).sum::<f32>()
+        // Each model starts with one row to its credit, so that a few lucky rows cannot shut it out.
+        let credit = |(weight, own): (&f32, &Vec<f32>)| {
+            1.0 + own.iter().zip(&totals).map(|(likelihood, total)| weight * likelihood / total).sum::<f32>()
         };
-        let credits: Vec<f32> = weights.iter().zip(likelihoods).zip(credits).map(earned).collect();
+        let credits: Vec<f32> = weights.iter().zip(likelihoods).map(credit).collect();
         let total: f32 = credits.iter().sum();
         weights = credits.iter().map(|credit| credit / total).collect();
     }
@@ -46,7 +45,7 @@ mod tests {
     fn weights_follow_the_share_of_rows_that_each_model_explains() {
         let first: Vec<f32> = (0..1000).map(|row| f32::from(row < 750)).collect();
         let second = first.iter().map(|likelihood| 1.0 - likelihood).collect();
-        let weights = super::blend_weights(&[first, second], &[1.0, 1.0]);
+        let weights = super::blend_weights(&[first, second]);
         assert!((weights[0] - 0.75).abs() < 0.01 && (weights[1] - 0.25).abs() < 0.01, "{weights:?}");
     }
 }

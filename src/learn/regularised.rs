@@ -40,7 +40,7 @@ impl Design {
     /// For few rows, or good rules.
     pub const TIGHT: Design = Design {
         on_added_links: 200.0,
-        on_added_scores: 20.0,
+        on_added_scores: 5.0,
         on_ramps: 10.0,
         on_gains: 20.0,
         widened: true,

@@ -11,7 +11,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{TrainOptions, Trained};
-use crate::evaluate::{Scorecard, is_clear_gain};
+use crate::evaluate::{Scorecard, gain_over_chance};
 use crate::learn::{self, Design, Progress, Random, Start};
 use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, defer};
 use crate::model::{Expert, Mixture, most_probable};
@@ -36,9 +36,9 @@ const WRITTEN: &str = "rules as written";
 const TIGHT: &str = "tight network";
 const NAMES: [&str; 3] = ["loose network", "refined rules", TIGHT];
 
-/// The rows that the rules as written and each of those are credited with beforehand. A few dozen rows cannot tell
-/// the members apart, and with so few the tight network is the safest.
-const CREDITS: [f32; 4] = [1.0, 1.0, 1.0, 20.0];
+/// By how many standard deviations of chance the blend must beat the rules. More loses most of what 50 rows can teach a
+/// rough theory; less lets such few rows spoil a good one.
+const LEAST_GAIN: f64 = 0.75;
 
 /// How one member is fitted.
 #[derive(Clone, Copy)]
@@ -126,13 +126,13 @@ pub(super) fn train(
         members.push(member);
         unseen.push(opinion);
     }
-    let (weights, mut blended) = learn::blend(&unseen, &CREDITS, labels);
+    let (weights, mut blended) = learn::blend(&unseen, labels);
     tilt(&mut blended, &class_weights);
 
     // Where the rules have no answer the blend gives one either way, so those rows say nothing for it.
     let blended_answers = most_probable(&blended);
     let filled = as_written.iter().zip(&blended_answers).map(|(&own, &other)| if own == MISSING { other } else { own });
-    let defers = !is_clear_gain(labels, &filled.collect::<Vec<_>>(), &blended_answers, &class_weights);
+    let defers = gain_over_chance(labels, &filled.collect::<Vec<_>>(), &blended_answers, &class_weights) < LEAST_GAIN;
     if defers {
         defer(&mut blended, &as_written);
     }

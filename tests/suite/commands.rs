@@ -125,6 +125,7 @@ fn no_command_writes_over_its_input() {
     let before = scratch.read(TEST);
     assert!(scratch.fails(&format!("predict {WRONG} {TEST} -o ./{TEST}")).contains("will not write over"));
     assert!(scratch.fails(&format!("compile {WRONG} -o {WRONG}")).contains("will not write over"));
+    assert!(scratch.fails(&format!("compile {WRONG} -o theories/financial.rules")).contains("writes a model"));
     assert_eq!(scratch.read(TEST), before);
 }
 
