@@ -10,11 +10,10 @@ use std::time::Instant;
 
 use kbann::evaluate::Mean;
 use kbann::learn::{random, stratified_folds};
-use kbann::model::Expert;
 use kbann::refine::{extract, search};
 use kbann::symbolic::Decider;
 use kbann::table::{Examples, ReadOptions, read_examples};
-use kbann::theory::Theory;
+use kbann::theory::{Number, Theory};
 use kbann::train::{Recipe, TrainOptions, train};
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
@@ -31,6 +30,7 @@ fn main() -> Outcome<()> {
         financial(&format!("financial{name}"), &theory);
     }
     financial("financial without rules", &keeping(&shipped("financial")?, 0)?);
+    uneven_constants()?;
     let Some(folder) = std::env::var_os("KBANN_DATA") else { return Ok(()) };
     let table = |theory: &Theory, name: &str| -> Outcome<Examples> {
         let file = std::fs::File::open(Path::new(&folder).join(name))?;
@@ -85,6 +85,42 @@ fn financial(name: &str, theory: &Theory) {
     }
 }
 
+/// True constants that are not round, so that a taste for round numbers is no help. One is written rightly.
+fn uneven_constants() -> Outcome<()> {
+    const TRUE: [f64; 4] = [5130.0, 24300.0, 9.6, 0.317];
+    const RIGHT: &str = "4170 * dependents";
+    let text = shipped("financial-wrong-constants")?.source().text().replace("4000 * dependents", RIGHT);
+    let pairs = ["7000", "20000", "8", "0.40"].into_iter().zip(TRUE);
+    let truth = pairs.fold(text.clone(), |text, (old, new)| text.replace(&format!("= {old}."), &format!("= {new}.")));
+    let (theory, truth) = (Theory::parse("written", text)?, Decider::new(&Theory::parse("true", truth)?));
+    let clients = |rows, seed, noise| {
+        let [clean, noisy] = [0.0, noise].map(|noise| clients::examples(theory.schema(), rows, seed, noise));
+        let flips = clean.labels.iter().zip(&noisy.labels).map(|(clean, noisy)| clean ^ noisy);
+        let labels = truth.answers(&clean.table).into_iter().zip(flips).map(|(answer, flip)| answer ^ flip).collect();
+        Examples { labels, ..clean }
+    };
+    for noise in [0.0, 0.1] {
+        let name = format!("financial, uneven constants, {}% noise", noise * 100.0);
+        if !is_chosen(&name) {
+            continue;
+        }
+        let test = clients(20_000, SEEDS, 0.0);
+        measure(&name, &theory, (0..SEEDS).map(|seed| (clients(1000, seed, noise), test.clone())));
+        let (mut misses, mut kept) = (Vec::new(), 0);
+        for seed in 0..SEEDS {
+            let refined = search(&theory, &clients(1000, seed, noise)).theory;
+            for ((_, formula), wanted) in refined.formulas().zip(TRUE) {
+                let Number::Constant(value) = refined[formula.definition] else { return Err("a constant".into()) };
+                misses.push(100.0 * (value / wanted - 1.0).abs());
+            }
+            kept += usize::from(refined.source().text().contains(RIGHT));
+        }
+        let miss = Mean::of(misses).value;
+        println!("    the wrong constants end {miss:.2}% off; the right one stays in {kept} of {SEEDS} runs");
+    }
+    Ok(())
+}
+
 fn folds(examples: &Examples) -> Vec<Split> {
     let folds = stratified_folds(examples, 10, &mut random(0, 0));
     folds.iter().map(|fold| (examples.select(&fold.train), examples.select(&fold.test))).collect()
@@ -125,9 +161,8 @@ fn read_off(name: &str, theory: &Theory, splits: impl Iterator<Item = Split>) ->
     for (known, test) in splits {
         let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
         let expert = train(&theory.clone().into(), &known, &options, &|_| {})?.expert;
-        let Expert::Network(network) = &expert else { return Err("this recipe gives a network".into()) };
         let start = Instant::now();
-        let rules = extract(network, &known.table, 0)?;
+        let rules = extract(&expert, &known, 0)?.ok_or("this recipe gives a network")?;
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;
         show(&rules.theory, &test);
         let imitated = Examples { labels: expert.answers(&test.table), ..test.clone() };

@@ -8,7 +8,6 @@ use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome, files};
 use crate::evaluate::Confusion;
 use crate::model::Expert;
-use crate::network::Network;
 use crate::present::{ExtractionSummary, RefinementSummary};
 use crate::refine;
 use crate::table::Examples;
@@ -37,20 +36,11 @@ impl Refine {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, &[&self.theory, &self.data])?;
         let expert = files::read_expert(&self.theory)?;
-        let read = |theory: &Theory| self.reading.read_examples(&self.data, theory.schema());
-        if let Expert::Rules(rules) = &expert {
-            return self.correct(rules.theory(), &read(rules.theory())?, &destination);
+        let examples = self.reading.read_examples(&self.data, expert.schema())?;
+        match &expert {
+            Expert::Rules(rules) => self.correct(rules.theory(), &examples, &destination),
+            model => self.read_off(model, &examples, &destination),
         }
-        let network = expert.network().ok_or_else(|| {
-            Failure::in_file(&self.theory, "this model holds no network to read rules off")
-                .with_help(Some("give the `.rules` file, or a model from `kbann train --recipe network`"))
-        })?;
-        if !matches!(expert, Expert::Network(_)) {
-            terminal::note(
-                "this model has several members, and the rules are read off just one, the network nearest its theory",
-            );
-        }
-        self.read_off(network, &read(network.theory())?, &destination)
     }
 
     fn correct(&self, written: &Theory, examples: &Examples, destination: &Destination) -> Outcome {
@@ -64,11 +54,19 @@ impl Refine {
         self.format.print_beside(destination, &RefinementSummary { written, refined: &refined, new_name })
     }
 
-    fn read_off(&self, network: &Network, examples: &Examples, destination: &Destination) -> Outcome {
-        let extraction = refine::extract(network, &examples.table, self.seed)?;
+    fn read_off(&self, model: &Expert, examples: &Examples, destination: &Destination) -> Outcome {
+        let extraction = refine::extract(model, examples, self.seed)?.ok_or_else(|| {
+            Failure::in_file(&self.theory, "this model holds no network to read rules off")
+                .with_help(Some("give the `.rules` file, or a model from `kbann train --recipe network`"))
+        })?;
+        if !matches!(model, Expert::Network(_)) {
+            terminal::note(
+                "this model has several members: the rules are read off the network nearest its theory, \
+                 and fitted to the whole model's answers",
+            );
+        }
         destination.write(extraction.theory.source().text().as_bytes())?;
-        let score = |expert: Expert| Confusion::new(&examples.labels, &expert.answers(&examples.table));
-        let (network, rules) = (score(network.clone().into()), score(extraction.theory.clone().into()));
-        self.format.print_beside(destination, &ExtractionSummary { extraction: &extraction, network, rules })
+        let model = Confusion::new(&examples.labels, &model.answers(&examples.table));
+        self.format.print_beside(destination, &ExtractionSummary { extraction: &extraction, model })
     }
 }

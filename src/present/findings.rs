@@ -34,8 +34,13 @@ impl Findings<'_> {
 
 impl fmt::Display for Findings<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Diagnosis { rows, errors, rules, findings } = self.diagnosis;
-        writeln!(out, "{} on {}: {} right\n", count(*errors, "error"), count(*rows, "row"), percent(self.accuracy()))?;
+        let Diagnosis { rows, errors, set_aside, rules, findings, allowed } = self.diagnosis;
+        writeln!(out, "{} on {}: {} right", count(*errors, "error"), count(*rows, "row"), percent(self.accuracy()))?;
+        if *set_aside > 0 {
+            let rows = count(*set_aside, "row");
+            writeln!(out, "missing values leave {rows} without an answer; the findings leave these out")?;
+        }
+        writeln!(out)?;
         let mut grid = Grid::new(2);
         grid.row(["line", "rule", "coverage", "precision", "blamed"]);
         for score in rules {
@@ -48,6 +53,9 @@ impl fmt::Display for Findings<'_> {
         }
         if !rules.is_empty() {
             writeln!(out, "{grid}")?;
+        }
+        if findings.is_empty() && *allowed > 0 {
+            return writeln!(out, "no findings, besides {allowed} that the theory allows");
         }
         if findings.is_empty() {
             return writeln!(out, "no findings: no single edit corrects more rows than chance would");
@@ -83,13 +91,15 @@ impl Figures for Findings<'_> {
             let mut fields = diagnostic::to_json([(source, &[shown][..])])["diagnostics"][0].take();
             fields["kind"] = finding.kind.name().into();
             fields["blamed"] = finding.blamed.into();
-            fields["fixes"] = finding.fixes.into();
-            fields["breaks"] = finding.breaks.into();
+            fields["fixes"] = finding.evidence.fixes.into();
+            fields["breaks"] = finding.evidence.breaks.into();
+            fields["misanswers"] = finding.evidence.misanswers.into();
             fields
         };
         json!({
             "rows": self.diagnosis.rows,
             "errors": self.diagnosis.errors,
+            "set_aside": self.diagnosis.set_aside,
             "accuracy": self.accuracy(),
             "rules": self.diagnosis.rules.iter().map(rule).collect::<Value>(),
             "findings": self.diagnosis.findings.iter().map(finding).collect::<Value>(),

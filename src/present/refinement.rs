@@ -56,8 +56,9 @@ impl Figures for RefinementSummary<'_> {
                 "line": self.written.source().line(change.span),
                 "kind": change.kind.name(),
                 "message": change.description,
-                "fixes": change.fixes,
-                "breaks": change.breaks,
+                "fixes": change.evidence.fixes,
+                "breaks": change.evidence.breaks,
+                "misanswers": change.evidence.misanswers,
             })
         };
         json!({
@@ -76,32 +77,36 @@ impl Figures for RefinementSummary<'_> {
 
 pub struct ExtractionSummary<'a> {
     pub extraction: &'a Extraction,
-    pub network: Confusion,
-    pub rules: Confusion,
+    pub model: Confusion,
 }
 
 impl fmt::Display for ExtractionSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Extraction { theory, fidelity, length, original_length } = self.extraction;
+        let Extraction { theory, is_as_written, score, fidelity, length, original_length } = self.extraction;
         let (rules, antecedents) = (count(theory.rules().len(), "rule"), count(*length, "antecedent"));
-        writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?;
-        let rows = count(self.rules.rows(), "row");
-        writeln!(out, "fidelity: they answer as the network does on {} of these {rows}", percent(*fidelity))?;
-        let [network, rules] = [&self.network, &self.rules].map(|score| percent(score.accuracy()));
-        writeln!(out, "right on these rows: the network {network}, the rules {rules}")
+        if *is_as_written {
+            writeln!(out, "wrote the network's own theory, since rules read off its weights are no more faithful")?;
+        } else {
+            writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?;
+        }
+        let rows = count(score.rows(), "row");
+        writeln!(out, "fidelity: the rules answer as the model does on {} of these {rows}", percent(*fidelity))?;
+        let [model, rules] = [&self.model, score].map(|score| percent(score.accuracy()));
+        writeln!(out, "right on these rows: the model {model}, the rules {rules}")
     }
 }
 
 impl Figures for ExtractionSummary<'_> {
     fn json(&self) -> Value {
         json!({
-            "rows": self.rules.rows(),
+            "rows": self.extraction.score.rows(),
+            "as_written": self.extraction.is_as_written,
             "fidelity": self.extraction.fidelity,
             "rules": self.extraction.theory.rules().len(),
             "antecedents": self.extraction.length,
             "theory_antecedents": self.extraction.original_length,
-            "start_accuracy": self.network.accuracy(),
-            "training_accuracy": self.rules.accuracy(),
+            "start_accuracy": self.model.accuracy(),
+            "training_accuracy": self.extraction.score.accuracy(),
         })
     }
 }

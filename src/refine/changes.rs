@@ -1,13 +1,15 @@
 //! The ways in which a draft differs from what was written, each in words and with the rows that bear it out.
 
 use super::draft::Draft;
+use super::evidence::Evidence;
 use super::moves::Move;
-use super::node::{Form, Logic, Node, NodeId};
+use super::node::{Form, Logic, NodeId};
+use super::outline::encloses;
 use super::rewrite::Anchor;
 use crate::diagnostic::Span;
 use crate::theory;
 
-/// One change to a theory. Its counts compare the refined theory with the same theory without this change.
+/// One statement that is changed, added or removed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub kind: ChangeKind,
@@ -15,10 +17,7 @@ pub struct Change {
     pub span: Span,
     /// Such as "changed `7000` to `5000`".
     pub description: String,
-    /// The rows that it makes right.
-    pub fixes: usize,
-    /// The rows that it makes wrong.
-    pub breaks: usize,
+    pub evidence: Evidence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +39,8 @@ pub enum ChangeKind {
     AddedAlternative,
     AddedRule,
     AddedDefault,
+    /// Several edits to one statement.
+    Rewritten,
 }
 
 impl ChangeKind {
@@ -57,6 +58,7 @@ impl ChangeKind {
             ChangeKind::AddedAlternative => "added-alternative",
             ChangeKind::AddedRule => "added-rule",
             ChangeKind::AddedDefault => "added-default",
+            ChangeKind::Rewritten => "rewritten",
         }
     }
 }
@@ -88,6 +90,7 @@ impl Difference {
         match self.kind {
             ChangeKind::AddedRule => "added this rule".to_owned(),
             ChangeKind::DroppedRule => "removed this rule".to_owned(),
+            ChangeKind::Rewritten => format!("rewrote `{old}`"),
             ChangeKind::Loosened | ChangeKind::Tightened => format!("{} `{old}`", self.kind.name()),
             _ => self.phrase("ed", &old, &new),
         }
@@ -114,26 +117,57 @@ fn clipped(text: &str) -> String {
 }
 
 impl Draft<'_> {
-    pub fn change(&self, difference: &Difference) -> Change {
-        let without = self.after(&difference.undo).right;
-        Change {
-            kind: difference.kind,
-            span: difference.span,
-            description: difference.description(),
-            fixes: self.right.without(&without).count(),
-            breaks: without.without(&self.right).count(),
+    /// One for each statement, in the order of the text. Edits to one rule lean on each other, and mean little alone.
+    pub fn differences_by_statement(&self) -> Vec<Difference> {
+        let (mut merged, edits) = (Vec::<Difference>::new(), self.edits(&[]));
+        let statement = |it: &Difference| match it.anchor {
+            Anchor::Statement(span) => Some(self.outline.statement_at(span)),
+            Anchor::AddedRule(_) => None,
+        };
+        for difference in self.differences() {
+            let Some(span) = statement(&difference) else {
+                merged.push(difference);
+                continue;
+            };
+            let undo = Move::Restore(span);
+            match merged.iter_mut().rfind(|it| matches!(it.anchor, Anchor::Statement(_))) {
+                Some(last) if encloses(span, last.span) => {
+                    let inner = edits.iter().filter(|edit| edit.span.start < span.end && edit.span.end > span.start);
+                    let inner: Vec<_> = inner.cloned().collect();
+                    let (old, new) = (self.one_line(span, &[]), self.one_line(span, &inner));
+                    *last = Difference::at(span, ChangeKind::Rewritten, old, new, undo);
+                }
+                _ if difference.kind == ChangeKind::AddedDefault => merged.push(difference),
+                _ => merged.push(Difference { undo, ..difference }),
+            }
         }
+        merged
+    }
+
+    /// For each node, whether it lies inside one that is dropped, so that no edit to it has a place in the text.
+    pub fn hidden(&self) -> Vec<bool> {
+        let (mut hidden, places) = (vec![false; self.nodes.len()], &self.outline.places);
+        for &id in self.order.iter().rev() {
+            let node = &self.nodes[id];
+            if hidden[id] || node.dropped {
+                for &operand in node.operands() {
+                    // A count's members have no parent, and may be written in a `let`.
+                    let is_counted = node.threshold().is_some() && encloses(places[id].span, places[operand].span);
+                    hidden[operand] |= is_counted || self.nodes[operand].parent == Some(id);
+                }
+            }
+        }
+        hidden
     }
 
     /// In the order of the text.
     pub fn differences(&self) -> Vec<Difference> {
         let (outline, source) = (self.outline, self.outline.theory.source());
         let mut differences = Vec::new();
-        let mut hidden = vec![false; self.nodes.len()];
+        let hidden = self.hidden();
         for &id in self.order.iter().rev() {
             let node = &self.nodes[id];
             let parent = node.parent.filter(|&parent| outline.is_written(parent));
-            hidden[id] = node.parent.is_some_and(|parent| hidden[parent] || self.nodes[parent].dropped);
             match parent {
                 _ if hidden[id] => {}
                 Some(parent) if !outline.is_written(id) => differences.push(self.addition(id, parent)),
@@ -142,11 +176,15 @@ impl Draft<'_> {
             }
         }
         for (&literal, &value) in &self.literals {
-            let (span, user) = (outline.theory.span(theory::Node::Number(literal)), outline.users[&literal][0]);
-            let literals = vec![(literal, outline.written_value(literal))];
-            let undo = Move::Replace { node: user, with: Node::clone(&self.nodes[user]), literals };
+            let span = outline.theory.span(theory::Node::Number(literal));
+            let is_removed = |&user: &NodeId| {
+                (hidden[user] || self.nodes[user].dropped) && encloses(outline.places[user].span, span)
+            };
+            if outline.users[&literal].iter().any(is_removed) {
+                continue;
+            }
             let (old, new) = (source.excerpt(span), self.literal_wording(literal, value));
-            differences.push(Difference::at(span, ChangeKind::Constant, old, new, undo));
+            differences.push(Difference::at(span, ChangeKind::Constant, old, new, Move::Restore(span)));
         }
         if let Some(class) = self.default.filter(|_| outline.theory.decision().default.is_none()) {
             let (span, new) = (outline.theory.schema().output.span, format!("default {}", self.class_name(class)));

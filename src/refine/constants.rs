@@ -112,14 +112,14 @@ impl Draft<'_> {
     }
 
     /// A slot's value now, the value that costs nothing, and what any other costs besides its digits.
-    fn knob(&self, threshold: &Threshold, slot: Slot) -> Knob {
+    fn knob(&self, node: NodeId, threshold: &Threshold, slot: Slot) -> Knob {
         let (value, written, surcharge) = match slot {
             Slot::Literal(literal) => {
                 let written = self.outline.written_value(literal);
                 (*self.literals.get(&literal).unwrap_or(&written), written, self.outline.literal_cost(literal))
             }
             Slot::Offset => (threshold.offset, 0.0, 0.0),
-            Slot::Slope(_) => (threshold.tilt.map_or(0.0, |tilt| tilt.0), 0.0, self.outline.variable_cost()),
+            Slot::Slope(_) => (threshold.tilt.map_or(0.0, |tilt| tilt.0), 0.0, self.outline.slope_cost(node)),
         };
         Knob { value, written, surcharge, gradient: Vec::new() }
     }
@@ -127,7 +127,8 @@ impl Draft<'_> {
     /// The rows at stake in a comparison, and in all others that share a constant with it.
     fn line(&self, node: NodeId, slots: &[Slot], stakes: &[Option<Stakes>]) -> Option<Line> {
         let own = self.nodes[node].threshold().filter(|_| !slots.is_empty())?;
-        let mut line = Line { knobs: slots.iter().map(|&slot| self.knob(own, slot)).collect(), ..Line::default() };
+        let mut line =
+            Line { knobs: slots.iter().map(|&slot| self.knob(node, own, slot)).collect(), ..Line::default() };
         let mut users = vec![node];
         for slot in slots {
             users.extend(if let Slot::Literal(literal) = slot { &self.outline.users[literal][..] } else { &[] });

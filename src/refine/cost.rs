@@ -16,6 +16,8 @@ const REDEFINING: f64 = 0.25;
 const NEGATING_A_NAME: f64 = 1.0;
 /// Saying that a conjunction is a count.
 const LOOSENED: f64 = 3.0;
+/// Saying that a written comparison takes in one more column. A wrong constant is the commoner mistake.
+const LEANING: f64 = 1.0;
 const FIRST_DIGIT: f64 = 2.5;
 const FURTHER_DIGIT: f64 = 1.5;
 /// Past this many digits, it is the column's scale that asks for more, and not the search.
@@ -24,7 +26,7 @@ const DEAREST_DIGITS: f64 = 3.5;
 impl Outline<'_> {
     /// Naming the wrong rows and their classes. It keeps rising past chance, where an entropy would fall again.
     pub fn errors_cost(&self, errors: f64) -> f64 {
-        let (rows, others) = (self.rows() as f64, (self.classes.len().max(2) - 1) as f64);
+        let (rows, others) = ((self.rows() - self.set_aside) as f64, (self.classes.len().max(2) - 1) as f64);
         let counted = errors.clamp(0.0, rows * others / (others + 1.0));
         let surprise = |count: f64| if count > 0.0 { count * (rows / count).ln() } else { 0.0 };
         surprise(counted) + surprise(rows - counted) + counted * others.ln() + (errors - counted).max(0.0)
@@ -33,6 +35,11 @@ impl Outline<'_> {
     /// Naming one variable, and which way it counts.
     pub fn variable_cost(&self) -> f64 {
         (2.0 * self.variables.max(2) as f64).ln()
+    }
+
+    /// Giving a comparison a slope, besides the slope's digits.
+    pub fn slope_cost(&self, node: NodeId) -> f64 {
+        self.variable_cost() + LEANING * f64::from(self.is_written(node))
     }
 
     pub fn test_cost(&self, test: &Test) -> f64 {
@@ -148,7 +155,7 @@ impl Draft<'_> {
         let variable = outline.variable_cost();
         let constants = node.threshold().map_or(0.0, |threshold| {
             let offset = if threshold.offset == 0.0 { 0.0 } else { number_cost(threshold.offset) };
-            offset + threshold.tilt.map_or(0.0, |(slope, _)| variable + number_cost(slope))
+            offset + threshold.tilt.map_or(0.0, |(slope, _)| outline.slope_cost(id) + number_cost(slope))
         });
         let Some(written) = outline.nodes.get(id) else {
             return match &node.logic {

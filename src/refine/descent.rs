@@ -85,7 +85,7 @@ impl Search {
         let is_loose = |draft: &Draft| draft.nodes.iter().any(|node| node.gate().is_some_and(|gate| gate.slack > 0));
         let starts = [written.clone()].into_iter().chain(loosened.filter(is_loose));
         let found = cheapest(starts.map(|draft| self.descend(draft, true)));
-        self.regrown(found.unwrap_or_else(|| written.clone()))
+        self.levelled(self.regrown(found.unwrap_or_else(|| written.clone())))
     }
 
     pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Stakes>]) -> Option<Proposal> {
@@ -117,6 +117,24 @@ impl Search {
                 draft = regrown;
             } else {
                 failures += 1;
+            }
+        }
+        draft
+    }
+
+    /// Takes back each slope on a column that another comparison tests, if moving constants can stand in for it.
+    /// One slope mends part of what two wrong constants do, and so outbids either of them alone.
+    fn levelled<'a>(&self, mut draft: Draft<'a>) -> Draft<'a> {
+        let outline = draft.outline;
+        let compared = outline.nodes.iter().filter_map(|node| node.threshold()?.written());
+        let compared: HashSet<_> = compared.flat_map(|sides| &sides.inputs).collect();
+        let is_tilted = |&node: &NodeId| {
+            draft.nodes[node].threshold().and_then(|it| it.tilt).is_some_and(|(_, partner)| compared.contains(&partner))
+        };
+        for node in (0..outline.nodes.len()).filter(is_tilted).take(REGROWN).collect::<Vec<_>>() {
+            let level = self.descend(draft.after(&Move::Restore(outline.places[node].span)), false);
+            if level.cost() < draft.cost() - NEGLIGIBLE {
+                draft = level;
             }
         }
         draft

@@ -13,10 +13,14 @@ pub struct Diagnosis {
     pub rows: usize,
     /// The rows that the theory answers wrongly or not at all.
     pub errors: usize,
+    /// Those of them that have no answer merely for lack of a value. Findings are not judged on these.
+    pub set_aside: usize,
     /// In the order of the text.
     pub rules: Vec<RuleScore>,
     /// Best first. Each accounts for errors that those before it do not.
     pub findings: Vec<Finding>,
+    /// How many more an `allow` comment silences.
+    pub allowed: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +37,7 @@ pub struct RuleScore {
 }
 
 pub fn diagnose(theory: &Theory, examples: &Examples) -> Diagnosis {
-    let outline = Outline::new(theory, examples);
+    let outline = Outline::new(theory, examples).setting_gaps_aside();
     let draft = Draft::new(&outline);
     let stakes = draft.stakes();
     let truths: Vec<Truths> = outline.truths[..theory.conditions().len()].iter().map(|it| Truths::clone(it)).collect();
@@ -49,12 +53,13 @@ pub fn diagnose(theory: &Theory, examples: &Examples) -> Diagnosis {
             blamed: blame[rule.body.index()].count(),
         }
     };
-    let (rules, findings) = (theory.rules().map(score).collect(), draft.findings(&stakes, &blame));
-    Diagnosis { rows: examples.rows(), errors: draft.errors(), rules, findings }
+    let (rules, (findings, allowed)) = (theory.rules().map(score).collect(), draft.findings(&stakes, &blame));
+    let set_aside = outline.set_aside;
+    Diagnosis { rows: examples.rows(), errors: draft.errors() + set_aside, set_aside, rules, findings, allowed }
 }
 
 fn precision(draft: &Draft, head: Head, holds: &RowSet, stakes: &[Option<Stakes>]) -> Option<f64> {
-    let of_class = |class: usize| (holds.count_shared(&draft.outline.classes[class]), holds.count());
+    let of_class = |class: usize| (holds.count_shared(&draft.outline.labelled[class]), holds.count());
     let (borne_out, judged) = match head {
         Head::Class(class) => of_class(class.into()),
         Head::Veto => of_class(0),

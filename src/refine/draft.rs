@@ -20,7 +20,7 @@ pub(super) struct Draft<'a> {
     /// The nodes in use, each after its operands.
     pub order: Rc<[NodeId]>,
     pub truths: Vec<Rc<Truths>>,
-    /// The rows that it answers rightly.
+    /// The rows that it answers rightly, of those on which moves are judged.
     pub right: RowSet,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn errors(&self) -> usize {
-        self.outline.rows() - self.right.count()
+        self.outline.rows() - self.outline.set_aside - self.right.count()
     }
 
     pub fn scope(&self) -> Scope<'_> {
@@ -154,14 +154,14 @@ impl<'a> Draft<'a> {
         self.order.iter().copied().filter(&mut mark).collect()
     }
 
-    /// The rows that would be answered rightly if a node had these values.
-    pub fn right_with(&self, node: NodeId, forced: Truths) -> RowSet {
+    /// Every node's values, if one had these.
+    pub fn truths_with(&self, node: NodeId, forced: Truths) -> Vec<Rc<Truths>> {
         let mut truths = self.truths.clone();
         truths[node] = Rc::new(forced);
         for user in self.above(&[node]).into_iter().filter(|&user| user != node) {
             truths[user] = self.evaluate(user, &truths);
         }
-        self.judge(&truths)
+        truths
     }
 
     pub fn tallies(&self, node: NodeId, gate: &Gate, limit: usize, truths: &[Rc<Truths>]) -> [Tally; 2] {
@@ -199,8 +199,12 @@ impl<'a> Draft<'a> {
         if node.negated { Rc::new(negation(&value)) } else { value }
     }
 
-    fn judge(&self, truths: &[Rc<Truths>]) -> RowSet {
-        let of_class = |class: Code| &self.outline.classes[usize::from(class)];
+    pub fn judge(&self, truths: &[Rc<Truths>]) -> RowSet {
+        self.answered_within(truths, |class| &self.outline.classes[usize::from(class)])
+    }
+
+    /// The rows that get an answer, and lie in the set that goes with that answer.
+    pub fn answered_within<'r>(&self, truths: &[Rc<Truths>], of_class: impl Fn(Code) -> &'r RowSet) -> RowSet {
         let mut right = RowSet::empty(self.outline.rows());
         let mut undecided = right.complement();
         for choice in &self.outline.theory.decision().choices {

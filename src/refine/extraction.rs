@@ -1,7 +1,7 @@
 //! Reads M-of-N rules off a network's weights, after Towell and Shavlik.
 //!
 //! Each unit becomes a rule: its weak links are dropped, and the rest are rounded into a few groups that are counted.
-//! The rules' thresholds are then refitted to the network's own answers, since its units were never quite on or off.
+//! The rules' thresholds are then refitted to the model's own answers, since its units were never quite on or off.
 
 use rand::RngExt;
 
@@ -10,9 +10,11 @@ use super::draft::Draft;
 use super::outline::Outline;
 use super::pruning::{crisp_sums, pruned};
 use super::quorums::{Writer, antecedents};
+use crate::evaluate::Confusion;
 use crate::learn::{Random, random};
-use crate::model::most_probable;
+use crate::model::Expert;
 use crate::network::Network;
+use crate::schema::Schema;
 use crate::symbolic::Decider;
 use crate::table::{Column, Examples, Table};
 use crate::theory::{Rejected, Theory};
@@ -29,7 +31,11 @@ const FAINTEST: f64 = 0.01;
 #[derive(Clone, Debug)]
 pub struct Extraction {
     pub theory: Theory,
-    /// The share of the table's rows on which the rules answer as the network does.
+    /// Whether these are the network's own theory, since no rules read off its weights were more faithful.
+    pub is_as_written: bool,
+    /// The rules' answers against the labels.
+    pub score: Confusion,
+    /// The share of the rows on which the rules answer as the model does.
     pub fidelity: f64,
     /// How many antecedents the rules have, with each letter of a motif as one.
     pub length: usize,
@@ -37,27 +43,49 @@ pub struct Extraction {
     pub original_length: usize,
 }
 
-/// Rules that imitate a network on rows like these, and are at most twice as long as its theory.
+/// Rules that imitate a model on rows like these, and are at most twice as long as its theory. They are read off its
+/// [`Expert::network`], and there are none if it has none. The labels serve only to score them.
 ///
 /// # Errors
 /// If the rules would pass one of the language's limits.
-pub fn extract(network: &Network, table: &Table, seed: u64) -> Result<Extraction, Rejected> {
-    let answers = |table: &Table| most_probable(&network.probabilities(table));
-    let questions = questions(network, table, &mut random(seed, 0));
-    let examples = Examples { labels: answers(&questions), table: questions, groups: None };
+pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<Extraction>, Rejected> {
+    let Some(network) = model.network() else { return Ok(None) };
+    let answered =
+        |table: Table| seen_by(network, model, Examples { labels: model.answers(&table), table, groups: None });
+    let questioned = answered(questions(model.schema(), &examples.table, &mut random(seed, 0)));
     let original_length = antecedents(network.theory());
 
-    let rough = rough_rules(network, &examples.table, (2 * original_length).max(LEAST_LENGTH))?;
-    let outline = Outline::new(&rough, &examples);
-    let theory = Search::tuned(Draft::new(&outline)).theory(&[]).unwrap_or_else(|| rough.clone());
-    let (own, theirs) = (Decider::new(&theory).answers(table), answers(table));
-    let agreed = own.iter().zip(&theirs).filter(|(own, theirs)| own == theirs).count();
-    Ok(Extraction {
-        fidelity: agreed as f64 / table.rows().max(1) as f64,
+    let rough = rough_rules(network, &questioned.table, (2 * original_length).max(LEAST_LENGTH))?;
+    let outline = Outline::new(&rough, &questioned);
+    let read_off = Search::tuned(Draft::new(&outline)).theory(&[]).unwrap_or_else(|| rough.clone());
+
+    let imitated = answered(examples.table.clone());
+    let fidelity = |theory: &Theory| {
+        let answers = Decider::new(theory).answers(&imitated.table);
+        let agreed = answers.iter().zip(&imitated.labels).filter(|(own, theirs)| own == theirs).count();
+        agreed as f64 / imitated.rows().max(1) as f64
+    };
+    let is_as_written = fidelity(network.theory()) >= fidelity(&read_off);
+    let theory = if is_as_written { Theory::clone(network.theory()) } else { read_off };
+    let Examples { table, labels, .. } = seen_by(network, model, examples.clone());
+    Ok(Some(Extraction {
+        score: Confusion::new(&labels, &Decider::new(&theory).answers(&table)),
+        fidelity: fidelity(&theory),
         length: antecedents(&theory),
+        is_as_written,
         original_length,
         theory,
-    })
+    }))
+}
+
+/// A model's examples, in the columns and classes that a network inside it declares.
+fn seen_by(network: &Network, model: &Expert, examples: Examples) -> Examples {
+    let Expert::Mixture(mixture) = model else { return examples };
+    let holds_it = |expert: &Expert| expert.network().is_some_and(|own| std::ptr::eq(own, network));
+    match mixture.panel().members().iter().find(|member| holds_it(&member.expert)) {
+        Some(member) => seen_by(network, &member.expert, member.view_examples(&examples)),
+        None => examples,
+    }
 }
 
 /// The rules for as many of the network's most important links as fit in `length` antecedents.
@@ -78,7 +106,7 @@ fn rough_rules(network: &Network, table: &Table, length: usize) -> Result<Theory
 }
 
 /// A small table says little of where a network's boundary lies, but the network can label as many rows as are wanted.
-fn questions(network: &Network, table: &Table, random: &mut Random) -> Table {
+fn questions(schema: &Schema, table: &Table, random: &mut Random) -> Table {
     let rows = table.rows();
     if rows == 0 || rows >= QUESTIONS {
         return table.select(&(0..rows.min(QUESTIONS)).map(|row| row * rows / QUESTIONS).collect::<Vec<_>>());
@@ -86,7 +114,7 @@ fn questions(network: &Network, table: &Table, random: &mut Random) -> Table {
     let seconds: Vec<usize> = (0..QUESTIONS).map(|_| random.random_range(0..rows)).collect();
     let mut source =
         |row: usize| if row >= rows && random.random_bool(MIXED_SHARE) { seconds[row] } else { row % rows };
-    let columns = network.theory().schema().inputs_by_id().map(|(input, _)| match &**table.column(input) {
+    let columns = schema.inputs_by_id().map(|(input, _)| match &**table.column(input) {
         Column::Numbers(numbers) => Column::Numbers((0..QUESTIONS).map(|row| numbers[source(row)]).collect()),
         Column::Codes(codes) => Column::Codes((0..QUESTIONS).map(|row| codes[source(row)]).collect()),
         &Column::Sequences { length, ref bases } => {

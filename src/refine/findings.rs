@@ -1,14 +1,17 @@
 //! Ranks single edits as explanations of a theory's errors, and words the best as diagnostics.
 
+use std::rc::Rc;
+
 use super::changes::{ChangeKind, Difference};
 use super::descent::{Search, WITHIN_REACH};
 use super::draft::Draft;
+use super::evidence::Evidence;
 use super::moves::{Move, Proposal};
 use super::node::{Form, NodeId};
 use super::outline::encloses;
 use super::stakes::Stakes;
 use crate::diagnostic::{Code, Diagnostic, Edit, Span};
-use crate::symbolic::RowSet;
+use crate::symbolic::{RowSet, Truths};
 use crate::syntax::without_allowed;
 use crate::theory;
 
@@ -30,24 +33,27 @@ pub struct Finding {
     pub kind: ChangeKind,
     /// The wrong answers that BackUpAnswer traces to this place.
     pub blamed: usize,
-    pub fixes: usize,
-    pub breaks: usize,
+    pub evidence: Evidence,
 }
 
 struct Suspect {
     /// More than one only where a line's constants move together.
     differences: Vec<Difference>,
     edits: Vec<Edit>,
+    /// On the rows by which moves are judged.
     fixes: RowSet,
     breaks: usize,
+    evidence: Evidence,
     price: f64,
 }
 
 impl Draft<'_> {
-    pub fn findings(&self, stakes: &[Option<Stakes>], blame: &[RowSet]) -> Vec<Finding> {
+    /// The findings, and how many more the theory allows.
+    pub fn findings(&self, stakes: &[Option<Stakes>], blame: &[RowSet]) -> (Vec<Finding>, usize) {
         let source = self.outline.theory.source();
         let mut suspects = self.suspects(stakes);
         let (mut findings, mut explained) = (Vec::new(), RowSet::empty(self.outline.rows()));
+        let mut allowed = 0;
         while findings.len() < MOST_FINDINGS && !suspects.is_empty() {
             let saving = |suspect: &Suspect| {
                 self.worth(suspect.fixes.without(&explained).count() as f64 - suspect.breaks as f64) - suspect.price
@@ -63,13 +69,15 @@ impl Draft<'_> {
                 line(other) != line(&first) && 10 * other.fixes.count_shared(&first.fixes) >= 9 * first.fixes.count()
             });
             let finding = self.finding(&first, second, blame);
-            if !without_allowed(source, vec![finding.diagnostic.clone()]).is_empty() {
+            if without_allowed(source, vec![finding.diagnostic.clone()]).is_empty() {
+                allowed += 1;
+            } else {
                 findings.push(finding);
             }
             explained = explained.or(&first.fixes);
             suspects.retain(|other| other.differences[0].span != first.differences[0].span);
         }
-        findings
+        (findings, allowed)
     }
 
     fn suspects(&self, stakes: &[Option<Stakes>]) -> Vec<Suspect> {
@@ -86,19 +94,31 @@ impl Draft<'_> {
         let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add { .. }));
         for Proposal { step, .. } in edits.into_iter().take(MOST_TRIED).chain(additions.into_iter().take(MOST_TRIED)) {
             let draft = search.tried(self, step);
-            let price = draft.edits_cost();
-            suspects.push(self.suspect(draft.differences(), draft.edits(&[]), &draft.right, price));
+            suspects.push(self.suspect(
+                draft.differences(),
+                draft.edits(&[]),
+                (&draft, &draft.truths),
+                draft.edits_cost(),
+            ));
         }
         suspects.retain(|suspect| !suspect.differences.is_empty());
         suspects
     }
 
-    fn suspect(&self, differences: Vec<Difference>, edits: Vec<Edit>, right: &RowSet, price: f64) -> Suspect {
+    fn suspect(
+        &self,
+        differences: Vec<Difference>,
+        edits: Vec<Edit>,
+        (draft, truths): (&Draft, &[Rc<Truths>]),
+        price: f64,
+    ) -> Suspect {
+        let (right, written) = (draft.judge(truths), self.outcome());
         Suspect {
             differences,
             edits,
             fixes: right.without(&self.right),
-            breaks: self.right.without(right).count(),
+            breaks: self.right.without(&right).count(),
+            evidence: draft.outcome_of(truths).evidence(&written, &written),
             price,
         }
     }
@@ -125,7 +145,12 @@ impl Draft<'_> {
             let truths = self.join(true, parts.iter());
             (self.worth_of(id, stakes, &truths) > EXCHANGE).then(|| {
                 let difference = Difference::at(joint, kind, old.into(), new.into(), Move::Several(Vec::new()));
-                self.suspect(vec![difference], vec![Edit::new(joint, new)], &self.right_with(id, truths), EXCHANGE)
+                self.suspect(
+                    vec![difference],
+                    vec![Edit::new(joint, new)],
+                    (self, &self.truths_with(id, truths)),
+                    EXCHANGE,
+                )
             })
         };
         place.joints.iter().enumerate().filter_map(exchange).collect()
@@ -135,7 +160,9 @@ impl Draft<'_> {
         let Difference { kind, span, .. } = suspect.differences[0];
         let (code, verdict) = match kind {
             ChangeKind::Constant => (Code::WrongConstant, "this threshold looks wrong"),
-            ChangeKind::Comparison | ChangeKind::Values => (Code::WrongCondition, "this condition looks wrong"),
+            ChangeKind::Comparison | ChangeKind::Values | ChangeKind::Rewritten => {
+                (Code::WrongCondition, "this condition looks wrong")
+            }
             ChangeKind::DroppedAntecedent => (Code::TooStrict, "this antecedent is too strict"),
             ChangeKind::Loosened | ChangeKind::AddedAlternative => (Code::TooStrict, "this condition is too strict"),
             ChangeKind::Tightened | ChangeKind::AddedAntecedent | ChangeKind::DroppedAlternative => {
@@ -145,14 +172,17 @@ impl Draft<'_> {
             ChangeKind::AddedRule => (Code::MissingRule, "a rule is missing"),
             ChangeKind::AddedDefault => (Code::MissingRule, "no rule answers some rows"),
         };
-        let (fixes, breaks, blamed) = (suspect.fixes.count(), suspect.breaks, self.blamed(kind, span, blame));
-        let effect = |suspect: &Suspect| {
-            let edits: Vec<_> = suspect.differences.iter().map(Difference::suggestion).collect();
-            format!("{} would fix {} and break {}", edits.join(" and "), suspect.fixes.count(), suspect.breaks)
+        // No line that is written is to blame for a rule that is not.
+        let blamed = if kind == ChangeKind::AddedRule { 0 } else { self.blamed(span, blame) };
+        let effect = |Suspect { differences, evidence, .. }: &Suspect| {
+            let edits: Vec<_> = differences.iter().map(Difference::suggestion).collect();
+            let Evidence { fixes, breaks, .. } = evidence;
+            format!("{} would fix {fixes} and break {breaks}{}", edits.join(" and "), evidence.misanswers_wording())
         };
+        let (evidence, errors) = (suspect.evidence, self.errors() + self.outline.set_aside);
         let label = match blamed {
-            0 => format!("this bears on {fixes} of the {} errors", self.errors()),
-            _ => format!("blamed for {blamed} of the {} errors", self.errors()),
+            0 => format!("this bears on {} of the {errors} errors", evidence.fixes),
+            _ => format!("blamed for {blamed} of the {errors} errors"),
         };
         let mut diagnostic = Diagnostic::warning(code, span, format!("{verdict}: {}", effect(suspect)))
             .with_primary(label)
@@ -161,7 +191,7 @@ impl Draft<'_> {
         if let Some(second) = second {
             diagnostic = diagnostic.with_label(second.differences[0].span, format!("or here: {}", effect(second)));
         }
-        Finding { diagnostic, kind, blamed, fixes, breaks }
+        Finding { diagnostic, kind, blamed, evidence }
     }
 
     /// The text to type.
@@ -181,19 +211,11 @@ impl Draft<'_> {
     }
 
     /// How many errors BackUpAnswer traces to the condition at a span, or to the comparisons that use a constant there.
-    fn blamed(&self, kind: ChangeKind, span: Span, blame: &[RowSet]) -> usize {
+    fn blamed(&self, span: Span, blame: &[RowSet]) -> usize {
         let (outline, theory) = (self.outline, self.outline.theory);
         let constant = outline.users.iter().find(|(literal, _)| theory.span(theory::Node::Number(**literal)) == span);
         let nodes: Vec<NodeId> = match constant {
             Some((_, users)) => users.clone(),
-            None if kind == ChangeKind::AddedRule => {
-                let rule = theory.rules().find(|(_, rule)| encloses(rule.span, span));
-                let rules = |&node: &NodeId| match rule {
-                    Some((_, rule)) => self.nodes[node].form == Form::Rules(rule.head),
-                    None => outline.places[node].span == span,
-                };
-                (0..blame.len()).filter(rules).collect()
-            }
             None => {
                 let around = (0..blame.len()).rev().filter(|&node| encloses(outline.places[node].extent, span));
                 Vec::from_iter(around.min_by_key(|&node| outline.places[node].extent.range().len()))

@@ -3,11 +3,13 @@
 use super::cost::NEW_GATE;
 use super::draft::{Draft, negation};
 use super::node::{Form, Gate, Logic, Node, NodeId, Test};
+use super::outline::encloses;
 use super::stakes::Stakes;
 use super::threshold::Sides;
+use crate::diagnostic::Span;
 use crate::schema::{Code, InputId, Kind};
 use crate::symbolic::Truths;
-use crate::theory::{Comparison, Number, NumberId};
+use crate::theory::{self, Comparison, Number, NumberId};
 
 #[derive(Clone, Debug)]
 pub(super) enum Move {
@@ -24,6 +26,8 @@ pub(super) enum Move {
         gate: NodeId,
         antecedents: Vec<Node>,
     },
+    /// Gives all that lies in a span its written form again.
+    Restore(Span),
     Default(Option<Code>),
     Several(Vec<Move>),
 }
@@ -48,6 +52,7 @@ impl<'a> Draft<'a> {
             &Move::Toggle(node) => draft.toggle(node),
             Move::Replace { node, with, literals } => draft.replace(*node, with, literals),
             Move::Add { gate, antecedents } => draft.add(*gate, antecedents),
+            &Move::Restore(span) => draft.restore(span),
             Move::Several(steps) => return steps.iter().fold(draft, |draft, step| draft.after(step)),
             Move::Default(default) => {
                 draft.default = *default;
@@ -75,7 +80,33 @@ impl<'a> Draft<'a> {
 
     fn replace(&mut self, node: NodeId, with: &Node, literals: &[(NumberId, f64)]) -> Vec<NodeId> {
         *self.node_mut(node) = with.clone();
-        let mut changed = vec![node];
+        let mut changed = self.set_literals(literals);
+        changed.push(node);
+        if !self.outline.is_written(node) && self.guard(node) {
+            self.reorder();
+        }
+        changed
+    }
+
+    fn restore(&mut self, span: Span) -> Vec<NodeId> {
+        let outline = self.outline;
+        let inside = self.literals.keys().filter(|&&it| encloses(span, outline.theory.span(theory::Node::Number(it))));
+        let literals: Vec<_> = inside.map(|&literal| (literal, outline.written_value(literal))).collect();
+        let mut changed = self.set_literals(&literals);
+        for (id, written) in outline.nodes.iter().enumerate() {
+            // The rules that were added for a consequent are statements of their own.
+            let is_inside = encloses(span, outline.places[id].span) && !matches!(written.form, Form::Rules(_));
+            if is_inside && *self.nodes[id] != *written {
+                *self.node_mut(id) = written.clone();
+                changed.extend([id].into_iter().chain(written.parent));
+            }
+        }
+        self.reorder();
+        changed
+    }
+
+    fn set_literals(&mut self, literals: &[(NumberId, f64)]) -> Vec<NodeId> {
+        let mut changed = Vec::new();
         for &(literal, value) in literals {
             if self.outline.theory[literal] == Number::Constant(value) {
                 self.literals.remove(&literal);
@@ -87,9 +118,6 @@ impl<'a> Draft<'a> {
         let reads_a_let =
             |&node: &NodeId| self.nodes[node].threshold().is_some_and(|it| matches!(it.sides, Sides::Formula(..)));
         changed.extend(self.order.iter().copied().filter(|node| !literals.is_empty() && reads_a_let(node)));
-        if !self.outline.is_written(node) && self.guard(node) {
-            self.reorder();
-        }
         changed
     }
 

@@ -17,7 +17,11 @@ pub(super) struct Outline<'a> {
     pub theory: &'a Theory,
     pub examples: &'a Examples,
     /// The rows of each class.
+    pub labelled: Vec<RowSet>,
+    /// Those of them on which moves are judged.
     pub classes: Vec<RowSet>,
+    /// How many rows that leaves out.
+    pub set_aside: usize,
     /// How many inputs there are, with each position of a sequence as one.
     pub variables: usize,
     /// Whether each input is missing on any row.
@@ -50,10 +54,13 @@ impl<'a> Outline<'a> {
         let width = |input: &Field| if let Kind::Dna(positions) = input.kind { positions.length() } else { 1 };
         let has_gaps = |column: &Column| (0..examples.rows()).any(|row| column.is_missing(row));
         let truths = Evaluator::of_every_condition(theory).evaluate(&examples.table).truths;
+        let labelled: Vec<_> = (0..theory.schema().class_count()).map(of_class).collect();
         let mut outline = Outline {
             theory,
             examples,
-            classes: (0..theory.schema().class_count()).map(of_class).collect(),
+            classes: labelled.clone(),
+            labelled,
+            set_aside: 0,
             variables: theory.schema().inputs.iter().map(width).sum(),
             has_gaps: theory.schema().inputs_by_id().map(|(input, _)| has_gaps(examples.table.column(input))).collect(),
             nodes: Vec::new(),

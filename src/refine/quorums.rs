@@ -62,9 +62,8 @@ impl<'a> Writer<'a> {
         let rivals: Vec<_> = outputs.iter().copied().enumerate().filter(|rival| rival.0 != reference).collect();
         if let [only] = outputs[..] {
             // The one output stands for the second class.
-            let (sum, sign) = (sum_of(only), if reference == 0 { 1.0 } else { -1.0 });
-            let terms = sum.terms.iter().map(|&term| Term { weight: sign * term.weight, ..term }).collect();
-            text += &format!("{} if {}.\n", head(1 - reference), self.condition(&Sum { bias: sign * sum.bias, terms }));
+            let sum = sum_of(only).times(if reference == 0 { 1.0 } else { -1.0 });
+            text += &format!("{} if {}.\n", head(1 - reference), self.condition(&sum));
         } else if let [(class, unit)] = rivals[..] {
             text += &format!("{} if {}.\n", head(class), self.condition(&sum_of(unit)));
         } else {
@@ -110,6 +109,10 @@ impl<'a> Writer<'a> {
         let step = step(sum.terms.iter().copied(), self.network);
         let (terms, bias) = self.terms(sum, step);
         if sum.terms.iter().any(|term| scale_of(term, self.network).is_some()) {
+            if sum.terms.iter().all(|term| term.weight < 0.0) {
+                let (terms, bias) = self.terms(&sum.times(-1.0), step);
+                return format!("{terms} < {}", number(significant(-bias, 4)));
+            }
             return format!("{terms} > {}", number(significant(-bias, 4)));
         }
         let weights: Vec<f64> = sum.terms.iter().map(|term| (term.weight / step).round()).collect();
@@ -206,6 +209,13 @@ impl<'a> Writer<'a> {
         };
         let has_gaps = (0..self.table.rows()).any(|row| self.table.column(input).is_missing(row));
         if has_gaps { format!("not missing({}) and {condition}", name(&field.name)) } else { condition }
+    }
+}
+
+impl Sum {
+    fn times(&self, factor: f64) -> Sum {
+        let terms = self.terms.iter().map(|&term| Term { weight: factor * term.weight, ..term });
+        Sum { bias: factor * self.bias, terms: terms.collect() }
     }
 }
 

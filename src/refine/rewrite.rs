@@ -22,8 +22,8 @@ impl Draft<'_> {
                 edits.push(Edit::new(statement.before(), format!("# {comment}\n{indent}")));
             }
         }
-        let mut removed = Vec::new();
-        let tops = self.order.iter().copied().filter(|&node| self.nodes[node].parent.is_none());
+        let (mut removed, hidden) = (Vec::new(), self.hidden());
+        let tops = self.order.iter().copied().filter(|&node| self.nodes[node].parent.is_none() && !hidden[node]);
         tops.for_each(|node| self.edit(node, false, &mut edits, &mut removed));
         for (&literal, &value) in &self.literals {
             let span = self.outline.theory.span(theory::Node::Number(literal));

@@ -1,12 +1,15 @@
 //! From a theory and examples to the edited theory.
 
-use super::changes::Change;
+use super::changes::{Change, ChangeKind, Difference};
 use super::descent::Search;
 use super::draft::Draft;
+use super::evidence::Evidence;
 use super::outline::Outline;
 use super::rewrite::Anchor;
 use super::text::wrapped;
-use crate::diagnostic::{Code, Edit};
+use crate::diagnostic::Edit;
+use crate::schema::MISSING;
+use crate::symbolic::{Decider, RowSet};
 use crate::table::Examples;
 use crate::theory::Theory;
 
@@ -26,30 +29,58 @@ impl Refinement {
 
 /// The edits that describe the examples most briefly. It is deterministic, and holds no rows back to check them.
 pub fn search(theory: &Theory, examples: &Examples) -> Refinement {
-    let outline = Outline::new(theory, examples);
+    search_then(theory, examples, |draft| draft)
+}
+
+/// The same, with a last pass over the draft before it is written.
+pub(super) fn search_then(theory: &Theory, examples: &Examples, finish: fn(Draft) -> Draft) -> Refinement {
+    let outline = Outline::new(theory, examples).setting_gaps_aside();
     let written = Draft::new(&outline);
-    let draft = Search::new(&written).run(&written);
-    let differences = draft.differences();
-    let changes: Vec<Change> = differences.iter().map(|difference| draft.change(difference)).collect();
-    let comments = differences.iter().zip(&changes).map(|(difference, Change { fixes, breaks, .. })| {
-        let (what, rows) = (difference.comment(), examples.rows());
-        (difference.anchor, format!("refine: {what}, which fixes {fixes} of {rows} rows and breaks {breaks}."))
-    });
-    match draft.theory(&comments.collect::<Vec<_>>()) {
-        Some(theory) => Refinement { theory, changes },
-        None => Refinement::unchanged(theory),
+    let mut draft = finish(Search::new(&written).run(&written));
+    let before = written.outcome();
+    loop {
+        let (differences, outcome) = (draft.differences_by_statement(), draft.outcome());
+        let change = |difference: &Difference| Change {
+            kind: difference.kind,
+            span: difference.span,
+            description: difference.description(),
+            evidence: outcome.evidence(&draft.undone(&difference.undo).outcome(), &before),
+        };
+        let changes: Vec<Change> = differences.iter().map(change).collect();
+        let Some((weakest, _)) = differences.iter().zip(&changes).min_by_key(|pair| pair.1.evidence.fixes) else {
+            return Refinement::unchanged(theory);
+        };
+        let comments = differences.iter().zip(&changes);
+        let comments = comments.map(|(it, change)| (it.anchor, comment(it, change.evidence, examples.rows())));
+        if let Some(theory) = draft.theory(&comments.collect::<Vec<_>>()) {
+            return Refinement { theory, changes };
+        }
+        draft = draft.undone(&weakest.undo);
+        if draft.differences_by_statement().len() >= changes.len() {
+            return Refinement::unchanged(theory);
+        }
     }
 }
 
+fn comment(difference: &Difference, evidence: Evidence, rows: usize) -> String {
+    let (what, Evidence { fixes, breaks, spares, .. }) = (difference.comment(), evidence);
+    if difference.kind == ChangeKind::DroppedRule && fixes + breaks + spares + evidence.misanswers == 0 {
+        return format!("refine: {what}, which the other changes leave with nothing to do.");
+    }
+    let needed =
+        if spares > fixes { format!(" Without it, the other changes would break {spares}.") } else { String::new() };
+    let misanswers = evidence.misanswers_wording();
+    format!("refine: {what}, which fixes {fixes} of {rows} rows and breaks {breaks}{misanswers}.{needed}")
+}
+
 impl Draft<'_> {
-    /// The edited text, checked. There is none if the edits take a theory past one of the language's limits.
+    /// The edited text, if it checks and is right on the very rows that the draft is. Edits can pass a limit of the language.
     pub(super) fn theory(&self, comments: &[(Anchor, String)]) -> Option<Theory> {
-        let source = self.outline.theory.source();
+        let (source, examples) = (self.outline.theory.source(), self.outline.examples);
         let text = wrapped(&Edit::apply(source.text(), &self.edits(comments)), source.text());
-        let parsed = Theory::parse(source.name(), text);
-        if let Err(rejected) = &parsed {
-            debug_assert!(rejected.diagnostics.iter().any(|error| error.code == Code::PastLimit), "{rejected}");
-        }
-        parsed.ok()
+        let theory = Theory::parse(source.name(), text).ok()?;
+        let answers = Decider::new(&theory).answers(&examples.table);
+        let is_right = |row: usize| answers[row] == examples.labels[row] && answers[row] != MISSING;
+        (RowSet::from_fn(examples.rows(), is_right) == self.outcome().right).then_some(theory)
     }
 }

@@ -65,7 +65,7 @@ impl Draft<'_> {
     }
 
     fn stakes_by_trial(&self, node: NodeId) -> Stakes {
-        let [if_true, if_false] = [true, false].map(|value| self.right_with(node, self.constant(value)));
+        let [if_true, if_false] = [true, false].map(|value| self.judge(&self.truths_with(node, self.constant(value))));
         Stakes { wants_true: if_true.without(&if_false), wants_false: if_false.without(&if_true) }
     }
 }

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::search::{Refinement, search};
+use super::search::{Refinement, search, search_then};
+use super::tidying::tidied;
 use crate::evaluate::{Confusion, is_clear_gain};
 use crate::explain::run_tests;
 use crate::learn::{Fold, Progress, random, stratified_folds};
@@ -36,15 +37,18 @@ pub fn refine(theory: &Theory, examples: &Examples, seed: u64, progress: Progres
     let mut folds = stratified_folds(examples, FOLDS, &mut random(seed, 0));
     folds.retain(|fold| !fold.test.is_empty());
     let done = AtomicUsize::new(0);
-    let counted = |examples: &Examples| {
-        let refinement = search(theory, examples);
+    let counted = |refinement: Refinement| {
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds.len() + 1) as f64);
         refinement
     };
     let answer = |fold: &Fold| {
-        Decider::new(&counted(&examples.select(&fold.train)).theory).answers(&examples.table.select(&fold.test))
+        let found = counted(search(theory, &examples.select(&fold.train)));
+        Decider::new(&found.theory).answers(&examples.table.select(&fold.test))
     };
-    let (found, answers) = rayon::join(|| counted(examples), || folds.par_iter().map(answer).collect::<Vec<_>>());
+    let (found, answers) = rayon::join(
+        || counted(search_then(theory, examples, tidied)),
+        || folds.par_iter().map(answer).collect::<Vec<_>>(),
+    );
 
     let written = Decider::new(theory).answers(&examples.table);
     let mut unseen = written.clone();

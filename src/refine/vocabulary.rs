@@ -49,7 +49,7 @@ pub(super) fn vocabulary(outline: &Outline) -> Vec<Variable> {
             Kind::Category(category) => add(values(outline, input, category.values.len(), category.ordered)),
             Kind::Dna(positions) => (0..positions.length()).for_each(|offset| add(letters(outline, input, offset))),
         }
-        if !missing.holds.is_empty() {
+        if !missing.holds.is_empty() && outline.is_telling(&missing.holds) {
             let known = missing.holds.or(&missing.fails);
             variables
                 .push(Variable { known, antecedents: vec![testing(outline, Test::Missing(input), missing.holds)] });

@@ -20,12 +20,16 @@ impl Draft<'_> {
         let (Some(gate), Form::Added) = (node.gate(), node.form) else { return self.simple_wording(id, node.negated) };
         let members = gate.members.iter().copied();
         let list = |words: &dyn Fn(NodeId) -> String, joint| members.clone().map(words).collect::<Vec<_>>().join(joint);
+        let is_denial = |member: NodeId| {
+            let node = &self.nodes[member];
+            node.negated && node.form != Form::Added && !self.simple_wording(member, false).starts_with("not ")
+        };
         match gate.members[..] {
             [only] => self.wording(only, within_and),
             _ if !gate.any => list(&|member| self.wording(member, true), " and "),
             _ if !within_and => list(&|member| self.wording(member, false), " or "),
             // An exception reads best as one, unless that would need more `not`s than it saves.
-            _ if members.clone().all(|member| self.nodes[member].negated && self.nodes[member].form != Form::Added) => {
+            _ if members.clone().all(is_denial) => {
                 format!("not ({})", list(&|member| self.simple_wording(member, false), " and "))
             }
             _ => format!("({})", list(&|member| self.wording(member, false), " or ")),

@@ -12,7 +12,7 @@ use kbann::theory::Theory;
 use planting::{Mistake, Trial};
 
 use crate::generate::{self, Shape, parse};
-use crate::refine::{labelled_by, mislabelled};
+use crate::refine::{clients_with_blanks, labelled_by, mislabelled};
 use crate::scratch::Scratch;
 use crate::{data, diagnostics};
 
@@ -70,7 +70,12 @@ fn on_random_theories_each_suggestion_fixes_and_breaks_the_rows_that_it_says() {
                 .for_each(|edit| text.replace_range(edit.span.range(), &edit.text));
             let pairs: Vec<_> = right(&theory).into_iter().zip(right(&parse(&text))).collect();
             let counts = [(false, true), (true, false)].map(|kind| pairs.iter().filter(|&&pair| pair == kind).count());
-            assert_eq!(counts, [finding.fixes, finding.breaks], "seed {seed}: {}\n{text}", finding.diagnostic.message);
+            assert_eq!(
+                counts,
+                [finding.evidence.fixes, finding.evidence.breaks],
+                "seed {seed}: {}\n{text}",
+                finding.diagnostic.message
+            );
             checked += 1;
         }
     }
@@ -87,8 +92,27 @@ fn each_code_s_example_gives_it_on_rows_that_follow_its_cure() {
         let codes =
             |text: &str| Vec::from_iter(diagnose(&parse(text), &examples).findings.iter().map(|it| it.diagnostic.code));
         assert_eq!(codes(example), [code]);
-        assert!(!codes(&example.replace("risk if", &format!("# allow({code})\nrisk if"))).contains(&code));
+        let allowing = example.replace("risk if", &format!("# allow({code})\nrisk if"));
+        assert!(!codes(&allowing).contains(&code) && diagnose(&parse(&allowing), &examples).allowed > 0);
     }
+}
+
+#[test]
+fn a_right_theory_gets_no_finding_when_cells_are_blank_at_random() {
+    let theory = data::theory("financial");
+    for seed in 0..5 {
+        let diagnosis = diagnose(&theory, &clients_with_blanks(&theory, seed));
+        assert!(diagnosis.errors > 100 && diagnosis.findings.is_empty(), "{:?}", diagnosis.findings);
+        assert_eq!(diagnosis.set_aside, diagnosis.errors);
+    }
+}
+
+#[test]
+fn a_missing_rule_puts_no_blame_on_the_line_that_it_is_shown_beside() {
+    let theory = data::theory("financial-expert-3");
+    let findings = diagnose(&theory, &crate::clients::examples(theory.schema(), 1000, 0, 0.0)).findings;
+    let missing = findings.iter().find(|finding| finding.diagnostic.code == Code::MissingRule).unwrap();
+    assert!(missing.blamed == 0 && missing.diagnostic.primary.message.starts_with("this bears on"));
 }
 
 #[test]

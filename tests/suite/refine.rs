@@ -1,9 +1,9 @@
 //! Refining: what it finds, what it leaves alone, and that the text it writes is the model that it scored.
 
 use insta::assert_snapshot;
+use kbann::analysis::lint;
 use kbann::evaluate::Confusion;
 use kbann::learn::random;
-use kbann::model::Expert;
 use kbann::refine::{ChangeKind, extract, refine, search};
 use kbann::schema::{Code, MISSING};
 use kbann::symbolic::Decider;
@@ -155,9 +155,10 @@ fn on_random_theories_the_text_bears_out_each_change_and_keeps_fixed_rules() {
         let both = format!("seed {seed}:\n{}\n{}", theory.source().text(), refinement.theory.source().text());
         match &refinement.changes[..] {
             [] => assert_eq!(refinement.theory.source().text(), theory.source().text()),
-            [only] => assert_eq!(before + only.breaks, after + only.fixes, "{both}"),
+            [only] => assert_eq!(before + only.evidence.breaks, after + only.evidence.fixes, "{both}"),
             _ => assert!(after < before, "{both}"),
         }
+        assert!(refinement.changes.iter().all(|change| change.evidence.fixes <= before), "{both}");
         let fixed = |theory: &Theory| -> Vec<String> {
             let formulas =
                 theory.formulas().filter(|it| it.1.fixed).map(|it| theory.print(Node::Number(it.1.definition)));
@@ -237,10 +238,8 @@ fn rules_read_off_the_dna_networks_are_faithful_and_short() {
         let theory = data::theory(name);
         let Some(examples) = data::examples(&format!("{name}.csv"), theory.schema()) else { return };
         let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
-        let Expert::Network(network) = train(&theory.into(), &examples, &options, &|_| {}).unwrap().expert else {
-            panic!()
-        };
-        let rules = extract(&network, &examples.table, 0).unwrap();
+        let network = train(&theory.into(), &examples, &options, &|_| {}).unwrap().expert;
+        let rules = extract(&network, &examples, 0).unwrap().unwrap();
         assert!(rules.fidelity >= 0.93 && rules.length <= 2 * rules.original_length, "{name}: {rules:?}");
     }
 }
@@ -252,10 +251,11 @@ fn rules_can_be_read_off_any_network() {
         let examples = labelled_by(&theory, generate::table(seed, theory.schema(), 60, [0.0, 0.1][seed as usize % 2]));
         let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
         let Ok(trained) = train(&theory.clone().into(), &examples, &options, &|_| {}) else { continue };
-        let Expert::Network(network) = &trained.expert else { panic!() };
-        let rules = extract(network, &examples.table, 0).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let rules =
+            extract(&trained.expert, &examples, 0).unwrap_or_else(|error| panic!("seed {seed}: {error}")).unwrap();
         let imitated = Examples { labels: trained.expert.answers(&examples.table), ..examples };
         assert_eq!(rules.fidelity, (60 - errors(&rules.theory, &imitated)) as f64 / 60.0);
+        assert!(errors(&rules.theory, &imitated) <= errors(&theory, &imitated), "seed {seed}");
     }
 }
 
@@ -276,6 +276,96 @@ fn rules_are_read_off_a_network_inside_the_default_model() {
     let theory = data::theory("financial-wrong-constants");
     let examples = clients::examples(theory.schema(), 60, 0, 0.1);
     let blend = train(&theory.into(), &examples, &TrainOptions::default(), &|_| {}).unwrap().expert;
-    let rules = extract(blend.network().unwrap(), &examples.table, 0).unwrap();
+    let rules = extract(&blend, &examples, 0).unwrap().unwrap();
+    let imitated = Examples { labels: blend.answers(&examples.table), ..examples };
+    assert_eq!(rules.fidelity, (60 - errors(&rules.theory, &imitated)) as f64 / 60.0);
     assert!(rules.fidelity > 0.85, "{}", rules.fidelity);
+}
+
+#[test]
+fn an_untrained_network_gives_its_own_theory_back() {
+    let scratch = Scratch::new();
+    scratch.ok("compile theories/financial-expert-1.rules -o model.kbann");
+    assert_eq!(scratch.json("refine model.kbann examples/data/financial-train.csv -o read.rules")["fidelity"], 1.0);
+}
+
+#[test]
+fn an_upper_bound_is_read_off_without_minus_signs() {
+    let (theory, truth) = (advisor("invest_stocks if savings < 60000."), advisor("invest_stocks if savings < 90000."));
+    let examples = labelled_by(&truth, clients::examples(truth.schema(), 300, 0, 0.0).table);
+    let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
+    let network = train(&theory.into(), &examples, &options, &|_| {}).unwrap().expert;
+    let rules = extract(&network, &examples, 0).unwrap().unwrap();
+    let text = rules.theory.source().text();
+    assert!(!rules.is_as_written && text.contains("savings < "), "{text}");
+}
+
+/// Clients with their true labels, and one input cell in ten blank.
+pub fn clients_with_blanks(theory: &Theory, seed: u64) -> Examples {
+    let (csv, random) = (clients::csv(1000, seed, 0.0), &mut random(seed, 1));
+    let (header, rows) = csv.split_once('\n').unwrap();
+    let cells = rows.split_inclusive([',', '\n']);
+    let cells = cells.map(|cell| if cell.ends_with(',') && random.random_bool(0.1) { "," } else { cell });
+    data::examples_from(&format!("{header}\n{}", cells.collect::<String>()), theory.schema())
+}
+
+#[test]
+fn a_right_theory_is_left_alone_when_cells_are_blank_at_random() {
+    let theory = data::theory("financial");
+    for seed in 0..5 {
+        assert_eq!(search(&theory, &clients_with_blanks(&theory, seed)).changes, []);
+    }
+}
+
+#[test]
+fn a_gap_that_predicts_the_class_is_learnt_and_its_wrong_guesses_are_counted() {
+    let theory = parse("input a: number.\noutput y: bool.\ny if a > 50.\n");
+    let row = |row: usize| match row % 4 {
+        0 => format!("?,{}\n", !row.is_multiple_of(80)),
+        _ => format!("{},{}\n", row % 70, row % 70 > 50),
+    };
+    let examples = data::examples_from(&format!("a,y\n{}", (0..400).map(row).collect::<String>()), theory.schema());
+    let refined = search(&theory, &examples).theory;
+    let text = refined.source().text();
+    assert!(text.contains("fixes 95 of 400 rows and breaks 0; 5 unanswered rows become wrong."), "{text}");
+    assert!(text.contains("missing(a)"), "{text}");
+}
+
+#[test]
+fn two_wrong_constants_in_one_rule_come_back_as_one_change() {
+    let rules = |rule: &str| parse(&format!("input a, b: number.\noutput y: bool.\n{rule}\n"));
+    let (theory, truth) = (rules("y if a > 0.9 and b > 0.7."), rules("y if a > 0.93 and b > 0.8."));
+    for seed in 0..12 {
+        let random = &mut random(seed, 0);
+        let rows = (0..2000).map(|_| format!("{:.4},{:.4},true\n", random.random::<f64>(), random.random::<f64>()));
+        let csv = format!("a,b,y\n{}", rows.collect::<String>());
+        let examples = labelled_by(&truth, data::examples_from(&csv, theory.schema()).table);
+        let refinement = search(&theory, &examples);
+        let [change] = &refinement.changes[..] else { panic!("{:?}", refinement.changes) };
+        assert!(!change.description.contains(['*', '-']), "seed {seed}: {}", change.description);
+        let (before, after) = (errors(&theory, &examples), errors(&refinement.theory, &examples));
+        assert_eq!(before + change.evidence.breaks, after + change.evidence.fixes);
+    }
+}
+
+#[test]
+fn an_edit_inside_a_count_goes_with_the_count() {
+    let rules = |body: &str| parse(&format!("input p, q, r, s, t: bool.\noutput y: bool.\ny if {body}.\n"));
+    let (theory, truth) = (rules("count(p, q) >= 1"), rules("(not p or r) and s"));
+    let row = |row: usize| (0..5).map(|bit| format!("{},", row >> bit & 1)).collect::<String>() + "1\n";
+    let csv = format!("p,q,r,s,t,y\n{}", (0..320).map(row).collect::<String>());
+    let refined = search(&theory, &labelled_by(&truth, data::examples_from(&csv, theory.schema()).table)).theory;
+    let expected = "# refine: rewrote `y if count(p, q) >= 1.`, which fixes 200 of 320 rows and breaks 0.\n\
+                    y if s and (not p or r).\n";
+    assert!(refined.source().text().ends_with(expected), "{}", refined.source().text());
+}
+
+#[test]
+fn what_the_changes_leave_dead_is_removed() {
+    let truth = advisor("invest_stocks if assets > 200000.");
+    let examples = labelled_by(&truth, clients::examples(truth.schema(), 1000, 0, 0.0).table);
+    let theory = advisor("few if dependents < 3.\ninvest_stocks if few and earnings_steady and assets > 300000.\n");
+    let refined = refine(&theory, &examples, 0, &|_| {}).refinement.theory;
+    assert_eq!((errors(&refined, &examples), refined.rules().len()), (0, 1), "{}", refined.source().text());
+    assert_eq!(lint(&refined).len(), lint(&theory).len());
 }
