@@ -44,13 +44,10 @@ impl<T: Read + Seek + Send> Rereadable for T {}
 
 /// A table that can be read more than once. One that comes down a pipe is kept in memory.
 fn rereadable(path: &Path) -> Outcome<Box<dyn Rereadable>> {
-    let failure = |error| Failure::in_file(path, error);
     if path.is_file() && path != Path::new("-") {
-        return Ok(Box::new(File::open(path).map_err(failure)?));
+        return Ok(Box::new(File::open(path).map_err(|error| Failure::in_file(path, error))?));
     }
-    let mut bytes = Vec::new();
-    files::open(path)?.read_to_end(&mut bytes).map_err(failure)?;
-    Ok(Box::new(Cursor::new(bytes)))
+    Ok(Box::new(Cursor::new(files::read_whole(path)?)))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -34,6 +34,12 @@ pub fn open(path: &Path) -> Outcome<Box<dyn Read + Send>> {
     Ok(Box::new(File::open(path).map_err(|error| unreadable(path, &error))?))
 }
 
+pub fn read_whole(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes).map_err(|error| Failure::in_file(path, error))?;
+    Ok(bytes)
+}
+
 /// A model file whole, or any other file up to just past the size that the checker refuses.
 fn read_bytes(path: &Path) -> Outcome<Vec<u8>> {
     let (mut input, mut bytes) = (open(path)?, Vec::new());

@@ -1,6 +1,5 @@
 //! `kbann integrate`: one model from several experts.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -89,8 +88,7 @@ impl Integrate {
         let given = self.experts.iter().map(|source| source.path().map(files::read_expert).transpose());
         let given = given.collect::<Outcome<Vec<Option<Expert>>>>()?;
         // A column's type is found by reading it, so the table is read more than once.
-        let mut text = Vec::new();
-        files::open(&self.data)?.read_to_end(&mut text).map_err(|error| Failure::in_file(&self.data, error))?;
+        let text = files::read_whole(&self.data)?;
         let roster = self.roster(given, &text)?;
         let examples = self.reading.read_examples_from(&text[..], &self.data, roster.schema())?;
         drop(text);

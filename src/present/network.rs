@@ -8,7 +8,7 @@ use super::mixture::MixtureOutline;
 use super::{Figures, Grid, count};
 use crate::model::Expert;
 use crate::network::{Link, Measure, Network, Role, Signal, Unit};
-use crate::theory::{Head, Theory};
+use crate::theory::Theory;
 
 /// The size of a network.
 pub struct Shape<'a>(pub &'a Network);
@@ -185,6 +185,9 @@ fn role_name(role: Role) -> &'static str {
 
 /// The vetoes and the output's fixed rules.
 fn guarantees(theory: &Theory) -> Vec<String> {
-    let concludes = |head| !matches!(head, Head::Predicate(id) if theory[id].name != theory.schema().output.name);
-    theory.rules().filter(|(_, rule)| rule.fixed && concludes(rule.head)).map(|(id, _)| theory.print_rule(id)).collect()
+    theory
+        .rules()
+        .filter(|(_, rule)| rule.fixed && theory.is_output(rule.head))
+        .map(|(id, _)| theory.print_rule(id))
+        .collect()
 }

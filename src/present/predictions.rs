@@ -7,6 +7,7 @@ use crate::model::{Expert, Threshold};
 use crate::schema::MISSING;
 use crate::symbolic::Evaluator;
 use crate::table::{self, Batch, ReadOptions, Skipped, TableError, write_cell};
+use crate::theory::Head;
 
 /// How to answer, and the columns to write after the answer and before [`ReadOptions::keep`].
 #[derive(Clone, Debug, Default)]
@@ -81,7 +82,7 @@ impl<'a> Writer<'a> {
         cells.push(if answer_alone { b"\"\"".to_vec() } else { Vec::new() });
         cells.iter_mut().for_each(|cell| cell.extend(answer_alone.then_some(b'\n')));
         let theory = expert.theory();
-        let shown = theory.predicates().filter(|(_, own)| extras.predicates && own.name != theory.schema().output.name);
+        let shown = theory.predicates().filter(|&(id, _)| extras.predicates && !theory.is_output(Head::Predicate(id)));
         let (predicate_names, definitions): (_, Vec<_>) =
             shown.map(|(_, own)| (own.name.clone(), own.definition)).unzip();
         let predicates = extras.predicates.then(|| Evaluator::new(theory, &definitions, &[]));

@@ -2,7 +2,7 @@
 
 use super::{RowSet, Truths};
 use crate::schema::Code;
-use crate::theory::{Algebra, Bearing, Node, Theory};
+use crate::theory::{Algebra, Bearing, Theory};
 
 /// For each condition, the rows on which its value is blamed. `truths` holds every condition's value.
 ///
@@ -30,8 +30,7 @@ pub fn back_up_answers(theory: &Theory, truths: &[Truths], labels: &[Code]) -> V
     }
 
     let algebra = Algebra::new(theory);
-    for node in theory.nodes().iter().rev() {
-        let &Node::Condition(consequent) = node else { continue };
+    for consequent in theory.conditions_in_order().rev() {
         if blamed[consequent.index()].is_empty() {
             continue;
         }

@@ -159,6 +159,19 @@ impl Theory {
         &self.nodes
     }
 
+    /// Every condition, each after all that it uses.
+    pub fn conditions_in_order(&self) -> impl DoubleEndedIterator<Item = ConditionId> {
+        self.nodes.iter().filter_map(|node| if let Node::Condition(id) = node { Some(*id) } else { None })
+    }
+
+    /// Whether a rule with this head is for the output itself: a class, a veto, or a bool output's predicate.
+    pub fn is_output(&self, head: Head) -> bool {
+        match head {
+            Head::Predicate(predicate) => self[predicate].name == self.schema.output.name,
+            Head::Class(_) | Head::Veto => true,
+        }
+    }
+
     pub fn decision(&self) -> &Decision {
         &self.decision
     }

@@ -185,13 +185,6 @@ impl<'t> Algebra<'t> {
     }
 }
 
-impl Theory {
-    /// Every condition, each after all that it uses.
-    pub fn conditions_in_order(&self) -> impl DoubleEndedIterator<Item = ConditionId> {
-        self.nodes().iter().filter_map(|node| if let Node::Condition(id) = node { Some(*id) } else { None })
-    }
-}
-
 /// Which way an antecedent's truth pushes its consequent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bearing {

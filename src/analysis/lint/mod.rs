@@ -13,7 +13,7 @@ use super::inputs::Inputs;
 use super::logic::{Encoding, Literal, Scope, Solver, Truth};
 use super::numbers::ORDINARY;
 use crate::diagnostic::{Diagnostic, Span};
-use crate::theory::{ConditionId, Head, Node, Rule, Theory};
+use crate::theory::{ConditionId, Node, Rule, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.
 const STEPS: usize = 6_000_000;
@@ -92,7 +92,7 @@ impl Linter<'_> {
     }
 
     fn is_for_output(&self, rule: &Rule) -> bool {
-        !matches!(rule.head, Head::Predicate(head) if self.theory[head].name != self.theory.schema().output.name)
+        self.theory.is_output(rule.head)
     }
 
     fn span(&self, condition: ConditionId) -> Span {

@@ -92,14 +92,13 @@ impl<'t> Plan<'t> {
 }
 
 fn class_rules(theory: &Theory) -> Vec<(Code, Vec<RuleId>)> {
-    let output = &theory.schema().output;
-    let is_bool = output.kind == Kind::Bool;
+    let is_bool = theory.schema().output.kind == Kind::Bool;
     let first = Code::from(is_bool);
     let mut classes: Vec<_> = (first..theory.schema().class_count() as Code).map(|class| (class, Vec::new())).collect();
     for (id, rule) in theory.rules().filter(|(_, rule)| !rule.fixed) {
         match rule.head {
             Head::Class(class) => classes[usize::from(class)].1.push(id),
-            Head::Predicate(predicate) if is_bool && theory[predicate].name == output.name => classes[0].1.push(id),
+            Head::Predicate(_) if is_bool && theory.is_output(rule.head) => classes[0].1.push(id),
             Head::Predicate(_) | Head::Veto => {}
         }
     }
