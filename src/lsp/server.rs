@@ -121,19 +121,23 @@ impl<W: Write> Server<W> {
     }
 
     fn check_changed(&mut self) -> io::Result<()> {
-        let mut ready = Vec::new();
+        let mut checked = Vec::new();
         for (uri, open) in self.open.iter_mut().filter(|(_, open)| open.document.is_none()) {
             let Some(document) = survive(|| Arc::new(Document::new(open.text.clone()))) else { continue };
             open.document = Some(document.clone());
+            checked.push((uri.clone(), document, open.shows_errors));
+        }
+        for (uri, document, shows_errors) in checked {
             // While there is no error to show or to clear, the old warnings stay up until the new ones are ready.
-            if open.shows_errors || !document.is_sound() {
-                ready.push((uri.clone(), document.clone()));
+            if shows_errors || !document.is_sound() {
+                self.publish(&uri, &document)?;
             }
+            // Only now, so that what the editor is told does not depend on how soon the linter finishes.
             if document.is_sound() {
-                let _ = self.linter.send((uri.clone(), document));
+                let _ = self.linter.send((uri, document));
             }
         }
-        ready.iter().try_for_each(|(uri, document)| self.publish(uri, document))
+        Ok(())
     }
 
     /// Says nothing if the text has changed since.
