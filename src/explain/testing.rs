@@ -83,7 +83,12 @@ fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
     for (row, test) in tests.iter().enumerate() {
         for (input, cell) in &test.given {
             match (&mut columns[input.index()], cell) {
-                (Column::Numbers(numbers), Cell::Number(number)) => numbers[row] = *number,
+                (Column::Numbers(numbers), Cell::Number(number)) => {
+                    // The buffer is not shared, so this copies nothing.
+                    let mut own = Vec::from(std::mem::take(numbers));
+                    own[row] = *number;
+                    *numbers = own.into();
+                }
                 (Column::Codes(codes), Cell::Code(code)) => codes[row] = *code,
                 (Column::Sequences { length, bases }, Cell::Sequence(letters)) => {
                     bases[row * *length..].iter_mut().zip(letters).for_each(|(bases, letter)| *bases = letter.0);

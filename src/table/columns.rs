@@ -3,12 +3,14 @@
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use arrow_buffer::ScalarBuffer;
+
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
-    /// Finite numbers, with NaN where one is missing.
-    Numbers(Vec<f64>),
+    /// Finite numbers, with NaN where one is missing. Make it from a `Vec`, or share an Arrow array's.
+    Numbers(ScalarBuffer<f64>),
     /// A bool or a category.
     Codes(Vec<Code>),
     /// Sequences end to end, each position holding the bits of a [`Bases`].
@@ -19,7 +21,7 @@ impl Column {
     /// A column of this kind in which every value is missing.
     pub fn missing(kind: &Kind, rows: usize) -> Column {
         match kind {
-            Kind::Number { .. } => Column::Numbers(vec![f64::NAN; rows]),
+            Kind::Number { .. } => Column::Numbers(vec![f64::NAN; rows].into()),
             Kind::Bool | Kind::Category(_) => Column::Codes(vec![MISSING; rows]),
             Kind::Dna(positions) => {
                 let length = positions.length();

@@ -46,7 +46,7 @@ impl<'a> Converter<'a> {
     pub fn convert(&self, rows: &Rows, notation: Notation) -> (Column, BadCells) {
         let mut bad = BadCells::default();
         let column = match &self.field.kind {
-            Kind::Number { missing } => Column::Numbers(self.numbers(rows, notation, missing, &mut bad)),
+            Kind::Number { missing } => Column::Numbers(self.numbers(rows, notation, missing, &mut bad).into()),
             Kind::Bool | Kind::Category(_) => Column::Codes(self.codes(rows, notation, &mut bad)),
             Kind::Dna(positions) => {
                 let length = positions.length();

@@ -17,7 +17,7 @@ use super::rows::{RowReader, Rows};
 use super::text::means_missing;
 use super::vocabulary::Vocabulary;
 use super::write::Kept;
-use crate::schema::{InputId, Kind, MISSING, Schema};
+use crate::schema::{Code, InputId, Kind, MISSING, Schema};
 
 /// The rows that were left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -241,28 +241,36 @@ pub(super) fn check_columns_differ(
 }
 
 /// A table to which batches are added.
-struct Growing {
-    columns: Vec<Column>,
+struct Growing<'a> {
+    schema: &'a Schema,
+    /// For each input, the one of these that its kind uses.
+    columns: Vec<(Vec<f64>, Vec<Code>, Vec<u8>)>,
     rows: usize,
 }
 
-impl Growing {
-    fn new(schema: &Schema) -> Growing {
-        Growing { columns: schema.inputs.iter().map(|field| Column::missing(&field.kind, 0)).collect(), rows: 0 }
+impl Growing<'_> {
+    fn new(schema: &Schema) -> Growing<'_> {
+        Growing { schema, columns: vec![Default::default(); schema.inputs.len()], rows: 0 }
     }
 
     fn append(&mut self, table: &Table) {
         self.rows += table.rows();
-        for (column, input) in self.columns.iter_mut().zip((0..).map(InputId)) {
-            match column {
-                Column::Numbers(numbers) => numbers.extend_from_slice(table.numbers(input)),
-                Column::Codes(codes) => codes.extend_from_slice(table.codes(input)),
-                Column::Sequences { bases, .. } => bases.extend_from_slice(table.sequences(input).1),
+        for ((numbers, codes, bases), input) in self.columns.iter_mut().zip((0..).map(InputId)) {
+            match &**table.column(input) {
+                Column::Numbers(more) => numbers.extend_from_slice(more),
+                Column::Codes(more) => codes.extend_from_slice(more),
+                Column::Sequences { bases: more, .. } => bases.extend_from_slice(more),
             }
         }
     }
 
     fn finish(self) -> Table {
-        Table::new(self.rows, self.columns)
+        let columns = self.schema.inputs.iter().zip(self.columns);
+        let columns = columns.map(|(field, (numbers, codes, bases))| match field.kind {
+            Kind::Number { .. } => Column::Numbers(numbers.into()),
+            Kind::Bool | Kind::Category(_) => Column::Codes(codes),
+            Kind::Dna(positions) => Column::Sequences { length: positions.length(), bases },
+        });
+        Table::new(self.rows, columns)
     }
 }

@@ -228,7 +228,7 @@ fn witness(theory: &Theory, words: &str) -> Table {
     let mut columns: Vec<Column> = tested.schema().inputs.iter().map(|field| Column::missing(&field.kind, 1)).collect();
     for (input, cell) in &tested.tests()[0].given {
         columns[input.index()] = match cell {
-            Cell::Number(number) => Column::Numbers(vec![*number]),
+            Cell::Number(number) => Column::Numbers(vec![*number].into()),
             Cell::Code(code) => Column::Codes(vec![*code]),
             Cell::Sequence(bases) => {
                 Column::Sequences { length: bases.len(), bases: bases.iter().map(|it| it.0).collect() }
