@@ -44,6 +44,11 @@ impl Confusion {
         self.counts.get(&(label, answer)).copied().unwrap_or(0)
     }
 
+    /// Each label and answer that occur together, with their rows.
+    pub fn cells(&self) -> impl Iterator<Item = (Code, Code, usize)> {
+        self.counts.iter().map(|(&(label, answer), &rows)| (label, answer, rows))
+    }
+
     pub(super) fn count_where(&self, wanted: impl Fn(Code, Code) -> bool) -> usize {
         self.counts.iter().filter(|&(&(label, answer), _)| wanted(label, answer)).map(|(_, count)| count).sum()
     }

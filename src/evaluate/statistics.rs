@@ -40,6 +40,15 @@ pub fn gain_over_chance(labels: &[Code], old: &[Code], new: &[Code], class_weigh
     if variance > 0.0 { gain / f64::sqrt(variance) } else { 0.0 }
 }
 
+/// Wilson's 95% confidence interval for a share, of which `hits` in `trials` are a sample.
+pub fn wilson_interval(hits: usize, trials: usize) -> (f64, f64) {
+    const Z: f64 = 1.96;
+    let (hits, trials) = (hits as f64, trials as f64);
+    let (centre, reach) = (hits + Z * Z / 2.0, Z * (hits * (trials - hits) / trials.max(1.0) + Z * Z / 4.0).sqrt());
+    let share = |part: f64| (part / (trials + Z * Z)) as f32;
+    (share(centre - reach).max(0.0).into(), share(centre + reach).min(1.0).into())
+}
+
 /// Student's t for the pairs' differences, and the one-tailed chance of so large a t if `higher` is in truth no higher.
 pub fn paired_t_test(higher: &[f64], lower: &[f64]) -> (f64, f64) {
     let difference = Mean::of(higher.iter().zip(lower).map(|(higher, lower)| higher - lower));
@@ -62,7 +71,14 @@ fn upper_tail(t: f64, freedom: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::{paired_t_test, upper_tail};
+    use super::{paired_t_test, upper_tail, wilson_interval};
+
+    #[test]
+    fn the_interval_matches_newcombe_s_example() {
+        let (low, high) = wilson_interval(81, 263);
+        assert!((low - 0.2553).abs() < 1e-4 && (high - 0.3662).abs() < 1e-4, "{low} to {high}");
+        assert_eq!(wilson_interval(20, 20).1, 1.0);
+    }
 
     #[test]
     fn tails_match_the_printed_table() {

@@ -17,7 +17,7 @@ use crate::model::mixture::{Clash, Combiner, Panel, Sight};
 use crate::model::{Mixture, most_probable};
 use crate::network::{Encoder, Encoding, TooLarge};
 use crate::schema::{Code, MISSING};
-use crate::table::{Examples, TableError};
+use crate::table::{Examples, Fingerprint, TableError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -121,6 +121,8 @@ pub fn integrate(
         method,
         seed: options.seed,
         rows: examples.rows(),
+        seen: vec![Fingerprint::of(examples)],
+        out_of_fold_accuracy: None,
     })
 }
 

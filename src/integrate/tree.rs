@@ -42,22 +42,11 @@ pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
         let correct = rows.iter().filter(|&&row| right(ranked[0], row)).count();
         (TreeNode::Leaf { verdicts: ranked, rows: rows.len() }, correct)
     };
-    let attributes = encoder.encoding.indicators().iter().copied().map(attribute).collect();
+    let attributes = encoder.encoding.indicators().iter().copied().map(Indicator::attribute).collect();
     let grower = Grower { features: encoder.encode(&examples.table), attributes, targets, target_count };
     let mut nodes = Vec::new();
     grower.grow((0..examples.rows()).collect(), 0, &leaf, &mut nodes);
     (Sight { inputs: Some(encoder), ..Sight::default() }, Combiner::Tree(Tree { nodes }))
-}
-
-/// The indicators of one attribute exclude each other. Each position of a sequence is an attribute of its own.
-fn attribute(indicator: Indicator) -> (InputId, usize) {
-    match indicator {
-        Indicator::Base { input, offset, .. } => (input, 1 + offset),
-        Indicator::Missing(input)
-        | Indicator::Value(input, _)
-        | Indicator::Between(input, ..)
-        | Indicator::Knot(input, _) => (input, 0),
-    }
 }
 
 struct Grower {

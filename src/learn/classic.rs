@@ -3,6 +3,7 @@
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::history::History;
 use super::{Lesson, Progress, Random, Start};
 use crate::network::{Circuit, Network, Pass, TooLarge};
 use crate::table::Examples;
@@ -29,18 +30,20 @@ pub(crate) fn train_classically(
     let mut circuit = network.net.circuit.clone();
     let mut pass = Pass::new(&circuit.wiring, 1);
     let mut order: Vec<usize> = (0..lesson.rows()).collect();
-    let mut epochs = 0;
+    let (mut epochs, mut history) = (0, History::new(lesson.rows(), 1));
     while epochs < MOST_EPOCHS && !has_learnt(&circuit, &lesson) {
         order.shuffle(random);
         for row in order.chunks(1) {
             let label = usize::from(lesson.labels[row[0]]);
             pass.forward(&circuit, &lesson.features, row);
+            history.record(&pass, &lesson.labels, row);
             pass.set_errors(1, |class, _, _, output| (output - f32::from(class == label)) * output * (1.0 - output));
             pass.descend(&mut circuit, &lesson.features, row, RATE);
         }
         epochs += 1;
         progress(epochs as f64 / MOST_EPOCHS as f64);
     }
+    network.losses = history.losses;
     network.net.set_weights(circuit);
     Ok((network, epochs as f64))
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::mdl_encoding;
 use crate::network::{Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly};
 use crate::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
-use crate::table::Examples;
+use crate::table::{Examples, Fingerprint};
 use crate::theory::Theory;
 
 /// The weight for a perfect correlation, as a share of an antecedent's. Twice this loses much of the gain.
@@ -22,6 +22,7 @@ pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Net
     follow(&suggestions, &mut translation);
     let mut network = Network::new(theory, translation.encoding, translation.graph)?;
     network.suggestions = suggestions;
+    network.seen = vec![Fingerprint::of(examples)];
     Ok(network)
 }
 

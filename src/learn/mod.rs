@@ -7,6 +7,7 @@ mod daid;
 mod folds;
 #[cfg(test)]
 mod gradient_tests;
+mod history;
 mod optimiser;
 mod plain;
 mod ramps;

@@ -3,8 +3,9 @@
 use fearless_simd::{Level, dispatch};
 use rand::seq::SliceRandom;
 
-use super::Random;
+use super::history::History;
 use super::ramps::Ramps;
+use super::{Lesson, Progress, Random};
 use crate::network::{Adam, Circuit, Features, Floats, Graph, Parameter, Pass, Penalty, Role, Unit};
 use crate::schema::Code;
 
@@ -113,6 +114,17 @@ impl Learner {
             share * (probability - f32::from(wanted[lane] == class as Code))
         });
         self.step(features, rows, rate);
+    }
+
+    /// Takes all of a schedule's steps, and gives the training curve.
+    pub fn study(&mut self, lesson: &Lesson, schedule: &Schedule, random: &mut Random, progress: Progress) -> Vec<f32> {
+        const POINTS: usize = 40;
+        let mut history = History::new(schedule.steps / POINTS, schedule.batch);
+        schedule.run(random, progress, |rows, rate| {
+            self.step_towards(&lesson.features, &lesson.labels, rows, rate);
+            history.record(&self.pass, &lesson.labels, rows);
+        });
+        history.losses
     }
 }
 

@@ -115,7 +115,7 @@ pub(crate) fn train_plain(
     let lesson = Lesson::new(&network, examples);
     let schedule = plan.schedule(lesson.rows());
     let mut learner = Learner::new(network.net.circuit.clone(), network.graph(), &schedule, plain_prior);
-    schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
+    network.losses = learner.study(&lesson, &schedule, random, progress);
     network.net.set_weights(learner.circuit);
     Ok((network, schedule.epochs()))
 }

@@ -97,15 +97,15 @@ pub(crate) fn train_regularised(
     let lesson = Lesson::new(&network, examples);
     let mut fit = |circuit, schedule: Schedule, prior: &dyn Fn(&Unit, Parameter) -> Prior, progress: Progress| {
         let mut learner = Learner::with_ramps(circuit, network.graph(), &schedule, prior, &lesson.ramps);
-        schedule.run(random, progress, |rows, rate| learner.step_towards(&lesson.features, &lesson.labels, rows, rate));
-        learner.circuit
+        let losses = learner.study(&lesson, &schedule, random, progress);
+        (learner.circuit, losses)
     };
     let mut circuit = network.net.circuit.clone();
     if !start.is_trained() {
-        circuit = fit(circuit, Schedule::new(lesson.rows(), 200, 0, 0.1), &warm_up_prior, &|_| {});
+        circuit = fit(circuit, Schedule::new(lesson.rows(), 200, 0, 0.1), &warm_up_prior, &|_| {}).0;
     }
     let schedule = Schedule::new(lesson.rows(), 1000, 20, 0.05);
-    circuit = fit(circuit, schedule, &design.prior(&network), progress);
+    (circuit, network.losses) = fit(circuit, schedule, &design.prior(&network), progress);
     network.net.set_weights(circuit);
     Ok((network, schedule.epochs()))
 }

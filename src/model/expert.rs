@@ -8,7 +8,7 @@ use super::{ColumnExpert, Mixture};
 use crate::network::{Network, Role, Unit, overrule};
 use crate::schema::{Code, MISSING, Schema};
 use crate::symbolic::Decider;
-use crate::table::Table;
+use crate::table::{Examples, Fingerprint, Table};
 use crate::theory::Theory;
 
 /// Clones are cheap, and share their weights.
@@ -95,6 +95,21 @@ impl Expert {
             }
             Expert::Rules(_) | Expert::Column(_) => None,
         }
+    }
+
+    /// The tables that it has been fitted to. Those of a mixture's experts are their own.
+    pub(crate) fn seen(&self) -> &[Fingerprint] {
+        match self {
+            Expert::Network(network) => &network.seen,
+            Expert::Mixture(mixture) => &mixture.seen,
+            Expert::Rules(_) | Expert::Column(_) => &[],
+        }
+    }
+
+    /// What a model has seen that starts from this expert and is fitted to these rows.
+    pub(crate) fn seen_and(&self, examples: &Examples) -> Vec<Fingerprint> {
+        let new = Some(Fingerprint::of(examples)).filter(|new| !self.seen().contains(new));
+        self.seen().iter().cloned().chain(new).collect()
     }
 
     /// The class that means "no": a theory's default, or else the second of two.

@@ -191,6 +191,17 @@ impl Encoding {
 }
 
 impl Indicator {
+    /// The indicators of one attribute exclude each other. Each position of a sequence is an attribute of its own.
+    pub(crate) fn attribute(self) -> (InputId, usize) {
+        match self {
+            Indicator::Base { input, offset, .. } => (input, 1 + offset),
+            Indicator::Missing(input)
+            | Indicator::Value(input, _)
+            | Indicator::Between(input, ..)
+            | Indicator::Knot(input, _) => (input, 0),
+        }
+    }
+
     /// The condition under which it is on, as a rule would write it.
     pub fn describe(self, schema: &Schema) -> String {
         let name = |input| print::name(&schema.input(input).name);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::schema::{Code, MISSING};
 use crate::symbolic::Decider;
-use crate::table::Table;
+use crate::table::{Fingerprint, Table};
 use crate::theory::Theory;
 
 /// The rows that one thread encodes and answers at a time.
@@ -40,6 +40,10 @@ pub struct Network {
     /// Strongest first.
     pub(crate) suggestions: Vec<Suggestion>,
     pub(crate) training: Option<Training>,
+    /// The log loss on the training rows, at even intervals through its last training.
+    pub(crate) losses: Vec<f32>,
+    /// Each table that `train` or DAID has fitted it to.
+    pub(crate) seen: Vec<Fingerprint>,
     /// Empty, or the cost of an error on each class.
     pub(crate) class_weights: Vec<f32>,
 }
@@ -59,6 +63,8 @@ impl Network {
             theory,
             suggestions: Vec::new(),
             training: None,
+            losses: Vec::new(),
+            seen: Vec::new(),
             class_weights: Vec::new(),
         })
     }

@@ -45,10 +45,15 @@ pub fn percent(share: f64) -> String {
     format!("{:.*}%", digits as usize, 100.0 * share)
 }
 
-/// So many of something, as in `1 row` and `3,190 rows`.
-pub fn count(number: usize, noun: &str) -> String {
+/// A whole number, as in `3,190`.
+pub(crate) fn grouped(number: usize) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// So many of something, as in `1 row` and `3,190 rows`.
+pub fn count(number: usize, noun: &str) -> String {
     let ending = if number == 1 {
         ""
     } else if noun.ends_with('s') {
@@ -56,5 +61,5 @@ pub fn count(number: usize, noun: &str) -> String {
     } else {
         "s"
     };
-    format!("{} {noun}{ending}", groups.join(","))
+    format!("{} {noun}{ending}", grouped(number))
 }

@@ -11,11 +11,13 @@ mod training;
 mod validation;
 
 pub use findings::Findings;
+pub(crate) use grid::grouped;
 pub use grid::{Grid, count, percent};
 pub use network::{Outline, Shape};
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
 pub use refinement::{ExtractionSummary, RefinementSummary};
 pub use scores::Scores;
+pub(crate) use scores::calibration;
 pub use training::TrainingSummary;
 pub use validation::{Comparison, Curve};
 

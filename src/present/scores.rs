@@ -134,7 +134,7 @@ impl Figures for Scores<'_> {
 }
 
 /// How good the probabilities are, if there are any.
-pub(super) fn calibration(card: &Scorecard) -> String {
+pub(crate) fn calibration(card: &Scorecard) -> String {
     let figures = [("log loss", card.log_loss()), ("AUC", card.auc())];
     figures.iter().filter_map(|(name, value)| Some(format!("{name} {:.3}", (*value)?))).collect::<Vec<_>>().join(", ")
 }

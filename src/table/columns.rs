@@ -78,6 +78,10 @@ impl Table {
         self.rows
     }
 
+    pub fn columns(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().map(|column| &**column)
+    }
+
     pub fn column(&self, input: InputId) -> &Arc<Column> {
         &self.columns[input.index()]
     }

@@ -22,7 +22,7 @@ use crate::table::Examples;
 use crate::theory::Theory;
 
 /// What a blend's [`Mixture::method`] is.
-pub(super) const METHOD: &str = "train";
+const METHOD: &str = "train";
 
 const FOLDS: usize = 5;
 
@@ -33,12 +33,24 @@ const MOST_ROWS_TO_REFINE: usize = 4000;
 const LEAST_WEIGHT: f32 = 0.02;
 
 const WRITTEN: &str = "rules as written";
+const REFINED: &str = "refined rules";
 const TIGHT: &str = "tight network";
-const NAMES: [&str; 3] = ["loose network", "refined rules", TIGHT];
+const NAMES: [&str; 3] = ["loose network", REFINED, TIGHT];
 
 /// By how many standard deviations of chance the blend must beat the rules. More loses most of what 50 rows can teach a
 /// rough theory; less lets such few rows spoil a good one.
 const LEAST_GAIN: f64 = 0.75;
+
+pub(crate) fn is_blend(expert: &Expert) -> bool {
+    matches!(expert, Expert::Mixture(mixture) if mixture.method() == METHOD)
+}
+
+/// The revised theory in a blend, if it kept one.
+pub(crate) fn refined_rules(expert: &Expert) -> Option<&Theory> {
+    let Expert::Mixture(blend) = expert else { return None };
+    let member = blend.panel().members().iter().find(|member| is_blend(expert) && member.name == REFINED)?;
+    Some(member.expert.theory())
+}
 
 /// How one member is fitted.
 #[derive(Clone, Copy)]
@@ -146,6 +158,10 @@ pub(super) fn train(
     kept[usize::from(defers)..].sort_by(|left, right| right.1.total_cmp(&left.1));
     let (members, weights): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
     let total: f32 = weights.iter().sum();
+    // Networks that were trained before may have seen any of these rows.
+    let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
+    let out_of_fold =
+        (is_fresh && folds.len() > 1).then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
     let mixture = Mixture {
         panel: Panel { declarations: written.theory().clone(), members },
         sight: Sight::default(),
@@ -156,11 +172,9 @@ pub(super) fn train(
         method: METHOD.into(),
         seed: options.seed,
         rows: examples.rows(),
+        seen: expert.seen_and(examples),
+        out_of_fold_accuracy: out_of_fold.as_ref().map(|card| card.confusion.accuracy()),
     };
-    // Networks that were trained before may have seen any of these rows.
-    let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
-    let out_of_fold =
-        (is_fresh && folds.len() > 1).then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
     Ok(Trained { expert: mixture.into(), epochs, out_of_fold })
 }
 

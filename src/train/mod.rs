@@ -5,6 +5,7 @@ mod cross_validation;
 mod options;
 mod recipes;
 
+pub(crate) use blend::{is_blend, refined_rules};
 pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate};
 pub use options::{ClassWeights, Recipe, TrainError, TrainOptions};
 pub use recipes::{Trained, train};

@@ -28,7 +28,7 @@ pub fn train(
     let class_weights = options.class_weights.resolve(expert.schema(), examples)?;
     let theory = expert.theory();
     let network = match expert {
-        Expert::Mixture(mixture) if mixture.method() != blend::METHOD => return Err(TrainError::NotANetwork),
+        Expert::Mixture(_) if !blend::is_blend(expert) => return Err(TrainError::NotANetwork),
         Expert::Column(_) => return Err(TrainError::NotANetwork),
         Expert::Mixture(_) if options.recipe == Recipe::Auto && !options.daid => None,
         _ => expert.network(),
@@ -49,6 +49,7 @@ pub fn train(
         }
     };
     network.class_weights = class_weights;
+    network.seen = expert.seen_and(examples);
     let network = network.with_training(options.recipe.name(), options.seed, examples.rows(), epochs);
     Ok(Trained { expert: network.into(), epochs, out_of_fold: None })
 }

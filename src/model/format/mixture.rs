@@ -4,7 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::network::{SavedEncoding, SavedGraph};
-use super::{Damage, SavedExpert, SavedTheory, class_weights, require};
+use super::{Damage, SavedExpert, SavedTheory, class_weights, require, restore_seen, save_seen};
 use crate::model::mixture::{Branch, Combiner, Gate, Member, Panel, Sight, Tree, TreeNode, Verdict};
 use crate::model::{ColumnExpert, Mixture, Reading};
 use crate::network::{Encoder, Net};
@@ -50,6 +50,8 @@ pub(in crate::model) struct SavedMixture {
     method: String,
     seed: u64,
     rows: usize,
+    seen: Vec<Vec<i32>>,
+    out_of_fold_accuracy: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,6 +137,8 @@ impl From<&Mixture> for SavedMixture {
             method: mixture.method.clone(),
             seed: mixture.seed,
             rows: mixture.rows,
+            seen: save_seen(&mixture.seen),
+            out_of_fold_accuracy: mixture.out_of_fold_accuracy,
         }
     }
 }
@@ -181,6 +185,8 @@ impl SavedMixture {
             method: self.method,
             seed: self.seed,
             rows: self.rows,
+            seen: restore_seen(self.seen)?,
+            out_of_fold_accuracy: self.out_of_fold_accuracy,
         })
     }
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use self::mixture::{SavedColumn, SavedMixture};
 use self::network::SavedNetwork;
 use super::Expert;
+use crate::table::Fingerprint;
 use crate::theory::Theory;
 
 /// Why a saved expert cannot be restored.
@@ -25,6 +26,15 @@ fn class_weights(weights: Vec<f32>, theory: &Theory) -> Result<Vec<f32>, Damage>
     let one_a_class = weights.is_empty() || weights.len() == theory.schema().class_count();
     require(one_a_class && weights.iter().all(|&own| own > 0.0 && own <= 1.0), "the class weights do not fit")?;
     Ok(weights)
+}
+
+fn save_seen(seen: &[Fingerprint]) -> Vec<Vec<i32>> {
+    seen.iter().map(|fingerprint| fingerprint.counters().to_vec()).collect()
+}
+
+fn restore_seen(seen: Vec<Vec<i32>>) -> Result<Vec<Fingerprint>, Damage> {
+    let seen: Option<_> = seen.into_iter().map(Fingerprint::from_counters).collect();
+    seen.ok_or("a table's fingerprint has the wrong length".into())
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Damage, SavedTheory, class_weights, require};
+use super::{Damage, SavedTheory, class_weights, require, restore_seen, save_seen};
 use crate::diagnostic::Span;
 use crate::network::{
     Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Training, Unit, sides,
@@ -22,6 +22,8 @@ pub(in crate::model) struct SavedNetwork {
     /// The unit, the indicator and the strength.
     suggestions: Vec<(usize, usize, f32)>,
     training: Option<SavedTraining>,
+    losses: Vec<f32>,
+    seen: Vec<Vec<i32>>,
     class_weights: Vec<f32>,
 }
 
@@ -42,6 +44,8 @@ impl From<&Network> for SavedNetwork {
             encoding: SavedEncoding::new(encoding, theory),
             graph: SavedGraph::new(network.graph(), encoding.indicators().len(), encoding.measures().len()),
             suggestions: network.suggestions().iter().map(|own| (own.unit, own.indicator, own.strength)).collect(),
+            losses: network.losses.clone(),
+            seen: save_seen(&network.seen),
             class_weights: network.class_weights.clone(),
             training: network.training().cloned().map(|Training { recipe, seed, rows, epochs }| SavedTraining {
                 recipe,
@@ -69,6 +73,8 @@ impl SavedNetwork {
             .collect();
         network.training =
             self.training.map(|SavedTraining { recipe, seed, rows, epochs }| Training { recipe, seed, rows, epochs });
+        require(self.losses.iter().all(|loss| loss.abs() < 100.0), "a loss is out of range")?;
+        (network.losses, network.seen) = (self.losses, restore_seen(self.seen)?);
         network.class_weights = class_weights(self.class_weights, network.theory())?;
         Ok(network)
     }

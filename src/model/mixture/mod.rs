@@ -20,7 +20,7 @@ pub(crate) use self::sight::Sight;
 use super::most_probable;
 use crate::network::{overrule, tilt};
 use crate::schema::{Code, MISSING};
-use crate::table::Table;
+use crate::table::{Fingerprint, Table};
 use crate::theory::Theory;
 
 /// The rows that one thread takes at a time.
@@ -40,6 +40,10 @@ pub struct Mixture {
     pub(crate) method: String,
     pub(crate) seed: u64,
     pub(crate) rows: usize,
+    /// Each table that it has been fitted to.
+    pub(crate) seen: Vec<Fingerprint>,
+    /// Its accuracy on each training row when that row was left out, if its method measures that.
+    pub(crate) out_of_fold_accuracy: Option<f64>,
 }
 
 /// All that a mixture makes of some rows. Classes are in the mixture's order throughout.

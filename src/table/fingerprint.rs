@@ -1,0 +1,106 @@
+//! Tells how many rows two tables share, from a summary of each that holds none of its rows.
+//!
+//! Each distinct row adds 1 or −1 to one counter, both chosen by its hash. Shared rows add the same to both summaries
+//! and other rows cancel, so the product of two summaries estimates the overlap (Charikar, Chen and Farach-Colton's
+//! count sketch). Model files hold these, so the hash is part of their format.
+
+use rayon::prelude::*;
+
+use super::{Column, Examples};
+
+const COUNTERS: usize = 512;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fingerprint {
+    counters: Vec<i32>,
+}
+
+/// The share of one table's distinct rows that another has too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Overlap {
+    pub share: f64,
+    /// Chance makes `share` wrong by more than this less than once in 10,000 times. It is 0 for the very same rows.
+    pub doubt: f64,
+}
+
+fn mix(hash: u64, value: u64) -> u64 {
+    let product = (hash ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    product ^ product >> 32
+}
+
+impl Fingerprint {
+    pub fn of(examples: &Examples) -> Fingerprint {
+        const BLOCK: usize = 4096;
+        let mut hashes: Vec<u64> = examples.labels.iter().map(|&label| mix(1, u64::from(label) << 1)).collect();
+        hashes.par_chunks_mut(BLOCK).enumerate().for_each(|(block, hashes)| {
+            examples.table.columns().for_each(|column| mix_column(hashes, column, block * BLOCK));
+            hashes.iter_mut().for_each(|hash| *hash = mix(*hash, 0));
+        });
+        hashes.par_sort_unstable();
+        hashes.dedup();
+        let mut counters = vec![0; COUNTERS];
+        hashes.iter().for_each(|&hash| counters[(hash >> 1) as usize % COUNTERS] += 1 - 2 * (hash & 1) as i32);
+        Fingerprint { counters }
+    }
+
+    pub(crate) fn from_counters(counters: Vec<i32>) -> Option<Fingerprint> {
+        (counters.len() == COUNTERS).then_some(Fingerprint { counters })
+    }
+
+    pub(crate) fn counters(&self) -> &[i32] {
+        &self.counters
+    }
+
+    /// How many of this table's rows are in `other`.
+    pub fn share_in(&self, other: &Fingerprint) -> Overlap {
+        if self == other {
+            return Overlap { share: 1.0, doubt: 0.0 };
+        }
+        let (own, others) = (self.product(self).max(1.0), other.product(other));
+        // Between small tables a few collisions are likelier than the normal curve says.
+        let doubt = (4.0 * (own * others / COUNTERS as f64).sqrt() + 2.0) / own;
+        Overlap { share: (self.product(other) / own).clamp(0.0, 1.0), doubt }
+    }
+
+    fn product(&self, other: &Fingerprint) -> f64 {
+        self.counters.iter().zip(&other.counters).map(|(&own, &other)| f64::from(own) * f64::from(other)).sum()
+    }
+}
+
+/// Mixes a column's cells, from row `first` on, into those rows' hashes.
+fn mix_column(hashes: &mut [u64], column: &Column, first: usize) {
+    let hashes = hashes.iter_mut();
+    match column {
+        Column::Numbers(numbers) => hashes.zip(&numbers[first..]).for_each(|(hash, number)| {
+            *hash = mix(*hash, if number.is_nan() { u64::MAX } else { (number + 0.0).to_bits() });
+        }),
+        Column::Codes(codes) => hashes.zip(&codes[first..]).for_each(|(hash, &code)| *hash = mix(*hash, code.into())),
+        Column::Sequences { length, bases } => {
+            let word = |bases: &[u8]| bases.iter().fold(0, |word, &base| word << 8 | u64::from(base));
+            let sequences = bases[first * length..].chunks(*length);
+            hashes.zip(sequences).for_each(|(hash, bases)| *hash = bases.chunks(8).map(word).fold(*hash, mix));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Column, Examples, Fingerprint};
+    use crate::table::Table;
+
+    fn of(rows: impl Iterator<Item = u32>) -> Fingerprint {
+        let numbers: Vec<f64> = rows.map(f64::from).collect();
+        let (rows, column) = (numbers.len(), Column::Numbers(numbers));
+        Fingerprint::of(&Examples { table: Table::new(rows, [column]), labels: vec![0; rows], groups: None })
+    }
+
+    #[test]
+    fn the_overlap_is_found_within_its_doubt() {
+        assert_eq!(of((0..5000).rev().chain(0..9)).share_in(&of(0..5000)).doubt, 0.0);
+        for (rows, shared) in [(20, 0), (300, 0), (300, 150), (10_000, 0), (10_000, 3000), (10_000, 9999)] {
+            let overlap = of(0..rows).share_in(&of(rows - shared..2 * rows - shared));
+            let error = (overlap.share - f64::from(shared) / f64::from(rows)).abs();
+            assert!(error < overlap.doubt && overlap.doubt < 0.35, "{shared} of {rows}: {overlap:?}");
+        }
+    }
+}
