@@ -2,6 +2,8 @@
 //!
 //! The modules are listed in the order in which data flows: each imports only from those above it.
 
+pub mod interrupt;
+
 pub mod diagnostic;
 
 pub mod syntax;

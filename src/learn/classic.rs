@@ -34,6 +34,7 @@ pub(crate) fn train_classically(
     while epochs < MOST_EPOCHS && !has_learnt(&circuit, &lesson) {
         order.shuffle(random);
         for row in order.chunks(1) {
+            crate::interrupt::checkpoint();
             let label = usize::from(lesson.labels[row[0]]);
             pass.forward(&circuit, &lesson.features, row);
             history.record(&pass, &lesson.labels, row);

@@ -155,6 +155,7 @@ impl Schedule {
         let mut order: Vec<usize> = (0..self.rows).collect();
         let mut next = self.rows;
         for index in 0..self.steps {
+            crate::interrupt::checkpoint();
             if next + self.batch > self.rows {
                 order.shuffle(random);
                 next = 0;

@@ -89,6 +89,7 @@ impl Search {
     }
 
     pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+        crate::interrupt::checkpoint();
         match task {
             Task::Turn => draft.other_comparison(node, stakes[node].as_ref()?),
             Task::Refit => draft.refit(node, stakes),

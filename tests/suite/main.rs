@@ -14,6 +14,7 @@ mod format;
 mod generate;
 mod init;
 mod integration;
+mod interrupt;
 mod lsp;
 mod networks;
 mod published;
