@@ -34,6 +34,8 @@ pub mod integrate;
 
 pub mod train;
 
+pub mod export;
+
 pub mod present;
 
 #[cfg(feature = "cli")]

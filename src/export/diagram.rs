@@ -1,0 +1,200 @@
+//! A theory's rules, or a network's units, as labelled vertices and signed edges, ready to be drawn.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::diagnostic::Span;
+use crate::network::{Network, Role, Signal};
+use crate::schema::{Code, Kind};
+use crate::theory::{Algebra, Bearing, Condition, ConditionId, Head, Node, PredicateId, RuleId, Theory, print};
+
+/// How many added links are drawn into one unit. A trained network has one from every input.
+const ADDED_LINKS: usize = 3;
+
+/// It has no cycle. Edges run from antecedents to consequents.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Diagram {
+    pub vertices: Vec<Vertex>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vertex {
+    /// Plain text, of any length.
+    pub label: String,
+    /// Empty for a network's input.
+    pub span: Span,
+    pub subject: Subject,
+    /// Whether it is the output, or one of its classes.
+    pub is_answer: bool,
+}
+
+/// What a vertex stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// A test of inputs, or a comparison of counts. Those that read the same share a vertex.
+    Condition(ConditionId),
+    /// An `and` or an `or` inside a rule, with a predicate somewhere below it.
+    Junction(ConditionId),
+    /// The conjunction of a rule's antecedents.
+    Rule(RuleId),
+    Predicate(PredicateId),
+    Class(Code),
+    /// A network's input or unit.
+    Signal(Signal),
+}
+
+/// Its ends are places in [`Diagram::vertices`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    pub bearing: Bearing,
+    /// A network link's weight, with its unit's gain.
+    pub weight: Option<f32>,
+    /// Whether no rule asks for it.
+    pub added: bool,
+}
+
+impl Diagram {
+    /// Conditions lead to rules, and rules to predicates and classes. A veto bears against the output.
+    pub fn of_rules(theory: &Theory) -> Diagram {
+        let mut diagram = Diagram::default();
+        let (output, mut vetoed) = (&theory.schema().output, 0);
+        for (id, predicate) in theory.predicates() {
+            let is_answer = theory.is_output(Head::Predicate(id));
+            let vertex = diagram.add(&predicate.name, predicate.span, Subject::Predicate(id), is_answer);
+            vetoed = if is_answer { vertex } else { vetoed };
+        }
+        let first_class = diagram.vertices.len();
+        for (class, name) in (0..).zip(theory.schema().classes()).filter(|_| output.kind != Kind::Bool) {
+            let note = if theory.decision().default == Some(class) { " (default)" } else { "" };
+            let label = format!("{} = {}{note}", output.name, print::value(name));
+            diagram.add(label, output.span, Subject::Class(class), true);
+        }
+        let mut antecedents = Vec::new();
+        for (id, rule) in theory.rules() {
+            let label = format!("{}line {}", if rule.fixed { "fixed, " } else { "" }, theory.source().line(rule.span));
+            let vertex = diagram.add(label, rule.span, Subject::Rule(id), false);
+            match rule.head {
+                Head::Predicate(predicate) => diagram.join(vertex, predicate.index(), Bearing::For),
+                Head::Class(class) => diagram.join(vertex, first_class + usize::from(class), Bearing::For),
+                Head::Veto => diagram.join(vertex, vetoed, Bearing::Against),
+            }
+            match &theory[rule.body] {
+                Condition::All(members)
+                    if !members.iter().all(|&own| matches!(theory[own], Condition::Letter { .. })) =>
+                {
+                    antecedents.extend(members.iter().map(|&member| (member, Bearing::For, vertex)));
+                }
+                _ => antecedents.push((rule.body, Bearing::For, vertex)),
+            }
+        }
+        diagram.add_antecedents(theory, antecedents);
+        diagram
+    }
+
+    /// Joins each condition to its vertex, and opens up those that have predicates inside.
+    fn add_antecedents(&mut self, theory: &Theory, mut pending: Vec<(ConditionId, Bearing, usize)>) {
+        let (algebra, naming) = (Algebra::new(theory), nodes_that_name_predicates(theory));
+        let (mut by_text, mut by_id) = (HashMap::default(), HashMap::default());
+        pending.reverse();
+        while let Some((id, bearing, to)) = pending.pop() {
+            let (node, vertex) = (Node::Condition(id), self.vertices.len());
+            let from = match &theory[id] {
+                Condition::Not(inner) => {
+                    pending.push((*inner, opposite(bearing), to));
+                    continue;
+                }
+                Condition::Predicate(predicate) => predicate.index(),
+                junction @ (Condition::All(members) | Condition::Any(members)) if naming.contains(&node) => {
+                    *by_id.entry(id).or_insert_with(|| {
+                        pending.extend(members.iter().rev().map(|&member| (member, Bearing::For, vertex)));
+                        let word = if matches!(junction, Condition::All(_)) { "and" } else { "or" };
+                        self.add(word, theory.span(node), Subject::Junction(id), false)
+                    })
+                }
+                _ => *by_text.entry(theory.print(node)).or_insert_with_key(|text| {
+                    let bearings: HashMap<_, _> = algebra.antecedents(id).into_iter().collect();
+                    let bearing = |member| bearings.get(&member).copied().unwrap_or(Bearing::Either);
+                    pending.extend(counted(theory, id, &naming).into_iter().map(|own| (own, bearing(own), vertex)));
+                    self.add(text, theory.span(node), Subject::Condition(id), false)
+                }),
+            };
+            self.join(from, to, bearing);
+        }
+    }
+
+    /// Every unit, with its rule's links and the strongest added ones, and the inputs that those come from.
+    pub fn of_network(network: &Network) -> Diagram {
+        let (mut diagram, graph) = (Diagram::default(), network.graph());
+        for (index, unit) in graph.units.iter().enumerate() {
+            diagram.add(&unit.name, unit.span, Subject::Signal(Signal::Unit(index)), false);
+        }
+        graph.outputs.iter().for_each(|&unit| diagram.vertices[unit].is_answer = true);
+        let mut inputs = HashMap::default();
+        for (to, unit) in graph.units.iter().enumerate() {
+            let (mut added, own): (Vec<_>, Vec<_>) = unit.links.iter().copied().partition(|link| link.added);
+            added.retain(|link| link.weight != 0.0);
+            added.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
+            // Nothing else shows what a unit from no rule is for, so a link from one is never left out.
+            let is_unruly = |from| matches!(from, Signal::Unit(unit) if matches!(graph.units[unit].role, Role::Hidden | Role::Free));
+            let added =
+                added.into_iter().enumerate().filter(|(rank, link)| *rank < ADDED_LINKS || is_unruly(link.from));
+            for link in own.into_iter().chain(added.map(|(_, link)| link)) {
+                let from = match link.from {
+                    Signal::Unit(from) => from,
+                    input => *inputs.entry(input).or_insert_with(|| {
+                        diagram.add(network.describe(input), Span::default(), Subject::Signal(input), false)
+                    }),
+                };
+                let bearing = if link.weight < 0.0 { Bearing::Against } else { Bearing::For };
+                let weight = Some(link.weight * unit.log_gain.exp());
+                diagram.edges.push(Edge { from, to, bearing, weight, added: link.added });
+            }
+        }
+        diagram
+    }
+
+    fn add(&mut self, label: impl Into<String>, span: Span, subject: Subject, is_answer: bool) -> usize {
+        self.vertices.push(Vertex { label: label.into(), span, subject, is_answer });
+        self.vertices.len() - 1
+    }
+
+    fn join(&mut self, from: usize, to: usize, bearing: Bearing) {
+        self.edges.push(Edge { from, to, bearing, weight: None, added: false });
+    }
+}
+
+fn opposite(bearing: Bearing) -> Bearing {
+    match bearing {
+        Bearing::For => Bearing::Against,
+        Bearing::Against => Bearing::For,
+        Bearing::Either => Bearing::Either,
+    }
+}
+
+/// The conditions and numbers that have a predicate somewhere inside.
+fn nodes_that_name_predicates(theory: &Theory) -> HashSet<Node> {
+    let mut naming = HashSet::default();
+    for &node in theory.nodes() {
+        let is_predicate = matches!(node, Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)));
+        if is_predicate || theory.operands(node).iter().any(|operand| naming.contains(operand)) {
+            naming.insert(node);
+        }
+    }
+    naming
+}
+
+/// Of the conditions that a comparison counts, those that are among `naming`.
+fn counted(theory: &Theory, comparison: ConditionId, naming: &HashSet<Node>) -> Vec<ConditionId> {
+    let (mut members, mut seen) = (Vec::new(), HashSet::default());
+    let mut pending = theory.operands(Node::Condition(comparison));
+    while let Some(node) = pending.pop() {
+        match node {
+            _ if !naming.contains(&node) || !seen.insert(node) => {}
+            Node::Condition(member) => members.push(member),
+            Node::Number(_) => pending.extend(theory.operands(node)),
+        }
+    }
+    members
+}
