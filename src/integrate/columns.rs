@@ -30,7 +30,7 @@ pub fn column_expert(
             }
             // Whichever reading got further is the one that was meant.
             (answers, Err(error)) => {
-                return Err(answers.err().filter(|own| own.line >= error.line).unwrap_or(error).into());
+                return Err(answers.err().filter(|own| own.place >= error.place).unwrap_or(error).into());
             }
         },
         (1, _) => read(&of_answers).map(|_| (&of_answers, Reading::Answers))?,

@@ -1,13 +1,13 @@
 //! Checks a whole table against a schema, and reports every column's problem at once instead of only the first.
 
-use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::cells::Cells;
 use super::convert::Converter;
+use super::data::Data;
 use super::error::{Problem, Role, TableError};
 use super::options::ReadOptions;
-use super::read::{check_columns_differ, most_rows, number_columns};
-use super::rows::{RowReader, Rows};
+use super::read::{bind, check_columns_differ, most_rows, number_columns};
 use crate::schema::{Field, Schema};
 
 /// Finding the nearest name looks at every column, so only this many absent ones get a suggestion.
@@ -35,17 +35,21 @@ pub struct Mismatch<'a> {
 }
 
 /// Fails only if the input cannot be read or has no header.
-pub fn audit<'a>(input: impl Read + Send, schema: &'a Schema, options: &ReadOptions) -> Result<Audit<'a>, TableError> {
+pub fn audit<'a, 'd>(
+    input: impl Into<Data<'d>>,
+    schema: &'a Schema,
+    options: &ReadOptions,
+) -> Result<Audit<'a>, TableError> {
     let inputs = schema.inputs.iter().map(|field| (field, field.name.as_str(), Role::Input));
     let declared: Vec<_> = inputs.chain([(&schema.output, options.label_name(schema), Role::Label)]).collect();
     let wanted: Vec<&str> = declared.iter().map(|&(_, name, _)| name).collect();
-    let (header, reader) = RowReader::open(input, &wanted, options)?;
+    let (header, reader) = input.into().open(&wanted, options)?;
     let unclaimed = header.unclaimed(&wanted);
 
     let (mut converters, mut mismatches) = (Vec::new(), Vec::new());
     for (field, name, role) in declared {
-        let suggestions = if mismatches.len() < MAX_SUGGESTIONS { &unclaimed[..] } else { &[] };
-        match header.column(name).and_then(|column| column.ok_or_else(|| header.absent(name, role, suggestions))) {
+        let suggestions = || if mismatches.len() < MAX_SUGGESTIONS { unclaimed.clone() } else { Vec::new() };
+        match bind(&header, &reader, name, role, suggestions) {
             Ok(column) => converters.push(Converter::new(field, column)),
             Err(error) => mismatches.push(Mismatch { field: Some(field), error, bad_cells: 0 }),
         }
@@ -54,21 +58,22 @@ pub fn audit<'a>(input: impl Read + Send, schema: &'a Schema, options: &ReadOpti
     let checks = [header.check_names_differ(), check_columns_differ(&header, &converters, schema)];
     mismatches.extend(checks.into_iter().filter_map(Result::err).map(of_the_file));
 
-    let notation = options.notation(&header, || reader.sample(), &number_columns(&converters));
+    let notation = reader.notation(&number_columns(&converters), options)?;
     // For each column, the earliest chunk with a bad cell so far. Later chunks need only count theirs.
     let earliest: Vec<_> = converters.iter().map(|_| AtomicUsize::new(usize::MAX)).collect();
-    let check = |rows: &Rows| {
+    let check = |rows: &dyn Cells| {
         let columns = converters.iter().zip(&earliest).map(|(converter, earliest)| {
             let (_, bad) = converter.convert(rows, notation);
             let first =
-                bad.first_row.filter(|_| earliest.fetch_min(rows.first_line(), Ordering::Relaxed) > rows.first_line());
+                bad.first_row.filter(|_| earliest.fetch_min(rows.position(), Ordering::Relaxed) > rows.position());
             (bad.count, first.map(|row| converter.error(rows, row, notation)))
         });
         Ok((rows.count(), columns.collect::<Vec<_>>()))
     };
     let mut rows = 0;
     let mut totals: Vec<(usize, Option<TableError>)> = converters.iter().map(|_| (0, None)).collect();
-    let ending = reader.stream(most_rows(schema), check, |(count, columns)| {
+    let columns: Vec<usize> = converters.iter().map(|converter| converter.column).collect();
+    let ending = reader.stream(&columns, most_rows(schema), check, |(count, columns)| {
         rows += count;
         for ((total, first), (count, error)) in totals.iter_mut().zip(columns) {
             *total += count;

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::error::{Problem, TableError};
+use super::error::{Place, Problem, TableError};
 use super::split::Dialect;
 
 /// Small enough that a chunk, its cells and its columns stay in a core's cache.
@@ -89,7 +89,7 @@ impl<R: Read> Chunks<R> {
             }
             match dialect.last_row_end(text) {
                 Some(end) => break end,
-                None if size >= MAX_ROW_BYTES => return Err(Problem::RowTooLong.at(self.line)),
+                None if size >= MAX_ROW_BYTES => return Err(Problem::RowTooLong.at(Place::Line(self.line))),
                 None => size = (size * 2).min(MAX_ROW_BYTES),
             }
         };

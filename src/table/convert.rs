@@ -3,15 +3,13 @@
 
 use std::sync::{Arc, LazyLock};
 
+use arrow_buffer::ScalarBuffer;
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32};
 
+use super::cells::{Cells, Stored};
 use super::columns::Column;
-use super::digits::UNREAD;
 use super::error::{CellProblem, Names, Problem, TableError};
 use super::number::Notation;
-use super::recall;
-use super::rows::Rows;
-use super::split::{content, narrow};
 use super::text::{means_missing, nearest};
 use super::vocabulary::Vocabulary;
 use crate::schema::{Bases, Code, Field, Kind};
@@ -34,7 +32,7 @@ impl BadCells {
     #[cold]
     fn note(&mut self, row: usize) {
         self.count += 1;
-        self.first_row = self.first_row.or(Some(row));
+        self.first_row = Some(self.first_row.map_or(row, |first| first.min(row)));
     }
 }
 
@@ -43,10 +41,10 @@ impl<'a> Converter<'a> {
         Converter { field, column, vocabulary: Arc::new(Vocabulary::new(&field.kind)) }
     }
 
-    pub fn convert(&self, rows: &Rows, notation: Notation) -> (Column, BadCells) {
-        let mut bad = BadCells::default();
+    pub fn convert(&self, rows: &dyn Cells, notation: Notation) -> (Column, BadCells) {
+        let (notation, mut bad) = (rows.notation(self.column, notation), BadCells::default());
         let column = match &self.field.kind {
-            Kind::Number { missing } => Column::Numbers(self.numbers(rows, notation, missing, &mut bad).into()),
+            Kind::Number { missing } => Column::Numbers(self.numbers(rows, notation, missing, &mut bad)),
             Kind::Bool | Kind::Category(_) => Column::Codes(self.codes(rows, notation, &mut bad)),
             Kind::Dna(positions) => {
                 let length = positions.length();
@@ -56,48 +54,40 @@ impl<'a> Converter<'a> {
         (column, bad)
     }
 
-    fn numbers(&self, rows: &Rows, notation: Notation, missing: &[f64], bad: &mut BadCells) -> Vec<f64> {
-        let mut numbers = rows.plain_numbers(self.column, notation.plain_mark());
-        if numbers.contains(&UNREAD) {
-            let others = numbers
-                .iter_mut()
-                .zip(rows.spans(self.column))
-                .enumerate()
-                .filter(|(_, (number, _))| **number == UNREAD);
-            for (row, (number, span)) in others {
-                *number = other_number(&rows.text()[span], notation).inspect_err(|_| bad.note(row)).unwrap_or(f64::NAN);
-            }
+    /// The buffer is copied only if a cell has to change, and somebody else holds it.
+    fn numbers(&self, rows: &dyn Cells, notation: Notation, missing: &[f64], bad: &mut BadCells) -> ScalarBuffer<f64> {
+        let plain = rows.plain_numbers(self.column, notation.plain_mark());
+        if missing.is_empty() && !dispatch!(Level::new(), _simd => any_infinite(&plain)) {
+            return plain;
         }
-        if !missing.is_empty() {
-            numbers.iter_mut().filter(|number| missing.contains(number)).for_each(|number| *number = f64::NAN);
+        let mut numbers = Vec::from(plain);
+        for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| number.is_infinite()) {
+            let read = other_number(&rows.content(row, self.column), notation);
+            *number = read.inspect_err(|_| bad.note(row)).unwrap_or(f64::NAN);
         }
-        numbers
+        for &mark in missing {
+            numbers.iter_mut().for_each(|number| *number = if *number == mark { f64::NAN } else { *number });
+        }
+        numbers.into()
     }
 
-    fn codes(&self, rows: &Rows, notation: Notation, bad: &mut BadCells) -> Vec<Code> {
-        let mut codes = vec![0; rows.count()];
-        recall::codes(rows.text(), rows.spans(self.column), &mut codes, &mut |row| {
+    fn codes(&self, rows: &dyn Cells, notation: Notation, bad: &mut BadCells) -> Vec<Code> {
+        let are_bools = rows.stored(self.column) == Stored::Bools;
+        rows.codes(self.column, &mut |row| {
             let content = rows.content(row, self.column);
-            let code = str::from_utf8(&content).ok().and_then(|content| self.vocabulary.code(content, notation));
+            let code = str::from_utf8(&content).ok().and_then(|content| {
+                let truth = are_bools.then(|| self.vocabulary.truth(content.parse().ok()?)).flatten();
+                truth.or_else(|| self.vocabulary.code(content, notation))
+            });
             if code.is_none() {
                 bad.note(row);
             }
             code
-        });
-        codes
+        })
     }
 
-    fn sequences(&self, rows: &Rows, length: usize, bad: &mut BadCells) -> Vec<u8> {
-        let text = rows.text();
-        let mut bases = Vec::with_capacity(rows.count() * length);
-        for span in rows.spans(self.column) {
-            match &text[narrow(text, span)] {
-                letters if letters.len() == length && !(length <= 4 && means_missing(letters)) => {
-                    bases.extend_from_slice(letters)
-                }
-                _ => bases.resize(bases.len() + length, 0),
-            }
-        }
+    fn sequences(&self, rows: &dyn Cells, length: usize, bad: &mut BadCells) -> Vec<u8> {
+        let mut bases = rows.letters(self.column, length);
         if !letters_to_bases(&mut bases) {
             for (row, sequence) in bases.chunks_exact_mut(length).enumerate().filter(|(_, bases)| bases.contains(&0)) {
                 let content = rows.content(row, self.column);
@@ -116,12 +106,14 @@ impl<'a> Converter<'a> {
     }
 
     /// Why this row's cell does not fit.
-    pub fn error(&self, rows: &Rows, row: usize, notation: Notation) -> TableError {
+    pub fn error(&self, rows: &dyn Cells, row: usize, notation: Notation) -> TableError {
         let content = rows.content(row, self.column);
         let value = String::from_utf8_lossy(&content).into_owned();
         let problem = match &self.field.kind {
             _ if str::from_utf8(&content).is_err() => CellProblem::NotUtf8,
-            Kind::Number { .. } => notation.read(&content).err().unwrap_or(CellProblem::NotANumber),
+            Kind::Number { .. } => {
+                rows.notation(self.column, notation).read(&content).err().unwrap_or(CellProblem::NotANumber)
+            }
             Kind::Bool => CellProblem::NotABool,
             kind @ Kind::Category(_) => {
                 let names = kind.value_names();
@@ -136,8 +128,13 @@ impl<'a> Converter<'a> {
                 }
             }
         };
-        Problem::Cell { column: self.field.name.clone(), value, problem }.at(rows.line(row, self.column))
+        rows.error(row, self.column, Problem::Cell { column: self.field.name.clone(), value, problem })
     }
+}
+
+#[inline(always)]
+fn any_infinite(numbers: &[f64]) -> bool {
+    numbers.iter().fold(0u64, |any, number| any | u64::from(number.is_infinite())) != 0
 }
 
 /// Reads a cell that is not a short, plain decimal.
@@ -148,8 +145,7 @@ fn other_number(cell: &[u8], notation: Notation) -> Result<f64, CellProblem> {
     {
         return Ok(number);
     }
-    let content = content(cell);
-    if means_missing(&content) { Ok(f64::NAN) } else { notation.read(&content) }
+    if means_missing(cell) { Ok(f64::NAN) } else { notation.read(cell) }
 }
 
 /// Replaces each IUPAC letter with its [`Bases`], and any other byte with zero. True if there was no other byte.

@@ -9,9 +9,31 @@ use crate::syntax::quoting;
 /// A problem in a table. The caller knows the file's name, and adds it.
 #[derive(Debug)]
 pub struct TableError {
-    /// The line of the file, from 1.
-    pub line: Option<usize>,
+    /// Which file of a table that has several.
+    pub part: Option<String>,
+    pub place: Option<Place>,
     pub problem: Box<Problem>,
+}
+
+/// Where in a table, counting from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    /// Of a text file.
+    Line(usize),
+    /// Of a worksheet, as its margin numbers them; or of a table that has no row of names, such as a data frame.
+    Row(usize),
+    /// Of a FASTA file.
+    Record(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Line(number) => write!(f, "line {number}"),
+            Place::Row(number) => write!(f, "row {number}"),
+            Place::Record(number) => write!(f, "record {number}"),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +55,12 @@ pub enum Problem {
     SharedColumn { column: String, inputs: [String; 2] },
     #[error("column {} is both the label and an input", Shown(.column))]
     LabelIsInput { column: String },
+    #[error("column {} has the type {}, and a cell must hold a single value", Shown(.column), Shown(.found))]
+    ColumnType { column: String, found: String },
+    #[error("{given} name{} given for a table of {found} column{}", if *.given == 1 { " is" } else { "s are" }, plural(*.found))]
+    ColumnCount { given: usize, found: usize },
+    #[error("the parts of this table do not all have the same columns")]
+    OtherColumns,
     #[error("the label column {} {cause}", Shown(.column))]
     UnusableLabel { column: String, cause: &'static str },
     #[error("this row has {found} cell{}, but the table has {expected} column{}", plural(*.found), plural(*.expected))]
@@ -77,14 +105,14 @@ pub enum CellProblem {
 }
 
 impl Problem {
-    pub(super) fn at(self, line: usize) -> TableError {
-        TableError { line: Some(line), problem: Box::new(self) }
+    pub(super) fn at(self, place: Place) -> TableError {
+        TableError { place: Some(place), ..self.into() }
     }
 }
 
 impl From<Problem> for TableError {
     fn from(problem: Problem) -> TableError {
-        TableError { line: None, problem: Box::new(problem) }
+        TableError { part: None, place: None, problem: Box::new(problem) }
     }
 }
 
@@ -96,9 +124,12 @@ impl From<io::Error> for TableError {
 
 impl fmt::Display for TableError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.line, &*self.problem) {
-            (Some(line), Problem::Cell { column, .. }) => write!(f, "line {line}, column {}: ", Shown(column))?,
-            (Some(line), _) => write!(f, "line {line}: ")?,
+        if let Some(part) = &self.part {
+            write!(f, "{}: ", part.escape_debug())?;
+        }
+        match (self.place, &*self.problem) {
+            (Some(place), Problem::Cell { column, .. }) => write!(f, "{place}, column {}: ", Shown(column))?,
+            (Some(place), _) => write!(f, "{place}: ")?,
             (None, _) => {}
         }
         self.problem.fmt(f)
@@ -138,6 +169,9 @@ impl TableError {
             Problem::LabelIsInput { .. } => {
                 "a model would read its answer from it: remove the input, or name another column with `--label`".into()
             }
+            Problem::ColumnType { .. } => "unnest it into columns of numbers, text or bools".into(),
+            Problem::ColumnCount { .. } => "name every column, or none: this table has names of its own".into(),
+            Problem::OtherColumns => "write every part with the same names and types, in the same order".into(),
             Problem::UnusableLabel { .. } => {
                 "give `--label` a column that holds each row's class, such as yes or no".into()
             }

@@ -90,7 +90,7 @@ mod tests {
 
     fn of(rows: impl Iterator<Item = u32>) -> Fingerprint {
         let numbers: Vec<f64> = rows.map(f64::from).collect();
-        let (rows, column) = (numbers.len(), Column::Numbers(numbers));
+        let (rows, column) = (numbers.len(), Column::Numbers(numbers.into()));
         Fingerprint::of(&Examples { table: Table::new(rows, [column]), labels: vec![0; rows], groups: None })
     }
 

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::error::{Names, Problem, Role, TableError};
+use super::error::{Names, Place, Problem, Role, TableError};
 use super::options::ReadOptions;
 use super::split::{Dialect, Grid, content};
 use super::text::{fold_name, nearest};
@@ -61,7 +61,7 @@ impl Header {
         let (found, header) = best_match(lines, wanted).ok_or(Problem::NoHeader)?;
         let line = 1 + header.dialect.count_lines(&start[..header.start]);
         if header.has_open_quote {
-            return Err(Problem::UnclosedQuote.at(line));
+            return Err(Problem::UnclosedQuote.at(Place::Line(line)));
         }
         Ok(Header { line: Some(line), is_guess: found == 0, ..Header::new(header.dialect, &header.cells, header.end) })
     }
@@ -82,6 +82,12 @@ impl Header {
         };
         let header = readings.iter().take_while(|reading| reading.start == readings[0].start).find(repeats_names);
         Header::new(dialect, names, header.map_or(body, |header| header.end))
+    }
+
+    /// For a format that lists its names apart from its rows.
+    #[cfg(feature = "arrow")]
+    pub fn of_names(names: &[String]) -> Header {
+        Header::new(Dialect { separator: b',', line_end: b'\n' }, names, 0)
     }
 
     fn new(dialect: Dialect, names: &[String], data_start: usize) -> Header {
@@ -140,7 +146,7 @@ impl Header {
     }
 
     pub fn error(&self, problem: Problem) -> TableError {
-        TableError { line: self.line, problem: Box::new(problem) }
+        TableError { place: self.line.map(Place::Line), ..problem.into() }
     }
 }
 

@@ -3,10 +3,14 @@
 //! Reading goes from bytes to `chunks` of whole rows, which `split` cuts into cells and `convert` turns into columns.
 //! `header` and `number` settle the file's conventions beforehand, from its start alone.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod audit;
+mod cells;
 mod chunks;
 mod columns;
 mod convert;
+mod data;
 mod digits;
 mod draft;
 mod error;
@@ -27,7 +31,8 @@ mod write;
 
 pub use audit::{Audit, Mismatch, audit};
 pub use columns::{Column, Examples, Table};
-pub use error::{CellProblem, Names, Problem, Role, TableError};
+pub use data::Data;
+pub use error::{CellProblem, Names, Place, Problem, Role, TableError};
 pub use fingerprint::{Fingerprint, Overlap};
 pub use number::Decimal;
 pub use options::ReadOptions;

@@ -1,8 +1,8 @@
 //! Numbers as people write them: either decimal mark, thousands separators, currency signs and percentages.
 //! Every path gives the float nearest to the decimal that is written.
 
+use super::cells::{Cells, Stored};
 use super::error::CellProblem;
-use super::rows::Rows;
 
 /// The mark between a number's whole part and its fraction. The other one may separate thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,13 @@ pub enum Notation {
 }
 
 impl Notation {
-    /// Goes by the first of the sample's numbers that can be read in one way only.
-    pub fn of(sample: &Rows, columns: &[usize], separator: u8) -> Notation {
+    /// The mark that was given, or else that of the first of the sample's numbers that can be read in one way only.
+    pub fn settle(given: Option<Decimal>, sample: &dyn Cells, columns: &[usize], separator: Option<u8>) -> Notation {
+        let columns: &[usize] =
+            &Vec::from_iter(columns.iter().copied().filter(|&it| sample.stored(it) == Stored::Text));
+        if given.is_some() || columns.is_empty() {
+            return given.map_or(Notation::LikelyPoint, Notation::Known);
+        }
         let mut cells =
             (0..sample.count()).flat_map(|row| columns.iter().map(move |&column| sample.content(row, column)));
         let shown = cells.find_map(|cell| {
@@ -42,13 +47,15 @@ impl Notation {
             match (parse(&cell, Decimal::Point), parse(&cell, Decimal::Comma)) {
                 (Some(_), None) => Some(Decimal::Point),
                 // Between commas, `1.234.567` is likelier a slip than a reason to read every `1.234` as thousands.
-                (None, Some(_)) if separator != b',' || cell.contains(&b',') => Some(Decimal::Comma),
+                (None, Some(_)) if separator.is_some_and(|own| own != b',') || cell.contains(&b',') => {
+                    Some(Decimal::Comma)
+                }
                 _ => None,
             }
         });
-        let hinted = || separator == b',' && columns.iter().any(|&column| commas_group_thousands(sample, column));
+        let hinted = || separator == Some(b',') && columns.iter().any(|&column| commas_group_thousands(sample, column));
         let shown = shown.or_else(|| hinted().then_some(Decimal::Point));
-        shown.map_or(if separator == b';' { Notation::Unknown } else { Notation::LikelyPoint }, Notation::Known)
+        shown.map_or(if separator == Some(b';') { Notation::Unknown } else { Notation::LikelyPoint }, Notation::Known)
     }
 
     /// The decimal mark that needs no second thought, if there is one.
@@ -86,7 +93,7 @@ impl Notation {
 
 /// Whether a column bears out what commas between cells suggest: that `4,500` is a whole number.
 /// Dollars and pounds have no decimal comma, and whoever wrote 4.5 as `4,500` would not write 900 as `900`.
-fn commas_group_thousands(sample: &Rows, column: usize) -> bool {
+fn commas_group_thousands(sample: &dyn Cells, column: usize) -> bool {
     let cells = || (0..sample.count()).map(|row| sample.content(row, column));
     let grouped = || cells().filter(|cell| cell.contains(&b',') && parse(cell, Decimal::Point).is_some());
     grouped().any(|cell| cell.starts_with(b"$") || cell.starts_with("£".as_bytes()))

@@ -1,19 +1,18 @@
-//! Reads delimited text against a schema: whole, or as a stream of batches in bounded memory.
+//! Reads a table against a schema: whole, or as a stream of batches in bounded memory.
 
-use std::borrow::Borrow;
 use std::hash::BuildHasher;
-use std::io::Read;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
+use super::cells::Cells;
 use super::chunks::MAX_ROW_BYTES;
 use super::columns::{Column, Examples, Table};
 use super::convert::Converter;
+use super::data::{Data, Reader};
 use super::error::{Problem, Role, TableError};
 use super::header::Header;
 use super::number::Notation;
 use super::options::ReadOptions;
-use super::rows::{RowReader, Rows};
 use super::text::means_missing;
 use super::vocabulary::Vocabulary;
 use super::write::Kept;
@@ -37,8 +36,8 @@ pub struct Batch {
 }
 
 /// Reads the inputs. The file needs no label column.
-pub fn read_table(
-    input: impl Read + Send,
+pub fn read_table<'a>(
+    input: impl Into<Data<'a>>,
     schema: &Schema,
     options: &ReadOptions,
 ) -> Result<(Table, Skipped), TableError> {
@@ -52,8 +51,8 @@ pub fn read_table(
 }
 
 /// Reads the inputs and labels of the rows that have a label.
-pub fn read_examples(
-    input: impl Read + Send,
+pub fn read_examples<'a>(
+    input: impl Into<Data<'a>>,
     schema: &Schema,
     options: &ReadOptions,
 ) -> Result<(Examples, Skipped), TableError> {
@@ -70,33 +69,33 @@ pub fn read_examples(
 
 /// Runs `work` on batches of rows on all cores, and gives `sink` the results in the file's order.
 /// No batch is empty. The error returned is the first in the file's order.
-pub fn stream_table<T: Send, E: From<TableError> + Send>(
-    input: impl Read + Send,
+pub fn stream_table<'a, T: Send, E: From<TableError> + Send>(
+    input: impl Into<Data<'a>>,
     schema: &Schema,
     options: &ReadOptions,
     work: impl Fn(Batch) -> T + Sync,
     sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Skipped, E> {
-    let (plan, reader) = Plan::open(input, schema, options, false)?;
-    let work = |rows: &Rows| {
+    let (plan, reader) = Plan::open(input.into(), schema, options, false)?;
+    let work = |rows: &dyn Cells| {
         let table = Table::new(rows.count(), plan.convert(rows)?);
         let kept = plan.kept.iter().map(|(column, declared)| Kept::new(rows, *column, declared.clone())).collect();
         Ok(work(Batch { table, kept }))
     };
-    let empty = reader.stream(most_rows(schema), work, sink)?;
+    let empty = reader.stream(&plan.columns(), most_rows(schema), work, sink)?;
     Ok(Skipped { titles: plan.titles, empty, unlabelled: 0 })
 }
 
 /// As [`stream_table`], for the rows that have a label.
-pub fn stream_examples<T: Send, E: From<TableError> + Send>(
-    input: impl Read + Send,
+pub fn stream_examples<'a, T: Send, E: From<TableError> + Send>(
+    input: impl Into<Data<'a>>,
     schema: &Schema,
     options: &ReadOptions,
     work: impl Fn(Examples) -> T + Sync,
     mut sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Skipped, E> {
-    let (plan, reader) = Plan::open(input, schema, options, true)?;
-    let work = |rows: &Rows| {
+    let (plan, reader) = Plan::open(input.into(), schema, options, true)?;
+    let work = |rows: &dyn Cells| {
         let mut columns = plan.convert(rows)?;
         let Some(Column::Codes(labels)) = columns.pop() else { unreachable!("an output is a bool or a category") };
         let groups =
@@ -105,7 +104,7 @@ pub fn stream_examples<T: Send, E: From<TableError> + Send>(
         Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
     };
     let mut unlabelled = 0;
-    let empty = reader.stream(most_rows(schema), work, |(left_out, result)| {
+    let empty = reader.stream(&plan.columns(), most_rows(schema), work, |(left_out, result)| {
         unlabelled += left_out;
         result.map_or(Ok(()), &mut sink)
     })?;
@@ -128,20 +127,6 @@ fn labelled(all: Examples) -> Examples {
 impl ReadOptions {
     pub(super) fn label_name<'a>(&'a self, schema: &'a Schema) -> &'a str {
         self.label.as_deref().unwrap_or(&schema.output.name)
-    }
-
-    /// The decimal mark that was given, or else the one that these columns show at the start of the file.
-    pub(super) fn notation<S: Borrow<Rows>>(
-        &self,
-        header: &Header,
-        sample: impl FnOnce() -> S,
-        numbers: &[usize],
-    ) -> Notation {
-        match self.decimal {
-            Some(decimal) => Notation::Known(decimal),
-            None if numbers.is_empty() => Notation::LikelyPoint,
-            None => Notation::of(sample().borrow(), numbers, header.dialect.separator),
-        }
     }
 }
 
@@ -169,19 +154,17 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn open<R: Read + Send>(
-        input: R,
+    fn open<'d>(
+        input: Data<'d>,
         schema: &'a Schema,
         options: &ReadOptions,
         with_label: bool,
-    ) -> Result<(Plan<'a>, RowReader<R>), TableError> {
+    ) -> Result<(Plan<'a>, Reader<'d>), TableError> {
         let label = options.label_name(schema);
         let mut wanted: Vec<&str> = schema.inputs.iter().map(|field| &*field.name).collect();
         wanted.extend(with_label.then_some(label));
-        let (header, reader) = RowReader::open(input, &wanted, options)?;
-        let bind = |name: &str, role| {
-            header.column(name)?.ok_or_else(|| header.absent(name, role, &header.unclaimed(&wanted)))
-        };
+        let (header, reader) = input.open(&wanted, options)?;
+        let bind = |name: &str, role| bind(&header, &reader, name, role, || header.unclaimed(&wanted));
 
         let mut converters = Vec::with_capacity(wanted.len());
         for field in &schema.inputs {
@@ -203,12 +186,18 @@ impl<'a> Plan<'a> {
             };
             kept.push((column, declared));
         }
-        let notation = options.notation(&header, || reader.sample(), &number_columns(&converters));
+        let notation = reader.notation(&number_columns(&converters), options)?;
         let group = options.group.as_ref().map(|name| bind(name, Role::Kept)).transpose()?;
         Ok((Plan { converters, kept, group, titles: header.line.map_or(0, |line| line - 1), notation }, reader))
     }
 
-    fn convert(&self, rows: &Rows) -> Result<Vec<Column>, TableError> {
+    /// The places of all the columns that are read.
+    fn columns(&self) -> Vec<usize> {
+        let converted = self.converters.iter().map(|converter| converter.column);
+        converted.chain(self.kept.iter().map(|&(column, _)| column)).chain(self.group).collect()
+    }
+
+    fn convert(&self, rows: &dyn Cells) -> Result<Vec<Column>, TableError> {
         let (columns, bad): (Vec<_>, Vec<_>) =
             self.converters.iter().map(|converter| converter.convert(rows, self.notation)).unzip();
         let bad_cells =
@@ -217,6 +206,21 @@ impl<'a> Plan<'a> {
             Some((row, converter)) => Err(converter.error(rows, row, self.notation)),
             None => Ok(columns),
         }
+    }
+}
+
+/// The place of the column that a name means. If there is none, the error offers the nearest of `suggestions`.
+pub(super) fn bind<'h>(
+    header: &Header,
+    reader: &Reader,
+    name: &str,
+    role: Role,
+    suggestions: impl FnOnce() -> Vec<&'h str>,
+) -> Result<usize, TableError> {
+    let column = header.column(name)?.ok_or_else(|| header.absent(name, role, &suggestions()))?;
+    match reader.unreadable_type(column) {
+        Some(found) => Err(Problem::ColumnType { column: header.names[column].clone(), found }.into()),
+        None => Ok(column),
     }
 }
 

@@ -9,36 +9,27 @@ use crate::schema::{Code, MISSING};
 
 const SLOTS: usize = 256;
 
-/// Fills `codes` from `spans`. `decide` gets the row of each new cell, and of every cell that it gives no code.
-pub fn codes(
-    text: &[u8],
-    spans: impl Iterator<Item = Range<usize>> + Clone,
-    codes: &mut [Code],
-    decide: &mut dyn FnMut(usize) -> Option<Code>,
-) {
+/// Gets the row of each new cell, and of every cell that it gives no code.
+pub type Decide<'a> = &'a mut dyn FnMut(usize) -> Option<Code>;
+
+/// Fills `codes` from the cells at `spans`.
+pub fn codes(text: &[u8], spans: impl Iterator<Item = Range<usize>> + Clone, codes: &mut [Code], decide: Decide) {
     if spans.clone().take(64).all(|span| span.len() < 8) {
-        fill::<8>(text, spans, codes, decide);
+        by_key(spans.map(|span| key::<8>(text, span)), codes, decide);
     } else {
-        dispatch!(Level::new(), _simd => fill::<32>(text, spans, codes, decide));
+        dispatch!(Level::new(), _simd => by_key(spans.map(#[inline(always)] |span| key::<32>(text, span)), codes, decide));
     }
 }
 
-/// A key is a cell with the delimiter after it, then zeros. So no two cells share a key, and no key is all zeros.
+/// Cells with equal keys must be equal, and no key may be all ones. A cell without a key is always decided anew.
 #[inline(always)]
-fn fill<const KEY: usize>(
-    text: &[u8],
-    spans: impl Iterator<Item = Range<usize>>,
-    codes: &mut [Code],
-    decide: &mut dyn FnMut(usize) -> Option<Code>,
-) {
-    let (mut keys, mut answers) = ([[0; KEY]; SLOTS], [MISSING; SLOTS]);
-    for (row, (code, span)) in codes.iter_mut().zip(spans).enumerate() {
-        let length = span.end - span.start;
-        let Some(bytes) = text[span.start..].first_chunk::<KEY>().filter(|_| length < KEY) else {
+pub fn by_key<const KEY: usize>(cells: impl Iterator<Item = Option<[u8; KEY]>>, codes: &mut [Code], decide: Decide) {
+    let (mut keys, mut answers) = ([[u8::MAX; KEY]; SLOTS], [MISSING; SLOTS]);
+    for (row, (code, key)) in codes.iter_mut().zip(cells).enumerate() {
+        let Some(key) = key else {
             *code = decide(row).unwrap_or(MISSING);
             continue;
         };
-        let key = first_bytes(bytes, length + 1);
         let slot = slot(&key);
         *code = if keys[slot] == key {
             answers[slot]
@@ -46,7 +37,7 @@ fn fill<const KEY: usize>(
             answers[slot ^ 1]
         } else if let Some(code) = decide(row) {
             // A neighbour's slot takes the older key, so that two common values never keep evicting each other.
-            if keys[slot] != [0; KEY] {
+            if keys[slot] != [u8::MAX; KEY] {
                 (keys[slot ^ 1], answers[slot ^ 1]) = (keys[slot], answers[slot]);
             }
             (keys[slot], answers[slot]) = (key, code);
@@ -57,14 +48,35 @@ fn fill<const KEY: usize>(
     }
 }
 
+/// A short cell's key: its bytes, then zeros, and its length last.
+#[inline(always)]
+pub fn padded<const KEY: usize>(cell: &[u8]) -> Option<[u8; KEY]> {
+    let mut key = [0; KEY];
+    key[..KEY - 1].get_mut(..cell.len())?.copy_from_slice(cell);
+    key[KEY - 1] = cell.len() as u8;
+    Some(key)
+}
+
+/// As [`padded`], by a copy of one fixed size.
+#[inline(always)]
+fn key<const KEY: usize>(text: &[u8], span: Range<usize>) -> Option<[u8; KEY]> {
+    let length = span.end - span.start;
+    match text[span.start..].first_chunk::<KEY>() {
+        _ if length >= KEY => None,
+        Some(bytes) => Some(first_bytes(bytes, length)),
+        None => padded(&text[span]),
+    }
+}
+
 #[inline(always)]
 fn first_bytes<const KEY: usize>(bytes: &[u8; KEY], count: usize) -> [u8; KEY] {
     static ONES_THEN_ZEROS: [[u8; 32]; 2] = [[0xff; 32], [0; 32]];
     let masks = &ONES_THEN_ZEROS.as_flattened()[32 - count..][..KEY];
     let mut key = [0; KEY];
     let words = bytes.as_chunks::<8>().0.iter().zip(masks.as_chunks::<8>().0);
-    for (kept, (word, mask)) in key.as_chunks_mut::<8>().0.iter_mut().zip(words) {
-        *kept = (u64::from_le_bytes(*word) & u64::from_le_bytes(*mask)).to_le_bytes();
+    for (place, (kept, (word, mask))) in key.as_chunks_mut::<8>().0.iter_mut().zip(words).enumerate() {
+        let length = if place == KEY / 8 - 1 { (count as u64) << 56 } else { 0 };
+        *kept = (u64::from_le_bytes(*word) & u64::from_le_bytes(*mask) | length).to_le_bytes();
     }
     key
 }

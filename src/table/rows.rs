@@ -4,17 +4,23 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
+use arrow_buffer::ScalarBuffer;
+
+use super::cells::{Cells, Stored, join_letters};
 use super::chunks::{CHUNK_BYTES, Chunk, Chunks, MAX_ROW_BYTES};
 use super::digits::parse_column;
-use super::error::{Problem, TableError};
+use super::error::{Place, Problem, TableError};
 use super::header::{self, Header};
 use super::options::ReadOptions;
-use super::pipeline;
 use super::split::{Dialect, Grid, content, narrow};
+use super::{pipeline, recall};
+use crate::schema::Code;
+
+pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 /// A file whose header has been found.
-pub struct RowReader<R> {
-    chunks: Chunks<R>,
+pub struct RowReader<'a> {
+    chunks: Chunks<Stream<'a>>,
     shape: Shape,
 }
 
@@ -43,8 +49,12 @@ pub struct Rows {
     empty: usize,
 }
 
-impl<R: Read + Send> RowReader<R> {
-    pub fn open(input: R, wanted: &[&str], options: &ReadOptions) -> Result<(Header, RowReader<R>), TableError> {
+impl<'a> RowReader<'a> {
+    pub fn open(
+        input: Stream<'a>,
+        wanted: &[&str],
+        options: &ReadOptions,
+    ) -> Result<(Header, RowReader<'a>), TableError> {
         let mut chunks = Chunks::open(input)?;
         let line_end = header::line_end(chunks.ahead());
         chunks.end_last_line(line_end);
@@ -53,7 +63,7 @@ impl<R: Read + Send> RowReader<R> {
             return Err(Problem::NotText.into());
         }
         if !chunks.input_ended() && memchr::memchr(line_end, start).is_none() {
-            return Err(Problem::RowTooLong.at(1));
+            return Err(Problem::RowTooLong.at(Place::Line(1)));
         }
         let header = Header::find(start, line_end, wanted, options)?;
         chunks.skip(header.data_start, header.dialect);
@@ -61,6 +71,10 @@ impl<R: Read + Send> RowReader<R> {
         let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(width, |last| last + 1);
         let other_width = first_rows_width(chunks.ahead(), dialect).filter(|&cells| cells >= named).unwrap_or(width);
         Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named } }))
+    }
+
+    pub fn separator(&self) -> u8 {
+        self.shape.dialect.separator
     }
 
     /// How many cells every row has at the least.
@@ -82,7 +96,7 @@ impl<R: Read + Send> RowReader<R> {
     pub fn stream<T: Send, E: From<TableError> + Send>(
         self,
         most_rows: usize,
-        work: impl Fn(&Rows) -> Result<T, TableError> + Sync,
+        work: impl Fn(&dyn Cells) -> Result<T, TableError> + Sync,
         mut sink: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<usize, E> {
         let RowReader { mut chunks, shape } = self;
@@ -95,7 +109,7 @@ impl<R: Read + Send> RowReader<R> {
             let mut results = Vec::new();
             for start in (0..rows.first_cells.len()).step_by(most_rows) {
                 rows.window = start..rows.first_cells.len().min(start.saturating_add(most_rows));
-                results.push(work(rows)?);
+                results.push(work(&*rows)?);
             }
             Ok::<_, E>((results, rows.empty, malformed))
         };
@@ -182,50 +196,66 @@ impl Rows {
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.window.len()
-    }
-
-    pub fn first_line(&self) -> usize {
-        self.chunk.first_line
-    }
-
-    pub fn text(&self) -> &[u8] {
+    fn text(&self) -> &[u8] {
         &self.chunk.text
     }
 
     /// Where each row's cell in this column stands in the text, with its blanks and quotes.
     #[inline(always)]
-    pub fn spans(&self, column: usize) -> Spans<'_, false> {
+    fn spans(&self, column: usize) -> Spans<'_, false> {
         let cell_starts = self.grid.cell_starts.get(column..).unwrap_or_default();
         Spans { text: self.text(), first_cells: self.first_cells[self.window.clone()].iter(), cell_starts }
-    }
-
-    /// A column as [`parse_column`] reads it. Blanks and quotes are looked for only if the first cells have any.
-    pub fn plain_numbers(&self, column: usize, mark: Option<u8>) -> Vec<f64> {
-        let Spans { text, first_cells, cell_starts } = self.spans(column);
-        if self.spans(column).take(4).all(|span| narrow(text, span.clone()) == span) {
-            parse_column(text, self.spans(column), mark)
-        } else {
-            parse_column(text, Spans::<true> { text, first_cells, cell_starts }, mark)
-        }
-    }
-
-    pub fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
-        content(&self.text()[self.span(row, column)])
-    }
-
-    /// The line of the file on which a cell starts.
-    pub fn line(&self, row: usize, column: usize) -> usize {
-        self.line_at(self.span(row, column).start)
     }
 
     fn span(&self, row: usize, column: usize) -> Range<usize> {
         self.grid.span(self.first_cells[self.window.start + row] as usize + column)
     }
 
-    fn line_at(&self, offset: usize) -> usize {
-        self.chunk.first_line + memchr::memchr_iter(self.line_end, &self.text()[..offset]).count()
+    fn line_at(&self, offset: usize) -> Place {
+        Place::Line(self.chunk.first_line + memchr::memchr_iter(self.line_end, &self.text()[..offset]).count())
+    }
+}
+
+impl Cells for Rows {
+    fn count(&self) -> usize {
+        self.window.len()
+    }
+
+    fn position(&self) -> usize {
+        self.chunk.first_line + self.window.start
+    }
+
+    fn stored(&self, _column: usize) -> Stored {
+        Stored::Text
+    }
+
+    fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
+        content(&self.text()[self.span(row, column)])
+    }
+
+    fn error(&self, row: usize, column: usize, problem: Problem) -> TableError {
+        problem.at(self.line_at(self.span(row, column).start))
+    }
+
+    /// Blanks and quotes are looked for only if the first cells have any.
+    fn plain_numbers(&self, column: usize, mark: Option<u8>) -> ScalarBuffer<f64> {
+        let Spans { text, first_cells, cell_starts } = self.spans(column);
+        if self.spans(column).take(4).all(|span| narrow(text, span.clone()) == span) {
+            parse_column(text, self.spans(column), mark).into()
+        } else {
+            parse_column(text, Spans::<true> { text, first_cells, cell_starts }, mark).into()
+        }
+    }
+
+    fn codes(&self, column: usize, decide: &mut dyn FnMut(usize) -> Option<Code>) -> Vec<Code> {
+        let mut codes = vec![0; self.count()];
+        recall::codes(self.text(), self.spans(column), &mut codes, decide);
+        codes
+    }
+
+    fn letters(&self, column: usize, length: usize) -> Vec<u8> {
+        let text = self.text();
+        join_letters(self.spans(column).map(|span| &text[narrow(text, span)]), length)
     }
 }
 

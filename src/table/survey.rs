@@ -1,14 +1,15 @@
 //! Reads a table that has no schema yet, and infers for each column a type under which the same file reads cleanly.
 
 use std::cmp::Reverse;
-use std::io::Read;
 
 use foldhash::HashMap;
 
+use super::cells::Cells;
+use super::data::Data;
 use super::error::{Problem, Role, TableError};
 use super::number::{Decimal, Notation, parse};
 use super::options::ReadOptions;
-use super::rows::{RowReader, Rows};
+use super::read::bind;
 use super::tally::Tally;
 use super::text::{fold_name, fold_value, means_missing};
 use super::vocabulary::{BOOLS, number_key};
@@ -42,6 +43,8 @@ pub struct SurveyedColumn {
 pub enum Unusable {
     #[error("it has no name")]
     Unnamed,
+    #[error("its cells are not single values")]
+    Nested,
     #[error("it has no values")]
     Empty,
     #[error("it looks like an identifier")]
@@ -59,24 +62,27 @@ pub enum Unusable {
 }
 
 /// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
-pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, TableError> {
+pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<Survey, TableError> {
     let wanted: Vec<&str> = options.label.as_deref().into_iter().collect();
-    let (header, reader) = RowReader::open(input, &wanted, options)?;
-    let bind = |name| header.column(name)?.ok_or_else(|| header.absent(name, Role::Label, &header.unclaimed(&wanted)));
+    let (header, reader) = input.into().open(&wanted, options)?;
+    let bind = |name| bind(&header, &reader, name, Role::Label, || header.unclaimed(&wanted));
     let label = options.label.as_deref().map(bind).transpose()?;
     header.check_names_differ()?;
 
-    let sample = reader.sample();
-    let numeric: Vec<usize> =
-        (0..reader.width()).filter(|&column| Some(column) != label && is_numeric(&sample, column)).collect();
-    let notation = options.notation(&header, || &sample, &numeric);
     let names = &header.names[..reader.width()];
-    let tally = |rows: &Rows| {
-        let columns = names.iter().enumerate().map(|(column, name)| Tally::of(rows, column, name, notation));
-        Ok((rows.count(), columns.collect::<Vec<_>>()))
+    let is_readable: Vec<bool> = (0..names.len()).map(|column| reader.unreadable_type(column).is_none()).collect();
+    let readable: Vec<usize> = (0..names.len()).filter(|&column| is_readable[column]).collect();
+    let sample = reader.sample(&readable)?;
+    let numeric: Vec<usize> =
+        readable.iter().copied().filter(|&column| Some(column) != label && is_numeric(&*sample, column)).collect();
+    let separator = reader.separator();
+    let notation = Notation::settle(options.decimal, &*sample, &numeric, separator);
+    let tally = |rows: &dyn Cells| {
+        let of = |column: usize| is_readable[column].then(|| Tally::of(rows, column, &names[column], notation));
+        Ok((rows.count(), (0..names.len()).map(|column| of(column).unwrap_or_default()).collect::<Vec<_>>()))
     };
     let (mut rows, mut tallies) = (0, names.iter().map(|_| Tally::default()).collect::<Vec<_>>());
-    reader.stream(usize::MAX, tally, |(count, later)| {
+    reader.stream(&readable, usize::MAX, tally, |(count, later)| {
         rows += count;
         tallies.iter_mut().zip(later).for_each(|(tally, later)| tally.merge(later));
         Ok::<_, TableError>(())
@@ -91,8 +97,11 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
         {
             return Err(ambiguous);
         }
-        let kind =
-            if is_label { Ok(label_kind(name, &tally, notation)?) } else { input_kind(name, column, tally, notation) };
+        let kind = match is_readable[column] {
+            _ if is_label => Ok(label_kind(name, &tally, sample.notation(column, notation))?),
+            true => input_kind(name, column, tally, sample.notation(column, notation)),
+            false => Err(Unusable::Nested),
+        };
         if matches!(kind, Ok(Kind::Number { .. })) {
             numbers.push(column);
         }
@@ -102,10 +111,10 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
     }
 
     // A theory's reader sees only its own columns, which may not show the decimal mark that one left out did.
-    let narrower = options.notation(&header, || &sample, &numbers);
+    let narrower = Notation::settle(options.decimal, &*sample, &numbers, separator);
     if narrower != notation
         && let Some(ambiguous) =
-            numbers.iter().find_map(|&column| Tally::of(&sample, column, &names[column], narrower).first_word)
+            numbers.iter().find_map(|&column| Tally::of(&*sample, column, &names[column], narrower).first_word)
     {
         return Err(ambiguous);
     }
@@ -113,7 +122,7 @@ pub fn survey(input: impl Read + Send, options: &ReadOptions) -> Result<Survey, 
 }
 
 /// Whether the column's first cells are numbers, with one decimal mark or the other.
-fn is_numeric(sample: &Rows, column: usize) -> bool {
+fn is_numeric(sample: &dyn Cells, column: usize) -> bool {
     (0..sample.count().min(1000)).map(|row| sample.content(row, column)).all(|cell| {
         means_missing(&cell) || parse(&cell, Decimal::Point).is_some() || parse(&cell, Decimal::Comma).is_some()
     })
@@ -183,7 +192,9 @@ fn input_kind(name: &str, column: usize, mut tally: Tally, notation: Notation) -
 fn names_an_identifier(name: &str) -> bool {
     let is_camel_case =
         ["Id", "ID"].iter().any(|id| name.strip_suffix(id).is_some_and(|stem| stem.ends_with(char::is_lowercase)));
-    is_camel_case || matches!(fold_name(name).rsplit('_').next(), Some("id" | "uuid" | "guid"))
+    is_camel_case
+        || name.starts_with("__index_level_")
+        || matches!(fold_name(name).rsplit('_').next(), Some("id" | "uuid" | "guid"))
 }
 
 /// What the spellings of one value have in common.

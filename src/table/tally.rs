@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::cells::Cells;
 use super::error::{CellProblem, Problem, TableError};
 use super::number::Notation;
-use super::rows::Rows;
 use super::text::means_missing;
 use crate::schema::Bases;
 
@@ -90,9 +90,9 @@ impl Default for Tally {
 }
 
 impl Tally {
-    pub fn of(rows: &Rows, column: usize, name: &str, notation: Notation) -> Tally {
-        let mut tally = Tally::default();
-        for (row, number) in rows.plain_numbers(column, notation.plain_mark()).into_iter().enumerate() {
+    pub fn of(rows: &dyn Cells, column: usize, name: &str, notation: Notation) -> Tally {
+        let (notation, mut tally) = (rows.notation(column, notation), Tally::default());
+        for (row, &number) in rows.plain_numbers(column, notation.plain_mark()).iter().enumerate() {
             if number.is_finite() && tally.numbers.counts.is_none() {
                 tally.add_number(b"", number);
                 continue;
@@ -108,7 +108,7 @@ impl Tally {
                     tally.add_word(&content, &problem);
                     tally.first_word.get_or_insert_with(|| {
                         let (column_name, value) = (name.to_owned(), String::from_utf8_lossy(&content).into_owned());
-                        Problem::Cell { column: column_name, value, problem }.at(rows.line(row, column))
+                        rows.error(row, column, Problem::Cell { column: column_name, value, problem })
                     });
                 }
             }

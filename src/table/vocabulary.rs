@@ -70,6 +70,14 @@ impl Vocabulary {
         }
     }
 
+    /// The code for a bool that has no spelling, if a pair of the words for false and true is declared.
+    pub fn truth(&self, truth: bool) -> Option<Code> {
+        let code = |word: &str| *self.folded.get(word)?;
+        let [falses, trues] = BOOLS;
+        let (no, yes) = falses.into_iter().zip(trues).find_map(|(no, yes)| code(no).zip(code(yes)))?;
+        Some(if truth { yes } else { no })
+    }
+
     /// Whether the theory declares this very text.
     pub fn declares(&self, content: &[u8]) -> bool {
         str::from_utf8(content).is_ok_and(|content| self.exact.contains_key(content))

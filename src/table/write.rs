@@ -1,9 +1,10 @@
 //! Writes cells of comma-separated output. The caller puts the commas and line ends between them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::cells::Cells;
 use super::number::{Decimal, parse};
-use super::rows::Rows;
 use super::vocabulary::Vocabulary;
 
 /// Writes a name or a declared value as it is, between quotes if it needs them.
@@ -28,33 +29,47 @@ fn write_after(out: &mut Vec<u8>, prefix: &[u8], text: &[u8]) {
     out.push(b'"');
 }
 
-/// The text of a column that is copied from the data to the output.
+/// A column that is copied from the data to the output.
 #[derive(Debug)]
 pub struct Kept {
-    text: Vec<u8>,
-    /// Where each row's cell starts in `text`, then one more.
-    starts: Vec<usize>,
+    cells: KeptCells,
     declared: Option<Arc<Vocabulary>>,
 }
 
+#[derive(Debug)]
+enum KeptCells {
+    /// `starts` has where each row's cell starts, then one more.
+    Text { text: Vec<u8>, starts: Vec<usize> },
+    #[cfg(feature = "arrow")]
+    Typed(arrow_array::ArrayRef),
+}
+
 impl Kept {
-    pub(super) fn new(rows: &Rows, column: usize, declared: Option<Arc<Vocabulary>>) -> Kept {
-        let mut kept = Kept { text: Vec::new(), starts: vec![0], declared };
-        for row in 0..rows.count() {
-            kept.text.extend_from_slice(&rows.content(row, column));
-            kept.starts.push(kept.text.len());
+    pub(super) fn new(rows: &dyn Cells, column: usize, declared: Option<Arc<Vocabulary>>) -> Kept {
+        #[cfg(feature = "arrow")]
+        if let Some(array) = rows.array(column) {
+            return Kept { cells: KeptCells::Typed(array.clone()), declared };
         }
-        kept
+        let (mut text, mut starts) = (Vec::new(), vec![0]);
+        for row in 0..rows.count() {
+            text.extend_from_slice(&rows.content(row, column));
+            starts.push(text.len());
+        }
+        Kept { cells: KeptCells::Text { text, starts }, declared }
     }
 
     /// A row's cell, trimmed and unquoted. It is not checked to be UTF-8.
-    pub fn cell(&self, row: usize) -> &[u8] {
-        &self.text[self.starts[row]..self.starts[row + 1]]
+    pub fn cell(&self, row: usize) -> Cow<'_, [u8]> {
+        match &self.cells {
+            KeptCells::Text { text, starts } => Cow::Borrowed(&text[starts[row]..starts[row + 1]]),
+            #[cfg(feature = "arrow")]
+            KeptCells::Typed(array) => super::arrow::content(array, row),
+        }
     }
 
     /// Writes a row's cell. Free text that a spreadsheet would run as a formula gets an apostrophe in front.
     pub fn write(&self, out: &mut Vec<u8>, row: usize) {
-        let cell = self.cell(row);
+        let cell = &*self.cell(row);
         let is_formula = matches!(cell, [b'=' | b'+' | b'-' | b'@', _, ..])
             && !self.declared.as_ref().is_some_and(|declared| declared.declares(cell))
             && [Decimal::Point, Decimal::Comma]

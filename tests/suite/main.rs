@@ -1,6 +1,8 @@
 //! The integration tests, as one binary.
 
 mod analysis;
+#[cfg(feature = "arrow")]
+mod arrow;
 mod check;
 #[path = "../../examples/clients/mod.rs"]
 mod clients;

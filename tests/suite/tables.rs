@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kbann::schema::{Bases, InputId, MISSING, Schema};
 use kbann::table::{
-    Batch, Decimal, Examples, Problem, ReadOptions, Role, Skipped, Table, TableError, audit, read_examples, read_table,
-    stream_table, write_cell,
+    Batch, Decimal, Examples, Place, Problem, ReadOptions, Role, Skipped, Table, TableError, audit, read_examples,
+    read_table, stream_table, write_cell,
 };
 use kbann::theory::Theory;
 use rand::rngs::Xoshiro256PlusPlus as Random;
@@ -231,7 +231,7 @@ fn the_decimal_mark_comes_from_the_first_rows_or_the_option() {
     // Far down the file, a neighbour in the same chunk settles nothing.
     let late = format!("x;y\n{}0,5;\n1,234;\n", "1;\n".repeat(200_000));
     for threads in [1, 3] {
-        assert_eq!(on_threads(threads, || numbers(&late)).unwrap_err().line, Some(200_003));
+        assert_eq!(on_threads(threads, || numbers(&late)).unwrap_err().place, Some(Place::Line(200_003)));
     }
 }
 
@@ -343,7 +343,7 @@ fn the_first_error_wins_on_any_number_of_threads() {
     let good = "1,\"a\nb\"\n".repeat(60_000);
     let file = format!("x,y\n{good}bad,\n{good}1,2,3\n{good}worse,\n");
     for threads in [1, 2, 8] {
-        assert_eq!(on_threads(threads, || numbers(&file)).unwrap_err().line, Some(120_002));
+        assert_eq!(on_threads(threads, || numbers(&file)).unwrap_err().place, Some(Place::Line(120_002)));
     }
 }
 
@@ -368,7 +368,7 @@ fn a_row_past_the_limit_is_refused() {
     let schema = schema("input x: number. output y: bool.");
     for (start, filler, line) in [(&b"x,y\n1,2\n3,\""[..], b'\n', 3), (b"x", b'a', 1)] {
         let error = read_table(start.chain(std::io::repeat(filler)), &schema, &ReadOptions::default()).unwrap_err();
-        assert!(matches!(*error.problem, Problem::RowTooLong) && error.line == Some(line), "{error}");
+        assert!(matches!(*error.problem, Problem::RowTooLong) && error.place == Some(Place::Line(line)), "{error}");
     }
 }
 
@@ -377,7 +377,7 @@ fn missing_sequences_do_not_swell_a_batch() {
     let (schema, file) = (schema("input x: dna[1..100000]. output y: bool."), format!("x\n{}A\n", "?\n".repeat(400)));
     let work = |batch: Batch| assert!(batch.table.sequences(FIRST).1.len() <= 16 << 20);
     let error = stream_table(file.as_bytes(), &schema, &ReadOptions::default(), work, Ok::<_, TableError>).unwrap_err();
-    assert_eq!(error.line, Some(402));
+    assert_eq!(error.place, Some(Place::Line(402)));
 }
 
 #[test]
@@ -429,14 +429,14 @@ fn an_audit_reports_every_column_at_once() {
     let found: Vec<_> = audit
         .mismatches
         .iter()
-        .map(|it| (it.field.map(|field| &*field.name), it.error.line.unwrap(), it.bad_cells))
+        .map(|it| (it.field.map(|field| &*field.name), it.error.place.unwrap(), it.bad_cells))
         .collect();
     let expected = [
-        (Some("weight"), 1, 0),
-        (Some("ill"), 1, 0),
-        (Some("age"), 40_002, 2),
-        (Some("smokes"), 80_003, 1),
-        (None, 80_004, 0),
+        (Some("weight"), Place::Line(1), 0),
+        (Some("ill"), Place::Line(1), 0),
+        (Some("age"), Place::Line(40_002), 2),
+        (Some("smokes"), Place::Line(80_003), 1),
+        (None, Place::Line(80_004), 0),
     ];
     assert_eq!(found, expected);
     assert!(matches!(*audit.mismatches[1].error.problem, Problem::AbsentColumn { role: Role::Label, .. }));
