@@ -1,7 +1,6 @@
 //! `kbann integrate`: one model from several experts.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::value_parser;
 
@@ -10,11 +9,11 @@ use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome};
 use crate::evaluate::Scorecard;
-use crate::integrate::{self, Candidate, IntegrateError, IntegrateOptions, Method, Roster};
+use crate::integrate::{self, IntegrateError, IntegrateOptions, Method, Request, Roster};
 use crate::model::Expert;
 use crate::present::Scores;
+use crate::schema::Schema;
 use crate::table::{self, ReadOptions};
-use crate::theory::Theory;
 
 /// Combine experts into one model, without changing any of them
 #[derive(clap::Args)]
@@ -56,21 +55,23 @@ pub struct Integrate {
 #[derive(Clone)]
 enum Source {
     File(PathBuf),
-    NewNetwork(usize),
-    Columns(Vec<String>),
+    Other(String, Request),
 }
 
 impl Source {
     fn parse(text: &str) -> Result<Source, &'static str> {
-        match text.split_once(':') {
-            Some(("mlp", hidden)) => match hidden.parse() {
-                Ok(hidden @ 0..=4096) => Ok(Source::NewNetwork(hidden)),
-                _ => Err("give the number of hidden units, up to 4096, as in `mlp:4`"),
-            },
-            Some(("column", "")) => Err("name the column, as in `column:vendor`"),
-            Some(("column", names)) => Ok(Source::Columns(names.split(',').map(String::from).collect())),
-            _ => Ok(Source::File(text.into())),
-        }
+        Ok(Request::parse(text).transpose()?.map_or(Source::File(text.into()), |own| Source::Other(text.into(), own)))
+    }
+
+    /// The expert's name, and what it is.
+    fn request(&self) -> Outcome<(String, Request)> {
+        Ok(match self {
+            Source::Other(name, request) => (name.clone(), request.clone()),
+            Source::File(path) => {
+                let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                (name, Request::Given(files::read_expert(path)?))
+            }
+        })
     }
 
     fn path(&self) -> Option<&Path> {
@@ -85,11 +86,10 @@ impl Integrate {
         }
         let inputs: Vec<&Path> = self.experts.iter().filter_map(Source::path).chain([&*self.data]).collect();
         let destination = Destination::of_model(&self.output, &inputs)?;
-        let given = self.experts.iter().map(|source| source.path().map(files::read_expert).transpose());
-        let given = given.collect::<Outcome<Vec<Option<Expert>>>>()?;
+        let requests = self.experts.iter().map(Source::request).collect::<Outcome<_>>()?;
         // A column's type is found by reading it, so the table is read more than once.
         let text = files::read_whole(&self.data)?;
-        let roster = self.roster(given, &text)?;
+        let roster = self.roster(requests, &text)?;
         let examples = self.reading.read_examples_from(&text[..], &self.data, roster.schema())?;
         drop(text);
 
@@ -108,45 +108,20 @@ impl Integrate {
         self.format.print_beside(&destination, &Scores { expert: &expert, card: &Scorecard::new(&expert, &examples) })
     }
 
-    fn roster(&self, given: Vec<Option<Expert>>, text: &[u8]) -> Outcome<Roster> {
+    fn roster(&self, requests: Vec<(String, Request)>, text: &[u8]) -> Outcome<Roster> {
         let reading = self.reading.options();
-        let (declared, surveyed) = match given.iter().flatten().next() {
-            Some(first) => (first.theory().clone(), false),
-            None => (self.survey(text, &reading)?, true),
-        };
+        let is_declared = self.experts.iter().any(|source| source.path().is_some());
+        let surveyed = (!is_declared).then(|| self.survey(text, &reading)).transpose()?;
         let read = |schema: &_| table::read_examples(text, schema, &reading).map(|(examples, _)| examples);
-        let mut candidates = Vec::new();
-        for (source, expert) in self.experts.iter().zip(given) {
-            candidates.push(match (source, expert) {
-                (Source::Columns(names), _) => {
-                    let column = integrate::column_expert(names, &declared.schema().output, read);
-                    (
-                        format!("column:{}", names.join(",")),
-                        Candidate::Given(column.map_err(|own| self.failure(own))?.into()),
-                    )
-                }
-                (Source::NewNetwork(hidden), _) => (format!("mlp:{hidden}"), Candidate::NewNetwork(*hidden)),
-                (Source::File(path), expert) => {
-                    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                    (name, Candidate::Given(expert.expect("every file was read")))
-                }
-            });
-        }
-        Roster::new(candidates, surveyed.then_some(&declared)).map_err(|error| self.failure(error))
+        Roster::gather(requests, surveyed, read).map_err(|error| self.failure(error))
     }
 
     /// With no theory among the experts, the table declares itself, as it does for `init`.
-    fn survey(&self, text: &[u8], reading: &ReadOptions) -> Outcome<Arc<Theory>> {
+    fn survey(&self, text: &[u8], reading: &ReadOptions) -> Outcome<Schema> {
         let survey = table::survey(text, reading).map_err(|error| data::table_failure(&self.data, &error))?;
         let unlabelled =
             || Failure::WrongCall("no expert declares the output, so name its column with `--label`".into());
-        let mut schema = survey.schema().ok_or_else(unlabelled)?;
-        let is_expert = |name: &str| {
-            let named = |own: &String| table::fold_name(own) == table::fold_name(name);
-            self.experts.iter().any(|source| matches!(source, Source::Columns(names) if names.iter().any(named)))
-        };
-        schema.inputs.retain(|field| !is_expert(&field.name));
-        Ok(crate::model::declare("declarations", &schema)?)
+        survey.schema().ok_or_else(unlabelled)
     }
 
     fn failure(&self, error: IntegrateError) -> Failure {

@@ -5,13 +5,15 @@ mod columns;
 mod competitive;
 mod cooperative;
 mod gating;
+mod request;
 mod roster;
 mod tree;
 
 use ndarray::Array2;
 
 pub use self::columns::column_expert;
-pub use self::roster::{Candidate, Roster};
+pub use self::request::Request;
+pub use self::roster::{Candidate, Roster, learner_folds};
 use crate::learn::{self, Progress};
 use crate::model::mixture::{Clash, Combiner, Panel, Sight};
 use crate::model::{Mixture, most_probable};

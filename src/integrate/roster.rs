@@ -7,7 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{IntegrateError, IntegrateOptions, MOST_EXPERTS, MOST_NESTING};
-use crate::learn::{self, Design, Plain, Random, Start};
+use crate::learn::{self, Design, Fold, Plain, Random, Start};
 use crate::model::mixture::{Member, Panel, merge};
 use crate::model::{Expert, declare};
 use crate::network::{Network, TooLarge};
@@ -115,7 +115,7 @@ impl Roster {
             if jointly {
                 return train(examples, 0).map(|member| (member.opinion(&examples.table), member));
             }
-            let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(options.seed, u64::MAX));
+            let folds = learner_folds(examples, options.seed);
             let (member, unseen) = rayon::join(
                 || train(examples, 0),
                 || {
@@ -151,6 +151,11 @@ impl Roster {
         };
         Ok(network.with_training(recipe, options.seed, examples.rows(), epochs))
     }
+}
+
+/// The folds on which an expert that learns from these rows is judged.
+pub fn learner_folds(examples: &Examples, seed: u64) -> Vec<Fold> {
+    learn::stratified_folds(examples, FOLDS, &mut learn::random(seed, u64::MAX))
 }
 
 fn nesting(expert: &Expert) -> usize {

@@ -150,6 +150,13 @@ impl Header {
     }
 }
 
+/// The places among `names` of the columns that `wanted` mean, so that a caller need convert no others to Arrow.
+#[cfg(feature = "arrow")]
+pub fn find_columns<'a>(names: &[String], wanted: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
+    let header = Header::of_names(names);
+    wanted.into_iter().filter_map(|name| header.column(name).ok().flatten()).collect()
+}
+
 /// The reading that holds most of the wanted names, and how many it holds.
 fn best_match(lines: impl Iterator<Item = Vec<Candidate>>, wanted: &[&str]) -> Option<(usize, Candidate)> {
     let wanted: HashSet<String> = wanted.iter().map(|name| fold_name(name)).collect();

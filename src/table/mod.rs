@@ -34,6 +34,8 @@ pub use columns::{Column, Examples, Table};
 pub use data::Data;
 pub use error::{CellProblem, Names, Place, Problem, Role, TableError};
 pub use fingerprint::{Fingerprint, Overlap};
+#[cfg(feature = "arrow")]
+pub use header::find_columns;
 pub use number::Decimal;
 pub use options::ReadOptions;
 pub use read::{Batch, Skipped, read_examples, read_table, stream_examples, stream_table};
