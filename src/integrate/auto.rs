@@ -169,7 +169,7 @@ impl<'a> Task<'a> {
             let trust = &mut graph.units[graph.outputs[learner]];
             (trust.role, trust.bias, trust.links) = (Role::Fixed, -1000.0, Vec::new());
         }
-        Net::new(graph, indicators, measures)
+        Net::new(graph, indicators)
     }
 
     fn fit(&self, temper: Temper, learners: &[usize], rows: &[usize], random: &mut Random) -> Result<Gate, TooLarge> {
@@ -180,7 +180,7 @@ impl<'a> Task<'a> {
             }
             _ => learn::plain_prior(unit, parameter),
         };
-        let mut gate = GateLearner::new(vec![self.net(temper, learners, random)?], &schedule, prior);
+        let mut gate = GateLearner::new(vec![self.net(temper, learners, random)?], &self.features, &schedule, prior);
         let (mut batch, mut likelihoods) = (Vec::new(), Vec::new());
         schedule.run(
             random,

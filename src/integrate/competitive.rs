@@ -8,7 +8,7 @@ use super::{Fitted, Hearing, IntegrateOptions};
 use crate::learn::{self, Design, Layers, Learner, Progress, Random, Schedule};
 use crate::model::Expert;
 use crate::model::mixture::{Combiner, Member, Panel, answered};
-use crate::network::{Features, Network, Parameter, Role, TooLarge, Unit};
+use crate::network::{Features, Floats, Network, Parameter, Role, TooLarge, Unit, exponentiate};
 use crate::schema::Code;
 use crate::table::Examples;
 
@@ -30,33 +30,32 @@ pub(super) fn fit(
     let (indicators, measures) = (sight.indicators(), sight.measures(panel));
     let layers = Layers { indicators, measures, hidden: options.gate_hidden, role: Role::Free, shortcuts: true };
     let names: Vec<String> = panel.members.iter().map(|member| member.name.clone()).collect();
-    let mut gate =
-        GateLearner::new(gate_nets(layers, &names, options.hierarchy, random)?, &schedule, learn::plain_prior);
+    let mut gate = GateLearner::new(
+        gate_nets(layers, &names, options.hierarchy, random)?,
+        &features,
+        &schedule,
+        learn::plain_prior,
+    );
     let mut pupils: Vec<Pupil> =
         learners.iter().filter_map(|&place| Pupil::new(place, &panel.members[place], examples, &schedule)).collect();
 
-    let of_rows = |opinion: &ndarray::Array2<f32>| -> Vec<f32> {
-        opinion
-            .rows()
-            .into_iter()
-            .zip(&examples.labels)
-            .map(|(row, &label)| likelihood(row.into_iter().copied(), label))
-            .collect()
+    let of_rows = |opinion: &ndarray::Array2<f32>| {
+        let mut likelihoods = Floats::zeros(examples.rows());
+        let classes = opinion.columns().into_iter().map(|probabilities| probabilities.into_iter().copied());
+        write_likelihoods(classes, &examples.labels, &mut likelihoods);
+        likelihoods
     };
-    let fixed: Vec<Vec<f32>> = opinions.iter().map(of_rows).collect();
+    let fixed: Vec<Floats> = opinions.iter().map(of_rows).collect();
     let mut likelihoods = vec![0.0; fixed.len() * schedule.batch];
     schedule.run(random, progress, |rows, rate| {
-        for (own, fixed) in likelihoods.chunks_exact_mut(rows.len()).zip(&fixed) {
-            own.iter_mut().zip(rows).for_each(|(own, &row)| *own = fixed[row]);
-        }
-        for pupil in &mut pupils {
-            pupil.answer(rows, &mut likelihoods[pupil.place * rows.len()..][..rows.len()]);
+        for (place, (own, fixed)) in likelihoods.chunks_exact_mut(rows.len()).zip(&fixed).enumerate() {
+            match (pupils.iter_mut().find(|pupil| pupil.place == place), &**fixed) {
+                (Some(pupil), _) => own.copy_from_slice(pupil.answer(rows)),
+                (None, fixed) => own.iter_mut().zip(rows).for_each(|(own, &row)| *own = fixed[row]),
+            }
         }
         gate.step(&features, rows, &answered, &likelihoods, rate);
-        for pupil in &mut pupils {
-            let place = pupil.place;
-            pupil.learn(rows, |lane| gate.responsibility(place, lane, likelihoods[place * rows.len() + lane]), rate);
-        }
+        pupils.iter_mut().for_each(|pupil| pupil.learn(rows, &gate, rate));
     });
     for Pupil { place, mut network, learner, .. } in pupils {
         network.net.set_weights(learner.circuit);
@@ -66,9 +65,23 @@ pub(super) fn fit(
     Ok((sight, Combiner::Gates(vec![(1.0, gate.finish())])))
 }
 
-fn likelihood(probabilities: impl Iterator<Item = f32>, label: Code) -> f32 {
-    let errors = probabilities.zip(0..).map(|(probability, class)| probability - f32::from(class == label));
-    (-errors.map(|error| error * error).sum::<f32>() / (4.0 * VARIANCE)).exp()
+fn error(probability: f32, class: usize, label: Code) -> f32 {
+    probability - f32::from(class as Code == label)
+}
+
+/// `classes` gives each class's probabilities, with a value for each label.
+fn write_likelihoods(
+    classes: impl Iterator<Item = impl Iterator<Item = f32>>,
+    labels: &[Code],
+    likelihoods: &mut Floats,
+) {
+    likelihoods.fill(0.0);
+    for (class, probabilities) in classes.enumerate() {
+        for ((exponent, &label), probability) in likelihoods.iter_mut().zip(labels).zip(probabilities) {
+            *exponent -= error(probability, class, label).powi(2) * (0.25 / VARIANCE);
+        }
+    }
+    exponentiate(likelihoods);
 }
 
 /// A network that learns beside the gate.
@@ -79,6 +92,11 @@ struct Pupil {
     features: Features,
     /// In the network's own codes.
     labels: Vec<Code>,
+    /// These four have a value for each row of the last batch.
+    wanted: Vec<Code>,
+    likelihoods: Floats,
+    responsibilities: Vec<f32>,
+    mean_errors: Vec<f32>,
 }
 
 impl Pupil {
@@ -90,39 +108,46 @@ impl Pupil {
         let prior = |unit: &Unit, parameter: Parameter| {
             if is_plain { learn::plain_prior(unit, parameter) } else { tied_to_rules(unit, parameter) }
         };
-        let learner = Learner::new(network.net.circuit.clone(), network.graph(), schedule, prior);
+        let features = network.encoder.encode(&table);
         Some(Pupil {
             place,
-            features: network.encoder.encode(&table),
+            learner: Learner::new(network.net.circuit.clone(), network.graph(), &features, schedule, prior),
+            features,
             network: Network::clone(network),
-            learner,
             labels,
+            wanted: vec![0; schedule.batch],
+            likelihoods: Floats::zeros(schedule.batch),
+            responsibilities: vec![0.0; schedule.batch],
+            mean_errors: vec![0.0; schedule.batch],
         })
     }
 
-    fn probabilities(&self, lane: usize) -> impl Iterator<Item = f32> {
-        (0..self.learner.circuit.wiring.classes()).map(move |class| self.learner.pass.probabilities(class)[lane])
-    }
-
-    fn answer(&mut self, rows: &[usize], likelihoods: &mut [f32]) {
+    /// The likelihood of each row.
+    fn answer(&mut self, rows: &[usize]) -> &[f32] {
         self.learner.forward(&self.features, rows);
-        for (lane, own) in likelihoods.iter_mut().enumerate() {
-            *own = likelihood(self.probabilities(lane), self.labels[rows[lane]]);
-        }
+        self.wanted.iter_mut().zip(rows).for_each(|(wanted, &row)| *wanted = self.labels[row]);
+        let Learner { circuit, pass, .. } = &self.learner;
+        let classes = (0..circuit.wiring.classes()).map(|class| pass.probabilities(class).iter().copied());
+        write_likelihoods(classes, &self.wanted, &mut self.likelihoods);
+        &self.likelihoods[..rows.len()]
     }
 
-    fn learn(&mut self, rows: &[usize], responsibility: impl Fn(usize) -> f32, rate: f32) {
-        let error =
-            |class: usize, lane: usize, chance: f32| chance - f32::from(usize::from(self.labels[rows[lane]]) == class);
+    fn learn(&mut self, rows: &[usize], gate: &GateLearner, rate: f32) {
+        gate.responsibilities(self.place, &self.likelihoods, &mut self.responsibilities);
         // A softmax passes on each class's error less their mean under its probabilities.
-        let terms = |lane| {
-            let mean: f32 =
-                self.probabilities(lane).enumerate().map(|(class, own)| own * error(class, lane, own)).sum();
-            (responsibility(lane) / (2.0 * VARIANCE * rows.len() as f32), mean)
-        };
-        let terms: Vec<(f32, f32)> = (0..rows.len()).map(terms).collect();
-        self.learner.pass.set_errors(rows.len(), |class, lane, probability, _| {
-            terms[lane].0 * probability * (error(class, lane, probability) - terms[lane].1)
+        self.mean_errors.fill(0.0);
+        for class in 0..self.learner.circuit.wiring.classes() {
+            let own = self.learner.pass.probabilities(class).iter().zip(&self.wanted);
+            for (mean, (&probability, &label)) in self.mean_errors.iter_mut().zip(own) {
+                *mean += probability * error(probability, class, label);
+            }
+        }
+        let share = 0.5 / (VARIANCE * rows.len() as f32);
+        self.learner.pass.set_errors(rows.len(), |class, probabilities, errors| {
+            let own = probabilities.iter().zip(&self.wanted).zip(&self.responsibilities).zip(&self.mean_errors);
+            for (target, (((&probability, &label), responsibility), mean)) in errors.iter_mut().zip(own) {
+                *target = share * responsibility * probability * (error(probability, class, label) - mean);
+            }
         });
         self.learner.step(&self.features, rows, rate);
     }

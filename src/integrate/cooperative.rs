@@ -20,7 +20,7 @@ pub(super) fn fit(
         Layers { indicators: 0, measures: sight.measures(panel), hidden: HIDDEN, role: Role::Hidden, shortcuts: true };
     let mut jury = layers.net(panel.schema().classes().into_iter().map(String::from), random)?;
     let schedule = Schedule::new(examples.rows(), 1000, 10, 0.05);
-    let mut learner = Learner::new(jury.circuit.clone(), &jury.graph, &schedule, learn::plain_prior);
+    let mut learner = Learner::new(jury.circuit.clone(), &jury.graph, &features, &schedule, learn::plain_prior);
     schedule.run(random, progress, |rows, rate| learner.step_towards(&features, &examples.labels, rows, rate));
     jury.set_weights(learner.circuit);
     Ok((sight, Combiner::Jury(jury)))

@@ -26,10 +26,15 @@ pub(super) struct GateLearner {
 
 impl GateLearner {
     /// `nets` are the branches and, if there are several, then the top.
-    pub fn new(nets: Vec<Net>, schedule: &Schedule, prior: impl Fn(&Unit, Parameter) -> Prior) -> GateLearner {
+    pub fn new(
+        nets: Vec<Net>,
+        features: &Features,
+        schedule: &Schedule,
+        prior: impl Fn(&Unit, Parameter) -> Prior,
+    ) -> GateLearner {
         let (branches, options, lanes) = ((nets.len() - 1).max(1), nets[0].graph.outputs.len(), schedule.batch);
         let learner = |net: Net| {
-            let learner = Learner::new(net.circuit.clone(), &net.graph, schedule, &prior);
+            let learner = Learner::new(net.circuit.clone(), &net.graph, features, schedule, &prior);
             (net, learner)
         };
         GateLearner {
@@ -62,41 +67,51 @@ impl GateLearner {
             read_trust(&self.nets[branch].1, rows, answered, trust, merits);
             merits.fill(0.0);
             for (trust, likelihoods) in trust.chunks_exact(lanes).zip(likelihoods.chunks_exact(lanes)) {
-                (0..lanes).for_each(|lane| merits[lane] += trust[lane] * likelihoods[lane]);
+                add_products(merits, trust, likelihoods);
             }
             let shares = &mut self.shares[branch * lanes..][..lanes];
             if let Some((_, top)) = self.nets.get(self.branches) {
                 shares.copy_from_slice(&top.pass.probabilities(branch)[..lanes]);
             }
-            (0..lanes).for_each(|lane| self.inverses[lane] += shares[lane] * merits[lane]);
+            add_products(&mut self.inverses, shares, merits);
         }
         self.inverses.iter_mut().for_each(|total| *total = if *total > 1e-30 { 1.0 / *total } else { 0.0 });
-        self.merits.iter_mut().zip(self.inverses.iter().cycle()).for_each(|(merit, inverse)| *merit *= inverse);
+        self.merits.chunks_exact_mut(lanes).for_each(|merits| multiply(merits, &self.inverses));
 
         // Each softmax moves from its prior towards its posterior, by as much as it is responsible for the row.
         let mean = 1.0 / lanes as f32;
-        let (trust, shares, merits, inverses) = (&self.trust, &self.shares, &self.merits, &self.inverses);
+        let (trust, inverses) = (&self.trust, &self.inverses[..lanes]);
+        let of_branch = |branch: usize| [&self.shares, &self.merits].map(|all| &all[branch * lanes..][..lanes]);
         for (branch, (_, learner)) in self.nets.iter_mut().enumerate() {
             if branch == self.branches {
-                learner.pass.set_errors(lanes, |branch, lane, share, _| {
-                    mean * share * (f32::from(inverses[lane] > 0.0) - merits[branch * lanes + lane])
+                learner.pass.set_errors(lanes, |branch, _, errors| {
+                    let [shares, merits] = of_branch(branch);
+                    for (lane, error) in errors[..lanes].iter_mut().enumerate() {
+                        *error = mean * shares[lane] * (f32::from(inverses[lane] > 0.0) - merits[lane]);
+                    }
                 });
             } else {
-                learner.pass.set_errors(lanes, |option, lane, _, _| {
-                    let (own, at) = (branch * lanes + lane, option * lanes + lane);
-                    mean * shares[own] * trust[branch * size + at] * (merits[own] - likelihoods[at] * inverses[lane])
+                learner.pass.set_errors(lanes, |option, _, errors| {
+                    let [shares, merits] = of_branch(branch);
+                    let [trust, own] =
+                        [&trust[branch * size..], likelihoods].map(|all| &all[option * lanes..][..lanes]);
+                    for (lane, error) in errors[..lanes].iter_mut().enumerate() {
+                        *error = mean * shares[lane] * trust[lane] * (merits[lane] - own[lane] * inverses[lane]);
+                    }
                 });
             }
             learner.step(features, rows, rate);
         }
     }
 
-    /// How far an option with this likelihood was responsible for a row of the last batch.
-    pub fn responsibility(&self, option: usize, lane: usize, likelihood: f32) -> f32 {
-        let trust = |branch: usize| {
-            self.shares[branch * self.lanes + lane] * self.trust[(branch * self.options + option) * self.lanes + lane]
-        };
-        (0..self.branches).map(trust).sum::<f32>() * likelihood * self.inverses[lane]
+    /// Writes how far an option with these likelihoods was responsible for each row of the last batch.
+    pub fn responsibilities(&self, option: usize, likelihoods: &[f32], responsibilities: &mut [f32]) {
+        responsibilities.fill(0.0);
+        for (shares, trust) in self.shares.chunks(self.lanes).zip(self.trust.chunks(self.options * self.lanes)) {
+            add_products(responsibilities, shares, &trust[option * self.lanes..]);
+        }
+        multiply(responsibilities, likelihoods);
+        multiply(responsibilities, &self.inverses);
     }
 
     pub fn finish(self) -> Gate {
@@ -108,6 +123,14 @@ impl GateLearner {
         let top = branches.drain(self.branches..).next();
         Gate { top, branches }
     }
+}
+
+fn multiply(products: &mut [f32], factors: &[f32]) {
+    products.iter_mut().zip(factors).for_each(|(product, factor)| *product *= factor);
+}
+
+fn add_products(totals: &mut [f32], lefts: &[f32], rights: &[f32]) {
+    totals.iter_mut().zip(lefts).zip(rights).for_each(|((total, left), right)| *total += left * right);
 }
 
 /// A branch's softmax over the options that have an answer. `totals` is scratch space.
@@ -139,7 +162,7 @@ pub(super) fn gate_nets(
         let mut top = layers.net((0..branches).map(|branch| format!("gate {}", branch + 1)), random)?;
         let links = top.graph.units.iter_mut().flat_map(|unit| &mut unit.links);
         links.for_each(|link| link.weight += random.random_range(-0.5..0.5));
-        nets.push(Net::new(top.graph, layers.indicators, layers.measures)?);
+        nets.push(Net::new(top.graph, layers.indicators)?);
     }
     Ok(nets)
 }

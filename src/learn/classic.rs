@@ -4,8 +4,10 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::history::History;
-use super::{Lesson, Progress, Random, Start};
-use crate::network::{Circuit, Network, Pass, TooLarge};
+use super::lesson::undecided;
+use super::{Progress, Random, Start};
+use crate::network::{Circuit, Features, Network, Pass, TooLarge};
+use crate::schema::Code;
 use crate::table::Examples;
 
 const OMEGA: f32 = 4.0;
@@ -26,20 +28,25 @@ pub(crate) fn train_classically(
 ) -> Result<(Network, f64), TooLarge> {
     let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
     let mut network = start.soften(examples, OMEGA, false, small_weight)?;
-    let lesson = Lesson::new(&network, examples);
+    let examples = undecided(&network, examples);
+    let (features, labels) = (network.encoder.encode(&examples.table), &examples.labels);
     let mut circuit = network.net.circuit.clone();
     let mut pass = Pass::new(&circuit.wiring, 1);
-    let mut order: Vec<usize> = (0..lesson.rows()).collect();
-    let (mut epochs, mut history) = (0, History::new(lesson.rows(), 1));
-    while epochs < MOST_EPOCHS && !has_learnt(&circuit, &lesson) {
+    let mut order: Vec<usize> = (0..labels.len()).collect();
+    let (mut epochs, mut history) = (0, History::new(labels.len(), 1));
+    let mut outputs = vec![0.0; circuit.wiring.classes()];
+    while epochs < MOST_EPOCHS && !has_learnt(&circuit, &features, labels) {
         order.shuffle(random);
         for row in order.chunks(1) {
             crate::interrupt::checkpoint();
-            let label = usize::from(lesson.labels[row[0]]);
-            pass.forward(&circuit, &lesson.features, row);
-            history.record(&pass, &lesson.labels, row);
-            pass.set_errors(1, |class, _, _, output| (output - f32::from(class == label)) * output * (1.0 - output));
-            pass.descend(&mut circuit, &lesson.features, row, RATE);
+            let label = usize::from(labels[row[0]]);
+            pass.forward(&circuit, &features, row);
+            history.record(&pass, labels, row);
+            pass.outputs().for_each(|(unit, class)| outputs[class] = pass.activations(unit)[0]);
+            pass.set_errors(1, |class, _, errors| {
+                errors[0] = (outputs[class] - f32::from(class == label)) * outputs[class] * (1.0 - outputs[class]);
+            });
+            pass.descend(&mut circuit, &features, row, RATE);
         }
         epochs += 1;
         progress(epochs as f64 / MOST_EPOCHS as f64);
@@ -49,14 +56,14 @@ pub(crate) fn train_classically(
     Ok((network, epochs as f64))
 }
 
-fn has_learnt(circuit: &Circuit, lesson: &Lesson) -> bool {
+fn has_learnt(circuit: &Circuit, features: &Features, labels: &[Code]) -> bool {
     let mut learnt = 0;
-    circuit.forward_all(&lesson.features, |rows, pass| {
+    circuit.forward_all(features, |rows, pass| {
         let is_learnt = |&(lane, &row): &(usize, &usize)| {
-            let target = |class| f32::from(class == usize::from(lesson.labels[row]));
+            let target = |class| f32::from(class == usize::from(labels[row]));
             pass.outputs().all(|(unit, class)| (pass.activations(unit)[lane] - target(class)).abs() <= NEAR)
         };
         learnt += rows.iter().enumerate().filter(is_learnt).count();
     });
-    f64::from(learnt as u32) >= ENOUGH * lesson.rows() as f64
+    f64::from(learnt as u32) >= ENOUGH * labels.len() as f64
 }

@@ -18,7 +18,7 @@ const INPUTS: &str = "input x, y: number. input colour: {red, green, blue}. inpu
 fn examples(theory: &Theory) -> Examples {
     let (mut random, classes) = (random(1, 0), theory.schema().classes());
     let mut text = String::from("x,y,colour,s,answer\n");
-    for _ in 0..21 {
+    for _ in 0..45 {
         let mut pick = |cells: &[&str]| cells[random.random_range(0..cells.len())].to_string();
         let numbers = ["-1.5", "0", "0.4", "2", "3.1", ""];
         let cells = [&numbers[..], &numbers, &["red", "green", "blue", ""], &["ACG", "ATR", "NTG", "GGA"], &classes];
@@ -61,7 +61,7 @@ fn gradients_match_finite_differences() {
         let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, true, || 0.0).unwrap();
         assert!(network.graph().units.iter().any(|unit| unit.role == Role::Threshold));
         let (graph, encoding) = (with_free_unit(network.graph()), network.encoding());
-        let mut circuit = Circuit::new(&graph, encoding.indicators().len(), encoding.measures().len()).unwrap();
+        let mut circuit = Circuit::new(&graph, encoding.indicators().len()).unwrap();
         let real = circuit.wiring.pack(&graph, |_, _| 1.0);
         let mut random = random(2, 0);
         circuit
@@ -75,7 +75,9 @@ fn gradients_match_finite_differences() {
         let mut pass = Pass::new(&circuit.wiring, rows.len());
         let mut gradient = vec![0.0; circuit.weights.len()];
         pass.forward(&circuit, &features, &rows);
-        pass.set_errors(rows.len(), |class, row, chance, _| chance - f32::from(class as Code == examples.labels[row]));
+        pass.set_errors(rows.len(), |class, chances, errors| {
+            rows.iter().for_each(|&row| errors[row] = chances[row] - f32::from(class as Code == examples.labels[row]));
+        });
         pass.add_gradient(&circuit, &features, &rows, &mut gradient);
 
         for place in (0..real.len()).filter(|&place| real[place] == 1.0) {

@@ -8,6 +8,7 @@ mod folds;
 #[cfg(test)]
 mod gradient_tests;
 mod history;
+mod lesson;
 mod optimiser;
 mod plain;
 mod ramps;
@@ -23,7 +24,7 @@ pub use folds::{Fold, stratified_folds, stratified_sample};
 pub(crate) use optimiser::{Learner, Prior, Schedule};
 pub(crate) use plain::{Layers, Plain, plain_prior, train_plain};
 pub(crate) use regularised::{Design, train_regularised};
-pub(crate) use start::{Lesson, Start};
+pub(crate) use start::Start;
 
 use rand::SeedableRng;
 

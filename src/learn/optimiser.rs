@@ -3,9 +3,8 @@
 use fearless_simd::{Level, dispatch};
 use rand::seq::SliceRandom;
 
-use super::history::History;
+use super::Random;
 use super::ramps::Ramps;
-use super::{Lesson, Progress, Random};
 use crate::network::{Adam, Circuit, Features, Floats, Graph, Parameter, Pass, Penalty, Role, Unit};
 use crate::schema::Code;
 
@@ -46,16 +45,18 @@ impl Learner {
     pub fn new(
         circuit: Circuit,
         graph: &Graph,
+        features: &Features,
         schedule: &Schedule,
         prior: impl Fn(&Unit, Parameter) -> Prior,
     ) -> Learner {
-        Learner::with_ramps(circuit, graph, schedule, &prior, &[])
+        Learner::with_ramps(circuit, graph, features, schedule, &prior, &[])
     }
 
     /// The same, with the penalties and the steps acting on the rises between these knots.
     pub fn with_ramps(
         circuit: Circuit,
         graph: &Graph,
+        features: &Features,
         schedule: &Schedule,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
         ramps: &[Ramps],
@@ -75,10 +76,14 @@ impl Learner {
             own.rows(&mut paces, wiring.width)[..wiring.width].fill(0.0);
         }
         let (stiffnesses, sparsities) = (&pack(&|own| own.stiffness / rows), &pack(&|own| own.sparsity / rows));
+        let mut adam = Adam::new(Penalty { anchors: &anchors, stiffnesses, sparsities, paces: &paces });
+        // One knot's gradient reaches every ramp below it, so knots never lag.
+        let plain_indicators = ramps.first().map_or(wiring.indicators, Ramps::first_row);
+        adam.allow_lag(plain_indicators, wiring.width, features.density() * schedule.batch as f64);
         Learner {
             pass: Pass::new(wiring, schedule.batch),
             gradient: Floats::zeros(circuit.weights.len()),
-            adam: Adam::new(Penalty { anchors: &anchors, stiffnesses, sparsities, paces: &paces }),
+            adam,
             ramps: ramps.to_vec(),
             wanted: Vec::new(),
             circuit,
@@ -86,6 +91,7 @@ impl Learner {
     }
 
     pub fn forward(&mut self, features: &Features, rows: &[usize]) {
+        features.prefetch(rows);
         self.pass.forward(&self.circuit, features, rows);
     }
 
@@ -97,7 +103,7 @@ impl Learner {
             ramps.gradient_by_rises(&mut self.gradient, width);
             ramps.to_rises(&mut self.circuit.weights, width);
         });
-        self.adam.step(&mut self.circuit.weights, &mut self.gradient, rate);
+        self.adam.step(&mut self.circuit.weights, &mut self.gradient, rate, features, rows);
         dispatch!(Level::new(), _simd => for ramps in &self.ramps {
             ramps.to_values(&mut self.circuit.weights, width);
         });
@@ -109,22 +115,12 @@ impl Learner {
         let share = 1.0 / rows.len() as f32;
         self.wanted.clear();
         self.wanted.extend(rows.iter().map(|&row| labels[row]));
-        let wanted = &self.wanted[..rows.len()];
-        self.pass.set_errors(rows.len(), |class, lane, probability, _| {
-            share * (probability - f32::from(wanted[lane] == class as Code))
+        self.pass.set_errors(rows.len(), |class, probabilities, errors| {
+            for ((error, probability), &wanted) in errors.iter_mut().zip(probabilities).zip(&self.wanted) {
+                *error = share * (probability - f32::from(wanted == class as Code));
+            }
         });
         self.step(features, rows, rate);
-    }
-
-    /// Takes all of a schedule's steps, and gives the training curve.
-    pub fn study(&mut self, lesson: &Lesson, schedule: &Schedule, random: &mut Random, progress: Progress) -> Vec<f32> {
-        const POINTS: usize = 40;
-        let mut history = History::new(schedule.steps / POINTS, schedule.batch);
-        schedule.run(random, progress, |rows, rate| {
-            self.step_towards(&lesson.features, &lesson.labels, rows, rate);
-            history.record(&self.pass, &lesson.labels, rows);
-        });
-        history.losses
     }
 }
 
@@ -152,6 +148,11 @@ impl Schedule {
 
     /// Calls `step` with each batch's rows and rate, and now and then `progress` with the share that is done.
     pub fn run(&self, random: &mut Random, progress: impl Fn(f64), mut step: impl FnMut(&[usize], f32)) {
+        self.run_ahead(random, progress, |coming, rate| step(&coming[..self.batch], rate));
+    }
+
+    /// The same, but `step` gets the rest of the epoch's rows, which start with its batch.
+    pub fn run_ahead(&self, random: &mut Random, progress: impl Fn(f64), mut step: impl FnMut(&[usize], f32)) {
         let mut order: Vec<usize> = (0..self.rows).collect();
         let mut next = self.rows;
         for index in 0..self.steps {
@@ -161,7 +162,7 @@ impl Schedule {
                 next = 0;
             }
             let done = index as f64 / self.steps as f64;
-            step(&order[next..next + self.batch], self.rate * (1.0 - done) as f32);
+            step(&order[next..], self.rate * (1.0 - done) as f32);
             next += self.batch;
             if index % 256 == 0 {
                 progress(done);

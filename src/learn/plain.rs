@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::{Learner, Lesson, Prior, Progress, Random, Schedule};
+use super::lesson::Lesson;
+use super::{Prior, Progress, Random, Schedule};
 use crate::diagnostic::Span;
 use crate::network::{Encoding, Graph, Net, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::{Examples, Table};
@@ -37,7 +38,7 @@ impl Layers {
             let output = graph.push(unit);
             graph.outputs.push(output);
         }
-        Net::new(graph, indicators, measures)
+        Net::new(graph, indicators)
     }
 }
 
@@ -114,8 +115,8 @@ pub(crate) fn train_plain(
     let mut network = plain_network(theory, plan.hidden, &examples.table, random)?;
     let lesson = Lesson::new(&network, examples);
     let schedule = plan.schedule(lesson.rows());
-    let mut learner = Learner::new(network.net.circuit.clone(), network.graph(), &schedule, plain_prior);
-    network.losses = learner.study(&lesson, &schedule, random, progress);
-    network.net.set_weights(learner.circuit);
+    let circuit;
+    (circuit, network.losses) = lesson.teach(network.net.circuit.clone(), &plain_prior, schedule, random, progress);
+    network.net.set_weights(circuit);
     Ok((network, schedule.epochs()))
 }

@@ -72,6 +72,10 @@ impl Ramps {
         ramps.collect()
     }
 
+    pub(super) fn first_row(&self) -> usize {
+        self.first_row
+    }
+
     pub(super) fn rows<'a>(&self, matrix: &'a mut [f32], width: usize) -> &'a mut [f32] {
         &mut matrix[self.first_row * width..][..self.means.len() * width]
     }

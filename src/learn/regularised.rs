@@ -2,8 +2,9 @@
 //!
 //! The `network` recipe and the default recipe's two networks are three designs of this one learner.
 
+use super::lesson::Lesson;
 use super::plain::{add_hidden_units, links_from_hidden};
-use super::{Learner, Lesson, Prior, Progress, Random, Schedule, Start};
+use super::{Prior, Progress, Random, Schedule, Start};
 use crate::network::{Graph, Indicator, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::Examples;
 
@@ -95,17 +96,12 @@ pub(crate) fn train_regularised(
         network = with_free_units(network, design.free_units, random)?;
     }
     let lesson = Lesson::new(&network, examples);
-    let mut fit = |circuit, schedule: Schedule, prior: &dyn Fn(&Unit, Parameter) -> Prior, progress: Progress| {
-        let mut learner = Learner::with_ramps(circuit, network.graph(), &schedule, prior, &lesson.ramps);
-        let losses = learner.study(&lesson, &schedule, random, progress);
-        (learner.circuit, losses)
-    };
     let mut circuit = network.net.circuit.clone();
     if !start.is_trained() {
-        circuit = fit(circuit, Schedule::new(lesson.rows(), 200, 0, 0.1), &warm_up_prior, &|_| {}).0;
+        circuit = lesson.teach(circuit, &warm_up_prior, Schedule::new(lesson.rows(), 200, 0, 0.1), random, &|_| {}).0;
     }
     let schedule = Schedule::new(lesson.rows(), 1000, 20, 0.05);
-    (circuit, network.losses) = fit(circuit, schedule, &design.prior(&network), progress);
+    (circuit, network.losses) = lesson.teach(circuit, &design.prior(&network), schedule, random, progress);
     network.net.set_weights(circuit);
     Ok((network, schedule.epochs()))
 }

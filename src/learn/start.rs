@@ -1,12 +1,11 @@
-//! What a recipe starts from: a softened network with its added links, and the rows as that network sees them.
+//! What a recipe starts from: a softened network with its added links.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::daid;
-use super::ramps::{Ramps, add_knots};
-use crate::network::{Encoding, Features, Graph, Network, Role, Suggestion, TooLarge, Translation, translate_softly};
-use crate::schema::{Code, MISSING};
+use super::ramps::add_knots;
+use crate::network::{Encoding, Graph, Network, Role, Suggestion, TooLarge, Translation, translate_softly};
 use crate::table::Examples;
 use crate::theory::Theory;
 
@@ -74,27 +73,4 @@ fn carry_over(network: &Network, translation: &Translation) -> Vec<Suggestion> {
         Some(Suggestion { unit: *places.get(&(&unit.name, unit.span))?, ..*suggestion })
     });
     carried.collect()
-}
-
-/// The examples that a network's weights have a say in: those that no veto or fixed rule decides.
-pub(crate) struct Lesson {
-    pub features: Features,
-    pub labels: Vec<Code>,
-    pub ramps: Vec<Ramps>,
-}
-
-impl Lesson {
-    pub fn new(network: &Network, examples: &Examples) -> Lesson {
-        let undecided = network.guarantees().map(|guarantees| {
-            let answers = guarantees.answers(&examples.table);
-            examples.select(&(0..examples.rows()).filter(|&row| answers[row] == MISSING).collect::<Vec<_>>())
-        });
-        let examples = undecided.as_ref().unwrap_or(examples);
-        let features = network.encoder.encode(&examples.table);
-        Lesson { ramps: Ramps::of(network.encoding(), &features), features, labels: examples.labels.clone() }
-    }
-
-    pub fn rows(&self) -> usize {
-        self.labels.len()
-    }
 }

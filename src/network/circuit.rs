@@ -4,17 +4,17 @@
 //! indicators; more rows for the measures that have added links; the other links; the biases; the log gains.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use indexmap::IndexSet;
 use ndarray::Array2;
 
 use super::kernels::{Floats, LANES};
+use super::pass::SHEET_ROWS;
 use super::{Features, Graph, Link, Pass, Role, Signal, Unit};
 
 /// The most weights that a network may have: a few gigabytes while it trains.
 const MOST_WEIGHTS: usize = 1 << 25;
-
-/// The rows that one forward pass takes when predicting.
-const PREDICTION_BATCH: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -43,22 +43,36 @@ pub(crate) enum Parameter<'a> {
 pub(super) struct PackedUnit {
     pub role: Role,
     pub column: Option<usize>,
+    /// Which output it is, if any.
+    pub output: Option<usize>,
     /// Its links outside the matrix, in [`Wiring::sources`].
     pub links: Range<usize>,
 }
 
+/// Where the parts after the matrix start in the array of weights, and where that ends.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Starts {
+    pub links: usize,
+    pub biases: usize,
+    /// On a vector's boundary.
+    pub gains: usize,
+    end: usize,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Wiring {
-    pub(super) indicators: usize,
-    pub(super) measures: usize,
+    pub indicators: usize,
+    /// The measures that have links outside the matrix.
+    pub(super) linked_measures: Vec<usize>,
     /// The measures that have a row in the matrix: the first so many.
     pub(super) matrix_measures: usize,
     /// The matrix's columns, padded to whole vectors.
     pub width: usize,
     pub(super) units: Vec<PackedUnit>,
-    /// The signal of each link outside the matrix: a measure, or a unit counted after the measures.
+    /// The signal of each link outside the matrix: one of the linked measures, or a unit counted after them.
     pub(super) sources: Vec<usize>,
-    pub(super) outputs: Vec<usize>,
+    pub(super) outputs: Arc<[usize]>,
+    pub(super) starts: Starts,
 }
 
 fn in_matrix(link: &Link) -> bool {
@@ -70,7 +84,11 @@ fn in_matrix(link: &Link) -> bool {
 }
 
 impl Wiring {
-    fn new(graph: &Graph, indicators: usize, measures: usize) -> Wiring {
+    fn new(graph: &Graph, indicators: usize) -> Wiring {
+        let listed = graph.units.iter().flat_map(|unit| &unit.links).filter(|link| !in_matrix(link));
+        let linked: IndexSet<usize> = listed
+            .filter_map(|link| if let Signal::Measure(measure) = link.from { Some(measure) } else { None })
+            .collect();
         let (mut columns, mut matrix_measures) = (0, 0);
         let (mut units, mut sources) = (Vec::new(), Vec::new());
         for unit in &graph.units {
@@ -78,25 +96,23 @@ impl Wiring {
             for link in &unit.links {
                 match link.from {
                     Signal::Measure(measure) if in_matrix(link) => matrix_measures = matrix_measures.max(measure + 1),
-                    Signal::Measure(measure) => sources.push(measure),
-                    Signal::Unit(from) => sources.push(measures + from),
+                    Signal::Measure(measure) => sources.extend(linked.get_index_of(&measure)),
+                    Signal::Unit(from) => sources.push(linked.len() + from),
                     Signal::Indicator(_) => {}
                 }
             }
             let column = unit.links.iter().any(in_matrix).then_some(columns);
             columns += usize::from(column.is_some());
-            units.push(PackedUnit { role: unit.role, column, links: first..sources.len() });
+            units.push(PackedUnit { role: unit.role, column, output: None, links: first..sources.len() });
         }
+        graph.outputs.iter().enumerate().for_each(|(output, &unit)| units[unit].output = Some(output));
         let width = columns.next_multiple_of(LANES);
-        Wiring { indicators, measures, matrix_measures, width, units, sources, outputs: graph.outputs.clone() }
-    }
-
-    /// Where the measures' rows, the other links, the biases and the log gains start, and where the array ends.
-    pub(super) fn offsets(&self) -> [usize; 5] {
-        let links = (self.indicators + self.matrix_measures) * self.width;
-        let biases = links + self.sources.len();
-        let gains = biases + self.units.len();
-        [self.indicators * self.width, links, biases, gains, (gains + self.units.len()).next_multiple_of(LANES)]
+        let links = (indicators + matrix_measures) * width;
+        let biases = links + sources.len();
+        let gains = (biases + units.len()).next_multiple_of(LANES);
+        let starts = Starts { links, biases, gains, end: gains + units.len().next_multiple_of(LANES) };
+        let (linked_measures, outputs) = (linked.into_iter().collect(), graph.outputs[..].into());
+        Wiring { indicators, linked_measures, matrix_measures, width, units, sources, outputs, starts }
     }
 
     pub fn classes(&self) -> usize {
@@ -105,13 +121,13 @@ impl Wiring {
 
     /// The place in the array of each of a unit's links, then of its bias and its log gain.
     fn places<'a>(&self, index: usize, unit: &'a Unit) -> impl Iterator<Item = (usize, Parameter<'a>)> {
-        let [measure_rows, links, biases, gains, _] = self.offsets();
+        let (Starts { links, biases, gains, .. }, indicators) = (self.starts, self.indicators);
         let (width, column) = (self.width, self.units[index].column.unwrap_or_default());
         let mut listed = links + self.units[index].links.start;
         let links = unit.links.iter().map(move |link| {
             let place = match link.from {
                 Signal::Indicator(indicator) => indicator * width + column,
-                Signal::Measure(measure) if in_matrix(link) => measure_rows + measure * width + column,
+                Signal::Measure(measure) if in_matrix(link) => (indicators + measure) * width + column,
                 Signal::Measure(_) | Signal::Unit(_) => {
                     listed += 1;
                     listed - 1
@@ -124,7 +140,7 @@ impl Wiring {
 
     /// An array laid out as the weights are, with a value for each parameter and 0 where there is none.
     pub fn pack(&self, graph: &Graph, value: impl Fn(&Unit, Parameter) -> f32) -> Floats {
-        let mut packed = Floats::zeros(self.offsets()[4]);
+        let mut packed = Floats::zeros(self.starts.end);
         for (index, unit) in graph.units.iter().enumerate() {
             self.places(index, unit).for_each(|(place, parameter)| packed[place] = value(unit, parameter));
         }
@@ -139,9 +155,9 @@ pub(crate) struct Circuit {
 }
 
 impl Circuit {
-    pub fn new(graph: &Graph, indicators: usize, measures: usize) -> Result<Circuit, TooLarge> {
-        let wiring = Wiring::new(graph, indicators, measures);
-        TooLarge::check(wiring.offsets()[4])?;
+    pub fn new(graph: &Graph, indicators: usize) -> Result<Circuit, TooLarge> {
+        let wiring = Wiring::new(graph, indicators);
+        TooLarge::check(wiring.starts.end)?;
         let weights = wiring.pack(graph, |unit, parameter| match parameter {
             Parameter::Link(link) => link.weight,
             Parameter::Bias => unit.bias,
@@ -162,25 +178,29 @@ impl Circuit {
 
     /// Calls `read` after the forward pass of each batch of rows, in order.
     pub fn forward_all(&self, features: &Features, mut read: impl FnMut(&[usize], &Pass)) {
-        let mut pass = Pass::new(&self.wiring, PREDICTION_BATCH.min(features.rows()));
-        let rows: Vec<usize> = (0..features.rows()).collect();
-        for batch in rows.chunks(PREDICTION_BATCH) {
-            pass.forward(self, features, batch);
-            read(batch, &pass);
+        let mut pass = Pass::new(&self.wiring, SHEET_ROWS.min(features.rows()));
+        for start in (0..features.rows()).step_by(SHEET_ROWS) {
+            let rows: [usize; SHEET_ROWS] = std::array::from_fn(|lane| start + lane);
+            let rows = &rows[..SHEET_ROWS.min(features.rows() - start)];
+            pass.forward(self, features, rows);
+            read(rows, &pass);
         }
     }
 
     /// A row for each row, and a column for each class.
     pub fn probabilities(&self, features: &Features) -> Array2<f32> {
+        let mut probabilities = Array2::zeros((features.rows(), self.wiring.classes()));
+        self.write_probabilities(features, probabilities.as_slice_mut().unwrap_or_default());
+        probabilities
+    }
+
+    pub(super) fn write_probabilities(&self, features: &Features, cells: &mut [f32]) {
         let classes = self.wiring.classes();
-        let mut probabilities = Array2::zeros((features.rows(), classes));
-        let cells = probabilities.as_slice_mut().unwrap_or_default();
         self.forward_all(features, |rows, pass| {
             for class in 0..classes {
                 rows.iter().zip(pass.probabilities(class)).for_each(|(row, &own)| cells[row * classes + class] = own);
             }
         });
-        probabilities
     }
 }
 
@@ -192,8 +212,8 @@ pub(crate) struct Net {
 }
 
 impl Net {
-    pub fn new(graph: Graph, indicators: usize, measures: usize) -> Result<Net, TooLarge> {
-        Ok(Net { circuit: Circuit::new(&graph, indicators, measures)?, graph })
+    pub fn new(graph: Graph, indicators: usize) -> Result<Net, TooLarge> {
+        Ok(Net { circuit: Circuit::new(&graph, indicators)?, graph })
     }
 
     /// Takes the weights of a circuit with the same wiring.

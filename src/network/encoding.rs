@@ -3,13 +3,12 @@
 //! Inputs are of two kinds. Indicators are one-hot and nearly all zero, so only those that are on cost anything.
 //! Measures are dense numbers.
 
+use rayon::prelude::*;
+
 use super::Signal;
 use crate::schema::{Bases, Code, InputId, Kind, Schema};
 use crate::table::Table;
 use crate::theory::{ConditionId, Node, NumberId, Theory, print};
-
-/// Scores are capped, so that one wild value cannot overflow a sum.
-const LARGEST_SCORE: f64 = 1e4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Indicator {
@@ -54,21 +53,28 @@ pub struct Scale {
 impl Scale {
     /// The mean and the standard deviation of the numbers that are not NaN.
     pub fn of(numbers: &[f64]) -> Scale {
-        let known = || numbers.iter().filter(|number| !number.is_nan());
         // Working in units of the largest number keeps squares of 1e300 and of 1e-300 in range.
-        let unit = known().fold(f64::MIN_POSITIVE, |largest, number| largest.max(number.abs()));
-        let count = known().count().max(1) as f64;
-        let mean = known().map(|number| number / unit).sum::<f64>() / count;
-        let variance = known().map(|number| (number / unit - mean).powi(2)).sum::<f64>() / count;
+        let larger = |largest: f64, number: f64| if number.abs() > largest { number.abs() } else { largest };
+        let unit = in_lanes(numbers, larger).into_iter().fold(f64::MIN_POSITIVE, larger);
+        let count = numbers.iter().filter(|number| !number.is_nan()).count().max(1) as f64;
+        let add_known = |total: f64, term: f64| total + if term.is_nan() { 0.0 } else { term };
+        let mean = in_lanes(numbers, |total, number| add_known(total, number / unit)).iter().sum::<f64>() / count;
+        let squares = in_lanes(numbers, |total, number| add_known(total, (number / unit - mean).powi(2)));
+        let variance = squares.iter().sum::<f64>() / count;
         let deviation = variance.sqrt() * unit;
         let varies = variance > 1e-28 && deviation > 0.0;
         Scale { mean: mean * unit, deviation: if varies { deviation } else { unit.max(1.0) } }
     }
+}
 
-    pub fn score(self, number: f64) -> f32 {
-        let score = (number / 2.0 - self.mean / 2.0) / self.deviation * 2.0;
-        if score.is_nan() { 0.0 } else { score.clamp(-LARGEST_SCORE, LARGEST_SCORE) as f32 }
-    }
+/// Folds every eighth number from zero, eight times over, which the compiler can vectorise.
+fn in_lanes(numbers: &[f64], fold: impl Fn(f64, f64) -> f64) -> [f64; 8] {
+    let mut totals = [0.0; 8];
+    let mut add = |numbers: &[f64]| totals.iter_mut().zip(numbers).for_each(|(total, &own)| *total = fold(*total, own));
+    let (whole, rest) = numbers.as_chunks::<8>();
+    whole.iter().for_each(|numbers| add(numbers));
+    add(rest);
+    totals
 }
 
 #[derive(Clone, Debug)]
@@ -133,9 +139,11 @@ impl Encoding {
 
     /// Adds a score for each number input, scaled to this table.
     pub fn add_scores(&mut self, schema: &Schema, table: &Table) {
-        for (input, _) in schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. })) {
-            self.add_measure(Measure::Score(Quantity::Input(input), Scale::of(table.numbers(input))));
-        }
+        let numbers = schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. }));
+        let inputs: Vec<InputId> = numbers.map(|(input, _)| input).collect();
+        let score = |&input: &InputId| Measure::Score(Quantity::Input(input), Scale::of(table.numbers(input)));
+        let worth_a_thread = (1usize << 16).div_ceil(table.rows().max(1));
+        self.measures.par_extend(inputs.par_iter().with_min_len(worth_a_thread).map(score));
     }
 
     /// Every indicator, and the score of every number input: all that an added link may come from.

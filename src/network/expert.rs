@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::encoder::SLAB;
 use super::{Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::schema::{Code, MISSING};
 use crate::symbolic::Decider;
 use crate::table::{Fingerprint, Table};
 use crate::theory::Theory;
-
-/// The rows that one thread encodes and answers at a time.
-const SLAB: usize = 512;
 
 /// A weight that DAID suggests for an added link, as a share of the weight of one of the unit's antecedents.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +55,7 @@ impl Network {
 
     pub(crate) fn new(theory: Arc<Theory>, encoding: Encoding, graph: Graph) -> Result<Network, TooLarge> {
         Ok(Network {
-            net: Net::new(graph, encoding.indicators().len(), encoding.measures().len())?,
+            net: Net::new(graph, encoding.indicators().len())?,
             encoder: Encoder::new(&theory, encoding),
             guarantees: Decider::of_guarantees(&theory),
             theory,
@@ -111,20 +109,17 @@ impl Network {
     /// A row for each row, and a column for each class.
     pub fn probabilities(&self, table: &Table) -> Array2<f32> {
         let classes = self.theory.schema().class_count();
-        if table.rows() <= SLAB {
-            return self.probabilities_of_slab(table);
-        }
         let mut probabilities = Array2::zeros((table.rows(), classes));
-        let slabs: Vec<_> = probabilities.axis_chunks_iter_mut(Axis(0), SLAB).collect();
-        slabs.into_par_iter().enumerate().for_each(|(index, mut slab)| {
-            let rows: Vec<usize> = (index * SLAB..).take(slab.nrows()).collect();
-            slab.assign(&self.probabilities_of_slab(&table.select(&rows)));
-        });
-        probabilities
-    }
-
-    fn probabilities_of_slab(&self, table: &Table) -> Array2<f32> {
-        let mut probabilities = self.net.circuit.probabilities(&self.encoder.encode(table));
+        let cells = probabilities.as_slice_mut().unwrap_or_default();
+        let answer_slab = |(index, cells): (usize, &mut [f32])| {
+            let rows = index * SLAB..table.rows().min((index + 1) * SLAB);
+            self.net.circuit.write_probabilities(&self.encoder.encode_rows(table, rows), cells);
+        };
+        if table.rows() <= SLAB {
+            answer_slab((0, cells));
+        } else {
+            cells.par_chunks_mut(SLAB * classes).enumerate().for_each(answer_slab);
+        }
         tilt(&mut probabilities, &self.class_weights);
         if let Some(guarantees) = &self.guarantees {
             overrule(&mut probabilities, &guarantees.answers(table));

@@ -1,69 +1,80 @@
-//! Applies an encoding to a table.
+//! A table's rows as a network's inputs.
 
+use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::{Encoding, Measure, Quantity, Scale};
-use crate::schema::{Bases, InputId, MISSING};
-use crate::symbolic::{Evaluator, RowSet};
-use crate::table::{Column, Table};
-use crate::theory::{Condition, ConditionId, NumberId, Theory};
+use crate::symbolic::prefetch;
 
 /// Lists of any length, one a row, stored end to end.
 #[derive(Clone, Debug)]
-struct Lists<T> {
-    items: Vec<T>,
-    ends: Vec<usize>,
+pub(super) struct Lists<T> {
+    pub items: Vec<T>,
+    /// Where the first row starts, and then where each ends. Empty while every list has the same length.
+    bounds: Vec<usize>,
+    length: usize,
 }
 
 impl<T> Lists<T> {
-    fn new(rows: usize) -> Lists<T> {
-        let mut ends = Vec::with_capacity(rows + 1);
-        ends.push(0);
-        Lists { items: Vec::new(), ends }
+    pub fn new() -> Lists<T> {
+        Lists { items: Vec::new(), bounds: Vec::new(), length: 0 }
     }
 
-    fn end_row(&mut self) {
-        self.ends.push(self.items.len());
+    /// Ends this row's list. Every row's must be ended, in order.
+    #[inline(always)]
+    pub fn end_row(&mut self, row: usize) {
+        if row == 0 {
+            self.length = self.items.len();
+        } else if !self.bounds.is_empty() {
+            self.bounds.push(self.items.len());
+        } else if self.items.len() != (row + 1) * self.length {
+            self.bounds = (0..=row).map(|row| row * self.length).chain([self.items.len()]).collect();
+        }
     }
 
     #[inline(always)]
     fn row(&self, row: usize) -> &[T] {
-        &self.items[self.ends[row]..self.ends[row + 1]]
+        let (start, end) = match self.bounds.is_empty() {
+            true => (row * self.length, (row + 1) * self.length),
+            false => (self.bounds[row], self.bounds[row + 1]),
+        };
+        &self.items[start..end]
     }
 }
 
-/// A table's rows as a network's inputs.
 #[derive(Clone, Debug)]
 pub(crate) struct Features {
-    on: Lists<u32>,
-    partly_on: Lists<(u32, f32)>,
-    measures: Array2<f32>,
+    pub(super) on: Lists<u32>,
+    pub(super) partly_on: Lists<(u32, f32)>,
+    /// A row after another.
+    pub(super) measures: Vec<f32>,
+    pub(super) rows: usize,
+    /// The measures in a row.
+    pub(super) width: usize,
 }
 
 impl Features {
-    /// Rows that have no inputs yet.
-    pub fn empty(rows: usize) -> Features {
-        let ends = vec![0; rows + 1];
-        Features {
-            on: Lists { items: Vec::new(), ends: ends.clone() },
-            partly_on: Lists { items: Vec::new(), ends },
-            measures: Array2::zeros((rows, 0)),
-        }
+    /// Rows with so many measures, all zero, and no indicator on.
+    pub fn zeros(rows: usize, width: usize) -> Features {
+        Features { on: Lists::new(), partly_on: Lists::new(), measures: vec![0.0; rows * width], rows, width }
     }
 
     /// Adds each block's columns after the measures.
     pub fn extend(&mut self, blocks: &[ArrayView2<f32>]) {
-        let width = self.measures.ncols() + blocks.iter().map(|block| block.ncols()).sum::<usize>();
-        let (mut all, mut start) = (Array2::zeros((self.rows(), width)), 0);
-        for block in [self.measures.view()].into_iter().chain(blocks.iter().map(|block| block.view())) {
+        let width = self.width + blocks.iter().map(|block| block.ncols()).sum::<usize>();
+        let (mut all, mut start) = (Array2::zeros((self.rows, width)), 0);
+        for block in [self.measures()].into_iter().chain(blocks.iter().map(|block| block.view())) {
             all.slice_axis_mut(Axis(1), (start..start + block.ncols()).into()).assign(&block);
             start += block.ncols();
         }
-        self.measures = all;
+        (self.measures, self.width) = (all.into_raw_vec_and_offset().0, width);
+    }
+
+    pub(super) fn has_indicators(&self) -> bool {
+        !(self.on.items.is_empty() && self.partly_on.items.is_empty())
     }
 
     pub fn rows(&self) -> usize {
-        self.measures.nrows()
+        self.rows
     }
 
     /// The indicators that are 1.
@@ -78,148 +89,38 @@ impl Features {
         self.partly_on.row(row)
     }
 
+    /// Asks for these rows' memory, which is scattered when they are shuffled.
+    pub fn prefetch(&self, rows: &[usize]) {
+        const FITS_IN_CACHE: usize = 1 << 15;
+        fn each<'a, T: 'a>(all: &[T], rows: &[usize], of_row: impl Fn(usize) -> &'a [T]) {
+            if all.len() > FITS_IN_CACHE {
+                dispatch!(Level::new(), simd => for &row in rows {
+                    prefetch(simd, of_row(row));
+                });
+            }
+        }
+        each(&self.on.items, rows, |row| self.on(row));
+        each(&self.partly_on.items, rows, |row| self.partly_on(row));
+        each(&self.measures, rows, |row| self.measures_of(row));
+    }
+
+    /// How many indicators are not 0 on an average row.
+    pub fn density(&self) -> f64 {
+        (self.on.items.len() + self.partly_on.items.len()) as f64 / self.rows.max(1) as f64
+    }
+
     /// A row for each row, and a column for each measure.
     pub fn measures(&self) -> ArrayView2<'_, f32> {
-        self.measures.view()
-    }
-}
-
-/// An encoding, with the program that computes its steps and derived numbers.
-#[derive(Clone, Debug)]
-pub(crate) struct Encoder {
-    pub encoding: Encoding,
-    inputs: usize,
-    evaluator: Evaluator,
-}
-
-impl Encoder {
-    pub fn new(theory: &Theory, encoding: Encoding) -> Encoder {
-        let (mut conditions, mut numbers) = (Vec::new(), Vec::new());
-        for measure in encoding.measures() {
-            match *measure {
-                Measure::Step(condition) => conditions.push(condition),
-                Measure::Score(Quantity::Derived(number), _) => numbers.push(number),
-                Measure::Margin(condition, _) => numbers.extend(sides(theory, condition).into_iter().flatten()),
-                Measure::Score(Quantity::Input(_), _) => {}
-            }
-        }
-        let evaluator = Evaluator::new(theory, &conditions, &numbers);
-        Encoder { encoding, inputs: theory.schema().inputs.len(), evaluator }
-    }
-
-    pub fn encode(&self, table: &Table) -> Features {
-        let rows = table.rows();
-        let mut features =
-            Features { on: Lists::new(rows), partly_on: Lists::new(rows), measures: self.measure(table) };
-        let mut columns: Vec<(InputId, &Column)> =
-            (0..self.inputs as u32).map(InputId).map(|input| (input, &**table.column(input))).collect();
-        let most_on = |(_, column): &(_, &Column)| match column {
-            Column::Sequences { length, .. } => *length,
-            Column::Codes(_) => 1,
-            Column::Numbers(_) => 0,
-        };
-        features.on.items.reserve(rows * columns.iter().map(most_on).sum::<usize>());
-        // A number that is never missing has no indicator to turn on.
-        columns.retain(|(_, column)| !matches!(column, Column::Numbers(own) if own.iter().all(|own| !own.is_nan())));
-        for row in 0..rows {
-            for &(input, column) in &columns {
-                self.indicate(input, column, row, &mut features);
-            }
-            for (input, cuts, first) in self.encoding.intervals() {
-                let number = table.numbers(*input)[row];
-                let interval = cuts.partition_point(|&cut| cut < number);
-                features.on.items.extend((!number.is_nan()).then_some((first + interval) as u32));
-            }
-            for (input, knots, first) in self.encoding.knots() {
-                let number = table.numbers(*input)[row];
-                if !number.is_nan() {
-                    let upper = knots.partition_point(|&knot| knot < number).clamp(1, knots.len() - 1);
-                    let (low, high) = (knots[upper - 1] / 2.0, knots[upper] / 2.0);
-                    let share = ((number / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32;
-                    let upper = (first + upper) as u32;
-                    features.partly_on.items.extend([(upper - 1, 1.0 - share), (upper, share)]);
-                }
-            }
-            features.on.end_row();
-            features.partly_on.end_row();
-        }
-        features
-    }
-
-    /// For each indicator, the rows on which it is 1.
-    pub fn rows_by_indicator(&self, table: &Table) -> Vec<RowSet> {
-        let features = self.encode(table);
-        let mut sets = vec![RowSet::empty(table.rows()); self.encoding.indicators().len()];
-        for row in 0..table.rows() {
-            features.on(row).iter().for_each(|&indicator| sets[indicator as usize].insert(row));
-        }
-        sets
+        ArrayView2::from_shape((self.rows, self.width), &self.measures).expect("each row has every measure")
     }
 
     #[inline(always)]
-    fn indicate(&self, input: InputId, column: &Column, row: usize, features: &mut Features) {
-        let on = &mut features.on.items;
-        if column.is_missing(row) {
-            on.push(self.encoding.missing(input) as u32);
-        }
-        match *column {
-            Column::Codes(ref codes) if codes[row] != MISSING => on.push(self.encoding.value(input, codes[row]) as u32),
-            Column::Sequences { length, ref bases } => {
-                let first = self.encoding.base(input, 0, 0) as u32;
-                let positions = &bases[row * length..][..length];
-                if positions.iter().fold(0, |others, bases| others | bases & bases.wrapping_sub(1)) == 0 {
-                    // The place of a lone bit, in a form that the compiler can vectorise.
-                    let indicator =
-                        |(at, bit): (usize, &u8)| first + 4 * at as u32 + u32::from((bit >> 1) - (bit >> 3));
-                    return on.extend(positions.iter().enumerate().map(indicator));
-                }
-                for (&bases, first) in positions.iter().zip((first..).step_by(4)) {
-                    let indicators = || Bases(bases).members().map(|base| first + base as u32);
-                    match indicators().count() {
-                        1 => on.extend(indicators()),
-                        count => features.partly_on.items.extend(indicators().map(|one| (one, 1.0 / count as f32))),
-                    }
-                }
-            }
-            Column::Codes(_) | Column::Numbers(_) => {}
-        }
+    pub(super) fn measures_of(&self, row: usize) -> &[f32] {
+        &self.measures[row * self.width..][..self.width]
     }
 
-    /// A row for each row, and a column for each measure.
-    pub fn measure(&self, table: &Table) -> Array2<f32> {
-        let evaluation = self.evaluator.evaluate(table);
-        let (mut truths, mut numbers) = (0, 0);
-        let mut measures = Array2::zeros((table.rows(), self.encoding.measures().len()));
-        for (measure, mut column) in self.encoding.measures().iter().zip(measures.columns_mut()) {
-            match *measure {
-                Measure::Score(quantity, scale) => {
-                    let values = match quantity {
-                        Quantity::Input(input) => table.numbers(input),
-                        Quantity::Derived(_) => {
-                            numbers += 1;
-                            &evaluation.numbers[numbers - 1]
-                        }
-                    };
-                    column.iter_mut().zip(values).for_each(|(score, &value)| *score = scale.score(value));
-                }
-                Measure::Margin(_, deviation) => {
-                    let sides = evaluation.numbers[numbers].iter().zip(&evaluation.numbers[numbers + 1]);
-                    let margins = sides.map(|(&left, &mean)| Scale { mean, deviation }.score(left));
-                    column.iter_mut().zip(margins).for_each(|(value, margin)| *value = margin);
-                    numbers += 2;
-                }
-                Measure::Step(_) => {
-                    let step = |row| evaluation.truths[truths].get(row).map_or(0.5, f32::from);
-                    column.iter_mut().enumerate().for_each(|(row, value)| *value = step(row));
-                    truths += 1;
-                }
-            }
-        }
-        measures
+    #[inline(always)]
+    pub(super) fn some_measures<const COUNT: usize>(&self, row: usize, first: usize) -> &[f32; COUNT] {
+        &self.measures[row * self.width + first..].as_chunks().0[0]
     }
-}
-
-/// The two sides of a comparison of numbers.
-pub(crate) fn sides(theory: &Theory, condition: ConditionId) -> Option<[NumberId; 2]> {
-    if let Condition::Compare { left, right, .. } = theory[condition] { Some([left, right]) } else { None }
 }

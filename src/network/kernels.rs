@@ -2,8 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
 
 /// The floats in one vector. Batches and matrix rows are padded to a multiple of it.
 pub(super) const LANES: usize = 8;
@@ -18,7 +18,9 @@ pub(crate) struct Floats {
 }
 
 impl Floats {
+    /// At least `count` zeros: as many as fill whole vectors.
     pub fn zeros(count: usize) -> Floats {
+        let count = count.next_multiple_of(LANES);
         let mut padded = vec![0.0; count + LANES];
         let start = padded.as_ptr().align_offset(size_of::<Vector>()).min(LANES);
         padded.truncate(start + count);
@@ -39,7 +41,7 @@ impl Floats {
 impl From<&[f32]> for Floats {
     fn from(floats: &[f32]) -> Floats {
         let mut aligned = Floats::zeros(floats.len());
-        aligned.copy_from_slice(floats);
+        aligned[..floats.len()].copy_from_slice(floats);
         aligned
     }
 }
@@ -74,18 +76,20 @@ pub(super) fn load<S: Simd>(simd: S, vector: &Vector) -> f32x8<S> {
     f32x8::load_array_ref(simd, vector)
 }
 
-/// `e^x`, to a relative error of about 2e-7.
+/// `e^x`, to a relative error of about 2e-7 near zero, and 2e-6 at the cap.
 #[inline(always)]
 pub(super) fn exp<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     let powers_of_two = x.max(-LARGEST_EXPONENT).min(LARGEST_EXPONENT) * std::f32::consts::LOG2_E;
-    let whole = powers_of_two.round_ties_even();
-    let rest = (powers_of_two - whole) * std::f32::consts::LN_2;
-    let mut series = f32x8::splat(simd, 1.0 / 720.0);
-    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+    // Adding 2^23 rounds to a whole number, and leaves the biased exponent in the low bits, ready to be shifted up.
+    const ROUNDER: f32 = 8_388_608.0 + 127.0;
+    let biased = powers_of_two + ROUNDER;
+    let rest = powers_of_two - (biased - ROUNDER);
+    // The polynomial through (0, 1) with the least relative error from 2^rest between −½ and ½.
+    let mut series = f32x8::splat(simd, 0.001_326_474_2);
+    for coefficient in [0.009_671_518, 0.055_507_336, 0.240_222_42, std::f32::consts::LN_2, 1.0] {
         series = series.mul_add(rest, coefficient);
     }
-    // Adding 2^23 leaves the biased exponent in the low bits, from where a shift moves it into place.
-    series * f32x8::from_bits((whole + (8_388_608.0 + 127.0)).to_bits() << 23)
+    series * f32x8::from_bits(biased.to_bits() << 23)
 }
 
 #[inline(always)]
@@ -93,124 +97,48 @@ pub(super) fn sigmoid<S: Simd>(simd: S, x: f32x8<S>) -> f32x8<S> {
     f32x8::splat(simd, 1.0) / (exp(simd, -x) + 1.0)
 }
 
-/// Calls a kernel on each stretch of a matrix's lines, with a length that is constant so that it stays in registers.
-macro_rules! in_stretches {
-    ($width:expr, $kernel:ident($($argument:expr),*)) => {
-        match $width {
-            1 => $kernel::<S, 1, true>(0, $($argument),*),
-            2 => $kernel::<S, 2, true>(0, $($argument),*),
-            3 => $kernel::<S, 3, true>(0, $($argument),*),
-            4 => $kernel::<S, 4, true>(0, $($argument),*),
-            width => {
-                for stretch in 0..width / 4 {
-                    $kernel::<S, 4, false>(4 * stretch, $($argument),*);
-                }
-                for start in width - width % 4..width {
-                    $kernel::<S, 1, false>(start, $($argument),*);
-                }
-            }
-        }
-    };
-}
-
-/// The first `N` vectors of a line. Where that is the `WHOLE` line, finding it takes one comparison and no product.
 #[inline(always)]
-fn stretch_of<const N: usize, const WHOLE: bool>(matrix: &[Vector], width: usize, line: usize) -> &[Vector] {
-    if WHOLE { &matrix.as_chunks::<N>().0[line] } else { &matrix[line * width..][..N] }
-}
-
-#[inline(always)]
-fn stretch_of_mut<const N: usize, const WHOLE: bool>(
-    matrix: &mut [Vector],
-    width: usize,
-    line: usize,
-) -> &mut [Vector] {
-    if WHOLE { &mut matrix.as_chunks_mut::<N>().0[line] } else { &mut matrix[line * width..][..N] }
-}
-
-/// The indicators of one row: those that are 1, and those with another value.
-pub(super) type Active<'a> = (&'a [u32], &'a [(u32, f32)]);
-
-/// Multiplies a matrix by a sparse row, by summing the matrix rows that it names.
-#[inline(always)]
-pub(super) fn gather<S: Simd>(simd: S, matrix: &[Vector], active: Active, sums: &mut [Vector]) {
-    #[inline(always)]
-    fn stretch<S: Simd, const N: usize, const WHOLE: bool>(
-        start: usize,
-        simd: S,
-        matrix: &[Vector],
-        active: Active,
-        sums: &mut [Vector],
-    ) {
-        let (width, matrix) = (sums.len(), &matrix[start..]);
-        let mut totals = [f32x8::splat(simd, 0.0); N];
-        for &indicator in active.0 {
-            for (total, weights) in totals.iter_mut().zip(stretch_of::<N, WHOLE>(matrix, width, indicator as usize)) {
-                *total += load(simd, weights);
-            }
-        }
-        for &(indicator, value) in active.1 {
-            for (total, weights) in totals.iter_mut().zip(stretch_of::<N, WHOLE>(matrix, width, indicator as usize)) {
-                *total += load(simd, weights) * value;
-            }
-        }
-        for (total, sum) in totals.into_iter().zip(&mut sums[start..]) {
-            total.store_array(sum);
-        }
+pub(super) fn load_line<S: Simd, const N: usize>(simd: S, line: &[Vector; N]) -> [f32x8<S>; N] {
+    // Here and below, plain loops: `map` and `fold` are not always inlined into SIMD code.
+    let mut loaded = [f32x8::splat(simd, 0.0); N];
+    for at in 0..N {
+        loaded[at] = load(simd, &line[at]);
     }
-    in_stretches!(sums.len(), stretch(simd, matrix, active, sums));
+    loaded
 }
 
-/// The transpose of [`gather`]: adds `changes` to the matrix rows that a sparse row names.
 #[inline(always)]
-pub(super) fn scatter<S: Simd>(simd: S, matrix: &mut [Vector], active: Active, changes: &[Vector]) {
-    #[inline(always)]
-    fn stretch<S: Simd, const N: usize, const WHOLE: bool>(
-        start: usize,
-        simd: S,
-        matrix: &mut [Vector],
-        active: Active,
-        all: &[Vector],
-    ) {
-        let (width, matrix) = (all.len(), &mut matrix[start..]);
-        let mut changes = [f32x8::splat(simd, 0.0); N];
-        for (change, own) in changes.iter_mut().zip(&all[start..]) {
-            *change = load(simd, own);
-        }
-        for &indicator in active.0 {
-            for (change, weights) in changes.iter().zip(stretch_of_mut::<N, WHOLE>(matrix, width, indicator as usize)) {
-                (load(simd, weights) + *change).store_array(weights);
-            }
-        }
-        for &(indicator, value) in active.1 {
-            for (change, weights) in changes.iter().zip(stretch_of_mut::<N, WHOLE>(matrix, width, indicator as usize)) {
-                (load(simd, weights) + *change * value).store_array(weights);
-            }
-        }
+pub(super) fn store_line<S: Simd, const N: usize>(values: [f32x8<S>; N], line: &mut [Vector; N]) {
+    for at in 0..N {
+        values[at].store_array(&mut line[at]);
     }
-    in_stretches!(changes.len(), stretch(simd, matrix, active, changes));
 }
 
-/// `target += factor · source`
+/// `totals += factor · source`
 #[inline(always)]
-pub(super) fn add_scaled<S: Simd>(simd: S, target: &mut [Vector], factor: f32, source: &[Vector]) {
-    for (target, source) in target.iter_mut().zip(source) {
-        load(simd, source).mul_add(factor, load(simd, target)).store_array(target);
+pub(super) fn add_scaled<S: Simd, const N: usize>(
+    simd: S,
+    totals: &mut [f32x8<S>; N],
+    factor: f32,
+    source: &[Vector; N],
+) {
+    for at in 0..N {
+        totals[at] = load(simd, &source[at]).mul_add(factor, totals[at]);
     }
 }
 
 #[inline(always)]
-pub(super) fn dot<S: Simd>(simd: S, left: &[Vector], right: &[Vector]) -> f32 {
-    let mut total = f32x8::splat(simd, 0.0);
-    for (left, right) in left.iter().zip(right) {
-        total = load(simd, left).mul_add(load(simd, right), total);
+pub(super) fn dot<S: Simd, const N: usize>(simd: S, left: &[f32x8<S>; N], right: &[Vector; N]) -> f32 {
+    let mut total = left[0] * load(simd, &right[0]);
+    for at in 1..N {
+        total = left[at].mul_add(load(simd, &right[at]), total);
     }
     total.reduce_sum()
 }
 
 /// Exchanges the rows and the columns of a square of vectors.
 #[inline(always)]
-pub(super) fn transpose<S: Simd>(mut rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
+pub(super) fn transpose_square<S: Simd>(mut rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {
     for _ in 0..LANES.ilog2() {
         let before = rows;
         for half in 0..LANES / 2 {
@@ -220,27 +148,25 @@ pub(super) fn transpose<S: Simd>(mut rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANE
     rows
 }
 
-/// `sums += Σ weight · line`, over the lines of `signals` that `sources` names.
+/// Copies a matrix with rows and columns exchanged. Each width is that of a line, in vectors.
 #[inline(always)]
-pub(super) fn add_links<S: Simd>(simd: S, signals: &[Vector], links: (&[usize], &[f32]), sums: &mut [Vector]) {
-    #[inline(always)]
-    fn stretch<S: Simd, const N: usize, const WHOLE: bool>(
-        start: usize,
-        simd: S,
-        signals: &[Vector],
-        links: (&[usize], &[f32]),
-        sums: &mut [Vector],
-    ) {
-        let mut totals = [f32x8::splat(simd, 0.0); N];
-        for (&source, &weight) in links.0.iter().zip(links.1) {
-            for (total, signal) in totals.iter_mut().zip(stretch_of::<N, WHOLE>(&signals[start..], sums.len(), source))
-            {
-                *total = load(simd, signal).mul_add(weight, *total);
+pub(super) fn transpose<S: Simd>(simd: S, from: &[Vector], from_width: usize, to: &mut [Vector], to_width: usize) {
+    for across in 0..from_width {
+        for down in 0..to_width {
+            let mut square = [f32x8::splat(simd, 0.0); LANES];
+            for (line, vector) in square.iter_mut().enumerate() {
+                *vector = load(simd, &from[(down * LANES + line) * from_width + across]);
+            }
+            for (line, vector) in transpose_square(square).into_iter().enumerate() {
+                vector.store_array(&mut to[(across * LANES + line) * to_width + down]);
             }
         }
-        for (total, sum) in totals.into_iter().zip(&mut sums[start..]) {
-            (total + load(simd, sum)).store_array(sum);
-        }
     }
-    in_stretches!(sums.len(), stretch(simd, signals, links, sums));
+}
+
+/// Replaces each `x` with `e^x`.
+pub(crate) fn exponentiate(floats: &mut Floats) {
+    dispatch!(Level::new(), simd => for vector in floats.vectors_mut() {
+        exp(simd, load(simd, vector)).store_array(vector);
+    });
 }

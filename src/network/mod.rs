@@ -2,22 +2,28 @@
 
 mod adam;
 mod circuit;
+mod encoder;
 mod encoding;
 mod expert;
 mod features;
 mod graph;
 mod kernels;
+mod measures;
 mod pass;
+mod products;
+mod sheet;
 mod translate;
 
 pub(crate) use adam::{Adam, Penalty};
 pub use circuit::TooLarge;
 pub(crate) use circuit::{Circuit, Net, Parameter};
+pub(crate) use encoder::Encoder;
 pub use encoding::{Encoding, Indicator, Measure, Quantity, Scale};
 pub use expert::{Network, Suggestion, Training};
 pub(crate) use expert::{overrule, tilt};
-pub(crate) use features::{Encoder, Features, sides};
+pub(crate) use features::Features;
 pub use graph::{Graph, Link, Role, Signal, Unit};
-pub(crate) use kernels::Floats;
+pub(crate) use kernels::{Floats, exponentiate};
+pub(crate) use measures::sides;
 pub(crate) use pass::Pass;
 pub(crate) use translate::{Translation, translate_exactly, translate_softly};

@@ -46,8 +46,16 @@ impl Evaluator {
     }
 
     pub fn evaluate(&self, table: &Table) -> Evaluation {
-        let rows = table.rows();
-        let slab = |index: usize| self.evaluate_slab(table, index * SLAB..rows.min((index + 1) * SLAB));
+        self.evaluate_rows(table, 0..table.rows())
+    }
+
+    /// The same for a table of just these rows.
+    pub fn evaluate_rows(&self, table: &Table, range: Range<usize>) -> Evaluation {
+        if self.program.truths.is_empty() && self.program.numbers.is_empty() {
+            return Evaluation { truths: Vec::new(), numbers: Vec::new() };
+        }
+        let (first, rows) = (range.start, range.len());
+        let slab = |index: usize| self.evaluate_slab(table, first + index * SLAB..first + rows.min((index + 1) * SLAB));
         let slabs: Vec<Slab> =
             if rows <= SLAB { vec![slab(0)] } else { (0..rows.div_ceil(SLAB)).into_par_iter().map(slab).collect() };
         let truths = (0..self.program.truths.len()).map(|index| {
@@ -67,9 +75,6 @@ impl Evaluator {
             truths: vec![Default::default(); program.truths.len()],
             numbers: vec![Vec::new(); program.numbers.len()],
         };
-        if program.truths.is_empty() && program.numbers.is_empty() {
-            return slab;
-        }
         Machine::run(program, table, rows, |machine, rows| {
             for (&value, [holds, fails]) in program.truths.iter().zip(&mut slab.truths) {
                 holds.extend(&machine.truth(value).holds[..rows.div_ceil(64)]);

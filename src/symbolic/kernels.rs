@@ -94,6 +94,17 @@ pub(super) fn word_of<S: Simd>(simd: S, numbers: &[f64], word: usize) -> &[f64; 
 /// for the processor to see what comes next. An address past a column's end is ignored.
 #[inline(always)]
 pub(super) fn fetch_next_block<S: Simd, T>(simd: S, rows: &[T; 64]) {
+    fetch_lines(simd, rows.as_ptr().wrapping_add(64 * WORDS).cast(), size_of::<T>());
+}
+
+/// Asks for memory that will soon be read.
+#[inline(always)]
+pub(crate) fn prefetch<S: Simd, T>(simd: S, values: &[T]) {
+    fetch_lines(simd, values.as_ptr().cast(), (values.as_ptr().addr() % 64 + size_of_val(values)).div_ceil(64));
+}
+
+#[inline(always)]
+fn fetch_lines<S: Simd>(simd: S, start: *const i8, lines: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -103,13 +114,12 @@ pub(super) fn fetch_next_block<S: Simd, T>(simd: S, rows: &[T; 64]) {
                 _mm_prefetch::<_MM_HINT_T0>(address)
             }
         );
-        let start = rows.as_ptr().wrapping_add(64 * WORDS).cast::<i8>();
-        for line in 0..size_of::<T>() {
+        for line in 0..lines {
             fetch(sse2, start.wrapping_add(64 * line));
         }
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = (simd, rows);
+    let _ = (simd, start, lines);
 }
 
 /// The rows whose code lies in one of the ranges, and the rows whose code lies in none and is not missing.

@@ -14,4 +14,5 @@ mod rows;
 
 pub use blame::back_up_answers;
 pub use evaluator::{Decider, Evaluation, Evaluator};
+pub(crate) use kernels::prefetch;
 pub use rows::{RowSet, Truths};

@@ -197,7 +197,7 @@ impl SavedCombiner {
         let (indicators, measures) = (sight.indicators(), sight.measures(panel));
         let net = |graph: SavedGraph, outputs: usize| {
             require(outputs > 1, "a combiner has nothing to choose between")?;
-            Net::new(graph.restore(indicators, measures, outputs)?, indicators, measures).map_err(|own| own.to_string())
+            Net::new(graph.restore(indicators, measures, outputs)?, indicators).map_err(|own| own.to_string())
         };
         match self {
             SavedCombiner::Weights(weights) => {

@@ -28,14 +28,19 @@ impl Sight {
     }
 
     pub fn features(&self, panel: &Panel, table: &Table, opinions: &[Array2<f32>]) -> Features {
-        let mut features = self.inputs.as_ref().map_or_else(|| Features::empty(table.rows()), |own| own.encode(table));
-        let workings: Vec<Array2<f32>> = self
+        let mut features =
+            self.inputs.as_ref().map_or_else(|| Features::zeros(table.rows(), 0), |own| own.encode(table));
+        let workings: Vec<Features> = self
             .workings
             .iter()
             .map(|(member, encoder)| encoder.measure(&panel.members[*member].view(table)))
             .collect();
-        let blocks = opinions.iter().filter(|_| self.opinions).chain(&workings);
-        features.extend(&blocks.map(|block| block.view()).collect::<Vec<_>>());
+        let blocks = opinions
+            .iter()
+            .filter(|_| self.opinions)
+            .map(|own| own.view())
+            .chain(workings.iter().map(Features::measures));
+        features.extend(&blocks.collect::<Vec<_>>());
         features
     }
 }

@@ -1,0 +1,116 @@
+//! The rows that a network learns from, as it sees them.
+//!
+//! Encoded rows take several times the memory of the table. Training visits a large table only a few times, so that is
+//! encoded as it is needed, a course of shuffled rows at a time.
+
+use std::borrow::Cow;
+
+use super::history::History;
+use super::ramps::Ramps;
+use super::{Learner, Prior, Progress, Random, Schedule};
+use crate::network::{Circuit, Features, Network, Parameter, Unit};
+use crate::schema::MISSING;
+use crate::table::Examples;
+
+const MOST_ROWS_ENCODED_AT_ONCE: usize = 1 << 18;
+const BATCHES_IN_A_COURSE: usize = 64;
+
+/// Of the training curve.
+const POINTS: usize = 40;
+
+/// The examples that a network's weights have a say in: those that no veto or fixed rule decides.
+pub(super) fn undecided<'a>(network: &Network, examples: &'a Examples) -> Cow<'a, Examples> {
+    let Some(guarantees) = network.guarantees() else { return Cow::Borrowed(examples) };
+    let answers = guarantees.answers(&examples.table);
+    Cow::Owned(examples.select(&(0..examples.rows()).filter(|&row| answers[row] == MISSING).collect::<Vec<_>>()))
+}
+
+pub(super) struct Lesson<'a> {
+    network: &'a Network,
+    examples: Cow<'a, Examples>,
+    /// Of every row, or of an even sample of a large table.
+    features: Features,
+    ramps: Vec<Ramps>,
+}
+
+impl<'a> Lesson<'a> {
+    pub fn new(network: &'a Network, examples: &'a Examples) -> Lesson<'a> {
+        Lesson::within(MOST_ROWS_ENCODED_AT_ONCE, network, examples)
+    }
+
+    fn within(most_rows: usize, network: &'a Network, examples: &'a Examples) -> Lesson<'a> {
+        let examples = undecided(network, examples);
+        let features = if examples.rows() <= most_rows {
+            network.encoder.encode(&examples.table)
+        } else {
+            let sample: Vec<usize> = (0..examples.rows()).step_by(examples.rows().div_ceil(most_rows / 4)).collect();
+            network.encoder.encode(&examples.table.select(&sample))
+        };
+        Lesson { ramps: Ramps::of(network.encoding(), &features), network, examples, features }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.examples.rows()
+    }
+
+    /// Trains a circuit with the network's wiring, and also gives the training curve.
+    pub fn teach(
+        &self,
+        circuit: Circuit,
+        prior: &dyn Fn(&Unit, Parameter) -> Prior,
+        schedule: Schedule,
+        random: &mut Random,
+        progress: Progress,
+    ) -> (Circuit, Vec<f32>) {
+        let mut learner =
+            Learner::with_ramps(circuit, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
+        let mut history = History::new(schedule.steps / POINTS, schedule.batch);
+        let mut step = |features: &Features, labels: &[_], rows: &[usize], rate: f32| {
+            learner.step_towards(features, labels, rows, rate);
+            history.record(&learner.pass, labels, rows);
+        };
+        if self.features.rows() == self.rows() {
+            schedule.run(random, progress, |rows, rate| step(&self.features, &self.examples.labels, rows, rate));
+        } else {
+            let places: Vec<usize> = (0..BATCHES_IN_A_COURSE * schedule.batch).collect();
+            let (mut features, mut labels, mut done) = (Features::zeros(0, 0), Vec::new(), 0);
+            schedule.run_ahead(random, progress, |coming, rate| {
+                if done + schedule.batch > labels.len() {
+                    let course = self.examples.select(&coming[..coming.len().min(places.len())]);
+                    (features, labels, done) = (self.network.encoder.encode(&course.table), course.labels, 0);
+                }
+                step(&features, &labels, &places[done..][..schedule.batch], rate);
+                done += schedule.batch;
+            });
+        }
+        (learner.circuit, history.losses)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::Lesson;
+    use crate::learn::{Design, Schedule, Start, random};
+    use crate::table::{ReadOptions, read_examples};
+    use crate::theory::Theory;
+
+    #[test]
+    fn a_table_in_courses_trains_as_it_does_whole() {
+        let theory = "input x: number. input c: {a, b}. output y: bool. y if x > 3 and c = a.";
+        let theory = Arc::new(Theory::parse("courses", theory).unwrap());
+        let rows = (0..2500).map(|row| format!("{},{},{}\n", row % 11, ["a", "b", ""][row % 3], row % 11 > 5));
+        let text = "x,c,y\n".to_owned() + &rows.collect::<String>();
+        let examples = read_examples(text.as_bytes(), theory.schema(), &ReadOptions::default()).unwrap().0;
+        let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, false, || 0.0).unwrap();
+        let [whole, in_courses] = [2500, 400].map(|most_rows| {
+            let (circuit, prior) = (network.net.circuit.clone(), Design::NETWORK.prior(&network));
+            let schedule = Schedule::new(examples.rows(), 200, 0, 0.05);
+            let lesson = Lesson::within(most_rows, &network, &examples);
+            lesson.teach(circuit, &prior, schedule, &mut random(0, 0), &|_| {}).0.weights.to_vec()
+        });
+        assert_eq!(whole, in_courses);
+        assert_ne!(whole, network.net.circuit.weights.to_vec());
+    }
+}
