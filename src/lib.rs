@@ -38,6 +38,8 @@ pub mod export;
 
 pub mod present;
 
+pub mod report;
+
 #[cfg(feature = "cli")]
 pub mod lsp;
 

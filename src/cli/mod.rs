@@ -17,6 +17,7 @@ mod integrate;
 mod lsp;
 mod predict;
 mod refine;
+mod report;
 mod show;
 mod terminal;
 mod test;
@@ -55,6 +56,7 @@ enum Command {
     Diagnose(diagnose::Diagnose),
     Diff(diff::Diff),
     Show(show::Show),
+    Report(report::Report),
     Lsp(lsp::Lsp),
     Completions(completions::Completions),
     Fmt(fmt::Fmt),
@@ -77,6 +79,7 @@ impl Command {
             Command::Diagnose(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),
+            Command::Report(command) => command.run(),
             Command::Lsp(command) => command.run(),
             Command::Completions(command) => command.run(),
             Command::Fmt(command) => command.run(),

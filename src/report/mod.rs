@@ -1,0 +1,146 @@
+//! One self-contained HTML page about an expert, for the person who has to sign it off.
+//!
+//! Each section is a module that words and draws what the rest of the library measures. All markup goes through `maud`,
+//! which escapes users' text, and the page's security policy forbids every script and request besides.
+
+mod answers;
+mod cards;
+mod curve;
+mod evidence;
+mod graph;
+mod layout;
+mod logo;
+mod markup;
+mod routes;
+mod rules;
+mod verdict;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::evaluate::Scorecard;
+use crate::model::Expert;
+use crate::present::count;
+use crate::table::Examples;
+use crate::theory::Theory;
+use crate::train::is_blend;
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+
+/// An expert and labelled rows to judge it on, with the names that the page calls them by.
+///
+/// ```
+/// use kbann::{model::Expert, report::Report, table, theory::Theory};
+///
+/// let theory = Theory::parse("adult.rules", "input age: number. output adult: bool. adult if age >= 18.")?;
+/// let (examples, _) = table::read_examples(&b"age,adult\n17,no\n40,yes\n"[..], theory.schema(), &Default::default())?;
+/// let report = Report { expert: &Expert::from(theory), expert_name: "adult", examples: &examples, data_name: "two" };
+/// assert!(report.to_html().contains("2 of 2 rows"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Report<'a> {
+    pub expert: &'a Expert,
+    pub expert_name: &'a str,
+    pub examples: &'a Examples,
+    pub data_name: &'a str,
+}
+
+/// A theory's rules as an SVG picture that needs no style sheet. Of a large theory it shows those nearest the output.
+pub fn rule_graph(theory: &Theory) -> String {
+    graph::draw(theory, &|_| None).into_string()
+}
+
+/// An expert that the page describes, with the rows as it reads them.
+struct Part<'a> {
+    name: &'a str,
+    expert: &'a Expert,
+    examples: Examples,
+}
+
+impl<'a> Part<'a> {
+    /// This part and every expert inside it, looking only into the mixtures that `opens` accepts.
+    fn with_members(self, opens: fn(&Expert) -> bool) -> Vec<Part<'a>> {
+        let members = match self.expert {
+            Expert::Mixture(mixture) if opens(self.expert) => mixture.panel().members(),
+            _ => &[],
+        };
+        let inner: Vec<Part> = members
+            .iter()
+            .map(|own| Part { name: &own.name, expert: &own.expert, examples: own.view_examples(&self.examples) })
+            .flat_map(|part| part.with_members(opens))
+            .collect();
+        [self].into_iter().chain(inner).collect()
+    }
+}
+
+impl Report<'_> {
+    pub fn to_html(&self) -> String {
+        let Report { expert, expert_name, examples, data_name } = *self;
+        let whole = || Part { name: expert_name, expert, examples: examples.clone() };
+        // A blend's members are all made of one theory, so its rules are reviewed once.
+        let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !is_blend(own)));
+        let (card, reviews) = rayon::join(|| Scorecard::new(expert, examples), || rules::Reviews::new(&parts));
+        let sections = [
+            ("answers", "Right and wrong answers", Some(answers::section(expert.schema(), &card))),
+            ("rules", "The rules", reviews.rules_section()),
+            ("findings", "What the data blames", reviews.findings_section()),
+            ("experts", "Who answers where", routes::section(expert, examples, &card)),
+            ("sequence", "What it looks for in the sequence", logo::section(&parts)),
+            ("training", "Training", curve::section(&everything)),
+        ];
+        let sections: Vec<(&str, &str, Markup)> =
+            sections.into_iter().filter_map(|(id, title, body)| Some((id, title, body?))).collect();
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { "Report on " (expert_name) }
+                    style { (PreEscaped(include_str!("page.css"))) }
+                }
+                body {
+                    header {
+                        h1 { "Report on " bdi { (expert_name) } }
+                        p {
+                            (describe(expert)) " that answers " code { (expert.schema().output.name) } ", judged on "
+                            (count(examples.rows(), "row")) " of " bdi { (data_name) } "."
+                        }
+                        nav aria-label="Sections" { @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } } }
+                    }
+                    main {
+                        (verdict::section(&everything, &card, &reviews))
+                        @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
+                    }
+                    footer {
+                        div.signature { span { "Reviewed by" } span { "Date" } span { "Decision" } }
+                        p { "Made by kbann " (env!("CARGO_PKG_VERSION")) "." }
+                    }
+                }
+            }
+        };
+        page.into_string()
+    }
+}
+
+fn describe(expert: &Expert) -> String {
+    let rules = count(expert.theory().rules().len(), "rule");
+    let trained = |rows| format!("A model, trained from {rules} and {},", count(rows, "row"));
+    match expert {
+        Expert::Rules(_) => format!("A theory of {rules}"),
+        Expert::Network(network) => match network.training() {
+            Some(training) if training.recipe == crate::train::Recipe::Plain.name() => {
+                format!("A network, trained on {} without the rules,", count(training.rows, "row"))
+            }
+            Some(training) => trained(training.rows),
+            None => format!("An untrained network of {rules}"),
+        },
+        Expert::Column(_) => "Another system".into(),
+        Expert::Mixture(blend) if is_blend(expert) => trained(blend.rows),
+        Expert::Mixture(mixture) => {
+            let experts = count(mixture.panel().members().len(), "expert");
+            format!("A mixture of {experts}, fitted to {},", count(mixture.rows, "row"))
+        }
+    }
+}
