@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 
-use super::data::DataFlags;
+use super::data::{self, DataFlags};
 use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
 use super::{Outcome, files};
@@ -41,6 +41,7 @@ impl Cv {
         let theory = Expert::from(files::read_theory(&self.theory)?);
         let examples = self.reading.read_examples(&self.data, theory.schema())?;
         let options = self.training.options()?;
+        data::note_rare_class(&examples, theory.schema(), self.folds as usize);
         let validate = |options: &TrainOptions, train_rows| {
             let splits = Splits { folds: self.folds as usize, repeats: self.repeats.into(), train_rows };
             terminal::with_progress("cross-validating", |bar| {

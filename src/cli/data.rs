@@ -6,6 +6,7 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 
 use super::{Failure, Outcome, files, terminal};
+use crate::evaluate::Confusion;
 use crate::present::count;
 use crate::schema::Schema;
 use crate::table::{self, Decimal, Examples, ReadOptions, Skipped, TableError};
@@ -104,6 +105,19 @@ pub fn note_skipped(path: &Path, Skipped { titles, empty, unlabelled }: Skipped)
     }
     if unlabelled > 0 {
         terminal::note(format_args!("{}: left out {} without a label", files::name(path), count(unlabelled, "row")));
+    }
+}
+
+pub fn note_rare_class(examples: &Examples, schema: &Schema, folds: usize) {
+    let scores = Confusion::new(&examples.labels, &examples.labels).by_class(schema.class_count());
+    let occurring = schema.classes().into_iter().zip(scores).filter(|(_, score)| score.rows > 0);
+    let rarest = occurring.min_by_key(|(_, score)| score.rows);
+    // Leaving one row out at a time is meant to do this.
+    if let Some((class, score)) = rarest.filter(|(_, score)| score.rows < folds && folds < examples.rows()) {
+        let rows = count(score.rows, "row");
+        terminal::note(format_args!(
+            "the class `{class}` has only {rows}, so some of the {folds} folds test none of it"
+        ));
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use atomic_write_file::AtomicWriteFile;
 use encoding_rs_io::DecodeReaderBytes;
+use same_file::Handle;
 
 use super::{Failure, Outcome};
 use crate::diagnostic::Source;
@@ -91,16 +92,28 @@ pub fn read_expert(path: &Path) -> Outcome<Expert> {
     Ok(check(decode(path, &bytes)?)?.into())
 }
 
+/// The file at a path, or the one that a shell has put behind `-`. Opening a pipe just to look at it would disturb it.
+fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Handle> {
+    let handle = if is_standard(path) { standard() } else { Handle::from_path(path.is_file().then_some(path)?) };
+    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
+}
+
 /// Where a command's product goes: a file, or standard output for `-`.
 pub struct Destination(PathBuf);
 
 impl Destination {
-    /// Refuses a file that the command also reads, or one in a folder that is not there, before any work is done.
+    /// Refuses a file that the command also reads, or one that cannot be made, before any work is done.
     pub fn new(path: &Path, inputs: &[&Path]) -> Outcome<Destination> {
-        let is_input = |input: &&Path| path.is_file() && same_file::is_same_file(path, input).unwrap_or(false);
-        if inputs.iter().any(is_input) {
-            let failure = Failure::in_file(path, "this command reads this file, and will not write over it");
+        let written = regular_file(path, Handle::stdout);
+        if let Some(input) =
+            inputs.iter().find(|input| written.is_some() && regular_file(input, Handle::stdin) == written)
+        {
+            let file = if is_standard(path) { input } else { path };
+            let failure = Failure::in_file(file, "this command reads this file, and will not write over it");
             return Err(failure.with_help(Some("give `-o` another name")));
+        }
+        if !is_standard(path) && path.is_dir() {
+            return Err(Failure::new(format!("cannot write {}: it is a folder", path.display())));
         }
         if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
             return Err(Failure::new(format!(
