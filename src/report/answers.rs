@@ -23,7 +23,10 @@ pub fn section(schema: &Schema, card: &Scorecard) -> Markup {
         scores.sort_by_key(|(_, score)| Reverse(score.rows - score.correct));
     }
     let rows = scores.iter().take(MOST_LISTED).map(|(class, score)| {
-        html! { th scope="row" { (code(class)) } td.figure { (grouped(score.rows)) } (gauge(score.recall())) (gauge(score.precision())) }
+        html! {
+            th scope="row" { (code(class)) } td.figure { (grouped(score.rows)) }
+            (gauge(score.recall())) (gauge(score.precision()))
+        }
     });
     html! {
         div.columns.stacked[is_few && classes.len() > 4] {
@@ -31,7 +34,8 @@ pub fn section(schema: &Schema, card: &Scorecard) -> Markup {
             div {
                 (table(&["Class", "#Rows", "#Recall", "#Precision"], &rows.collect::<Vec<_>>(), MOST_IN_MATRIX))
                 p.note {
-                    "Recall is the share of a class's rows that it finds. Precision is how often it is right when it gives that answer."
+                    "Recall is the share of a class's rows that it finds. Precision is how often it is right \
+                    when it gives that answer."
                     @if !is_few { " The classes with the most misses come first." }
                     @if classes.len() > MOST_LISTED { " Only " (MOST_LISTED) " are listed." }
                     @if card.log_loss().is_some() { " Its probabilities have " (calibration(card)) "." }
@@ -51,7 +55,10 @@ fn matrix(classes: &[&str], confusion: &Confusion) -> Markup {
         div.scroll { table.matrix {
             thead {
                 tr { td {} th.axis scope="colgroup" colspan=(answers.len()) { "Its answer" } }
-                tr { th.axis scope="col" { "True class" } @for &answer in &answers { th scope="col" { (answer_name(classes, answer)) } } }
+                tr {
+                    th.axis scope="col" { "True class" }
+                    @for &answer in &answers { th scope="col" { (answer_name(classes, answer)) } }
+                }
             }
             tbody { @for (label, score) in (0..).zip(confusion.by_class(classes.len())) {
                 tr {
@@ -59,7 +66,9 @@ fn matrix(classes: &[&str], confusion: &Confusion) -> Markup {
                     @for &answer in &answers {
                         @let rows = confusion.count(label, answer);
                         // The root makes a rare mistake visible.
-                        td.right[answer == label] style=(format!("--depth:{:.2}", share(rows, score.rows).sqrt())) { (grouped(rows)) }
+                        td.right[answer == label] style=(format!("--depth:{:.2}", share(rows, score.rows).sqrt())) {
+                            (grouped(rows))
+                        }
                     }
                 }
             } }
@@ -71,14 +80,19 @@ fn mistakes(classes: &[&str], confusion: &Confusion) -> Markup {
     let mut cells: Vec<_> = confusion.cells().filter(|&(label, answer, _)| label != answer).collect();
     cells.sort_by_key(|&(.., rows)| Reverse(rows));
     let rows = cells.iter().take(MOST_LISTED).map(|&(label, answer, rows)| {
-        html! { td { (answer_name(classes, label)) } td { (answer_name(classes, answer)) } td.figure { (grouped(rows)) } }
+        html! {
+            td { (answer_name(classes, label)) } td { (answer_name(classes, answer)) }
+            td.figure { (grouped(rows)) }
+        }
     });
     html! {
         @if cells.is_empty() {
             p { "It makes no mistake on these rows." }
         } @else {
             (table(&["True class", "Its answer", "#Rows"], &rows.collect::<Vec<_>>(), MOST_IN_MATRIX))
-            p.note { "The commonest mistakes. A matrix of " (grouped(classes.len())) " classes would be too large to read." }
+            p.note {
+                "The commonest mistakes. A matrix of " (grouped(classes.len())) " classes would be too large to read."
+            }
         }
     }
 }

@@ -82,8 +82,8 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
     (!curves.is_empty()).then(|| {
         html! {
             p {
-                "How badly each network fitted its own training rows as it learnt; lower is better. A curve that levels off had \
-                settled. It says nothing of new rows."
+                "How badly each network fitted its own training rows as it learnt; lower is better. This shows how \
+                training went, and says nothing of new rows."
             }
             (legend(SERIES.into_iter().zip(curves.iter().map(caption))))
             svg.chart role="img" aria-label="Log loss by epoch" viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } {
@@ -91,10 +91,18 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
                     line x1=(LEFT) x2=(WIDTH - 2.0 * MARGIN) y1=(y(loss)) y2=(y(loss)) {}
                     text x=(LEFT - 8.0) y=(y(loss) + 4.0) text-anchor="end" { (label) }
                 }
-                @for (epochs, label) in across.ticks() { text x=(x(epochs)) y=(HEIGHT - BELOW + 18.0) text-anchor="middle" { (label) } }
-                text x=((WIDTH + LEFT) / 2.0 - MARGIN) y=(HEIGHT - 4.0) text-anchor="middle" { "passes over the training rows" }
-                text transform="rotate(-90)" x=(-(HEIGHT - BELOW + MARGIN) / 2.0) y="12" text-anchor="middle" { "log loss" }
-                @for (colour, curve) in SERIES.iter().zip(&curves) { polyline stroke=(colour) points=(points(curve)) {} }
+                @for (epochs, label) in across.ticks() {
+                    text x=(x(epochs)) y=(HEIGHT - BELOW + 18.0) text-anchor="middle" { (label) }
+                }
+                text x=((WIDTH + LEFT) / 2.0 - MARGIN) y=(HEIGHT - 4.0) text-anchor="middle" {
+                    "passes over the training rows"
+                }
+                text transform="rotate(-90)" x=(-(HEIGHT - BELOW + MARGIN) / 2.0) y="12" text-anchor="middle" {
+                    "log loss"
+                }
+                @for (colour, curve) in SERIES.iter().zip(&curves) {
+                    polyline stroke=(colour) points=(points(curve)) {}
+                }
             }
         }
     })

@@ -50,7 +50,8 @@ impl Evidence {
                     (roughly(doubt)) " would go unnoticed."
                 }
                 Evidence::Unseen { .. } => {
-                    "These rows are too few to tell whether it was trained on them. If it was, this score is no evidence."
+                    "These rows are too few to tell whether it was trained on them. If it was, this score \
+                    is no evidence."
                 }
                 Evidence::Seen(overlap) => {
                     @if overlap.doubt == 0.0 {

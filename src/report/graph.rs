@@ -5,33 +5,23 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cards::{self, Card};
 use super::layout::{self, Layout, Slot};
+use super::mark::Tint;
 use super::markup::{MONOSPACE, clip};
 use crate::present::{count, grouped};
 use crate::theory::{Head, Node, RuleId, Theory};
 
 /// The width that the picture aims for, which a deep theory exceeds.
 const WIDTH: f32 = 940.0;
-const LETTER: f32 = 6.65;
-const LINE: f32 = 14.0;
+const LETTER: f32 = 7.25;
+const LINE: f32 = 15.0;
 const TITLE: f32 = 24.0;
 const PADDING: f32 = 8.0;
-const GUTTER: f32 = 44.0;
+const GUTTER: f32 = 40.0;
 const MOST_LINES: usize = 3;
 
 const INK: &str = "#1b2430";
 const QUIET: &str = "#57606a";
 const EDGE: &str = "#c3cbd5";
-
-/// How a rule's standing is shown. The sign says it to those who cannot see the colours.
-#[derive(Clone, Copy)]
-pub struct Tint {
-    pub name: &'static str,
-    pub sign: char,
-    pub ink: &'static str,
-    pub wash: &'static str,
-    /// Rules with more are the last to be left out.
-    pub urgency: usize,
-}
 
 /// One rule on a card, or the remark on those left out.
 struct Row {
@@ -44,9 +34,9 @@ struct Row {
 }
 
 pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
-    let cards = cards::fold(theory, |rule| tint(rule).map_or(0, |tint| tint.urgency));
+    let cards = cards::fold(theory, |rule| tint(rule).map_or(0, |tint| tint.mark as usize));
     let columns = cards.iter().map(|card| card.column + 1).max().unwrap_or(1);
-    let letters = ((((WIDTH + GUTTER) / columns as f32 - GUTTER - 2.0 * PADDING) / LETTER) as usize).clamp(26, 90);
+    let letters = ((((WIDTH + GUTTER) / columns as f32 - GUTTER - 2.0 * PADDING) / LETTER) as usize).clamp(24, 90);
     let rows: Vec<Vec<Row>> = cards.iter().map(|card| rows(theory, card, letters - 2, tint)).collect();
     let inlet = |card: usize, rule: usize| rows[card][rule].top + rows[card][rule].height / 2.0;
     let slot = |(card, rows): (&Card, &Vec<Row>)| Slot {
@@ -71,7 +61,8 @@ pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
     let (width, height) = (spans[0].1.max(260.0) + 2.0, layout.height + if remark.is_some() { 26.0 } else { 2.0 });
     html! {
         svg xmlns="http://www.w3.org/2000/svg" role="img" aria-label={ "Graph of " (count(all, "rule")) }
-            width=(width) height=(height) viewBox={ "-1 -1 " (width) " " (height) } font-family=(MONOSPACE) font-size="11" {
+            width=(width) height=(height) viewBox={ "-1 -1 " (width) " " (height) }
+            font-family=(MONOSPACE) font-size="12" {
             rect x="-1" y="-1" width=(width) height=(height) fill="white" {}
             @for (index, card) in cards.iter().enumerate() {
                 @for (arrow, &feed) in card.arrows.iter().zip(&slots[index].feeds) {
@@ -134,10 +125,15 @@ fn draw_card(card: &Card, rows: &[Row], (width, height): (f32, f32), letters: us
         @for row in rows {
             g transform={ "translate(0 " (row.top) ")" } fill=(INK) {
                 @if !row.tooltip.is_empty() { title { (row.tooltip) } }
-                rect width=(width) height=(row.height) fill=(row.tint.map_or("#f8fafc", |tint| tint.wash)) stroke="white" {}
-                @if let Some(tint) = row.tint { text x=(PADDING - 1.0) y=(LINE + 1.0) font-weight="bold" fill=(tint.ink) { (tint.sign) } }
+                rect width=(width) height=(row.height) fill=(row.tint.map_or("#f8fafc", |tint| tint.wash))
+                    stroke="white" {}
+                @if let Some(tint) = row.tint {
+                    text x=(PADDING - 1.0) y=(LINE + 1.0) font-weight="bold" fill=(tint.ink) { (tint.sign) }
+                }
                 @for (index, line) in row.lines.iter().enumerate() {
-                    text x=(PADDING + if row.tint.is_some() { 13.0 } else { 0.0 }) y=((index + 1) as f32 * LINE + 1.0) { (line) }
+                    text x=(PADDING + if row.tint.is_some() { 14.0 } else { 0.0 }) y=((index + 1) as f32 * LINE + 1.0) {
+                        (line)
+                    }
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Places cards in columns, each level with the rows that it feeds. An arrow that skips a column gets a lane through it.
+//! Places cards in columns, each level with the rows that it feeds. An arrow that skips a column gets a lane.
 
 use indexmap::IndexMap;
 

@@ -9,7 +9,7 @@ use super::markup::code;
 use crate::learn;
 use crate::network::{Network, Role, Signal};
 use crate::present::count;
-use crate::schema::{Bases, InputId, Kind, Positions};
+use crate::schema::{Bases, Code, InputId, Kind, Positions};
 use crate::table::Table;
 use crate::theory::Condition;
 
@@ -23,7 +23,7 @@ const MOST_LINES: usize = 3;
 const MOST_ROWS: usize = 2000;
 
 const LETTER_WIDTH: f32 = 14.0;
-const LEFT: f32 = 40.0;
+const LEFT: f32 = 52.0;
 /// The height of the tallest stack.
 const TALLEST: f32 = 72.0;
 
@@ -32,23 +32,21 @@ const LETTERS: [(&str, &str); 4] = [
     ("#009e73", "M0 100 38 0H62L100 100H77L69 77H31L23 100ZM37 59H63L50 22Z"),
     (
         "#0072b2",
-        "M98 30C92 10 76 0 52 0 20 0 0 20 0 50S20 100 52 100C76 100 92 90 98 68H75C72 78 64 82 52 82 33 82 23 70 23 50S33 18 52 18C64 18 72 22 75 30Z",
+        "M98 30C92 10 76 0 52 0 20 0 0 20 0 50S20 100 52 100C76 100 92 90 98 68H75\
+        C72 78 64 82 52 82 33 82 23 70 23 50S33 18 52 18C64 18 72 22 75 30Z",
     ),
     (
         "#e69f00",
-        "M98 28C92 10 76 0 52 0 20 0 0 20 0 50S20 100 52 100C72 100 88 94 100 85V46H52V63H78V75C71 80 62 82 52 82 33 82 23 70 23 50S33 18 52 18C64 18 71 21 75 28Z",
+        "M98 28C92 10 76 0 52 0 20 0 0 20 0 50S20 100 52 100C72 100 88 94 100 85V46H52V63H78V75\
+        C71 80 62 82 52 82 33 82 23 70 23 50S33 18 52 18C64 18 71 21 75 28Z",
     ),
     ("#d55e00", "M0 0H100V18H62V100H38V18H0Z"),
 ];
 
 pub fn section(parts: &[Part]) -> Option<Markup> {
     let mut logos = Vec::new();
-    // A mixture of experts has no weights of its own, and its networks follow it.
-    for part in parts
-        .iter()
-        .filter(|part| !matches!(part.expert, crate::model::Expert::Mixture(_)) || crate::train::is_blend(part.expert))
-    {
-        let Some(network) = part.expert.network().filter(|network| network.training().is_some()) else { continue };
+    for part in parts {
+        let Some((name, network)) = part.trained_network() else { continue };
         let (schema, classes) = (network.theory().schema(), network.theory().schema().classes());
         for (input, field) in schema.inputs_by_id() {
             let Kind::Dna(positions) = field.kind else { continue };
@@ -59,10 +57,13 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
                 network,
                 &learn::stratified_sample(&part.examples, MOST_ROWS, &mut learn::random(0, 0)).table,
             );
-            let shown = (0..classes.len()).filter(|&class| part.expert.negative_class() != Some(class as u16));
+            let shown = (0..classes.len()).filter(|&class| part.expert.negative_class() != Some(class as Code));
             for class in shown.take(MOST_LOGOS - logos.len()) {
                 logos.push(html! {
-                    h3 { (code(&field.name)) ", for the class " (code(classes[class])) @if parts.len() > 1 { ", in " bdi { (part.name) } } }
+                    h3 {
+                        (code(&field.name)) ", for the class " (code(classes[class]))
+                        @if name != parts[0].name { " (" bdi { (name) } ")" }
+                    }
                     (logo(network, input, positions, &weights(network, &slopes, class)))
                 });
             }
@@ -71,16 +72,17 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
     (!logos.is_empty()).then(|| {
         html! {
             p {
-                "A letter above the line speaks for the class at that position, and one below speaks against it; the taller, the \
-                more. The written rules test the shaded positions, so a tall letter elsewhere is something that the data added."
+                "A letter above the line speaks for the class at that position, and one below speaks against it; the \
+                taller, the more. The written rules test the shaded positions, so a tall letter elsewhere is \
+                something that the data added."
             }
             svg.hidden aria-hidden="true" { defs { @for (base, (colour, outline)) in LETTERS.iter().enumerate() {
                 path id={ "base" (base) } fill=(colour) fill-rule="evenodd" d=(outline) {}
             } } }
             @for logo in &logos { (logo) }
             p.note {
-                "Heights are the network's weights, multiplied along every path to the class and scaled by how readily each unit \
-                responds on these rows. Of a blend, the tight network is drawn."
+                "Heights are the network's weights, multiplied along every path to the class and scaled by how \
+                readily each unit responds on these rows."
             }
         }
     })
@@ -164,12 +166,12 @@ fn draw_line(stacks: &[[f32; 4]], tested: &[bool], line: Range<usize>, positions
     html! {
         svg.chart.logo role="img" aria-label=(summary) viewBox=(size) {
             text x="0" y="-8" { "for" }
-            text x="0" y="16" { "not" }
+            text x="0" y="16" { "against" }
             @for offset in line.clone() {
                 @if tested[offset] { rect x=(x(offset)) y=(-TALLEST) width=(LETTER_WIDTH) height=(2.0 * TALLEST) {} }
                 @for (base, top, height) in letters(stacks[offset]) {
-                    use href={ "#base" (base) } opacity=[(top >= 0.0).then_some(0.5)]
-                        transform=(format!("translate({} {top:.1}) scale(.125 {:.3})", x(offset) + 0.75, height / 100.0)) {}
+                    @let place = format!("translate({} {top:.1}) scale(.125 {:.3})", x(offset) + 0.75, height / 100.0);
+                    use href={ "#base" (base) } opacity=[(top > -0.1).then_some(0.5)] transform=(place) {}
                 }
                 @let position = positions.position(offset);
                 @if position % 5 == 0 || position == 1 {

@@ -37,7 +37,8 @@ pub fn code(text: &str) -> Markup {
 
 /// A message of ours, with what it has between backticks set as code.
 pub fn message(text: &str) -> Markup {
-    html! { @for (index, piece) in text.split('`').enumerate() { @if index % 2 == 1 { (code(piece)) } @else { (piece) } } }
+    let pieces = text.split('`').zip([false, true].into_iter().cycle());
+    html! { @for (piece, is_quoted) in pieces { @if is_quoted { (code(piece)) } @else { (piece) } } }
 }
 
 /// A table cell with a percentage and its bar, or a dash.
@@ -50,7 +51,7 @@ pub fn gauge(share: Option<f64>) -> Markup {
     }
 }
 
-/// A table of the first `shown` rows, with the others folded away below it. A heading that starts with `#` is for figures.
+/// A table of the first `shown` rows, with the others folded away below. `#` starts the heading of figures.
 pub fn table(headings: &[&str], rows: &[Markup], shown: usize) -> Markup {
     let table = |rows: &[Markup]| {
         html! {

@@ -7,9 +7,11 @@ mod answers;
 mod cards;
 mod curve;
 mod evidence;
+mod findings;
 mod graph;
 mod layout;
 mod logo;
+mod mark;
 mod markup;
 mod routes;
 mod rules;
@@ -19,10 +21,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::evaluate::Scorecard;
 use crate::model::Expert;
+use crate::network::Network;
 use crate::present::count;
 use crate::table::Examples;
 use crate::theory::Theory;
-use crate::train::is_blend;
+use crate::train::{Recipe, is_blend};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
@@ -58,6 +61,17 @@ struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
+    /// The expert if it is a trained network, or the one that counts most in a blend, with its name.
+    fn trained_network(&self) -> Option<(&'a str, &'a Network)> {
+        match self.expert {
+            Expert::Network(network) => network.training().map(|_| (self.name, &**network)),
+            Expert::Mixture(blend) if is_blend(self.expert) => {
+                blend.panel().members().iter().find_map(|member| Some((&*member.name, member.expert.network()?)))
+            }
+            _ => None,
+        }
+    }
+
     /// This part and every expert inside it, looking only into the mixtures that `opens` accepts.
     fn with_members(self, opens: fn(&Expert) -> bool) -> Vec<Part<'a>> {
         let members = match self.expert {
@@ -80,14 +94,18 @@ impl Report<'_> {
         // A blend's members are all made of one theory, so its rules are reviewed once.
         let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !is_blend(own)));
         let (card, reviews) = rayon::join(|| Scorecard::new(expert, examples), || rules::Reviews::new(&parts));
-        let sections = [
+        let mut sections = [
             ("answers", "Right and wrong answers", Some(answers::section(expert.schema(), &card))),
+            ("experts", "Who answers where", routes::section(expert, examples, &card)),
             ("rules", "The rules", reviews.rules_section()),
             ("findings", "What the data blames", reviews.findings_section()),
-            ("experts", "Who answers where", routes::section(expert, examples, &card)),
             ("sequence", "What it looks for in the sequence", logo::section(&parts)),
             ("training", "Training", curve::section(&everything)),
         ];
+        // How a blend is put together matters less than its rules do.
+        if is_blend(expert) {
+            sections[1..5].rotate_left(1);
+        }
         let sections: Vec<(&str, &str, Markup)> =
             sections.into_iter().filter_map(|(id, title, body)| Some((id, title, body?))).collect();
         let page = html! {
@@ -107,7 +125,9 @@ impl Report<'_> {
                             (describe(expert)) " that answers " code { (expert.schema().output.name) } ", judged on "
                             (count(examples.rows(), "row")) " of " bdi { (data_name) } "."
                         }
-                        nav aria-label="Sections" { @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } } }
+                        nav aria-label="Sections" {
+                            @for (id, title, _) in &sections { a href={ "#" (id) } { (title) } }
+                        }
                     }
                     main {
                         (verdict::section(&everything, &card, &reviews))
@@ -130,7 +150,7 @@ fn describe(expert: &Expert) -> String {
     match expert {
         Expert::Rules(_) => format!("A theory of {rules}"),
         Expert::Network(network) => match network.training() {
-            Some(training) if training.recipe == crate::train::Recipe::Plain.name() => {
+            Some(training) if training.recipe == Recipe::Plain.name() => {
                 format!("A network, trained on {} without the rules,", count(training.rows, "row"))
             }
             Some(training) => trained(training.rows),

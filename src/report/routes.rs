@@ -49,7 +49,9 @@ pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option
         @if weights.is_some() {
             p {
                 "Each expert's probabilities count by the same weight on every row."
-                @if mixture.defers { " But the answer of the " bdi { (members[0].name) } " stands wherever there is one." }
+                @if mixture.defers {
+                    " But the answer of the " bdi { (members[0].name) } " stands wherever there is one."
+                }
             }
         }
         (table(&headings[..3 + usize::from(weights.is_some())], &lines.collect::<Vec<_>>(), 12))
@@ -135,14 +137,17 @@ fn bars(title: &str, mut regions: Vec<Region>, names: &[&str]) -> Markup {
             @for region in regions.iter().take(MOST_VALUES) {
                 tr {
                     th scope="row" { (code(&region.name)) }
-                    td { div.stack { @for (colour, &rows) in region.rows.iter().enumerate().filter(|(_, rows)| **rows > 0) {
+                    td { div.stack { @for (colour, rows) in (0..).zip(region.rows).filter(|own| own.1 > 0) {
                         @let label = format!("{}: {}", names[colour], percent(share(rows, total(region))));
-                        i role="img" aria-label=(label) title=(label) style={ "flex:" (rows) ";background:" (SERIES[colour]) } {}
+                        i role="img" aria-label=(label) title=(label)
+                            style={ "flex:" (rows) ";background:" (SERIES[colour]) } {}
                     } } }
                     td.figure.quiet { (count(total(region), "row")) }
                 }
             }
-            @if regions.len() > MOST_VALUES { tr { td.quiet colspan="3" { "and " (grouped(regions.len() - MOST_VALUES)) " rarer ones" } } }
+            @if regions.len() > MOST_VALUES {
+                tr { td.quiet colspan="3" { "and " (grouped(regions.len() - MOST_VALUES)) " rarer ones" } }
+            }
         }
     }
 }

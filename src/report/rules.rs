@@ -1,19 +1,17 @@
-//! Each theory's rules: what the data made of them, how each fares, and what `diagnose` finds.
+//! Each theory's rules: what the data made of them, and how each fares.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 
 use maud::{Markup, html};
 use rayon::prelude::*;
 
-use super::Part;
-use super::graph::{self, Tint};
-use super::markup::{clip, code, gauge, message, share, table};
-use crate::diagnostic::Span;
-use crate::evaluate::{Fate, Standing};
+use super::mark::{Judge, Mark, Tint};
+use super::markup::{code, gauge, share, table};
+use super::{Part, findings, graph};
+use crate::evaluate::Standing;
 use crate::model::Expert;
 use crate::present::{count, grouped};
-use crate::refine::{self, Diagnosis, Finding, RuleScore};
+use crate::refine::{self, Diagnosis, RuleScore};
 use crate::theory::{RuleId, Theory};
 use crate::train::refined_rules;
 
@@ -23,8 +21,6 @@ const MOST_THEORIES: usize = 8;
 /// Of one theory's rules, the most that are in view, and the most that are listed at all.
 const MOST_SHOWN: usize = 25;
 const MOST_LISTED: usize = 2000;
-
-const FATES: [Fate; 4] = [Fate::Strengthened, Fate::Weakened, Fate::Overruled, Fate::Untried];
 
 pub struct Reviews<'a> {
     reviews: Vec<Review<'a>>,
@@ -37,10 +33,9 @@ struct Review<'a> {
     part: &'a Part<'a>,
     theory: &'a Theory,
     diagnosis: Diagnosis,
-    /// A trained model's rules are judged by its answers, and other rules by the labels.
-    is_trained: bool,
-    /// For each rule that is not fixed.
-    standings: Vec<Option<Standing>>,
+    judge: Judge,
+    /// For each rule.
+    marks: Vec<Mark>,
 }
 
 impl<'a> Reviews<'a> {
@@ -52,37 +47,38 @@ impl<'a> Reviews<'a> {
     }
 
     pub fn concerns(&self) -> Vec<Markup> {
-        let findings: usize = self.reviews.iter().map(|review| review.diagnosis.findings.len()).sum();
-        let with_fate = |fate, is_trained| -> usize {
-            self.reviews.iter().filter(|review| review.is_trained == is_trained).map(|review| review.tally(fate)).sum()
+        let concern = |judge: Judge, mark: Mark| {
+            let judged = self.reviews.iter().filter(|review| review.judge == judge);
+            let number: usize = judged.map(|review| review.tally(mark)).sum();
+            let (before, after) = match (judge, mark) {
+                (Judge::Model, Mark::Rejected) => ("The model goes against", " more often than not"),
+                (Judge::Model, Mark::Doubted) => ("The model sometimes goes against", ""),
+                (Judge::Model, Mark::Narrow) => ("The model goes beyond", ", to cases that were left out"),
+                (Judge::Labels, Mark::Rejected) => ("The labels contradict", " more often than not"),
+                (_, Mark::Untried) => ("No row meets", ", which these rows therefore do not test"),
+                _ => return None,
+            };
+            (number > 0).then(|| html! { (before) " " a href="#rules" { (count(number, "rule")) } (after) "." })
         };
-        let rules = |number| html! { a href="#rules" { (count(number, "rule")) } };
-        let (overruled, weakened) = (with_fate(Fate::Overruled, true), with_fate(Fate::Weakened, true));
-        let (contradicted, idle) =
-            (with_fate(Fate::Overruled, false), with_fate(Fate::Untried, true) + with_fate(Fate::Untried, false));
-        let concerns = [
-            (overruled, html! { "The model overrules " (rules(overruled)) " on most of the rows that they apply to." }),
-            (weakened, html! { "The model sometimes goes against " (rules(weakened)) "." }),
-            (contradicted, html! { "The labels contradict " (rules(contradicted)) " more often than not." }),
-            (
-                idle,
-                html! { "No row meets " (rules(idle)) ", so nothing here speaks for or against " @if idle == 1 { "it." } @else { "them." } },
-            ),
-            (
-                findings,
-                html! { "The data suggests " a href="#findings" { (count(findings, "edit")) } " to the rules as written." },
-            ),
-        ];
-        concerns.into_iter().filter(|(number, _)| *number > 0).map(|(_, concern)| concern).collect()
+        let marks = [Mark::Rejected, Mark::Doubted, Mark::Narrow, Mark::Untried].into_iter();
+        let edits: usize = self.reviews.iter().map(|review| review.diagnosis.findings.len()).sum();
+        let edits = (edits > 0).then(|| {
+            html! { "The data suggests " a href="#findings" { (count(edits, "edit")) } " to the rules as written." }
+        });
+        marks
+            .flat_map(|mark| [concern(Judge::Model, mark), concern(Judge::Labels, mark)])
+            .chain([edits])
+            .flatten()
+            .collect()
     }
 
     pub fn rules_section(&self) -> Option<Markup> {
         let notes = html! {
             p.note {
-                "Coverage is the share of rows on which a rule holds. Precision is how often the label bears it out there; a rule \
-                for an inner step is judged only where the answer hangs on that step. Blamed counts the wrong answers of the rules \
-                as written that trace back to it, whether it held or failed to."
-                @if self.left_out > 0 { " This page leaves out the rules of " (count(self.left_out, "more expert")) "." }
+                "Coverage is the share of rows on which a rule holds. Precision is how often the label bears it out \
+                there; a rule for an inner step is judged only where the answer hangs on that step. Blamed counts the \
+                wrong answers of the rules as written that trace back to it, whether it held or failed to."
+                @if self.left_out > 0 { " The rules of " (count(self.left_out, "more expert")) " are left out." }
             }
         };
         self.for_each(Review::rules, notes)
@@ -96,14 +92,22 @@ impl<'a> Reviews<'a> {
                     code { "kbann refine" } " makes edits together, and checks them on rows left out."
                 }
             }
+            @if let [only] = &self.reviews[..] {
+                @if let Some(refined) = refined_rules(only.part.expert).filter(|_| !self.are_members) {
+                    (findings::revisions(only.theory, refined))
+                }
+            }
         };
-        self.for_each(Review::findings, notes)
+        self.for_each(|review| findings::findings(review.theory, &review.diagnosis), notes)
     }
 
     fn for_each(&self, body: impl Fn(&Review<'a>) -> Markup, notes: Markup) -> Option<Markup> {
         (!self.reviews.is_empty()).then(|| {
             html! {
-                @for review in &self.reviews { @if self.are_members { h3 { bdi { (review.part.name) } } } (body(review)) }
+                @for review in &self.reviews {
+                    @if self.are_members { h3 { bdi { (review.part.name) } } }
+                    (body(review))
+                }
                 (notes)
             }
         })
@@ -113,65 +117,54 @@ impl<'a> Reviews<'a> {
 impl<'a> Review<'a> {
     fn new(part: &'a Part<'a>) -> Review<'a> {
         let (theory, examples) = (&**part.expert.theory(), &part.examples);
-        let is_trained = part.expert.network().is_some_and(|network| network.training().is_some());
-        let answers = if is_trained { &part.expert.answers(&examples.table) } else { &examples.labels };
-        let mut standings = vec![None; theory.rules().len()];
-        for standing in Standing::of_rules(theory, &examples.table, answers) {
-            standings[standing.rule.index()] = Some(standing);
-        }
-        Review { part, theory, diagnosis: refine::diagnose(theory, examples), is_trained, standings }
-    }
-
-    fn tally(&self, fate: Fate) -> usize {
-        self.standings.iter().flatten().filter(|standing| standing.fate() == fate).count()
-    }
-
-    /// A fixed rule has no fate.
-    fn tint(&self, fate: Option<Fate>) -> Tint {
-        let (sign, ink, wash, by_labels) = match fate {
-            Some(Fate::Strengthened) => ('✓', "#0b6b4f", "#dff3ea", "borne out"),
-            Some(Fate::Weakened) => ('~', "#855600", "#fdefc8", "in doubt"),
-            Some(Fate::Overruled) => ('✗', "#a8291b", "#fbdcd7", "contradicted"),
-            Some(Fate::Untried) => ('○', "#57606a", "#eef0f3", "never holds"),
-            None => ('■', "#1d5a9e", "#e0ecf9", "fixed"),
+        let (judge, answers) = match part.trained_network() {
+            Some(_) => (Judge::Model, &part.expert.answers(&examples.table)),
+            None => (Judge::Labels, &examples.labels),
         };
-        let name = fate.filter(|_| self.is_trained).map_or(by_labels, Fate::name);
-        let urgency = usize::from(fate == Some(Fate::Weakened)) + 2 * usize::from(fate == Some(Fate::Overruled));
-        Tint { name, sign, ink, wash, urgency }
+        let mut marks = vec![Mark::Fixed; theory.rules().len()];
+        for standing in Standing::of_rules(theory, &examples.table, answers) {
+            marks[standing.rule.index()] = Mark::new(standing);
+        }
+        Review { part, theory, diagnosis: refine::diagnose(theory, examples), judge, marks }
     }
 
-    fn tint_of(&self, rule: RuleId) -> Tint {
-        self.tint(self.standings[rule.index()].map(Standing::fate))
+    fn tally(&self, mark: Mark) -> usize {
+        self.marks.iter().filter(|&&own| own == mark).count()
+    }
+
+    fn tint(&self, rule: RuleId) -> Tint {
+        self.marks[rule.index()].tint(self.judge)
     }
 
     fn rules(&self) -> Markup {
         let mut scores: Vec<&RuleScore> = self.diagnosis.rules.iter().collect();
         let is_long = scores.len() > MOST_SHOWN;
         if is_long {
-            scores.sort_by_key(|score| Reverse((self.tint_of(score.rule).urgency, score.blamed, score.holds)));
+            scores.sort_by_key(|score| Reverse((self.marks[score.rule.index()], score.blamed, score.holds)));
         }
         let rows: Vec<Markup> = scores.iter().take(MOST_LISTED).map(|score| self.row(score)).collect();
-        let judge = if self.is_trained { "the model follows it" } else { "the labels agree with it" };
-        let meanings = ["on at least 19 in 20", "on at least half", "on fewer", "on no row"];
+        let judge = if self.judge == Judge::Model { "the model follows it" } else { "the labels agree with it" };
+        let tints = Mark::ALL.into_iter().filter(|&mark| self.tally(mark) > 0).map(|mark| mark.tint(self.judge));
         html! {
             p {
                 @if matches!(self.part.expert, Expert::Mixture(blend) if blend.defers) {
                     "Nothing learnt was clearly better than the rules, so the model keeps their answers. "
                 }
-                "Each rule is coloured by how often " (judge) ", of the rows on which it holds."
+                "Each rule is coloured by how often " (judge) " where it holds."
             }
-            ul.legend { @for (fate, meaning) in FATES.into_iter().zip(meanings) {
-                li { (badge(self.tint(Some(fate)))) @if fate != Fate::Untried { (meaning) } " (" (grouped(self.tally(fate))) ")" }
+            ul.legend { @for tint in tints {
+                li { (tint.badge()) (tint.meaning) " (" (count(self.tally(tint.mark), "rule")) ")" }
             } }
-            div.scroll.diagram { (graph::draw(self.theory, &|rule| Some(self.tint_of(rule)))) }
+            div.scroll.diagram { (graph::draw(self.theory, &|rule| Some(self.tint(rule)))) }
             @if is_long {
                 p.note {
                     "The rules that fare worst come first."
-                    @if scores.len() > MOST_LISTED { " Only " (grouped(MOST_LISTED)) " are listed; " code { "kbann diagnose" } " lists all." }
+                    @if scores.len() > MOST_LISTED {
+                        " Only " (grouped(MOST_LISTED)) " are listed; " code { "kbann diagnose" } " lists all."
+                    }
                 }
             }
             (table(&["#Line", "Rule", "Standing", "#Coverage", "#Precision", "#Blamed"], &rows, MOST_SHOWN))
-            @if let Some(refined) = refined_rules(self.part.expert) { (revisions(self.theory, refined)) }
         }
     }
 
@@ -179,70 +172,10 @@ impl<'a> Review<'a> {
         html! {
             td.figure.quiet { (self.theory.source().line(self.theory[score.rule].span)) }
             td.rule { (code(&self.theory.print_rule(score.rule))) }
-            td { (badge(self.tint_of(score.rule))) }
+            td { (self.tint(score.rule).badge()) }
             (gauge(Some(share(score.holds, self.diagnosis.rows))))
             (gauge(score.precision))
             td.figure { (grouped(score.blamed)) }
-        }
-    }
-
-    fn findings(&self) -> Markup {
-        let Diagnosis { errors, set_aside, findings, allowed, .. } = &self.diagnosis;
-        html! {
-            p {
-                "The rules as written make " (count(*errors, "error")) " on these rows."
-                @if *set_aside > 0 { " Missing values cause " (grouped(*set_aside)) " of them, which no edit is judged on." }
-                @if findings.is_empty() && *allowed == 0 && *errors > 0 { " No single edit corrects more than chance would." }
-                @if *allowed > 0 { " The theory's comments silence " (count(*allowed, "finding")) "." }
-            }
-            @if !findings.is_empty() { ol.findings { @for finding in findings { li { (self.finding(finding)) } } } }
-        }
-    }
-
-    fn finding(&self, Finding { diagnostic, .. }: &Finding) -> Markup {
-        let (source, span) = (self.theory.source(), diagnostic.span());
-        let lines = source.lines_around(span);
-        let (before, after) =
-            (source.slice(Span { end: span.start, ..lines }), source.slice(Span { start: span.end, ..lines }));
-        let before = &before[before.ceil_char_boundary(before.len().saturating_sub(200))..];
-        html! {
-            p.sentence { (message(&diagnostic.message)) "." }
-            pre { (before.trim_start()) mark { (clip(source.slice(span), 300)) } (clip(after.trim_end(), 200)) }
-            p.note {
-                "Line " (source.line(span)) ": " (diagnostic.primary.message) "."
-                @if let Some(help) = &diagnostic.help { " To follow the data, " (message(help)) }
-            }
-            @for label in &diagnostic.labels { p.note { "Line " (source.line(label.span)) ", " (message(&label.message)) "." } }
-        }
-    }
-}
-
-fn badge(Tint { name, sign, ink, wash, .. }: Tint) -> Markup {
-    html! { span.badge style={ "color:" (ink) ";background:" (wash) } { span aria-hidden="true" { (sign) " " } (name) } }
-}
-
-/// The statements in which a blend's refined rules differ from those written.
-fn revisions(written: &Theory, refined: &Theory) -> Markup {
-    let (written, refined) = (written.to_string(), refined.to_string());
-    let only_in = |one: &str, other: &str| -> Vec<String> {
-        let others: HashSet<&str> = other.lines().collect();
-        one.lines().filter(|line| !others.contains(line)).map(|line| clip(line, 400)).collect()
-    };
-    let (dropped, added) = (only_in(&written, &refined), only_in(&refined, &written));
-    let list = |lines: &[String], class: &str| {
-        html! {
-            pre.(class) {
-                @for line in lines.iter().take(MOST_SHOWN) { span { (line) } }
-                @if lines.len() > MOST_SHOWN { span { "… and " (grouped(lines.len() - MOST_SHOWN)) " more" } }
-            }
-        }
-    };
-    html! {
-        @if dropped.len() + added.len() > 0 {
-            h3 { "How training rewrote them" }
-            p { "One " a href="#experts" { "part of the model" } " is a revised copy of the rules." }
-            @if !dropped.is_empty() { p.note { "It drops" } (list(&dropped, "dropped")) }
-            @if !added.is_empty() { p.note { "It adds" } (list(&added, "added")) }
         }
     }
 }

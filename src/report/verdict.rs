@@ -46,7 +46,7 @@ impl Rival {
             Expert::Mixture(mixture) if !is_blend(expert) => {
                 let members = mixture.panel().members().iter().zip(&card.members);
                 let (best, _) = members.min_by_key(|(_, score)| Reverse(score.confusion.correct()))?;
-                (html! { "its best expert, " (code(&best.name)) }, most_probable(&best.opinion(&examples.table)))
+                (html! { "its best expert" }, most_probable(&best.opinion(&examples.table)))
             }
             Expert::Rules(_) => return None,
             _ if expert.theory().rules().len() == 0 => return None,
@@ -65,21 +65,24 @@ pub fn section(parts: &[Part], card: &Scorecard, reviews: &Reviews) -> Markup {
     let name = html! { "always answering " (code(classes[commonest])) };
     let guess = Rival::new(name, labels, &vec![commonest as Code; labels.len()], &answers);
     let predecessor = Rival::predecessor(whole, card, &answers);
-    let (subject, is) = if matches!(expert, Expert::Rules(_)) { ("The rules", "are") } else { ("The model", "is") };
+    let subject = if matches!(expert, Expert::Rules(_)) { "The theory" } else { "The model" };
 
     let (tone, headline) = match &predecessor {
         _ if !evidence.is_fair() => ("warning", html! { "These rows are no fair test: the model was trained on them" }),
         _ if labels.len() < FEWEST_ROWS => ("warning", html! { "There are too few rows to judge by" }),
         _ if guess.accuracy == 1.0 => ("warning", html! { "These rows are no fair test: they all have one class" }),
-        _ if guess.lead < CLEAR => ("bad", html! { (subject) " " (is) " not clearly better than " (guess.name) }),
+        _ if guess.lead < CLEAR => ("bad", html! { (subject) " is not clearly better than " (guess.name) }),
         Some(rival) if rival.lead >= CLEAR => ("good", html! { "The model is clearly better than " (rival.name) }),
         Some(rival) if rival.lead <= -CLEAR => ("bad", html! { "The model is clearly worse than " (rival.name) }),
         Some(rival) => ("plain", html! { "The model does about as well as " (rival.name) }),
-        None => ("plain", html! { (subject) " " (is) " right on " (percent(confusion.accuracy())) " of these rows" }),
+        None => ("plain", html! { (subject) " is right on " (percent(confusion.accuracy())) " of these rows" }),
     };
     let (low, high) = wilson_interval(confusion.correct(), confusion.rows());
     let bar = |name: &Markup, accuracy: f64| {
-        html! { dt { (name) } dd { i style=(format!("--share:{:.1}%", 100.0 * accuracy)) {} span { (percent(accuracy)) } } }
+        html! {
+            dt { (name) }
+            dd { i style=(format!("--share:{:.1}%", 100.0 * accuracy)) {} span { (percent(accuracy)) } }
+        }
     };
     let concerns: Vec<Markup> =
         [class_concerns(&classes, confusion), guarantee(whole).into_iter().collect(), reviews.concerns()].concat();
@@ -89,13 +92,15 @@ pub fn section(parts: &[Part], card: &Scorecard, reviews: &Reviews) -> Markup {
             div.columns {
                 div {
                     p {
-                        "It gives the right answer on " strong { (grouped(confusion.correct())) " of " (count(confusion.rows(), "row")) } "."
+                        "It gives the right answer on "
+                        strong { (grouped(confusion.correct())) " of " (count(confusion.rows(), "row")) } "."
                         @if evidence.is_fair() {
-                            " On other rows like these, expect " (percent(low)) " to " (percent(high)) " (95% confidence)."
+                            " On other rows like these, expect " (percent(low)) " to " (percent(high))
+                            " (95% confidence)."
                         }
                         @if let Some(rival) = predecessor.as_ref().filter(|rival| rival.won + rival.lost > 0) {
                             " Set against " (rival.name) ", it mends " (count(rival.won, "answer")) " and spoils "
-                            (grouped(rival.lost)) "."
+                            @if rival.lost == 0 { "none" } @else { (grouped(rival.lost)) } "."
                         }
                     }
                     p.evidence { (evidence.explain(expert)) }
@@ -131,7 +136,10 @@ fn class_concerns(classes: &[&str], confusion: &Confusion) -> Vec<Markup> {
             }
         }),
         (confusion.unknown() > 0).then(|| {
-            html! { "It has no answer for " (count(confusion.unknown(), "row")) ", where a value is missing or no rule applies. These count as wrong." }
+            html! {
+                "It has no answer for " (count(confusion.unknown(), "row"))
+                ", where a value is missing or no rule applies. These count as wrong."
+            }
         }),
         absent.first().map(|(class, _)| {
             html! {

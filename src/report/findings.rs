@@ -1,0 +1,73 @@
+//! The edits to a theory that the data asks for: `diagnose`'s findings, and those that training made.
+
+use std::collections::HashSet;
+
+use maud::{Markup, html};
+
+use super::markup::{clip, message};
+use crate::diagnostic::{Source, Span};
+use crate::present::{count, grouped};
+use crate::refine::{ChangeKind, Diagnosis, Finding};
+use crate::theory::Theory;
+
+const MOST_REVISIONS: usize = 25;
+
+pub fn findings(theory: &Theory, Diagnosis { errors, set_aside, findings, allowed, .. }: &Diagnosis) -> Markup {
+    html! {
+        p {
+            "The rules as written make " (count(*errors, "error")) " on these rows."
+            @if *set_aside > 0 { " Missing values cause " (grouped(*set_aside)) ", which no edit is judged on." }
+            @if findings.is_empty() && *allowed == 0 && *errors > 0 {
+                " No single edit corrects more than chance would."
+            }
+            @if *allowed > 0 { " The theory's comments silence " (count(*allowed, "finding")) "." }
+        }
+        @if !findings.is_empty() { ol.findings { @for own in findings { li { (finding(theory.source(), own)) } } } }
+    }
+}
+
+fn finding(source: &Source, Finding { diagnostic, kind, .. }: &Finding) -> Markup {
+    let (span, lines) = (diagnostic.span(), source.lines_around(diagnostic.span()));
+    let before = source.slice(Span { end: span.start, ..lines });
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(200))..];
+    let after = source.slice(Span { start: span.end, ..lines });
+    // A missing rule's message already spells it out.
+    let cure = diagnostic.help.as_ref().filter(|_| *kind != ChangeKind::AddedRule);
+    html! {
+        p.sentence { (message(&diagnostic.message)) "." }
+        pre { (before.trim_start()) mark { (clip(source.slice(span), 300)) } (clip(after.trim_end(), 200)) }
+        p.note {
+            "Line " (source.line(span)) ": " (diagnostic.primary.message) "."
+            @if let Some(cure) = cure { " To follow the data, " (message(cure)) }
+        }
+        @for label in &diagnostic.labels {
+            p.note { "Line " (source.line(label.span)) ", " (message(&label.message)) "." }
+        }
+    }
+}
+
+/// The statements in which a blend's refined rules differ from those written.
+pub fn revisions(written: &Theory, refined: &Theory) -> Markup {
+    let (written, refined) = (written.to_string(), refined.to_string());
+    let only_in = |one: &str, other: &str| -> Vec<String> {
+        let others: HashSet<&str> = other.lines().collect();
+        one.lines().filter(|line| !others.contains(line)).map(|line| clip(line, 400)).collect()
+    };
+    let (dropped, added) = (only_in(&written, &refined), only_in(&refined, &written));
+    let list = |lines: &[String], class: &str| {
+        html! {
+            pre.(class) {
+                @for line in lines.iter().take(MOST_REVISIONS) { span { (line) } }
+                @if lines.len() > MOST_REVISIONS { span { "… and " (grouped(lines.len() - MOST_REVISIONS)) " more" } }
+            }
+        }
+    };
+    html! {
+        @if dropped.len() + added.len() > 0 {
+            h3 { "How training rewrote them" }
+            p { "One " a href="#experts" { "part of the model" } " is a revised copy of the rules." }
+            @if !dropped.is_empty() { p.note { "It drops" } (list(&dropped, "dropped")) }
+            @if !added.is_empty() { p.note { "It adds" } (list(&added, "added")) }
+        }
+    }
+}
