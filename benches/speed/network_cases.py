@@ -19,6 +19,7 @@ MODEL = SCRATCH / "model.kbann"
 # What kbann chooses for itself on so many rows, and the peer must be told.
 RATE_FOR_128_ROWS = 0.05
 GATE_BATCH = 128
+EPOCHS_BEFORE_THE_GATE = 20
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def gate() -> Iterator[Row]:
         opinions, allow_pickle=False, **{name: np.array(answers(own), np.float32).T for name, own in files.items()}
     )
     own = driver("gate", *files.values(), hidden, networks, *experts)
-    schedule = {"batch": GATE_BATCH, "epochs": own.report["epochs"]}
+    schedule = {"batch": GATE_BATCH, "epochs": [EPOCHS_BEFORE_THE_GATE, own.report["epochs"] - EPOCHS_BEFORE_THE_GATE]}
     theirs = peer("jax", "gate", opinions=opinions, hidden=hidden, networks=networks, **files, **schedule)
     yield against_jax("Training a gate over two theories and two networks", own, theirs, 2)
 

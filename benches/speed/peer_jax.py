@@ -19,26 +19,42 @@ Loss = Callable[..., Any]
 RANDOM = np.random.default_rng(0)
 
 
-def fit(loss: Loss, start: Tree, data: Tree, batch: int, epochs: float, rate: float) -> tuple[float, Tree]:
-    """Adam, at a rate that falls linearly to zero, with the penalty that kbann puts on a plain network's weights."""
+def fit(
+    loss: Loss, start: Tree, data: Tree, batch: int, epochs: float, rate: float, lazily: bool = False
+) -> tuple[float, Tree]:
+    """Adam, at a rate that falls linearly to zero, with the penalty that kbann puts on a plain network's weights.
+
+    `lazily` is for one row of DNA at a time: it moves only the first layer's lines that the row uses.
+    """
     rows = len(data[0])
     steps = round(epochs * rows / batch)
     order = np.concatenate([RANDOM.permutation(rows) for _ in range(int(epochs) + 2)])[: steps * batch]
+    pulls = jax.tree.map(lambda weights: stiffness(weights) / rows, start)
+
+    def update(state: Tree, count: Tree, columns: Tree) -> Tree:
+        weights, first, second = state
+        gradient = jax.grad(loss)(weights, *columns)
+        gradient = jax.tree.map(lambda own, weight, pull: own + pull * weight, gradient, weights, pulls)
+        first = jax.tree.map(lambda mean, own: 0.9 * mean + 0.1 * own, first, gradient)
+        second = jax.tree.map(lambda mean, own: 0.999 * mean + 0.001 * own * own, second, gradient)
+        size = rate * (1 - (count - 1) / steps) * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
+        weights = jax.tree.map(
+            lambda weight, one, two: weight - size * one / (jnp.sqrt(two) + 1e-8), weights, first, second
+        )
+        return weights, first, second
 
     def run(start: Tree, data: Tree, batches: Tree) -> Tree:
         def step(state: Tree, now: Tree) -> tuple[Tree, None]:
-            (weights, first, second), (count, chosen) = state, now
-            gradient = jax.grad(loss)(weights, *(column.at[chosen].get(mode="promise_in_bounds") for column in data))
-            gradient = jax.tree.map(
-                lambda own, weight, anchor: own + stiffness(weight) / rows * (weight - anchor), gradient, weights, start
-            )
-            first = jax.tree.map(lambda mean, own: 0.9 * mean + 0.1 * own, first, gradient)
-            second = jax.tree.map(lambda mean, own: 0.999 * mean + 0.001 * own * own, second, gradient)
-            size = rate * (1 - (count - 1) / steps) * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
-            weights = jax.tree.map(
-                lambda weight, one, two: weight - size * one / (jnp.sqrt(two) + 1e-8), weights, first, second
-            )
-            return (weights, first, second), None
+            count, chosen = now
+            columns = [column.at[chosen].get(mode="promise_in_bounds") for column in data]
+            if not lazily:
+                return update(state, count, columns), None
+            used = columns[0][0]
+            promises: Tree = {"mode": "promise_in_bounds", "unique_indices": True, "indices_are_sorted": True}
+            parts = [[matrix.at[used].get(**promises), *rest] for matrix, *rest in state]
+            parts = update(parts, count, [jnp.ones((1, len(used))), columns[1]])
+            pairs = zip(state, parts, strict=True)
+            return tuple([old[0].at[used].set(new[0], **promises), *new[1:]] for old, new in pairs), None
 
         zeros = jax.tree.map(jnp.zeros_like, start)
         return jax.lax.scan(step, (start, zeros, zeros), (jnp.arange(1.0, steps + 1), batches))[0][0]
@@ -71,27 +87,31 @@ def standardised(inputs: NDArray[Any], like: NDArray[Any]) -> NDArray[np.float32
 
 
 def train(data: str, test: str, hidden: int, batch: int, epochs: float, rate: float) -> Report:
-    """On DNA, takes the faster of a dense product with one-hot rows and a gather of embeddings."""
+    """On DNA, takes the fastest of a dense product, a gather of embeddings, and for lone rows a lazy update."""
     (inputs, labels), (test_inputs, test_labels) = arrays(Path(data)), arrays(Path(test))
     if inputs.dtype == np.int32:
-        forms = [(one_hot(inputs), one_hot(test_inputs)), (inputs, test_inputs)]
+        forms = [(one_hot(inputs), one_hot(test_inputs), False), (inputs, test_inputs, False)]
+        forms += [(inputs, test_inputs, True)] if batch == 1 else []
     else:
-        forms = [(standardised(inputs, inputs), standardised(test_inputs, inputs))]
+        forms = [(standardised(inputs, inputs), standardised(test_inputs, inputs), False)]
     start, targets = network(forms[0][0].shape[1], hidden, 3), np.eye(3, dtype=np.float32)[labels]
 
     def loss(weights: Tree, inputs: Tree, targets: Tree) -> Tree:
         return -(jax.nn.log_softmax(sums(weights, inputs)) * targets).sum() / batch
 
     reports = []
-    for seen, unseen in forms:
-        seconds, weights = fit(loss, start, (seen, targets), batch, epochs, rate)
+    for seen, unseen, lazily in forms:
+        seconds, weights = fit(loss, start, (seen, targets), batch, epochs, rate, lazily)
         accuracy = (sums(weights, unseen).argmax(axis=1) == test_labels).mean()
         reports.append({"seconds": seconds, "accuracy": float(accuracy)})
     return min(reports, key=lambda report: report["seconds"])
 
 
-def gate(data: str, test: str, opinions: str, hidden: int, networks: int, batch: int, epochs: float) -> Report:
-    """The competitive mixture: a softmax gate over given experts, whose answers are ready, and networks that learn."""
+def gate(data: str, test: str, opinions: str, hidden: int, networks: int, batch: int, epochs: list[float]) -> Report:
+    """The competitive mixture: a softmax gate over given experts, whose answers are ready, and networks that learn.
+
+    The networks first learn alone, and then with the gate.
+    """
     (inputs, labels), (test_inputs, test_labels), given = arrays(Path(data)), arrays(Path(test)), np.load(opinions)
     width, experts = inputs.shape[1], given["data"].shape[1] + networks
     start = {
@@ -107,10 +127,16 @@ def gate(data: str, test: str, opinions: str, hidden: int, networks: int, batch:
         trust, chances = consult(weights, inputs, given)
         return -jnp.log((trust * jnp.exp(-((chances - labels[:, None]) ** 2) / 0.2)).sum(axis=1)).mean()
 
+    def lone_loss(weights: Tree, inputs: Tree, labels: Tree) -> Tree:
+        odds = jnp.hstack([sums(own, inputs) for own in weights])
+        return (jax.nn.softplus(odds) - odds * labels[:, None]).sum() / batch
+
     columns = (standardised(inputs, inputs), given["data"], labels.astype(np.float32))
-    seconds, weights = fit(loss, start, columns, batch, epochs, 0.1)
+    alone, start["networks"] = fit(lone_loss, start["networks"], columns[::2], batch, epochs[0], 0.05)
+    together, weights = fit(loss, start, columns, batch, epochs[1], 0.1)
     trust, chances = consult(weights, standardised(test_inputs, inputs), given["test"])
-    return {"seconds": seconds, "accuracy": float((((trust * chances).sum(axis=1) > 0.5) == test_labels).mean())}
+    accuracy = (((trust * chances).sum(axis=1) > 0.5) == test_labels).mean()
+    return {"seconds": alone + together, "accuracy": float(accuracy)}
 
 
 if __name__ == "__main__":

@@ -33,9 +33,14 @@ pub(super) fn encoding(theory: &Theory, examples: &Examples) -> Encoding {
 
 /// The suggestions that are not zero, strongest first. Where a rule already tests an input, the rule stands.
 pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Examples) -> Vec<Suggestion> {
-    let truths = Evaluator::of_every_condition(theory).evaluate(&examples.table).truths;
-    let blamed = back_up_answers(theory, &truths, &examples.labels);
-    let present = Encoder::new(theory, translation.encoding.without_measures()).rows_by_indicator(&examples.table);
+    let ((truths, blamed), present) = rayon::join(
+        || {
+            let truths = Evaluator::of_every_condition(theory).evaluate(&examples.table).truths;
+            let blamed = back_up_answers(theory, &truths, &examples.labels);
+            (truths, blamed)
+        },
+        || Encoder::new(theory, translation.encoding.without_measures()).rows_by_indicator(&examples.table),
+    );
 
     let mut suggestions = Vec::new();
     for (index, (unit, condition)) in translation.graph.units.iter().zip(&translation.conditions).enumerate() {

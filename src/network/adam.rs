@@ -176,25 +176,26 @@ impl<S: Simd, const SPARSITY: bool> Step<'_, S, SPARSITY> {
     #[inline(always)]
     fn leap(&mut self, vectors: Range<usize>, leap: Leap) {
         let simd = self.simd;
-        for at in vectors {
-            let [anchors, stiffnesses, sparsities, paces] = &self.penalties[self.penalty_of[at] as usize];
-            let [firsts, seconds] = &mut self.moments[at];
-            let weight = load(simd, &self.weights[at]);
+        let own = self.weights[vectors.clone()].iter_mut().zip(&mut self.gradients[vectors.clone()]);
+        let kept = self.moments[vectors.clone()].iter_mut().zip(&self.penalty_of[vectors]);
+        for ((weights, gradients), ([firsts, seconds], &penalty)) in own.zip(kept) {
+            let [anchors, stiffnesses, sparsities, paces] = &self.penalties[penalty as usize];
+            let weight = load(simd, weights);
             let strain = weight - load(simd, anchors);
             let mut pull = strain * load(simd, stiffnesses);
             if SPARSITY {
                 // The sign of the strain, rounded off so that a weight at rest stays there.
                 pull = (strain * 100.0).max(-1.0).min(1.0).mul_add(load(simd, sparsities), pull);
             }
-            let gradient = pull.mul_add(leap.steps, load(simd, &self.gradients[at]));
+            let gradient = pull.mul_add(leap.steps, load(simd, gradients));
             let first = load(simd, firsts);
             // The small constant plays the part of Adam's ε.
             let second = load(simd, seconds).mul_add(leap.second_decay, gradient.mul_add(gradient, 1e-16));
             let direction = first.mul_add(leap.glide, gradient) * rough_inverse_root(simd, second);
-            (load(simd, paces) * self.rate).mul_add(direction, weight).store_array(&mut self.weights[at]);
+            (load(simd, paces) * self.rate).mul_add(direction, weight).store_array(weights);
             first.mul_add(leap.first_decay, gradient).store_array(firsts);
             second.store_array(seconds);
-            self.gradients[at] = [0.0; LANES];
+            *gradients = [0.0; LANES];
         }
     }
 }

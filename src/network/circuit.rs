@@ -73,6 +73,8 @@ pub(crate) struct Wiring {
     pub(super) sources: Vec<usize>,
     pub(super) outputs: Arc<[usize]>,
     pub(super) starts: Starts,
+    /// Runs of units that have the same activation function and no links between them.
+    pub(super) layers: Vec<Range<usize>>,
 }
 
 fn in_matrix(link: &Link) -> bool {
@@ -81,6 +83,21 @@ fn in_matrix(link: &Link) -> bool {
         Signal::Measure(_) => link.added,
         Signal::Unit(_) => false,
     }
+}
+
+fn layers(graph: &Graph) -> Vec<Range<usize>> {
+    let mut layers: Vec<Range<usize>> = Vec::new();
+    for (index, unit) in graph.units.iter().enumerate() {
+        let fits = |layer: &&mut Range<usize>| {
+            (graph.units[layer.start].role == Role::Free) == (unit.role == Role::Free)
+                && unit.links.iter().all(|link| link.from < Signal::Unit(layer.start))
+        };
+        match layers.last_mut().filter(fits) {
+            Some(layer) => layer.end += 1,
+            None => layers.push(index..index + 1),
+        }
+    }
+    layers
 }
 
 impl Wiring {
@@ -112,7 +129,17 @@ impl Wiring {
         let gains = (biases + units.len()).next_multiple_of(LANES);
         let starts = Starts { links, biases, gains, end: gains + units.len().next_multiple_of(LANES) };
         let (linked_measures, outputs) = (linked.into_iter().collect(), graph.outputs[..].into());
-        Wiring { indicators, linked_measures, matrix_measures, width, units, sources, outputs, starts }
+        Wiring {
+            indicators,
+            linked_measures,
+            matrix_measures,
+            width,
+            units,
+            sources,
+            outputs,
+            starts,
+            layers: layers(graph),
+        }
     }
 
     pub fn classes(&self) -> usize {

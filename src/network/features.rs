@@ -32,12 +32,25 @@ impl<T> Lists<T> {
     }
 
     #[inline(always)]
-    fn row(&self, row: usize) -> &[T] {
-        let (start, end) = match self.bounds.is_empty() {
-            true => (row * self.length, (row + 1) * self.length),
-            false => (self.bounds[row], self.bounds[row + 1]),
-        };
-        &self.items[start..end]
+    pub fn view(&self) -> ListsView<'_, T> {
+        ListsView { items: &self.items, bounds: &self.bounds, length: self.length }
+    }
+}
+
+/// A copy of the places, which a loop that writes to memory can keep in registers.
+pub(super) struct ListsView<'a, T> {
+    items: &'a [T],
+    bounds: &'a [usize],
+    length: usize,
+}
+
+impl<'a, T> ListsView<'a, T> {
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &'a [T] {
+        match self.bounds.is_empty() {
+            true => &self.items[row * self.length..][..self.length],
+            false => &self.items[self.bounds[row]..self.bounds[row + 1]],
+        }
     }
 }
 
@@ -69,10 +82,6 @@ impl Features {
         (self.measures, self.width) = (all.into_raw_vec_and_offset().0, width);
     }
 
-    pub(super) fn has_indicators(&self) -> bool {
-        !(self.on.items.is_empty() && self.partly_on.items.is_empty())
-    }
-
     pub fn rows(&self) -> usize {
         self.rows
     }
@@ -80,20 +89,20 @@ impl Features {
     /// The indicators that are 1.
     #[inline(always)]
     pub fn on(&self, row: usize) -> &[u32] {
-        self.on.row(row)
+        self.on.view().row(row)
     }
 
     /// The indicators that lie between 0 and 1, with their values.
     #[inline(always)]
     pub fn partly_on(&self, row: usize) -> &[(u32, f32)] {
-        self.partly_on.row(row)
+        self.partly_on.view().row(row)
     }
 
     /// Asks for these rows' memory, which is scattered when they are shuffled.
     pub fn prefetch(&self, rows: &[usize]) {
-        const FITS_IN_CACHE: usize = 1 << 15;
+        const FITS_IN_CACHE: usize = 1 << 20;
         fn each<'a, T: 'a>(all: &[T], rows: &[usize], of_row: impl Fn(usize) -> &'a [T]) {
-            if all.len() > FITS_IN_CACHE {
+            if size_of_val(all) > FITS_IN_CACHE {
                 dispatch!(Level::new(), simd => for &row in rows {
                     prefetch(simd, of_row(row));
                 });

@@ -127,15 +127,6 @@ pub(super) fn add_scaled<S: Simd, const N: usize>(
     }
 }
 
-#[inline(always)]
-pub(super) fn dot<S: Simd, const N: usize>(simd: S, left: &[f32x8<S>; N], right: &[Vector; N]) -> f32 {
-    let mut total = left[0] * load(simd, &right[0]);
-    for at in 1..N {
-        total = left[at].mul_add(load(simd, &right[at]), total);
-    }
-    total.reduce_sum()
-}
-
 /// Exchanges the rows and the columns of a square of vectors.
 #[inline(always)]
 pub(super) fn transpose_square<S: Simd>(mut rows: [f32x8<S>; LANES]) -> [f32x8<S>; LANES] {

@@ -36,6 +36,10 @@ impl Scorer {
     /// Says whether any number is missing, and meanwhile asks for the memory of the `next` numbers.
     #[inline(always)]
     fn score_all<S: Simd>(self, simd: S, numbers: &[f64], scores: &mut [f32], next: &[f64]) -> bool {
+        if let ([number], [score]) = (numbers, &mut *scores) {
+            *score = self.score(*number);
+            return number.is_nan();
+        }
         // Nearly every column is whole and tame, so caps and gaps are left to a second look.
         let mut total = f32x8::splat(simd, 0.0);
         let ((vectors, rest), next) = (numbers.as_chunks::<LANES>(), next.as_chunks::<LANES>().0);

@@ -8,6 +8,7 @@ mod expert;
 mod features;
 mod graph;
 mod kernels;
+mod lines;
 mod measures;
 mod pass;
 mod products;

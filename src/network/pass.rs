@@ -9,10 +9,11 @@ use fearless_simd::{Level, dispatch};
 
 use super::circuit::Wiring;
 use super::kernels::{self, Floats, LANES, load};
-use super::sheet::{Rows, Sheet};
+use super::lines::{self, Lines};
+use super::sheet::{self, Rows, Sheet};
 use super::{Circuit, Features};
 
-/// The vectors across a sheet, unless the whole batch fits in one.
+/// The vectors across a sheet, unless the batch is a lone row.
 const WIDE: usize = 4;
 
 /// The most rows on one sheet.
@@ -23,7 +24,7 @@ pub(super) const SHEET_ROWS: usize = WIDE * LANES;
 pub(crate) struct Pass {
     /// Each class's probabilities, the loss's derivative by each output's sum, the units' gains, and then the sheets.
     floats: Floats,
-    /// Where each of those starts after the first, in vectors.
+    /// Where each of those starts after the first.
     starts: [usize; 3],
     /// The floats for one class or output: a lane for each row of the batch, padded to whole sheets.
     lanes: usize,
@@ -34,7 +35,7 @@ pub(crate) struct Pass {
 /// Calls a method whose sheets have as many vectors across as the pass's do.
 macro_rules! on_sheets {
     ($pass:ident.$method:ident($($argument:expr),*)) => {
-        if $pass.lanes == LANES {
+        if $pass.lanes == 1 {
             dispatch!(Level::new(), simd => $pass.$method::<_, 1>(simd, $($argument),*))
         } else {
             dispatch!(Level::new(), simd => $pass.$method::<_, WIDE>(simd, $($argument),*))
@@ -45,14 +46,15 @@ macro_rules! on_sheets {
 impl Pass {
     /// Room for batches of up to `batch` rows.
     pub fn new(wiring: &Wiring, batch: usize) -> Pass {
-        let across = if batch <= LANES { 1 } else { batch.div_ceil(SHEET_ROWS) * WIDE };
-        let errors = wiring.classes() * across;
-        let gains = errors + wiring.outputs.len() * across;
-        let sheets = gains + wiring.units.len().div_ceil(LANES);
+        let rows = if batch <= 1 { 1 } else { SHEET_ROWS };
+        let lanes = batch.max(1).next_multiple_of(rows);
+        let errors = wiring.classes() * lanes;
+        let gains = (errors + wiring.outputs.len() * lanes).next_multiple_of(LANES);
+        let sheets = gains + wiring.units.len().next_multiple_of(LANES);
         Pass {
-            floats: Floats::zeros((sheets + Sheet::<1>::lines(wiring) * across) * LANES),
+            floats: Floats::zeros(sheets + lanes / rows * sheet::sizes(wiring, rows).iter().sum::<usize>()),
             starts: [errors, gains, sheets],
-            lanes: across * LANES,
+            lanes,
             outputs: wiring.outputs.clone(),
             measures: wiring.linked_measures.len(),
         }
@@ -66,7 +68,7 @@ impl Pass {
     /// For the rows of the first sheet, which are all those of a batch of [`Circuit::forward_all`].
     pub fn activations(&self, unit: usize) -> &[f32] {
         let lanes = self.lanes.min(SHEET_ROWS);
-        &self.floats[self.starts[2] * LANES + (self.measures + unit) * lanes..][..lanes]
+        &self.floats[self.starts[2] + (self.measures + unit) * lanes..][..lanes]
     }
 
     /// Each output's unit, and the class that it stands for.
@@ -77,12 +79,14 @@ impl Pass {
     /// Has `set` write the loss's derivative by each output's sum, from its class and that class's probabilities.
     #[inline(always)]
     pub fn set_errors(&mut self, rows: usize, mut set: impl FnMut(usize, &[f32], &mut [f32])) {
-        let (probabilities, errors) = self.floats.split_at_mut(self.starts[0] * LANES);
+        let (probabilities, errors) = self.floats.split_at_mut(self.starts[0]);
         for output in 0..self.outputs.len() {
             let class = output + usize::from(self.outputs.len() == 1);
-            let errors = &mut errors[output * self.lanes..][..self.lanes];
-            errors.as_chunks_mut().0[rows / LANES..].iter_mut().for_each(|padding| *padding = [0.0; LANES]);
-            set(class, &probabilities[class * self.lanes..][..rows], &mut errors[..rows]);
+            let (errors, padding) = errors[output * self.lanes..][..self.lanes].split_at_mut(rows);
+            set(class, &probabilities[class * self.lanes..][..rows], errors);
+            if !padding.is_empty() {
+                padding.fill(0.0);
+            }
         }
     }
 
@@ -106,27 +110,28 @@ impl Pass {
 
     #[inline(always)]
     fn go_forward<S: Simd, const N: usize>(&mut self, simd: S, circuit: &Circuit, batch: Rows) {
-        let (front, mut sheets) = self.floats.vectors_mut().split_at_mut(self.starts[2]);
-        let (front, gains) = front.split_at_mut(self.starts[1]);
-        for (gains, logs) in gains.iter_mut().zip(&circuit.weights.vectors()[circuit.wiring.starts.gains / LANES..]) {
+        let (front, mut sheets) = self.floats.split_at_mut(self.starts[2]);
+        let (probabilities, gains) = front.split_at_mut(self.starts[1]);
+        let log_gains = circuit.weights[circuit.wiring.starts.gains..].as_chunks().0;
+        for (gains, logs) in gains.as_chunks_mut().0.iter_mut().zip(log_gains) {
             kernels::exp(simd, load(simd, logs)).store_array(gains);
         }
-        let (probabilities, count) = (front.as_chunks_mut::<N>().0, self.lanes / (N * LANES));
-        for (index, rows) in batch.rows.chunks(N * LANES).enumerate() {
+        let size = lines::rows::<N>();
+        for (index, rows) in batch.rows.chunks(size).enumerate() {
             let mut sheet = Sheet::<N>::take(&mut sheets, &circuit.wiring);
             sheet.read_inputs(simd, circuit, Rows { rows, ..batch });
-            sheet.activate(simd, circuit, gains.as_flattened());
-            sheet.normalise(simd, &self.outputs, &mut probabilities[index..], count);
+            sheet.activate(simd, circuit, gains);
+            sheet.normalise(simd, &self.outputs, Lines(&mut probabilities[index * size..]), self.lanes / size);
         }
     }
 
     #[inline(always)]
     fn propagate<S: Simd, const N: usize>(&mut self, simd: S, circuit: &Circuit, rows: usize) {
-        let (front, mut sheets) = self.floats.vectors_mut().split_at_mut(self.starts[2]);
-        let (errors, gains) = (front[self.starts[0]..].as_chunks::<N>().0, front[self.starts[1]..].as_flattened());
-        for index in 0..rows.div_ceil(N * LANES) {
+        let (front, mut sheets) = self.floats.split_at_mut(self.starts[2]);
+        let ((errors, gains), size) = (front.split_at_mut(self.starts[1]), lines::rows::<N>());
+        for first in (0..rows).step_by(size) {
             let mut sheet = Sheet::<N>::take(&mut sheets, &circuit.wiring);
-            sheet.propagate(simd, circuit, gains, &errors[index..], self.lanes / (N * LANES));
+            sheet.propagate(simd, circuit, gains, Lines(&mut errors[self.starts[0] + first..]), self.lanes / size);
         }
     }
 
@@ -139,10 +144,10 @@ impl Pass {
         descent: Option<f32>,
         target: &mut [f32],
     ) {
-        let (front, mut sheets) = self.floats.vectors_mut().split_at_mut(self.starts[2]);
-        for rows in batch.rows.chunks(N * LANES) {
+        let (front, mut sheets) = self.floats.split_at_mut(self.starts[2]);
+        for rows in batch.rows.chunks(lines::rows::<N>()) {
             let mut sheet = Sheet::<N>::take(&mut sheets, wiring);
-            sheet.accumulate_units(simd, wiring, front[self.starts[1]..].as_flattened(), descent, target);
+            sheet.accumulate_units(simd, wiring, &front[self.starts[1]..], descent, target);
             sheet.accumulate_matrix(simd, wiring, Rows { rows, ..batch }, target);
         }
     }

@@ -7,7 +7,7 @@ use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
 use super::Features;
-use super::kernels::{Vector, add_scaled, load_line, store_line};
+use super::kernels::{LANES, Vector, add_scaled, load_line, store_line};
 
 /// `N` vectors of each line of a matrix. Where they are the `WHOLE` line, finding them takes one comparison.
 #[derive(Clone, Copy)]
@@ -31,8 +31,8 @@ impl<const N: usize, const WHOLE: bool> Stretch<N, WHOLE> {
 
 /// Calls a kernel on each stretch of the lines, with the number of such stretches that fill the registers.
 macro_rules! in_stretches {
-    ($width:ident, $kernel:ident($($argument:expr),*)) => {
-        match $width {
+    ($simd:ident, $width:ident, $kernel:ident($($argument:expr),*)) => {
+        $simd.vectorize(#[inline(always)] || match $width {
             1 => $kernel::<S, 1, true, 8>(Stretch { start: 0, $width }, $($argument),*),
             2 => $kernel::<S, 2, true, 4>(Stretch { start: 0, $width }, $($argument),*),
             3 => $kernel::<S, 3, true, 4>(Stretch { start: 0, $width }, $($argument),*),
@@ -45,12 +45,12 @@ macro_rules! in_stretches {
                     $kernel::<S, 1, false, 8>(Stretch { start, $width }, $($argument),*);
                 }
             }
-        }
+        })
     };
 }
 
 /// Sets each row's line of `sums` to the sum of the matrix's lines that its indicators name.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn gather<S: Simd>(
     simd: S,
     matrix: &[Vector],
@@ -67,10 +67,11 @@ pub(super) fn gather<S: Simd>(
         (features, rows): (&Features, &[usize]),
         sums: &mut [Vector],
     ) {
+        let (on, partly_on) = (features.on.view(), features.partly_on.view());
         for (lane, &row) in rows.iter().enumerate() {
             // Two totals, so that an addition does not wait for the one before it.
             let [mut totals, mut others] = [[f32x8::splat(simd, 0.0); N]; 2];
-            let (pairs, rest) = features.on(row).as_chunks();
+            let (pairs, rest) = on.row(row).as_chunks();
             for &[first, second] in pairs {
                 add_scaled(simd, &mut totals, 1.0, stretch.of(matrix, first as usize));
                 add_scaled(simd, &mut others, 1.0, stretch.of(matrix, second as usize));
@@ -78,20 +79,27 @@ pub(super) fn gather<S: Simd>(
             if let Some(&last) = rest.first() {
                 add_scaled(simd, &mut totals, 1.0, stretch.of(matrix, last as usize));
             }
-            for &(indicator, value) in features.partly_on(row) {
-                add_scaled(simd, &mut others, value, stretch.of(matrix, indicator as usize));
-            }
             for (total, other) in totals.iter_mut().zip(others) {
                 *total += other;
             }
             store_line(totals, stretch.of_mut(sums, lane));
         }
+        for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.partly_on.items.is_empty()) {
+            let mut totals = load_line(simd, stretch.of(sums, lane));
+            for &(indicator, value) in partly_on.row(row) {
+                add_scaled(simd, &mut totals, value, stretch.of(matrix, indicator as usize));
+            }
+            store_line(totals, stretch.of_mut(sums, lane));
+        }
     }
-    in_stretches!(width, kernel(simd, matrix, (features, rows), sums));
+    if features.on.items.is_empty() && features.partly_on.items.is_empty() {
+        return sums[..rows.len() * width].fill([0.0; LANES]);
+    }
+    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), sums));
 }
 
 /// The transpose of [`gather`]: adds each row's line of `changes` to the matrix's lines that its indicators name.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn scatter<S: Simd>(
     simd: S,
     matrix: &mut [Vector],
@@ -108,10 +116,11 @@ pub(super) fn scatter<S: Simd>(
         (features, rows): (&Features, &[usize]),
         changes: &[Vector],
     ) {
-        for (lane, &row) in rows.iter().enumerate() {
+        let (on, partly_on) = (features.on.view(), features.partly_on.view());
+        for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.on.items.is_empty()) {
             let change = *stretch.of(changes, lane);
             // Several indicators are read before any line is written, since a read may wait for earlier writes' places.
-            let (groups, rest) = features.on(row).as_chunks::<6>();
+            let (groups, rest) = on.row(row).as_chunks::<6>();
             for &group in groups {
                 for indicator in group {
                     add_into(simd, stretch.of_mut(matrix, indicator as usize), 1.0, &change);
@@ -120,12 +129,15 @@ pub(super) fn scatter<S: Simd>(
             for &indicator in rest {
                 add_into(simd, stretch.of_mut(matrix, indicator as usize), 1.0, &change);
             }
-            for &(indicator, value) in features.partly_on(row) {
+        }
+        for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.partly_on.items.is_empty()) {
+            let change = *stretch.of(changes, lane);
+            for &(indicator, value) in partly_on.row(row) {
                 add_into(simd, stretch.of_mut(matrix, indicator as usize), value, &change);
             }
         }
     }
-    in_stretches!(width, kernel(simd, matrix, (features, rows), changes));
+    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), changes));
 }
 
 #[inline(always)]
@@ -136,7 +148,7 @@ fn add_into<S: Simd, const N: usize>(simd: S, target: &mut [Vector; N], factor: 
 }
 
 /// Adds the product of each row's first measures and the matrix to the row's line of `sums`.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn add_product<S: Simd>(
     simd: S,
     matrix: &[Vector],
@@ -185,11 +197,11 @@ pub(super) fn add_product<S: Simd>(
         let sums = &mut sums[(rows.len() - rest.len()) * stretch.width..];
         tiles::<S, N, WHOLE, 1>(stretch, simd, matrix, (features, rest), sums);
     }
-    in_stretches!(width, kernel(simd, matrix, (features, rows), sums));
+    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), sums));
 }
 
 /// The transpose of [`add_product`]: adds each row's measures times its line of `changes` to the matrix.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn add_outer_products<S: Simd>(
     simd: S,
     matrix: &mut [Vector],
@@ -229,7 +241,7 @@ pub(super) fn add_outer_products<S: Simd>(
         let done = tiles::<S, N, WHOLE, 2>(stretch, simd, (matrix, done), batch, changes);
         tiles::<S, N, WHOLE, 1>(stretch, simd, (matrix, done), batch, changes);
     }
-    in_stretches!(width, kernel(simd, matrix, (features, rows), changes));
+    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), changes));
 }
 
 /// A stretch of each of some neighbouring lines, in registers.

@@ -1,4 +1,4 @@
-//! The arithmetic of a circuit, for as many rows as `N` vectors have lanes.
+//! The arithmetic of a circuit, for one row or for as many as `N` vectors have lanes.
 //!
 //! The first layer's matrix works a row at a time, with units across the lanes of a vector. Everything after it works a
 //! unit at a time, with rows across the lanes, so that any graph of rules is as fast as a plain layer.
@@ -7,11 +7,9 @@ use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
 use super::circuit::Wiring;
-use super::kernels::{self, LANES, Vector, load, load_line, store_line};
+use super::kernels::{self, LANES, Vector, load};
+use super::lines::{self, Line, Lines, each_vector};
 use super::{Circuit, Features, Role, products};
-
-/// A lane for each row of a sheet.
-type Line<const N: usize> = [Vector; N];
 
 /// Some rows of a table.
 #[derive(Clone, Copy)]
@@ -22,37 +20,44 @@ pub(super) struct Rows<'a> {
 
 pub(super) struct Sheet<'a, const N: usize> {
     /// The measures that have links outside the matrix, then the units' activations.
-    signals: &'a mut [Line<N>],
-    sums: &'a mut [Line<N>],
+    signals: Lines<'a, N>,
+    sums: Lines<'a, N>,
     /// The loss's derivative by each signal, and for a unit, after the backward pass, by its sum.
-    errors: &'a mut [Line<N>],
+    errors: Lines<'a, N>,
     /// The matrix's sums, and later their errors: a line for each column.
-    by_column: &'a mut [Line<N>],
-    /// The same, a row after another.
+    by_column: Lines<'a, N>,
+    /// The same, a row after another. For a lone row that is no different, and this is empty.
     by_row: &'a mut [Vector],
 }
 
+/// The floats in each field of a sheet of so many rows. A vector that starts at a lone row's last unit must fit.
+#[inline(always)]
+pub(super) fn sizes(wiring: &Wiring, rows: usize) -> [usize; 5] {
+    let (units, signals) = (wiring.units.len(), wiring.linked_measures.len() + wiring.units.len());
+    let [signals, sums] = [signals, units].map(|lines| (lines * rows + LANES - 1).next_multiple_of(LANES));
+    [signals, sums, signals, wiring.width * rows, if rows == 1 { 0 } else { wiring.width * rows }]
+}
+
 impl<'a, const N: usize> Sheet<'a, N> {
-    pub fn lines(wiring: &Wiring) -> usize {
-        2 * wiring.linked_measures.len() + 3 * wiring.units.len() + 2 * wiring.width
+    const ROWS: usize = lines::rows::<N>();
+
+    /// The sheet at the front of `floats`, which is cut off them.
+    #[inline(always)]
+    pub fn take(floats: &mut &'a mut [f32], wiring: &Wiring) -> Self {
+        let [signals, sums, errors, by_column, by_row] = sizes(wiring, Self::ROWS);
+        let mut take = |size: usize| floats.split_off_mut(..size).expect("the pass has room for the sheet");
+        Sheet {
+            signals: Lines(take(signals)),
+            sums: Lines(take(sums)),
+            errors: Lines(take(errors)),
+            by_column: Lines(take(by_column)),
+            by_row: take(by_row).as_chunks_mut().0,
+        }
     }
 
-    /// The sheet at the front of `vectors`, which is cut off them.
     #[inline(always)]
-    pub fn take(vectors: &mut &'a mut [Vector], wiring: &Wiring) -> Self {
-        let mut take = |lines: usize| {
-            let (taken, rest) = std::mem::take(vectors).split_at_mut(lines * N);
-            *vectors = rest;
-            taken.as_chunks_mut().0
-        };
-        let signals = wiring.linked_measures.len() + wiring.units.len();
-        Sheet {
-            signals: take(signals),
-            sums: take(wiring.units.len()),
-            errors: take(signals),
-            by_column: take(wiring.width),
-            by_row: take(wiring.width).as_flattened_mut(),
-        }
+    fn by_row(&mut self) -> &mut [Vector] {
+        if N == 1 { self.by_column.0.as_chunks_mut().0 } else { self.by_row }
     }
 
     #[inline(always)]
@@ -61,105 +66,105 @@ impl<'a, const N: usize> Sheet<'a, N> {
         let (width, linked) = (wiring.width / LANES, &wiring.linked_measures[..]);
         for (lane, &row) in rows.iter().enumerate().filter(|_| !linked.is_empty()) {
             let measures = features.measures_of(row);
-            for (signal, &measure) in self.signals.iter_mut().zip(linked) {
-                signal.as_flattened_mut()[lane % (N * LANES)] = measures[measure];
+            for (signal, &measure) in self.signals.0.chunks_exact_mut(Self::ROWS).zip(linked) {
+                signal[lane % Self::ROWS] = measures[measure];
             }
         }
         if width == 0 {
             return;
         }
         let (indicator_rows, measure_rows) = weights.split_at(wiring.indicators * width);
-        if features.has_indicators() {
-            products::gather(simd, indicator_rows, width, features, rows, self.by_row);
-        } else {
-            self.by_row[..rows.len() * width].fill([0.0; LANES]);
-        }
+        products::gather(simd, indicator_rows, width, features, rows, self.by_row());
         if wiring.matrix_measures > 0 {
             let measure_rows = &measure_rows[..wiring.matrix_measures * width];
-            products::add_product(simd, measure_rows, width, features, rows, self.by_row);
+            products::add_product(simd, measure_rows, width, features, rows, self.by_row());
         }
-        kernels::transpose(simd, self.by_row, width, self.by_column.as_flattened_mut(), N);
+        if N > 1 {
+            kernels::transpose(simd, self.by_row, width, self.by_column.0.as_chunks_mut().0, N);
+        }
     }
 
     #[inline(always)]
     pub fn activate<S: Simd>(&mut self, simd: S, circuit: &Circuit, gains: &[f32]) {
         let (wiring, weights) = (&circuit.wiring, &*circuit.weights);
         let (links, biases) = (&weights[wiring.starts.links..], &weights[wiring.starts.biases..]);
-        let own = wiring.units.iter().zip(&mut *self.sums).zip(biases.iter().zip(gains));
-        for (signal, ((unit, kept), (&bias, &gain))) in (wiring.linked_measures.len()..).zip(own) {
-            let mut sums = [f32x8::splat(simd, bias); N];
-            if let Some(column) = unit.column {
-                kernels::add_scaled(simd, &mut sums, 1.0, &self.by_column[column]);
-            }
-            if !unit.links.is_empty() {
-                for (&source, &weight) in wiring.sources[unit.links.clone()].iter().zip(&links[unit.links.clone()]) {
-                    kernels::add_scaled(simd, &mut sums, weight, &self.signals[source]);
+        for layer in &wiring.layers {
+            let own = wiring.units[layer.clone()].iter().zip(&biases[layer.clone()]).zip(&gains[layer.clone()]);
+            for (index, ((unit, &bias), &gain)) in layer.clone().zip(own) {
+                let mut sum = Line::splat(simd, bias);
+                if let Some(column) = unit.column {
+                    sum = sum.plus(1.0, self.by_column.get(simd, column));
                 }
+                if !unit.links.is_empty() {
+                    for (&source, &weight) in wiring.sources[unit.links.clone()].iter().zip(&links[unit.links.clone()])
+                    {
+                        sum = sum.plus(weight, self.signals.get(simd, source));
+                    }
+                }
+                self.sums.set(index, sum.times(gain));
             }
-            for (at, activation) in self.signals[signal].iter_mut().enumerate() {
-                let sum = sums[at] * gain;
-                sum.store_array(&mut kept[at]);
-                if unit.role == Role::Free { sum.max(0.0) } else { kernels::sigmoid(simd, sum) }
-                    .store_array(activation);
+            // For a lone row the last vector runs on into later units, whose turn will put them right.
+            let floats = (layer.len() * Self::ROWS).next_multiple_of(LANES);
+            let sums = self.sums.0[layer.start * Self::ROWS..][..floats].as_chunks().0;
+            let activations = &mut self.signals.0[(wiring.linked_measures.len() + layer.start) * Self::ROWS..];
+            let is_free = wiring.units[layer.start].role == Role::Free;
+            for (sum, activation) in sums.iter().zip(activations.as_chunks_mut().0) {
+                let sum = load(simd, sum);
+                if is_free { sum.max(0.0) } else { kernels::sigmoid(simd, sum) }.store_array(activation);
             }
         }
     }
 
     /// Writes each class's probabilities to every `step`th line.
     #[inline(always)]
-    pub fn normalise<S: Simd>(&self, simd: S, outputs: &[usize], probabilities: &mut [Line<N>], step: usize) {
+    pub fn normalise<S: Simd>(&self, simd: S, outputs: &[usize], mut probabilities: Lines<N>, step: usize) {
         if let &[only] = outputs {
-            for (at, sum) in load_line(simd, &self.sums[only]).into_iter().enumerate() {
-                let odds = kernels::exp(simd, sum);
-                let against = f32x8::splat(simd, 1.0) / (odds + 1.0);
-                against.store_array(&mut probabilities[0][at]);
-                (against * odds).min(1.0).store_array(&mut probabilities[step][at]);
-            }
+            let sum = self.sums.get(simd, only);
+            let odds = each_vector!(sum => kernels::exp(simd, sum));
+            let against = each_vector!(odds => f32x8::splat(simd, 1.0) / (odds + 1.0));
+            probabilities.set(0, against);
+            probabilities.set(step, each_vector!(against, odds => (against * odds).min(1.0)));
             return;
         }
-        let (mut largest, mut totals) = ([f32x8::splat(simd, f32::MIN); N], [f32x8::splat(simd, 0.0); N]);
+        let (mut largest, mut total) = (Line::<S, N>::splat(simd, f32::MIN), Line::splat(simd, 0.0));
         for &unit in outputs {
-            for (largest, sum) in largest.iter_mut().zip(&self.sums[unit]) {
-                *largest = largest.max(load(simd, sum));
-            }
+            let sum = self.sums.get(simd, unit);
+            largest = each_vector!(largest, sum => largest.max(sum));
         }
         for (class, &unit) in outputs.iter().enumerate() {
-            for (at, kept) in probabilities[class * step].iter_mut().enumerate() {
-                let odds = kernels::exp(simd, load(simd, &self.sums[unit][at]) - largest[at]);
-                odds.store_array(kept);
-                totals[at] += odds;
-            }
+            let sum = self.sums.get(simd, unit);
+            let odds = each_vector!(sum, largest => kernels::exp(simd, sum - largest));
+            probabilities.set(class * step, odds);
+            total = total.plus(1.0, odds);
         }
         for class in 0..outputs.len() {
-            for (odds, total) in probabilities[class * step].iter_mut().zip(totals) {
-                (load(simd, odds) / total).store_array(odds);
-            }
+            let odds = probabilities.get(simd, class * step);
+            probabilities.set(class * step, each_vector!(odds, total => odds / total));
         }
     }
 
     /// Carries the outputs' errors, which are every `step`th line, back to every unit.
     #[inline(always)]
-    pub fn propagate<S: Simd>(&mut self, simd: S, circuit: &Circuit, gains: &[f32], outputs: &[Line<N>], step: usize) {
+    pub fn propagate<S: Simd>(&mut self, simd: S, circuit: &Circuit, gains: &[f32], outputs: Lines<N>, step: usize) {
         let (wiring, links) = (&circuit.wiring, &circuit.weights[circuit.wiring.starts.links..]);
-        self.errors.fill([[0.0; LANES]; N]);
+        self.errors.0.fill(0.0);
         for (index, (unit, &gain)) in wiring.units.iter().zip(gains).enumerate().rev() {
             let signal = wiring.linked_measures.len() + index;
-            let mut errors = load_line(simd, &self.errors[signal]);
-            for (error, activation) in errors.iter_mut().zip(load_line(simd, &self.signals[signal])) {
-                *error = match unit.role {
-                    Role::Free => activation.simd_gt(0.0).select(*error, f32x8::splat(simd, 0.0)),
-                    _ => *error * (activation - activation * activation),
-                };
-            }
+            let (error, activation) = (self.errors.get(simd, signal), self.signals.get(simd, signal));
+            let mut error = match unit.role {
+                Role::Free => {
+                    each_vector!(error, activation => activation.simd_gt(0.0).select(error, f32x8::splat(simd, 0.0)))
+                }
+                _ => each_vector!(error, activation => error * (activation - activation * activation)),
+            };
             if let Some(output) = unit.output {
-                kernels::add_scaled(simd, &mut errors, 1.0, &outputs[output * step]);
+                error = error.plus(1.0, outputs.get(simd, output * step));
             }
-            store_line(errors, &mut self.errors[signal]);
+            self.errors.set(signal, error);
             if !unit.links.is_empty() {
+                let error = error.times(gain);
                 for (&source, &weight) in wiring.sources[unit.links.clone()].iter().zip(&links[unit.links.clone()]) {
-                    for (earlier, error) in self.errors[source].iter_mut().zip(errors) {
-                        error.mul_add(gain * weight, load(simd, earlier)).store_array(earlier);
-                    }
+                    self.errors.set(source, self.errors.get(simd, source).plus(weight, error));
                 }
             }
         }
@@ -178,31 +183,27 @@ impl<'a, const N: usize> Sheet<'a, N> {
         let (target, log_gains) = target.split_at_mut(wiring.starts.gains);
         let (target, biases) = target.split_at_mut(wiring.starts.biases);
         let links = &mut target[wiring.starts.links..];
-        let lines = self.errors[wiring.linked_measures.len()..].iter().zip(&*self.sums);
-        let own = wiring.units.iter().zip(gains).zip(lines).zip(biases.iter_mut().zip(log_gains));
-        for (((unit, &gain), (errors, sums)), (bias, log_gain)) in own {
-            let mut errors = load_line(simd, errors);
-            let factor = match descent {
+        let own = wiring.units.iter().zip(gains).zip(biases.iter_mut().zip(log_gains));
+        for (index, ((unit, &gain), (bias, log_gain))) in own.enumerate() {
+            let error = self.errors.get(simd, wiring.linked_measures.len() + index);
+            let error = error.times(match descent {
                 Some(_) if unit.role == Role::Fixed => 0.0,
                 Some(rate) => -rate / gain,
                 None => {
-                    *log_gain += kernels::dot(simd, &errors, sums);
+                    *log_gain += error.dot(self.sums.get(simd, index));
                     gain
                 }
-            };
-            for error in &mut errors {
-                *error *= factor;
-            }
-            *bias += kernels::dot(simd, &errors, &[[1.0; LANES]; N]);
+            });
+            *bias += error.dot(Line::splat(simd, 1.0));
             if !unit.links.is_empty() {
                 for (&source, link) in wiring.sources[unit.links.clone()].iter().zip(&mut links[unit.links.clone()]) {
-                    *link += kernels::dot(simd, &errors, &self.signals[source]);
+                    *link += error.dot(self.signals.get(simd, source));
                 }
             }
             if let Some(column) = unit.column {
                 // A threshold's column has gaps where it has no link, and descent cannot tell them from weights.
                 let stays = descent.is_some() && unit.role == Role::Threshold;
-                store_line(if stays { [f32x8::splat(simd, 0.0); N] } else { errors }, &mut self.by_column[column]);
+                self.by_column.set(column, if stays { Line::splat(simd, 0.0) } else { error });
             }
         }
     }
@@ -214,14 +215,14 @@ impl<'a, const N: usize> Sheet<'a, N> {
         if width == 0 {
             return;
         }
-        kernels::transpose(simd, self.by_column.as_flattened(), N, self.by_row, width);
-        let (indicator_rows, measure_rows) = target.as_chunks_mut().0.split_at_mut(wiring.indicators * width);
-        if features.has_indicators() {
-            products::scatter(simd, indicator_rows, width, features, rows, self.by_row);
+        if N > 1 {
+            kernels::transpose(simd, self.by_column.0.as_chunks().0, N, self.by_row, width);
         }
+        let (indicator_rows, measure_rows) = target.as_chunks_mut().0.split_at_mut(wiring.indicators * width);
+        products::scatter(simd, indicator_rows, width, features, rows, self.by_row());
         if wiring.matrix_measures > 0 {
             let measure_rows = &mut measure_rows[..wiring.matrix_measures * width];
-            products::add_outer_products(simd, measure_rows, width, features, rows, self.by_row);
+            products::add_outer_products(simd, measure_rows, width, features, rows, self.by_row());
         }
     }
 }

@@ -12,20 +12,21 @@ pub fn back_up_answers(theory: &Theory, truths: &[Truths], labels: &[Code]) -> V
     let rows = labels.len();
     let mut blamed = vec![RowSet::empty(rows); truths.len()];
     let decision = theory.decision();
-    let truths_of = |choice: usize| &truths[decision.choices[choice].condition.index()];
-    for (row, &label) in labels.iter().enumerate() {
-        let choices = 0..decision.choices.len();
-        let wanted = |choice: usize| decision.choices[choice].class == label;
-        let reached = choices.clone().find(|&choice| wanted(choice) && truths_of(choice).holds.contains(row));
-        // With the wanted class false, its own rules come last in its turn, and a default comes after everything.
-        let turn = reached.or(choices.clone().rfind(|&choice| wanted(choice) && decision.default != Some(label)));
-        for choice in 0..turn.unwrap_or(choices.end) {
-            if !wanted(choice) && truths_of(choice).holds.contains(row) {
-                blamed[decision.choices[choice].condition.index()].insert(row);
+    let mut by_label = vec![RowSet::empty(rows); theory.schema().class_count()];
+    labels.iter().enumerate().for_each(|(row, &label)| by_label[usize::from(label)].insert(row));
+    for (label, mut unreached) in (0..).zip(by_label) {
+        // A class's turn ends with its last rule, unless it is the default, which comes after everything.
+        let last = decision.choices.iter().rposition(|own| own.class == label && decision.default != Some(label));
+        for (place, choice) in decision.choices.iter().enumerate().take(last.map_or(usize::MAX, |last| last + 1)) {
+            let (Truths { holds, fails }, blamed) =
+                (&truths[choice.condition.index()], &mut blamed[choice.condition.index()]);
+            if choice.class != label {
+                *blamed = blamed.or(&unreached.and(holds));
+            } else if Some(place) == last {
+                *blamed = blamed.or(&unreached.and(fails));
+            } else {
+                unreached = unreached.without(holds);
             }
-        }
-        if let Some(own) = turn.filter(|&own| truths_of(own).fails.contains(row)) {
-            blamed[decision.choices[own].condition.index()].insert(row);
         }
     }
 
