@@ -146,7 +146,7 @@ impl Expert {
             }
             Expert::Network(network) => network.probabilities(table),
             Expert::Column(column) => column.probabilities(table),
-            Expert::Mixture(mixture) => mixture.consult(table).probabilities,
+            Expert::Mixture(mixture) => mixture.probabilities(table),
         }
     }
 }

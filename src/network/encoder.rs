@@ -6,6 +6,7 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::measures::Measurer;
+use super::placing::{PLACED_TOGETHER, Placing};
 use super::{Encoding, Features};
 use crate::schema::{Bases, Code, InputId, MISSING};
 use crate::symbolic::RowSet;
@@ -109,7 +110,11 @@ impl Encoder {
         }
         features.on.items.reserve(rows.len() * most_on);
         features.partly_on.items.reserve(rows.len() * 2 * self.encoding.knots().len());
-        for (at, row) in rows.clone().enumerate() {
+        let mut placing = Placing::new(&self.encoding, rows.len());
+        for at in 0..rows.len() {
+            if at % PLACED_TOGETHER == 0 {
+                placing.place(table, rows.start + at..rows.end.min(rows.start + at + PLACED_TOGETHER));
+            }
             for &(missing, ref cells) in &columns {
                 match *cells {
                     Cells::Numbers(numbers) if numbers[at].is_nan() => features.on.items.push(missing),
@@ -120,28 +125,9 @@ impl Encoder {
                     }
                 }
             }
-            self.indicate_ranges(table, row, features);
+            placing.indicate(at % PLACED_TOGETHER, features);
             features.on.end_row(at);
             features.partly_on.end_row(at);
-        }
-    }
-
-    #[inline(always)]
-    fn indicate_ranges(&self, table: &Table, row: usize, features: &mut Features) {
-        for (input, cuts, first) in self.encoding.intervals() {
-            let number = table.numbers(*input)[row];
-            let interval = cuts.partition_point(|&cut| cut < number);
-            features.on.items.extend((!number.is_nan()).then_some((first + interval) as u32));
-        }
-        for (input, knots, first) in self.encoding.knots() {
-            let number = table.numbers(*input)[row];
-            if !number.is_nan() {
-                let upper = knots.partition_point(|&knot| knot < number).clamp(1, knots.len() - 1);
-                let (low, high) = (knots[upper - 1] / 2.0, knots[upper] / 2.0);
-                let share = ((number / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32;
-                let upper = (first + upper) as u32;
-                features.partly_on.items.extend([(upper - 1, 1.0 - share), (upper, share)]);
-            }
         }
     }
 }

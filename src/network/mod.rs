@@ -11,6 +11,7 @@ mod kernels;
 mod lines;
 mod measures;
 mod pass;
+mod placing;
 mod products;
 mod sheet;
 mod translate;

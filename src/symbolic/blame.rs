@@ -12,8 +12,10 @@ pub fn back_up_answers(theory: &Theory, truths: &[Truths], labels: &[Code]) -> V
     let rows = labels.len();
     let mut blamed = vec![RowSet::empty(rows); truths.len()];
     let decision = theory.decision();
-    let mut by_label = vec![RowSet::empty(rows); theory.schema().class_count()];
-    labels.iter().enumerate().for_each(|(row, &label)| by_label[usize::from(label)].insert(row));
+    // The last set is of the rows whose label is missing, on which no class is wanted.
+    let classes = theory.schema().class_count();
+    let mut by_label = vec![RowSet::empty(rows); classes + 1];
+    labels.iter().enumerate().for_each(|(row, &label)| by_label[usize::from(label).min(classes)].insert(row));
     for (label, mut unreached) in (0..).zip(by_label) {
         // A class's turn ends with its last rule, unless it is the default, which comes after everything.
         let last = decision.choices.iter().rposition(|own| own.class == label && decision.default != Some(label));

@@ -79,17 +79,28 @@ impl Mixture {
         if table.rows() <= SLAB {
             return self.consult_slab(table);
         }
-        let rows: Vec<usize> = (0..table.rows()).collect();
-        let slabs: Vec<_> = rows.par_chunks(SLAB).map(|rows| self.consult_slab(&table.select(rows))).collect();
-        let join = |part: &dyn Fn(&Consultation) -> &Array2<f32>| {
-            let parts: Vec<_> = slabs.iter().map(|slab| part(slab).view()).collect();
-            concatenate(Axis(0), &parts).expect("every slab has the same columns")
-        };
+        let slabs = self.consult_slabs(table, |slab| slab);
+        let of_member = |member: usize| join(slabs.iter().map(|slab| &slab.opinions[member]));
         Consultation {
-            opinions: (0..self.panel.members.len()).map(|member| join(&|slab| &slab.opinions[member])).collect(),
-            trust: join(&|slab| &slab.trust),
-            probabilities: join(&|slab| &slab.probabilities),
+            opinions: (0..self.panel.members.len()).map(of_member).collect(),
+            trust: join(slabs.iter().map(|slab| &slab.trust)),
+            probabilities: join(slabs.iter().map(|slab| &slab.probabilities)),
         }
+    }
+
+    pub(super) fn probabilities(&self, table: &Table) -> Array2<f32> {
+        match table.rows() {
+            ..=SLAB => self.consult_slab(table).probabilities,
+            _ => join(self.consult_slabs(table, |slab| slab.probabilities).iter()),
+        }
+    }
+
+    fn consult_slabs<T: Send>(&self, table: &Table, keep: impl Fn(Consultation) -> T + Sync) -> Vec<T> {
+        let consult = |start: usize| {
+            let rows: Vec<usize> = (start..table.rows().min(start + SLAB)).collect();
+            keep(self.consult_slab(&table.select(&rows)))
+        };
+        (0..table.rows()).into_par_iter().step_by(SLAB).map(consult).collect()
     }
 
     fn consult_slab(&self, table: &Table) -> Consultation {
@@ -116,6 +127,10 @@ impl Mixture {
         }
         Consultation { opinions, trust, probabilities }
     }
+}
+
+fn join<'a>(slabs: impl Iterator<Item = &'a Array2<f32>>) -> Array2<f32> {
+    concatenate(Axis(0), &slabs.map(|slab| slab.view()).collect::<Vec<_>>()).expect("every slab has the same columns")
 }
 
 /// Makes each row's answer its likeliest class, with the least change: a blend of the row with certainty.
