@@ -40,7 +40,7 @@ fn run_page(name: &str, page: &str) -> usize {
 fn pages() -> Vec<std::path::PathBuf> {
     let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .chain([repository().join("README.md")])
+        .chain(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(|page| repository().join(page)))
         .collect()
 }
 
