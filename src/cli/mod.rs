@@ -9,6 +9,7 @@ mod diagnose;
 mod diff;
 mod eval;
 mod explain;
+mod export;
 mod failure;
 mod files;
 mod fmt;
@@ -56,6 +57,7 @@ enum Command {
     Diagnose(diagnose::Diagnose),
     Diff(diff::Diff),
     Show(show::Show),
+    Export(export::Export),
     Report(report::Report),
     Lsp(lsp::Lsp),
     Completions(completions::Completions),
@@ -79,6 +81,7 @@ impl Command {
             Command::Diagnose(command) => command.run(),
             Command::Diff(command) => command.run(),
             Command::Show(command) => command.run(),
+            Command::Export(command) => command.run(),
             Command::Report(command) => command.run(),
             Command::Lsp(command) => command.run(),
             Command::Completions(command) => command.run(),

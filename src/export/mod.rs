@@ -2,6 +2,14 @@
 
 mod diagram;
 mod dot;
+mod error;
+mod onnx;
+mod spellings;
+mod sql;
+mod steps;
 
 pub use diagram::{Diagram, Edge, Subject, Vertex};
 pub use dot::dot;
+pub use error::ExportError;
+pub use onnx::onnx;
+pub use sql::{Dialect, SqlOptions, sql};

@@ -63,6 +63,11 @@ impl Graph {
 
     /// The most units on any path from an input to an output.
     pub fn depth(&self) -> usize {
+        self.depths().into_iter().max().unwrap_or(0)
+    }
+
+    /// For each unit, the most units on any path from an input to it, itself included.
+    pub(crate) fn depths(&self) -> Vec<usize> {
         let mut depths: Vec<usize> = Vec::with_capacity(self.units.len());
         for unit in &self.units {
             let below = unit.links.iter().filter_map(|link| match link.from {
@@ -71,7 +76,7 @@ impl Graph {
             });
             depths.push(1 + below.max().unwrap_or(0));
         }
-        depths.into_iter().max().unwrap_or(0)
+        depths
     }
 
     pub(crate) fn push(&mut self, unit: Unit) -> usize {

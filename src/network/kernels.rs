@@ -69,7 +69,7 @@ impl DerefMut for Floats {
 }
 
 /// Exponents are capped here: far past anything that a probability can show, and clear of the slow subnormal floats.
-const LARGEST_EXPONENT: f32 = 30.0;
+pub(crate) const LARGEST_EXPONENT: f32 = 30.0;
 
 #[inline(always)]
 pub(super) fn load<S: Simd>(simd: S, vector: &Vector) -> f32x8<S> {

@@ -37,8 +37,10 @@ pub use fingerprint::{Fingerprint, Overlap};
 #[cfg(feature = "arrow")]
 pub use header::find_columns;
 pub use number::Decimal;
+pub(crate) use number::Notation;
 pub use options::ReadOptions;
 pub use read::{Batch, Skipped, read_examples, read_table, stream_examples, stream_table};
 pub use survey::{Survey, SurveyedColumn, Unusable, survey};
-pub(crate) use text::{fold_name, fold_value, same_columns};
+pub(crate) use text::{MISSING_MARKS, fold_name, fold_value, same_columns};
+pub(crate) use vocabulary::{BOOLS, Vocabulary};
 pub use write::{Kept, write_cell};

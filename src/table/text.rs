@@ -37,7 +37,7 @@ pub fn means_missing(content: &[u8]) -> bool {
     MISSING_MARKS.iter().any(|mark| content.eq_ignore_ascii_case(mark.as_bytes()))
 }
 
-const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
+pub const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
 
 /// The candidate that `written` is most likely a misspelling of.
 pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

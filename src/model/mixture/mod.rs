@@ -133,9 +133,11 @@ fn join<'a>(slabs: impl Iterator<Item = &'a Array2<f32>>) -> Array2<f32> {
     concatenate(Axis(0), &slabs.map(|slab| slab.view()).collect::<Vec<_>>()).expect("every slab has the same columns")
 }
 
+/// How far ahead of the others a class is put, where a mixture defers to it.
+pub(crate) const LEAD: f32 = 1e-3;
+
 /// Makes each row's answer its likeliest class, with the least change: a blend of the row with certainty.
 pub(crate) fn defer(probabilities: &mut Array2<f32>, answers: &[Code]) {
-    const LEAD: f32 = 1e-3;
     for (mut row, &answer) in probabilities.rows_mut().into_iter().zip(answers).filter(|pair| *pair.1 != MISSING) {
         let answer = usize::from(answer);
         let rival = row.indexed_iter().filter(|own| own.0 != answer).fold(0.0f32, |rival, own| rival.max(*own.1));

@@ -132,6 +132,12 @@ impl Member {
         Table::new(table.rows(), self.inputs.iter().map(|(input, conversion)| conversion.apply(table.column(*input))))
     }
 
+    /// The mixture's input behind one of the expert's, and the expert's code for each of its codes if they differ.
+    pub(crate) fn source(&self, own: InputId) -> (InputId, Option<&[Code]>) {
+        let (shared, conversion) = &self.inputs[own.index()];
+        (*shared, if let Conversion::Codes(codes) = conversion { Some(codes) } else { None })
+    }
+
     pub(crate) fn view_examples(&self, examples: &Examples) -> Examples {
         Examples {
             table: self.view(&examples.table),

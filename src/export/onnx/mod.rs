@@ -1,0 +1,87 @@
+//! An expert as an ONNX model, with its rules, its input encoding and its guarantees inside.
+//!
+//! `builder` and `lines` give the arithmetic in which `columns`, `rules`, `encoding`, `network`, `tree` and `experts`
+//! restate what the library computes.
+
+mod blocks;
+mod builder;
+mod columns;
+mod encoding;
+mod experts;
+mod lines;
+mod network;
+mod proto;
+mod rules;
+mod tree;
+
+use prost::Message;
+
+use self::builder::{Builder, ML_DOMAIN};
+use self::columns::Columns;
+use self::proto::{Attribute, Element, Entry, Graph, Model, OperatorSet, ValueInfo};
+use super::ExportError;
+use crate::model::Expert;
+use crate::schema::Schema;
+
+const IR_VERSION: i64 = 8;
+const OPERATOR_SETS: [(&str, i64); 2] = [("", 17), (ML_DOMAIN, 2)];
+
+/// The name of the first dimension of every input and output.
+const ROWS: &str = "N";
+
+/// A model with an input for each declared one, under its name, and two outputs: the answer, then the probabilities.
+///
+/// Numbers and bools are 64-bit floats, categories are strings, and a sequence is a row of ASCII bytes. The answer is a
+/// string, which is empty where there is none.
+pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
+    let schema = expert.schema();
+    if schema.inputs.is_empty() {
+        return Err(ExportError::NoInput);
+    }
+    let builder = Builder::default();
+    let (columns, checks) = Columns::read(&builder, schema);
+    let probabilities = experts::probabilities(expert, &schema.output.name, &columns)?;
+    // A model cannot stop at a wrong value, so that row gets no answer.
+    let is_read = builder.needed_for(&[probabilities]);
+    let checks = checks.iter().filter(|check| is_read[check.input.index]);
+    let probabilities = checks.fold(probabilities, |probabilities, check| probabilities * check.passes);
+
+    let prefix = unused_prefix(schema);
+    let is_taken = schema.inputs.iter().chain([&schema.output]).any(|field| field.name == "probabilities");
+    let result = format!("{}probabilities", if is_taken { &prefix } else { "" });
+    let mut graph = Graph { name: "kbann".into(), ..Graph::default() };
+    graph.input = schema.inputs.iter().map(|field| columns::declaration(field, ROWS)).collect();
+    graph.output = vec![
+        ValueInfo::new(&schema.output.name, Element::Text, &[None], ROWS),
+        ValueInfo::new(&result, Element::Float, &[None, Some(schema.class_count())], ROWS),
+    ];
+    blocks::add(probabilities.unary("Transpose"), schema, &result, &prefix, &mut graph);
+    add_answer(schema, result, &format!("{prefix}answer"), &mut graph);
+
+    let model = Model {
+        ir_version: IR_VERSION,
+        producer_name: env!("CARGO_PKG_NAME").into(),
+        producer_version: env!("CARGO_PKG_VERSION").into(),
+        graph,
+        opset_import: OPERATOR_SETS.map(|(domain, version)| OperatorSet { domain: domain.into(), version }).into(),
+        metadata_props: vec![Entry { key: "classes".into(), value: serde_json::json!(schema.classes()).to_string() }],
+    };
+    let size = model.encoded_len();
+    if size > i32::MAX as usize { Err(ExportError::TooLarge(size)) } else { Ok(model.encode_to_vec()) }
+}
+
+/// Something that none of the user's names starts with.
+fn unused_prefix(schema: &Schema) -> String {
+    let underscores = |name: &str| name.len() - name.trim_start_matches('_').len();
+    let most = schema.inputs.iter().chain([&schema.output]).map(|field| underscores(&field.name)).max();
+    "_".repeat(1 + most.unwrap_or(0))
+}
+
+/// The name of the first of the likeliest classes. A column of zeros goes before them, for a row that has no answer.
+fn add_answer(schema: &Schema, probabilities: String, prefix: &str, graph: &mut Graph) {
+    let builder = Builder::default();
+    let padded = builder.outside(0, Element::Float).binary("Pad", builder.integers(&[0, 1, 0, 0]));
+    let best = builder.node("ArgMax", &[padded], vec![Attribute::int("axis", 1)], Element::Integer).reshape(&[-1]);
+    let names = builder.texts(std::iter::once("").chain(schema.classes()).map(str::to_owned).collect());
+    builder.finish(&[probabilities], &[(names.look_up(best), &schema.output.name)], prefix, graph);
+}

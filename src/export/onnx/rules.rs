@@ -1,0 +1,210 @@
+//! A theory's steps as nodes. Steps of one kind that lie equally far from the inputs are taken together.
+//!
+//! A truth is 1, -1, or 0 where it is unknown, so `and` is a minimum. A number is a finite 64-bit float, or NaN.
+
+use std::mem::{Discriminant, discriminant};
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use super::builder::{Tensor, concatenate};
+use super::columns::{Columns, bases, code_count, finite, nan_or_zero};
+use super::lines::{Line, stack, stack_lists};
+use super::proto::Element;
+use crate::export::steps::{Step, Steps, Value};
+use crate::schema::{Bases, Code, InputId};
+use crate::theory::{Arithmetic, Choice, Comparison, Function, Theory};
+
+/// A line for each class, with 1 where it is chosen. All are 0 on a row that has no answer.
+pub(super) fn choose<'b>(
+    theory: &Theory,
+    choices: &[Choice],
+    default: Option<Code>,
+    columns: &Columns<'b>,
+) -> Tensor<'b> {
+    let (steps, classes) = (Steps::of(theory), theory.schema().class_count());
+    let wanted: Vec<Value> = choices.iter().map(|choice| steps.truth(choice.condition)).collect();
+    let truths = concatenate(&[stack(evaluate(&steps, &wanted, columns)), columns.zeros + 1.0]);
+    let first_not_false = truths.binary("Min", 0.0).first_largest();
+    let codes = choices.iter().map(|choice| choice.class.into()).chain([default.map_or(classes, usize::from)]);
+    first_not_false.recode(codes).one_hot(classes) * truths.binary("GatherElements", first_not_false)
+}
+
+/// A line for each of the steps that are wanted.
+pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[Value], columns: &Columns<'b>) -> Vec<Line<'b>> {
+    let mut depths = vec![0; steps.len()];
+    let mut batches: IndexMap<_, Vec<Value>> = IndexMap::new();
+    for value in steps.needed_for(wanted.iter().copied()) {
+        depths[value] = steps[value].operands().into_iter().map(|operand| depths[operand] + 1).max().unwrap_or(0);
+        batches.entry((depths[value], likeness(steps, value))).or_default().push(value);
+    }
+    batches.sort_by(|one, _, other, _| one.0.cmp(&other.0));
+    let mut evaluation = Evaluation { steps, columns, lines: HashMap::default() };
+    for batch in batches.values() {
+        let lines = evaluation.batch(batch).lines(batch.len());
+        evaluation.lines.extend(batch.iter().copied().zip(lines));
+    }
+    wanted.iter().map(|value| evaluation.lines[value]).collect()
+}
+
+/// What steps must share to be taken together: their kind, and its particulars.
+fn likeness(steps: &Steps, value: Value) -> (Discriminant<Step>, [usize; 3]) {
+    let is_constant = |value| usize::from(steps.as_constant(value).is_some());
+    let particulars = match steps[value] {
+        // Lists are filled out to one length, so they should be about as long.
+        Step::All(ref members) | Step::Any(ref members) => [(2 * members.len()).next_power_of_two(), 0, 0],
+        Step::Count { ref members, with_unknown } => [members.len().next_power_of_two(), with_unknown.into(), 0],
+        Step::OneOf { input, ref values } => [input.index(), usize::from(values.len() == 1), 0],
+        Step::Letter { input, .. } => [input.index(), 0, 0],
+        Step::CompareCategories { .. } => [value, 0, 0],
+        Step::Compare(left, comparison, right) => [comparison as usize, is_constant(left), is_constant(right)],
+        Step::Combine(left, operation, right) => [operation as usize, is_constant(left), is_constant(right)],
+        Step::Apply(function, _) => [function as usize, 0, 0],
+        _ => [0; 3],
+    };
+    (discriminant(&steps[value]), particulars)
+}
+
+struct Evaluation<'a, 'b> {
+    steps: &'a Steps,
+    columns: &'a Columns<'b>,
+    lines: HashMap<Value, Line<'b>>,
+}
+
+impl<'b> Evaluation<'_, 'b> {
+    /// A matrix with a line for each step.
+    fn batch(&self, batch: &[Value]) -> Tensor<'b> {
+        let (columns, steps) = (self.columns, batch.iter().map(|&value| &self.steps[value]));
+        let operands: Vec<Vec<Value>> = steps.clone().map(Step::operands).collect();
+        let operand = |place: usize| stack(operands.iter().map(|own| self.lines[&own[place]]));
+        let members = || Vec::from_iter(operands.iter().map(|own| own.iter().map(|own| self.lines[own]).collect()));
+        let inputs = steps.clone().filter_map(|step| match *step {
+            Step::Missing(input) | Step::Input(input) => Some(input),
+            _ => None,
+        });
+        match self.steps[batch[0]] {
+            Step::All(ref none) if none.is_empty() => columns.zeros + 1.0,
+            Step::Any(ref none) if none.is_empty() => columns.zeros - 1.0,
+            Step::All(_) => stack_lists(&members(), |own| own[0]).reduce("ReduceMin", 0, false),
+            Step::Any(_) => stack_lists(&members(), |own| own[0]).reduce("ReduceMax", 0, false),
+            Step::Not(_) => operand(0).unary("Neg"),
+            Step::OneOf { input, .. } => {
+                let values =
+                    steps.filter_map(|step| if let Step::OneOf { values, .. } = step { Some(&**values) } else { None });
+                self.one_of(input, &Vec::from_iter(values))
+            }
+            Step::CompareCategories { left, comparison, right, ref as_left } => {
+                let ranks = |input, ranks: Vec<f64>| {
+                    let table = ranks.iter().copied().chain([f64::NAN]);
+                    columns
+                        .zeros
+                        .builder
+                        .constant(Element::Float, &[ranks.len() + 1], table)
+                        .look_up(columns.codes(input))
+                };
+                let own = (0..as_left.len() as u32).map(f64::from).collect();
+                compare(ranks(left, own), comparison, ranks(right, as_left.iter().map(|&code| code.into()).collect()))
+            }
+            Step::Letter { input, .. } => {
+                let letters = steps.filter_map(|step| match *step {
+                    Step::Letter { offset, allowed, .. } => Some((offset as usize, allowed)),
+                    _ => None,
+                });
+                self.letters(input, &Vec::from_iter(letters))
+            }
+            Step::Missing(_) => stack(columns.missing(&Vec::from_iter(inputs))) * 2.0 - 1.0,
+            Step::Compare(_, comparison, _) => {
+                let [left, right] = self.sides(&operands);
+                compare(left, comparison, right)
+            }
+            Step::Decided { .. } => (operand(0) - operand(1)) * 0.5,
+            Step::Constant(_) => {
+                let zeros = columns.zeros.cast(Element::Double);
+                zeros + zeros.for_each_line(batch.iter().filter_map(|&value| self.steps.as_constant(value)))
+            }
+            Step::Input(_) => columns.numbers(inputs),
+            Step::Combine(_, operation, _) => {
+                let can_overflow = batch.iter().any(|&value| self.steps.size(value).can_overflow());
+                combine(self.sides(&operands), operation, can_overflow)
+            }
+            Step::Apply(Function::Negate, _) => operand(0).unary("Neg"),
+            Step::Apply(Function::Abs, _) => operand(0).unary("Abs"),
+            Step::Apply(Function::Sqrt, _) => operand(0).unary("Sqrt"),
+            Step::Apply(Function::Log, _) => finite(operand(0).unary("Log")),
+            Step::Count { with_unknown, .. } => {
+                let truths = stack_lists(&members(), |_| columns.zeros.line());
+                let total = |extreme| truths.binary(extreme, 0.0).reduce("ReduceSum", 0, false);
+                let sizes = truths.for_each_line(operands.iter().map(|members| members.len() as f64));
+                if with_unknown { sizes + total("Min") } else { total("Max") }.cast(Element::Double)
+            }
+            Step::Provided { .. } => operand(1).unless(operand(0).test("Less", 1.0), f64::NAN),
+        }
+    }
+
+    /// Each step's two operands. Constants are left for the operator to spread over the rows, unless both sides are.
+    fn sides(&self, operands: &[Vec<Value>]) -> [Tensor<'b>; 2] {
+        let lines = |side: usize| stack(operands.iter().map(|own| self.lines[&own[side]]));
+        let constants =
+            |side: usize| operands.iter().map(|own| self.steps.as_constant(own[side])).collect::<Option<Vec<_>>>();
+        match (constants(0), constants(1)) {
+            (_, Some(right)) => [lines(0), lines(0).for_each_line(right)],
+            (Some(left), None) => [lines(1).for_each_line(left), lines(1)],
+            (None, None) => [lines(0), lines(1)],
+        }
+    }
+
+    /// Tests of one category, each for one value, or each for any other number of them.
+    fn one_of(&self, input: InputId, tests: &[&[Code]]) -> Tensor<'b> {
+        let (codes, count) = (self.columns.codes(input), code_count(&self.columns.schema.input(input).kind));
+        if tests[0].len() == 1 {
+            let is_equal = codes.indicate("Equal", codes.for_each_line(tests.iter().map(|values| values[0])));
+            return is_equal * 2.0 - codes.indicate("Less", count as f64);
+        }
+        let truth = |code: usize, values: &[Code]| match values.binary_search(&(code as Code)) {
+            _ if code == count => 0.0,
+            Ok(_) => 1.0,
+            Err(_) => -1.0,
+        };
+        let table = (0..=count).flat_map(|code| tests.iter().map(move |values| truth(code, values)));
+        let table = codes.builder.constant(Element::Float, &[count + 1, tests.len()], table);
+        table.look_up(codes.reshape(&[-1])).unary("Transpose")
+    }
+
+    /// Looks each letter up in a table with a stretch for each set of bases that may be allowed.
+    fn letters(&self, input: InputId, tests: &[(usize, Bases)]) -> Tensor<'b> {
+        let truth =
+            |allowed: u8, byte: u8| f64::from(bases(byte).0 & !allowed == 0) - f64::from(bases(byte).0 & allowed == 0);
+        let table = (0..Bases::ANY.0).flat_map(|allowed| (0..=u8::MAX).map(move |byte| truth(allowed, byte)));
+        let (builder, by_position) = (self.columns.zeros.builder, self.columns.letters(input).unary("Transpose"));
+        let letters = by_position.look_up(builder.indices(&[tests.len()], tests.iter().map(|test| test.0)));
+        let stretches = letters.for_each_line(tests.iter().map(|test| 256 * u32::from(test.1.0)));
+        builder.constant(Element::Float, &[256 * usize::from(Bases::ANY.0)], table).look_up(letters + stretches)
+    }
+}
+
+/// Every comparison with NaN is false, so neither holds nor fails.
+fn compare<'b>(left: Tensor<'b>, comparison: Comparison, right: Tensor<'b>) -> Tensor<'b> {
+    let holds = |comparison| match comparison {
+        Comparison::Equal => left.indicate("Equal", right),
+        Comparison::NotEqual => left.indicate("Less", right) + left.indicate("Greater", right),
+        Comparison::Less => left.indicate("Less", right),
+        Comparison::AtMost => left.indicate("LessOrEqual", right),
+        Comparison::Greater => left.indicate("Greater", right),
+        Comparison::AtLeast => left.indicate("GreaterOrEqual", right),
+    };
+    holds(comparison) - holds(comparison.negated())
+}
+
+fn combine([left, right]: [Tensor; 2], operation: Arithmetic, can_overflow: bool) -> Tensor {
+    let checked = |result| if can_overflow { finite(result) } else { result };
+    // ONNX does not say whether a minimum passes over NaN.
+    let extreme = |operator| left.binary(operator, right) + (nan_or_zero(left) + nan_or_zero(right));
+    match operation {
+        Arithmetic::Add => checked(left + right),
+        Arithmetic::Subtract => checked(left - right),
+        Arithmetic::Multiply => checked(left * right),
+        Arithmetic::Divide => finite(left / right),
+        Arithmetic::Min => extreme("Min"),
+        Arithmetic::Max => extreme("Max"),
+    }
+}

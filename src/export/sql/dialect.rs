@@ -1,0 +1,209 @@
+//! All that the four engines write differently, and the limits of each.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::export::ExportError;
+use crate::theory::print;
+
+/// PostgreSQL reads no further into a name.
+pub(super) const NAME_BYTES: usize = 63;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Dialect {
+    #[default]
+    Duckdb,
+    #[cfg_attr(feature = "cli", value(alias = "postgresql"))]
+    Postgres,
+    Sqlite,
+    Spark,
+}
+
+impl FromStr for Dialect {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Dialect, String> {
+        match &*name.to_ascii_lowercase() {
+            "duckdb" => Ok(Dialect::Duckdb),
+            "postgres" | "postgresql" => Ok(Dialect::Postgres),
+            "sqlite" => Ok(Dialect::Sqlite),
+            "spark" => Ok(Dialect::Spark),
+            _ => Err(format!("there is no dialect `{name}`: choose `duckdb`, `postgres`, `sqlite` or `spark`")),
+        }
+    }
+}
+
+impl fmt::Display for Dialect {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Dialect::Duckdb => "DuckDB",
+            Dialect::Postgres => "PostgreSQL",
+            Dialect::Sqlite => "SQLite",
+            Dialect::Spark => "Spark",
+        })
+    }
+}
+
+impl Dialect {
+    /// In one `SELECT`.
+    pub(in crate::export) fn most_columns(self) -> usize {
+        match self {
+            Dialect::Postgres => 1664,
+            Dialect::Sqlite => 2000,
+            Dialect::Duckdb | Dialect::Spark => usize::MAX,
+        }
+    }
+
+    /// How many subqueries may rest on each other, with the engine's default settings.
+    pub(super) fn most_layers(self) -> usize {
+        match self {
+            Dialect::Duckdb | Dialect::Postgres | Dialect::Sqlite | Dialect::Spark => 10_000,
+        }
+    }
+
+    /// How deep an expression may be once the engine has merged the subqueries that it can.
+    pub(super) fn most_merged_height(self) -> usize {
+        if self == Dialect::Spark { 100_000 } else { usize::MAX }
+    }
+
+    /// How many unfinished symbols an expression may leave with the parser. Before 3.46, SQLite had room for 100 in all.
+    pub(super) fn most_nesting(self) -> usize {
+        if self == Dialect::Sqlite { 60 } else { 150 }
+    }
+
+    /// Ends a subquery so that the engine will not copy its expressions into each place that uses them.
+    pub(super) fn fence(self) -> &'static str {
+        match self {
+            Dialect::Postgres => " OFFSET 0",
+            Dialect::Sqlite => " LIMIT -1 OFFSET 0",
+            Dialect::Duckdb | Dialect::Spark => "",
+        }
+    }
+
+    /// What the engine compares, to tell whether two quoted names are the same.
+    pub(super) fn name_key(self, name: &str) -> String {
+        match self {
+            Dialect::Postgres => name[..name.floor_char_boundary(NAME_BYTES)].to_owned(),
+            Dialect::Duckdb | Dialect::Sqlite => name.to_ascii_lowercase(),
+            Dialect::Spark => name.to_lowercase(),
+        }
+    }
+
+    /// Spark replaces `${...}` with a setting's value before it parses a query, even between quotes.
+    pub(super) fn substitutes_in(self, text: &str) -> bool {
+        self == Dialect::Spark && text.contains("${")
+    }
+
+    /// SQLite gets backticks, because it would take a double-quoted name that is not a column for a string.
+    pub(super) fn quoted(self, name: &str) -> String {
+        match self {
+            Dialect::Duckdb | Dialect::Postgres => format!("\"{}\"", name.replace('"', "\"\"")),
+            Dialect::Sqlite | Dialect::Spark => format!("`{}`", name.replace('`', "``")),
+        }
+    }
+
+    /// Refers to one of the user's columns, or by its parts to a table.
+    pub(super) fn reference(self, parts: &[impl AsRef<str>]) -> Result<String, ExportError> {
+        if parts.iter().any(|part| part.as_ref().is_empty()) {
+            return Err(ExportError::EmptyName);
+        }
+        let parts = parts.iter().map(|part| Ok(self.quoted(without_nul(part.as_ref())?)));
+        let name = parts.collect::<Result<Vec<_>, _>>()?.join(".");
+        Ok(if self.substitutes_in(&name) { format!("IDENTIFIER({})", self.string(&name)?) } else { name })
+    }
+
+    pub(super) fn string(self, text: &str) -> Result<String, ExportError> {
+        let text = without_nul(text)?;
+        Ok(match self {
+            Dialect::Spark => format!("'{}'", text.replace('\\', r"\\").replace('\'', r"\'").replace("${", r"\u0024{")),
+            // What a backslash means in a plain string depends on a setting.
+            Dialect::Postgres if text.contains('\\') => format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''")),
+            _ => format!("'{}'", text.replace('\'', "''")),
+        })
+    }
+
+    /// A literal that becomes this very float when it meets one. NaN is an unknown number.
+    pub(super) fn number(self, value: f64) -> String {
+        let plain = print::number(value);
+        let is_small_whole = value.fract() == 0.0 && value.abs() < 1e9;
+        match self {
+            _ if value.is_nan() => self.as_float("NULL"),
+            // `min` can hand a literal on as it is, and a whole one would then divide as an integer.
+            Dialect::Sqlite => format!("{value:?}"),
+            // Without an exponent it would be a DECIMAL.
+            Dialect::Duckdb | Dialect::Spark if !is_small_whole && !plain.contains('e') => plain + "e0",
+            _ => plain,
+        }
+    }
+
+    pub(super) fn as_float(self, value: impl fmt::Display) -> String {
+        match self {
+            Dialect::Duckdb | Dialect::Spark => format!("CAST({value} AS DOUBLE)"),
+            Dialect::Postgres => format!("CAST({value} AS float8)"),
+            Dialect::Sqlite => format!("CAST({value} AS REAL)"),
+        }
+    }
+
+    pub(super) fn as_text(self, value: &str) -> String {
+        format!("CAST({value} AS {})", if self == Dialect::Spark { "STRING" } else { "TEXT" })
+    }
+
+    /// Whether a cell's type casts straight to the float that it means. A 32-bit 6.4 does not: it goes by way of text.
+    pub(super) fn is_plain_number(self, cell: &str) -> String {
+        match self {
+            Dialect::Duckdb => format!("typeof({cell}) IN ('DOUBLE', 'BIGINT', 'INTEGER')"),
+            Dialect::Postgres => format!("pg_typeof({cell}) IN ('float8', 'int8', 'int4', 'numeric')"),
+            Dialect::Sqlite => format!("typeof({cell}) IN ('real', 'integer')"),
+            Dialect::Spark => format!("typeof({cell}) IN ('double', 'bigint', 'int')"),
+        }
+    }
+
+    /// The number that a text spells, or NULL.
+    pub(super) fn number_if_any(self, text: impl fmt::Display) -> String {
+        let number = self.as_float(&text);
+        match self {
+            Dialect::Duckdb | Dialect::Spark => format!("try_cast({text} AS DOUBLE)"),
+            Dialect::Postgres => {
+                format!(
+                    "CASE WHEN {text} ~ '^[-+]?[0-9]{{1,99}}([.][0-9]{{0,99}})?(e[-+]?[0-9][0-9]?)?$' THEN {number} END"
+                )
+            }
+            // A cast reads as much as it can, but a comparison converts only a text that is a number throughout.
+            Dialect::Sqlite => format!("CASE WHEN {number} = {text} THEN {number} END"),
+        }
+    }
+
+    /// In these engines NaN is above infinity, or is NULL.
+    pub(super) fn is_finite(self, number: impl fmt::Display) -> String {
+        match self {
+            Dialect::Duckdb => format!("isfinite({number})"),
+            Dialect::Postgres => format!("abs({number}) < 'Infinity'"),
+            Dialect::Sqlite => format!("abs({number}) < 9e999"),
+            Dialect::Spark => format!("abs({number}) < double('inf')"),
+        }
+    }
+
+    pub(super) fn has_only(self, text: impl fmt::Display, letters: &str) -> String {
+        match self {
+            Dialect::Duckdb => format!("{text} ~ '[{letters}]*'"),
+            Dialect::Postgres => format!("{text} !~ '[^{letters}]'"),
+            Dialect::Sqlite => format!("{text} NOT GLOB '*[^{letters}]*'"),
+            Dialect::Spark => format!("{text} NOT RLIKE '[^{letters}]'"),
+        }
+    }
+
+    /// Stops the query. PostgreSQL and SQLite have no function for that, but quote a text that they cannot parse.
+    pub(super) fn fail(self, message: &str, postgres_type: &str) -> String {
+        match self {
+            Dialect::Duckdb => format!("error({message})"),
+            Dialect::Postgres => format!("CAST(CAST({message} AS integer) AS {postgres_type})"),
+            Dialect::Sqlite => format!("json_extract('0', {message})"),
+            Dialect::Spark => format!("raise_error({message})"),
+        }
+    }
+}
+
+fn without_nul(text: &str) -> Result<&str, ExportError> {
+    if text.contains('\0') { Err(ExportError::Nul(text.to_owned())) } else { Ok(text) }
+}

@@ -1,0 +1,129 @@
+//! Writes layers of expressions as one query, with lines broken where they are long.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Dialect;
+use super::dialect::NAME_BYTES;
+use super::expressions::{Expression, Operand, Piece};
+use super::layout::Layer;
+use crate::export::ExportError;
+
+const LINE: usize = 110;
+
+pub(super) struct Printer<'a> {
+    all: &'a [Expression],
+    layers: &'a [Layer],
+    dialect: Dialect,
+    /// The quoted name of each expression that is a column.
+    columns: HashMap<usize, String>,
+    /// How long each expression is on one line.
+    widths: Vec<usize>,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(all: &'a [Expression], layers: &'a [Layer], dialect: Dialect) -> Printer<'a> {
+        let mut printer = Printer { all, layers, dialect, columns: HashMap::default(), widths: Vec::new() };
+        printer.name_columns();
+        for expression in all {
+            let width = |piece: &Piece| match piece {
+                Piece::Text(text) => text.len(),
+                Piece::Break => 1,
+                Piece::Operand(own) => printer.columns.get(&own.index).map_or(printer.widths[own.index], String::len),
+            };
+            let width = expression.pieces.iter().map(width).sum::<usize>().min(LINE);
+            printer.widths.push(width);
+        }
+        printer
+    }
+
+    /// Names stay as near to the theory's as every engine allows, and are numbered where two would be taken for one.
+    fn name_columns(&mut self) {
+        let (mut taken, mut numbers) = (HashSet::default(), HashMap::<String, usize>::default());
+        for &column in self.layers.iter().flat_map(|layer| &layer.defined) {
+            let stem = self.all[column].name.as_deref().unwrap_or("part").replace("${", "$ {");
+            let stem = stem.replace(char::is_control, " ");
+            let stem = &stem[..stem.floor_char_boundary(NAME_BYTES - 10)];
+            let number = numbers.entry(stem.to_uppercase().to_lowercase()).or_default();
+            let name = loop {
+                *number += 1;
+                let is_bare = *number == 1 && self.all[column].name.is_some();
+                let name = if is_bare { stem.to_owned() } else { format!("{stem} {number}") };
+                if taken.insert(name.to_uppercase().to_lowercase()) {
+                    break name;
+                }
+            };
+            self.columns.insert(column, self.dialect.quoted(&name));
+        }
+    }
+
+    /// Selects each result under its name, from the table with these parts to its name.
+    pub fn query(&self, results: &[(Operand, &str)], table: &[String]) -> Result<String, ExportError> {
+        let mut text = String::new();
+        let mut below = self.dialect.reference(table)?;
+        let hides_table = table.last().is_some_and(|name| name.to_ascii_lowercase().starts_with("step"));
+        for (place, layer) in self.layers.iter().enumerate() {
+            let mut items: Vec<String> = match &layer.carried {
+                None => vec!["*".to_owned()],
+                Some(carried) => {
+                    let line = |part: &[usize]| Vec::from_iter(part.iter().map(|own| &*self.columns[own])).join(", ");
+                    carried.chunks(6).map(line).collect()
+                }
+            };
+            for &column in &layer.defined {
+                let mut item = String::new();
+                self.definition(column, 4, &mut item);
+                items.push(format!("{item} AS {}", self.columns[&column]));
+            }
+            let name = format!("{}{}", if hides_table { "layer" } else { "step" }, place + 1);
+            let (opening, items) = (if place == 0 { "WITH" } else { "," }, items.join(",\n    "));
+            text += &format!("{opening} {name} AS (\n  SELECT\n    {items}\n  FROM {below}{}\n)", self.dialect.fence());
+            below = name;
+        }
+        let gap = if text.is_empty() { "" } else { "\n" };
+        Ok(format!("{text}{gap}SELECT\n  {}\nFROM {below}\n", self.results(results)?))
+    }
+
+    fn results(&self, results: &[(Operand, &str)]) -> Result<String, ExportError> {
+        // An alias cannot be escaped, but the name of a structure's field is a string, which can.
+        let as_fields = results.iter().any(|(_, name)| self.dialect.substitutes_in(name));
+        let mut items = Vec::new();
+        for &(result, name) in results {
+            let mut item = String::new();
+            self.operand(result, 2, &mut item);
+            let alias = self.dialect.reference(&[name])?;
+            items.push(match () {
+                _ if as_fields => format!("{}, {item}", self.dialect.string(name)?),
+                _ if item == alias => item,
+                _ => format!("{item} AS {alias}"),
+            });
+        }
+        let items = items.join(",\n  ");
+        Ok(if as_fields { format!("inline(array(named_struct({items})))") } else { items })
+    }
+
+    fn operand(&self, operand: Operand, indent: usize, text: &mut String) {
+        if let Some(name) = self.columns.get(&operand.index) {
+            return text.push_str(name);
+        }
+        let is_bracketed = self.all[operand.index].binding < operand.needed;
+        text.extend(is_bracketed.then_some('('));
+        self.definition(operand.index, indent, text);
+        text.extend(is_bracketed.then_some(')'));
+    }
+
+    fn definition(&self, index: usize, mut indent: usize, text: &mut String) {
+        let pieces = &self.all[index].pieces;
+        let is_broken = indent + self.widths[index] >= LINE && pieces.iter().any(|piece| matches!(piece, Piece::Break));
+        if is_broken {
+            indent = (indent + 2).min(LINE / 2);
+        }
+        for piece in pieces {
+            match piece {
+                Piece::Text(own) => text.push_str(own),
+                Piece::Break if is_broken => text.extend(std::iter::once('\n').chain(std::iter::repeat_n(' ', indent))),
+                Piece::Break => text.push(' '),
+                Piece::Operand(operand) => self.operand(*operand, indent, text),
+            }
+        }
+    }
+}
