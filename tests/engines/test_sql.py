@@ -1,0 +1,104 @@
+"""Exported queries give the product's answers in DuckDB, SQLite, PostgreSQL and Spark."""
+
+from decimal import Decimal
+
+import hard_cases
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+from product import CASES, ROOT, kbann, predict, random_case, save
+
+
+def query(engine, theory, *flags):
+    return kbann("export", theory, "--to", "sql", "--dialect", engine.dialect, *flags).decode()
+
+
+def answers(engine, theory, table):
+    engine.load("data", table.append_column("place", pa.array(range(table.num_rows))))
+    _, rows = engine.run(query(engine, theory, "--keep", "place"))
+    words = {True: "true", False: "false"}
+    return [words.get(answer, answer) for answer, _ in sorted(rows, key=lambda row: row[1])]
+
+
+def assert_agrees(engine, theory, table):
+    expected, _ = predict(theory, table)
+    assert answers(engine, theory, table) == expected, theory.read_text()
+    return expected
+
+
+def test_random_theories(engine, tmp_path):
+    # Spark takes a second to compile each, so each of its modes has a share.
+    seeds = range(CASES) if engine.dialect != "spark" else range(int(engine.ansi), CASES, 7)
+    varied = 0
+    for seed in seeds:
+        source, table = random_case(seed)
+        varied += len(set(assert_agrees(engine, save(tmp_path, source), table))) > 1
+    assert varied > len(seeds) / 2
+
+
+@pytest.mark.parametrize("case", hard_cases.ALL)
+def test_hard_cases(engine, case, tmp_path):
+    source, table = case()
+    assert len(set(assert_agrees(engine, save(tmp_path, source), table))) > 1
+
+
+COLUMNS = [
+    ("number", "x / 2 = 3.5", pa.array([7, 6, None], pa.int16())),
+    ("number", "x * x > 1e37", pa.array([2**62, 5, None])),
+    ("number", "x = 6.4", pa.array([Decimal("6.40"), Decimal("6.41"), None])),
+    ("number", "x = 6.4", pa.array([" 6.4 ", "64", "?"])),
+    ("number", "x = 6.4", pa.array([6.4, 6.5, None], pa.float32())),
+    ("number missing {0, -999}", "x > 0", pa.array([1.0, -1.0, -0.0])),
+    ("bool", "x", pa.array([1, 0, None])),
+    ("bool", "x", pa.array([1.0, 0.0, float("nan")])),
+    ("bool", "x", pa.array([" Yes", "f", "NA"])),
+    ("{2, 4, more}", "x = 2", pa.array([2, 4, None])),
+    ("{2.5, 10000000}", "x = 10000000", pa.array([1e7, 2.5, float("nan")])),
+    ("{2.5, 3}", "x = 2.5", pa.array([Decimal("2.50"), Decimal("3.00"), None])),
+    ("dna[1..3]", 'x[1] = "ATR"', pa.array([" aug", "ACG", "n/a"])),
+]
+
+
+def test_columns_of_any_type(engine, tmp_path):
+    """Each column's three rows make its condition true, false and unknown."""
+    columns = [own for own in COLUMNS if engine.dialect != "sqlite" or own[2].type != pa.float32()]
+    source, table = "input asked: number. output y: bool.\n", {"asked": [row // 3 for row in range(3 * len(columns))]}
+    for place, (kind, condition, cells) in enumerate(columns):
+        source += f"input x{place}: {kind}. y if asked = {place} and {condition.replace('x', f'x{place}')}.\n"
+        table[f"x{place}"] = pa.concat_arrays([cells] * len(columns))
+    assert answers(engine, save(tmp_path, source), pa.table(table)) == ["true", "false", None] * len(columns)
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "cell"),
+    [("number", "x > 0", "12 apples"), ("bool", "x", "maybe"), ("{a, b}", "x = a", "purple"), ("dna[1..4]", 'x[1] = "A"', "1234")],
+)
+def test_a_wrong_value_stops_the_query_and_is_quoted(engine, kind, condition, cell, tmp_path):
+    theory = save(tmp_path, f"input x: {kind}. output y: bool. y if {condition}.")
+    with pytest.raises(engine.error, match=cell):
+        answers(engine, theory, pa.table({"x": [cell]}))
+
+
+def test_a_column_that_is_not_there_stops_the_query(engine, tmp_path):
+    theory = save(tmp_path, "input absent: {a, ..}. output y: bool. y if absent = a.")
+    with pytest.raises(engine.error, match="absent"):
+        answers(engine, theory, pa.table({"x": ["a"]}))
+
+
+@pytest.mark.parametrize(("table", "kept"), [("step1", "P"), ("it's \"a.b\"; --", "${p} `'\"")])
+def test_kept_columns_are_the_tables_own_whatever_their_names(engine, table, kept, tmp_path):
+    theory = save(tmp_path, "input x: number missing {9}. output y: {a, b} default b. p if x > 1. y = a if p.")
+    engine.load(table, pa.table({"x": [2, 9], "y": ["label", "other"], kept: [5, 6], "p cell": [7, 8]}))
+    flags = ["--table", "`" + table + "`", "--keep", f"x,y,{kept},p cell"]
+    names, rows = engine.run(query(engine, theory, *flags))
+    assert names == ["y", "x", "y", kept, "p cell"]
+    assert rows == [("a", 2, "label", 5, 7), (None, 9, "other", 6, 8)]
+
+
+def test_the_query_can_stand_inside_another(engine):
+    table = pa.csv.read_csv(ROOT / "examples/data/financial-test.csv")
+    engine.load("clients", table)
+    inner = query(engine, ROOT / "theories/financial.rules", "--table", "clients")
+    _, [(count,)] = engine.run(f"SELECT count(*) FROM ({inner}) AS answers WHERE invest_stocks")
+    expected = kbann("predict", ROOT / "theories/financial.rules", ROOT / "examples/data/financial-test.csv")
+    assert count == expected.split().count(b"true") > 0
