@@ -20,7 +20,7 @@ BUILT = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug"
 CASES = int(os.environ.get("KBANN_CASES", 60))
 
 AWKWARD_NAMES = {
-    "x1": "it's \"x\" -- 1",
+    "x1": 'it\'s "x" -- 1',
     "x2": "${x} /* 2",
     "flag1": "select",
     "flag2": "back\\slash `2`",
@@ -29,9 +29,9 @@ AWKWARD_NAMES = {
     "p1": "a name so long that PostgreSQL would cut it short, and so confuse it: 1",
     "p2": "a name so long that PostgreSQL would cut it short, and so confuse it: 2",
     "value0": "${env:HOME}",
-    "y": "the \"answer\"; ${y}",
+    "y": 'the "answer"; ${y}',
 }
-AWKWARD_VALUES = {"red": "it's \\ \"red\" -- ${x}", "oslo": "Tromsø */", "a": "a'); -- \\${a}", "low": "?"}
+AWKWARD_VALUES = {"red": 'it\'s \\ "red" -- ${x}', "oslo": "Tromsø */", "a": "a'); -- \\${a}", "low": "?"}
 EXTREMES = [1e308, -1.7976931348623157e308, 1e200, -1e155, 1e-170, -5e-324, -0.0, math.inf, -math.inf, math.nan]
 
 

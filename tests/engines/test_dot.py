@@ -8,7 +8,9 @@ from product import ROOT, kbann, name, random_case, save
 
 
 def drawn_texts(expert):
-    run = subprocess.run(["dot", "-Tsvg"], input=kbann("export", expert, "--to", "dot"), capture_output=True, check=True)
+    run = subprocess.run(
+        ["dot", "-Tsvg"], input=kbann("export", expert, "--to", "dot"), capture_output=True, check=True
+    )
     assert run.stderr == b""
     return [text.text for text in ElementTree.fromstring(run.stdout).iter("{http://www.w3.org/2000/svg}text")]
 
@@ -31,4 +33,6 @@ def test_a_mixture_shows_each_expert_s_network_or_rules(tmp_path):
     data = ROOT / "examples/data/financial-train.csv"
     kbann("train", ROOT / "theories/financial-expert-2.rules", data, "--recipe", "network", "-o", second)
     kbann("integrate", first, second, "--data", data, "--method", "tree", "-o", tmp_path / "both.kbann")
-    assert {*drawn_texts(first), *drawn_texts(second), "invest_stocks (tree)"} <= set(drawn_texts(tmp_path / "both.kbann"))
+    assert {*drawn_texts(first), *drawn_texts(second), "invest_stocks (tree)"} <= set(
+        drawn_texts(tmp_path / "both.kbann")
+    )

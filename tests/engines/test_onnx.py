@@ -122,7 +122,10 @@ def test_mixtures_and_mixtures_of_them(method, classes, tmp_path):
     table, inner, outer = mixed_rows(), tmp_path / "inner.kbann", tmp_path / "outer.kbann"
     # Each expert is right in its own part of the table, and in a third part both tend to be wrong.
     rows = zip(table["colour"].to_pylist(), predict(first, table)[0], predict(second, table)[0], strict=True)
-    labels = [{"red": one or "a", "green": other or "b"}.get(colour, classes[-1] if other == "a" else "a") for colour, one, other in rows]
+    labels = [
+        {"red": one or "a", "green": other or "b"}.get(colour, classes[-1] if other == "a" else "a")
+        for colour, one, other in rows
+    ]
     data = write_csv(tmp_path / "labelled.csv", table.append_column("y", [labels]))
     kbann("integrate", first, second, "--data", data, "--method", *method.split(), "-o", inner)
     assert_agrees(inner, table)

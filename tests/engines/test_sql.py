@@ -71,7 +71,12 @@ def test_columns_of_any_type(engine, tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "condition", "cell"),
-    [("number", "x > 0", "12 apples"), ("bool", "x", "maybe"), ("{a, b}", "x = a", "purple"), ("dna[1..4]", 'x[1] = "A"', "1234")],
+    [
+        ("number", "x > 0", "12 apples"),
+        ("bool", "x", "maybe"),
+        ("{a, b}", "x = a", "purple"),
+        ("dna[1..4]", 'x[1] = "A"', "1234"),
+    ],
 )
 def test_a_wrong_value_stops_the_query_and_is_quoted(engine, kind, condition, cell, tmp_path):
     theory = save(tmp_path, f"input x: {kind}. output y: bool. y if {condition}.")
@@ -85,7 +90,7 @@ def test_a_column_that_is_not_there_stops_the_query(engine, tmp_path):
         answers(engine, theory, pa.table({"x": ["a"]}))
 
 
-@pytest.mark.parametrize(("table", "kept"), [("step1", "P"), ("it's \"a.b\"; --", "${p} `'\"")])
+@pytest.mark.parametrize(("table", "kept"), [("step1", "P"), ('it\'s "a.b"; --', "${p} `'\"")])
 def test_kept_columns_are_the_tables_own_whatever_their_names(engine, table, kept, tmp_path):
     theory = save(tmp_path, "input x: number missing {9}. output y: {a, b} default b. p if x > 1. y = a if p.")
     engine.load(table, pa.table({"x": [2, 9], "y": ["label", "other"], kept: [5, 6], "p cell": [7, 8]}))

@@ -186,7 +186,7 @@ impl Dialect {
 
     pub(super) fn has_only(self, text: impl fmt::Display, letters: &str) -> String {
         match self {
-            Dialect::Duckdb => format!("{text} ~ '[{letters}]*'"),
+            Dialect::Duckdb => format!("regexp_full_match({text}, '[{letters}]*')"),
             Dialect::Postgres => format!("{text} !~ '[^{letters}]'"),
             Dialect::Sqlite => format!("{text} NOT GLOB '*[^{letters}]*'"),
             Dialect::Spark => format!("{text} NOT RLIKE '[^{letters}]'"),
