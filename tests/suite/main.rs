@@ -3,6 +3,7 @@
 mod analysis;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod awkward;
 mod check;
 #[path = "../../examples/clients/mod.rs"]
 mod clients;
@@ -12,16 +13,19 @@ mod diagnose;
 mod diagnostics;
 mod docs;
 mod explain;
+mod files;
 mod format;
 mod generate;
 mod init;
 mod integration;
 mod interrupt;
 mod lsp;
+mod model_files;
 mod networks;
 mod published;
 mod reference;
 mod refine;
+mod report;
 mod scratch;
 mod symbolic;
 mod syntax;
