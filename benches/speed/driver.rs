@@ -13,9 +13,10 @@ use kbann::learn::compile_with_daid;
 use kbann::model::Expert;
 use kbann::network::{Indicator, Measure, Signal};
 use kbann::schema::{Code, Schema};
-use kbann::table::{Examples, ReadOptions, Table, read_examples, read_table};
+use kbann::table::{Data, Examples, ReadOptions, Table, TableError, read_examples, read_table, stream_table};
 use kbann::theory::Theory;
 use kbann::train::{Recipe, TrainOptions, train};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -26,6 +27,7 @@ fn main() -> Outcome<()> {
     let report = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["answer", theory, data, output] => answer(theory, data, output, Expert::answers),
         ["answer-by-hand", theory, data, output] => answer(theory, data, output, advise_by_hand),
+        ["answer-arrow", expert, data, output] => answer_arrow(expert, data, output),
         ["predict", model, data, output] => predict(model, data, None, output),
         ["predict-singly", model, data, output, rows] => predict(model, data, Some(rows.parse()?), output),
         ["weights", model] => weights(model),
@@ -81,6 +83,26 @@ fn answer(theory: &str, data: &str, output: &str, answers: fn(&Expert, &Table) -
     let (seconds, answers) = fastest(|| answers(&expert, &table));
     fs::write(output, answers.iter().map(|&answer| answer as u8).collect::<Vec<_>>())?;
     Ok(json!({"seconds": seconds}))
+}
+
+/// Answers a Parquet file's columns once they are in memory as Arrow arrays, and again once they are a `Table`.
+fn answer_arrow(expert: &str, data: &str, output: &str) -> Outcome {
+    let expert =
+        if expert.ends_with(".rules") { load_theory(expert)? } else { Expert::from_bytes(&fs::read(expert)?)? };
+    let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(data)?)?.with_batch_size(usize::MAX);
+    let batch = reader.build()?.next().ok_or("the table is empty")??;
+    let (data, options) = (|| Data::arrow(batch.schema(), [batch.clone()]), &ReadOptions::default());
+    let (seconds, answers) = fastest(|| {
+        let mut answers = Vec::with_capacity(batch.num_rows());
+        let append = |more: Vec<Code>| {
+            answers.extend(more);
+            Ok::<_, TableError>(())
+        };
+        stream_table(data(), expert.schema(), options, |run| expert.answers(&run.table), append).map(|_| answers)
+    });
+    fs::write(output, answers?.iter().map(|&answer| answer as u8).collect::<Vec<_>>())?;
+    let (table, _) = read_table(data(), expert.schema(), options)?;
+    Ok(json!({"seconds": seconds, "typed_seconds": fastest(|| expert.answers(&table)).0}))
 }
 
 /// The financial advisor as one vectorised loop on all cores. Unlike the theory, it knows nothing of missing values.

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import network_cases
+import python_cases
 import report
 import rule_cases
 import scaling
@@ -25,6 +26,8 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
     "gate": network_cases.gate,
     "predict": network_cases.predict,
     "daid": network_cases.daid,
+    "python-predict": python_cases.predict,
+    "python-fit": python_cases.fit,
     "check": rule_cases.check,
     "start-up": rule_cases.start_up,
 }

@@ -1,0 +1,229 @@
+"""Theories and models: everything that answers, with the commands that work on one."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _frames, _labels, _native
+from ._frames import Frame, TableLike
+from .errors import KbannError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Figures:
+    """What a command reports. It prints as the command's text, and is indexed as the command's JSON."""
+
+    text: str
+    json: str
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return dict(json.loads(self.json))
+
+    def __getitem__(self, key: str) -> Any:
+        return self.data[key]
+
+    def __repr__(self) -> str:
+        return self.text.rstrip()
+
+
+@dataclass(frozen=True, repr=False)
+class Refinement(Figures):
+    """Better rules, and what they changed."""
+
+    theory: "Theory"
+
+
+class Expert:
+    """A `Theory` or a `Model`. It never changes.
+
+    `X` is a pandas or Polars frame, an Arrow table, a dict of columns, or a NumPy array. Columns that have names are
+    found by name, and others are taken in the order of `inputs`. Where a method needs labels, `y` holds them, or else
+    the column of `X` that is named after the output.
+    """
+
+    _inner: _native.Expert
+
+    @classmethod
+    def _of(cls, native: _native.Expert) -> Self:
+        expert = cls.__new__(cls)
+        expert._inner = native
+        return expert
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Reads a file of this kind."""
+        expert = load(path)
+        if not isinstance(expert, cls):
+            raise KbannError(f"{path} is not a {cls.__name__.lower()}\nhelp: `kbann.load` reads either kind of file")
+        return expert
+
+    def save(self, path: PathLike) -> None:
+        """Writes a `.rules` file for a theory, and a model file for a model, whole or not at all."""
+        self._inner.save(os.fspath(path))
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self._inner.name
+
+    @property
+    def inputs(self) -> list[str]:
+        return self._inner.inputs
+
+    @property
+    def output(self) -> str:
+        return self._inner.output
+
+    @property
+    def classes(self) -> list[Any]:
+        """In their declared order: bools, whole numbers if they all are, or else text."""
+        return _labels.declared(self._inner)
+
+    def predict(self, X: TableLike, *, n_jobs: int | None = None) -> Any:
+        """Each row's class, in a column of the library that `X` is from.
+
+        Where a theory has no answer the value is null, or in NumPy masked. A trained model always answers.
+        """
+        codes = self._inner.answers(self._frame(X), n_jobs)
+        return _frames.answers_like(X, codes, self.output, self.classes)
+
+    def predict_proba(self, X: TableLike, *, n_jobs: int | None = None) -> NDArray[np.float64]:
+        """A row for each row, and a column for each of `classes`. A row without an answer is all NaN."""
+        return self._inner.probabilities(self._frame(X), None, n_jobs)
+
+    def explain(self, X: TableLike, row: int = 0) -> Figures:
+        """Why one row, counting from 0, gets its answer."""
+        frame = self._frame(X)
+        if not -frame.rows <= row < frame.rows:
+            raise IndexError(f"there is no row {row}: the table has {frame.rows}")
+        return Figures(*self._inner.explain(frame, row % frame.rows))
+
+    def evaluate(self, X: TableLike, y: ArrayLike | None = None) -> Figures:
+        """The confusion matrix and the scores, as `kbann eval` gives them."""
+        return Figures(*_native.evaluate(self._inner, self._examples(X, y)))
+
+    def refine(
+        self, X: TableLike, y: ArrayLike | None = None, *, groups: ArrayLike | None = None, seed: int = 0
+    ) -> Refinement:
+        """Corrects a theory's rules from the data, or reads rules off a model."""
+        native, figures = _native.refine(self._inner, self._examples(X, y, groups), seed)
+        return Refinement(*figures, Theory._of(native))
+
+    def report(self, X: TableLike, y: ArrayLike | None = None, *, data_name: str = "the table") -> str:
+        """One self-contained HTML page that judges it, best on rows that it was not trained on."""
+        return _native.report(self._inner, self._examples(X, y), os.path.basename(self.name), data_name)
+
+    def to_onnx(self) -> bytes:
+        """The contents of an ONNX file, with the encoding of the inputs inside."""
+        return self._inner.to_onnx()
+
+    def to_dot(self) -> str:
+        """The rule graph, or the network, for Graphviz."""
+        return self._inner.to_dot()
+
+    def _frame(self, X: TableLike) -> Frame:
+        frame = _frames.read(X)
+        return frame if frame.is_named else frame.named(self.inputs)
+
+    def _examples(self, X: TableLike, y: ArrayLike | None, groups: ArrayLike | None = None) -> "_native._Examples":
+        frame = self._frame(X)
+        if y is None:
+            codes = _labels.counted(self._inner.read_labels(frame))
+        else:
+            codes = _labels.encode(self._inner, _labels.flat(y, frame.rows))
+        return frame, codes, _labels.group_keys(groups, frame.rows)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _read, (self._inner.to_bytes(), self.name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expert) and self._inner.to_bytes() == other._inner.to_bytes()
+
+    def __hash__(self) -> int:
+        return hash(self._inner.to_bytes())
+
+
+class Theory(Expert):
+    """Rules, from their text or with `Theory.load(path)`. Errors in them raise `TheoryError`."""
+
+    def __init__(self, text: str, name: str = "theory") -> None:
+        if isinstance(text, os.PathLike) or (text.endswith(".rules") and "\n" not in text):
+            raise KbannError(f"a theory is made from its text\nhelp: read a file with `Theory.load({str(text)!r})`")
+        self._inner = _native.Expert.parse(text, name)
+
+    @property
+    def text(self) -> str:
+        return self._inner.text
+
+    def check(self) -> Figures:
+        """The warnings that `kbann check` gives, such as for a rule that can never hold."""
+        return Figures(*self._inner.check())
+
+    def diagnose(self, X: TableLike, y: ArrayLike | None = None) -> Figures:
+        """Which rules the data blames, and the edit that would fix each."""
+        return Figures(*_native.diagnose(self._inner, self._examples(X, y)))
+
+    def to_sql(
+        self,
+        dialect: Literal["duckdb", "postgres", "sqlite", "spark"] | None = None,
+        *,
+        table: str | None = None,
+        keep: Sequence[str] = (),
+    ) -> str:
+        """One query, with the answer in its first column and then the columns `keep`."""
+        return self._inner.to_sql(dialect, table, [keep] if isinstance(keep, str) else list(keep))
+
+    def _repr_svg_(self) -> str:
+        return self._inner.to_svg()
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Theory {self.name!r} of {self.output!r}>"
+
+
+class Model(Expert):
+    """A network or a mixture: a classifier's `model_`, or a file read with `Model.load(path)`."""
+
+    def __init__(self) -> None:
+        raise TypeError("a model comes from a classifier's `fit`, or from `Model.load(path)`")
+
+    def show(self, top: int = 5) -> Figures:
+        """Its members and units, each unit with its `top` strongest added links."""
+        return Figures(*self._inner.show(top))
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.output!r}>"
+
+
+ExpertLike: TypeAlias = Expert | PathLike
+
+
+def load(path: PathLike) -> Theory | Model:
+    """Reads a `.rules` file or a model file."""
+    if isinstance(path, str) and "\n" in path:
+        raise KbannError("a path is wanted here, and this is text\nhelp: make a theory of it with `kbann.Theory(text)`")
+    return _read(Path(path).read_bytes(), os.fspath(path))
+
+
+def _read(contents: bytes, name: str) -> Theory | Model:
+    native = _native.Expert.read(contents, name)
+    return Theory._of(native) if native.is_theory else Model._of(native)
+
+
+def as_expert(expert: ExpertLike) -> Expert:
+    return expert if isinstance(expert, Expert) else load(expert)

@@ -1,0 +1,71 @@
+//! An expert's answers to a frame, as NumPy and Arrow arrays.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, BooleanArray, UInt16Array};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use kbann::schema::{Code, MISSING, Schema};
+use kbann::table::Table;
+use numpy::ndarray::Array2;
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3_arrow::PyArray;
+
+use crate::frame::{Frame, input_names};
+use crate::threads::Jobs;
+use crate::{errors, threads};
+
+/// `width` values for each row, one row after another.
+pub fn for_each_row<'py, T: Element + Copy + Send>(
+    py: Python<'py>,
+    frame: &Frame<'py>,
+    (schema, width): (&Schema, usize),
+    jobs: Jobs,
+    answer: impl Fn(&Table) -> Vec<T> + Send + Sync,
+) -> PyResult<Bound<'py, PyArray1<T>>> {
+    let columns = frame.columns(input_names(schema))?;
+    let (rows, array) = (columns.rows(), PyArray1::zeros(py, frame.rows * width, false));
+    let mut output = array.try_readwrite()?;
+    let output = output.as_slice_mut()?;
+    let answered = threads::briefly(py, jobs, || rows.answer(schema, (output, width), answer))?;
+    answered.map_err(|error| errors::table(error, &schema.output.name))?;
+    Ok(array)
+}
+
+/// The columns in this order, with each row summing to 1 in 64 bits, as scikit-learn checks. No answer becomes NaN.
+pub fn widened(probabilities: &Array2<f32>, order: &[usize]) -> Vec<f64> {
+    let (narrow, mut wide) = (probabilities.as_standard_layout(), vec![0.0; probabilities.len()]);
+    let rows = narrow.as_slice().unwrap_or_default().chunks_exact(order.len());
+    for (wide, row) in wide.chunks_exact_mut(order.len()).zip(rows) {
+        let total: f64 = row.iter().copied().map(f64::from).sum();
+        wide.iter_mut().zip(order).for_each(|(wide, &class)| *wide = f64::from(row[class]) / total);
+    }
+    wide
+}
+
+/// One bit for each value. Eight flags become a byte in one multiplication, which moves each to its own bit.
+pub fn bits<T: Copy>(values: &[T], holds: impl Fn(T) -> bool) -> BooleanBuffer {
+    let pack = |values: &[T]| {
+        let mut flags = [0; 64];
+        flags.iter_mut().zip(values).for_each(|(flag, &value)| *flag = u8::from(holds(value)));
+        let eights = flags.as_chunks::<8>().0;
+        let byte = |place: usize| (u64::from_le_bytes(eights[place]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        u64::from_ne_bytes(std::array::from_fn(byte))
+    };
+    let (whole, rest) = values.as_chunks::<64>();
+    let words: Vec<u64> = whole.iter().map(|values| pack(values)).chain([pack(rest)]).collect();
+    BooleanBuffer::new(words.into(), 0, values.len())
+}
+
+/// Bools, or else the codes themselves, with a null for no answer.
+#[pyfunction]
+pub fn arrow_answers(py: Python, codes: PyReadonlyArray1<Code>, is_bool: bool) -> PyResult<PyArray> {
+    let codes = codes.as_slice()?;
+    Ok(PyArray::from_array_ref(py.detach(|| -> ArrayRef {
+        let nulls = codes.contains(&MISSING).then(|| NullBuffer::new(bits(codes, |code| code != MISSING)));
+        match is_bool {
+            true => Arc::new(BooleanArray::new(bits(codes, |code| code == 1), nulls)),
+            false => Arc::new(UInt16Array::new(codes.to_vec().into(), nulls)),
+        }
+    })))
+}

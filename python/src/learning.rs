@@ -1,0 +1,170 @@
+//! Training and integration, from the parameters of the scikit-learn classifiers.
+
+use clap::ValueEnum;
+use kbann::evaluate::Scorecard;
+use kbann::integrate::{self as integration, IntegrateOptions, Request, Roster};
+use kbann::model::Expert;
+use kbann::present::{Scores, TrainingSummary};
+use kbann::schema::{Code, Schema};
+use kbann::table::{Column, Table};
+use kbann::train::{self as training, ClassWeights, TrainOptions};
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::expert::PyExpert;
+use crate::figures::{TextAndJson, text_and_json};
+use crate::frame::{LabelledFrame, Labels, input_names};
+use crate::threads::Jobs;
+use crate::{errors, threads};
+
+/// One of the words that the command line takes for this option.
+pub fn choice<T: ValueEnum>(option: &str, word: &str) -> PyResult<T> {
+    T::from_str(word, false).map_err(|_| {
+        let words =
+            T::value_variants().iter().filter_map(|own| Some(format!("'{}'", own.to_possible_value()?.get_name())));
+        errors::plain(format!("`{option}` is one of {}, and not '{word}'", words.collect::<Vec<_>>().join(", ")))
+    })
+}
+
+/// An estimator's parameters, by name.
+#[derive(FromPyObject)]
+pub struct Parameters<'py>(Bound<'py, PyAny>);
+
+impl<'py> Parameters<'py> {
+    fn get<T: FromPyObjectOwned<'py>>(&self, name: &str, wanted: &str) -> PyResult<T> {
+        let value = self.0.get_item(name)?;
+        value.extract().map_err(|_| errors::plain(format!("`{name}` must be {wanted}, and it is {value:?}")))
+    }
+
+    fn flag(&self, name: &str) -> PyResult<bool> {
+        self.get(name, "True or False")
+    }
+
+    fn choice<T: ValueEnum>(&self, name: &str) -> PyResult<T> {
+        choice(name, &self.get::<String>(name, "a string")?)
+    }
+
+    fn count(&self, name: &str, least: usize, most: usize) -> PyResult<Option<usize>> {
+        let wanted = format!("None or a whole number from {least} to {most}");
+        match self.get::<Option<usize>>(name, &wanted)? {
+            Some(count) if count < least || count > most => {
+                Err(errors::plain(format!("`{name}` must be {wanted}, and it is {count}")))
+            }
+            count => Ok(count),
+        }
+    }
+
+    fn seed(&self) -> PyResult<Option<u64>> {
+        self.get("random_state", "None, a generator, or a whole number that is not negative")
+    }
+
+    fn class_weights(&self) -> PyResult<ClassWeights> {
+        const WANTED: &str = "None, 'balanced', or a dict from labels to numbers";
+        match self.get::<Option<String>>("class_weight", WANTED) {
+            Ok(None) => Ok(ClassWeights::default()),
+            Ok(Some(word)) if word == "balanced" => Ok(ClassWeights::Balanced),
+            _ => self.get("class_weight", WANTED).map(ClassWeights::Named),
+        }
+    }
+}
+
+#[pyfunction]
+pub fn train(
+    start: &PyExpert,
+    examples: LabelledFrame,
+    options: Parameters,
+    jobs: Jobs,
+) -> PyResult<(PyExpert, TextAndJson)> {
+    const MOST: usize = u16::MAX as usize;
+    let options = TrainOptions {
+        recipe: options.choice("recipe")?,
+        daid: options.flag("daid")?,
+        class_weights: options.class_weights()?,
+        hidden: options.count("hidden", 0, MOST)?,
+        batch: options.count("batch", 1, MOST)?,
+        epochs: options.count("epochs", 1, MOST)?,
+        seed: options.seed()?.unwrap_or(TrainOptions::default().seed),
+    };
+    examples.with_examples(start.0.schema(), jobs, |examples| {
+        let trained = training::train(&start.0, examples, &options, &|_| {}).map_err(errors::training)?;
+        let summary = text_and_json(&TrainingSummary::new(&trained, options.recipe, examples));
+        Ok((PyExpert(trained.expert), summary))
+    })
+}
+
+#[derive(FromPyObject)]
+pub enum Entry<'py> {
+    Expert(Bound<'py, PyExpert>),
+    Request(String),
+    Probabilities(Vec<String>),
+}
+
+impl Entry<'_> {
+    fn request(self) -> PyResult<Request> {
+        match self {
+            Entry::Expert(expert) => Ok(Request::Given(expert.get().0.clone())),
+            Entry::Probabilities(columns) => Ok(Request::Columns(columns)),
+            Entry::Request(text) => Request::parse(&text)
+                .unwrap_or(Err("this is not an expert"))
+                .map_err(|cause| errors::plain(format!("`{text}`: {cause}"))),
+        }
+    }
+}
+
+/// Whether a string among the experts asks for a new network or a column, and so is no path.
+#[pyfunction]
+pub fn is_request(text: &str) -> bool {
+    Request::parse(text).is_some()
+}
+
+/// `declarations` describe the table if no expert does.
+#[pyfunction]
+pub fn integrate(
+    py: Python,
+    experts: Vec<(String, Entry)>,
+    declarations: Option<&PyExpert>,
+    examples: LabelledFrame,
+    options: Parameters,
+    jobs: Jobs,
+) -> PyResult<(PyExpert, TextAndJson)> {
+    let options = IntegrateOptions {
+        method: options.choice("method")?,
+        freeze: options.flag("freeze")?,
+        learn: options.flag("learn")?,
+        gate_hidden: options.count("gate_hidden", 1, 4096)?.unwrap_or_default(),
+        hierarchy: options.count("hierarchy", 2, 64)?.unwrap_or_default(),
+        seed: options.seed()?.unwrap_or(IntegrateOptions::default().seed),
+    };
+    let requests = experts.into_iter().map(|(name, entry)| Ok((name, entry.request()?)));
+    let requests: Vec<(String, Request)> = requests.collect::<PyResult<_>>()?;
+    let surveyed = declarations.map(|own| own.0.schema());
+    let wanted = requests.iter().flat_map(|(_, request)| request.columns());
+    let columns = examples.0.columns(wanted.chain(surveyed.into_iter().flat_map(input_names)))?;
+    let (rows, labels) = (columns.rows(), examples.labels());
+    let fit = || {
+        let read = |schema: &Schema| Ok(labels.attach(rows.table(schema)?));
+        let roster = Roster::gather(requests, surveyed.cloned(), read)?;
+        let examples = read(roster.schema())?;
+        let expert = &Expert::from(integration::integrate(&roster, &examples, &options, &|_| {})?);
+        Ok((PyExpert(expert.clone()), text_and_json(&Scores { expert, card: &Scorecard::new(expert, &examples) })))
+    };
+    threads::until_interrupted(py, jobs, fit)?.map_err(|error| errors::integration(error, ""))
+}
+
+/// Each row's fold, as integration deals them to an expert that it trains itself.
+#[pyfunction]
+pub fn deal_folds<'py>(
+    labels: PyReadonlyArray1<'py, Code>,
+    groups: Option<PyReadonlyArray1<u64>>,
+    seed: Option<u64>,
+) -> Bound<'py, PyArray1<u8>> {
+    let rows = labels.as_array().len();
+    let examples = Labels::new(&labels, groups.as_ref()).attach(Table::new(rows, Vec::<Column>::new()));
+    let mut dealt = vec![0; rows];
+    for (place, fold) in
+        (0..).zip(integration::learner_folds(&examples, seed.unwrap_or(IntegrateOptions::default().seed)))
+    {
+        fold.test.into_iter().for_each(|row| dealt[row] = place);
+    }
+    PyArray1::from_vec(labels.py(), dealt)
+}

@@ -1,0 +1,45 @@
+//! The native half of the Python package: it converts arguments, lets go of the GIL, and calls the library.
+//!
+//! `kbann/_native.pyi` lists what is here, and the modules beside it make the public interface of that.
+
+mod answers;
+mod columns;
+mod declarations;
+mod errors;
+mod expert;
+mod figures;
+mod frame;
+mod judging;
+mod learning;
+mod threads;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::io::{self, Write};
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        answers::arrow_answers,
+        columns::split_stream,
+        declarations::declare,
+        expert::PyExpert,
+        judging::{diagnose, evaluate, refine, report},
+        learning::{deal_folds, integrate, is_request, train},
+    };
+
+    #[pymodule_init]
+    fn add_version(module: &Bound<PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+        let code = py.detach(|| kbann::cli::run(arguments));
+        // Only a Rust `main` flushes on its way out. The command has reported any failure to write.
+        let _ = io::stdout().flush();
+        code
+    }
+}

@@ -1,0 +1,182 @@
+"""The classifiers, as scikit-learn and its users call them."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import VotingClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import kbann
+from kbann import IntegratingClassifier, KbannClassifier, RulesClassifier
+
+
+@parametrize_with_checks(
+    [
+        KbannClassifier(),
+        KbannClassifier(recipe="network"),
+        IntegratingClassifier(["mlp:0", ("tree", DecisionTreeClassifier(random_state=0))], method="tree"),
+    ]
+)
+def test_scikit_learn_s_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_training_beats_the_rules(rough, train, test):
+    assert KbannClassifier(rough).fit(*train).score(*test) > RulesClassifier(rough).fit(*train).score(*test) + 0.05
+
+
+def test_pipeline_grid_search_and_pickle(rough, train, test):
+    pipeline = make_pipeline(SimpleImputer(), KbannClassifier(rough, epochs=1, hidden=0))
+    search = GridSearchCV(pipeline, {"kbannclassifier__recipe": ["plain", "network"]}, cv=3, scoring="neg_log_loss")
+    search.fit(*train)
+    assert search.best_params_ == {"kbannclassifier__recipe": "network"}
+    twin = pickle.loads(pickle.dumps(search))
+    np.testing.assert_array_equal(twin.predict_proba(test[0]), search.predict_proba(test[0]))
+    assert twin.score(*test) > -0.3
+
+
+def test_calibration_and_cloning_a_loaded_model(scratch, trained, train, test):
+    trained.save("model.kbann")
+    going_on = clone(KbannClassifier.load("model.kbann")).set_params(recipe="network")
+    assert CalibratedClassifierCV(going_on, cv=2).fit(*train).score(*test) > 0.9
+
+
+def test_threads_and_seeds(rough, train):
+    def model(**parameters):
+        return KbannClassifier(rough, recipe="plain", epochs=2, **parameters).fit(*train).model_
+
+    assert model(n_jobs=1) == model(n_jobs=3) == model(n_jobs=-2) == model(random_state=0) != model(random_state=1)
+    assert model(random_state=np.random.RandomState(5)) == model(random_state=np.random.RandomState(5))
+
+
+def test_an_array_takes_the_names_that_fit_saw(rough, train):
+    X = train[0].iloc[:, ::-1].assign(unused=0)
+    classifier = KbannClassifier(rough, recipe="network").fit(X, train[1])
+    assert classifier.feature_names_in_.tolist() == X.columns.tolist()
+    np.testing.assert_array_equal(classifier.predict_proba(X.to_numpy()), classifier.predict_proba(train[0]))
+    assert not hasattr(classifier.fit(train[0].to_numpy(), train[1]), "feature_names_in_")
+
+
+def grades(classes):
+    """A theory in which the classes, as they are listed, go from low to high."""
+    low, middle, high = (spellings.split(" or ")[0] for spellings in classes)
+    return kbann.Theory(f"""
+        input x: number. output y: {{{", ".join(classes)}}} default {middle}.
+        y = {low} if x < 10. fixed y = {high} if x >= 20.
+    """)
+
+
+X = np.arange(30.0)[:, None]
+WORDS = np.repeat(["low", "middle", "high"], 10)
+
+
+@pytest.mark.parametrize(
+    ("classes", "y"),
+    [
+        (["low", "middle", "high"], WORDS),
+        (["low", "middle", "high"], WORDS.tolist()),
+        (["low", "middle", "high"], np.char.upper(WORDS).astype(object)),
+        (["low", "middle", "high"], pd.Series(WORDS)),
+        (["low", "middle", "high"], pd.Series(pd.Categorical(WORDS, ["middle", "unused", "low", "high"]))),
+        (["low", "middle", "high"], pl.Series(WORDS, dtype=pl.Enum(["low", "middle", "high"]))),
+        (["low", "middle", "high"], pa.chunked_array([WORDS])),
+        (["10", "-1", "2"], np.repeat([10, -1, 2], 10)),
+        (["10", "-1", "2"], np.repeat([10.0, -1.0, 2.0], 10)),
+        (["10", "-1", "2"], pd.Series(np.repeat([10, -1, 2], 10), dtype="Int8")),
+        (["10", "-1", "2"], np.repeat(["10", "-1", "2"], 10)),
+        (["low or 2", "middle or 0", "high or 1"], np.repeat([2, 0, 1], 10)),
+    ],
+)
+@pytest.mark.parametrize("kind", [KbannClassifier, RulesClassifier])
+def test_labels_come_back_as_they_were_given(kind, classes, y):
+    classifier, labels = kind(grades(classes)).fit(X, y), np.asarray(y).tolist()
+    assert repr(classifier.classes_.tolist()) == repr(sorted(set(labels)))
+    assert repr(classifier.predict(X).tolist()) == repr(labels)
+    assert classifier.classes_[classifier.predict_proba(X).argmax(axis=1)].tolist() == labels
+    assert classifier.score(X, np.asarray(y)) == 1
+
+
+@pytest.mark.parametrize("labels", [[False, True], [0, 1], ["no", "yes"], ["F", "T"], [0.0, 1.0]])
+def test_any_spelling_of_a_bool(advisor, train, labels):
+    y = np.take(labels, train[1])
+    predicted = RulesClassifier(advisor).fit(train[0], y).predict(train[0])
+    assert repr(predicted.tolist()) == repr(y.tolist())
+
+
+def test_a_class_that_no_row_has_is_still_a_class():
+    theory = grades(["low or 1", "middle or 2", "high or 3"])
+    for y, high in [(WORDS, "high"), (np.repeat([1, 2, 3], 10), 3)]:
+        classifier = KbannClassifier(theory, recipe="network").fit(X[:20], y[:20])
+        assert classifier.classes_.tolist() == sorted(set(y.tolist()))
+        assert classifier.predict([[25]]).tolist() == [high]
+
+
+def test_rows_without_a_label_are_left_out_and_counted():
+    theory = grades(["low", "middle", "high"])
+    y = pd.Series([pd.NA, "?", *WORDS[2:]], dtype="string")
+    with pytest.warns(kbann.KbannWarning, match="left out 2 of 30 rows"):
+        model = KbannClassifier(theory, recipe="network").fit(X, y).model_
+    assert model == KbannClassifier(theory, recipe="network").fit(X[2:], WORDS[2:]).model_
+
+
+def test_labels_that_scikit_learn_has_numbered_are_read_with_a_warning():
+    classifier = KbannClassifier(grades(["low", "middle", "high"]), recipe="network")
+    with pytest.warns(kbann.KbannWarning, match="0 is `high`, 1 is `low`, 2 is `middle`"):
+        chances = cross_val_predict(classifier, X, WORDS, cv=2, method="predict_proba")
+        vote = VotingClassifier([("rules", classifier), ("line", LogisticRegression())], weights=[2, 1]).fit(X, WORDS)
+    assert (chances[20:, 0] == 1).all()
+    assert vote.predict([[0], [15], [29]]).tolist() == ["low", "middle", "high"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "y", "complaint"),
+    [
+        ({}, ["hihg", *WORDS[1:]], "row 0, column `y`: `hihg` is not a declared value\nhelp: did you mean `high`"),
+        ({}, ["LOW", *WORDS[1:]], "the labels 'LOW' and 'low' are one class"),
+        ({}, WORDS[1:], "one value for each of the 30 rows"),
+        ({}, [None] * 30, "no rows with a label"),
+        ({"recipe": "best"}, WORDS, "`recipe` is one of 'auto', 'network', 'classic', 'plain'"),
+        ({"epochs": 0}, WORDS, "`epochs` must be None or a whole number from 1"),
+        ({"daid": "no"}, WORDS, "`daid` must be True or False"),
+        ({"random_state": -1}, WORDS, "`random_state` must be"),
+        ({"n_jobs": 0}, WORDS, "`n_jobs` is from 1"),
+        ({"class_weight": "even"}, WORDS, "`class_weight` must be"),
+        ({"class_weight": {"huge": 2}}, WORDS, "there is no class `huge`"),
+        ({"class_weight": {"low": -2}}, WORDS, "weight must lie between"),
+    ],
+)
+def test_a_bad_fit_is_refused_and_fits_nothing(parameters, y, complaint):
+    classifier = KbannClassifier(grades(["low", "middle", "high"]), **parameters)
+    with pytest.raises(kbann.KbannError, match=complaint):
+        classifier.fit(X, y)
+    assert not hasattr(classifier, "classes_")
+
+
+def test_rules_never_guess_where_they_have_no_answer():
+    theory, gap = grades(["low", "middle", "high"]), [[1], [np.nan]]
+    with pytest.raises(kbann.DataError, match="no answer for 1 of 2 rows, first for row 1"):
+        RulesClassifier(theory).fit(X, WORDS).predict(gap)
+    classifier = RulesClassifier(theory, fallback="middle").fit(X, WORDS)
+    assert classifier.predict(gap).tolist() == ["low", "middle"]
+    assert classifier.predict_proba(gap).tolist() == [[0, 1, 0], [0, 0, 1]]
+    with pytest.raises(kbann.KbannError, match="`fallback` must be one of"):
+        RulesClassifier(theory, fallback="none").fit(X, WORDS)
+
+
+def test_without_a_theory_the_table_declares_itself():
+    table = pd.DataFrame({"label": X[:, 0] % 2, "kind": WORDS, "note": [f"client number {row}" for row in range(30)]})
+    table.loc[0, "kind"] = "rare"
+    with pytest.warns(kbann.KbannWarning, match="`note` is left out: it looks like"):
+        scores = cross_val_score(KbannClassifier(recipe="network"), table, WORDS == "high", cv=3, error_score="raise")
+    assert scores.tolist() == [1, 1, 1]
