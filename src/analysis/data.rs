@@ -1,11 +1,10 @@
 //! A theory against a table: declarations that the table does not fit, and rules that hold on none of its rows.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io::{Read, Seek};
 
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::symbolic::Evaluator;
-use crate::table::{self, Audit, Batch, Mismatch, Problem, ReadOptions, Role, TableError};
+use crate::table::{self, Audit, Batch, Mismatch, Problem, ReadOptions, Role, Storage, TableError};
 use crate::theory::{Condition, ConditionId, Node, Rule, Theory, print};
 
 const MOST_NAMED: usize = 20;
@@ -16,15 +15,13 @@ const MOST_NAMED: usize = 20;
 pub fn lint_with_data(
     theory: &Theory,
     name: &str,
-    mut input: impl Read + Seek + Send,
+    input: &Storage,
     options: &ReadOptions,
 ) -> Result<Vec<Diagnostic>, TableError> {
-    input.rewind()?;
-    let audit = table::audit(&mut input, theory.schema(), options)?;
+    let audit = table::audit(input, theory.schema(), options)?;
     let mut found = super::lint(theory);
     let is_of_label = |mismatch: &Mismatch| mismatch.field.is_some_and(|it| std::ptr::eq(it, &theory.schema().output));
     if audit.mismatches.iter().all(is_of_label) {
-        input.rewind()?;
         let firing = Firing { theory, held: held(theory, input, options)?, name, rows: audit.rows };
         found.extend(firing.warnings(&found));
     }
@@ -83,7 +80,7 @@ fn antecedents<'t>(theory: &'t Theory, rule: &'t Rule) -> &'t [ConditionId] {
 }
 
 /// The rules' bodies and antecedents that hold on some row.
-fn held(theory: &Theory, input: impl Read + Send, options: &ReadOptions) -> Result<HashSet<ConditionId>, TableError> {
+fn held(theory: &Theory, input: &Storage, options: &ReadOptions) -> Result<HashSet<ConditionId>, TableError> {
     let asked = theory.rules().flat_map(|(_, rule)| antecedents(theory, rule).iter().chain([&rule.body]));
     let asked = Vec::from_iter(asked.copied().collect::<BTreeSet<_>>());
     let evaluator = Evaluator::new(theory, &asked, &[]);

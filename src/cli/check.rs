@@ -1,7 +1,5 @@
 //! `kbann check`
 
-use std::fs::File;
-use std::io::{Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -12,6 +10,7 @@ use super::{Failure, Outcome, terminal};
 use crate::analysis;
 use crate::diagnostic::{self, Code, Diagnostic, Severity, Source};
 use crate::present::count;
+use crate::table::Storage;
 use crate::theory::{self, Checked};
 
 /// Report the errors and warnings in theories
@@ -38,18 +37,6 @@ pub struct Check {
     reading: DataFlags,
 }
 
-trait Rereadable: Read + Seek + Send {}
-
-impl<T: Read + Seek + Send> Rereadable for T {}
-
-/// A table that can be read more than once. One that comes down a pipe is kept in memory.
-fn rereadable(path: &Path) -> Outcome<Box<dyn Rereadable>> {
-    if path.is_file() && path != Path::new("-") {
-        return Ok(Box::new(File::open(path).map_err(|error| Failure::in_file(path, error))?));
-    }
-    Ok(Box::new(Cursor::new(files::read_whole(path)?)))
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
     Text,
@@ -66,11 +53,11 @@ impl Check {
         if let Some(explanation) = self.explain {
             return terminal::print(format_args!("{explanation}\n"));
         }
-        let mut table = self.data.as_deref().map(rereadable).transpose()?;
+        let table = self.data.as_deref().map(data::storage).transpose()?;
         let mut checked = Vec::new();
         let mut has_failed = false;
         for path in &self.theories {
-            match self.check(path, table.as_mut()) {
+            match self.check(path, table.as_ref()) {
                 Ok(found) => checked.push(found),
                 Err(failure) => has_failed |= failure.report() != 0,
             }
@@ -89,7 +76,7 @@ impl Check {
         if has_failed { Err(Failure::Reported) } else { printed }
     }
 
-    fn check(&self, path: &Path, table: Option<&mut Box<dyn Rereadable>>) -> Outcome<(Source, Vec<Diagnostic>)> {
+    fn check(&self, path: &Path, table: Option<&Storage>) -> Outcome<(Source, Vec<Diagnostic>)> {
         let mut source = files::read_source(path)?;
         if self.fix {
             source = self.fix(path, source)?;

@@ -1,7 +1,8 @@
 //! The flags that say how to read a table, and the reading of one.
 
-use std::io::Read;
-use std::path::Path;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
@@ -9,7 +10,7 @@ use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
 use crate::present::count;
 use crate::schema::Schema;
-use crate::table::{self, Decimal, Examples, ReadOptions, Skipped, TableError};
+use crate::table::{self, Data, Decimal, Examples, ReadOptions, Skipped, Storage, TableError};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading the data")]
@@ -23,6 +24,9 @@ pub struct DataFlags {
     /// Keep rows that share this column's value, such as one patient's, in one fold
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    /// The sheet of an xlsx workbook [default: the one with the columns]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// What separates cells [default: found from the header]
     #[arg(long, value_name = "CHARACTER", value_parser = separator)]
     separator: Option<u8>,
@@ -54,6 +58,7 @@ impl DataFlags {
             label: self.label.clone(),
             keep: Vec::new(),
             group: self.group.clone(),
+            sheet: self.sheet.clone(),
             separator: self.separator,
             decimal: self.decimal.map(|mark| match mark {
                 DecimalMark::Point => Decimal::Point,
@@ -64,10 +69,10 @@ impl DataFlags {
 
     /// The labelled rows, of which there is at least one.
     pub fn read_examples(&self, path: &Path, schema: &Schema) -> Outcome<Examples> {
-        self.read_examples_from(files::open(path)?, path, schema)
+        self.read_examples_from(open(path)?, path, schema)
     }
 
-    pub fn read_examples_from(&self, input: impl Read + Send, path: &Path, schema: &Schema) -> Outcome<Examples> {
+    pub fn read_examples_from(&self, input: Data, path: &Path, schema: &Schema) -> Outcome<Examples> {
         let read = table::read_examples(input, schema, &self.options());
         let (examples, skipped) = read.map_err(|error| table_failure(path, &error))?;
         note_skipped(path, skipped);
@@ -81,6 +86,51 @@ impl DataFlags {
         }
         Ok(examples)
     }
+}
+
+/// A table to read once: a file, a folder of Parquet files, or what comes down a pipe.
+pub fn open(path: &Path) -> Outcome<Data<'static>> {
+    Ok(if is_on_disk(path) { (&storage(path)?).into() } else { files::open(path)?.into() })
+}
+
+/// A table that can be read more than once. One that comes down a pipe is kept in memory.
+pub fn storage(path: &Path) -> Outcome<Storage> {
+    let opener = |path: PathBuf| move || File::open(&path);
+    if !is_on_disk(path) {
+        return Ok(Storage::bytes(files::read_whole(path)?));
+    } else if path.is_file() {
+        return Ok(Storage::file(opener(path.to_owned())));
+    }
+    let mut names = Vec::new();
+    list(path, "", &mut names).map_err(|error| Failure::in_file(path, error))?;
+    Ok(Storage::folder(names.into_iter().map(|(name, path)| (name, opener(path)))))
+}
+
+fn is_on_disk(path: &Path) -> bool {
+    path != Path::new("-") && (path.is_file() || path.is_dir())
+}
+
+/// The files in and below a folder, without the hidden ones and marks such as `_SUCCESS` that writers leave there.
+fn list(folder: &Path, prefix: &str, found: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
+    let named = |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
+    let mut entries = fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|(name, _)| !name.starts_with(['.', '_']) || name.contains('='));
+    entries.sort_by_cached_key(|(name, _)| (with_long_numbers(name), name.clone()));
+    for (name, path) in entries {
+        if path.is_dir() {
+            list(&path, &format!("{prefix}{name}/"), found)?;
+        } else {
+            found.push((format!("{prefix}{name}"), path));
+        }
+    }
+    Ok(())
+}
+
+/// So that `part-2` comes before `part-10`.
+fn with_long_numbers(name: &str) -> Vec<u8> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let zeros = |run: &[u8]| if run[0].is_ascii_digit() { 20usize.saturating_sub(run.len()) } else { 0 };
+    runs.flat_map(|run| std::iter::repeat_n(&b'0', zeros(run)).chain(run)).copied().collect()
 }
 
 pub fn require_labels(path: &Path, labelled_rows: usize) -> Outcome {

@@ -36,7 +36,7 @@ impl Eval {
             Ok::<_, TableError>(())
         };
         let skipped =
-            table::stream_examples(files::open(&self.data)?, expert.schema(), &self.reading.options(), score, add)
+            table::stream_examples(data::open(&self.data)?, expert.schema(), &self.reading.options(), score, add)
                 .map_err(|error| data::table_failure(&self.data, &error))?;
         data::note_skipped(&self.data, skipped);
         data::require_labels(&self.data, card.confusion.rows())?;

@@ -60,7 +60,7 @@ impl Explain {
                 Ok(())
             }
         };
-        match table::stream_table(files::open(&self.data)?, schema, &self.reading.options(), |it| it.table, look) {
+        match table::stream_table(data::open(&self.data)?, schema, &self.reading.options(), |it| it.table, look) {
             Err(Stop::Found(batch, row)) => Ok((batch, row)),
             Err(Stop::Failed(error)) => Err(data::table_failure(&self.data, &error)),
             Ok(_) => {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::data::{self, DataFlags};
-use super::files::{self, Destination};
+use super::files::Destination;
 use super::{Failure, Outcome};
 use crate::table;
 
@@ -27,7 +27,7 @@ pub struct Init {
 impl Init {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, &[&self.data])?;
-        let survey = table::survey(files::open(&self.data)?, &self.reading.options());
+        let survey = table::survey(data::open(&self.data)?, &self.reading.options());
         let survey = survey.map_err(|error| data::table_failure(&self.data, &error))?;
         let draft = survey.draft().ok_or_else(|| Failure::new("name the label column with `--label`"))?;
         if !self.force && !destination.is_standard_output() && self.would_lose_text(&draft) {

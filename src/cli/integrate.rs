@@ -13,7 +13,7 @@ use crate::integrate::{self, IntegrateError, IntegrateOptions, Method, Request, 
 use crate::model::Expert;
 use crate::present::Scores;
 use crate::schema::Schema;
-use crate::table::{self, ReadOptions};
+use crate::table::{self, ReadOptions, Storage};
 
 /// Combine experts into one model, without changing any of them
 #[derive(clap::Args)]
@@ -88,10 +88,10 @@ impl Integrate {
         let destination = Destination::of_model(&self.output, &inputs)?;
         let requests = self.experts.iter().map(Source::request).collect::<Outcome<_>>()?;
         // A column's type is found by reading it, so the table is read more than once.
-        let text = files::read_whole(&self.data)?;
-        let roster = self.roster(requests, &text)?;
-        let examples = self.reading.read_examples_from(&text[..], &self.data, roster.schema())?;
-        drop(text);
+        let table = data::storage(&self.data)?;
+        let roster = self.roster(requests, &table)?;
+        let examples = self.reading.read_examples_from((&table).into(), &self.data, roster.schema())?;
+        drop(table);
 
         let options = IntegrateOptions {
             method: self.method,
@@ -108,17 +108,17 @@ impl Integrate {
         self.format.print_beside(&destination, &Scores { expert: &expert, card: &Scorecard::new(&expert, &examples) })
     }
 
-    fn roster(&self, requests: Vec<(String, Request)>, text: &[u8]) -> Outcome<Roster> {
+    fn roster(&self, requests: Vec<(String, Request)>, storage: &Storage) -> Outcome<Roster> {
         let reading = self.reading.options();
         let is_declared = self.experts.iter().any(|source| source.path().is_some());
-        let surveyed = (!is_declared).then(|| self.survey(text, &reading)).transpose()?;
-        let read = |schema: &_| table::read_examples(text, schema, &reading).map(|(examples, _)| examples);
+        let surveyed = (!is_declared).then(|| self.survey(storage, &reading)).transpose()?;
+        let read = |schema: &_| table::read_examples(storage, schema, &reading).map(|(examples, _)| examples);
         Roster::gather(requests, surveyed, read).map_err(|error| self.failure(error))
     }
 
     /// With no theory among the experts, the table declares itself, as it does for `init`.
-    fn survey(&self, text: &[u8], reading: &ReadOptions) -> Outcome<Schema> {
-        let survey = table::survey(text, reading).map_err(|error| data::table_failure(&self.data, &error))?;
+    fn survey(&self, storage: &Storage, reading: &ReadOptions) -> Outcome<Schema> {
+        let survey = table::survey(storage, reading).map_err(|error| data::table_failure(&self.data, &error))?;
         let unlabelled =
             || Failure::WrongCall("no expert declares the output, so name its column with `--label`".into());
         survey.schema().ok_or_else(unlabelled)

@@ -1,6 +1,10 @@
-//! `kbann predict`: an answer for each row, as CSV.
+//! `kbann predict`: an answer for each row, as CSV or Parquet.
 
+use std::fs;
 use std::path::PathBuf;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::data::{self, DataFlags};
 use super::files::{self, Destination};
@@ -16,7 +20,7 @@ pub struct Predict {
     expert: PathBuf,
     /// A table with the inputs
     data: PathBuf,
-    /// The CSV file to write
+    /// The file to write: CSV, or what a name that ends in `.parquet` or `.gz` asks for
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// Add each class's probability
@@ -60,11 +64,12 @@ impl ThresholdFlag {
 impl Predict {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, &[&self.expert, &self.data])?;
+        let writing = self.writing()?;
         let expert = files::read_expert(&self.expert)?;
         if self.predicates && matches!(expert, Expert::Mixture(_)) && expert.theory().rules().len() == 0 {
             terminal::note("`--predicates` adds nothing for an integrated model; ask one of its theories");
         }
-        let input = files::open(&self.data)?;
+        let input = data::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
         let threshold = self.threshold.of(&expert)?;
         let extras = Extras {
@@ -75,7 +80,17 @@ impl Predict {
             threshold,
         };
         let predicted = destination.fill(|output| {
-            present::write_predictions(&expert, input, &options, &extras, output).map_err(|error| match error {
+            let written = match writing {
+                Writing::Csv => present::write_predictions(&expert, input, &options, &extras, output),
+                Writing::Gzip => {
+                    let mut packed = GzEncoder::new(output, Compression::new(GZIP_LEVEL));
+                    present::write_predictions(&expert, input, &options, &extras, &mut packed)
+                        .and_then(|predicted| Ok(packed.finish()?.flush().map(|()| predicted)?))
+                }
+                #[cfg(feature = "parquet")]
+                Writing::Parquet => present::write_parquet_predictions(&expert, input, &options, &extras, output),
+            };
+            written.map_err(|error| match error {
                 PredictError::Read(error) => data::table_failure(&self.data, &error),
                 PredictError::Write(error) => destination.failure(&error),
             })
@@ -84,4 +99,38 @@ impl Predict {
         data::note_unanswered(predicted.without_answer);
         Ok(())
     }
+
+    fn writing(&self) -> Outcome<Writing> {
+        let refusal = |cause: &str, cure: &str| Err(Failure::in_file(&self.output, cause).with_help(Some(cure)));
+        let within = |folder| {
+            std::path::absolute(&self.output).ok()?.parent()?.canonicalize().ok().map(|it| it.starts_with(folder))
+        };
+        if self.output != *"-" && self.data.is_dir() && fs::canonicalize(&self.data).ok().and_then(within) == Some(true)
+        {
+            return refusal("this would become a part of the table that is read", "write it outside that folder");
+        }
+        match self.output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("gz") => Ok(Writing::Gzip),
+            #[cfg(feature = "parquet")]
+            Some("parquet" | "pq") => Ok(Writing::Parquet),
+            #[cfg(not(feature = "parquet"))]
+            Some("parquet" | "pq") => {
+                refusal("this kbann was built without its `parquet` feature", "write CSV, or install with that feature")
+            }
+            Some("xlsx" | "xls") => {
+                refusal("kbann does not write workbooks", "end the name in `.csv`, which a spreadsheet opens")
+            }
+            _ => Ok(Writing::Csv),
+        }
+    }
 }
+
+enum Writing {
+    Csv,
+    Gzip,
+    #[cfg(feature = "parquet")]
+    Parquet,
+}
+
+/// One thread packs all the output, and at higher levels it cannot keep up with the answers.
+const GZIP_LEVEL: u32 = 2;

@@ -1,4 +1,4 @@
-//! Results as people and programs read them: text for a terminal, JSON, and CSV of predictions.
+//! Results as people and programs read them: text for a terminal, JSON, and tables of predictions.
 
 mod findings;
 mod grid;
@@ -14,6 +14,8 @@ pub use findings::Findings;
 pub(crate) use grid::grouped;
 pub use grid::{Grid, count, percent};
 pub use network::{Outline, Shape};
+#[cfg(feature = "parquet")]
+pub use predictions::write_parquet_predictions;
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
 pub use refinement::{ExtractionSummary, RefinementSummary};
 pub use scores::Scores;

@@ -43,7 +43,7 @@ pub fn audit<'a, 'd>(
     let inputs = schema.inputs.iter().map(|field| (field, field.name.as_str(), Role::Input));
     let declared: Vec<_> = inputs.chain([(&schema.output, options.label_name(schema), Role::Label)]).collect();
     let wanted: Vec<&str> = declared.iter().map(|&(_, name, _)| name).collect();
-    let (header, reader) = input.into().open(&wanted, options)?;
+    let (header, reader) = input.into().open(&wanted, Some(schema), options)?;
     let unclaimed = header.unclaimed(&wanted);
 
     let (mut converters, mut mismatches) = (Vec::new(), Vec::new());
@@ -86,7 +86,7 @@ pub fn audit<'a, 'd>(
         mismatches.extend(first.map(|error| Mismatch { field: Some(converter.field), error, bad_cells }));
     }
     match ending {
-        Err(error) if matches!(*error.problem, Problem::Io(_)) => return Err(error),
+        Err(error) if matches!(*error.problem, Problem::Io(_) | Problem::Damaged { .. }) => return Err(error),
         ending => mismatches.extend(ending.err().map(of_the_file)),
     }
     Ok(Audit { rows, mismatches, undeclared: unclaimed.into_iter().map(str::to_owned).collect() })

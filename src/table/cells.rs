@@ -15,6 +15,8 @@ use crate::schema::Code;
 pub enum Stored {
     /// As somebody wrote them.
     Text,
+    /// In a worksheet, whose numbers we write and so can learn nothing from.
+    Sheet,
     Bools,
     /// Numbers, dates and the like, whose text is of our own making.
     Typed,
@@ -51,7 +53,10 @@ pub trait Cells {
 
     /// How the column's content writes numbers, in a file whose text has this notation.
     fn notation(&self, column: usize, of_text: Notation) -> Notation {
-        if self.stored(column) == Stored::Text { of_text } else { Notation::Known(Decimal::Point) }
+        match self.stored(column) {
+            Stored::Text | Stored::Sheet => of_text,
+            Stored::Bools | Stored::Typed => Notation::Known(Decimal::Point),
+        }
     }
 }
 

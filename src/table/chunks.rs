@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::error::{Place, Problem, TableError};
+use super::origin::REWRITTEN;
 use super::split::Dialect;
 
 /// Small enough that a chunk, its cells and its columns stay in a core's cache.
@@ -36,7 +37,7 @@ impl<R: Read> Chunks<R> {
         let mut chunks = Chunks { input, ahead: Vec::new(), line: 1, input_ended: false };
         while !chunks.input_ended
             && chunks.ahead.len() < MAX_ROW_BYTES
-            && memchr::memchr2_iter(b'\n', b'\r', &chunks.ahead).nth(16).is_none()
+            && memchr::memchr3_iter(b'\n', b'\r', REWRITTEN.line_end, &chunks.ahead).nth(16).is_none()
         {
             let wanted = chunks.ahead.len().max(CHUNK_BYTES);
             chunks.input_ended = chunks.input.by_ref().take(wanted as u64).read_to_end(&mut chunks.ahead)? < wanted;

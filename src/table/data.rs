@@ -1,26 +1,39 @@
 //! A table in any format, and the opening of it: a header to bind names to, and a reader of the cells below it.
 
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 
 use super::cells::Cells;
-use super::error::TableError;
+use super::error::{Problem, TableError};
+use super::formats::{Format, Gunzip, START_BYTES, fasta};
 use super::header::Header;
 use super::number::Notation;
 use super::options::ReadOptions;
-use super::rows::RowReader;
+use super::origin::Origin;
+use super::rows::{RowReader, Stream};
+use super::storage::Storage;
+use crate::schema::{Kind, Schema};
 
-/// A table that has yet to be read. Anything that implements [`Read`] converts into one.
-pub struct Data<'a>(Origin<'a>);
+/// A table that has yet to be read. A [`Storage`] converts into one, and so does anything that implements [`Read`].
+///
+/// Its first bytes tell whether it is delimited text, FASTA, either of those in gzip, Parquet or an xlsx workbook.
+pub struct Data<'a>(Source<'a>);
 
-enum Origin<'a> {
-    Stream(Box<dyn Read + Send + 'a>),
+enum Source<'a> {
+    Stream(Stream<'a>),
+    Storage(Storage),
     #[cfg(feature = "arrow")]
     Arrow(arrow_schema::SchemaRef, Vec<arrow_array::RecordBatch>),
 }
 
 impl<'a, R: Read + Send + 'a> From<R> for Data<'a> {
     fn from(stream: R) -> Data<'a> {
-        Data(Origin::Stream(Box::new(stream)))
+        Data(Source::Stream(Box::new(stream)))
+    }
+}
+
+impl From<&Storage> for Data<'_> {
+    fn from(storage: &Storage) -> Self {
+        Data(Source::Storage(storage.clone()))
     }
 }
 
@@ -49,23 +62,86 @@ impl<'a> Data<'a> {
         fields: arrow_schema::SchemaRef,
         batches: impl IntoIterator<Item = arrow_array::RecordBatch>,
     ) -> Data<'a> {
-        Data(Origin::Arrow(fields, batches.into_iter().collect()))
+        Data(Source::Arrow(fields, batches.into_iter().collect()))
     }
 
-    /// `wanted` are the names by which the header is known.
-    pub(super) fn open(self, wanted: &[&str], options: &ReadOptions) -> Result<(Header, Reader<'a>), TableError> {
-        match self.0 {
-            Origin::Stream(stream) => {
-                let (header, reader) = RowReader::open(stream, wanted, options)?;
-                Ok((header, Reader::Text(Box::new(reader))))
-            }
+    /// `wanted` are the names by which the header is known, and `schema` is what they come from.
+    pub(super) fn open(self, wanted: &[&str], schema: Option<&Schema>, options: &ReadOptions) -> Opened<'a> {
+        let (mut stream, storage): (Stream, _) = match self.0 {
+            Source::Stream(stream) => (stream, None),
+            Source::Storage(storage) => match &*storage.parts {
+                [only] if only.name.is_none() => (only.open()?, Some(storage)),
+                _ => return open_parquet(&storage, options),
+            },
             #[cfg(feature = "arrow")]
-            Origin::Arrow(fields, batches) => {
+            Source::Arrow(fields, batches) => {
                 let (header, reader) = super::arrow::BatchReader::in_memory(fields, batches, options)?;
-                Ok((header, Reader::Arrow(reader)))
+                return Ok((header, Reader::Arrow(reader)));
+            }
+        };
+        let mut start = read_start(&mut stream)?;
+        if Format::of(&start) == Format::Gzip {
+            stream = Box::new(Gunzip::new(Cursor::new(start).chain(stream)));
+            start = read_start(&mut stream)?;
+            if !matches!(Format::of(&start), Format::Delimited | Format::Fasta) {
+                return Err(Problem::OtherFormat("a gzip file that holds something other than text").into());
             }
         }
+        let (format, mut stream) = (Format::of(&start), Cursor::new(start.clone()).chain(stream));
+        // These formats are read from their ends, so one that comes down a pipe is held in memory.
+        let whole = |stream: &mut dyn Read| {
+            let mut bytes = Vec::new();
+            storage.map_or_else(|| stream.read_to_end(&mut bytes).map(|_| Storage::bytes(bytes)), Ok)
+        };
+        let (text, origin): (Stream, _) = match format {
+            Format::Xlsx => open_sheet(&whole(&mut stream)?, wanted, options)?,
+            Format::Compound => return Err(Problem::OtherFormat("an xls workbook, or one with a password").into()),
+            _ if options.sheet.is_some() => return Err(Problem::NoSheets.into()),
+            Format::Parquet => return open_parquet(&whole(&mut stream)?, options),
+            Format::Fasta => (Box::new(fasta::Records::new(stream, &start, sequence_name(schema))), Origin::Fasta),
+            Format::Delimited | Format::Gzip => (Box::new(stream), Origin::Delimited),
+        };
+        let (header, reader) = RowReader::open(text, origin, wanted, options)?;
+        Ok((header, Reader::Text(Box::new(reader))))
     }
+}
+
+type Opened<'a> = Result<(Header, Reader<'a>), TableError>;
+
+fn read_start(stream: &mut Stream) -> io::Result<Vec<u8>> {
+    let mut start = Vec::with_capacity(START_BYTES);
+    stream.take(START_BYTES as u64).read_to_end(&mut start).map(|_| start)
+}
+
+/// A FASTA file does not name its sequences, so they answer to the first input that is DNA.
+fn sequence_name(schema: Option<&Schema>) -> &str {
+    let mut inputs = schema.iter().flat_map(|schema| &schema.inputs);
+    inputs.find(|field| matches!(field.kind, Kind::Dna(_))).map_or("sequence", |field| &field.name)
+}
+
+#[cfg(feature = "parquet")]
+fn open_parquet<'a>(storage: &Storage, options: &ReadOptions) -> Opened<'a> {
+    super::formats::parquet::open(storage, options).map(|(header, reader)| (header, Reader::Arrow(reader)))
+}
+
+#[cfg(not(feature = "parquet"))]
+fn open_parquet<'a>(_: &Storage, _: &ReadOptions) -> Opened<'a> {
+    Err(Problem::LeftOut { feature: "parquet" }.into())
+}
+
+#[cfg(feature = "xlsx")]
+fn open_sheet<'a>(
+    storage: &Storage,
+    wanted: &[&str],
+    options: &ReadOptions,
+) -> Result<(Stream<'a>, Origin), TableError> {
+    let (text, origin) = super::formats::xlsx::sheet(storage.parts[0].open()?, wanted, options)?;
+    Ok((Box::new(Cursor::new(text)), origin))
+}
+
+#[cfg(not(feature = "xlsx"))]
+fn open_sheet<'a>(_: &Storage, _: &[&str], _: &ReadOptions) -> Result<(Stream<'a>, Origin), TableError> {
+    Err(Problem::LeftOut { feature: "xlsx" }.into())
 }
 
 /// A table whose header has been found.
@@ -108,7 +184,7 @@ impl Reader<'_> {
     /// What stands between cells, in a file where somebody chose it.
     pub fn separator(&self) -> Option<u8> {
         match self {
-            Reader::Text(reader) => Some(reader.separator()),
+            Reader::Text(reader) => reader.separator(),
             #[cfg(feature = "arrow")]
             Reader::Arrow(_) => None,
         }
@@ -122,7 +198,7 @@ impl Reader<'_> {
             Reader::Arrow(reader) => numbers.iter().copied().filter(|&column| reader.is_text(column)).collect(),
         };
         if written.is_empty() {
-            return Ok(Notation::LikelyPoint);
+            return Ok(options.decimal.map_or(Notation::LikelyPoint, Notation::Known));
         }
         Ok(Notation::settle(options.decimal, &*self.sample(&written)?, &written, self.separator()))
     }

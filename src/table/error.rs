@@ -44,9 +44,26 @@ pub enum Problem {
     NotText,
     #[error("the file is empty")]
     NoHeader,
-    /// `maybe_no_header` is true when no line has any of the wanted names.
+    #[error("this is {0}")]
+    OtherFormat(&'static str),
+    #[error("this kbann was built without its `{feature}` feature, which this file needs")]
+    LeftOut { feature: &'static str },
+    #[error("this is not a sound {format} file ({cause})")]
+    Damaged { format: &'static str, cause: String },
+    #[error("{0}, which is the limit")]
+    TooLarge(String),
+    #[error("the table does not fit in memory")]
+    OutOfMemory,
+    #[error("there are no Parquet files in this folder")]
+    NoParts,
+    #[error("this is not a workbook, so it has no sheets")]
+    NoSheets,
+    #[error("there is no sheet {}", Shown(.name))]
+    AbsentSheet { name: String, sheets: Names },
+    #[error("the table could be any of the sheets {0}")]
+    AmbiguousSheet(Names),
     #[error("there is no {}column {}", if *.role == Role::Label { "label " } else { "" }, Shown(.name))]
-    AbsentColumn { name: String, role: Role, nearest: Option<String>, columns: Names, maybe_no_header: bool },
+    AbsentColumn { name: String, role: Role, nearest: Option<String>, columns: Names, suspicion: Option<Suspicion> },
     #[error("{} could be column {} or column {}", Shown(.name), Shown(&.candidates[0]), Shown(&.candidates[1]))]
     AmbiguousColumn { name: String, candidates: [String; 2] },
     #[error("columns {} and {} are both named {}", .places[0], .places[1], Shown(.name))]
@@ -71,6 +88,17 @@ pub enum Problem {
     RowTooLong,
     #[error("{} {problem}", Shown(.value))]
     Cell { column: String, value: String, problem: CellProblem },
+}
+
+/// Why a column may be absent, other than for a misspelt name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suspicion {
+    /// No line has any of the wanted names.
+    NoHeader,
+    /// The same, in one of several sheets.
+    OtherSheet,
+    /// The format has few columns.
+    Fasta,
 }
 
 /// Why a column was looked for.
@@ -105,6 +133,12 @@ pub enum CellProblem {
 }
 
 impl Problem {
+    /// The cause is in a library's words, which may quote the file.
+    pub(super) fn damaged(format: &'static str, cause: impl fmt::Display) -> Problem {
+        let cause = cause.to_string().replace("Parquet argument error: ", "").replace("Parquet error: ", "");
+        Problem::Damaged { format, cause: cause.chars().filter(|it| !it.is_control()).take(200).collect() }
+    }
+
     pub(super) fn at(self, place: Place) -> TableError {
         TableError { place: Some(place), ..self.into() }
     }
@@ -118,14 +152,14 @@ impl From<Problem> for TableError {
 
 impl From<io::Error> for TableError {
     fn from(error: io::Error) -> TableError {
-        Problem::Io(error).into()
+        error.downcast::<Problem>().unwrap_or_else(Problem::Io).into()
     }
 }
 
 impl fmt::Display for TableError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(part) = &self.part {
-            write!(f, "{}: ", part.escape_debug())?;
+            write!(f, "{}: ", part.replace(char::is_control, " "))?;
         }
         match (self.place, &*self.problem) {
             (Some(place), Problem::Cell { column, .. }) => write!(f, "{place}, column {}: ", Shown(column))?,
@@ -143,15 +177,36 @@ impl TableError {
     pub fn help(&self) -> Option<String> {
         Some(match &*self.problem {
             Problem::Io(_) => return None,
-            Problem::NotText => "save or unpack the table as CSV, in UTF-8".into(),
+            Problem::NotText | Problem::OtherFormat(_) => {
+                "unpack the table, or save it as CSV in UTF-8, as Parquet, or as xlsx without a password".into()
+            }
+            Problem::LeftOut { feature } => format!("save the table as CSV, or install with `--features {feature}`"),
+            Problem::Damaged { .. } => "it may have been cut short or altered: copy it again, or write it anew".into(),
+            Problem::TooLarge(_) => "if the table is really so large, save it as CSV".into(),
+            Problem::OutOfMemory => {
+                "use some of its rows, or fewer inputs; `predict` and `eval` take any number of rows".into()
+            }
+            Problem::NoParts => "give a file, or a folder of Parquet files".into(),
+            Problem::NoSheets => "leave out `--sheet`".into(),
+            Problem::AbsentSheet { sheets, .. } => format!("the sheets are {sheets}"),
+            Problem::AmbiguousSheet(_) => "name one with `--sheet`".into(),
             Problem::NoHeader => "a table starts with a line that names its columns".into(),
-            Problem::AbsentColumn { role, nearest, columns, maybe_no_header, .. } => {
+            Problem::AbsentColumn { role, nearest, columns, suspicion, .. } => {
                 let columns = match nearest {
                     Some(nearest) => format!("did you mean {}? If so,", Shown(nearest)),
                     None => format!("the columns are {columns};"),
                 };
                 let cure = match role {
-                    _ if *maybe_no_header && nearest.is_none() => {
+                    Role::Label if nearest.is_none() && *suspicion == Some(Suspicion::Fasta) => {
+                        "write the label in each title, as in `>seq1 class=yes`, or name its column with `--label`"
+                    }
+                    _ if nearest.is_none() && *suspicion == Some(Suspicion::Fasta) => {
+                        "a FASTA file holds one sequence, and each `key=value` in its first titles is a column"
+                    }
+                    _ if nearest.is_none() && *suspicion == Some(Suspicion::OtherSheet) => {
+                        "name another sheet with `--sheet`, or the columns of one without a header with `--columns a,b,c`"
+                    }
+                    _ if nearest.is_none() && *suspicion == Some(Suspicion::NoHeader) => {
                         "if the file has no header, name its columns with `--columns a,b,c`; \
                          if its separator is unusual, give it with `--separator`"
                     }
@@ -171,7 +226,7 @@ impl TableError {
             }
             Problem::ColumnType { .. } => "unnest it into columns of numbers, text or bools".into(),
             Problem::ColumnCount { .. } => "name every column, or none: this table has names of its own".into(),
-            Problem::OtherColumns => "write every part with the same names and types, in the same order".into(),
+            Problem::OtherColumns => "write every part with the same columns".into(),
             Problem::UnusableLabel { .. } => {
                 "give `--label` a column that holds each row's class, such as yes or no".into()
             }
@@ -194,6 +249,13 @@ impl TableError {
 impl CellProblem {
     fn help(&self, value: &str) -> String {
         match self {
+            _ if value.starts_with('#') && (value.ends_with(['!', '?']) || value == "#N/A") => {
+                "this is a formula's error: mend the formula, or let it give an empty cell with `IFERROR(..., \"\")`"
+                    .into()
+            }
+            _ if value.starts_with('=') && value.len() > 1 => {
+                "this formula has no saved result: open the file in a spreadsheet and save it".into()
+            }
             CellProblem::NotANumber => {
                 "correct the cell, or leave it empty if it is missing; a column of words is declared as `{a, b, c}`"
                     .into()

@@ -3,15 +3,16 @@
 use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::error::{Names, Place, Problem, Role, TableError};
+use super::error::{Names, Place, Problem, Role, Suspicion, TableError};
 use super::options::ReadOptions;
+use super::origin::{Origin, REWRITTEN};
 use super::split::{Dialect, Grid, content};
 use super::text::{fold_name, nearest};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
 /// How many lines may stand above the header.
-const MAX_TITLE_LINES: usize = 100;
+pub const MAX_TITLE_LINES: usize = 100;
 
 pub struct Header {
     pub dialect: Dialect,
@@ -22,11 +23,15 @@ pub struct Header {
     pub data_start: usize,
     /// Whether the line was taken for the header although it has none of the wanted names.
     is_guess: bool,
+    origin: Origin,
     by_folded_name: HashMap<String, Vec<usize>>,
 }
 
 /// LF, unless the first line ends in a CR alone.
-pub fn line_end(start: &[u8]) -> u8 {
+pub fn line_end(start: &[u8], origin: &Origin) -> u8 {
+    if *origin != Origin::Delimited {
+        return REWRITTEN.line_end;
+    }
     let from_first_break = start.iter().skip_while(|&&byte| byte != b'\r' && byte != b'\n');
     let mut breaks = from_first_break.take_while(|&&byte| byte == b'\r' || byte == b'\n').peekable();
     if breaks.peek().is_some() && breaks.all(|&byte| byte == b'\r') { b'\r' } else { b'\n' }
@@ -44,9 +49,12 @@ struct Candidate {
 
 impl Header {
     /// The header is the first line that holds all of `wanted`, or failing that the line that holds most of them.
-    pub fn find(start: &[u8], line_end: u8, wanted: &[&str], options: &ReadOptions) -> Result<Header, TableError> {
+    pub fn find(start: &[u8], origin: &Origin, wanted: &[&str], options: &ReadOptions) -> Result<Header, TableError> {
+        let line_end = line_end(start, origin);
         let (declared, body) = declared_separator(start, line_end).unzip();
-        let separators = options.separator.or(declared).map_or(SEPARATORS.to_vec(), |separator| vec![separator]);
+        let known =
+            if *origin == Origin::Delimited { options.separator.or(declared) } else { Some(REWRITTEN.separator) };
+        let separators = known.map_or(SEPARATORS.to_vec(), |separator| vec![separator]);
         let body = body.unwrap_or(0);
         let line_starts =
             std::iter::once(body).chain(memchr::memchr_iter(line_end, &start[body..]).map(|at| body + at + 1));
@@ -55,15 +63,24 @@ impl Header {
             dialects.filter_map(|dialect| Candidate::read(start, at, dialect)).collect::<Vec<_>>()
         });
         let lines = readings.filter(|readings| !readings.iter().any(Candidate::is_blank));
-        if let Some(names) = &options.columns {
-            return Ok(Header::given(names, lines, Dialect { separator: separators[0], line_end }, body));
+        let origin = origin.clone();
+        if let Some(names) = options.columns.as_ref().filter(|_| origin != Origin::Fasta) {
+            return Ok(Header {
+                origin,
+                ..Header::given(names, lines, Dialect { separator: separators[0], line_end }, body)
+            });
         }
         let (found, header) = best_match(lines, wanted).ok_or(Problem::NoHeader)?;
         let line = 1 + header.dialect.count_lines(&start[..header.start]);
         if header.has_open_quote {
             return Err(Problem::UnclosedQuote.at(Place::Line(line)));
         }
-        Ok(Header { line: Some(line), is_guess: found == 0, ..Header::new(header.dialect, &header.cells, header.end) })
+        Ok(Header {
+            line: Some(line),
+            is_guess: found == 0,
+            origin,
+            ..Header::new(header.dialect, &header.cells, header.end)
+        })
     }
 
     /// For a file without a header: the separator is the one that gives the first lines a cell for each name.
@@ -98,7 +115,7 @@ impl Header {
         for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             by_folded_name.entry(fold_name(name)).or_default().push(column);
         }
-        Header { dialect, names, line: None, data_start, is_guess: false, by_folded_name }
+        Header { dialect, names, line: None, data_start, is_guess: false, origin: Origin::Delimited, by_folded_name }
     }
 
     /// The first name that two columns share, as an error.
@@ -141,12 +158,16 @@ impl Header {
             role,
             nearest: nearest(name, suggestions.iter().copied()).map(str::to_owned),
             columns: Names::new(&self.names),
-            maybe_no_header: self.is_guess,
+            suspicion: match self.origin {
+                Origin::Fasta => Some(Suspicion::Fasta),
+                Origin::Sheet(Some(_)) if self.is_guess => Some(Suspicion::OtherSheet),
+                _ => self.is_guess.then_some(Suspicion::NoHeader),
+            },
         })
     }
 
     pub fn error(&self, problem: Problem) -> TableError {
-        TableError { place: self.line.map(Place::Line), ..problem.into() }
+        self.origin.locate(TableError { place: self.line.map(Place::Line), ..problem.into() })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Rows of data as typed columns, and the reading and writing of them.
 //!
-//! Reading goes from bytes to `chunks` of whole rows, which `split` cuts into cells and `convert` turns into columns.
-//! `header` and `number` settle the file's conventions beforehand, from its start alone.
+//! `data` opens a table in any format as runs of `cells`, which `convert` turns into columns. Text goes by way of `chunks`
+//! of whole rows, which `split` cuts up; `header` and `number` settle its conventions beforehand, from its start alone.
 
 #[cfg(feature = "arrow")]
 mod arrow;
@@ -15,14 +15,17 @@ mod digits;
 mod draft;
 mod error;
 mod fingerprint;
+mod formats;
 mod header;
 mod number;
 mod options;
+mod origin;
 mod pipeline;
 mod read;
 mod recall;
 mod rows;
 mod split;
+mod storage;
 mod survey;
 mod tally;
 mod text;
@@ -32,7 +35,7 @@ mod write;
 pub use audit::{Audit, Mismatch, audit};
 pub use columns::{Column, Examples, Table};
 pub use data::Data;
-pub use error::{CellProblem, Names, Place, Problem, Role, TableError};
+pub use error::{CellProblem, Names, Place, Problem, Role, Suspicion, TableError};
 pub use fingerprint::{Fingerprint, Overlap};
 #[cfg(feature = "arrow")]
 pub use header::find_columns;
@@ -40,6 +43,7 @@ pub use number::Decimal;
 pub(crate) use number::Notation;
 pub use options::ReadOptions;
 pub use read::{Batch, Skipped, read_examples, read_table, stream_examples, stream_table};
+pub use storage::Storage;
 pub use survey::{Survey, SurveyedColumn, Unusable, survey};
 pub(crate) use text::{MISSING_MARKS, fold_name, fold_value, same_columns};
 pub(crate) use vocabulary::{BOOLS, Vocabulary};

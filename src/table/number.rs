@@ -12,7 +12,7 @@ pub enum Decimal {
 }
 
 impl Decimal {
-    fn mark(self) -> u8 {
+    pub(super) fn mark(self) -> u8 {
         match self {
             Decimal::Point => b'.',
             Decimal::Comma => b',',

@@ -13,6 +13,8 @@ pub struct ReadOptions {
     pub keep: Vec<String>,
     /// A column whose equal cells mark rows that must stay in one fold.
     pub group: Option<String>,
+    /// The sheet of a workbook, if the names in its header do not tell which is meant.
+    pub sheet: Option<String>,
     pub separator: Option<u8>,
     pub decimal: Option<Decimal>,
 }

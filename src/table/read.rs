@@ -42,10 +42,7 @@ pub fn read_table<'a>(
     options: &ReadOptions,
 ) -> Result<(Table, Skipped), TableError> {
     let mut whole = Growing::new(schema);
-    let append = |table| {
-        whole.append(&table);
-        Ok::<_, TableError>(())
-    };
+    let append = |table| whole.append(&table);
     let skipped = stream_table(input, schema, options, |batch| batch.table, append)?;
     Ok((whole.finish(), skipped))
 }
@@ -58,10 +55,9 @@ pub fn read_examples<'a>(
 ) -> Result<(Examples, Skipped), TableError> {
     let (mut whole, mut labels, mut groups) = (Growing::new(schema), Vec::new(), Vec::new());
     let append = |examples: Examples| {
-        whole.append(&examples.table);
-        labels.extend(examples.labels);
-        groups.extend(examples.groups.into_iter().flatten());
-        Ok::<_, TableError>(())
+        whole.append(&examples.table)?;
+        extend(&mut labels, &examples.labels)?;
+        extend(&mut groups, &examples.groups.unwrap_or_default())
     };
     let skipped = stream_examples(input, schema, options, |examples| examples, append)?;
     Ok((Examples { table: whole.finish(), labels, groups: options.group.is_some().then_some(groups) }, skipped))
@@ -79,7 +75,11 @@ pub fn stream_table<'a, T: Send, E: From<TableError> + Send>(
     let (plan, reader) = Plan::open(input.into(), schema, options, false)?;
     let work = |rows: &dyn Cells| {
         let table = Table::new(rows.count(), plan.convert(rows)?);
-        let kept = plan.kept.iter().map(|(column, declared)| Kept::new(rows, *column, declared.clone())).collect();
+        let kept = plan
+            .kept
+            .iter()
+            .map(|(column, declared, input)| Kept::new(rows, *column, declared.clone(), *input))
+            .collect();
         Ok(work(Batch { table, kept }))
     };
     let empty = reader.stream(&plan.columns(), most_rows(schema), work, sink)?;
@@ -147,7 +147,7 @@ pub(super) fn number_columns(converters: &[Converter]) -> Vec<usize> {
 struct Plan<'a> {
     /// The inputs, then the label if it is read.
     converters: Vec<Converter<'a>>,
-    kept: Vec<(usize, Option<Arc<Vocabulary>>)>,
+    kept: Vec<(usize, Option<Arc<Vocabulary>>, Option<InputId>)>,
     group: Option<usize>,
     titles: usize,
     notation: Notation,
@@ -163,7 +163,7 @@ impl<'a> Plan<'a> {
         let label = options.label_name(schema);
         let mut wanted: Vec<&str> = schema.inputs.iter().map(|field| &*field.name).collect();
         wanted.extend(with_label.then_some(label));
-        let (header, reader) = input.open(&wanted, options)?;
+        let (header, reader) = input.open(&wanted, Some(schema), options)?;
         let bind = |name: &str, role| bind(&header, &reader, name, role, || header.unclaimed(&wanted));
 
         let mut converters = Vec::with_capacity(wanted.len());
@@ -179,12 +179,13 @@ impl<'a> Plan<'a> {
         let mut kept = Vec::new();
         for name in &options.keep {
             let column = bind(name, Role::Kept)?;
-            let declared = match converters.iter().find(|converter| converter.column == column) {
-                Some(converter) => Some(converter.vocabulary.clone()),
+            let read_by = converters.iter().position(|converter| converter.column == column);
+            let declared = match read_by {
+                Some(place) => Some(converters[place].vocabulary.clone()),
                 None => (header.column(label).ok() == Some(Some(column)))
                     .then(|| Arc::new(Vocabulary::new(&schema.output.kind))),
             };
-            kept.push((column, declared));
+            kept.push((column, declared, read_by.map(|place| InputId(place as u32))));
         }
         let notation = reader.notation(&number_columns(&converters), options)?;
         let group = options.group.as_ref().map(|name| bind(name, Role::Kept)).transpose()?;
@@ -194,7 +195,7 @@ impl<'a> Plan<'a> {
     /// The places of all the columns that are read.
     fn columns(&self) -> Vec<usize> {
         let converted = self.converters.iter().map(|converter| converter.column);
-        converted.chain(self.kept.iter().map(|&(column, _)| column)).chain(self.group).collect()
+        converted.chain(self.kept.iter().map(|&(column, ..)| column)).chain(self.group).collect()
     }
 
     fn convert(&self, rows: &dyn Cells) -> Result<Vec<Column>, TableError> {
@@ -244,6 +245,13 @@ pub(super) fn check_columns_differ(
     Ok(())
 }
 
+/// A small file may hold more rows than memory does, which is an error and no reason to abort.
+fn extend<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Result<(), TableError> {
+    all.try_reserve(more.len()).map_err(|_| Problem::OutOfMemory)?;
+    all.extend_from_slice(more);
+    Ok(())
+}
+
 /// A table to which batches are added.
 struct Growing<'a> {
     schema: &'a Schema,
@@ -257,15 +265,16 @@ impl Growing<'_> {
         Growing { schema, columns: vec![Default::default(); schema.inputs.len()], rows: 0 }
     }
 
-    fn append(&mut self, table: &Table) {
+    fn append(&mut self, table: &Table) -> Result<(), TableError> {
         self.rows += table.rows();
         for ((numbers, codes, bases), input) in self.columns.iter_mut().zip((0..).map(InputId)) {
             match &**table.column(input) {
-                Column::Numbers(more) => numbers.extend_from_slice(more),
-                Column::Codes(more) => codes.extend_from_slice(more),
-                Column::Sequences { bases: more, .. } => bases.extend_from_slice(more),
+                Column::Numbers(more) => extend(numbers, more)?,
+                Column::Codes(more) => extend(codes, more)?,
+                Column::Sequences { bases: more, .. } => extend(bases, more)?,
             }
         }
+        Ok(())
     }
 
     fn finish(self) -> Table {

@@ -12,6 +12,7 @@ use super::digits::parse_column;
 use super::error::{Place, Problem, TableError};
 use super::header::{self, Header};
 use super::options::ReadOptions;
+use super::origin::Origin;
 use super::split::{Dialect, Grid, content, narrow};
 use super::{pipeline, recall};
 use crate::schema::Code;
@@ -22,6 +23,7 @@ pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 pub struct RowReader<'a> {
     chunks: Chunks<Stream<'a>>,
     shape: Shape,
+    origin: Origin,
 }
 
 /// What a well-formed row looks like.
@@ -47,34 +49,36 @@ pub struct Rows {
     window: Range<usize>,
     line_end: u8,
     empty: usize,
+    origin: Origin,
 }
 
 impl<'a> RowReader<'a> {
     pub fn open(
         input: Stream<'a>,
+        origin: Origin,
         wanted: &[&str],
         options: &ReadOptions,
     ) -> Result<(Header, RowReader<'a>), TableError> {
         let mut chunks = Chunks::open(input)?;
-        let line_end = header::line_end(chunks.ahead());
+        let line_end = header::line_end(chunks.ahead(), &origin);
         chunks.end_last_line(line_end);
         let start = chunks.ahead();
         if start.iter().take(64).take_while(|&&byte| byte != line_end).any(|&byte| byte == 0) {
             return Err(Problem::NotText.into());
         }
         if !chunks.input_ended() && memchr::memchr(line_end, start).is_none() {
-            return Err(Problem::RowTooLong.at(Place::Line(1)));
+            return Err(origin.locate(Problem::RowTooLong.at(Place::Line(1))));
         }
-        let header = Header::find(start, line_end, wanted, options)?;
+        let header = Header::find(start, &origin, wanted, options).map_err(|error| origin.locate(error))?;
         chunks.skip(header.data_start, header.dialect);
         let (dialect, width) = (header.dialect, header.names.len());
         let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(width, |last| last + 1);
         let other_width = first_rows_width(chunks.ahead(), dialect).filter(|&cells| cells >= named).unwrap_or(width);
-        Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named } }))
+        Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named }, origin }))
     }
 
-    pub fn separator(&self) -> u8 {
-        self.shape.dialect.separator
+    pub fn separator(&self) -> Option<u8> {
+        (self.origin == Origin::Delimited).then_some(self.shape.dialect.separator)
     }
 
     /// How many cells every row has at the least.
@@ -86,7 +90,11 @@ impl<'a> RowReader<'a> {
     pub fn sample(&self) -> Rows {
         let (ahead, dialect) = (self.chunks.ahead(), self.shape.dialect);
         let text = ahead[..dialect.last_row_end(ahead).unwrap_or(0)].to_vec();
-        let mut rows = Rows { chunk: Chunk { text, first_line: self.chunks.line() }, ..Rows::default() };
+        let mut rows = Rows {
+            chunk: Chunk { text, first_line: self.chunks.line() },
+            origin: self.origin.clone(),
+            ..Rows::default()
+        };
         rows.split(self.shape);
         rows
     }
@@ -99,13 +107,16 @@ impl<'a> RowReader<'a> {
         work: impl Fn(&dyn Cells) -> Result<T, TableError> + Sync,
         mut sink: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<usize, E> {
-        let RowReader { mut chunks, shape } = self;
+        let RowReader { mut chunks, shape, origin } = self;
         let is_one_chunk = chunks.input_ended();
         // Each column of each chunk has a fixed cost, which a wide table must spread over enough rows.
         let size = (shape.width * 512).clamp(CHUNK_BYTES, MAX_ROW_BYTES / 4);
-        let mut next = |rows: &mut Rows| chunks.next(&mut rows.chunk, shape.dialect, size).map_err(E::from);
+        let mut next = |rows: &mut Rows| {
+            chunks.next(&mut rows.chunk, shape.dialect, size).map_err(|error| E::from(origin.locate(error)))
+        };
         let work = |rows: &mut Rows| {
-            let malformed = rows.split(shape);
+            rows.origin.clone_from(&origin);
+            let malformed = rows.split(shape).map(|error| origin.locate(error));
             let mut results = Vec::new();
             for start in (0..rows.first_cells.len()).step_by(most_rows) {
                 rows.window = start..rows.first_cells.len().min(start.saturating_add(most_rows));
@@ -226,7 +237,7 @@ impl Cells for Rows {
     }
 
     fn stored(&self, _column: usize) -> Stored {
-        Stored::Text
+        if let Origin::Sheet(_) = self.origin { Stored::Sheet } else { Stored::Text }
     }
 
     fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
@@ -234,7 +245,7 @@ impl Cells for Rows {
     }
 
     fn error(&self, row: usize, column: usize, problem: Problem) -> TableError {
-        problem.at(self.line_at(self.span(row, column).start))
+        self.origin.locate(problem.at(self.line_at(self.span(row, column).start)))
     }
 
     /// Blanks and quotes are looked for only if the first cells have any.

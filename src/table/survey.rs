@@ -64,7 +64,7 @@ pub enum Unusable {
 /// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
 pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<Survey, TableError> {
     let wanted: Vec<&str> = options.label.as_deref().into_iter().collect();
-    let (header, reader) = input.into().open(&wanted, options)?;
+    let (header, reader) = input.into().open(&wanted, None, options)?;
     let bind = |name| bind(&header, &reader, name, Role::Label, || header.unclaimed(&wanted));
     let label = options.label.as_deref().map(bind).transpose()?;
     header.check_names_differ()?;

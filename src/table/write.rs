@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::cells::Cells;
 use super::number::{Decimal, parse};
 use super::vocabulary::Vocabulary;
+use crate::schema::InputId;
 
 /// Writes a name or a declared value as it is, between quotes if it needs them.
 pub fn write_cell(out: &mut Vec<u8>, text: impl AsRef<[u8]>) {
@@ -18,6 +19,10 @@ fn write_after(out: &mut Vec<u8>, prefix: &[u8], text: &[u8]) {
         out.extend_from_slice(prefix);
         return out.extend_from_slice(text);
     }
+    write_quoted(out, prefix, text);
+}
+
+pub(super) fn write_quoted(out: &mut Vec<u8>, prefix: &[u8], text: &[u8]) {
     out.push(b'"');
     out.extend_from_slice(prefix);
     for &byte in text {
@@ -34,6 +39,8 @@ fn write_after(out: &mut Vec<u8>, prefix: &[u8], text: &[u8]) {
 pub struct Kept {
     cells: KeptCells,
     declared: Option<Arc<Vocabulary>>,
+    /// The input that reads this column too.
+    pub input: Option<InputId>,
 }
 
 #[derive(Debug)]
@@ -45,17 +52,28 @@ enum KeptCells {
 }
 
 impl Kept {
-    pub(super) fn new(rows: &dyn Cells, column: usize, declared: Option<Arc<Vocabulary>>) -> Kept {
+    pub(super) fn new(
+        rows: &dyn Cells,
+        column: usize,
+        declared: Option<Arc<Vocabulary>>,
+        input: Option<InputId>,
+    ) -> Kept {
         #[cfg(feature = "arrow")]
         if let Some(array) = rows.array(column) {
-            return Kept { cells: KeptCells::Typed(array.clone()), declared };
+            return Kept { cells: KeptCells::Typed(array.clone()), declared, input };
         }
         let (mut text, mut starts) = (Vec::new(), vec![0]);
         for row in 0..rows.count() {
             text.extend_from_slice(&rows.content(row, column));
             starts.push(text.len());
         }
-        Kept { cells: KeptCells::Text { text, starts }, declared }
+        Kept { cells: KeptCells::Text { text, starts }, declared, input }
+    }
+
+    /// The column as it was, if the data has types.
+    #[cfg(feature = "arrow")]
+    pub fn array(&self) -> Option<&arrow_array::ArrayRef> {
+        if let KeptCells::Typed(array) = &self.cells { Some(array) } else { None }
     }
 
     /// A row's cell, trimmed and unquoted. It is not checked to be UTF-8.

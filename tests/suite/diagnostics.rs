@@ -1,7 +1,5 @@
 //! Every message, snapshotted with its source; the safe fixes; and the formats that programs read.
 
-use std::io::Cursor;
-
 use insta::assert_snapshot;
 use kbann::analysis::{lint, lint_with_data};
 use kbann::diagnostic::{self, Code, Diagnostic, Source, Span};
@@ -42,7 +40,10 @@ fn diagnose_entry(code: Code, text: &str, is_example: bool) -> (Source, Vec<Diag
     let table = part.rsplit_once("```csv\n").map(|(_, rest)| rest.split("```").next().unwrap());
     let checked = Checked::new(Source::new("t.rules", text)).with_lints(|theory| {
         let mut found = match table {
-            Some(table) => lint_with_data(theory, "t.csv", Cursor::new(table), &Default::default()).unwrap(),
+            Some(table) => {
+                lint_with_data(theory, "t.csv", &kbann::table::Storage::bytes(table.as_bytes()), &Default::default())
+                    .unwrap()
+            }
             None => lint(theory),
         };
         found.extend(run_tests(theory).results.iter().filter_map(|result| result.diagnostic(theory)));

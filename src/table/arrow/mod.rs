@@ -11,6 +11,8 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 pub use content::content;
+#[cfg(feature = "parquet")]
+pub use content::stored;
 pub use slice::Slice;
 
 use super::cells::{Cells, Stored};

@@ -1,0 +1,145 @@
+//! Streams a table through an expert, and writes the answers with whatever else was asked for.
+
+mod csv;
+#[cfg(feature = "parquet")]
+mod parquet;
+
+use std::io;
+
+use ndarray::Array2;
+
+pub use self::csv::write_predictions;
+#[cfg(feature = "parquet")]
+pub use self::parquet::write_parquet_predictions;
+use crate::explain::{Reasoner, Reasons};
+use crate::model::{Expert, Threshold};
+use crate::schema::{Code, MISSING};
+use crate::symbolic::{Evaluator, Truths};
+use crate::table::{self, Batch, Data, ReadOptions, Skipped, Table, TableError};
+use crate::theory::Head;
+
+/// How to answer, and the columns to write after the answer and before [`ReadOptions::keep`].
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// One for each class, named `p_` and the class.
+    pub probabilities: bool,
+    /// One named `expert`, with the expert that answered. It is empty where a mixture's combiner answered itself.
+    pub route: bool,
+    /// One named `reasons`, with the rules that decide each row.
+    pub reasons: bool,
+    /// One for each of the theory's predicates but the output, with its truth as the rules are written.
+    pub predicates: bool,
+    /// Decides the answers, if they are not to be the likeliest classes.
+    pub threshold: Option<Threshold>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Predicted {
+    pub rows: usize,
+    pub without_answer: usize,
+    pub skipped: Skipped,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PredictError {
+    #[error(transparent)]
+    Read(#[from] TableError),
+    #[error(transparent)]
+    Write(#[from] io::Error),
+}
+
+/// Works out the columns that every format writes.
+struct Answerer<'a> {
+    expert: &'a Expert,
+    extras: &'a Extras,
+    reasoner: Option<Reasoner<'a>>,
+    predicate_names: Vec<String>,
+    predicates: Option<Evaluator>,
+}
+
+/// A batch's columns. Those that were not asked for are None or empty.
+struct Answered<'a> {
+    answers: Vec<Code>,
+    probabilities: Option<Array2<f32>>,
+    routes: Option<Vec<&'a str>>,
+    reasons: Option<Reasons>,
+    truths: Vec<Truths>,
+}
+
+impl<'a> Answerer<'a> {
+    fn new(expert: &'a Expert, extras: &'a Extras) -> Answerer<'a> {
+        let theory = expert.theory();
+        let shown = theory.predicates().filter(|&(id, _)| extras.predicates && !theory.is_output(Head::Predicate(id)));
+        let (predicate_names, definitions): (_, Vec<_>) =
+            shown.map(|(_, own)| (own.name.clone(), own.definition)).unzip();
+        let predicates = extras.predicates.then(|| Evaluator::new(theory, &definitions, &[]));
+        Answerer {
+            expert,
+            extras,
+            reasoner: extras.reasons.then(|| Reasoner::new(expert)),
+            predicate_names,
+            predicates,
+        }
+    }
+
+    fn column_names(&self, kept: &[String]) -> Vec<String> {
+        let schema = self.expert.schema();
+        let mut names = vec![schema.output.name.clone()];
+        if self.extras.probabilities {
+            names.extend(schema.classes().iter().map(|class| format!("p_{class}")));
+        }
+        names.extend(self.extras.route.then(|| "expert".to_owned()));
+        names.extend(self.extras.reasons.then(|| "reasons".to_owned()));
+        names.extend(self.predicate_names.iter().chain(kept).cloned());
+        names
+    }
+
+    fn answer(&self, table: &Table) -> Answered<'a> {
+        let Extras { threshold, route, .. } = *self.extras;
+        let (probabilities, routes) = match self.expert {
+            Expert::Mixture(mixture) if route => {
+                let consultation = mixture.consult(table);
+                let name = |route: Option<usize>| route.map_or("", |member| &mixture.panel().members()[member].name);
+                let routes = consultation.routes().into_iter().map(name).collect();
+                (Some(consultation.probabilities), Some(routes))
+            }
+            _ => (
+                (self.extras.probabilities || threshold.is_some()).then(|| self.expert.probabilities(table)),
+                route.then(|| vec![self.expert.theory().source().name(); table.rows()]),
+            ),
+        };
+        Answered {
+            answers: match &probabilities {
+                Some(probabilities) => Threshold::answers(threshold, probabilities),
+                None => self.expert.answers(table),
+            },
+            probabilities: probabilities.filter(|_| self.extras.probabilities),
+            routes,
+            reasons: self.reasoner.as_ref().map(|reasoner| reasoner.reasons(table)),
+            truths: self.predicates.as_ref().map(|own| own.evaluate(table).truths).unwrap_or_default(),
+        }
+    }
+
+    /// Answers and encodes batches on all cores, and writes them in order.
+    fn stream<T: Send>(
+        &self,
+        input: Data,
+        options: &ReadOptions,
+        encode: impl Fn(Answered, &Batch) -> T + Sync,
+        mut write: impl FnMut(T) -> io::Result<()> + Send,
+    ) -> Result<Predicted, PredictError> {
+        let work = |batch: Batch| {
+            let answered = self.answer(&batch.table);
+            let without_answer: u32 = answered.answers.iter().map(|&answer| u32::from(answer == MISSING)).sum();
+            (encode(answered, &batch), batch.table.rows(), without_answer as usize)
+        };
+        let mut predicted = Predicted::default();
+        let skipped =
+            table::stream_table(input, self.expert.schema(), options, work, |(encoded, rows, without_answer)| {
+                predicted.rows += rows;
+                predicted.without_answer += without_answer;
+                write(encoded).map_err(PredictError::Write)
+            })?;
+        Ok(Predicted { skipped, ..predicted })
+    }
+}

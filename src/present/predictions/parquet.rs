@@ -1,0 +1,158 @@
+//! Predictions as a Parquet file, in which each column has a type and no answer is a null.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use arrow_array::types::UInt16Type;
+use arrow_array::{
+    ArrayRef, BooleanArray, DictionaryArray, Float32Array, Float64Array, Int64Array, RecordBatch, StringArray,
+    UInt16Array, new_empty_array,
+};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_schema::DataType;
+use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+
+use super::{Answered, Answerer, Extras, PredictError, Predicted};
+use crate::model::Expert;
+use crate::schema::{Code, Kind, MISSING};
+use crate::table::{Batch, Column, Data, Kept, ReadOptions, Table};
+
+/// A row group is held in memory until it is whole.
+const GROUP_BYTES: usize = 32 << 20;
+
+/// As [`write_predictions`](super::write_predictions).
+///
+/// The answer is a bool, an integer if every class is one, or else text. A kept column has the type that it had. If
+/// it had none, it is a number or a bool where an input reads it so, and else text. A name that is taken gets `_2`.
+pub fn write_parquet_predictions<'a>(
+    expert: &Expert,
+    input: impl Into<Data<'a>>,
+    options: &ReadOptions,
+    extras: &Extras,
+    output: impl Write + Send,
+) -> Result<Predicted, PredictError> {
+    let answerer = Answerer::new(expert, extras);
+    let encoder = Encoder::new(expert, answerer.column_names(&options.keep));
+    // The types of the kept columns are known only with the first rows.
+    let (mut output, mut writer) = (Some(output), None);
+    let mut write = |batch: io::Result<RecordBatch>| {
+        let batch = batch?;
+        if let Some(output) = output.take() {
+            writer = Some(ArrowWriter::try_new_with_options(output, batch.schema(), writer_options()).map_err(to_io)?);
+        }
+        writer.iter_mut().try_for_each(|writer| writer.write(&batch)).map_err(to_io)
+    };
+    let predicted =
+        answerer.stream(input.into(), options, |answered, batch| encoder.batch(answered, batch), &mut write)?;
+    if predicted.rows == 0 {
+        let table = Table::new(0, expert.schema().inputs.iter().map(|field| Column::missing(&field.kind, 0)));
+        write(encoder.batch(answerer.answer(&table), &Batch { table, kept: Vec::new() }))?;
+    }
+    writer.map(ArrowWriter::close).transpose().map_err(to_io)?;
+    Ok(predicted)
+}
+
+/// Without Arrow's own types in the file, every reader takes text as plain text, however it is held here.
+fn writer_options() -> ArrowWriterOptions {
+    let properties =
+        WriterProperties::builder().set_compression(Compression::SNAPPY).set_max_row_group_bytes(Some(GROUP_BYTES));
+    ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true)
+}
+
+/// Keeps the kind of an error of the output's own, by which a closed pipe is known.
+fn to_io(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(inner) => inner.downcast().map_or_else(io::Error::other, |error| *error),
+        other => io::Error::other(other),
+    }
+}
+
+struct Encoder<'a> {
+    expert: &'a Expert,
+    names: Vec<String>,
+    /// By code, unless the output is a bool.
+    classes: Option<ArrayRef>,
+}
+
+impl<'a> Encoder<'a> {
+    fn new(expert: &'a Expert, mut names: Vec<String>) -> Encoder<'a> {
+        let mut taken = HashSet::new();
+        for name in &mut names {
+            while !taken.insert(name.to_lowercase()) {
+                name.push_str("_2");
+            }
+        }
+        let classes = expert.schema().classes();
+        let integer = |class: &&str| class.parse::<i64>().ok().filter(|number| number.to_string() == *class);
+        let classes: Option<ArrayRef> = match classes.iter().map(integer).collect::<Option<Vec<i64>>>() {
+            _ if expert.schema().output.kind == Kind::Bool => None,
+            Some(integers) => Some(Arc::new(Int64Array::from(integers))),
+            None => Some(Arc::new(StringArray::from(classes))),
+        };
+        Encoder { expert, names, classes }
+    }
+
+    fn batch(&self, answered: Answered, batch: &Batch) -> io::Result<RecordBatch> {
+        let Answered { answers, probabilities, routes, reasons, truths } = answered;
+        let (rows, nulls) = (answers.len(), nulls(&answers));
+        let mut arrays: Vec<ArrayRef> = vec![match &self.classes {
+            None => bools(&answers),
+            Some(classes) => {
+                let keys = UInt16Array::new(
+                    answers.iter().map(|&it| if it == MISSING { 0 } else { it }).collect(),
+                    nulls.clone(),
+                );
+                Arc::new(DictionaryArray::<UInt16Type>::new(keys, classes.clone()))
+            }
+        }];
+        for class in probabilities.iter().flat_map(|all| all.columns()) {
+            arrays.push(Arc::new(Float32Array::new(class.to_vec().into(), nulls.clone())));
+        }
+        arrays.extend(routes.map(texts));
+        arrays.extend(reasons.map(|reasons| texts(reasons.of_rows.iter().map(|&reason| &*reasons.texts[reason]))));
+        for truth in truths {
+            arrays.push(Arc::new((0..rows).map(|row| truth.get(row)).collect::<BooleanArray>()));
+        }
+        for (kept, name) in batch.kept.iter().zip(&self.names[arrays.len()..]) {
+            let not_text = || io::Error::other(format!("column `{name}` is not UTF-8 text; save the data as UTF-8"));
+            arrays.push(self.kept(kept, &batch.table).ok_or_else(not_text)?);
+        }
+        arrays.resize_with(self.names.len(), || new_empty_array(&DataType::Utf8));
+        let columns = self.names.iter().zip(arrays).map(|(name, array)| (name, array, true));
+        RecordBatch::try_from_iter_with_nullable(columns).map_err(io::Error::other)
+    }
+
+    /// None if it is text, but not UTF-8.
+    fn kept(&self, kept: &Kept, table: &Table) -> Option<ArrayRef> {
+        if let Some(array) = kept.array() {
+            return Some(array.clone());
+        }
+        match kept.input.map(|input| (input, &self.expert.schema().input(input).kind)) {
+            Some((input, Kind::Number { .. })) => {
+                let numbers = table.numbers(input).iter().map(|&number| (!number.is_nan()).then_some(number));
+                Some(Arc::new(numbers.collect::<Float64Array>()))
+            }
+            Some((input, Kind::Bool)) => Some(bools(table.codes(input))),
+            _ => {
+                let cells: Vec<_> = (0..table.rows()).map(|row| kept.cell(row)).collect();
+                cells.iter().map(|cell| str::from_utf8(cell).ok()).collect::<Option<Vec<_>>>().map(texts)
+            }
+        }
+    }
+}
+
+fn nulls(codes: &[Code]) -> Option<NullBuffer> {
+    codes.contains(&MISSING).then(|| BooleanBuffer::collect_bool(codes.len(), |row| codes[row] != MISSING).into())
+}
+
+fn bools(codes: &[Code]) -> ArrayRef {
+    Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(codes.len(), |row| codes[row] == 1), nulls(codes)))
+}
+
+fn texts<'a>(cells: impl IntoIterator<Item = &'a str>) -> ArrayRef {
+    Arc::new(cells.into_iter().map(|cell| (!cell.is_empty()).then_some(cell)).collect::<StringArray>())
+}

@@ -1,0 +1,62 @@
+//! The formats of files other than delimited text, and the first bytes by which each is known.
+
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+mod contain;
+pub mod fasta;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+#[cfg(feature = "xlsx")]
+pub mod xlsx;
+
+use std::io::{self, Read};
+
+use flate2::read::MultiGzDecoder;
+
+use super::error::Problem;
+
+/// How many of a file's first bytes tell its format.
+pub const START_BYTES: usize = 32 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Delimited,
+    Fasta,
+    Gzip,
+    Parquet,
+    Xlsx,
+    /// The container of Excel's old format, and of any workbook that has a password.
+    Compound,
+}
+
+impl Format {
+    pub fn of(start: &[u8]) -> Format {
+        match start {
+            [0x1f, 0x8b, ..] => Format::Gzip,
+            // PAR1 is also a gene, but a name is not followed by a control character.
+            [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() && !next.is_ascii_whitespace() => {
+                Format::Parquet
+            }
+            [b'P', b'K', 3, 4, ..] => Format::Xlsx,
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => Format::Compound,
+            _ if fasta::starts(start) => Format::Fasta,
+            _ => Format::Delimited,
+        }
+    }
+}
+
+pub struct Gunzip<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Gunzip<R> {
+    pub fn new(packed: R) -> Gunzip<R> {
+        Gunzip(MultiGzDecoder::new(packed))
+    }
+}
+
+impl<R: Read> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.raw_os_error() {
+            Some(_) => error,
+            None => io::Error::other(Problem::damaged("gzip", error)),
+        })
+    }
+}
