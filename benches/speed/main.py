@@ -18,6 +18,7 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
     "financial": rule_cases.financial,
     "splice": rule_cases.splice,
     "untidy": rule_cases.untidy,
+    "parquet": rule_cases.parquet,
     "columns": rule_cases.columns,
     "many-rules": rule_cases.many_rules,
     "train-dna": network_cases.train_dna,

@@ -42,6 +42,14 @@ def csv_to_csv(query: str, data: str, output: str) -> Report:
     return {"seconds": fastest(lambda: QUERIES[query](pl.scan_csv(data)).sink_csv(output, engine="streaming"))[0]}
 
 
+def from_parquet(query: str, data: str, output: str) -> Report:
+    def work() -> None:
+        plan = QUERIES[query](pl.scan_parquet(data))
+        (plan.sink_parquet if output.endswith(".parquet") else plan.sink_csv)(output, engine="streaming")
+
+    return {"seconds": fastest(work)[0]}
+
+
 def in_memory(query: str, data: str, output: str) -> Report:
     """Takes the faster of the two engines, on columns of 64-bit floats such as kbann has."""
     plan = QUERIES[query](pl.read_csv(data).cast({pl.Int64: pl.Float64}).rechunk().lazy())
@@ -52,4 +60,4 @@ def in_memory(query: str, data: str, output: str) -> Report:
 
 
 if __name__ == "__main__":
-    serve(csv_to_csv, in_memory)
+    serve(csv_to_csv, from_parquet, in_memory)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import polars as pl
+
 import tables
 import theories
 from measure import REPOSITORY, SCRATCH, Measurement, command_line, driver, peer, require
@@ -51,6 +53,24 @@ def untidy() -> Iterator[Row]:
         ("20,000 rows of 1,000 columns", "wide", 20_000),
     ]:
         yield csv_to_csv(f"Financial rules, {work}", FINANCIAL, tables.untidy(shape, rows), 2)
+
+
+def parquet() -> Iterator[Row]:
+    """The files are written by Polars, as it writes them by default."""
+    for work, theory, table in [
+        ("Financial rules, 10M rows", FINANCIAL, tables.financial(10_000_000)),
+        ("Splice rules, 2M sequences", SPLICE, tables.sequences(2_000_000)),
+    ]:
+        data = table.with_suffix(".parquet")
+        if not data.exists():
+            pl.read_csv(table).write_parquet(THEIRS)
+            THEIRS.rename(data)
+        for written, suffix, read in [("CSV", ".csv", pl.read_csv), ("Parquet", ".parquet", pl.read_parquet)]:
+            ours, theirs = OWN.with_suffix(suffix), THEIRS.with_suffix(suffix)
+            own = command_line("predict", theory, data, "-o", ours)
+            peers = {"Polars": peer("polars", "from_parquet", query=theory.stem, data=data, output=theirs)}
+            require(read(ours).equals(read(theirs)), f"kbann's answers in {ours} are not those of Polars in {theirs}")
+            yield Row(f"{work}, Parquet to {written} ({data.stat().st_size / 1e6:.0f} MB)", own, peers, Target(1))
 
 
 def columns() -> Iterator[Row]:

@@ -9,6 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 use encoding_rs_io::DecodeReaderBytes;
 use same_file::Handle;
 
+use super::syncing::Syncing;
 use super::{Failure, Outcome};
 use crate::diagnostic::Source;
 use crate::model::{self, Expert};
@@ -153,9 +154,10 @@ impl Destination {
         if fs::metadata(&self.0).is_ok_and(|metadata| !metadata.is_file()) {
             return write(&mut File::create(&self.0).map_err(failure)?);
         }
-        let mut file = AtomicWriteFile::open(fs::canonicalize(&self.0).unwrap_or(self.0.clone())).map_err(failure)?;
-        let result = write(&mut file)?;
-        file.commit().map_err(failure)?;
+        let file = AtomicWriteFile::open(fs::canonicalize(&self.0).unwrap_or(self.0.clone())).map_err(failure)?;
+        let mut syncing = Syncing::new(file.as_file());
+        let result = write(&mut syncing)?;
+        syncing.finish().and_then(|()| file.commit()).map_err(failure)?;
         Ok(result)
     }
 

@@ -20,6 +20,7 @@ mod predict;
 mod refine;
 mod report;
 mod show;
+mod syncing;
 mod terminal;
 mod test;
 mod train;

@@ -117,7 +117,7 @@ impl<'a> Converter<'a> {
             Kind::Bool => CellProblem::NotABool,
             kind @ Kind::Category(_) => {
                 let names = kind.value_names();
-                let nearest = nearest(&value, names.iter().copied()).map(str::to_owned);
+                let nearest = nearest(&value, names.iter().copied());
                 CellProblem::UndeclaredValue { nearest, declared: Names::new(&names) }
             }
             Kind::Dna(positions) => {

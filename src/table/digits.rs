@@ -13,14 +13,15 @@ pub const UNREAD: f64 = f64::INFINITY;
 /// How many cells are gathered at once.
 const BLOCK: usize = 64;
 
+/// Four numbers, and for each a word that is zero unless its cell could not be read so.
+type Reading<S> = (f64x4<S>, u64x4<S>);
+
 /// Reads cells of an optional minus sign and up to 16 bytes of digits with at most one `mark`.
 pub fn parse_column(
     text: &[u8],
     spans: impl ExactSizeIterator<Item = Range<usize>> + Clone,
     mark: Option<u8>,
 ) -> Vec<f64> {
-    // A digit is never taken for a mark, so it can stand for "none".
-    let mark = in_every_byte(mark.unwrap_or(b'0') ^ b'0');
     dispatch!(Level::new(), simd => parse_blocks(simd, text, spans, mark))
 }
 
@@ -29,50 +30,70 @@ fn parse_blocks<S: Simd>(
     simd: S,
     text: &[u8],
     mut spans: impl ExactSizeIterator<Item = Range<usize>> + Clone,
-    mark: u64,
+    mark: Option<u8>,
 ) -> Vec<f64> {
     let mut numbers = Vec::with_capacity(spans.len());
     let (mut heads, mut tails, mut lengths, mut firsts) = ([0; BLOCK], [0; BLOCK], [0; BLOCK], [0; BLOCK]);
     let mut block = [0.0; BLOCK];
-    // Whole numbers of up to eight digits take a third of the work, so they are tried until a block has another kind.
-    let mut only_whole = true;
+    // Up to eight digits with the mark in one place take a third of the work, so they are tried until a block has others.
+    let first = spans.clone().find(|span| !span.is_empty()).map_or(&[][..], |span| &text[span]);
+    let places = first.iter().rev().take(8).position(|&byte| Some(byte) == mark).map_or(0, |places| places as u32);
+    let (mut is_short, mut has_gaps) = (true, false);
+    // A digit is never taken for a mark, so it can stand for "none".
+    let mark = in_every_byte(mark.unwrap_or(b'0') ^ b'0');
     while spans.len() > 0 {
         let count = spans.len().min(BLOCK);
         let mut ahead = spans.clone();
-        if only_whole {
+        if is_short && places == 0 {
             for lane in 0..count {
-                let Range { start, end } = ahead.next().unwrap_or_default();
+                let Some(Range { start, end }) = ahead.next() else { break };
                 (tails[lane], lengths[lane]) = (u64::from_le_bytes(ending_at(text, end)), (end - start) as u64);
             }
         } else {
             for lane in 0..count {
-                let Range { start, end } = ahead.next().unwrap_or_default();
+                let Some(Range { start, end }) = ahead.next() else { break };
                 let window = u128::from_le_bytes(ending_at(text, end));
                 (heads[lane], tails[lane]) = (window as u64, (window >> 64) as u64);
                 (lengths[lane], firsts[lane]) = ((end - start) as u64, u64::from(text[start]));
             }
         }
-        let mut all_read = true;
-        for at in (0..count).step_by(4) {
-            let (tail, length) = (four(simd, &tails, at), four(simd, &lengths, at));
-            let (mut number, is_number) = if only_whole {
-                whole_number(tail, length)
-            } else {
-                decimal(four(simd, &heads, at), tail, length, four(simd, &firsts, at), mark)
+        let mut all_faults = u64x4::splat(simd, 0);
+        // Each kind has a loop of its own, so that its constants stay in registers.
+        macro_rules! read_lanes {
+            (|$at:ident, $tail:ident, $length:ident| $read:expr) => {
+                for $at in (0..BLOCK).step_by(4).take(count.div_ceil(4)) {
+                    let ($tail, $length) = (four(simd, &tails, $at), four(simd, &lengths, $at));
+                    let (mut number, mut faults) = $read;
+                    // Missing values come too irregularly for a branch to be predicted, so the first one settles it.
+                    if has_gaps {
+                        let is_missing = is_missing($tail, $length);
+                        let other = is_missing.select(f64x4::splat(simd, f64::NAN), f64x4::splat(simd, UNREAD));
+                        number = faults.simd_eq(0).select(number, other);
+                        faults = is_missing.select(u64x4::splat(simd, 0), faults);
+                    }
+                    all_faults |= faults;
+                    number.store_slice(&mut block[$at..$at + 4]);
+                }
             };
-            if !is_number.all_true() {
-                let is_missing = is_missing(tail, length);
-                all_read &= (is_number | is_missing).all_true();
-                number = is_number
-                    .select(number, is_missing.select(f64x4::splat(simd, f64::NAN), f64x4::splat(simd, UNREAD)));
-            }
-            number.store_slice(&mut block[at..at + 4]);
         }
-        if only_whole && !all_read {
-            only_whole = false;
-        } else {
-            numbers.extend_from_slice(&block[..count]);
-            spans = ahead;
+        match (is_short, places) {
+            (true, 0) => read_lanes!(|at, tail, length| whole_number(tail, length)),
+            (true, _) => read_lanes!(|at, tail, length| fixed(four(simd, &heads, at), tail, length, places, mark)),
+            (false, _) => read_lanes!(|at, tail, length| decimal(
+                four(simd, &heads, at),
+                tail,
+                length,
+                four(simd, &firsts, at),
+                mark
+            )),
+        }
+        match all_faults.simd_eq(0).all_true() {
+            false if !has_gaps => has_gaps = true,
+            false if is_short => (is_short, has_gaps) = (false, false),
+            _ => {
+                numbers.extend_from_slice(&block[..count]);
+                spans = ahead;
+            }
         }
     }
     numbers
@@ -106,20 +127,23 @@ fn is_missing<S: Simd>(tail: u64x4<S>, length: u64x4<S>) -> mask64x4<S> {
 }
 
 #[inline(always)]
-fn whole_number<S: Simd>(word: u64x4<S>, length: u64x4<S>) -> (f64x4<S>, mask64x4<S>) {
+fn whole_number<S: Simd>(word: u64x4<S>, length: u64x4<S>) -> Reading<S> {
     let digits = last_digits(word, length);
-    (value(digits), ((length - 1) & !7 | non_digits(digits)).simd_eq(0))
+    (value(digits), (length - 1) & !7 | non_digits(digits))
+}
+
+/// Up to eight digits, the last `places` of them after a mark.
+#[inline(always)]
+fn fixed<S: Simd>(head: u64x4<S>, tail: u64x4<S>, length: u64x4<S>, places: u32, mark: u64) -> Reading<S> {
+    let (fraction, at_mark) = (u64::MAX << (64 - 8 * places), 0xff << (56 - 8 * places));
+    let (digits, not_whole) = whole_number(tail & fraction | (tail << 8 | head >> 56) & !fraction, length - 1);
+    let faults = (tail ^ in_every_byte(b'0') ^ mark) & at_mark | (length - u64::from(places + 1)) >> 63;
+    (digits / f64::from(10u32.pow(places)), not_whole | faults)
 }
 
 /// With a mark there are at most 15 digits. They and the power of ten are exact, so the quotient is rounded correctly.
 #[inline(always)]
-fn decimal<S: Simd>(
-    head: u64x4<S>,
-    tail: u64x4<S>,
-    length: u64x4<S>,
-    first: u64x4<S>,
-    mark: u64,
-) -> (f64x4<S>, mask64x4<S>) {
+fn decimal<S: Simd>(head: u64x4<S>, tail: u64x4<S>, length: u64x4<S>, first: u64x4<S>, mark: u64) -> Reading<S> {
     let simd = head.simd;
     let (zero, one) = (u64x4::splat(simd, 0), u64x4::splat(simd, 1));
     let minus = first.simd_eq(u64::from(b'-')).select(one, zero);
@@ -130,8 +154,8 @@ fn decimal<S: Simd>(
     let tail_size = tail.has_mark.select(f64x4::splat(simd, 1e7), f64x4::splat(simd, 1e8));
     let scale = (head.has_mark | tail.has_mark).select(head.scale * 1e8 + tail.scale, f64x4::splat(simd, 1.0));
     let size: u64x4<S> = ((head.digits * tail_size + tail.digits) / scale).bitcast();
-    let is_number = ((length - 1) & !15 | head.faults | tail.faults).simd_eq(0);
-    ((size | minus << 63).bitcast(), is_number & !(tail.has_mark & (head.has_mark | length.simd_eq(1))))
+    let faults = (length - 1) & !15 | head.faults | tail.faults;
+    ((size | minus << 63).bitcast(), (tail.has_mark & (head.has_mark | length.simd_eq(1))).select(one, faults))
 }
 
 /// Eight bytes of a decimal.

@@ -1,8 +1,9 @@
 //! Turns a survey into the start of a theory: its declarations, and comments on what the data holds.
 
 use super::survey::Survey;
-use crate::diagnostic::Span;
+use crate::diagnostic::{Source, Span};
 use crate::schema::{Field, Kind, Schema};
+use crate::syntax;
 use crate::theory::print;
 
 impl Survey {
@@ -28,6 +29,9 @@ impl Survey {
             let name = if column.name.is_empty() { "A column".to_owned() } else { print::name(&column.name) };
             match &column.kind {
                 Err(reason) => notes += &format!("# {name} is left out: {reason}.\n"),
+                Ok(_) if column.counts_rows && !column.is_label => {
+                    notes += &format!("# {name} rises by one on each row. Remove it if it only numbers the rows.\n");
+                }
                 Ok(_) if column.missing > 0 => {
                     notes += &format!("# {name} is missing in {} of {} rows.\n", column.missing, self.rows);
                 }
@@ -41,6 +45,7 @@ impl Survey {
         };
         let hint = format!("# Write the rules here, in the form: {consequent} if CONDITION.\n");
         let paragraphs = [print::declarations(&schema), notes, hint];
-        Some(paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n"))
+        let text = paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n");
+        Some(syntax::format(&Source::new("draft", text.clone())).unwrap_or(text))
     }
 }

@@ -156,7 +156,7 @@ impl Header {
         self.error(Problem::AbsentColumn {
             name: name.to_owned(),
             role,
-            nearest: nearest(name, suggestions.iter().copied()).map(str::to_owned),
+            nearest: nearest(name, suggestions.iter().copied()),
             columns: Names::new(&self.names),
             suspicion: match self.origin {
                 Origin::Fasta => Some(Suspicion::Fasta),
@@ -253,7 +253,7 @@ impl Candidate {
 fn cells(row: &[u8], dialect: Dialect) -> Option<Vec<String>> {
     let mut grid = Grid::default();
     grid.split(row, dialect);
-    let cells = grid.rows().next().filter(|_| grid.unclosed_quote(row).is_none())?;
+    let cells = grid.rows().next().filter(|_| grid.unclosed_quote.is_none())?;
     Some(cells.map(|cell| String::from_utf8_lossy(&content(&row[grid.span(cell)])).into_owned()).collect())
 }
 

@@ -17,6 +17,9 @@ pub fn run<B: Default + Send, T: Send, E: Send>(
     work: impl Fn(&mut B) -> Result<T, E> + Sync,
     sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
+    // glibc hands freed memory back at once, and faults it in again for the next piece, until it has seen a block this
+    // large freed (see M_MMAP_THRESHOLD in mallopt(3)). The block is never touched, so it costs nothing.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     let pipeline = Pipeline {
         source: Mutex::new(Source { next: Some(next), taken: 0 }),
         work,

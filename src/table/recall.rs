@@ -14,11 +14,28 @@ pub type Decide<'a> = &'a mut dyn FnMut(usize) -> Option<Code>;
 
 /// Fills `codes` from the cells at `spans`.
 pub fn codes(text: &[u8], spans: impl Iterator<Item = Range<usize>> + Clone, codes: &mut [Code], decide: Decide) {
-    if spans.clone().take(64).all(|span| span.len() < 8) {
-        by_key(spans.map(|span| key::<8>(text, span)), codes, decide);
-    } else {
-        dispatch!(Level::new(), _simd => by_key(spans.map(#[inline(always)] |span| key::<32>(text, span)), codes, decide));
+    match spans.clone().take(64).map(|span| span.len()).max().unwrap_or(0) {
+        ..8 => by_text::<8>(text, spans, codes, decide),
+        8..16 => by_text::<16>(text, spans, codes, decide),
+        _ => dispatch!(Level::new(), _simd => by_text::<32>(text, spans, codes, decide)),
     }
+}
+
+#[inline(always)]
+fn by_text<const KEY: usize>(
+    text: &[u8],
+    spans: impl Iterator<Item = Range<usize>>,
+    codes: &mut [Code],
+    decide: Decide,
+) {
+    by_key(
+        spans.map(
+            #[inline(always)]
+            |span| key::<KEY>(text, span),
+        ),
+        codes,
+        decide,
+    );
 }
 
 /// Cells with equal keys must be equal, and no key may be all ones. A cell without a key is always decided anew.

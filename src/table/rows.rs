@@ -169,7 +169,7 @@ impl Rows {
         grid.split(text, shape.dialect);
         first_cells.clear();
         *empty = 0;
-        let unclosed = grid.unclosed_quote(text);
+        let unclosed = grid.unclosed_quote;
         let (text, cell_starts) = (&text[..], &grid.cell_starts[..]);
         let is_text = |byte: u8| (b'#'..0x7f).contains(&byte) && byte != shape.dialect.separator;
         let starts_with_text = |start: usize| is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
@@ -180,7 +180,13 @@ impl Rows {
             !starts_with_text(cell_starts[cells.start] as usize) && !is_value() && is_blank(cells)
         };
         let is_ordinary = |cells: &Range<usize>| cells.len() == shape.width && !is_empty_row(cells.clone());
-        let ordinary = if unclosed.is_none() { grid.rows().take_while(is_ordinary).count() } else { 0 };
+        let widths = grid.row_starts.iter().zip(&grid.row_starts[1..]).map(|(start, next)| next - start);
+        let are_even = widths.fold(0, |odd, width| odd | width ^ shape.width as u32) == 0;
+        let ordinary = match unclosed {
+            None if are_even && !grid.may_have_blank_rows => grid.row_starts.len() - 1,
+            None => grid.rows().take_while(is_ordinary).count(),
+            Some(_) => 0,
+        };
         first_cells.extend_from_slice(&grid.row_starts[..ordinary]);
         let mut ragged = None;
         for cells in grid.rows().skip(ordinary) {
@@ -285,8 +291,8 @@ impl<const NARROW: bool> Iterator for Spans<'_, NARROW> {
     #[inline(always)]
     fn next(&mut self) -> Option<Range<usize>> {
         let cell = *self.first_cells.next()? as usize;
-        let end = self.cell_starts[cell + 1] as usize - 1;
-        let span = self.cell_starts[cell] as usize..end;
+        let starts = &self.cell_starts[cell..cell + 2];
+        let span = starts[0] as usize..starts[1] as usize - 1;
         Some(if NARROW { narrow(self.text, span) } else { span })
     }
 

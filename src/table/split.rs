@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use fearless_simd::{Level, dispatch, i8x64, prelude::*, u8x64, u32x8};
 
 const QUOTE: u8 = b'"';
 
@@ -22,6 +22,10 @@ struct Block {
     cell_ends: u64,
     row_ends: u64,
     quoted_line_ends: u64,
+    /// The bytes after a closing quote that are neither a delimiter, nor a quote, nor the CR of a CRLF.
+    strays: u64,
+    /// Bytes that prove a row not to be blank.
+    ink: u64,
 }
 
 impl Dialect {
@@ -70,24 +74,34 @@ impl Dialect {
         let mut in_quotes = 0u64;
         // One if a quote in the block's first byte would open a cell, or be the second of a doubled pair.
         let mut may_open = 1u64;
+        // Quotes come and go too irregularly for a branch to be predicted, so the first one switches their handling on.
+        let mut has_quotes = false;
+        let (mut closed, mut returned) = (0u64, 0u64);
         for index in 0..=whole.len() {
             let start = index * 64;
             let bytes = u8x64::from_slice(simd, whole.get(index).unwrap_or(&padded));
             let line_ends = bytes.simd_eq(self.line_end).to_bitmask();
             let delimiters = bytes.simd_eq(self.separator).to_bitmask() | line_ends;
             let mut quotes = bytes.simd_eq(QUOTE).to_bitmask();
-            let mut quoted = in_quotes;
-            if quotes != 0 {
+            let (mut quoted, mut strays) = (0, 0);
+            has_quotes |= quotes != 0;
+            if has_quotes {
                 quoted = running_parity(quotes) ^ in_quotes;
                 if quotes & quoted & !((delimiters | quotes) << 1 | may_open) != 0 {
                     quotes = self.drop_literal_quotes(text, start, quotes, in_quotes != 0, may_open);
                     quoted = running_parity(quotes) ^ in_quotes;
                 }
                 in_quotes = (quoted >> 63).wrapping_neg();
+                let after_quote = (quotes & !quoted) << 1 | closed;
+                let returns = after_quote & bytes.simd_eq(b'\r').to_bitmask() & !delimiters;
+                strays = after_quote & !(delimiters | quotes | returns) | (returns << 1 | returned) & !delimiters;
+                (closed, returned) = ((quotes & !quoted) >> 63, returns >> 63);
             }
             may_open = (delimiters | quotes) >> 63;
             let (cell_ends, row_ends) = (delimiters & !quoted, line_ends & !quoted);
-            if visit(Block { start, cell_ends, row_ends, quoted_line_ends: line_ends & quoted }).is_break() {
+            let ink = bytes.bitcast::<i8x64<S>>().simd_gt(QUOTE as i8).to_bitmask() & !delimiters;
+            if visit(Block { start, cell_ends, row_ends, quoted_line_ends: line_ends & quoted, strays, ink }).is_break()
+            {
                 return;
             }
         }
@@ -129,8 +143,10 @@ pub struct Grid {
     pub cell_starts: Vec<u32>,
     /// The number of each complete row's first cell, then one more.
     pub row_starts: Vec<u32>,
-    /// The offsets of the line ends that stand between quotes.
-    quoted_line_ends: Vec<u32>,
+    /// False if every row is sure to have something in it.
+    pub may_have_blank_rows: bool,
+    /// The offset of the first cell whose quote is never closed.
+    pub unclosed_quote: Option<usize>,
 }
 
 impl Grid {
@@ -141,7 +157,7 @@ impl Grid {
     #[inline(always)]
     fn split_blocks<S: Simd>(&mut self, simd: S, text: &[u8], dialect: Dialect) {
         let (mut cells, mut rows) = (Starts::new(&mut self.cell_starts), Starts::new(&mut self.row_starts));
-        self.quoted_line_ends.clear();
+        let (mut quoted_line_ends, mut strays, mut blank_rows, mut row_has_ink) = (0, 0, 0, false);
         dialect.scan_blocks(
             simd,
             text,
@@ -151,20 +167,26 @@ impl Grid {
                 let cell_start = |bits: u64| start + 1 + bits.trailing_zeros();
                 match block.cell_ends.count_ones() {
                     ..=4 => cells.push::<4>(block.cell_ends, cell_start),
-                    _ => cells.push::<12>(block.cell_ends, cell_start),
+                    _ => cells.push_places(simd, block.cell_ends, start + 1),
                 }
-                rows.push::<2>(block.row_ends, |bits| {
+                rows.push::<3>(block.row_ends, |bits| {
                     next_cell + (block.cell_ends & !bits & bits.wrapping_sub(1)).count_ones()
                 });
-                if block.quoted_line_ends != 0 {
-                    let places = (0..64).filter(|place| block.quoted_line_ends >> place & 1 == 1);
-                    self.quoted_line_ends.extend(places.map(|place| start + place));
-                }
+                quoted_line_ends |= block.quoted_line_ends;
+                strays |= block.strays;
+                // Adding carries a one from any ink in a row up to that row's end.
+                let inked;
+                (inked, row_has_ink) = (!block.row_ends).carrying_add(block.ink, row_has_ink);
+                blank_rows |= block.row_ends & !inked;
                 ControlFlow::Continue(())
             },
         );
         cells.finish();
         rows.finish();
+        self.may_have_blank_rows = blank_rows != 0;
+        let ends_with_a_cell = self.cell_starts.last() == Some(&(text.len() as u32));
+        let is_suspect = quoted_line_ends != 0 && (strays != 0 || !ends_with_a_cell);
+        self.unclosed_quote = is_suspect.then(|| self.find_unclosed_quote(text, dialect.line_end)).flatten();
     }
 
     /// The numbers of each row's cells.
@@ -179,24 +201,25 @@ impl Grid {
         starts[0] as usize..starts[1] as usize - 1
     }
 
-    /// The offset of the first cell whose quote is never closed. Such a cell runs on to the end of the text, or to
-    /// the opening quote of a later row's cell: then it holds a line end, and more text follows its "closing" quote.
-    pub fn unclosed_quote(&self, text: &[u8]) -> Option<usize> {
-        let mut checked_to = 0;
-        for &at in &self.quoted_line_ends {
-            if at < checked_to {
-                continue;
-            }
-            let next = self.cell_starts.partition_point(|&start| start <= at);
+    /// Such a cell runs on to the end of the text, or to the opening quote of a later row's cell: then it holds a line
+    /// end, and more text follows its "closing" quote.
+    fn find_unclosed_quote(&self, text: &[u8], line_end: u8) -> Option<usize> {
+        let (mut next, mut checked_to) = (1, 0);
+        for at in memchr::memchr_iter(line_end, text) {
+            next += self.cell_starts[next..].iter().take_while(|&&start| start as usize <= at).count();
             let start = self.cell_starts[next - 1] as usize;
-            match self.cell_starts.get(next) {
-                Some(&end) if is_well_quoted(text[start..end as usize - 1].trim_ascii()) => checked_to = end,
+            match self.cell_starts.get(next).map(|&start| start as usize - 1) {
+                Some(end) if at == end || at < checked_to => {}
+                Some(end) if is_well_quoted(text[start..end].trim_ascii()) => checked_to = end,
                 _ => return Some(start),
             }
         }
         None
     }
 }
+
+/// For a block's offsets, and the excess that is written after them.
+const ROOM: usize = 72;
 
 /// A list of offsets that starts with zero. It writes over its buffer's old contents, to spare zeroing them.
 struct Starts<'a> {
@@ -216,12 +239,8 @@ impl Starts<'_> {
     /// It writes `STEP` at a time and ignores the excess, because a loop of unpredictable length costs more.
     #[inline(always)]
     fn push<const STEP: usize>(&mut self, mut bits: u64, value: impl Fn(u64) -> u32) {
-        if self.buffer.len() < self.count + 64 + STEP {
-            self.buffer.resize(self.count + 256, 0);
-        }
-        let room = &mut self.buffer[self.count..][..64 + STEP];
-        self.count += bits.count_ones() as usize;
-        for step in room.as_chunks_mut::<STEP>().0 {
+        let count = bits.count_ones() as usize;
+        for step in self.room().as_chunks_mut::<STEP>().0 {
             for slot in step {
                 *slot = value(bits);
                 bits &= bits.wrapping_sub(1);
@@ -230,6 +249,40 @@ impl Starts<'_> {
                 break;
             }
         }
+        self.count += count;
+    }
+
+    /// Pushes `start` plus the place of each bit, eight bits at a time and without a branch.
+    #[inline(always)]
+    fn push_places<S: Simd>(&mut self, simd: S, bits: u64, start: u32) {
+        static PLACES: [[u32; 8]; 256] = {
+            let (mut places, mut byte) = ([[0; 8]; 256], 0);
+            while byte < 256 {
+                let (mut left, mut found) = (byte, 0);
+                while left != 0 {
+                    places[byte][found] = usize::trailing_zeros(left);
+                    (left, found) = (left & (left - 1), found + 1);
+                }
+                byte += 1;
+            }
+            places
+        };
+        let room = self.room();
+        let (mut start, mut filled) = (u32x8::splat(simd, start), 0);
+        for byte in bits.to_le_bytes() {
+            (u32x8::from_slice(simd, &PLACES[usize::from(byte)]) + start).store_slice(&mut room[filled..filled + 8]);
+            filled += byte.count_ones() as usize;
+            start += 8;
+        }
+        self.count += filled;
+    }
+
+    #[inline(always)]
+    fn room(&mut self) -> &mut [u32] {
+        if self.buffer.len() < self.count + ROOM {
+            self.buffer.resize(self.count + 4 * ROOM, 0);
+        }
+        &mut self.buffer[self.count..][..ROOM]
     }
 
     fn finish(self) {

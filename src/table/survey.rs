@@ -35,6 +35,8 @@ pub struct SurveyedColumn {
     /// Whether this is [`ReadOptions::label`]. The label's kind is always a bool or a closed category.
     pub is_label: bool,
     pub missing: usize,
+    /// Whether each number is one more than the one above: a sorted measurement, or just the row's number.
+    pub counts_rows: bool,
     /// The type, with a category's values; or why the column makes no input.
     pub kind: Result<Kind, Unusable>,
 }
@@ -90,7 +92,7 @@ pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<S
 
     let (mut columns, mut numbers) = (Vec::new(), Vec::new());
     for (column, (name, mut tally)) in names.iter().zip(tallies).enumerate() {
-        let (is_label, missing) = (Some(column) == label, tally.missing);
+        let (is_label, missing, counts_rows) = (Some(column) == label, tally.missing, counts_rows(&tally));
         if !is_label
             && tally.ambiguous == tally.words.cells
             && let Some(ambiguous) = tally.first_word.take()
@@ -99,14 +101,14 @@ pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<S
         }
         let kind = match is_readable[column] {
             _ if is_label => Ok(label_kind(name, &tally, sample.notation(column, notation))?),
-            true => input_kind(name, column, tally, sample.notation(column, notation)),
+            true => input_kind(name, tally, sample.notation(column, notation)),
             false => Err(Unusable::Nested),
         };
         if matches!(kind, Ok(Kind::Number { .. })) {
             numbers.push(column);
         }
         if !name.is_empty() || missing < rows {
-            columns.push(SurveyedColumn { name: name.clone(), is_label, missing, kind });
+            columns.push(SurveyedColumn { name: name.clone(), is_label, missing, counts_rows, kind });
         }
     }
 
@@ -140,7 +142,7 @@ fn label_kind(name: &str, tally: &Tally, notation: Notation) -> Result<Kind, Tab
     Err(Problem::UnusableLabel { column: name.to_owned(), cause }.into())
 }
 
-fn input_kind(name: &str, column: usize, mut tally: Tally, notation: Notation) -> Result<Kind, Unusable> {
+fn input_kind(name: &str, mut tally: Tally, notation: Notation) -> Result<Kind, Unusable> {
     let (numbers, words) = (tally.numbers.cells, tally.words.cells);
     let cells = numbers + words;
     if name.is_empty() {
@@ -163,9 +165,8 @@ fn input_kind(name: &str, column: usize, mut tally: Tally, notation: Notation) -
     if is_complete && is_bool(&values) {
         return Ok(Kind::Bool);
     } else if words == 0 {
-        let counts_rows = column == 0 && cells >= MIN_CELLS_TO_JUDGE && tally.steps_of_one + 1 == cells;
         let is_key = names_an_identifier(name) && is_all_different && !tally.fractions;
-        return if counts_rows || is_key {
+        return if is_key || (counts_rows(&tally) && names_a_counter(name)) {
             Err(Unusable::Identifier)
         } else {
             Ok(Kind::Number { missing: Vec::new() })
@@ -186,6 +187,20 @@ fn input_kind(name: &str, column: usize, mut tally: Tally, notation: Notation) -
     let open = !is_complete || values.len() > MAX_LISTED;
     values.truncate(MAX_LISTED);
     Ok(category(values, open))
+}
+
+fn counts_rows(tally: &Tally) -> bool {
+    tally.numbers.cells >= MIN_CELLS_TO_JUDGE && tally.steps_of_one + 1 == tally.numbers.cells
+}
+
+/// `row`, `Case No.`, and what pandas and R call a column of row numbers that had no name.
+fn names_a_counter(name: &str) -> bool {
+    const WORDS: [&str; 12] =
+        ["", "#", "row", "rownames", "index", "idx", "no", "nr", "num", "number", "obs", "unnamed:"];
+    let folded = fold_name(name);
+    WORDS.contains(
+        &folded.trim_end_matches(|it: char| it == '_' || it.is_ascii_digit()).rsplit('_').next().unwrap_or_default(),
+    )
 }
 
 /// `id`, `customer id`, `PassengerId` and the like.

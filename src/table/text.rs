@@ -39,14 +39,11 @@ pub fn means_missing(content: &[u8]) -> bool {
 
 pub const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
 
-/// The candidate that `written` is most likely a misspelling of.
-pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // Edit distance is quadratic, and the start of a long text tells enough.
-    let start = |text: &str| fold_name(&text.chars().take(64).collect::<String>());
-    let written = start(written);
-    let scored =
-        candidates.into_iter().map(|name| (strsim::normalized_damerau_levenshtein(&written, &start(name)), name));
-    scored.filter(|&(likeness, _)| likeness >= 0.5).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, name)| name)
+/// The candidate that `written` most likely stands for. Data is named more freely than a theory is mistyped, so half of
+/// it may differ.
+pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let length = written.chars().count();
+    crate::diagnostic::nearest(&mut 0, written, candidates, |name| name.chars().count().max(length) / 2)
 }
 
 /// Where each of `fields` is among `others`, found as columns are: by its exact name, else by a loose one.

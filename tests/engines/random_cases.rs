@@ -15,7 +15,9 @@ fn cell(table: &Table, input: InputId, field: &Field, row: usize) -> Value {
         _ if table.column(input).is_missing(row) => Value::Null,
         Kind::Number { .. } => json!(table.numbers(input)[row]),
         Kind::Bool => json!(table.codes(input)[row] == 1),
-        Kind::Category(_) => json!(field.kind.value_names().get(usize::from(table.codes(input)[row])).unwrap_or(&"rome")),
+        Kind::Category(_) => {
+            json!(field.kind.value_names().get(usize::from(table.codes(input)[row])).unwrap_or(&"rome"))
+        }
         Kind::Dna(_) => {
             let (length, bases) = table.sequences(input);
             json!(String::from_iter(bases[row * length..][..length].iter().map(|&bases| Bases(bases).letter())))
@@ -27,9 +29,10 @@ fn case(seed: u64) -> Value {
     let source = generate::source(seed, &generate::Shape::varied(seed));
     let theory = generate::parse(&source);
     let table = generate::table(seed, theory.schema(), ROWS, 0.1);
-    let columns = theory.schema().inputs_by_id().map(|(input, field)| {
-        (field.name.clone(), (0..ROWS).map(|row| cell(&table, input, field, row)).collect())
-    });
+    let columns = theory
+        .schema()
+        .inputs_by_id()
+        .map(|(input, field)| (field.name.clone(), (0..ROWS).map(|row| cell(&table, input, field, row)).collect()));
     json!({"source": source, "columns": Map::from_iter(columns)})
 }
 

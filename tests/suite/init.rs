@@ -14,6 +14,7 @@ fn draft(file: &str) -> Result<String, TableError> {
     let survey = survey(file.as_bytes(), &ReadOptions { label: Some("y".into()), ..ReadOptions::default() })?;
     let text = survey.draft().unwrap();
     let theory = Theory::parse("draft.rules", &text).unwrap_or_else(|errors| panic!("{file}\n{errors}"));
+    assert_eq!(kbann::syntax::format(theory.source()).unwrap(), text);
     let (examples, skipped) = read_examples(file.as_bytes(), theory.schema(), &ReadOptions::default())
         .unwrap_or_else(|error| panic!("{file}\n{text}\n{error}"));
     assert_eq!(examples.rows() + skipped.unlabelled, survey.rows);
@@ -55,6 +56,13 @@ fn a_category_with_many_values_is_open_and_lists_the_commonest() {
     let rare = (0..60_000).map(|row| format!("town{},yes\n", row % 500));
     let text = draft(&format!("x,y\n{}{}", rare.collect::<String>(), "zurich,no\n".repeat(200))).unwrap();
     assert!(text.contains("zurich, ..}") && text.matches("town").count() == 99, "{text}");
+}
+
+#[test]
+fn a_column_that_counts_is_left_out_only_if_its_name_says_so() {
+    let rows: String = (18..40).map(|row| format!("{row},{row},{row},{}\n", row > 30)).collect();
+    let text = draft(&format!("age,Case No.,Unnamed: 0,y\n{rows}")).unwrap();
+    assert!(text.starts_with("input age: number.\noutput") && text.contains("age rises by one"), "{text}");
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod docs;
 mod explain;
 mod files;
 mod format;
+mod formats;
 mod generate;
 mod init;
 mod integration;

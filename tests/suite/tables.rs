@@ -261,6 +261,22 @@ fn decimals_are_rounded_as_the_standard_library_rounds_them() {
 }
 
 #[test]
+fn a_column_with_fixed_places_reads_exactly_whatever_breaks_the_pattern() {
+    let mut random = Random::seed_from_u64(4);
+    for round in 0..400 {
+        let places = 1 + round % 7;
+        let mut cells: Vec<String> = (0..100)
+            .map(|_| format!("{:.places$}", random.random_range(0.0..10f64.powi(8 - places as i32) - 1.0)))
+            .collect();
+        let odd = ["7", "123", ".5", "5.", "-1.25", "1234567.89", "123456789", "1e2", ".0000001", ""];
+        cells[random.random_range(0..100)] = odd.choose(&mut random).unwrap().to_string();
+        let rows: String = cells.iter().map(|cell| format!("1.,{cell},9\n")).collect();
+        let read = numbers(&format!("w,x,y\n{rows}")).unwrap().into_iter().map(f64::to_bits);
+        assert!(read.eq(cells.iter().map(|cell| cell.parse().unwrap_or(f64::NAN).to_bits())), "{cells:?}");
+    }
+}
+
+#[test]
 fn a_near_number_is_never_taken_for_one() {
     let mut random = Random::seed_from_u64(3);
     let (schema, options) = (schema("input x: number. output y: bool."), ReadOptions::default());

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::Checker;
+use crate::diagnostic::MOST_EFFORT;
 use crate::diagnostic::{Code, Diagnostic, Edit, Label, Span};
 use crate::schema::{InputId, Kind};
 use crate::syntax::ast::Name;
@@ -68,9 +69,6 @@ pub(super) struct Names {
     effort: usize,
 }
 
-/// Enough for thousands of mistakes in a real theory, and a fraction of a second in a huge one.
-const MOST_EFFORT: usize = 40_000_000;
-
 impl Names {
     pub fn find(&self, name: &str) -> Option<usize> {
         self.by_name.get(name).copied()
@@ -104,23 +102,8 @@ impl Names {
 }
 
 fn nearest<'a>(effort: &mut usize, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let word = word.to_lowercase();
     let tolerance = (word.chars().count() + 1) / 4;
-    let mut best: Option<(usize, &str)> = None;
-    for candidate in candidates {
-        let is_close = candidate.len().abs_diff(word.len()) <= 2 * tolerance;
-        *effort += 1 + if is_close { 50 + candidate.len() * word.len() } else { 0 };
-        if *effort > MOST_EFFORT {
-            break;
-        }
-        if is_close {
-            let distance = strsim::osa_distance(&word, &candidate.to_lowercase());
-            if distance <= tolerance && best.is_none_or(|(least, _)| distance < least) {
-                best = Some((distance, candidate));
-            }
-        }
-    }
-    best.map(|(_, candidate)| candidate.to_owned())
+    crate::diagnostic::nearest(effort, word, candidates, |_| tolerance)
 }
 
 impl Checker {

@@ -60,15 +60,16 @@ impl ChunkReader for Pages {
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        let mut bytes = Vec::new();
-        if start.saturating_add(length as u64) <= self.length {
-            let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-            file.seek(SeekFrom::Start(start))?;
-            bytes.resize(length, 0);
-            file.read_exact(&mut bytes)?;
-            return Ok(bytes.into());
+        if start.saturating_add(length as u64) > self.length {
+            return Err(ParquetError::General("a part of it lies past its end".into()));
         }
-        Err(ParquetError::General("a part of it lies past its end".into()))
+        let (mut file, mut bytes) =
+            (self.file.lock().unwrap_or_else(PoisonError::into_inner), Vec::with_capacity(length));
+        file.seek(SeekFrom::Start(start))?;
+        if file.by_ref().take(length as u64).read_to_end(&mut bytes)? < length {
+            return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+        }
+        Ok(bytes.into())
     }
 }
 
