@@ -1,6 +1,7 @@
 //! What every target does with an expert once it has one: all that the commands do, on a few made-up rows.
 
 use kbann::explain::explain;
+use kbann::export;
 use kbann::model::Expert;
 use kbann::present::{Figures, Outline};
 use kbann::report::Report;
@@ -32,7 +33,7 @@ pub fn examples(schema: &Schema) -> Examples {
     Examples { table: Table::new(ROWS, columns), labels, groups: None }
 }
 
-/// Predicts, explains, shows, reports and saves.
+/// Predicts, explains, shows, reports, exports and saves.
 pub fn exercise(expert: &Expert) {
     let examples = examples(expert.schema());
     let probabilities = expert.probabilities(&examples.table);
@@ -44,6 +45,7 @@ pub fn exercise(expert: &Expert) {
     let outline = Outline { expert, top: 3 };
     let _ = (outline.to_string(), outline.json());
     Report { expert, expert_name: "fuzz", examples: &examples, data_name: "fuzz" }.to_html();
+    let _ = (export::sql(expert, &Default::default()), export::onnx(expert), export::dot(expert));
     let reopened = Expert::from_bytes(&expert.to_bytes()).expect("what is saved opens");
     assert_eq!(reopened.answers(&examples.table), expert.answers(&examples.table));
 }

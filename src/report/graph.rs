@@ -19,6 +19,11 @@ const PADDING: f32 = 8.0;
 const GUTTER: f32 = 40.0;
 const MOST_LINES: usize = 3;
 
+/// The bounds on a line's length, and the room that a rule's sign takes from it, in letters.
+const FEWEST_LETTERS: usize = 24;
+const MOST_LETTERS: usize = 90;
+const SIGN: usize = 2;
+
 const INK: &str = "#1b2430";
 const QUIET: &str = "#57606a";
 const EDGE: &str = "#c3cbd5";
@@ -36,8 +41,15 @@ struct Row {
 pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
     let cards = cards::fold(theory, |rule| tint(rule).map_or(0, |tint| tint.mark as usize));
     let columns = cards.iter().map(|card| card.column + 1).max().unwrap_or(1);
-    let letters = ((((WIDTH + GUTTER) / columns as f32 - GUTTER - 2.0 * PADDING) / LETTER) as usize).clamp(24, 90);
-    let rows: Vec<Vec<Row>> = cards.iter().map(|card| rows(theory, card, letters - 2, tint)).collect();
+    let rows_within = |letters: usize| -> Vec<Vec<Row>> {
+        cards.iter().map(|card| rows(theory, card, letters - SIGN, tint)).collect()
+    };
+    // Columns of short rules leave their room to the others.
+    let wanted = widths(&cards, &rows_within(MOST_LETTERS), columns, MOST_LETTERS);
+    let fits =
+        |&letters: &usize| wanted.iter().map(|own| own.min(width_of(letters)) + GUTTER).sum::<f32>() <= WIDTH + GUTTER;
+    let letters = (FEWEST_LETTERS..=MOST_LETTERS).rfind(fits).unwrap_or(FEWEST_LETTERS);
+    let rows = rows_within(letters);
     let inlet = |card: usize, rule: usize| rows[card][rule].top + rows[card][rule].height / 2.0;
     let slot = |(card, rows): (&Card, &Vec<Row>)| Slot {
         column: card.column,
@@ -48,12 +60,7 @@ pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
     let slots: Vec<Slot> = cards.iter().zip(&rows).map(slot).collect();
     let layout = layout::arrange(&slots);
 
-    let mut widths = vec![0f32; columns];
-    for (card, rows) in cards.iter().zip(&rows) {
-        let longest =
-            rows.iter().flat_map(|row| &row.lines).map(|line| line.width() + 2).fold(card.title.width(), usize::max);
-        widths[card.column] = widths[card.column].max((longest.min(letters) as f32 * LETTER + 2.0 * PADDING).ceil());
-    }
+    let widths = widths(&cards, &rows, columns, letters);
     let left = |column: usize| widths[column + 1..].iter().map(|width| width + GUTTER).sum::<f32>();
     let spans: Vec<(f32, f32)> = (0..columns).map(|column| (left(column), left(column) + widths[column])).collect();
     let (shown, all) = (cards.iter().map(|card| card.rules.len()).sum::<usize>(), theory.rules().len());
@@ -77,6 +84,21 @@ pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
             @if let Some(remark) = remark { text y=(height - 6.0) fill=(QUIET) { (remark) } }
         }
     }
+}
+
+fn width_of(letters: usize) -> f32 {
+    (letters as f32 * LETTER + 2.0 * PADDING).ceil()
+}
+
+/// Each column is as wide as its longest line.
+fn widths(cards: &[Card], rows: &[Vec<Row>], columns: usize, letters: usize) -> Vec<f32> {
+    let mut widths = vec![0f32; columns];
+    for (card, rows) in cards.iter().zip(rows) {
+        let lines = rows.iter().flat_map(|row| &row.lines).map(|line| line.width() + SIGN);
+        let longest = lines.fold(card.title.width(), usize::max);
+        widths[card.column] = widths[card.column].max(width_of(longest.min(letters)));
+    }
+    widths
 }
 
 fn rows(theory: &Theory, card: &Card, letters: usize, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Vec<Row> {

@@ -13,6 +13,7 @@ pub const STATEMENT_TOKENS: usize = 1_000_000;
 pub const CATEGORY_VALUES: usize = 65_000;
 
 /// Category values in a whole theory, counted once for each input that has them and each comparison that spans them.
+/// A position of a sequence counts as four.
 pub const TOTAL_VALUES: usize = 10_000_000;
 
 /// Positions of one sequence.

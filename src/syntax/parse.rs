@@ -20,7 +20,18 @@ pub fn parse(source: &Source) -> (Ast, Vec<Diagnostic>) {
         let error = Diagnostic::error(Code::PastLimit, Span::default(), message);
         return unread(vec![error.with_help("check that this is a theory, and not a table")]);
     }
-    let mut tokens = scan(text);
+    // Scanning a huge text takes seconds, and one that is past a limit nearly always shows it at the start.
+    if text.len() > limits::FILE_BYTES / 4 {
+        let (_, mut early) = parse_tokens(source, scan::tokens(text).take(limits::STATEMENT_TOKENS + BATCH).collect());
+        if let Some(refusal) = early.iter().position(|diagnostic| diagnostic.code == Code::PastLimit) {
+            early.truncate(refusal + 1);
+            return unread(early);
+        }
+    }
+    parse_tokens(source, scan(text))
+}
+
+fn parse_tokens(source: &Source, mut tokens: Vec<Token>) -> (Ast, Vec<Diagnostic>) {
     let mut diagnostics = comments::check(source, &tokens);
     tokens.retain(|token| !token.kind.is_comment());
 

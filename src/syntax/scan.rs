@@ -51,11 +51,14 @@ impl TokenKind {
 
 /// Every token of the text, with its comments. Only spaces lie between them.
 pub fn scan(text: &str) -> Vec<Token> {
-    let mut tokens = Vec::new();
+    tokens(text).collect()
+}
+
+pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token> {
     let mut previous = None;
     let mut lexer = TokenKind::lexer(text);
-    while let Some(kind) = lexer.next() {
-        let mut kind = kind.unwrap_or(TokenKind::Symbol);
+    std::iter::from_fn(move || {
+        let mut kind = lexer.next()?.unwrap_or(TokenKind::Symbol);
         let start = lexer.span().start;
         if kind == TokenKind::Symbol
             && let Some((longer, length)) = starting_with_symbol(text, start, previous)
@@ -67,9 +70,8 @@ pub fn scan(text: &str) -> Vec<Token> {
         if !kind.is_comment() {
             previous = Some(token);
         }
-        tokens.push(token);
-    }
-    tokens
+        Some(token)
+    })
 }
 
 /// The foreign comment or the quoted text that a symbol opens, with its length.

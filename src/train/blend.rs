@@ -101,6 +101,8 @@ pub(super) fn train(
     class_weights: Vec<f32>,
     progress: Progress,
 ) -> Result<Trained, TooLarge> {
+    // A network that is too large is refused now, and not after the search for better rules.
+    start.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
     let (written, classes) = (Expert::from(expert.theory().clone()), expert.schema().class_count());
     let (labels, prior) = (&examples.labels, examples.class_shares(classes));
     let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(options.seed, 0));

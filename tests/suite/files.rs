@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::clients;
 use crate::scratch::Scratch;
 
-const WRITERS: [&str; 7] = [
+const WRITERS: [&str; 9] = [
     "init t.csv --label invest_stocks --force",
     "compile t.rules --daid t.csv",
     "train t.rules t.csv --recipe network",
@@ -15,6 +15,8 @@ const WRITERS: [&str; 7] = [
     "integrate t.rules t.rules --data t.csv --method tree",
     "refine t.rules t.csv",
     "report t.rules t.csv",
+    "export t.rules --to sql",
+    "export t.rules --to onnx",
 ];
 
 fn scratch() -> Scratch {
@@ -87,16 +89,8 @@ fn a_write_that_fails_leaves_the_old_file() {
     let in_place = ["check --fix untidy.rules", "fmt loose.rules"].map(String::from);
     for command in WRITERS.map(|command| format!("{command} -o out")).into_iter().chain(in_place) {
         let blocks = u8::from(!command.starts_with("init"));
-        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {command}");
-        let output = Command::new("sh")
-            .args(["-c", &script, env!("CARGO_BIN_EXE_kbann")])
-            .current_dir(scratch.path(""))
-            .output()
-            .unwrap();
-        assert!(
-            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("cannot write"),
-            "{command}: {output:?}"
-        );
+        let run = scratch.run_after(&format!("trap '' XFSZ; ulimit -f {blocks}"), &command);
+        assert!(run.code == 1 && run.stderr.contains("cannot write"), "{command}: {run:?}");
         assert!(listing(&scratch) == before, "{command}");
     }
 }

@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use kbann::model::Expert;
+use kbann::present::Outline;
+use kbann::table::read_examples;
 use serde_json::Value;
 
 use crate::data::{examples_from, repository};
+use crate::tamper;
 
 fn fixture(name: &str) -> Vec<u8> {
     fs::read(repository().join("tests/fixtures").join(name)).unwrap()
@@ -21,7 +24,7 @@ fn body(name: &str) -> Value {
 }
 
 fn seal(body: &Value) -> Vec<u8> {
-    format!("kbann-model 1 {:08x}\n{body}\n", crc32fast::hash(body.to_string().as_bytes())).into_bytes()
+    tamper::seal(body.to_string().as_bytes())
 }
 
 #[test]
@@ -97,4 +100,21 @@ fn a_right_checksum_does_not_excuse_wrong_contents() {
             Expert::from_bytes(&seal(&body)).err().unwrap_or_else(|| panic!("{name} opens with {value} at {place}"));
         assert!(refusal.to_string().contains("damaged"), "{refusal}");
     }
+}
+
+#[test]
+fn a_file_that_was_tampered_with_is_refused_or_gives_true_probabilities() {
+    let (rows, mut opened) = (fixture("rows.csv"), 0);
+    for (name, seed) in expected().keys().flat_map(|name| (0..300).map(move |seed| (name, seed))) {
+        let mut body = body(name);
+        tamper::tamper(&mut body, &mut kbann::learn::random(seed, 0));
+        let Ok(expert) = &Expert::from_bytes(&seal(&body)) else { continue };
+        let Ok((examples, _)) = &read_examples(&rows[..], expert.schema(), &Default::default()) else { continue };
+        let probabilities = expert.probabilities(&examples.table);
+        assert!(probabilities.iter().all(|own| (0.0..=1.001).contains(own)), "{name}, seed {seed}: {probabilities}");
+        Outline { expert, top: 3 }.to_string();
+        kbann::explain::explain(expert, &examples.table, 0);
+        opened += 1;
+    }
+    assert!(opened > 500, "{opened}");
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::data::repository;
 
@@ -14,6 +14,13 @@ pub struct Run {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(Output { status, stdout, stderr }: Output) -> Run {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { code: status.code().unwrap_or(-1), stdout: text(stdout), stderr: text(stderr) }
+    }
 }
 
 impl Scratch {
@@ -56,9 +63,15 @@ impl Scratch {
     pub fn run_with_input(&self, arguments: &str, input: &str) -> Run {
         let mut child = self.command(arguments).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        child.wait_with_output().unwrap().into()
+    }
+
+    /// Runs the command in a shell that has run `setting` first.
+    #[cfg(unix)]
+    pub fn run_after(&self, setting: &str, arguments: &str) -> Run {
+        let script = format!("{setting}; exec \"$0\" {arguments}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_kbann")]).current_dir(self.0.path()).output().unwrap().into()
     }
 
     /// Standard output of a command that must succeed.

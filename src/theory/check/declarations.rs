@@ -121,7 +121,11 @@ impl Checker {
 
     fn declare_inputs(&mut self, names: &[Name], written: &Type) {
         let declared = self.kind(written).filter(|(kind, codes)| {
-            let listed = if let Kind::Number { missing } = kind { missing.len() } else { codes.len() };
+            let listed = match kind {
+                Kind::Number { missing } => missing.len(),
+                Kind::Dna(positions) => 4 * positions.length(),
+                Kind::Bool | Kind::Category(_) => codes.len(),
+            };
             self.spend_values(listed * names.len(), written.span).is_some()
         });
         for name in names {
@@ -252,7 +256,9 @@ impl Checker {
         if was_within && self.total_values > limits::TOTAL_VALUES {
             let message = format!("a theory's inputs and comparisons cover at most {} values", limits::TOTAL_VALUES);
             let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
-            self.report(error.with_help("list fewer values, or declare the columns as numbers"));
+            self.report(
+                error.with_help("declare fewer values or shorter sequences, or declare the columns as numbers"),
+            );
         }
         (self.total_values <= limits::TOTAL_VALUES).then_some(())
     }
