@@ -17,7 +17,7 @@ from ._experts import Expert, ExpertLike, Figures, Model, PathLike, Theory, as_e
 from ._frames import MISSING, Frame, TableLike
 from .errors import DataError, KbannError, KbannWarning
 
-RandomState = int | np.random.RandomState | None
+RandomState = int | np.random.RandomState | np.random.Generator | None
 
 
 class ExpertClassifier(ClassifierMixin, BaseEstimator):
@@ -64,7 +64,7 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
     def _frame(self, X: TableLike) -> Frame:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return _frames.read(X).named(self._positions, type(self).__name__)
+        return _frames.read_for(self._positions, X, type(self).__name__)
 
     def _read(self, X: TableLike, y: ArrayLike | None) -> tuple[Frame, NDArray[Any]]:
         if y is None:
@@ -103,6 +103,8 @@ def seed_of(random_state: RandomState) -> int | None:
         return None
     if isinstance(random_state, numbers.Integral):
         return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(np.iinfo(np.int32).max))
     return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
 
 
@@ -125,7 +127,8 @@ class KbannClassifier(ExpertClassifier):
     Parameters
     ----------
     theory
-        A `Theory`, a `Model` to go on from, or the path of either. Without one, it learns from the data alone.
+        A `Theory`, a `Model` to go on from, or the path of either. Without one, it learns from the data alone, which
+        suits only the `"auto"` and `"plain"` recipes.
     recipe
         `"auto"` is the most accurate. `"network"` is one network, `"classic"` is the paper's backpropagation, and
         `"plain"` ignores the rules.

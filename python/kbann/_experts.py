@@ -132,8 +132,7 @@ class Expert:
         return self._inner.to_dot()
 
     def _frame(self, X: TableLike) -> Frame:
-        frame = _frames.read(X)
-        return frame if frame.is_named else frame.named(self.inputs)
+        return _frames.read_for(self.inputs, X)
 
     def _examples(self, X: TableLike, y: ArrayLike | None, groups: ArrayLike | None = None) -> "_native._Examples":
         frame = self._frame(X)

@@ -6,6 +6,9 @@ None of those libraries is imported here: one that the caller has not imported c
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +18,7 @@ from . import _native
 from .errors import DataError
 
 TableLike: TypeAlias = Any
-"""A pandas or Polars frame, an Arrow table or stream, a dict of columns, or a NumPy array."""
+"""A pandas or Polars frame, an Arrow table or stream, a dict of columns, a list of rows, or a NumPy array."""
 
 MISSING = np.iinfo(np.uint16).max
 """The code of no class."""
@@ -50,9 +53,20 @@ class Frame:
         )
 
 
+@cache
+def _classes(module: ModuleType, names: tuple[str, ...]) -> tuple[type, ...]:
+    return tuple(getattr(module, name) for name in names)
+
+
 def _is(value: object, library: str, *types: str) -> bool:
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
+    return module is not None and isinstance(value, _classes(module, types))
+
+
+def read_for(inputs: Sequence[str], X: TableLike, reader: str = "kbann") -> Frame:
+    """A frame with names. A pandas Series cannot be the one column of several inputs, so it is a row of them."""
+    is_row = len(inputs) > 1 and _is(X, "pandas", "Series")
+    return read(X.to_frame().T if is_row else X).named(inputs, reader)
 
 
 def read(X: TableLike) -> Frame:
@@ -70,6 +84,8 @@ def read(X: TableLike) -> Frame:
         raise TypeError("kbann does not take sparse matrices: convert this one with `.toarray()`")
     if isinstance(X, Mapping):
         return _mapping_frame(X)
+    if isinstance(X, list) and X and isinstance(X[0], Mapping):
+        return _mapping_frame({name: [row.get(name) for row in X] for name in dict.fromkeys(chain(*X))})
     if hasattr(X, "__arrow_c_stream__") and not hasattr(X, "dtype") and not hasattr(X, "type"):
         names, rows, columns = _native.split_stream(X)
         return Frame(names, rows, columns.__getitem__)
@@ -134,27 +150,28 @@ def _polars_column(series: Any) -> object:
 
 def _pandas_frame(X: Any) -> Frame:
     names = X.columns.tolist()
+    # The public way makes a Series, which takes a hundred times as long as answering one row.
+    values = getattr(X, "_get_column_array", lambda place: X.iloc[:, place].array)
 
     def column(place: int) -> object:
-        return _pandas_column(X.iloc[:, place])
+        return _pandas_column(values(place))
 
     if any(isinstance(name, str) for name in names):
         return Frame([str(name) for name in names], len(X), column)
     return _unnamed(len(names), len(X), column)
 
 
-def _pandas_column(series: Any) -> object:
+def _pandas_column(values: Any) -> object:
     """It needs pyarrow only for a column that pandas already keeps there."""
-    values = series.values
     if isinstance(values, np.ndarray):
         return numpy_column(values)
     if _is(values, "pandas", "Categorical"):
         return values.codes, numpy_column(values.categories.to_numpy())
     if _is(values, "pandas.arrays", "ArrowExtensionArray"):
         return values.__arrow_array__()
-    if series.dtype.kind in "iuf":
-        return series.to_numpy(np.float32 if series.dtype == "Float32" else np.float64, na_value=np.nan)
-    return series.to_numpy(object, na_value=None)
+    if values.dtype.kind in "iuf":
+        return numpy_column(values.to_numpy(np.float32 if values.dtype == "Float32" else np.float64, na_value=np.nan))
+    return values.to_numpy(object, na_value=None)
 
 
 def answers_like(X: TableLike, codes: NDArray[np.uint16], name: str, classes: Sequence[Any]) -> Any:
@@ -171,7 +188,8 @@ def answers_like(X: TableLike, codes: NDArray[np.uint16], name: str, classes: Se
             values = pandas.arrays.BooleanArray(codes == 1, codes == MISSING)
         else:
             values = pandas.Categorical.from_codes(np.where(codes == MISSING, np.int32(-1), codes), classes)
-        return pandas.Series(values, X.index, name=name, copy=False)
+        index = X.index if len(X) == len(codes) else [X.name]
+        return pandas.Series(values, index, name=name, copy=False)
     if _is(X, "pyarrow", "Table", "RecordBatch", "RecordBatchReader", "Array", "ChunkedArray"):
         pyarrow = sys.modules["pyarrow"]
         array = pyarrow.array(_native.arrow_answers(codes, is_bool))

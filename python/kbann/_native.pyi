@@ -11,6 +11,22 @@ _Keys: TypeAlias = NDArray[np.uint64] | None
 _Examples: TypeAlias = tuple[Frame, _Codes, _Keys]
 _Figures: TypeAlias = tuple[str, str]
 
+__all__ = [
+    "Expert",
+    "__version__",
+    "arrow_answers",
+    "deal_folds",
+    "declare",
+    "diagnose",
+    "evaluate",
+    "integrate",
+    "is_request",
+    "refine",
+    "report",
+    "run_command",
+    "split_stream",
+    "train",
+]
 __version__: str
 
 @final

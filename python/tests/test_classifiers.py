@@ -57,7 +57,8 @@ def test_threads_and_seeds(rough, train):
         return KbannClassifier(rough, recipe="plain", epochs=2, **parameters).fit(*train).model_
 
     assert model(n_jobs=1) == model(n_jobs=3) == model(n_jobs=-2) == model(random_state=0) != model(random_state=1)
-    assert model(random_state=np.random.RandomState(5)) == model(random_state=np.random.RandomState(5))
+    for generator in [np.random.RandomState, np.random.default_rng]:
+        assert model(random_state=generator(5)) == model(random_state=generator(5)) != model()
 
 
 def test_an_array_takes_the_names_that_fit_saw(rough, train):
@@ -178,5 +179,5 @@ def test_without_a_theory_the_table_declares_itself():
     table = pd.DataFrame({"label": X[:, 0] % 2, "kind": WORDS, "note": [f"client number {row}" for row in range(30)]})
     table.loc[0, "kind"] = "rare"
     with pytest.warns(kbann.KbannWarning, match="`note` is left out: it looks like"):
-        scores = cross_val_score(KbannClassifier(recipe="network"), table, WORDS == "high", cv=3, error_score="raise")
+        scores = cross_val_score(KbannClassifier(), table, WORDS == "high", cv=3, error_score="raise")
     assert scores.tolist() == [1, 1, 1]

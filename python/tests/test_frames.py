@@ -59,6 +59,7 @@ FORMS = {
     "NumPy, text": lambda X: X.to_numpy(object).astype(str),
     "NumPy, records": lambda X: X.to_records(index=False),
     "lists": lambda X: X.to_numpy(object).tolist(),
+    "list of dicts": lambda X: X.to_dict("records"),
     "dict": lambda X: X.to_dict("list"),
 }
 
@@ -87,6 +88,14 @@ def test_long_and_empty_tables(form, advisor, test):
     for work in [advisor.predict, lambda X: advisor.explain(X, 54_321)]:
         with pytest.raises(kbann.DataError, match="row 54321, column `assets`: `inf` is not a finite number"):
             work(FORMS[form](X))
+
+
+def test_one_row(advisor, trained, test):
+    X, y = test
+    for row in [X.iloc[3], X.iloc[3].to_dict(), X[3:4]]:
+        assert listed(advisor.predict(row)) == trained.predict(row).tolist() == [y[3]]
+        assert advisor.explain(row) == advisor.explain(X, 3)
+    assert advisor.predict(X.iloc[3]).index.tolist() == [3]
 
 
 SIZES = kbann.Theory("""
