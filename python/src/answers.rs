@@ -15,6 +15,9 @@ use crate::frame::{Frame, input_names};
 use crate::threads::Jobs;
 use crate::{errors, threads};
 
+/// From so many rows on, answering may take long enough for Ctrl-C to matter, and starting threads for it costs little.
+const MANY_ROWS: usize = 1 << 22;
+
 /// `width` values for each row, one row after another.
 pub fn for_each_row<'py, T: Element + Copy + Send>(
     py: Python<'py>,
@@ -27,7 +30,11 @@ pub fn for_each_row<'py, T: Element + Copy + Send>(
     let (rows, array) = (columns.rows(), PyArray1::zeros(py, frame.rows * width, false));
     let mut output = array.try_readwrite()?;
     let output = output.as_slice_mut()?;
-    let answered = threads::briefly(py, jobs, || rows.answer(schema, (output, width), answer))?;
+    let work = || rows.answer(schema, (output, width), answer);
+    let answered = match frame.rows < MANY_ROWS {
+        true => threads::briefly(py, jobs, work)?,
+        false => threads::until_interrupted(py, jobs, work)?,
+    };
     answered.map_err(|error| errors::table(error, &schema.output.name))?;
     Ok(array)
 }

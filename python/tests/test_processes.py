@@ -18,10 +18,18 @@ PRELUDE = """if True:
 """
 
 
-def test_training_lets_other_threads_run_and_stops_on_ctrl_c(python):
-    """The fit would take days, and the signal comes from a Python thread once the fit has used some CPU time."""
-    code = """
-    classifier = kbann.KbannClassifier(theory, recipe="plain", hidden=1000, batch=1, epochs=65_535)
+@pytest.mark.parametrize(
+    "work",
+    [
+        "classifier.set_params(batch=1, epochs=65_535).fit(X, y)",
+        "classifier.predict(np.broadcast_to(X[0], (300_000_000, 2)))",
+    ],
+)
+def test_long_work_lets_other_threads_run_and_stops_on_ctrl_c(python, work):
+    """The work would take hours, and the signal comes from a Python thread once it has used some CPU time."""
+    code = f"""
+    classifier = kbann.KbannClassifier(theory, recipe="plain", hidden=30_000, epochs=1).fit(X[:9], y[:9])
+    before = classifier.predict_proba(X[:9])
     def interrupt(start):
         while time.process_time() < start + 0.5:
             time.sleep(0.01)
@@ -29,12 +37,11 @@ def test_training_lets_other_threads_run_and_stops_on_ctrl_c(python):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         threading.Thread(target=interrupt, args=[time.process_time()]).start()
-        classifier.fit(X, y)
+        {work}
     except KeyboardInterrupt:
-        print("stopped", hasattr(classifier, "model_"))
-    print(classifier.set_params(recipe="network").fit(X[:500], y[:500]).score(X, y) > 0.9)
+        print("stopped", np.array_equal(classifier.predict_proba(X[:9]), before))
     """
-    assert python(PRELUDE + code) == "stopped False\nTrue\n"
+    assert python(PRELUDE + code) == "stopped True\n"
 
 
 def test_a_forked_process_can_train_and_predict(python):

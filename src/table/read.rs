@@ -74,6 +74,7 @@ pub fn stream_table<'a, T: Send, E: From<TableError> + Send>(
 ) -> Result<Skipped, E> {
     let (plan, reader) = Plan::open(input.into(), schema, options, false)?;
     let work = |rows: &dyn Cells| {
+        crate::interrupt::checkpoint();
         let table = Table::new(rows.count(), plan.convert(rows)?);
         let kept = plan
             .kept
