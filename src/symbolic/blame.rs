@@ -16,10 +16,14 @@ pub fn back_up_answers(theory: &Theory, truths: &[Truths], labels: &[Code]) -> V
     let classes = theory.schema().class_count();
     let mut by_label = vec![RowSet::empty(rows); classes + 1];
     labels.iter().enumerate().for_each(|(row, &label)| by_label[usize::from(label).min(classes)].insert(row));
-    for (label, mut unreached) in (0..).zip(by_label) {
+    // Of thousands of classes, most have no row or no rule, and every pair of them must cost next to nothing.
+    let ever_holds: Vec<bool> =
+        decision.choices.iter().map(|own| !truths[own.condition.index()].holds.is_empty()).collect();
+    for (label, mut unreached) in (0..).zip(by_label).filter(|(_, rows)| !rows.is_empty()) {
         // A class's turn ends with its last rule, unless it is the default, which comes after everything.
         let last = decision.choices.iter().rposition(|own| own.class == label && decision.default != Some(label));
-        for (place, choice) in decision.choices.iter().enumerate().take(last.map_or(usize::MAX, |last| last + 1)) {
+        let choices = decision.choices.iter().enumerate().take(last.map_or(usize::MAX, |last| last + 1));
+        for (place, choice) in choices.filter(|&(place, own)| own.class == label || ever_holds[place]) {
             let (Truths { holds, fails }, blamed) =
                 (&truths[choice.condition.index()], &mut blamed[choice.condition.index()]);
             if choice.class != label {

@@ -118,7 +118,8 @@ fn ten_thousand_category_values() {
     let values: Vec<String> = (0..10_000).map(|value| format!("v{value}")).collect();
     let theory = THEORY.replace("{a, b}", &format!("{{{}}}", values.join(", ")));
     let scratch = problem(&theory, 200, |row| format!("{},0,v{},{}", signal(row).0, row * 50, signal(row).1));
-    learns(&scratch, &[LEARNERS[1], LEARNERS[8]], 0.95);
+    learns(&scratch, &[LEARNERS[0], LEARNERS[1], LEARNERS[5], LEARNERS[8]], 0.95);
+    finite_output(&scratch, CV);
 }
 
 #[test]

@@ -1,4 +1,6 @@
 //! Any bytes as a table, read in each way that the commands read one. The last byte chooses the flags.
+//!
+//! Parquet and workbooks are left out: libraries parse those.
 
 #![no_main]
 
@@ -17,7 +19,10 @@ const THEORY: &str = "
     output y: {yes, no} default no.
     y = yes if x > 1 and b or c = red or s[-1] = \"AY\".";
 
-static EXPERT: LazyLock<Expert> = LazyLock::new(|| Theory::parse("fuzz.rules", THEORY).unwrap().into());
+const FASTA_THEORY: &str = "input s: dna[-2..2]. output y: bool. y if s[1] = \"G\".";
+
+static EXPERTS: LazyLock<[Expert; 2]> =
+    LazyLock::new(|| [THEORY, FASTA_THEORY].map(|text| Theory::parse("fuzz.rules", text).unwrap().into()));
 
 fn word(error: TableError) {
     let _ = (error.to_string(), error.help());
@@ -25,7 +30,7 @@ fn word(error: TableError) {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&flags, bytes)) = bytes.split_last() else { return };
-    let flag = |bit: u8| flags >> bit & 1 == 1;
+    let flag = |bit: u8| (flags ^ b'\n') >> bit & 1 == 1;
     let options = ReadOptions {
         columns: flag(7).then(|| ["x", "b", "c", "s", "y"].map(String::from).into()),
         separator: flag(6).then_some(b';'),
@@ -34,10 +39,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         label: flag(1).then(|| "y".into()),
         ..ReadOptions::default()
     };
-    let schema = EXPERT.schema();
+    let is_fasta = bytes.starts_with(b">");
+    let (expert, kept) = (&EXPERTS[usize::from(is_fasta)], if is_fasta { ["id", "s"] } else { ["c", "x"] });
+    let schema = expert.schema();
     let labelled = table::read_examples(bytes, schema, &options).map(|(examples, _)| examples.rows()).map_err(word);
-    let keeping = ReadOptions { keep: vec!["c".into(), "x".into()], ..options.clone() };
-    let predicted = write_predictions(&EXPERT, bytes, &keeping, &Extras::default(), &mut Vec::new());
+    let keeping = ReadOptions { keep: kept.map(String::from).into(), ..options.clone() };
+    let predicted = write_predictions(expert, bytes, &keeping, &Extras::default(), &mut Vec::new());
     if let (Ok(labelled), Ok(predicted)) = (labelled, predicted) {
         assert!(labelled <= predicted.rows, "no row is lost");
     }
