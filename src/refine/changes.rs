@@ -147,7 +147,7 @@ impl Draft<'_> {
     /// For each node, whether it lies inside one that is dropped, so that no edit to it has a place in the text.
     pub fn hidden(&self) -> Vec<bool> {
         let (mut hidden, places) = (vec![false; self.nodes.len()], &self.outline.places);
-        for &id in self.order.iter().rev() {
+        for &id in self.wiring.order.iter().rev() {
             let node = &self.nodes[id];
             if hidden[id] || node.dropped {
                 for &operand in node.operands() {
@@ -165,11 +165,11 @@ impl Draft<'_> {
         let (outline, source) = (self.outline, self.outline.theory.source());
         let mut differences = Vec::new();
         let hidden = self.hidden();
-        for &id in self.order.iter().rev() {
+        for &id in self.wiring.order.iter().rev() {
             let node = &self.nodes[id];
             let parent = node.parent.filter(|&parent| outline.is_written(parent));
             match parent {
-                _ if hidden[id] => {}
+                _ if hidden[id] || self.is_untouched(id) => {}
                 Some(parent) if !outline.is_written(id) => differences.push(self.addition(id, parent)),
                 _ if outline.is_written(id) => differences.extend(self.alteration(id)),
                 _ => {}

@@ -1,11 +1,13 @@
 //! The moves that refit a comparison's constants, or tilt it into a line over one more column.
 
+use std::rc::Rc;
+
 use super::draft::Draft;
 use super::line::{Knob, Line};
 use super::moves::{Move, Proposal, best};
 use super::node::{Form, Logic, Node, NodeId};
 use super::stakes::Stakes;
-use super::threshold::{Scope, Sides, Threshold};
+use super::threshold::{Literals, Scope, Sides, Threshold};
 use crate::schema::{InputId, Kind};
 use crate::theory::NumberId;
 
@@ -27,13 +29,13 @@ enum Slot {
 
 impl Draft<'_> {
     /// Better values for the constants that a comparison has.
-    pub fn refit(&self, node: NodeId, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+    pub fn refit(&self, node: NodeId, stakes: &[Option<Rc<Stakes>>]) -> Option<Proposal> {
         let threshold = self.nodes[node].threshold().filter(|threshold| threshold.is_inequality())?;
         self.fit(node, threshold.tilt.map(|tilt| tilt.1), stakes)
     }
 
     /// The best line over the comparison's own columns and one more.
-    pub fn tilt(&self, node: NodeId, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+    pub fn tilt(&self, node: NodeId, stakes: &[Option<Rc<Stakes>>]) -> Option<Proposal> {
         let threshold = self.nodes[node].threshold().filter(|threshold| threshold.is_inequality())?;
         if let (Some(column), Some((slope, partner))) = (threshold.column(), threshold.tilt) {
             return self.transposed(node, threshold, column, (slope, partner), stakes);
@@ -52,7 +54,7 @@ impl Draft<'_> {
         threshold: &Threshold,
         column: InputId,
         (slope, partner): (f64, InputId),
-        stakes: &[Option<Stakes>],
+        stakes: &[Option<Rc<Stakes>>],
     ) -> Option<Proposal> {
         let comparison = if slope > 0.0 { threshold.comparison.mirrored() } else { threshold.comparison };
         let (tilt, offset) = (Some((1.0 / slope, column)), -threshold.offset / slope);
@@ -65,13 +67,15 @@ impl Draft<'_> {
 
     /// The number columns that best tell the rows near a threshold apart.
     fn partners(&self, node: NodeId, threshold: &Threshold, stakes: &Stakes) -> Vec<InputId> {
-        let (outline, margins) = (self.outline, threshold.margins(self.scope()));
-        let mut near: Vec<_> = stakes.wants_true.or(&stakes.wants_false).iter().collect();
+        let (outline, rows) = (self.outline, stakes.wants_true.or(&stakes.wants_false).to_vec());
+        let margins = threshold.margins(Scope { rows: Some(&rows), ..self.scope() });
+        let mut near = Vec::from_iter(0..rows.len());
         let kept = (near.len() / 4).clamp(SCREENED_ROWS / 12, SCREENED_ROWS);
         if near.len() > kept {
             near.select_nth_unstable_by(kept, |&one, &other| margins[one].abs().total_cmp(&margins[other].abs()));
             near.truncate(kept);
         }
+        near.iter_mut().for_each(|place| *place = rows[*place]);
         let wanted: Vec<f64> = near.iter().map(|&row| f64::from(stakes.wants_true.contains(row))).collect();
         let used: Vec<_> =
             threshold.written().iter().flat_map(|sides| sides.inputs.clone()).chain(threshold.added_inputs()).collect();
@@ -88,14 +92,14 @@ impl Draft<'_> {
         signals.into_iter().take(PARTNERS).map(|signal| signal.1).collect()
     }
 
-    fn fit(&self, node: NodeId, partner: Option<InputId>, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+    fn fit(&self, node: NodeId, partner: Option<InputId>, stakes: &[Option<Rc<Stakes>>]) -> Option<Proposal> {
         let slots = self.slots(node, partner);
         let line = self.line(node, &slots, stakes)?;
-        let (start, elsewhere) = (line.values(), self.errors() as f64 - line.errors(&line.values()) as f64);
+        let (start, elsewhere) = (line.values(), self.errors as f64 - line.errors(&line.values()) as f64);
         let price = |errors: usize| self.outline.errors_cost(elsewhere + errors as f64);
-        let values = line.fit(&price);
+        let values = Some(line.fit(&price)).filter(|values| *values != start)?;
         let saving = line.cost(&start, &price) - line.cost(&values, &price);
-        (values != start).then(|| Proposal { saving, step: self.setting(node, slots.into_iter().zip(values)) })
+        Some(Proposal { saving, step: self.setting(node, slots.into_iter().zip(values)) })
     }
 
     fn slots(&self, node: NodeId, partner: Option<InputId>) -> Vec<Slot> {
@@ -125,7 +129,7 @@ impl Draft<'_> {
     }
 
     /// The rows at stake in a comparison, and in all others that share a constant with it.
-    fn line(&self, node: NodeId, slots: &[Slot], stakes: &[Option<Stakes>]) -> Option<Line> {
+    fn line(&self, node: NodeId, slots: &[Slot], stakes: &[Option<Rc<Stakes>>]) -> Option<Line> {
         let own = self.nodes[node].threshold().filter(|_| !slots.is_empty())?;
         let mut line =
             Line { knobs: slots.iter().map(|&slot| self.knob(node, own, slot)).collect(), ..Line::default() };
@@ -138,30 +142,35 @@ impl Draft<'_> {
         for user in users.into_iter().filter(|&user| !self.nodes[user].dropped) {
             let threshold = self.nodes[user].threshold().filter(|threshold| threshold.is_inequality());
             let (Some(threshold), Some(stakes)) = (threshold, &stakes[user]) else { continue };
-            let margins = threshold.margins(self.scope());
-            let nudged = slots.iter().zip(&line.knobs).map(|(&slot, knob)| {
-                let nudge = if knob.value == 0.0 { 1.0 } else { knob.value.abs() / 16.0 };
-                let (mut threshold, mut literals) = (threshold.clone(), self.literals.clone());
-                match slot {
-                    Slot::Literal(literal) => _ = literals.insert(literal, knob.value + nudge),
-                    _ if user == node => slot.set(&mut threshold, knob.value + nudge),
-                    _ => {}
-                }
-                (nudge, threshold.margins(Scope { literals: &literals, ..self.scope() }))
-            });
-            let nudged: Vec<_> = nudged.collect();
             let (wants_true, wants_false) = stakes.under(self.nodes[user].negated);
-            for (rows, sign) in [(wants_true, 1.0), (wants_false, -1.0)] {
-                let is_known = |&row: &usize| margins[row].is_finite() && nudged.iter().all(|it| it.1[row].is_finite());
-                let rows: Vec<_> = rows.iter().filter(is_known).collect();
-                line.margins.extend(rows.iter().map(|&row| sign * margins[row]));
-                line.wins_ties.resize(line.margins.len(), threshold.comparison.holds(0, 0) == (sign > 0.0));
-                for (knob, (nudge, moved)) in line.knobs.iter_mut().zip(&nudged) {
-                    knob.gradient.extend(rows.iter().map(|&row| sign * (moved[row] - margins[row]) / nudge));
+            for (rows, sign) in [(wants_true.to_vec(), 1.0), (wants_false.to_vec(), -1.0)] {
+                let scope = Scope { rows: Some(&rows), ..self.scope() };
+                let margins = threshold.margins(scope);
+                for (&slot, knob) in slots.iter().zip(&mut line.knobs) {
+                    let nudge = if knob.value == 0.0 { 1.0 } else { knob.value.abs() / 16.0 };
+                    let (mut threshold, mut literals) = (threshold.clone(), self.literals_in(threshold));
+                    match slot {
+                        Slot::Literal(literal) => _ = literals.insert(literal, knob.value + nudge),
+                        _ if user == node => slot.set(&mut threshold, knob.value + nudge),
+                        _ => {}
+                    }
+                    let moved = threshold.margins(Scope { literals: &literals, ..scope });
+                    knob.gradient
+                        .extend(moved.iter().zip(&margins).map(|(moved, margin)| sign * (moved - margin) / nudge));
                 }
+                line.add_rows(
+                    margins.iter().map(|margin| sign * margin),
+                    threshold.comparison.holds(0, 0) == (sign > 0.0),
+                );
             }
         }
+        line.keep_known();
         Some(line)
+    }
+
+    /// The moved constants that one threshold uses.
+    fn literals_in(&self, threshold: &Threshold) -> Literals {
+        threshold.steps().iter().filter_map(|step| Some((*step, *self.literals.get(step)?))).collect()
     }
 
     fn setting(&self, node: NodeId, values: impl Iterator<Item = (Slot, f64)>) -> Move {

@@ -18,7 +18,7 @@ const NEGATING_A_NAME: f64 = 1.0;
 const LOOSENED: f64 = 3.0;
 /// Saying that a written comparison takes in one more column. A wrong constant is the commoner mistake.
 const LEANING: f64 = 1.0;
-const FIRST_DIGIT: f64 = 2.5;
+pub(super) const FIRST_DIGIT: f64 = 2.5;
 const FURTHER_DIGIT: f64 = 1.5;
 /// Past this many digits, it is the column's scale that asks for more, and not the search.
 const DEAREST_DIGITS: f64 = 3.5;
@@ -32,18 +32,13 @@ impl Outline<'_> {
         surprise(counted) + surprise(rows - counted) + counted * others.ln() + (errors - counted).max(0.0)
     }
 
-    /// Naming one variable, and which way it counts.
-    pub fn variable_cost(&self) -> f64 {
-        (2.0 * self.variables.max(2) as f64).ln()
-    }
-
     /// Giving a comparison a slope, besides the slope's digits.
     pub fn slope_cost(&self, node: NodeId) -> f64 {
-        self.variable_cost() + LEANING * f64::from(self.is_written(node))
+        self.variable_cost + LEANING * f64::from(self.is_written(node))
     }
 
     pub fn test_cost(&self, test: &Test) -> f64 {
-        self.variable_cost()
+        self.variable_cost
             + match test {
                 Test::Values { input, values } => self.value_cost(*input) * self.listed(*input, values) as f64,
                 Test::Letter { .. } => 5f64.ln(),
@@ -90,20 +85,19 @@ pub(super) fn number_cost(value: f64) -> f64 {
 
 impl Draft<'_> {
     pub fn cost(&self) -> f64 {
-        self.outline.errors_cost(self.errors() as f64) + self.edits_cost()
+        self.errors_cost + self.edits_cost()
     }
 
     /// What answering `more` rows rightly would save.
     pub fn worth(&self, more: f64) -> f64 {
-        let errors = self.errors() as f64;
-        self.outline.errors_cost(errors) - self.outline.errors_cost(errors - more)
+        if more == 0.0 { 0.0 } else { self.errors_cost - self.outline.errors_cost(self.errors as f64 - more) }
     }
 
     pub fn edits_cost(&self) -> f64 {
         let literals =
             self.literals.iter().map(|(&literal, &value)| self.outline.literal_cost(literal) + number_cost(value));
         let default = NEW_GATE * f64::from(self.default != self.outline.theory.decision().default);
-        self.order.iter().map(|&node| self.node_cost(node)).chain(literals).sum::<f64>() + default
+        self.wiring.order.iter().map(|&node| self.node_cost(node)).chain(literals).sum::<f64>() + default
     }
 
     /// The cost of an added node with all that was added inside it.
@@ -121,20 +115,19 @@ impl Draft<'_> {
 
     /// Saying that a gate gains a member.
     pub fn addition_cost(&self, gate: NodeId) -> f64 {
-        let ancestors = std::iter::successors(Some(gate), |&node| self.nodes[node].parent);
         let is_inner_or = |&node: &NodeId| {
             matches!(self.nodes[node].form, Form::Wrapper | Form::Added)
                 && self.nodes[node].gate().is_some_and(|it| it.any)
         };
         NEW_GATE
-            + NESTED * ancestors.filter(is_inner_or).count() as f64
+            + NESTED * self.ancestors(gate).filter(is_inner_or).count() as f64
             + REDEFINING * f64::from(self.names_a_test(gate))
     }
 
     /// Whether a gate is part of an inner predicate that only gives a name to one comparison, such as `debt_low`.
     fn names_a_test(&self, gate: NodeId) -> bool {
         let nodes = &self.outline.nodes;
-        let top = std::iter::successors(Some(gate), |&node| self.nodes[node].parent).last().unwrap_or(gate);
+        let top = self.ancestors(gate).last().unwrap_or(gate);
         let only = |node: NodeId| if let [only] = nodes[node].operands()[..] { Some(only) } else { None };
         let body = self.outline.is_written(top).then_some(top).and_then(only).and_then(only);
         body.is_some_and(|body| nodes[body].form == Form::Plain) && self.roots().all(|root| root != top)
@@ -142,17 +135,18 @@ impl Draft<'_> {
 
     /// Whether an earlier addition has already spelt this line out.
     fn repeats_a_line(&self, id: NodeId, node: &Node) -> bool {
-        node.is_added_line() && self.order.iter().any(|&other| other < id && self.nodes[other].logic == node.logic)
+        node.is_added_line()
+            && self.wiring.added.iter().any(|&other| other < id && self.nodes[other].logic == node.logic)
     }
 
     pub fn node_cost(&self, id: NodeId) -> f64 {
-        self.cost_as(id, &self.nodes[id])
+        if self.is_untouched(id) { 0.0 } else { self.cost_as(id, &self.nodes[id]) }
     }
 
     /// The cost of saying how `node` differs from what was written in this place.
     pub fn cost_as(&self, id: NodeId, node: &Node) -> f64 {
         let outline = self.outline;
-        let variable = outline.variable_cost();
+        let variable = outline.variable_cost;
         let constants = node.threshold().map_or(0.0, |threshold| {
             let offset = if threshold.offset == 0.0 { 0.0 } else { number_cost(threshold.offset) };
             offset + threshold.tilt.map_or(0.0, |(slope, _)| outline.slope_cost(id) + number_cost(slope))

@@ -2,7 +2,10 @@
 //!
 //! Stakes only estimate what a move saves. Each is checked by evaluating the draft before it is taken.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::draft::Draft;
 use super::moves::{Move, Proposal, best};
@@ -11,7 +14,7 @@ use super::stakes::Stakes;
 use super::vocabulary::{Variable, vocabulary};
 
 /// Savings smaller than this are rounding error.
-const NEGLIGIBLE: f64 = 1e-6;
+pub(super) const NEGLIGIBLE: f64 = 1e-6;
 /// The most estimates that are checked in one round.
 const MOST_CHECKED: usize = 12;
 /// The additions that are polished in one round, before they are compared with other moves.
@@ -60,7 +63,7 @@ impl<'a> Draft<'a> {
     fn loosened(&self, slack: usize) -> Option<Draft<'a>> {
         let mut draft = self.clone();
         let mut changed = Vec::new();
-        for &id in self.order.iter().filter(|&&id| matches!(self.nodes[id].form, Form::Joined | Form::Motif)) {
+        for &id in self.wiring.order.iter().filter(|&&id| matches!(self.nodes[id].form, Form::Joined | Form::Motif)) {
             if let Some(gate) = self.nodes[id].gate().filter(|gate| !gate.any && gate.members.len() >= 3) {
                 let slack = slack.min(gate.members.len() - 2);
                 draft.node_mut(id).logic = Logic::Gate(Gate { slack, ..gate.clone() });
@@ -88,7 +91,7 @@ impl Search {
         self.levelled(self.regrown(found.unwrap_or_else(|| written.clone())))
     }
 
-    pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Stakes>]) -> Option<Proposal> {
+    pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Rc<Stakes>>]) -> Option<Proposal> {
         crate::interrupt::checkpoint();
         match task {
             Task::Turn => draft.other_comparison(node, stakes[node].as_ref()?),
@@ -107,7 +110,7 @@ impl Search {
                 true => draft.nodes[node].dropped,
                 false => draft.nodes[node].form == Form::Added && draft.can_drop(node),
             };
-            let untried = draft.order.iter().copied().filter(is_changed).filter(|node| !undone.contains(node));
+            let untried = draft.wiring.order.iter().copied().filter(is_changed).filter(|node| !undone.contains(node));
             let Some(node) = untried.min().filter(|_| failures < MOST_FAILURES) else { break };
             undone.insert(node);
             // Edits to what is written get the first chance, since a rule that hides it can outbid any one of them.
@@ -147,7 +150,7 @@ impl Search {
     }
 
     fn descend<'a>(&self, mut draft: Draft<'a>, grows: bool) -> Draft<'a> {
-        let promises = &mut Promises::new();
+        let promises = &mut Promises::default();
         for _ in 0..MOST_ROUNDS {
             match self.step(&draft, promises, grows) {
                 Some(better) => draft = better,
@@ -161,9 +164,9 @@ impl Search {
         let stakes = draft.stakes();
         let mut proposals = Vec::from_iter(draft.other_default());
         let mut tasks = Vec::new();
-        for &node in draft.order.iter() {
+        for &node in draft.wiring.order.iter() {
             let Some(own) = &stakes[node] else { continue };
-            proposals.extend(draft.simple_moves(node, own));
+            proposals.extend(draft.simple_moves(node, own).into_iter().filter(|proposal| proposal.saving > NEGLIGIBLE));
             let allowed = draft.tasks(node).iter().filter(|&&task| grows || task == Task::Refit);
             tasks.extend(allowed.map(|&task| (*promises.get(&(node, task)).unwrap_or(&f64::INFINITY), node, task)));
         }
@@ -178,16 +181,20 @@ impl Search {
                 most = most.max(saving);
                 proposals.extend(proposal);
             }
-            let taken = self.check(draft, std::mem::take(&mut proposals));
+            proposals.sort_by(|one, other| other.saving.total_cmp(&one.saving));
+            if let Some(taken) = draft.after_crowd(&proposals) {
+                promises.clear();
+                return Some(taken);
+            }
+            let taken = self.check(draft, &std::mem::take(&mut proposals));
             if taken.is_some() || tasks.peek().is_none() {
                 return taken;
             }
         }
     }
 
-    /// The best of these moves that truly saves something.
-    fn check<'a>(&self, draft: &Draft<'a>, mut proposals: Vec<Proposal>) -> Option<Draft<'a>> {
-        proposals.sort_by(|one, other| other.saving.total_cmp(&one.saving));
+    /// The best of these moves that truly saves something. They come best first.
+    fn check<'a>(&self, draft: &Draft<'a>, proposals: &[Proposal]) -> Option<Draft<'a>> {
         let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add { .. }));
         let (cost, mut most, mut taken) = (draft.cost(), NEGLIGIBLE, None);
         for (index, proposal) in edits.iter().take(MOST_CHECKED).chain(&additions).enumerate() {
@@ -195,8 +202,9 @@ impl Search {
             let is_polished = rank.is_some_and(|rank| rank < POLISHED) && proposal.saving > most / 4.0 - WITHIN_REACH;
             if proposal.saving > most || is_polished {
                 let trial = self.tried(draft, &proposal.step);
-                if cost - trial.cost() > most {
-                    (most, taken) = (cost - trial.cost(), Some(trial));
+                let saving = cost - trial.cost();
+                if saving > most {
+                    (most, taken) = (saving, Some(trial));
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! What the data says of a theory as it stands: how each rule fares, and which single edits would help most.
 
+use std::rc::Rc;
+
 use super::draft::Draft;
 use super::findings::Finding;
 use super::outline::Outline;
@@ -55,17 +57,17 @@ pub fn diagnose(theory: &Theory, examples: &Examples) -> Diagnosis {
     };
     let (rules, (findings, allowed)) = (theory.rules().map(score).collect(), draft.findings(&stakes, &blame));
     let set_aside = outline.set_aside;
-    Diagnosis { rows: examples.rows(), errors: draft.errors() + set_aside, set_aside, rules, findings, allowed }
+    Diagnosis { rows: examples.rows(), errors: draft.errors + set_aside, set_aside, rules, findings, allowed }
 }
 
-fn precision(draft: &Draft, head: Head, holds: &RowSet, stakes: &[Option<Stakes>]) -> Option<f64> {
+fn precision(draft: &Draft, head: Head, holds: &RowSet, stakes: &[Option<Rc<Stakes>>]) -> Option<f64> {
     let of_class = |class: usize| (holds.count_shared(&draft.outline.labelled[class]), holds.count());
     let (borne_out, judged) = match head {
         Head::Class(class) => of_class(class.into()),
         Head::Veto => of_class(0),
         Head::Predicate(predicate) => {
             let definition = draft.outline.theory[predicate].definition.index();
-            let Stakes { wants_true, wants_false } = stakes[definition].as_ref()?;
+            let Stakes { wants_true, wants_false } = stakes[definition].as_deref()?;
             let wanted = holds.count_shared(wants_true);
             (wanted, wanted + holds.count_shared(wants_false))
         }

@@ -2,11 +2,14 @@
 //!
 //! A draft is cheap to copy, and a move recomputes only what lies above it.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::node::{Form, Gate, Logic, Node, NodeId};
+use super::node::{Form, Logic, Node, NodeId};
 use super::outline::Outline;
 use super::threshold::{Literals, Scope};
+use super::vocabulary::Reusable;
+use super::wiring::Wiring;
 use crate::schema::Code;
 use crate::symbolic::{RowSet, Truths};
 
@@ -17,49 +20,15 @@ pub(super) struct Draft<'a> {
     pub nodes: Vec<Rc<Node>>,
     pub literals: Literals,
     pub default: Option<Code>,
-    /// The nodes in use, each after its operands.
-    pub order: Rc<[NodeId]>,
+    pub wiring: Rc<Wiring>,
     pub truths: Vec<Rc<Truths>>,
     /// The rows that it answers rightly, of those on which moves are judged.
     pub right: RowSet,
-}
-
-/// For each count up to some limit, the rows on which at least so many of a gate's members stand against it.
-pub(super) struct Tally(Vec<RowSet>);
-
-impl Tally {
-    fn new(rows: usize, limit: usize, sets: impl Iterator<Item = RowSet>) -> Tally {
-        let mut levels = vec![RowSet::empty(rows); limit + 1];
-        levels[0] = levels[0].complement();
-        for set in sets {
-            for level in (1..=limit).rev() {
-                levels[level] = levels[level].or(&levels[level - 1].and(&set));
-            }
-        }
-        Tally(levels)
-    }
-
-    pub fn at_least(&self, count: usize) -> &RowSet {
-        &self.0[count]
-    }
-
-    pub fn exactly(&self, count: usize) -> RowSet {
-        self.0[count].without(&self.0[count + 1])
-    }
-}
-
-impl Gate {
-    /// The rows on which a member surely stands against the gate, and those on which it may.
-    pub fn against(&self, member: &Truths) -> [RowSet; 2] {
-        let (against, with) = if self.any { (&member.holds, &member.fails) } else { (&member.fails, &member.holds) };
-        [against.clone(), with.complement()]
-    }
-
-    /// Its value, from the tallies of both kinds of [`Gate::against`].
-    pub fn decide(&self, [surely, maybe]: &[Tally; 2], slack: usize) -> Truths {
-        let (beaten, kept) = (surely.at_least(slack + 1).clone(), maybe.at_least(slack + 1).complement());
-        if self.any { Truths { holds: beaten, fails: kept } } else { Truths { holds: kept, fails: beaten } }
-    }
+    /// How many of those rows it does not, and what they cost.
+    pub errors: usize,
+    pub errors_cost: f64,
+    /// Made when a rule is first grown on these truths.
+    pub reusable: OnceCell<Rc<Reusable>>,
 }
 
 pub(super) fn negation(truths: &Truths) -> Truths {
@@ -70,25 +39,34 @@ impl<'a> Draft<'a> {
     pub fn new(outline: &'a Outline<'a>) -> Draft<'a> {
         let mut draft = Draft {
             outline,
-            nodes: outline.nodes.iter().cloned().map(Rc::new).collect(),
+            nodes: outline.shared_nodes.clone(),
             literals: Literals::new(),
             default: outline.theory.decision().default,
-            order: Rc::new([]),
+            wiring: Rc::default(),
             truths: outline.truths.clone(),
             right: RowSet::default(),
+            errors: 0,
+            errors_cost: 0.0,
+            reusable: OnceCell::new(),
         };
         draft.reorder();
         draft.refresh(&[]);
         draft
     }
 
-    pub fn errors(&self) -> usize {
-        self.outline.rows() - self.outline.set_aside - self.right.count()
+    /// Whether a node is as its author wrote it. It may say no of one that was edited and then restored.
+    pub fn is_untouched(&self, node: NodeId) -> bool {
+        self.outline.shared_nodes.get(node).is_some_and(|written| Rc::ptr_eq(written, &self.nodes[node]))
+    }
+
+    /// A node, then each gate that it is written in.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
     }
 
     pub fn scope(&self) -> Scope<'_> {
         let (theory, table) = (self.outline.theory, &self.outline.examples.table);
-        Scope { theory, table, literals: &self.literals, truths: &self.truths }
+        Scope { theory, table, literals: &self.literals, truths: &self.truths, rows: None }
     }
 
     pub fn node_mut(&mut self, node: NodeId) -> &mut Node {
@@ -105,9 +83,9 @@ impl<'a> Draft<'a> {
     }
 
     pub fn constant(&self, value: bool) -> Truths {
-        let fails = RowSet::empty(self.outline.rows());
-        let always = Truths { holds: fails.complement(), fails };
-        if value { always } else { negation(&always) }
+        let none = RowSet::empty(self.outline.rows());
+        let all = none.complement();
+        if value { Truths { holds: all, fails: none } } else { Truths { holds: none, fails: all } }
     }
 
     /// Adds a node that nothing uses yet.
@@ -120,62 +98,39 @@ impl<'a> Draft<'a> {
 
     pub fn reorder(&mut self) {
         let definitions = self.outline.theory.predicates().map(|(_, predicate)| predicate.definition.index());
-        let mut pending: Vec<_> = self.roots().chain(definitions).map(|root| (root, false)).collect();
-        let (mut seen, mut order) = (vec![false; self.nodes.len()], Vec::new());
-        while let Some((node, has_operands_placed)) = pending.pop() {
-            if has_operands_placed {
-                order.push(node);
-            } else if !std::mem::replace(&mut seen[node], true) {
-                pending.push((node, true));
-                pending.extend(self.nodes[node].operands().iter().rev().map(|&operand| (operand, false)));
-            }
-        }
-        self.order = order.into();
+        self.wiring = Rc::new(Wiring::new(&self.nodes, self.outline.nodes.len(), self.roots().chain(definitions)));
     }
 
     /// Recomputes these nodes, all that use them, and the answers.
     pub fn refresh(&mut self, changed: &[NodeId]) {
         let mut truths = std::mem::take(&mut self.truths);
-        for node in self.above(changed) {
+        for node in self.wiring.above(changed) {
             truths[node] = self.evaluate(node, &truths);
         }
         self.right = self.judge(&truths);
-        self.truths = truths;
+        self.errors = self.outline.rows() - self.outline.set_aside - self.right.count();
+        self.errors_cost = self.outline.errors_cost(self.errors as f64);
+        (self.truths, self.reusable) = (truths, OnceCell::new());
     }
 
-    /// These nodes and all that use them, in order.
-    pub fn above(&self, nodes: &[NodeId]) -> Vec<NodeId> {
-        let mut marked = vec![false; self.nodes.len()];
-        nodes.iter().for_each(|&node| marked[node] = true);
-        let mut mark = |&node: &NodeId| {
-            marked[node] = marked[node] || self.nodes[node].operands().iter().any(|&operand| marked[operand]);
-            marked[node]
-        };
-        self.order.iter().copied().filter(&mut mark).collect()
-    }
-
-    /// Every node's values, if one had these.
-    pub fn truths_with(&self, node: NodeId, forced: Truths) -> Vec<Rc<Truths>> {
-        let mut truths = self.truths.clone();
-        truths[node] = Rc::new(forced);
-        for user in self.above(&[node]).into_iter().filter(|&user| user != node) {
-            truths[user] = self.evaluate(user, &truths);
+    /// Gives a node a value, and recomputes those of `above` it, which start with itself.
+    pub fn force(&self, truths: &mut [Rc<Truths>], above: &[NodeId], forced: Truths) {
+        truths[above[0]] = Rc::new(forced);
+        for &user in &above[1..] {
+            truths[user] = self.evaluate(user, truths);
         }
-        truths
-    }
-
-    pub fn tallies(&self, node: NodeId, gate: &Gate, limit: usize, truths: &[Rc<Truths>]) -> [Tally; 2] {
-        let (surely, maybe): (Vec<_>, Vec<_>) =
-            self.live(node).map(|member| gate.against(&truths[member]).into()).unzip();
-        [surely, maybe].map(|sets| Tally::new(self.outline.rows(), limit, sets.into_iter()))
     }
 
     /// The plain conjunction or disjunction of some values.
     pub fn join<'t>(&self, any: bool, members: impl Iterator<Item = &'t Truths>) -> Truths {
-        members.fold(self.constant(!any), |so_far, member| match any {
-            true => Truths { holds: so_far.holds.or(&member.holds), fails: so_far.fails.and(&member.fails) },
-            false => Truths { holds: so_far.holds.and(&member.holds), fails: so_far.fails.or(&member.fails) },
-        })
+        let mut joined = self.constant(!any);
+        let Truths { holds, fails } = &mut joined;
+        let (by_any, by_all) = if any { (holds, fails) } else { (fails, holds) };
+        for Truths { holds, fails } in members {
+            by_any.update([if any { holds } else { fails }], |so_far, [member]| so_far | member);
+            by_all.update([if any { fails } else { holds }], |so_far, [member]| so_far & member);
+        }
+        joined
     }
 
     fn evaluate(&self, id: NodeId, truths: &[Rc<Truths>]) -> Rc<Truths> {
@@ -209,20 +164,24 @@ impl<'a> Draft<'a> {
         let mut undecided = right.complement();
         for choice in &self.outline.theory.decision().choices {
             let truths = &truths[choice.condition.index()];
-            right = right.or(&undecided.and(&truths.holds).and(of_class(choice.class)));
-            undecided = undecided.and(&truths.fails);
+            let sets = [&undecided, &truths.holds, of_class(choice.class)];
+            right.update(sets, |right, [undecided, holds, of_class]| right | undecided & holds & of_class);
+            undecided.update([&truths.fails], |undecided, [fails]| undecided & fails);
         }
-        self.default.map_or(right.clone(), |default| right.or(&undecided.and(of_class(default))))
+        if let Some(default) = self.default {
+            right.update([&undecided, of_class(default)], |right, [undecided, of_class]| right | undecided & of_class);
+        }
+        right
     }
 
     /// Whether the text stays a theory without this member of a gate.
     pub fn can_drop(&self, node: NodeId) -> bool {
         let Some(parent) = self.nodes[node].parent else { return false };
-        let others = self.live(parent).filter(|&member| member != node).count();
+        let has_more_others = |than: usize| self.live(parent).filter(|&member| member != node).nth(than).is_some();
         match self.nodes[parent].form {
-            Form::Rules(_) => others > 0 || self.roots().any(|root| root == parent),
+            Form::Rules(_) => has_more_others(0) || self.roots().any(|root| root == parent),
             Form::Joined | Form::Motif | Form::Wrapper | Form::Added => {
-                self.nodes[parent].gate().is_some_and(|gate| others > gate.slack)
+                self.nodes[parent].gate().is_some_and(|gate| has_more_others(gate.slack))
             }
             Form::Sealed | Form::Plain | Form::Name(_) => false,
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::changes::{ChangeKind, Difference};
-use super::descent::{Search, WITHIN_REACH};
+use super::descent::{NEGLIGIBLE, Search, WITHIN_REACH};
 use super::draft::Draft;
 use super::evidence::Evidence;
 use super::moves::{Move, Proposal};
@@ -20,7 +20,7 @@ const LEAST_SAVING: f64 = 3.0;
 /// An edit that corrects the same rows as a finding, and saves within this much of it, is mentioned beside it.
 const CLOSE_SECOND: f64 = 1.5;
 const MOST_FINDINGS: usize = 8;
-/// Of each of two kinds, edits and additions, the most that are evaluated in full.
+/// Of each of three kinds, edits, exchanges and additions, the most that are evaluated in full.
 const MOST_TRIED: usize = 48;
 /// Saying that an `and` should be an `or`, or the reverse.
 const EXCHANGE: f64 = 3.0;
@@ -47,9 +47,17 @@ struct Suspect {
     price: f64,
 }
 
+/// One `and` in place of an `or`, or the reverse, with the value that its gate would then have.
+struct Exchange {
+    gate: NodeId,
+    difference: Difference,
+    truths: Truths,
+    worth: f64,
+}
+
 impl Draft<'_> {
     /// The findings, and how many more the theory allows.
-    pub fn findings(&self, stakes: &[Option<Stakes>], blame: &[RowSet]) -> (Vec<Finding>, usize) {
+    pub fn findings(&self, stakes: &[Option<Rc<Stakes>>], blame: &[RowSet]) -> (Vec<Finding>, usize) {
         let source = self.outline.theory.source();
         let mut suspects = self.suspects(stakes);
         let (mut findings, mut explained) = (Vec::new(), RowSet::empty(self.outline.rows()));
@@ -80,20 +88,26 @@ impl Draft<'_> {
         (findings, allowed)
     }
 
-    fn suspects(&self, stakes: &[Option<Stakes>]) -> Vec<Suspect> {
+    fn suspects(&self, stakes: &[Option<Rc<Stakes>>]) -> Vec<Suspect> {
         let search = Search::new(self);
-        let (mut proposals, mut suspects) = (Vec::from_iter(self.other_default()), Vec::new());
-        for &node in self.order.iter().rev() {
+        let (mut proposals, mut exchanges) = (Vec::from_iter(self.other_default()), Vec::new());
+        for &node in self.wiring.order.iter().rev() {
             let Some(own) = &stakes[node] else { continue };
             proposals.extend(self.simple_moves(node, own));
             proposals.extend(self.tasks(node).iter().filter_map(|&task| search.perform(self, node, task, stakes)));
-            suspects.extend(self.exchanges(node, own));
+            exchanges.extend(self.exchanges(node, own));
         }
+        exchanges.sort_by(|one, other| other.worth.total_cmp(&one.worth));
+        let mut suspects: Vec<_> = exchanges.into_iter().take(MOST_TRIED).map(|it| self.exchanged(it)).collect();
         proposals.retain(|proposal| proposal.saving > -WITHIN_REACH);
         proposals.sort_by(|one, other| other.saving.total_cmp(&one.saving));
         let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add { .. }));
         for Proposal { step, .. } in edits.into_iter().take(MOST_TRIED).chain(additions.into_iter().take(MOST_TRIED)) {
             let draft = search.tried(self, step);
+            // Wording an edit takes a pass over the whole theory.
+            if self.cost() - draft.cost() < LEAST_SAVING - CLOSE_SECOND - NEGLIGIBLE {
+                continue;
+            }
             suspects.push(self.suspect(
                 draft.differences(),
                 draft.edits(&[]),
@@ -124,7 +138,7 @@ impl Draft<'_> {
     }
 
     /// Exchanges one `and` or `or` among several. The only one in a list is exchanged by loosening or tightening it.
-    fn exchanges(&self, id: NodeId, stakes: &Stakes) -> Vec<Suspect> {
+    fn exchanges(&self, id: NodeId, stakes: &Stakes) -> Vec<Exchange> {
         let (node, place) = (&self.nodes[id], &self.outline.places[id]);
         let is_list = node.form == Form::Joined && (2..=MOST_TRIED).contains(&place.joints.len());
         let Some(gate) = node.gate().filter(|_| is_list) else { return Vec::new() };
@@ -143,17 +157,17 @@ impl Draft<'_> {
                 false => (ChangeKind::Loosened, "and", "or", vec![join(false, before), join(false, after)]),
             };
             let truths = self.join(true, parts.iter());
-            (self.worth_of(id, stakes, &truths) > EXCHANGE).then(|| {
-                let difference = Difference::at(joint, kind, old.into(), new.into(), Move::Several(Vec::new()));
-                self.suspect(
-                    vec![difference],
-                    vec![Edit::new(joint, new)],
-                    (self, &self.truths_with(id, truths)),
-                    EXCHANGE,
-                )
-            })
+            let worth = Some(self.worth_of(id, stakes, &truths)).filter(|&worth| worth > EXCHANGE)?;
+            let difference = Difference::at(joint, kind, old.into(), new.into(), Move::Several(Vec::new()));
+            Some(Exchange { gate: id, difference, truths, worth })
         };
         place.joints.iter().enumerate().filter_map(exchange).collect()
+    }
+
+    fn exchanged(&self, Exchange { gate, difference, truths: forced, .. }: Exchange) -> Suspect {
+        let (mut truths, edit) = (self.truths.clone(), Edit::new(difference.span, &difference.new));
+        self.force(&mut truths, &self.wiring.above(&[gate]), forced);
+        self.suspect(vec![difference], vec![edit], (self, &truths), EXCHANGE)
     }
 
     fn finding(&self, suspect: &Suspect, second: Option<&Suspect>, blame: &[RowSet]) -> Finding {
@@ -179,7 +193,7 @@ impl Draft<'_> {
             let Evidence { fixes, breaks, .. } = evidence;
             format!("{} would fix {fixes} and break {breaks}{}", edits.join(" and "), evidence.misanswers_wording())
         };
-        let (evidence, errors) = (suspect.evidence, self.errors() + self.outline.set_aside);
+        let (evidence, errors) = (suspect.evidence, self.errors + self.outline.set_aside);
         let label = match blamed {
             0 => format!("this bears on {} of the {errors} errors", evidence.fixes),
             _ => format!("blamed for {blamed} of the {errors} errors"),

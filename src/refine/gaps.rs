@@ -34,7 +34,7 @@ impl Outline<'_> {
         let others = gap.complement();
         let saving = length(&gap.or(&others)) - length(gap) - length(&others);
         let shares = (self.labelled.len().max(2) - 1) as f64 * (gap.count().max(1) as f64).ln() / 2.0;
-        saving > self.variable_cost() + shares + SURE
+        saving > self.variable_cost + shares + SURE
     }
 
     fn gap(&self, input: InputId) -> RowSet {

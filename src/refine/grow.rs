@@ -2,12 +2,12 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::draft::{Draft, negation};
+use super::draft::Draft;
 use super::moves::{Move, Proposal};
-use super::node::{Form, Logic, Node, NodeId};
+use super::node::{Node, NodeId};
 use super::stakes::Stakes;
 use super::vocabulary::{Antecedent, Variable};
-use crate::symbolic::{RowSet, Truths};
+use crate::symbolic::RowSet;
 
 const BEAM: usize = 4;
 const MOST_ANTECEDENTS: usize = 5;
@@ -92,16 +92,18 @@ impl Draft<'_> {
     /// The addition to a gate that saves most, even if it saves nothing: refitting may yet make it pay.
     pub fn grow(&self, gate: NodeId, stakes: &Stakes, vocabulary: &[Variable]) -> Option<Proposal> {
         let mut beam = vec![self.empty_conjunction(gate, stakes)?];
-        let known: Vec<_> = self.usable_predicates(gate).into_iter().chain(self.added_lines()).collect();
-        let everything: Vec<&Variable> = vocabulary.iter().chain(&known).collect();
+        let everything: Vec<&Variable> = vocabulary.iter().chain(self.reusable_in(gate)).collect();
         let share = |conjunction: &Conjunction| {
             conjunction.fixes.count() as f32 / (conjunction.fixes.count() + conjunction.breaks.count()) as f32
         };
-        let (at_start, errors) = (share(&beam[0]), self.errors() as f64);
-        let now = self.outline.errors_cost(errors);
+        let (at_start, errors) = (share(&beam[0]), self.errors as f64);
+        let now = self.errors_cost;
         let worth = |[fixes, breaks]: [usize; 2]| now - self.outline.errors_cost(errors - fixes as f64 + breaks as f64);
         let mut best: Option<(f64, Conjunction)> = None;
         for _ in 0..MOST_ANTECEDENTS {
+            if beam.is_empty() {
+                break;
+            }
             let (mut variables, mut extensions) = (everything.clone(), Vec::new());
             for (index, conjunction) in beam.iter().enumerate() {
                 let precisions = [at_start, share(conjunction)];
@@ -123,7 +125,7 @@ impl Draft<'_> {
             }
             extensions.dedup_by_key(|extension| extension.counts);
             // One that would not beat the best, even if another antecedent spared every row that it spoils, is given up.
-            let least = best.as_ref().map_or(f64::MIN, |best| best.0) + self.outline.variable_cost();
+            let least = best.as_ref().map_or(f64::MIN, |best| best.0) + self.outline.variable_cost;
             let has_hope = |extension: &&Extension| {
                 let cost = beam[extension.of].cost + extension.antecedent.cost;
                 extension.counts[1] > 0 && worth([extension.counts[0], 0]) - cost > least
@@ -136,9 +138,8 @@ impl Draft<'_> {
     }
 
     fn empty_conjunction<'v>(&self, gate: NodeId, stakes: &Stakes) -> Option<Conjunction<'v>> {
-        let ancestors = std::iter::successors(Some(gate), |&node| self.nodes[node].parent);
         if !self.nodes[gate].is_open()
-            || ancestors.take_while(|&node| !self.outline.is_written(node)).count() >= DEEPEST
+            || self.ancestors(gate).take_while(|&node| !self.outline.is_written(node)).count() >= DEEPEST
         {
             return None;
         }
@@ -147,34 +148,7 @@ impl Draft<'_> {
         let (given, withheld) = if any { (&truths.holds, &truths.fails) } else { (&truths.fails, &truths.holds) };
         let (fixes, breaks) = (wanted.without(given), unwanted.and(withheld));
         let cost = self.addition_cost(gate);
-        let can_pay = self.worth(fixes.count() as f64) > cost + self.outline.variable_cost();
+        let can_pay = self.worth(fixes.count() as f64) > cost + self.outline.variable_cost;
         can_pay.then_some(Conjunction { antecedents: Vec::new(), fixes, breaks, cost })
-    }
-
-    /// The lines that other additions have found, which are cheap to use again.
-    fn added_lines(&self) -> impl Iterator<Item = Variable> {
-        self.order.iter().filter(|&&id| self.nodes[id].is_added_line()).map(|&id| {
-            let (node, truths) = (&self.nodes[id], &*self.truths[id]);
-            self.reusing(
-                Node::new(node.logic.clone(), Form::Plain),
-                &if node.negated { negation(truths) } else { truths.clone() },
-            )
-        })
-    }
-
-    fn reusing(&self, node: Node, truths: &Truths) -> Variable {
-        let antecedent = Antecedent { node, holds: truths.holds.clone(), cost: self.outline.variable_cost() };
-        Variable { known: truths.holds.or(&truths.fails), antecedents: vec![antecedent] }
-    }
-
-    /// The theory's own predicates, but for those that would make a cycle.
-    fn usable_predicates(&self, gate: NodeId) -> Vec<Variable> {
-        let mut above = self.above(&[gate]);
-        above.sort_unstable();
-        let predicates = self.outline.theory.predicates().map(|(id, predicate)| (id, predicate.definition.index()));
-        let variable = |(id, definition): (_, NodeId)| {
-            self.reusing(Node::new(Logic::gate(false, vec![definition]), Form::Name(id)), &self.truths[definition])
-        };
-        predicates.filter(|(_, definition)| above.binary_search(definition).is_err()).map(variable).collect()
     }
 }

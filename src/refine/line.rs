@@ -2,13 +2,19 @@
 //!
 //! Each row's margin is linear in the constants, so the best step in any one direction is found exactly by a sort.
 
-use super::cost::number_cost;
+use fearless_simd::{Level, dispatch};
+
+use super::cost::{FIRST_DIGIT, number_cost};
 
 /// The most constants that are fitted together.
 const MOST_JOINT: usize = 4;
 const MOST_CYCLES: usize = 6;
 /// The rows nearest the line, about some of which it is turned.
 const PIVOT_ROWS: usize = 32;
+/// From this many rows, a radix sort is the faster.
+const RADIX_ROWS: usize = 1000;
+/// The rows that are counted at a time, so that they stay in the fastest cache.
+const BLOCK: usize = 512;
 
 /// One constant of the line.
 #[derive(Clone, Debug)]
@@ -26,9 +32,15 @@ pub(super) struct Knob {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Line {
     pub margins: Vec<f64>,
-    /// Whether a margin of exactly zero is right too.
-    pub wins_ties: Vec<bool>,
+    /// The least margin that is right: zero for a row that wins a tie.
+    pub floors: Vec<f64>,
     pub knobs: Vec<Knob>,
+}
+
+/// Values for a line's constants, and the rows that it then gets wrong.
+struct Placing {
+    values: Vec<f64>,
+    errors: usize,
 }
 
 /// The nats that a line costs with so many errors.
@@ -45,40 +57,92 @@ impl Line {
         self.knobs.iter().map(|knob| knob.value).collect()
     }
 
+    /// Rows whose gradients the knobs have already.
+    pub fn add_rows(&mut self, margins: impl Iterator<Item = f64>, win_ties: bool) {
+        self.margins.extend(margins);
+        self.floors.resize(self.margins.len(), if win_ties { 0.0 } else { 0f64.next_up() });
+    }
+
+    /// Leaves out the rows on which the comparison is unknown.
+    pub fn keep_known(&mut self) {
+        let columns = || self.knobs.iter().map(|knob| &knob.gradient).chain([&self.margins]);
+        if columns().all(|column| column.iter().fold(true, |all, value| all & value.is_finite())) {
+            return;
+        }
+        let known: Vec<bool> = (0..self.floors.len()).map(|row| columns().all(|own| own[row].is_finite())).collect();
+        for column in self.knobs.iter_mut().map(|knob| &mut knob.gradient).chain([&mut self.margins, &mut self.floors])
+        {
+            let mut known = known.iter();
+            column.retain(|_| known.next() == Some(&true));
+        }
+    }
+
     pub fn errors(&self, values: &[f64]) -> usize {
-        let margins = self.margins_at(values);
-        margins.iter().zip(&self.wins_ties).filter(|&(&margin, &tie)| margin < 0.0 || margin == 0.0 && !tie).count()
+        let (mut errors, mut block) = (0, [0.0; BLOCK]);
+        dispatch!(Level::new(), _simd => for (index, floors) in self.floors.chunks(BLOCK).enumerate() {
+            let margins = &mut block[..floors.len()];
+            self.fill_margins(values, index * BLOCK, margins);
+            errors += margins.iter().zip(floors).map(|(margin, floor)| usize::from(margin < floor)).sum::<usize>();
+        });
+        errors
     }
 
     pub fn cost(&self, values: &[f64], price: Price) -> f64 {
-        price(self.errors(values)) + self.knobs.iter().zip(values).map(|(knob, &value)| knob.cost(value)).sum::<f64>()
+        self.cost_of(&self.placing(values.to_vec()), price)
+    }
+
+    fn placing(&self, values: Vec<f64>) -> Placing {
+        Placing { errors: self.errors(&values), values }
+    }
+
+    fn cost_of(&self, Placing { values, errors }: &Placing, price: Price) -> f64 {
+        price(*errors) + self.knobs.iter().zip(values).map(|(knob, &value)| knob.cost(value)).sum::<f64>()
     }
 
     /// The cheapest values found by moving each constant alone, or all together.
     pub fn fit(&self, price: Price) -> Vec<f64> {
-        let start = self.values();
-        let alone = (0..start.len()).map(|knob| self.rounded(start.clone(), &[knob], price));
-        let mut options: Vec<_> = [start.clone()].into_iter().chain(alone).collect();
-        if (2..=MOST_JOINT).contains(&start.len()) {
+        let start = self.placing(self.values());
+        let is_as_written = self.knobs.iter().all(|knob| knob.value == knob.written);
+        if is_as_written && price(start.errors) - price(0) < FIRST_DIGIT {
+            return start.values;
+        }
+        let count = self.knobs.len();
+        let alone = (0..count).map(|knob| self.rounded(self.values(), &[knob], price));
+        let mut options: Vec<_> = [start].into_iter().chain(alone).collect();
+        if (2..=MOST_JOINT).contains(&count) {
             // The constants that are rounded later make up for the earlier, so the order matters.
-            let (descended, mut knobs) = (self.descended(), Vec::from_iter(0..start.len()));
+            let (descended, mut knobs) = (self.descended(), Vec::from_iter(0..count));
             options.push(self.rounded(descended.clone(), &knobs, price));
             knobs.reverse();
             options.push(self.rounded(descended, &knobs, price));
         }
-        cheapest(options, |values| self.cost(values, price)).unwrap_or(start)
+        self.cheapest(options, price).map_or(self.values(), |best| best.values)
+    }
+
+    fn cheapest(&self, options: Vec<Placing>, price: Price) -> Option<Placing> {
+        let finite = options.into_iter().filter(|option| option.values.iter().all(|value| value.is_finite()));
+        let costed = finite.map(|option| (self.cost_of(&option, price), option));
+        costed.min_by(|one, other| one.0.total_cmp(&other.0)).map(|best| best.1)
     }
 
     fn margins_at(&self, values: &[f64]) -> Vec<f64> {
-        let mut margins = self.margins.clone();
-        for (knob, value) in self.knobs.iter().zip(values).filter(|(knob, value)| knob.value != **value) {
-            for (margin, gradient) in margins.iter_mut().zip(&knob.gradient) {
-                let step = (value - knob.value) * gradient;
+        let mut margins = vec![0.0; self.margins.len()];
+        dispatch!(Level::new(), _simd => self.fill_margins(values, 0, &mut margins));
+        margins
+    }
+
+    /// The margins at these values of the rows from `first` on.
+    #[inline(always)]
+    fn fill_margins(&self, values: &[f64], first: usize, margins: &mut [f64]) {
+        margins.copy_from_slice(&self.margins[first..][..margins.len()]);
+        for (knob, &value) in self.knobs.iter().zip(values).filter(|(knob, value)| knob.value != **value) {
+            let shift = value - knob.value;
+            for (margin, gradient) in margins.iter_mut().zip(&knob.gradient[first..]) {
+                let step = shift * gradient;
                 // A row that lands on the line must not be put to one side of it by rounding.
                 *margin = if (*margin + step).abs() <= step.abs() * 1e-9 { 0.0 } else { *margin + step };
             }
         }
-        margins
     }
 
     /// Shifts and turns the line until that corrects no more rows.
@@ -106,43 +170,43 @@ impl Line {
     }
 
     /// Settles these constants in turn on their cheapest values, refitting the later ones to each value tried.
-    fn rounded(&self, mut values: Vec<f64>, knobs: &[usize], price: Price) -> Vec<f64> {
-        let Some((&knob, later)) = knobs.split_first() else { return values };
+    fn rounded(&self, mut values: Vec<f64>, knobs: &[usize], price: Price) -> Placing {
+        let (knob, later) = (knobs[0], &knobs[1..]);
         values[knob] += best_step(&self.margins_at(&values), &self.knobs[knob].gradient);
-        let fewest = self.errors(&values);
-        let mut options = Vec::new();
-        for group in [vec![self.knobs[knob].written]].into_iter().chain(roundings(values[knob])) {
+        let exact = self.placing(values);
+        let mut options: Vec<Placing> = Vec::new();
+        for group in [[self.knobs[knob].written; 2]].into_iter().chain(roundings(exact.values[knob])) {
             let first = options.len();
             for value in group {
-                let mut trial = values.clone();
-                trial[knob] = value;
-                if !options.iter().any(|option: &Vec<f64>| option[knob] == value) {
-                    // Trying every rounding of every later constant would take time exponential in their number.
-                    options.push(later.iter().fold(trial, |trial, &next| self.rounded(trial, &[next], price)));
+                if options.iter().any(|option| option.values[knob] == value) {
+                    continue;
                 }
+                let mut trial = exact.values.clone();
+                trial[knob] = value;
+                // Trying every rounding of every later constant would take time exponential in their number.
+                let settle = |trial: Vec<f64>, next: &usize| self.rounded(trial, &[*next], price);
+                options.push(match later.split_last() {
+                    Some((last, others)) => settle(others.iter().fold(trial, |it, next| settle(it, next).values), last),
+                    None => self.placing(trial),
+                });
             }
-            if options[first..].iter().any(|option| self.errors(option) <= fewest) {
+            if options[first..].iter().any(|option| option.errors <= exact.errors) {
                 break;
             }
         }
-        cheapest(options, |option| self.cost(option, price)).unwrap_or(values)
+        self.cheapest(options, price).unwrap_or(exact)
     }
 }
 
-fn cheapest(options: Vec<Vec<f64>>, cost: impl Fn(&[f64]) -> f64) -> Option<Vec<f64>> {
-    let costed = options.into_iter().filter(|option| option.iter().all(|value| value.is_finite()));
-    costed.map(|option| (cost(&option), option)).min_by(|one, other| one.0.total_cmp(&other.0)).map(|best| best.1)
-}
-
 /// The numbers on each side of a value, nearer first, to ever more digits.
-fn roundings(value: f64) -> impl Iterator<Item = Vec<f64>> {
+fn roundings(value: f64) -> impl Iterator<Item = [f64; 2]> {
     let magnitude = if value == 0.0 { 0 } else { value.abs().log10().floor() as i32 };
     let units = [(1.0, 0), (5.0, 1), (1.0, 1), (5.0, 2)].into_iter().chain((2..12).map(|places| (1.0, places)));
     units.map(move |(multiple, places): (f64, i32)| {
         let power = 10f64.powi((magnitude - places).abs());
         let scaled = |count: f64| if magnitude >= places { count * multiple * power } else { count * multiple / power };
         let count = value / scaled(1.0);
-        vec![scaled(count.round()), scaled(count.floor() + count.ceil() - count.round())]
+        [scaled(count.round()), scaled(count.floor() + count.ceil() - count.round())]
     })
 }
 
@@ -163,15 +227,23 @@ fn pivots(margins: &[f64], along: &[f64], across: &[f64]) -> Vec<f64> {
 
 /// The step along a direction that leaves the fewest margins negative: the middle of a gap between two rows.
 fn best_step(margins: &[f64], direction: &[f64]) -> f64 {
+    const UNMOVED: u32 = u32::MAX;
     // A key holds the step at which a row crosses the line, as a sortable f32, with the way it crosses in its last bit.
     let key = |crossing: f64, becomes_right: bool| {
         let bits = (crossing as f32 + 0.0).to_bits();
         (bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)) & !1 | u32::from(becomes_right)
     };
     let crossing = |key: u32| f64::from(f32::from_bits(if key >> 31 == 1 { key ^ 1 << 31 } else { !key } & !1));
-    let moved = margins.iter().zip(direction).filter(|(_, direction)| **direction != 0.0);
-    let mut keys: Vec<u32> = moved.map(|(margin, &direction)| key(-margin / direction, direction > 0.0)).collect();
-    keys.sort_unstable();
+    let mut keys = vec![0; margins.len()];
+    dispatch!(Level::new(), _simd => for ((own, margin), &direction) in keys.iter_mut().zip(margins).zip(direction) {
+        *own = if direction == 0.0 { UNMOVED } else { key(-margin / direction, direction > 0.0) };
+    });
+    keys.retain(|&key| key != UNMOVED);
+    if keys.len() < RADIX_ROWS {
+        keys.sort_unstable()
+    } else {
+        radsort::sort(&mut keys)
+    }
     let (mut right, mut best) = (0, (i64::MIN, 0f64));
     for pair in keys.windows(2) {
         right += if pair[0] & 1 == 1 { 1 } else { -1 };
@@ -197,7 +269,7 @@ mod tests {
         let knob = |value, gradient| Knob { value, written: 0.0, surcharge: 0.0, gradient };
         let line = Line {
             margins: signed.iter().map(|(sign, _, y)| sign * (y - 400.0)).collect(),
-            wins_ties: signed.iter().map(|row| row.0 > 0.0).collect(),
+            floors: signed.iter().map(|row| if row.0 > 0.0 { 0.0 } else { 0f64.next_up() }).collect(),
             knobs: vec![
                 knob(400.0, signed.iter().map(|(sign, ..)| -sign).collect()),
                 knob(0.0, signed.iter().map(|(sign, x, _)| -sign * x).collect()),

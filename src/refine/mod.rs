@@ -6,6 +6,7 @@
 mod changes;
 mod constants;
 mod cost;
+mod crowd;
 mod descent;
 mod diagnosis;
 mod draft;
@@ -24,11 +25,13 @@ mod quorums;
 mod rewrite;
 mod search;
 mod stakes;
+mod tally;
 mod text;
 mod threshold;
 mod tidying;
 mod validation;
 mod vocabulary;
+mod wiring;
 mod wording;
 
 pub use changes::{Change, ChangeKind};

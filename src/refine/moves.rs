@@ -1,5 +1,7 @@
 //! The edits that a draft can take, and those of them that need no search to find.
 
+use std::rc::Rc;
+
 use super::cost::NEW_GATE;
 use super::draft::{Draft, negation};
 use super::node::{Form, Gate, Logic, Node, NodeId, Test};
@@ -9,7 +11,7 @@ use super::threshold::Sides;
 use crate::diagnostic::Span;
 use crate::schema::{Code, InputId, Kind};
 use crate::symbolic::Truths;
-use crate::theory::{self, Comparison, Number, NumberId};
+use crate::theory::{self, Number, NumberId};
 
 #[derive(Clone, Debug)]
 pub(super) enum Move {
@@ -48,19 +50,24 @@ impl Move {
 impl<'a> Draft<'a> {
     pub fn after(&self, step: &Move) -> Draft<'a> {
         let mut draft = self.clone();
-        let changed = match step {
-            &Move::Toggle(node) => draft.toggle(node),
-            Move::Replace { node, with, literals } => draft.replace(*node, with, literals),
-            Move::Add { gate, antecedents } => draft.add(*gate, antecedents),
-            &Move::Restore(span) => draft.restore(span),
-            Move::Several(steps) => return steps.iter().fold(draft, |draft, step| draft.after(step)),
-            Move::Default(default) => {
-                draft.default = *default;
-                Vec::new()
-            }
-        };
+        let changed = draft.apply(step);
         draft.refresh(&changed);
         draft
+    }
+
+    /// Makes a move, and gives the nodes that must then be refreshed.
+    pub fn apply(&mut self, step: &Move) -> Vec<NodeId> {
+        match step {
+            &Move::Toggle(node) => self.toggle(node),
+            Move::Replace { node, with, literals } => self.replace(*node, with, literals),
+            Move::Add { gate, antecedents } => self.add(*gate, antecedents),
+            &Move::Restore(span) => self.restore(span),
+            Move::Several(steps) => steps.iter().flat_map(|step| self.apply(step)).collect(),
+            Move::Default(default) => {
+                self.default = *default;
+                Vec::new()
+            }
+        }
     }
 
     fn members_mut(&mut self, gate: NodeId) -> &mut Vec<NodeId> {
@@ -79,7 +86,10 @@ impl<'a> Draft<'a> {
     }
 
     fn replace(&mut self, node: NodeId, with: &Node, literals: &[(NumberId, f64)]) -> Vec<NodeId> {
-        *self.node_mut(node) = with.clone();
+        self.nodes[node] = match self.outline.shared_nodes.get(node) {
+            Some(written) if **written == *with => written.clone(),
+            _ => Rc::new(with.clone()),
+        };
         let mut changed = self.set_literals(literals);
         changed.push(node);
         if !self.outline.is_written(node) && self.guard(node) {
@@ -93,11 +103,11 @@ impl<'a> Draft<'a> {
         let inside = self.literals.keys().filter(|&&it| encloses(span, outline.theory.span(theory::Node::Number(it))));
         let literals: Vec<_> = inside.map(|&literal| (literal, outline.written_value(literal))).collect();
         let mut changed = self.set_literals(&literals);
-        for (id, written) in outline.nodes.iter().enumerate() {
+        for (id, written) in outline.shared_nodes.iter().enumerate() {
             // The rules that were added for a consequent are statements of their own.
             let is_inside = encloses(span, outline.places[id].span) && !matches!(written.form, Form::Rules(_));
-            if is_inside && *self.nodes[id] != *written {
-                *self.node_mut(id) = written.clone();
+            if is_inside && !self.is_untouched(id) && self.nodes[id] != *written {
+                self.nodes[id] = written.clone();
                 changed.extend([id].into_iter().chain(written.parent));
             }
         }
@@ -117,7 +127,7 @@ impl<'a> Draft<'a> {
         }
         let reads_a_let =
             |&node: &NodeId| self.nodes[node].threshold().is_some_and(|it| matches!(it.sides, Sides::Formula(..)));
-        changed.extend(self.order.iter().copied().filter(|node| !literals.is_empty() && reads_a_let(node)));
+        changed.extend(self.wiring.added.iter().copied().filter(|node| !literals.is_empty() && reads_a_let(node)));
         changed
     }
 
@@ -163,9 +173,17 @@ impl<'a> Draft<'a> {
         Proposal { saving: self.worth_of(node, stakes, truths) - price, step: Move::replace(node, with) }
     }
 
+    /// Whether no edit to a node alone can save anything: it is as written, and gets every row at stake right.
+    fn is_settled(&self, node: NodeId, stakes: &Stakes) -> bool {
+        self.is_untouched(node) && !stakes.are_lost_by(&self.truths[node])
+    }
+
     /// Dropping or restoring a node, negating it, and loosening or tightening it.
     pub fn simple_moves(&self, id: NodeId, stakes: &Stakes) -> Vec<Proposal> {
         let node = &*self.nodes[id];
+        if self.is_settled(id, stakes) {
+            return Vec::new();
+        }
         let mut proposals = Vec::from_iter(self.toggling(id, stakes));
         if node.dropped || !self.outline.is_written(id) {
             return proposals;
@@ -199,23 +217,24 @@ impl<'a> Draft<'a> {
         let node = &self.nodes[id];
         let threshold = node.threshold().filter(|_| node.form == Form::Plain && self.outline.is_written(id))?;
         let (negated, mirrored) = (threshold.comparison.negated(), threshold.comparison.mirrored());
-        let others: &[Comparison] =
-            if threshold.is_inequality() { &[mirrored, negated, mirrored.negated()] } else { &[negated] };
-        best(others.iter().map(|&comparison| {
-            let with = node.comparing(comparison);
-            let truths = self.evaluate_as(id, &with, &self.truths);
-            self.propose(id, stakes, with, &truths)
-        }))
+        let propose = |comparison, truths: &Truths| self.propose(id, stakes, node.comparing(comparison), truths);
+        let mut proposals = vec![propose(negated, &negation(&self.truths[id]))];
+        if threshold.is_inequality() {
+            let truths = self.evaluate_as(id, &node.comparing(mirrored), &self.truths);
+            proposals.insert(0, propose(mirrored, &truths));
+            proposals.push(propose(mirrored.negated(), &negation(&truths)));
+        }
+        best(proposals)
     }
 
     fn toggling(&self, id: NodeId, stakes: &Stakes) -> Option<Proposal> {
         let node = &self.nodes[id];
-        let absent = self.constant(!self.nodes[node.parent?].gate()?.any);
-        let present = stakes.won_by(&self.truths[id]) as f64 - stakes.won_by(&absent) as f64;
+        let (won_if_absent, _) = stakes.under(self.nodes[node.parent?].gate()?.any);
+        let present = stakes.won_by(&self.truths[id]) as f64 - won_if_absent.count() as f64;
         let saving = match self.outline.is_written(id) {
-            true if node.dropped => self.worth(present) + self.outline.variable_cost(),
+            true if node.dropped => self.worth(present) + self.outline.variable_cost,
             _ if !self.can_drop(id) || self.is_guard(id) => return None,
-            true => self.worth(-present) - self.outline.variable_cost(),
+            true => self.worth(-present) - self.outline.variable_cost,
             false => self.worth(-present) + self.subtree_cost(id),
         };
         Some(Proposal { saving, step: Move::Toggle(id) })
@@ -233,13 +252,27 @@ impl<'a> Draft<'a> {
             Some(Logic::Test(Test::Values { values, .. })) => values,
             _ => values,
         };
-        let gain = |code: Code| gains[usize::from(code)] * if written.binary_search(&code).is_ok() { -1 } else { 1 };
+        let gain = |code: Code| match gains[usize::from(code)] {
+            0 => 0,
+            gain => {
+                if written.binary_search(&code).is_ok() {
+                    -gain
+                } else {
+                    gain
+                }
+            }
+        };
         let mut switches: Vec<Code> = (0..gains.len() as Code).filter(|&code| gain(code) > 0).collect();
-        switches.sort_by_key(|&code| -gain(code));
+        switches.sort_by_cached_key(|&code| -gain(code));
         let won = |values: &[Code]| values.iter().map(|&code| gains[usize::from(code)]).sum::<i64>();
         let options = (0..=switches.len().min(MOST_SWITCHES)).filter_map(|count| {
-            let passes = |code: &Code| written.binary_search(code).is_ok() != switches[..count].contains(code);
-            let others: Vec<Code> = (0..gains.len() as Code).filter(passes).collect();
+            let mut others = written.clone();
+            for &code in &switches[..count] {
+                match others.binary_search(&code) {
+                    Ok(place) => _ = others.remove(place),
+                    Err(place) => others.insert(place, code),
+                }
+            }
             let worth = self.worth((won(&others) - won(values)) as f64);
             let is_new = !others.is_empty() && others != *values;
             let with = Node { logic: Logic::Test(Test::Values { input: *input, values: others }), ..node.clone() };
@@ -255,7 +288,7 @@ impl<'a> Draft<'a> {
         let other = self.live(parent).find(|&other| other != id && self.nodes[other].needs() == [input])?;
         let passes = |code: Code, member: NodeId| {
             let node = &self.nodes[member];
-            matches!(&node.logic, Logic::Test(Test::Values { values, .. }) if values.contains(&code) != node.negated)
+            matches!(&node.logic, Logic::Test(Test::Values { values, .. }) if values.binary_search(&code).is_ok() != node.negated)
         };
         let any = self.nodes[parent].gate()?.any;
         let merged = |code: Code| {

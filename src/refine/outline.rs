@@ -1,7 +1,9 @@
 //! The theory as its author wrote it, in the form that moves work on, with the text that each node came from.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use foldhash::HashSet;
 
 use super::node::{Form, Logic, Node, NodeId, Test};
 use super::threshold::{Sides, Threshold, WrittenSides};
@@ -22,15 +24,16 @@ pub(super) struct Outline<'a> {
     pub classes: Vec<RowSet>,
     /// How many rows that leaves out.
     pub set_aside: usize,
-    /// How many inputs there are, with each position of a sequence as one.
-    pub variables: usize,
+    /// The cost of naming one input or one position of a sequence, and which way it counts.
+    pub variable_cost: f64,
     /// Whether each input is missing on any row.
     pub has_gaps: Vec<bool>,
     pub nodes: Vec<Node>,
+    /// The same, as every draft starts with them.
+    pub shared_nodes: Vec<Rc<Node>>,
     pub places: Vec<Place>,
     /// Each written condition's value, by the theory's own evaluator.
     pub truths: Vec<Rc<Truths>>,
-
     /// The comparisons that use each constant that may move.
     pub users: BTreeMap<NumberId, Vec<NodeId>>,
     /// The constants that are a whole side of a comparison or a whole `let`.
@@ -61,12 +64,12 @@ impl<'a> Outline<'a> {
             classes: labelled.clone(),
             labelled,
             set_aside: 0,
-            variables: theory.schema().inputs.iter().map(width).sum(),
+            variable_cost: (2.0 * theory.schema().inputs.iter().map(width).sum::<usize>().max(2) as f64).ln(),
             has_gaps: theory.schema().inputs_by_id().map(|(input, _)| has_gaps(examples.table.column(input))).collect(),
             nodes: Vec::new(),
+            shared_nodes: Vec::new(),
             places: Vec::new(),
             truths: truths.into_iter().map(Rc::new).collect(),
-
             users: BTreeMap::new(),
             bare: theory.formulas().map(|(_, formula)| formula.definition).collect(),
             tokens: scan(theory.source().text()).into_iter().filter(|token| !token.kind.is_comment()).collect(),
@@ -90,6 +93,7 @@ impl<'a> Outline<'a> {
         }
         outline.open_rules();
         outline.wrap();
+        outline.shared_nodes = outline.nodes.iter().cloned().map(Rc::new).collect();
         outline
     }
 
@@ -229,7 +233,7 @@ impl<'a> Outline<'a> {
 
     /// Puts a conjunction round each rule's body and each alternative, and a disjunction round each antecedent.
     fn wrap(&mut self) {
-        let mut wrapped = HashSet::new();
+        let mut wrapped = HashSet::default();
         for (_, rule) in self.theory.rules() {
             let body = rule.body.index();
             if rule.fixed {
@@ -272,7 +276,7 @@ fn frozen(theory: &Theory) -> HashSet<theory::Node> {
     let fixed = theory.formulas().filter(|(_, formula)| formula.fixed);
     let mut pending: Vec<_> =
         bodies.chain(fixed.map(|(_, formula)| theory::Node::Number(formula.definition))).collect();
-    let mut frozen = HashSet::new();
+    let mut frozen = HashSet::default();
     while let Some(node) = pending.pop() {
         let is_name = matches!(node, theory::Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)));
         if frozen.insert(node) && !is_name {

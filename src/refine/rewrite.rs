@@ -23,7 +23,7 @@ impl Draft<'_> {
             }
         }
         let (mut removed, hidden) = (Vec::new(), self.hidden());
-        let tops = self.order.iter().copied().filter(|&node| self.nodes[node].parent.is_none() && !hidden[node]);
+        let tops = self.wiring.order.iter().copied().filter(|&node| self.nodes[node].parent.is_none() && !hidden[node]);
         tops.for_each(|node| self.edit(node, false, &mut edits, &mut removed));
         for (&literal, &value) in &self.literals {
             let span = self.outline.theory.span(theory::Node::Number(literal));
@@ -87,6 +87,7 @@ impl Draft<'_> {
     fn edit(&self, id: NodeId, within_and: bool, edits: &mut Vec<Edit>, removed: &mut Vec<Span>) {
         let (node, written, place) = (&self.nodes[id], &self.outline.nodes[id], &self.outline.places[id]);
         match (&node.logic, node.form) {
+            (_, Form::Plain | Form::Name(_)) if self.is_untouched(id) => {}
             (Logic::Threshold(threshold), Form::Plain) => {
                 if written.threshold().is_some_and(|written| written.comparison != threshold.comparison) {
                     edits.push(Edit::new(place.joints[0], threshold.comparison.symbol()));

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use fearless_simd::{Level, dispatch};
+
 use super::interval::Interval;
 use super::node::NodeId;
 use crate::schema::InputId;
 use crate::symbolic::{RowSet, Truths};
 use crate::table::Table;
-use crate::theory::{self, Arithmetic, Comparison, FormulaId, Number, NumberId, Theory};
+use crate::theory::{self, Arithmetic, Comparison, ConditionId, FormulaId, Number, NumberId, Theory};
 
 /// The written constants that have moved, with their new values.
 pub(super) type Literals = BTreeMap<NumberId, f64>;
@@ -50,6 +52,29 @@ pub(super) struct Scope<'a> {
     pub table: &'a Table,
     pub literals: &'a Literals,
     pub truths: &'a [Rc<Truths>],
+    /// The rows that are wanted, unless all are.
+    pub rows: Option<&'a [usize]>,
+}
+
+impl<'a> Scope<'a> {
+    fn count(self) -> usize {
+        self.rows.map_or(self.table.rows(), <[usize]>::len)
+    }
+
+    fn numbers(self, input: InputId) -> Cow<'a, [f64]> {
+        let numbers = self.table.numbers(input);
+        self.rows.map_or(numbers.into(), |rows| rows.iter().map(|&row| numbers[row]).collect())
+    }
+
+    /// How many of these conditions hold, or NaN where one is unknown.
+    fn counts(self, members: &[ConditionId]) -> Cow<'a, [f64]> {
+        let mut counts = vec![0.0; self.table.rows()];
+        for truths in members.iter().map(|member| &self.truths[member.index()]) {
+            truths.holds.iter().for_each(|row| counts[row] += 1.0);
+            truths.unknown().iter().for_each(|row| counts[row] = f64::NAN);
+        }
+        self.rows.map(|rows| rows.iter().map(|&row| counts[row]).collect()).unwrap_or(counts.into())
+    }
 }
 
 impl WrittenSides {
@@ -100,15 +125,15 @@ impl WrittenSides {
         [self.left, self.right].map(|side| values[self.place(side)])
     }
 
-    /// Both sides on every row, with NaN where a count has an unknown member.
+    /// Both sides on the scope's rows, with NaN where a count has an unknown member.
     fn evaluate<'a>(&self, scope: Scope<'a>) -> [Cow<'a, [f64]>; 2] {
-        let rows = scope.table.rows();
+        let rows = scope.count();
         let place = |number: NumberId| self.place(number);
         let mut columns: Vec<Cow<[f64]>> = Vec::with_capacity(self.steps.len());
         for &step in &self.steps {
             columns.push(match &scope.theory[step] {
                 Number::Constant(written) => vec![*scope.literals.get(&step).unwrap_or(written); rows].into(),
-                Number::Input(input) => scope.table.numbers(*input).into(),
+                Number::Input(input) => scope.numbers(*input),
                 Number::Formula(formula) => columns[place(scope.theory[*formula].definition)].clone(),
                 Number::Apply(function, operand) => {
                     columns[place(*operand)].iter().map(|&value| function.apply(value)).collect()
@@ -121,18 +146,13 @@ impl WrittenSides {
                     }
                     results.into()
                 }
-                Number::Count(members) => {
-                    let mut counts = vec![0.0; rows];
-                    for &member in members {
-                        let truths = &scope.truths[member.index()];
-                        truths.holds.iter().for_each(|row| counts[row] += 1.0);
-                        truths.unknown().iter().for_each(|row| counts[row] = f64::NAN);
-                    }
-                    counts.into()
-                }
+                Number::Count(members) => scope.counts(members),
             });
         }
-        [self.left, self.right].map(|side| columns[place(side)].clone())
+        let left = std::mem::take(&mut columns[place(self.left)]);
+        let right =
+            if self.left == self.right { left.clone() } else { std::mem::take(&mut columns[place(self.right)]) };
+        [left, right]
     }
 }
 
@@ -143,6 +163,14 @@ impl Threshold {
 
     pub fn written(&self) -> Option<&WrittenSides> {
         if let Sides::Written(sides) = &self.sides { Some(sides) } else { None }
+    }
+
+    /// Every number of the theory that it uses.
+    pub fn steps(&self) -> &[NumberId] {
+        match &self.sides {
+            Sides::Column(_) => &[],
+            Sides::Formula(_, sides) | Sides::Written(sides) => &sides.steps,
+        }
     }
 
     pub fn counted(&self) -> &[NodeId] {
@@ -169,13 +197,12 @@ impl Threshold {
         left.iter().zip(&*right).map(|(left, right)| sign * (left - right)).collect()
     }
 
+    /// On every row.
     pub fn truths(&self, scope: Scope) -> Truths {
         let [left, right] = self.sides(scope);
-        let known = RowSet::from_fn(left.len(), |row| left[row].is_finite() & right[row].is_finite());
-        let holds = RowSet::from_fn(left.len(), |row| self.comparison.holds(left[row], right[row])).and(&known);
-        let mut truths = Truths { fails: known.without(&holds), holds };
+        let mut truths = compare(&left, self.comparison, &right);
         if let Some(sides) = self.written().filter(|sides| !sides.counted.is_empty()) {
-            for row in known.complement().iter() {
+            for row in truths.unknown().iter() {
                 let [left, right] = sides.intervals(scope, row);
                 match left.compare(self.comparison, right.combine(Arithmetic::Add, Interval::at(self.offset))) {
                     Some(true) => truths.holds.insert(row),
@@ -188,19 +215,38 @@ impl Threshold {
     }
 
     fn sides<'a>(&self, scope: Scope<'a>) -> [Cow<'a, [f64]>; 2] {
-        let zeros = || vec![0.0; scope.table.rows()].into();
+        let zeros = || vec![0.0; scope.count()].into();
         let [left, mut right] = match &self.sides {
-            Sides::Column(input) => [scope.table.numbers(*input).into(), zeros()],
+            Sides::Column(input) => [scope.numbers(*input), zeros()],
             Sides::Formula(_, definition) => [definition.evaluate(scope)[0].clone(), zeros()],
             Sides::Written(sides) => sides.evaluate(scope),
         };
         if let Some((slope, partner)) = self.tilt {
-            let pairs = right.to_mut().iter_mut().zip(scope.table.numbers(partner));
-            pairs.for_each(|(right, partner)| *right += slope * partner);
+            right
+                .to_mut()
+                .iter_mut()
+                .zip(&*scope.numbers(partner))
+                .for_each(|(right, partner)| *right += slope * partner);
         }
         if self.offset != 0.0 {
             right.to_mut().iter_mut().for_each(|right| *right += self.offset);
         }
         [left, right]
     }
+}
+
+fn compare(left: &[f64], comparison: Comparison, right: &[f64]) -> Truths {
+    let [if_less, if_equal, if_greater] = [-1, 0, 1].map(|left| if comparison.holds(left, 0) { u64::MAX } else { 0 });
+    let (mut holds, mut fails) = (vec![0; left.len().div_ceil(64)], vec![0; left.len().div_ceil(64)]);
+    dispatch!(Level::new(), _simd => for (word, (left, right)) in left.chunks(64).zip(right.chunks(64)).enumerate() {
+        let [mut known, mut less, mut greater] = [0; 3];
+        for (bit, (left, right)) in left.iter().zip(right).enumerate() {
+            known |= u64::from((left.abs() < f64::INFINITY) & (right.abs() < f64::INFINITY)) << bit;
+            less |= u64::from(left < right) << bit;
+            greater |= u64::from(left > right) << bit;
+        }
+        let passes = less & if_less | greater & if_greater | !(less | greater) & if_equal;
+        (holds[word], fails[word]) = (known & passes, known & !passes);
+    });
+    Truths { holds: RowSet::from_words(left.len(), holds), fails: RowSet::from_words(left.len(), fails) }
 }

@@ -77,7 +77,7 @@ impl Draft<'_> {
     fn removals(&self) -> Vec<Move> {
         let hidden = self.hidden();
         let can_go = |&id: &NodeId| !hidden[id] && !self.nodes[id].dropped && self.can_drop(id) && !self.is_guard(id);
-        self.order.iter().rev().copied().filter(can_go).map(Move::Toggle).collect()
+        self.wiring.order.iter().rev().copied().filter(can_go).map(Move::Toggle).collect()
     }
 
     /// The draft without the rules of the predicates that the answer no longer needs, if there are any.
@@ -93,7 +93,7 @@ impl Draft<'_> {
     fn needed(&self) -> Vec<bool> {
         let mut needed = vec![false; self.nodes.len()];
         self.roots().for_each(|root| needed[root] = true);
-        for &id in self.order.iter().rev() {
+        for &id in self.wiring.order.iter().rev() {
             if needed[id] {
                 self.live(id).for_each(|operand| needed[operand] = true);
             }

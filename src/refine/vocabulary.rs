@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::cost::number_cost;
-use super::node::{Form, Logic, Node, Test};
+use super::draft::{Draft, negation};
+use super::node::{Form, Logic, Node, NodeId, Test};
 use super::outline::Outline;
 use super::threshold::{Sides, Threshold, WrittenSides};
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
-use crate::symbolic::{Evaluator, RowSet};
+use crate::symbolic::{Evaluator, RowSet, Truths};
 use crate::theory::Comparison;
 
 /// The cuts that all number columns share between them. A cut only starts a threshold off; refitting places it.
@@ -19,6 +20,8 @@ const SAMPLE: usize = 1024;
 const VALUES_A_COLUMN: usize = 48;
 /// The `let`s that are tried as if they were columns.
 const MOST_FORMULAS: usize = 64;
+/// The predicates that an inner gate may use: those nearest it. The rules for the output may use all.
+const MOST_PREDICATES: usize = 128;
 /// Each base, and the pyrimidines.
 const LETTERS: [Bases; 5] = [Bases(1), Bases(2), Bases(4), Bases(8), Bases(0b1010)];
 
@@ -116,7 +119,54 @@ fn thresholds(outline: &Outline, sides: &Sides, numbers: &[f64], count: usize) -
         node: Node::new(Logic::Threshold(Threshold::new(sides.clone(), Comparison::AtLeast, at)), Form::Plain),
         holds,
         // Refitting will round it, most often to two digits or fewer.
-        cost: outline.variable_cost() + number_cost(at).min(number_cost(11.0)),
+        cost: outline.variable_cost + number_cost(at).min(number_cost(11.0)),
     };
     cuts.into_iter().zip(sets.into_iter().skip(1)).map(antecedent).collect()
+}
+
+/// A draft's own conditions as antecedents.
+pub(super) struct Reusable {
+    /// The theory's predicates, each with its definition.
+    predicates: Vec<(NodeId, Variable)>,
+    /// Their places in that list, by the order of their definitions.
+    by_order: Vec<usize>,
+    /// The lines that additions have found, which are cheap to use again.
+    lines: Vec<Variable>,
+}
+
+impl Draft<'_> {
+    /// The predicates that would make no cycle in a gate, and the added lines.
+    pub fn reusable_in(&self, gate: NodeId) -> impl Iterator<Item = &Variable> {
+        let Reusable { predicates, by_order, lines } = &**self.reusable.get_or_init(|| Rc::new(self.find_reusable()));
+        let place = self.wiring.place_of(gate);
+        let count =
+            if self.roots().any(|root| root == gate) { usize::MAX } else { MOST_PREDICATES }.min(by_order.len());
+        let middle = by_order.partition_point(|&index| self.wiring.place_of(predicates[index].0) < place);
+        let first = middle.saturating_sub(count / 2).min(by_order.len() - count);
+        let (mut nearest, mut above) = (by_order[first..][..count].to_vec(), self.wiring.above(&[gate]));
+        nearest.sort_unstable();
+        above.sort_unstable();
+        nearest.retain(|&index| above.binary_search(&predicates[index].0).is_err());
+        nearest.into_iter().map(|index| &predicates[index].1).chain(lines)
+    }
+
+    fn find_reusable(&self) -> Reusable {
+        let variable = |logic: Logic, form: Form, truths: &Truths| {
+            let (node, cost) = (Node::new(logic, form), self.outline.variable_cost);
+            let antecedents = vec![Antecedent { node, holds: truths.holds.clone(), cost }];
+            Variable { known: truths.holds.or(&truths.fails), antecedents }
+        };
+        let predicates = self.outline.theory.predicates().map(|(id, predicate)| {
+            let definition = predicate.definition.index();
+            (definition, variable(Logic::gate(false, vec![definition]), Form::Name(id), &self.truths[definition]))
+        });
+        let predicates: Vec<_> = predicates.collect();
+        let mut by_order = Vec::from_iter(0..predicates.len());
+        by_order.sort_unstable_by_key(|&index| self.wiring.place_of(predicates[index].0));
+        let lines = self.wiring.added.iter().filter(|&&id| self.nodes[id].is_added_line()).map(|&id| {
+            let (node, truths) = (&self.nodes[id], &*self.truths[id]);
+            variable(node.logic.clone(), Form::Plain, &if node.negated { negation(truths) } else { truths.clone() })
+        });
+        Reusable { predicates, by_order, lines: lines.collect() }
+    }
 }

@@ -61,6 +61,19 @@ impl RowSet {
         })
     }
 
+    /// The same as [`RowSet::iter`], at once.
+    pub(crate) fn to_vec(&self) -> Vec<usize> {
+        let mut rows = Vec::with_capacity(self.count());
+        for (index, mut rest) in self.words.iter().copied().enumerate() {
+            rows.extend((0..rest.count_ones()).map(|_| {
+                let row = index * 64 + rest.trailing_zeros() as usize;
+                rest &= rest - 1;
+                row
+            }));
+        }
+        rows
+    }
+
     pub fn and(&self, other: &RowSet) -> RowSet {
         self.combine(other, |own, other| own & other)
     }
@@ -75,6 +88,15 @@ impl RowSet {
 
     pub fn complement(&self) -> RowSet {
         RowSet::from_words(self.rows, self.words.iter().map(|word| !word).collect())
+    }
+
+    /// Replaces each word by a function of it and of the same word of some other sets. It must give no rows from none.
+    #[inline(always)]
+    pub(crate) fn update<const N: usize>(&mut self, others: [&RowSet; N], operation: impl Fn(u64, [u64; N]) -> u64) {
+        let others: [&[u64]; N] = std::array::from_fn(|other| &others[other].words[..self.words.len()]);
+        for (index, word) in self.words.iter_mut().enumerate() {
+            *word = operation(*word, std::array::from_fn(|other| others[other][index]));
+        }
     }
 
     fn combine(&self, other: &RowSet, operation: impl Fn(u64, u64) -> u64) -> RowSet {

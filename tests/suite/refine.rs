@@ -67,6 +67,20 @@ fn wrong_constants_come_back_and_the_right_one_stays() {
 }
 
 #[test]
+fn each_of_many_wrong_rules_is_repaired_and_no_right_one_is_touched() {
+    let rule = |band: usize| {
+        let (low, limit) = (band * 1500, 4 + band * 3 % 7);
+        format!("invest_stocks if {low} <= savings < {} and dependents < {limit}.\n", low + 1500)
+    };
+    let [truth, written] = [2, 1].map(|step| advisor(&(0..100).step_by(step).map(rule).collect::<String>()));
+    let examples = labelled_by(&truth, clients::examples(truth.schema(), 4000, 0, 0.0).table);
+    let refinement = search(&written, &examples);
+    assert_eq!(errors(&refinement.theory, &examples), 0);
+    let lines: Vec<_> = refinement.changes.iter().map(|change| written.source().line(change.span)).collect();
+    assert_eq!(lines, Vec::from_iter((5..104).step_by(2)));
+}
+
+#[test]
 fn edits_keep_the_author_s_comments_brackets_and_style() {
     let cases = [
         (
