@@ -65,7 +65,10 @@ impl fmt::Display for TrainingSummary<'_> {
         grid.row(["the rules as written".into(), percent(self.rules.accuracy())]);
         match &self.trained.out_of_fold {
             Some(card) => grid.row([
-                "the model, on rows left out".into(),
+                match card.confusion.rows() {
+                    rows if rows < self.model.rows() => format!("the model, on {} left out", count(rows, "row")),
+                    _ => "the model, on rows left out".into(),
+                },
                 percent(card.confusion.accuracy()),
                 super::scores::calibration(card),
             ]),

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{TrainOptions, Trained};
 use crate::evaluate::{Scorecard, gain_over_chance};
-use crate::learn::{self, Design, Progress, Random, Start};
+use crate::learn::{self, Design, Fold, Progress, Random, Start};
 use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, defer};
 use crate::model::{Expert, Mixture, most_probable};
 use crate::network::{TooLarge, overrule, tilt};
@@ -25,6 +25,10 @@ use crate::theory::Theory;
 const METHOD: &str = "train";
 
 const FOLDS: usize = 5;
+
+/// No more folds are fitted once those so far leave out this many rows, and this many of each class.
+const ENOUGH_ROWS: usize = 10_000;
+const ENOUGH_OF_A_CLASS: usize = 1000;
 
 /// The search for better rules sees at most so many rows.
 const MOST_ROWS_TO_REFINE: usize = 4000;
@@ -104,8 +108,8 @@ pub(super) fn train(
     // A network that is too large is refused now, and not after the search for better rules.
     start.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
     let (written, classes) = (Expert::from(expert.theory().clone()), expert.schema().class_count());
-    let (labels, prior) = (&examples.labels, examples.class_shares(classes));
-    let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(options.seed, 0));
+    let (folds, left_out) = enough_folds(examples, classes, &mut learn::random(options.seed, 0));
+    let (labels, prior) = (&left_out.labels, examples.class_shares(classes));
     let (learners, done) = (learners(expert, start), AtomicUsize::new(0));
     let fit = |member: usize, job: usize, rows: &Examples| {
         let random = &mut learn::random(options.seed, (1 + member * (FOLDS + 1) + job) as u64);
@@ -116,7 +120,7 @@ pub(super) fn train(
     let unseen_by = |member: usize| {
         learn::out_of_fold(&folds, classes, |index, fold| {
             let (expert, _) = fit(member, 1 + index, &examples.select(&fold.train))?;
-            Ok(expert.probabilities(&examples.table.select(&fold.test)))
+            Ok(expert.probabilities(&left_out.table.select(&fold.test)))
         })
     };
     let fit_member = |member: usize| {
@@ -126,7 +130,7 @@ pub(super) fn train(
     let fitted: Vec<_> = (0..NAMES.len()).into_par_iter().map(fit_member).collect::<Result<_, TooLarge>>()?;
     let epochs = fitted.iter().map(|((_, epochs), _)| *epochs).fold(0.0, f64::max);
 
-    let own = written.probabilities(&examples.table);
+    let own = written.probabilities(&left_out.table);
     let as_written = most_probable(&own);
     let candidates = NAMES.into_iter().zip(fitted).map(|(name, ((expert, _), unseen))| (name, expert, unseen));
     let (mut members, mut unseen) = (Vec::new(), Vec::new());
@@ -150,7 +154,7 @@ pub(super) fn train(
     if defers {
         defer(&mut blended, &as_written);
     }
-    written.guaranteed(&examples.table).into_iter().for_each(|answers| overrule(&mut blended, &answers));
+    written.guaranteed(&left_out.table).into_iter().for_each(|answers| overrule(&mut blended, &answers));
 
     // The tight network always stays: it is the one that `show` and `refine` can read by rule name.
     let is_kept = |(member, weight): &(Member, f32)| {
@@ -162,8 +166,8 @@ pub(super) fn train(
     let total: f32 = weights.iter().sum();
     // Networks that were trained before may have seen any of these rows.
     let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
-    let out_of_fold =
-        (is_fresh && folds.len() > 1).then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
+    let out_of_fold = (is_fresh && !folds[0].train.is_empty())
+        .then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
     let mixture = Mixture {
         panel: Panel { declarations: written.theory().clone(), members },
         sight: Sight::default(),
@@ -180,6 +184,27 @@ pub(super) fn train(
     Ok(Trained { expert: mixture.into(), epochs, out_of_fold })
 }
 
+/// The folds that it takes to weigh the members, and the rows that they leave out. A fold's `test` counts among those.
+fn enough_folds(examples: &Examples, classes: usize, random: &mut Random) -> (Vec<Fold>, Examples) {
+    let mut folds = learn::stratified_folds(examples, FOLDS, random);
+    let (mut rows, mut lacking) = (Vec::new(), vec![0; classes]);
+    examples.labels.iter().for_each(|&label| lacking[usize::from(label)] = ENOUGH_OF_A_CLASS);
+    folds.retain(|fold| {
+        let is_needed = rows.len() < ENOUGH_ROWS || lacking.iter().any(|&lacking| lacking > 0);
+        for &row in fold.test.iter().filter(|_| is_needed) {
+            let lacking = &mut lacking[usize::from(examples.labels[row])];
+            *lacking = lacking.saturating_sub(1);
+            rows.push(row);
+        }
+        is_needed
+    });
+    rows.sort_unstable();
+    for row in folds.iter_mut().flat_map(|fold| &mut fold.test) {
+        *row = rows.partition_point(|other| other < row);
+    }
+    (folds, examples.select(&rows))
+}
+
 /// For each answer and then for no answer, the share of each class among its rows.
 ///
 /// Each answer starts with one row that bears it out and one that is spread over the classes as `prior` is.
@@ -194,4 +219,24 @@ fn confusion_table(answers: &[Code], labels: &[Code], prior: &[f32]) -> Array2<f
         row /= row.sum();
     }
     table
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::learn::random;
+    use crate::schema::InputId;
+    use crate::table::{Column, Examples, Table};
+
+    #[test]
+    fn a_large_table_needs_fewer_folds_unless_a_class_is_rare() {
+        for (rows, one_in, needed) in [(9000, 2, 5), (30_000, 2, 2), (60_000, 2, 1), (60_000, 100, 5)] {
+            let table = Table::new(rows, [Column::Numbers((0..rows).map(|row| row as f64).collect())]);
+            let examples =
+                Examples { table, labels: (0..rows).map(|row| (row % one_in == 0).into()).collect(), groups: None };
+            let (folds, left_out) = super::enough_folds(&examples, 2, &mut random(0, 0));
+            assert_eq!((folds.len(), left_out.rows()), (needed, needed * rows / 5));
+            let row_at = |&place: &usize| left_out.table.numbers(InputId(0))[place] as usize;
+            assert!(folds.iter().all(|fold| fold.test.iter().all(|at| fold.train.binary_search(&row_at(at)).is_err())));
+        }
+    }
 }

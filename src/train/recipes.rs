@@ -11,7 +11,7 @@ pub struct Trained {
     pub expert: Expert,
     /// The passes over the rows that training a network took.
     pub epochs: f64,
-    /// The default recipe's score on each row when that row was left out.
+    /// The default recipe's score on rows when they were left out: all the rows, or enough of a large table.
     pub out_of_fold: Option<Scorecard>,
 }
 
