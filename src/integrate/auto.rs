@@ -12,7 +12,6 @@ use rayon::prelude::*;
 use super::gating::GateLearner;
 use super::{Fitted, Hearing};
 use crate::evaluate::{Confusion, is_clear_gain};
-
 use crate::learn::{self, Fold, Layers, Prior, Progress, Random, Schedule};
 use crate::model::mixture::{Combiner, Gate, Member, Panel, Sight, answered};
 use crate::model::most_probable;
@@ -200,7 +199,8 @@ impl<'a> Task<'a> {
     fn unseen(&self, gates: &[Gate], folds: &[Fold]) -> Result<Array2<f32>, TooLarge> {
         learn::out_of_fold(folds, self.opinions[0].ncols(), |index, fold| {
             let combiner = Combiner::Gates(vec![(1.0, gates[index].clone())]);
-            Ok(combiner.combine(&self.features, self.opinions).1.select(Axis(0), &fold.test))
+            let opinions: Vec<_> = self.opinions.iter().map(|opinion| opinion.select(Axis(0), &fold.test)).collect();
+            Ok(combiner.combine(&self.features.select(&fold.test), &opinions).1)
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::table::{Examples, TableError, fold_name};
 /// The expert in the columns `names`: one of answers, one of probabilities for two classes, or one for each class.
 ///
 /// `read` reads the labelled rows for a schema, and may be called twice.
-pub fn column_expert(
+pub(super) fn column_expert(
     names: &[String],
     output: &Field,
     read: impl Fn(&Schema) -> Result<Examples, TableError>,

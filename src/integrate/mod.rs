@@ -11,7 +11,6 @@ mod tree;
 
 use ndarray::Array2;
 
-pub use self::columns::column_expert;
 pub use self::request::Request;
 pub use self::roster::{Candidate, Roster, learner_folds};
 use crate::learn::{self, Progress};

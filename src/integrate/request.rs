@@ -1,6 +1,7 @@
 //! Experts as users ask for them, and the roster that is made of those requests.
 
-use super::{Candidate, IntegrateError, Roster, column_expert};
+use super::columns::column_expert;
+use super::{Candidate, IntegrateError, Roster};
 use crate::model::{Expert, declare};
 use crate::schema::Schema;
 use crate::table::{Examples, TableError, fold_name};

@@ -104,17 +104,18 @@ impl Mixture {
     }
 
     fn consult_slab(&self, table: &Table) -> Consultation {
-        let opinions = self.panel.opinions(table);
+        let members = &self.panel.members;
+        let own: Vec<_> = members.iter().map(|member| member.expert.probabilities(&member.view(table))).collect();
+        let standing = self.defers.then(|| most_probable(&own[0]));
+        let opinions: Vec<_> = members.iter().zip(own).map(|(member, own)| member.as_opinion(own)).collect();
         let features = self.sight.features(&self.panel, table, &opinions);
         let (mut trust, mut probabilities) = self.combiner.combine(&features, &opinions);
         for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&chance| chance == 0.0)) {
             row.iter_mut().zip(&self.prior).for_each(|(chance, &prior)| *chance = prior);
         }
         tilt(&mut probabilities, &self.class_weights);
-        if self.defers {
-            let first = &self.panel.members[0];
-            let answers: Vec<Code> =
-                first.expert.answers(&first.view(table)).into_iter().map(|own| first.class(own)).collect();
+        if let Some(standing) = standing {
+            let answers: Vec<Code> = standing.into_iter().map(|own| members[0].class(own)).collect();
             defer(&mut probabilities, &answers);
             overrule(
                 &mut trust,

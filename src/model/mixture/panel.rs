@@ -32,10 +32,6 @@ impl Panel {
         self.declarations.schema()
     }
 
-    pub(crate) fn opinions(&self, table: &Table) -> Vec<Array2<f32>> {
-        self.members.iter().map(|member| member.opinion(table)).collect()
-    }
-
     pub(crate) fn guaranteed(&self, table: &Table) -> Option<Guaranteed> {
         let mut all: Option<Guaranteed> = None;
         for (member, index) in self.members.iter().zip(0..) {
@@ -158,7 +154,11 @@ impl Member {
 
     /// The expert's probabilities on the mixture's table, for the mixture's classes.
     pub(crate) fn opinion(&self, table: &Table) -> Array2<f32> {
-        let mut own = self.expert.probabilities(&self.view(table));
+        self.as_opinion(self.expert.probabilities(&self.view(table)))
+    }
+
+    /// The expert's own probabilities, calibrated and in the order of the mixture's classes.
+    pub(super) fn as_opinion(&self, mut own: Array2<f32>) -> Array2<f32> {
         if let Some(calibration) = &self.calibration {
             own = calibrate(&own, calibration);
         }
