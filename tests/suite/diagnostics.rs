@@ -118,6 +118,12 @@ fn fixes_give_our_notation() {
     for (theirs, ours) in [
         ("y :- p,q,\\+r. % why\nr:-age=<3;age=\\=7.", "y if p and q and not r. # why\nr if age<=3 or age!=7."),
         ("%% a\n% it's b.\ny(X) :- p(X), not(r(X)).\nr.", "# a\n# it's b.\ny if p and not(r).\nr if true."),
+        ("y(P) :- age(P, A), A > 3, colour(P, red), \\+ p(P).", "y if age > 3 and colour = red and not p."),
+        ("y(P) :- age(P,A), income(P,I), (I > 2*A ; age(P,-1)).", "y if (income > 2*age or age = -1)."),
+        ("y(P) :- colour(P, 'red'), age(P, _).", "y if colour = \"red\" and not missing(age)."),
+        ("y(P) :- parent(Q, P), p(Q).", "y(P) :- parent(Q, P), p(Q)."),
+        ("y(P) :- age(P, A), income(P, A).", "y(P) :- age(P, A), income(P, A)."),
+        ("y(P) :- age(P, A), B is A + 1, B > 3.", "y(P) :- age(P, A), B is A + 1, B > 3."),
         ("y if !p&&q || age == 1 AND NOT q;", "y if not p and q or age = 1 and not q."),
         ("y <- age ≠ 2 × 3 ÷ 4 ∧ ¬p", "y if age != 2 * 3 / 4 and not p."),
         ("IF p, THEN y.", "y if p."),

@@ -3,6 +3,7 @@
 //! A statement is mended as a list of pieces and given to the grammar again, so nothing here decides what is valid.
 
 mod boundaries;
+mod prolog;
 mod shapes;
 mod spellings;
 mod stuck;
@@ -114,7 +115,7 @@ impl Repair<'_> {
         if let Some(unclosed) = self.pieces.iter().find(|piece| piece.kind == TokenKind::Unclosed) {
             return Err(stuck::unclosed_quote(unclosed).into());
         }
-        self.drop_prolog_variable();
+        self.translate_clause()?;
         self.respell();
         self.reshape();
         let parsed = self.parse_mended();

@@ -1,4 +1,4 @@
-//! Mends the shape of a statement: `if ... then ...`, a paper's rule numbers, Prolog's clauses, a missing full stop.
+//! Mends the shape of a statement: `if ... then ...`, a paper's rule numbers, Prolog's facts, a missing full stop.
 
 use super::{Piece, Repair};
 use crate::diagnostic::{Code, Diagnostic, Edit, Span};
@@ -9,33 +9,6 @@ pub(super) fn is_then(piece: &Piece) -> bool {
 }
 
 impl Repair<'_> {
-    /// `p(X) :- q(X).` says of each case what `p if q.` says of each row.
-    pub(super) fn drop_prolog_variable(&mut self) {
-        let [head, open, variable, close, neck, ..] = &self.pieces[..] else { return };
-        let is_variable = variable.is_name() && variable.text.starts_with(char::is_uppercase);
-        if !(head.is_name() && open.is("(") && is_variable && close.is(")") && neck.is_if()) {
-            return;
-        }
-        let variable = variable.text.clone();
-        let mut error =
-            Diagnostic::error(Code::ForeignRule, open.span.to(close.span), "a predicate takes no arguments")
-                .with_primary("every rule speaks of one row")
-                .with_help(format!("remove each `({variable})`"));
-        for piece in std::mem::take(&mut self.pieces) {
-            self.pieces.push(piece);
-            if let [.., name, open, argument, close] = &self.pieces[..]
-                && name.is_name()
-                && open.is("(")
-                && argument.is(&variable)
-                && close.is(")")
-            {
-                error = error.with_fix(open.span.to(close.span), "");
-                self.pieces.truncate(self.pieces.len() - 3);
-            }
-        }
-        self.diagnostics.push(error);
-    }
-
     pub(super) fn reshape(&mut self) {
         self.comment_out_number();
         let stop = self.pieces.pop_if(|last| last.kind == TokenKind::Stop);
@@ -79,7 +52,7 @@ impl Repair<'_> {
     }
 
     /// A span, widened over the gap between it and a neighbour unless a comment lies there.
-    fn with_gap(&self, span: Span, neighbour: Span) -> Span {
+    pub(super) fn with_gap(&self, span: Span, neighbour: Span) -> Span {
         let gap = Span { start: span.end.min(neighbour.end), end: span.start.max(neighbour.start) };
         if self.source.slice(gap).trim().is_empty() { span.to(gap) } else { span }
     }
