@@ -81,7 +81,7 @@ impl Check {
         if self.fix {
             source = self.fix(path, source)?;
         }
-        let checked = Checked::new(source.clone());
+        let checked = Checked::new(source.clone()).without_tree();
         let lints = match (&checked.theory, self.data.as_deref().zip(table)) {
             (Err(_), _) => Vec::new(),
             (Ok(theory), None) => analysis::lint(theory),

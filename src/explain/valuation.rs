@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::schema::InputId;
 use crate::symbolic::{Evaluation, Evaluator};
 use crate::table::Table;
-use crate::theory::{Choice, Condition, ConditionId, Node, Number, NumberId, Theory};
+use crate::theory::{Choice, Condition, ConditionId, Node, NumberId, Theory};
 
 pub(super) struct Valuation<'a> {
     pub theory: &'a Theory,
@@ -22,23 +22,6 @@ pub(super) fn evaluate_everything(theory: &Theory, table: &Table) -> Evaluation 
     let conditions: Vec<_> = theory.conditions().map(|(id, _)| id).collect();
     let numbers: Vec<_> = theory.numbers().map(|(id, _)| id).collect();
     Evaluator::new(theory, &conditions, &numbers).evaluate(table)
-}
-
-impl Theory {
-    /// The inputs that a node itself reads.
-    pub(super) fn inputs_read(&self, node: Node) -> impl Iterator<Item = InputId> {
-        let inputs = match node {
-            Node::Number(id) => [if let Number::Input(input) = self[id] { Some(input) } else { None }, None],
-            Node::Condition(id) => match self[id] {
-                Condition::OneOf { input, .. } | Condition::Letter { input, .. } | Condition::Missing(input) => {
-                    [Some(input), None]
-                }
-                Condition::CompareCategories { left, right, .. } => [Some(left), Some(right)],
-                _ => [None, None],
-            },
-        };
-        inputs.into_iter().flatten()
-    }
 }
 
 impl<'a> Valuation<'a> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
+use pest::iterators::Pairs;
 
 use super::ast::{self, Expression, ExpressionKind, Form, Name, Operator, StatementKind, Type, TypeKind, Value};
 use super::quoting;
@@ -149,15 +150,15 @@ impl Builder<'_> {
         // A level of precedence with no operator is just its operand.
         loop {
             let mut inner = pair.clone().into_inner();
-            match (inner.next(), inner.next()) {
-                (Some(only), None) => pair = only,
-                _ => break,
+            if inner.len() != 1 {
+                break;
             }
+            pair = required(inner.next());
         }
         let boxed = |operand| Box::new(self.expression(operand));
         let (kind, span) = match pair.as_rule() {
             Rule::disjunction | Rule::conjunction => {
-                let members: Vec<_> = pair.clone().into_inner().step_by(2).map(|it| self.expression(it)).collect();
+                let members = self.operands(pair.clone().into_inner());
                 let span = members[0].span.to(members[members.len() - 1].span);
                 let is_or = pair.as_rule() == Rule::disjunction;
                 (if is_or { ExpressionKind::Or(members) } else { ExpressionKind::And(members) }, span)
@@ -182,7 +183,7 @@ impl Builder<'_> {
                 match part(&suffix, Rule::signed) {
                     Some(at) => (ExpressionKind::Position { sequence: name, position: Box::new(self.value(at)) }, span),
                     None => {
-                        let arguments = parts(&suffix, Rule::disjunction).map(|it| self.expression(it)).collect();
+                        let arguments = self.operands(suffix.into_inner());
                         (ExpressionKind::Call { function: name, arguments }, span)
                     }
                 }
@@ -193,11 +194,21 @@ impl Builder<'_> {
         Expression { kind, span }
     }
 
+    /// The expressions between separators, in a list with no room to spare: such lists are most of a large tree.
+    fn operands(&self, pairs: Pairs<Rule>) -> Vec<Expression> {
+        let mut operands = Vec::with_capacity(pairs.len().div_ceil(2));
+        let is_operand = |pair: &Pair| {
+            matches!(pair.as_rule(), Rule::disjunction | Rule::conjunction | Rule::negated | Rule::comparison)
+        };
+        operands.extend(pairs.filter(is_operand).map(|operand| self.expression(operand)));
+        operands
+    }
+
     fn chain(&self, pair: Pair) -> Expression {
         let mut inner = pair.into_inner();
         let first = Box::new(self.expression(required(inner.next())));
         let mut span = first.span;
-        let mut rest = Vec::new();
+        let mut rest = Vec::with_capacity(inner.len() / 2);
         while let (Some(symbol), Some(operand)) = (inner.next(), inner.next()) {
             let operand = self.expression(operand);
             span = span.to(operand.span);

@@ -160,12 +160,12 @@ impl Theory {
     }
 
     /// Every condition, each after all that it uses.
-    pub fn conditions_in_order(&self) -> impl DoubleEndedIterator<Item = ConditionId> {
+    pub(crate) fn conditions_in_order(&self) -> impl DoubleEndedIterator<Item = ConditionId> {
         self.nodes.iter().filter_map(|node| if let Node::Condition(id) = node { Some(*id) } else { None })
     }
 
     /// Whether a rule with this head is for the output itself: a class, a veto, or a bool output's predicate.
-    pub fn is_output(&self, head: Head) -> bool {
+    pub(crate) fn is_output(&self, head: Head) -> bool {
         match head {
             Head::Predicate(predicate) => self[predicate].name == self.schema.output.name,
             Head::Class(_) | Head::Veto => true,
@@ -186,6 +186,21 @@ impl Theory {
             Node::Condition(id) => self.condition_spans[id.index()],
             Node::Number(id) => self.number_spans[id.index()],
         }
+    }
+
+    /// The inputs that a node itself reads.
+    pub(crate) fn inputs_read(&self, node: Node) -> impl Iterator<Item = InputId> {
+        let inputs = match node {
+            Node::Number(id) => [if let Number::Input(input) = self[id] { Some(input) } else { None }, None],
+            Node::Condition(id) => match self[id] {
+                Condition::OneOf { input, .. } | Condition::Letter { input, .. } | Condition::Missing(input) => {
+                    [Some(input), None]
+                }
+                Condition::CompareCategories { left, right, .. } => [Some(left), Some(right)],
+                _ => [None, None],
+            },
+        };
+        inputs.into_iter().flatten()
     }
 
     /// The nodes that a node uses directly. A name's operand is its definition.

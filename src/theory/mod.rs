@@ -11,4 +11,4 @@ pub use check::{Checked, Rejected, Role, Symbol, check};
 pub use expression::{Arithmetic, Comparison, Condition, Function, Number};
 pub use fix::{Fixed, fix};
 pub use ir::*;
-pub use linear::{Algebra, Bearing, Linear, Term};
+pub(crate) use linear::{Algebra, Bearing, Linear, Term};

@@ -290,7 +290,7 @@ impl Theory {
     }
 
     /// A test's whole statement, on one line.
-    pub fn print_test(&self, test: &Test) -> String {
+    pub(crate) fn print_test(&self, test: &Test) -> String {
         let given = test.given.iter().map(|(input, given)| {
             let field = self.schema.input(*input);
             format!("{} = {}", name(&field.name), cell(field, given))

@@ -3,21 +3,43 @@
 use super::Linter;
 use crate::analysis::logic::Truth;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::theory::{Condition, ConditionId, Node, Number};
+use crate::theory::{Condition, ConditionId, Node, Number, Theory};
 
 /// How many members on each side of one are asked whether they imply it.
 const NEIGHBOURS: usize = 16;
 
+/// The inputs that a node rests on, a bit each. Beyond 128 inputs, several share a bit.
+type Footprint = u128;
+
+/// For each condition. Conditions with no input in common say nothing of each other, which spares most questions.
+fn footprints(theory: &Theory) -> Vec<Footprint> {
+    let (mut conditions, mut numbers) = (vec![0; theory.conditions().len()], vec![0; theory.numbers().len()]);
+    for &node in theory.nodes() {
+        let own = theory.inputs_read(node).map(|input| 1 << (input.0 % Footprint::BITS));
+        let beneath = theory.operands(node).into_iter().map(|operand| match operand {
+            Node::Condition(id) => conditions[id.index()],
+            Node::Number(id) => numbers[id.index()],
+        });
+        let footprint = own.chain(beneath).fold(0, |all: Footprint, bits| all | bits);
+        match node {
+            // A constant predicate may still be named twice.
+            Node::Condition(id) => conditions[id.index()] = footprint.max(1),
+            Node::Number(id) => numbers[id.index()] = footprint,
+        }
+    }
+    conditions
+}
+
 impl Linter<'_> {
     pub(super) fn redundant_conditions(&mut self) {
         let theory = self.theory;
-        let mut pending = Vec::new();
+        let (mut pending, footprints) = (Vec::new(), footprints(theory));
         for (id, rule) in theory.rules() {
             pending.extend((!self.reported[id.index()]).then_some(Node::Condition(rule.body)));
             while let Some(node) = pending.pop() {
                 match node {
                     Node::Condition(list) if self.is_written_list(list) => {
-                        pending.extend(self.needed_members(list).into_iter().map(Node::Condition));
+                        pending.extend(self.needed_members(list, &footprints).into_iter().map(Node::Condition));
                     }
                     Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)) => {}
                     Node::Number(id) if matches!(theory[id], Number::Formula(_)) => {}
@@ -34,7 +56,7 @@ impl Linter<'_> {
     }
 
     /// Warns of each member that a list can do without, and gives the others.
-    fn needed_members(&mut self, list: ConditionId) -> Vec<ConditionId> {
+    fn needed_members(&mut self, list: ConditionId, footprints: &[Footprint]) -> Vec<ConditionId> {
         let (members, is_and) = match &self.theory[list] {
             Condition::All(members) => (members, true),
             Condition::Any(members) => (members, false),
@@ -47,7 +69,10 @@ impl Linter<'_> {
             let others: Vec<_> = earlier.iter().chain(needed.iter().rev().take(NEIGHBOURS)).copied().collect();
             let theory = self.theory;
             self.turn_to(others.iter().chain([&member]).map(|&id| theory.span(Node::Condition(id))));
-            match self.idle_member(member, is_and).or_else(|| self.implied_member(member, others, is_and)) {
+            let shares_an_input =
+                others.iter().any(|other| footprints[other.index()] & footprints[member.index()] != 0);
+            let idle = self.idle_member(member, is_and);
+            match idle.or_else(|| shares_an_input.then(|| self.implied_member(member, others, is_and))?) {
                 Some(warning) => self.warnings.push(warning),
                 None => needed.push(member),
             }

@@ -4,6 +4,7 @@ use std::ops::{Index, Not};
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 
 use crate::analysis::numbers::{Fact, Range, Term, TermId, Terms};
 
@@ -52,7 +53,7 @@ pub enum Gate {
     Quorum {
         needed: u64,
         total: u64,
-        members: Box<[Member]>,
+        members: SmallVec<[Member; 3]>,
     },
     Missing(usize),
     /// The letter at this place of a sequence may stand for this base.
@@ -117,7 +118,7 @@ impl Circuit {
             weighed: 0,
             scratch: Vec::new(),
         };
-        circuit.gate(Gate::Quorum { needed: 0, total: 0, members: Box::default() });
+        circuit.gate(Gate::Quorum { needed: 0, total: 0, members: SmallVec::new() });
         circuit
     }
 
@@ -149,7 +150,7 @@ impl Circuit {
             _ if members.windows(2).any(|pair| pair[0].0 == !pair[1].0) => Literal::FALSE,
             _ => {
                 let total = members.len() as u64;
-                self.gate(Gate::Quorum { needed: total, total, members: members[..].into() })
+                self.gate(Gate::Quorum { needed: total, total, members: SmallVec::from_slice(&members) })
             }
         };
         self.scratch = members;

@@ -1,6 +1,8 @@
 //! Traces a theory's answers down to the rules that decide them, a set of rows at a time.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::Reasons;
 use crate::explain::text::shortened;
@@ -28,9 +30,9 @@ impl Demands {
     }
 
     pub fn add(&mut self, node: Node, rows: RowSet) {
-        if !rows.is_empty() {
-            let slot = self.slot(node);
-            *slot = Some(slot.as_ref().map(|earlier| earlier.or(&rows)).unwrap_or(rows));
+        match self.slot(node) {
+            Some(earlier) => earlier.update([&rows], |earlier, [rows]| earlier | rows),
+            slot => *slot = Some(rows).filter(|rows| !rows.is_empty()),
         }
     }
 
@@ -65,7 +67,7 @@ fn first_of<'a>(
 ) -> Vec<(ConditionId, RowSet)> {
     let share = |member| {
         let own = (rows.count_shared(set(member)) > 0).then(|| rows.and(set(member)))?;
-        rows = rows.without(&own);
+        rows.update([&own], |rows, [own]| rows & !own);
         Some((member, own))
     };
     members.into_iter().filter_map(share).collect()
@@ -97,14 +99,17 @@ impl<'t> RuleTracer<'t> {
         let truths = self.evaluator.evaluate(table).truths;
         let (mut demands, unknown) = self.roots(&truths, table.rows());
         let (mut found, mut read) = (Vec::new(), BTreeMap::<InputId, RowSet>::new());
+        let is_any_unknown = !unknown.is_empty();
         for &node in theory.nodes().iter().rev() {
             let Some(mut rows) = demands.take(node) else { continue };
             if let Node::Condition(id) = node {
                 // What is unknown explains an unknown answer, and only what is known explains any other.
-                let own = truths[id.index()].unknown();
-                rows = rows.and(&own.and(&unknown).or(&own.or(&unknown).complement()));
+                let Truths { holds, fails } = &truths[id.index()];
+                rows.update([holds, fails, &unknown], |rows, [holds, fails, unknown]| {
+                    rows & ((holds | fails) ^ unknown)
+                });
             }
-            for input in theory.inputs_read(node) {
+            for input in theory.inputs_read(node).filter(|_| is_any_unknown) {
                 let rows = rows.and(&unknown);
                 read.entry(input).and_modify(|earlier| *earlier = earlier.or(&rows)).or_insert(rows);
             }
@@ -119,7 +124,7 @@ impl<'t> RuleTracer<'t> {
             found.push((Reason::Missing(input), missing));
         }
         found.retain(|(_, rows)| !rows.is_empty());
-        found.sort_by_key(|&(reason, _)| match reason {
+        found.sort_by_cached_key(|&(reason, _)| match reason {
             Reason::Missing(_) => (0, None),
             Reason::Holds(rule) => (1, Some((self.depths[rule.index()], rule))),
             Reason::Fails(rule, _) | Reason::Unknown(rule) => (2, Some((self.depths[rule.index()], rule))),
@@ -158,24 +163,27 @@ impl<'t> RuleTracer<'t> {
         demands: &mut Demands,
         found: &mut Vec<(Reason, RowSet)>,
     ) {
-        let (holds, fails) = (rows.and(&truths[id.index()].holds), rows.and(&truths[id.index()].fails));
+        let Truths { holds, fails } = &truths[id.index()];
         let (settled, rest) = match &self.theory[id] {
-            Condition::All(members) => {
-                (first_of(members.iter().copied(), fails.clone(), |it| &truths[it.index()].fails), rows.without(&fails))
-            }
-            Condition::Any(members) => {
-                (first_of(members.iter().copied(), holds.clone(), |it| &truths[it.index()].holds), rows.without(&holds))
-            }
+            Condition::All(members) => (
+                first_of(members.iter().copied(), rows.and(fails), |it| &truths[it.index()].fails),
+                rows.without(fails),
+            ),
+            Condition::Any(members) => (
+                first_of(members.iter().copied(), rows.and(holds), |it| &truths[it.index()].holds),
+                rows.without(holds),
+            ),
             _ => (Vec::new(), rows.clone()),
         };
         if let Some(rule) = self.rules[id.index()] {
             let is_letter = |member: &ConditionId| matches!(self.theory[*member], Condition::Letter { .. });
-            found.push((Reason::Unknown(rule), rows.without(&holds).without(&fails)));
-            found.push((Reason::Holds(rule), holds));
+            let mut note = |reason, rows: RowSet| found.extend((!rows.is_empty()).then_some((reason, rows)));
+            note(Reason::Unknown(rule), rows.without(holds).without(fails));
+            note(Reason::Holds(rule), rows.and(holds));
             if matches!(&self.theory[id], Condition::All(members) if !members.iter().all(is_letter)) {
-                found.extend(settled.iter().map(|(member, rows)| (Reason::Fails(rule, *member), rows.clone())));
+                settled.iter().for_each(|(member, rows)| note(Reason::Fails(rule, *member), rows.clone()));
             } else {
-                found.push((Reason::Fails(rule, id), fails));
+                note(Reason::Fails(rule, id), rows.and(fails));
             }
         }
         settled.into_iter().for_each(|(member, rows)| demands.add(Node::Condition(member), rows));

@@ -24,6 +24,9 @@ use crate::syntax;
 use names::Names;
 pub use names::{Role, Symbol};
 
+/// In statements.
+const LARGE_TREE: usize = 2000;
+
 /// All that the checker learns of a text, with or without errors in it.
 #[derive(Debug)]
 pub struct Checked {
@@ -56,6 +59,15 @@ impl Checked {
         self.theory.as_ref().map_or_else(|source| source, Theory::source)
     }
 
+    /// Leaves a large tree to be freed on another thread, since that takes a tenth as long as checking.
+    pub(crate) fn without_tree(mut self) -> Checked {
+        let ast = std::mem::take(&mut self.ast);
+        if ast.statements.len() >= LARGE_TREE {
+            rayon::spawn(move || drop(ast));
+        }
+        self
+    }
+
     /// Adds what `lint` finds, if there is a theory to lint, then drops every warning that a comment allows.
     pub fn with_lints(mut self, lint: impl FnOnce(&Theory) -> Vec<Diagnostic>) -> Checked {
         let mut diagnostics = std::mem::take(&mut self.diagnostics);
@@ -68,14 +80,14 @@ impl Checked {
 
 /// The theory, unless it has errors, and every diagnostic.
 pub fn check(source: Source) -> (Option<Theory>, Vec<Diagnostic>) {
-    let checked = Checked::new(source);
+    let checked = Checked::new(source).without_tree();
     (checked.theory.ok(), checked.diagnostics)
 }
 
 impl Theory {
     /// Checks a text. `name` is what messages call it.
     pub fn parse(name: impl Into<String>, text: impl Into<String>) -> Result<Theory, Rejected> {
-        let Checked { theory, diagnostics, .. } = Checked::new(Source::new(name, text));
+        let Checked { theory, diagnostics, .. } = Checked::new(Source::new(name, text)).without_tree();
         theory.map_err(|source| Rejected { source, diagnostics })
     }
 }
@@ -184,7 +196,14 @@ impl Checker {
         items: impl IntoIterator<Item = Item>,
         mut lower: impl FnMut(&mut Checker, Item) -> Option<Lowered>,
     ) -> Option<Vec<Lowered>> {
-        let lowered: Vec<_> = items.into_iter().map(|item| lower(self, item)).collect();
-        lowered.into_iter().collect()
+        let items = items.into_iter();
+        let (mut lowered, mut is_sound) = (Vec::with_capacity(items.size_hint().0), true);
+        for item in items {
+            match lower(self, item) {
+                Some(item) => lowered.push(item),
+                None => is_sound = false,
+            }
+        }
+        is_sound.then_some(lowered)
     }
 }
