@@ -179,7 +179,8 @@ def answers_like(X: TableLike, codes: NDArray[np.uint16], name: str, classes: Se
     is_bool = isinstance(classes[0], bool)
     if _is(X, "polars", "DataFrame", "LazyFrame", "Series"):
         polars = sys.modules["polars"]
-        series = polars.Series(name, _native.arrow_answers(codes, is_bool))
+        can_share = not is_bool and codes.max(initial=0) != MISSING
+        series = polars.Series(name, codes if can_share else _native.arrow_answers(codes, is_bool))
         kind = polars.Enum(classes) if isinstance(classes[0], str) else None
         return series if is_bool else polars.Series(name, classes, kind).gather(series)
     if _is(X, "pandas", "DataFrame", "Series"):
@@ -187,7 +188,9 @@ def answers_like(X: TableLike, codes: NDArray[np.uint16], name: str, classes: Se
         if is_bool:
             values = pandas.arrays.BooleanArray(codes == 1, codes == MISSING)
         else:
-            values = pandas.Categorical.from_codes(np.where(codes == MISSING, np.int32(-1), codes), classes)
+            # pandas marks a gap with -1, which is what the code of no class reads as with a sign.
+            signed = codes.view(np.int16) if len(classes) < 1 << 15 else np.where(codes == MISSING, np.int32(-1), codes)
+            values = pandas.Categorical.from_codes(signed, classes)
         index = X.index if len(X) == len(codes) else [X.name]
         return pandas.Series(values, index, name=name, copy=False)
     if _is(X, "pyarrow", "Table", "RecordBatch", "RecordBatchReader", "Array", "ChunkedArray"):
