@@ -56,6 +56,8 @@ pub enum Problem {
     OutOfMemory,
     #[error("there are no Parquet files in this folder")]
     NoParts,
+    #[error("this is not a Parquet file, and a folder is read as one table of those")]
+    StrayFile,
     #[error("this is not a workbook, so it has no sheets")]
     NoSheets,
     #[error("there is no sheet {}", Shown(.name))]
@@ -187,6 +189,7 @@ impl TableError {
                 "use some of its rows, or fewer inputs; `predict` and `eval` take any number of rows".into()
             }
             Problem::NoParts => "give a file, or a folder of Parquet files".into(),
+            Problem::StrayFile => "move it out of the folder, or give one file".into(),
             Problem::NoSheets => "leave out `--sheet`".into(),
             Problem::AbsentSheet { sheets, .. } => format!("the sheets are {sheets}"),
             Problem::AmbiguousSheet(_) => "name one with `--sheet`".into(),

@@ -118,6 +118,11 @@ impl Header {
         Header { dialect, names, line: None, data_start, is_guess: false, origin: Origin::Delimited, by_folded_name }
     }
 
+    /// Whether this is a FASTA record's `id` or `description`, which may well hold its label.
+    pub fn is_title(&self, column: usize) -> bool {
+        self.origin == Origin::Fasta && column < 2
+    }
+
     /// The first name that two columns share, as an error.
     pub fn check_names_differ(&self) -> Result<(), TableError> {
         let mut seen = HashMap::default();

@@ -47,6 +47,8 @@ pub enum Unusable {
     Unnamed,
     #[error("its cells are not single values")]
     Nested,
+    #[error("it is the record's title")]
+    Title,
     #[error("it has no values")]
     Empty,
     #[error("it looks like an identifier")]
@@ -101,6 +103,7 @@ pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<S
         }
         let kind = match is_readable[column] {
             _ if is_label => Ok(label_kind(name, &tally, sample.notation(column, notation))?),
+            true if header.is_title(column) => Err(Unusable::Title),
             true => input_kind(name, tally, sample.notation(column, notation)),
             false => Err(Unusable::Nested),
         };

@@ -81,6 +81,8 @@ fn fasta_records_are_rows() {
 
     scratch.write("words.fa", ">a p\nACGTACGT\n>b n\nACGTCCGT\n");
     assert_eq!(scratch.json("eval s.rules words.fa --label description")["correct"], 2);
+    scratch.write("keys.fa", ">a y=p\nACGTACGT\n>b y=n\nACGTCCGT\n");
+    assert!(scratch.ok("init keys.fa --label y").starts_with("input sequence: dna[1..8].\noutput y: {n, p}.\n"));
     assert!(scratch.fails("eval s.rules words.fa").contains("`>seq1 class=yes`"));
     let error = scratch.write("short.fa", ">a\nACGT\nACGT\n>b\nACG\n").fails("predict s.rules short.fa");
     assert!(error.contains("record 2, column `site`: `ACG` has 3 bases"), "{error}");
@@ -185,7 +187,12 @@ mod parquet {
         scratch.write("w.rules", r#"input ward: {"east wing"}. output y: bool."#);
         let error = scratch.fails("predict w.rules wards");
         assert!(error.contains("wards: 10/ward=west%2Fannex/a.parquet: row 1, column `ward`"), "{error}");
-        assert!(scratch.write("wards/notes.txt", "some words").fails("predict t.rules wards").contains("notes.txt"));
+        assert!(
+            scratch
+                .write("wards/notes.txt", "some words")
+                .fails("predict t.rules wards")
+                .contains("notes.txt: this is not a Parquet")
+        );
     }
 
     #[test]

@@ -38,9 +38,14 @@ pub fn write_parquet_predictions<'a>(
     let answerer = Answerer::new(expert, extras);
     let encoder = Encoder::new(expert, answerer.column_names(&options.keep));
     // The types of the kept columns are known only with the first rows.
-    let (mut output, mut writer) = (Some(output), None);
+    let (mut output, mut writer, mut first_fields) = (Some(output), None, None);
     let mut write = |batch: io::Result<RecordBatch>| {
         let batch = batch?;
+        let fields = first_fields.get_or_insert_with(|| batch.schema().fields().clone());
+        if let Some((first, _)) = fields.iter().zip(batch.schema().fields()).find(|(first, later)| first != later) {
+            let name = first.name();
+            return Err(io::Error::other(format!("the data's files give column `{name}` different types; write CSV")));
+        }
         if let Some(output) = output.take() {
             writer = Some(ArrowWriter::try_new_with_options(output, batch.schema(), writer_options()).map_err(to_io)?);
         }

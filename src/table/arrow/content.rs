@@ -41,6 +41,9 @@ pub fn content(array: &dyn Array, row: usize) -> Cow<'_, [u8]> {
         Binary => array.as_binary::<i32>().value(row),
         LargeBinary => array.as_binary::<i64>().value(row),
         BinaryView => array.as_binary_view().value(row),
+        FixedSizeBinary(16) if !array.as_fixed_size_binary().value(row).is_ascii() => {
+            return Cow::Owned(uuid(array.as_fixed_size_binary().value(row)).into_bytes());
+        }
         FixedSizeBinary(_) => array.as_fixed_size_binary().value(row),
         Boolean if array.as_boolean().value(row) => b"true",
         Boolean => b"false",
@@ -76,6 +79,12 @@ fn written(array: &dyn Array, row: usize) -> String {
             }
         },
     }
+}
+
+/// Sixteen bytes that are not text are how databases store a UUID.
+fn uuid(bytes: &[u8]) -> String {
+    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-")
 }
 
 /// As ISO 8601 writes it, with a moment that has a time zone in UTC.

@@ -44,7 +44,7 @@ pub fn numbers(array: &dyn Array) -> ScalarBuffer<f64> {
             _ => unread(),
         },
         _ => downcast_integer_array! {
-            array => map(array.values(), |integer| integer as f64),
+            array => array.values().iter().map(|&integer| integer as f64).collect(),
             _ => unread(),
         },
     };

@@ -11,10 +11,11 @@ use arrow_schema::{Field, Schema};
 use foldhash::HashMap;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
-use parquet::file::reader::Length;
+use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
 
 use self::pages::Pages;
+use super::Format;
 use super::contain::decoding;
 use crate::table::arrow::{BatchReader, Outcome, Slice, Store, Visit, stored};
 use crate::table::error::{Problem, TableError};
@@ -97,6 +98,9 @@ fn footer(part: &Part) -> Result<ArrowReaderMetadata, TableError> {
         .with_arrow_string_type(Some(ArrowStringType::Utf8View))
         .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
     let file = Pages::of_footer(part)?;
+    if part.name.is_some() && !file.get_bytes(0, 5).is_ok_and(|start| Format::of(&start) == Format::Parquet) {
+        return Err(Problem::StrayFile.into());
+    }
     let footer = decoding(FORMAT, || ArrowReaderMetadata::load(&file, options))?;
     let rows: i128 = footer.metadata().row_groups().iter().map(|group| i128::from(group.num_rows())).sum();
     let has_negative = footer.metadata().row_groups().iter().any(|group| group.num_rows() < 0);
