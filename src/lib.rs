@@ -1,6 +1,8 @@
 //! A compiler from rules to knowledge-based neural networks.
 //!
 //! The modules are listed in the order in which data flows: each imports only from those above it.
+//!
+#![doc = include_str!("../docs/rust.md")]
 
 pub mod interrupt;
 
