@@ -43,6 +43,12 @@ impl Spellings {
         (self.code(&format!("{number:e}")) == Some(code)).then_some(number)
     }
 
+    /// The values that `false` and `true` stand for, in a category that has a pair of other words for them.
+    pub fn booleans(&self) -> impl Iterator<Item = (bool, Code)> {
+        let own = |truth: bool| Some((truth, self.vocabulary.truth(truth)?));
+        [false, true].into_iter().filter(|truth| self.code(&truth.to_string()).is_none()).filter_map(own)
+    }
+
     /// The usual forms of every spelling, and of every mark for a missing value.
     pub fn cells(&self) -> impl Iterator<Item = String> {
         let spellings = self.declared.iter().map(|(spelling, _)| &**spelling);

@@ -13,6 +13,7 @@ mod diagnose;
 mod diagnostics;
 mod docs;
 mod explain;
+mod export;
 mod files;
 mod format;
 mod formats;

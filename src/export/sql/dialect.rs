@@ -55,16 +55,15 @@ impl Dialect {
         }
     }
 
-    /// How many subqueries may rest on each other, with the engine's default settings.
-    pub(super) fn most_layers(self) -> usize {
+    /// Whether the engine, with its default settings, takes so many subqueries on top of each other, and so many
+    /// function calls inside each other through them all.
+    pub(super) fn takes_depth(self, layers: usize, calls: usize) -> bool {
         match self {
-            Dialect::Duckdb | Dialect::Postgres | Dialect::Sqlite | Dialect::Spark => 10_000,
+            // DuckDB counts subqueries and the expressions in them towards one limit of 1,000. The others have a stack.
+            Dialect::Duckdb | Dialect::Postgres | Dialect::Sqlite => layers <= 800,
+            // It resolves a query in at most 100 rounds.
+            Dialect::Spark => 2 * layers + calls <= 90,
         }
-    }
-
-    /// How deep an expression may be once the engine has merged the subqueries that it can.
-    pub(super) fn most_merged_height(self) -> usize {
-        if self == Dialect::Spark { 100_000 } else { usize::MAX }
     }
 
     /// How many unfinished symbols an expression may leave with the parser. Before 3.46, SQLite had room for 100 in all.
@@ -72,12 +71,24 @@ impl Dialect {
         if self == Dialect::Sqlite { 60 } else { 150 }
     }
 
-    /// Ends a subquery so that the engine will not copy its expressions into each place that uses them.
-    pub(super) fn fence(self) -> &'static str {
+    /// What goes before and after each of so many subqueries, so that the engine does not copy its expressions into
+    /// each place that uses them.
+    pub(super) fn fence(self, layers: usize) -> [&'static str; 2] {
         match self {
-            Dialect::Postgres => " OFFSET 0",
-            Dialect::Sqlite => " LIMIT -1 OFFSET 0",
-            Dialect::Duckdb | Dialect::Spark => "",
+            // `OFFSET 0` lets rows stream, but takes minutes to plan for a few hundred subqueries.
+            Dialect::Postgres if layers > 30 => ["MATERIALIZED ", ""],
+            Dialect::Postgres => ["", " OFFSET 0"],
+            Dialect::Sqlite => ["", " LIMIT -1 OFFSET 0"],
+            Dialect::Duckdb | Dialect::Spark => ["", ""],
+        }
+    }
+
+    /// For the engines without a fence, a condition that always holds but through which they will not push a filter.
+    pub(super) fn filter_barrier(self) -> Option<&'static str> {
+        match self {
+            Dialect::Duckdb => Some("random() >= 0"),
+            Dialect::Spark => Some("spark_partition_id() >= 0"),
+            Dialect::Postgres | Dialect::Sqlite => None,
         }
     }
 
@@ -156,6 +167,20 @@ impl Dialect {
             Dialect::Postgres => format!("pg_typeof({cell}) IN ('float8', 'int8', 'int4', 'numeric')"),
             Dialect::Sqlite => format!("typeof({cell}) IN ('real', 'integer')"),
             Dialect::Spark => format!("typeof({cell}) IN ('double', 'bigint', 'int')"),
+        }
+    }
+
+    /// Whether a cell is of the type in which the engine keeps bools, and if so its value.
+    pub(super) fn plain_bool(self, cell: &str) -> (String, String) {
+        match self {
+            Dialect::Duckdb | Dialect::Spark => {
+                (format!("lower(typeof({cell})) = 'boolean'"), format!("CAST({cell} AS BOOLEAN)"))
+            }
+            // A cast to a boolean would be refused for some other types, even where it is never reached.
+            Dialect::Postgres => {
+                (format!("pg_typeof({cell}) = pg_typeof(TRUE)"), format!("{} = 'true'", self.as_text(cell)))
+            }
+            Dialect::Sqlite => (format!("{cell} IN (0, 1)"), format!("{cell} = 1")),
         }
     }
 

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 pub(super) const BREAK: &str = "\0\0";
 
 /// Engines recurse once for each member of a list, so longer ones are cut into brackets of this many.
-const LONGEST_LIST: usize = 50;
+pub(super) const LONGEST_LIST: usize = 50;
 
 /// How tightly an expression holds together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,6 +118,16 @@ impl Expressions {
         if expression.name.is_none() && !expression.is_literal() {
             expression.name = Some(name.to_owned());
         }
+    }
+
+    /// How many times larger an expression would be if it shared nothing.
+    pub fn blow_up(&self, operand: Operand) -> f64 {
+        let mut sizes: Vec<f64> = Vec::with_capacity(self.all.len());
+        for expression in &self.all {
+            let operands = expression.operands().filter(|_| !expression.is_pinned);
+            sizes.push(1.0 + operands.map(|own| sizes[own.index]).sum::<f64>());
+        }
+        sizes[operand.index] / self.all.len() as f64
     }
 
     /// The first result whose condition is true, or else `otherwise`, or else NULL.

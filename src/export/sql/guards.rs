@@ -3,50 +3,61 @@
 //! So each step that could do either is tested first, on operands scaled by powers of two, which changes no digit.
 
 use super::Dialect;
-use super::expressions::{Binding, Operand, case};
+use super::expressions::{BREAK, Binding, Operand, case};
 use crate::export::steps::TINIEST;
-use crate::theory::Arithmetic;
 
 fn branch(condition: String, result: &str) -> (String, String) {
     (condition, result.to_owned())
 }
 
-/// `plain`, which is `a` and `b` combined: NULL where that overflows or divides by zero, and 0 where it underflows.
-pub(super) fn of_two_numbers(a: Operand, operation: Arithmetic, b: Operand, plain: &str) -> String {
-    let (least, greatest) = (format!("least(abs({a}), abs({b}))"), format!("greatest(abs({a}), abs({b}))"));
-    let (size_a, size_b) = (format!("abs({a})"), format!("abs({b})"));
-    let provided = |condition: String| case(&[branch(condition, plain)], None);
-    let (a, b) = (a.binding(Binding::Product), b.binding(Binding::Atom));
-    match operation {
-        Arithmetic::Multiply => case(
-            &[
-                (format!("{least} > 1"), provided(format!("{size_a} / 2^512 * ({size_b} / 2^512) < 1"))),
-                branch(format!("{least} > 1e-150 OR {greatest} >= 1"), plain),
-                branch(format!("{size_a} * 2^537 * ({size_b} * 2^537) > 0.5"), plain),
-            ],
-            Some(format!("{a} * 0 * {b}")),
-        ),
-        Arithmetic::Divide => case(
-            &[
-                branch(format!("{b} = 0"), "NULL"),
-                (
-                    format!("{size_b} < 1 AND {size_a} > 1e-20"),
-                    provided(format!("{size_a} / 2^512 < {size_b} * 2^512")),
-                ),
-                branch(format!("{size_b} <= 1 OR {size_a} >= 1"), plain),
-                branch(format!("{size_a} * 2^538 > {size_b} / 2^537"), plain),
-            ],
-            Some(format!("{a} * 0 * {b}")),
-        ),
-        _ => {
-            let sign = if operation == Arithmetic::Subtract { '-' } else { '+' };
-            let halves = format!("abs({a} / 2 {sign} {b} / 2) < 2^1023");
-            case(&[branch(format!("{least} < 1"), plain), branch(halves, plain)], None)
-        }
-    }
+/// 0, unless either number is unknown.
+fn zero(a: Operand, b: Operand) -> Option<String> {
+    Some(format!("{} * 0 * {}", a.binding(Binding::Product), b.binding(Binding::Atom)))
 }
 
-/// The same for a product or a quotient of `number` and a constant, where `apply` does that step on any value.
+/// `plain`, which is `a * b`: NULL where that overflows, and 0 where it underflows.
+pub(super) fn of_product(a: Operand, b: Operand, plain: &str) -> String {
+    let fits = case(&[branch(format!("abs({a}) / 2^512 * (abs({b}) / 2^512) < 1"), plain)], None);
+    let branches = [
+        (format!("least(abs({a}), abs({b})) > 1"), fits),
+        branch(format!("least(abs({a}), abs({b})) > 1e-150 OR greatest(abs({a}), abs({b})) >= 1"), plain),
+        branch(format!("abs({a}) * 2^537 * (abs({b}) * 2^537) > 0.5"), plain),
+    ];
+    case(&branches, zero(a, b))
+}
+
+/// The same for `a / b`, which is also NULL where `b` is zero.
+pub(super) fn of_quotient(a: Operand, b: Operand, plain: &str) -> String {
+    let fits = case(&[branch(format!("abs({a}) / 2^512 < abs({b}) * 2^512"), plain)], None);
+    let branches = [
+        branch(format!("{} = 0", b.binding(Binding::Sum)), "NULL"),
+        (format!("abs({b}) < 1 AND abs({a}) > 1e-20"), fits),
+        branch(format!("abs({b}) <= 1 OR abs({a}) >= 1"), plain),
+        branch(format!("abs({a}) * 2^538 > abs({b}) / 2^537"), plain),
+    ];
+    case(&branches, zero(a, b))
+}
+
+/// A sum of signed terms, from left to right. The first sign is a plus.
+pub(super) fn of_sum(terms: &[(char, Operand)]) -> String {
+    let terms: Vec<_> = terms.iter().map(|&(sign, term)| (sign, term.binding(Binding::Product))).collect();
+    let steps = terms[1..].iter().map(|(sign, term)| format!(" {sign} {term}"));
+    let plain = format!("{}{}", terms[0].1, String::from_iter(steps));
+    let sizes = Vec::from_iter(terms.iter().map(|term| format!("abs({})", term.1.binding(Binding::Or)))).join(", ");
+    if let [(_, a), (sign, b)] = terms[..] {
+        let halves = format!("abs({a} / 2 {sign} {b} / 2) < 2^1023");
+        return case(&[branch(format!("least({sizes}) < 1"), &plain), branch(halves, &plain)], None);
+    }
+    // The subquery finds the largest sum so far. It runs only for a row with a huge term.
+    let signed = terms.iter().map(|&(sign, term)| if sign == '-' { format!("-({term})") } else { term.to_string() });
+    let terms = format!("unnest(ARRAY[{}]) WITH ORDINALITY AS terms (term, place)", Vec::from_iter(signed).join(", "));
+    let sums =
+        format!("SELECT sum(term / 2^20) OVER (ORDER BY place) AS so_far{BREAK}  FROM {terms} WHERE abs(term) > 1");
+    let largest = format!("SELECT max(abs(so_far)) FROM ({sums}) AS sums");
+    format!("CASE WHEN greatest({sizes}) < 1e300{BREAK}OR ({largest}) < 2^1004{BREAK}THEN {plain} END")
+}
+
+/// A product or a quotient of `number` and a constant, where `apply` does that step on any value.
 pub(super) fn of_one_number(number: Operand, apply: impl Fn(f64) -> f64, plain: &str) -> String {
     let mut branches = Vec::new();
     if !apply(0.0).is_finite() {

@@ -24,7 +24,7 @@ pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Re
     let (expression, values) = match &field.kind {
         Kind::Number { missing } => (reader.number(&cell, missing)?, Vec::new()),
         Kind::Dna(positions) => (reader.sequence(positions.length())?, Vec::new()),
-        Kind::Bool | Kind::Category(_) => reader.category()?,
+        Kind::Bool | Kind::Category(_) => reader.category(&cell)?,
     };
     Ok(Input { column: out.pinned(&field.name, expression), values })
 }
@@ -83,7 +83,7 @@ impl Reader<'_> {
     }
 
     /// A value is held in small letters, unless letter case is all that parts it from another.
-    fn category(&mut self) -> Result<(String, Vec<String>), ExportError> {
+    fn category(&mut self, cell: &str) -> Result<(String, Vec<String>), ExportError> {
         let (dialect, kind) = (self.dialect, &self.field.kind);
         let spellings = Spellings::of(kind);
         let value = |(code, name): (Code, &str)| match name.trim() {
@@ -112,10 +112,15 @@ impl Reader<'_> {
             numbers.extend(number.map(|number| format!("WHEN {} THEN {value}", dialect.number(number))));
         }
 
-        let text = self.cells(if exact.is_empty() { format!("lower({})", self.text) } else { self.text.clone() });
-        let lower = if exact.is_empty() { text.to_string() } else { format!("lower({text})") };
+        let mut text = if exact.is_empty() { format!("lower({})", self.text) } else { self.text.clone() };
         let mut branches = Vec::new();
-        for (subject, results) in [(&text.to_string(), exact), (&lower, loose)] {
+        if *kind == Kind::Bool {
+            branches.push(dialect.plain_bool(cell));
+        } else {
+            text = self.cells(text).to_string();
+        }
+        let lower = if exact.is_empty() { text.clone() } else { format!("lower({text})") };
+        for (subject, results) in [(&text, exact), (&lower, loose)] {
             branches.extend(
                 results
                     .into_iter()
@@ -123,10 +128,14 @@ impl Reader<'_> {
             );
         }
         branches.push((format!("{text} IS NULL OR {lower} IN {}", marks(str::to_lowercase)), "NULL".to_owned()));
+        // A CSV reader makes booleans of a column that has only words such as `yes` and `no`.
+        for (word, code) in spellings.booleans() {
+            branches.push((format!("{lower} = '{word}'"), values[usize::from(code)].clone()));
+        }
         let mut otherwise = match kind {
             Kind::Category(category) if category.open => lower.clone(),
-            Kind::Bool => self.fail("not a bool", text, "boolean")?,
-            _ => self.fail("not a declared value", text, "text")?,
+            Kind::Bool => self.fail("not a bool", &text, "boolean")?,
+            _ => self.fail("not a declared value", &text, "text")?,
         };
         if !numbers.is_empty() {
             let numbers = Vec::from_iter(numbers).join(" ");

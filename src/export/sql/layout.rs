@@ -8,7 +8,7 @@ use super::expressions::{Binding, Expression, Operand, Piece};
 use crate::export::ExportError;
 
 /// The most characters of an expression that is written out wherever it is used, and what an operand counts for.
-const BRIEF: usize = 56;
+const BRIEF: usize = 68;
 const OPERAND: usize = 8;
 
 /// The engines stop at 1,000, or where their stacks end.
@@ -26,6 +26,8 @@ pub(super) struct Layer {
     /// The columns that it passes on from below, unless it passes all.
     pub carried: Option<Vec<usize>>,
     pub defined: Vec<usize>,
+    /// Those of its own columns that must be mentioned twice, or Spark would merge them into too tall an expression.
+    pub anchored: Vec<usize>,
 }
 
 /// The subqueries from which `results` can be selected. The first reads the user's table.
@@ -99,15 +101,30 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// The height of the tallest expression, if every column that is used once gave way to its definition.
-    fn merged_height(&self) -> usize {
-        let mut heights: Vec<usize> = Vec::with_capacity(self.all.len());
+    /// Spark merges each column that is used once into its user. These must stay, to keep the result short.
+    fn anchors(&self) -> Vec<bool> {
+        let (mut heights, mut anchors) = (Vec::<usize>::new(), Vec::new());
         for (index, expression) in self.all.iter().enumerate() {
-            let merged = expression.operands().filter(|own| !self.is_column[own.index] || self.uses[own.index] == 1);
-            let height = own_height(expression) + merged.map(|own| heights[own.index]).max().unwrap_or(0);
-            heights.push(if self.uses[index] > 0 { height } else { 0 });
+            let height =
+                own_height(expression) + expression.operands().map(|own| heights[own.index]).max().unwrap_or(0);
+            let merges = !self.is_column[index] || self.uses[index] == 1;
+            let is_anchor = self.dialect == Dialect::Spark && self.is_column[index] && merges && height > TALLEST;
+            heights.push(if merges && !is_anchor { height } else { 0 });
+            anchors.push(is_anchor);
         }
-        heights.into_iter().max().unwrap_or(0)
+        anchors
+    }
+
+    /// The most function calls that lie inside each other in any result, through all columns.
+    fn nested_calls(&self, anchors: &[bool]) -> usize {
+        let mut calls: Vec<usize> = Vec::with_capacity(self.all.len());
+        for (expression, &is_anchor) in self.all.iter().zip(anchors) {
+            let is_call =
+                expression.pieces.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains('(')));
+            let inner = expression.operands().map(|own| calls[own.index]).max().unwrap_or(0);
+            calls.push(inner + usize::from(is_call) + usize::from(is_anchor));
+        }
+        self.results.iter().map(|result| calls[result.index]).max().unwrap_or(0)
     }
 
     fn layers(&self) -> Result<Vec<Layer>, ExportError> {
@@ -118,7 +135,8 @@ impl<'a> Layout<'a> {
             rests_on.push(expression.operands().map(|operand| above(&rests_on, operand.index)).max().unwrap_or(0));
         }
         let count = self.results.iter().map(|result| above(&rests_on, result.index)).max().unwrap_or(0);
-        if count > self.dialect.most_layers() || self.merged_height() > self.dialect.most_merged_height() {
+        let anchors = self.anchors();
+        if !self.dialect.takes_depth(count, self.nested_calls(&anchors)) {
             return Err(ExportError::TooDeep(self.dialect));
         }
         let mut layers = vec![Layer::default(); count];
@@ -129,7 +147,10 @@ impl<'a> Layout<'a> {
             let written = if self.is_column[index] { rests_on[index] } else { last_read[index] };
             expression.operands().for_each(|own| last_read[own.index] = last_read[own.index].max(written));
         }
-        (0..self.all.len()).filter(|&own| self.is_column[own]).for_each(|own| layers[rests_on[own]].defined.push(own));
+        for column in (0..self.all.len()).filter(|&index| self.is_column[index]) {
+            layers[rests_on[column]].defined.push(column);
+            layers[rests_on[column]].anchored.extend(anchors[column].then_some(column));
+        }
 
         let mut columns: Vec<usize> = Vec::new();
         for (place, layer) in layers.iter_mut().enumerate() {

@@ -19,6 +19,9 @@ use super::ExportError;
 use super::steps::Steps;
 use crate::model::Expert;
 
+/// A filter on the answer is pushed down by writing out all that the answer rests on, which can double at each rule.
+const HARMLESS_BLOW_UP: f64 = 20.0;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SqlOptions {
     pub dialect: Dialect,
@@ -51,8 +54,12 @@ pub fn sql(expert: &Expert, options: &SqlOptions) -> Result<String, ExportError>
     let table = table_parts(&options.table).ok_or_else(|| ExportError::TableName(options.table.clone()))?;
     let steps = Steps::of(rules.theory());
     let mut translation = Translation::new(rules.theory(), &steps, dialect);
-    let mut results = vec![(translation.answer()?, &*schema.output.name)];
+    let mut answer = translation.answer()?;
     let Translation { out: mut expressions, inputs, .. } = translation;
+    if let Some(barrier) = dialect.filter_barrier().filter(|_| expressions.blow_up(answer) > HARMLESS_BLOW_UP) {
+        answer = expressions.case(&[(format!("{barrier} /* keeps filters outside */"), answer.to_string())], None);
+    }
+    let mut results = vec![(answer, &*schema.output.name)];
     let used = schema.inputs_by_id().filter(|(input, _)| inputs.contains_key(input));
     check_distinct(used.map(|(_, field)| &*field.name), dialect)?;
     for name in &options.keep {

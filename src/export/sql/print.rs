@@ -16,13 +16,15 @@ pub(super) struct Printer<'a> {
     dialect: Dialect,
     /// The quoted name of each expression that is a column.
     columns: HashMap<usize, String>,
+    anchored: HashSet<usize>,
     /// How long each expression is on one line.
     widths: Vec<usize>,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(all: &'a [Expression], layers: &'a [Layer], dialect: Dialect) -> Printer<'a> {
-        let mut printer = Printer { all, layers, dialect, columns: HashMap::default(), widths: Vec::new() };
+        let anchored = layers.iter().flat_map(|layer| &layer.anchored).copied().collect();
+        let mut printer = Printer { all, layers, dialect, columns: HashMap::default(), anchored, widths: Vec::new() };
         printer.name_columns();
         for expression in all {
             let width = |piece: &Piece| match piece {
@@ -76,7 +78,8 @@ impl<'a> Printer<'a> {
             }
             let name = format!("{}{}", if hides_table { "layer" } else { "step" }, place + 1);
             let (opening, items) = (if place == 0 { "WITH" } else { "," }, items.join(",\n    "));
-            text += &format!("{opening} {name} AS (\n  SELECT\n    {items}\n  FROM {below}{}\n)", self.dialect.fence());
+            let [before, after] = self.dialect.fence(self.layers.len());
+            text += &format!("{opening} {name} AS {before}(\n  SELECT\n    {items}\n  FROM {below}{after}\n)");
             below = name;
         }
         let gap = if text.is_empty() { "" } else { "\n" };
@@ -103,7 +106,8 @@ impl<'a> Printer<'a> {
 
     fn operand(&self, operand: Operand, indent: usize, text: &mut String) {
         if let Some(name) = self.columns.get(&operand.index) {
-            return text.push_str(name);
+            let is_anchored = self.anchored.contains(&operand.index);
+            return text.push_str(&if is_anchored { format!("coalesce({name}, {name})") } else { name.clone() });
         }
         let is_bracketed = self.all[operand.index].binding < operand.needed;
         text.extend(is_bracketed.then_some('('));

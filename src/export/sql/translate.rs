@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::expressions::Binding::{self, And, Atom, Or, Product, Sum};
-use super::expressions::{BREAK, Expressions, Operand, among};
+use super::expressions::{BREAK, Expressions, LONGEST_LIST, Operand, among};
 use super::inputs::{self, Input};
 use super::{Dialect, guards};
 use crate::export::ExportError;
@@ -22,12 +22,14 @@ pub(super) struct Translation<'a> {
     pub inputs: HashMap<InputId, Input>,
     /// For each step taken so far: its expression, and whether that can be infinite or NaN.
     done: HashMap<Value, (Operand, bool)>,
+    /// The terms of the guarded sums that have no name, which a longer sum takes over so that one guard does for all.
+    sums: HashMap<Value, Vec<(char, Operand)>>,
 }
 
 impl<'a> Translation<'a> {
     pub fn new(theory: &'a Theory, steps: &'a Steps, dialect: Dialect) -> Translation<'a> {
-        let (inputs, done) = Default::default();
-        Translation { theory, steps, dialect, out: Expressions::default(), inputs, done }
+        let (inputs, done, sums) = Default::default();
+        Translation { theory, steps, dialect, out: Expressions::default(), inputs, done, sums }
     }
 
     pub fn answer(&mut self) -> Result<Operand, ExportError> {
@@ -44,6 +46,7 @@ impl<'a> Translation<'a> {
                 let named = self.finite(value);
                 self.out.name(named, name);
                 self.done.insert(value, (named, false));
+                self.sums.remove(&value);
             }
         }
         if theory.schema().output.kind == Kind::Bool {
@@ -242,6 +245,13 @@ impl<'a> Translation<'a> {
     }
 
     fn count(&mut self, members: &[Value], with_unknown: bool) -> Operand {
+        // The code that Spark makes for a long sum takes gigabytes to compile.
+        if self.dialect == Dialect::Spark && members.len() > LONGEST_LIST {
+            let members = Vec::from_iter(members.iter().map(|&member| self.of(member).to_string()));
+            let array = self.out.atom(format!("array({})", members.join(&format!(",{BREAK}"))));
+            let test = if with_unknown { "IS NOT FALSE" } else { "IS TRUE" };
+            return self.out.atom(format!("size(filter({array}, member -> member {test}))"));
+        }
         let mut ones = Vec::new();
         for &member in members {
             let one = match (self.letter(member, !with_unknown), with_unknown) {
@@ -282,13 +292,17 @@ impl<'a> Translation<'a> {
         let (size, constants) = (self.steps.size(value), [left, right].map(|side| self.steps.as_constant(side)));
         if self.dialect == Dialect::Postgres && (size.can_overflow() || size.can_underflow()) {
             let guarded = match constants {
-                [Some(left), _] if binding == Product && left != 0.0 => {
+                _ if binding == Sum => {
+                    let so_far = self.sums.get(&left).filter(|terms| terms.len() < LONGEST_LIST);
+                    let terms = [so_far.map_or(&[('+', a)][..], Vec::as_slice), &[(symbol, b)]].concat();
+                    guards::of_sum(self.sums.entry(value).or_insert(terms))
+                }
+                [Some(left), _] if left != 0.0 => {
                     guards::of_one_number(b, |right| operation.apply(left, right), &plain)
                 }
-                [_, Some(right)] if binding == Product => {
-                    guards::of_one_number(a, |left| operation.apply(left, right), &plain)
-                }
-                _ => guards::of_two_numbers(a, operation, b, &plain),
+                [_, Some(right)] => guards::of_one_number(a, |left| operation.apply(left, right), &plain),
+                _ if divides => guards::of_quotient(a, b, &plain),
+                _ => guards::of_product(a, b, &plain),
             };
             return (self.out.add(if guarded == plain { binding } else { Atom }, guarded), false);
         }
