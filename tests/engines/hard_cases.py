@@ -28,6 +28,7 @@ def arithmetic():
     """Each formula must give the very float that Python does, or be unknown, up to both ends of the floats' range."""
     formulas = ["a + b", "a - b", "a * b", "a / b", "a * 0.3", "a * 7", "a / 7", "a / 0.3", "7 / a", "1e-30 / a"]
     formulas += ["a + 1e308", "0 * (a * b)", "1 / (a * b)", "min(a * b, 1)", "-(-a) - -1", "0 / a", "max(a, 7) / 2"]
+    formulas += ["a + b - a + 1", "1 - a - b + b"]
     rules = "".join(f"y if formula = {place} and {formula} = c.\n" for place, formula in enumerate(formulas))
 
     def value(formula, a, b):
@@ -42,6 +43,12 @@ def arithmetic():
         for a, b in itertools.product(NUMBERS, NUMBERS if "b" in formula else [1.0])
     ]
     return "input formula, a, b, c: number. output y: bool.\n" + rules, pa.Table.from_pylist(rows)
+
+
+def long_constants():
+    constants = [49.79804648089954, 30.91011562776721, 0.1 + 0.2, 123456789012.125, 2.0**53 + 2, 1e-7]
+    cells = [math.nextafter(constant, way) for constant in constants for way in (0, constant, math.inf)]
+    return f"input x: number. output y: bool. y if x in {{{str(constants)[1:-1]}}}.", pa.table({"x": cells})
 
 
 def intervals():
@@ -94,7 +101,7 @@ def shared_lets(depth=30):
     return declarations(2) + f"let v0 = x0. y if v{depth // 2} > x1 / 100.\n" + "".join(lets), numbers_table(2)
 
 
-def long_chain(depth=300):
+def long_chain(depth=1000):
     rules = (f"p{level + 1} if not p{level} or x0 = {level + 8}.\n" for level in range(depth))
     return declarations(2) + f"p0 if x1 > 0. y if p{depth}.\n" + "".join(rules), numbers_table(2)
 
@@ -108,7 +115,7 @@ def deep_brackets():
     return declarations(2) + f"y if ({condition}) and {number} < 1.", numbers_table(2)
 
 
-def long_sum(terms=30):
+def long_sum(terms=400):
     total = " + ".join(f"0.{term + 1} * x{term % 10}" for term in range(terms))
     return declarations(10) + f"y if {total} > 0.3.", numbers_table(10)
 
@@ -123,9 +130,9 @@ def many_rules(count=1000):
     return declarations(20) + "".join(rules), numbers_table(20)
 
 
-def wide_count():
-    members = ", ".join(f"x{member % 3} > {member / 60 - 9:.3f}" for member in range(1100))
-    return declarations(3) + f"y if count({members}) > 550.", numbers_table(3)
+def wide_count(size=1100):
+    members = ", ".join(f"x{member % 3} > {18 * member / size - 9:.3f}" for member in range(size))
+    return declarations(3) + f"y if count({members}) > {size / 2}.", numbers_table(3)
 
 
 def constant_answers():
@@ -135,9 +142,9 @@ def constant_answers():
 
 ALL = [
     arithmetic,
+    long_constants,
     intervals,
     spellings,
-    shared_predicates,
     shared_lets,
     long_chain,
     deep_brackets,

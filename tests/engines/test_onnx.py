@@ -140,6 +140,14 @@ def test_the_default_model_on_more_rows_than_one_block(tmp_path):
     assert_agrees(model, pa.concat_tables([table] * 11).slice(3))
 
 
+def test_the_manual_s_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    kbann("export", ROOT / "theories/financial.rules", "--to", "onnx", "-o", "model.onnx")
+    names = {}
+    exec((ROOT / "docs/export.md").read_text().split("```python")[1].split("```")[0], names)
+    assert (list(names["answers"]), names["probabilities"].tolist()) == (["true"], [[0, 1]])
+
+
 def test_a_network_of_many_rules(tmp_path):
     source, table = hard_cases.many_rules()
     kbann("compile", save(tmp_path, source), "-o", tmp_path / "model.kbann")

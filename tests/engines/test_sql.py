@@ -4,9 +4,8 @@ from decimal import Decimal
 
 import hard_cases
 import pyarrow as pa
-import pyarrow.csv
 import pytest
-from product import CASES, ROOT, kbann, predict, random_case, save
+from product import CASES, kbann, predict, random_case, save
 
 
 def query(engine, theory, *flags):
@@ -36,10 +35,25 @@ def test_random_theories(engine, tmp_path):
     assert varied > len(seeds) / 2
 
 
-@pytest.mark.parametrize("case", hard_cases.ALL)
+# Spark's mode changes its arithmetic and its casts, but not how large a query it takes.
+EACH_ENGINE_ONCE = ["duckdb", "sqlite", "postgres", "spark-ansi"]
+HARD_CASES = [(engine, case) for engine in EACH_ENGINE_ONCE for case in hard_cases.ALL]
+HARD_CASES += [("spark-lenient", case) for case in (hard_cases.arithmetic, hard_cases.intervals, hard_cases.spellings)]
+
+
+@pytest.mark.parametrize(("engine", "case"), HARD_CASES, indirect=["engine"])
 def test_hard_cases(engine, case, tmp_path):
     source, table = case()
     assert len(set(assert_agrees(engine, save(tmp_path, source), table))) > 1
+
+
+@pytest.mark.parametrize("engine", EACH_ENGINE_ONCE, indirect=True)
+def test_the_deepest_theory_that_is_exported_runs(engine, tmp_path):
+    source, table = hard_cases.shared_predicates(42 if engine.dialect == "spark" else 798)
+    assert len(set(assert_agrees(engine, save(tmp_path, source), table))) > 1
+    deeper, _ = hard_cases.shared_predicates(43 if engine.dialect == "spark" else 799)
+    with pytest.raises(AssertionError, match="too deeply"):
+        query(engine, save(tmp_path, deeper))
 
 
 COLUMNS = [
@@ -52,6 +66,7 @@ COLUMNS = [
     ("bool", "x", pa.array([1, 0, None])),
     ("bool", "x", pa.array([1.0, 0.0, float("nan")])),
     ("bool", "x", pa.array([" Yes", "f", "NA"])),
+    ("{no, yes}", "x = yes", pa.array([True, False, None])),
     ("{2, 4, more}", "x = 2", pa.array([2, 4, None])),
     ("{2.5, 10000000}", "x = 10000000", pa.array([1e7, 2.5, float("nan")])),
     ("{2.5, 3}", "x = 2.5", pa.array([Decimal("2.50"), Decimal("3.00"), None])),
@@ -61,7 +76,8 @@ COLUMNS = [
 
 def test_columns_of_any_type(engine, tmp_path):
     """Each column's three rows make its condition true, false and unknown."""
-    columns = [own for own in COLUMNS if engine.dialect != "sqlite" or own[2].type != pa.float32()]
+    lacking = [pa.float32(), pa.bool_()] if engine.dialect == "sqlite" else []
+    columns = [column for column in COLUMNS if column[2].type not in lacking]
     source, table = "input asked: number. output y: bool.\n", {"asked": [row // 3 for row in range(3 * len(columns))]}
     for place, (kind, condition, cells) in enumerate(columns):
         source += f"input x{place}: {kind}. y if asked = {place} and {condition.replace('x', f'x{place}')}.\n"
@@ -100,10 +116,10 @@ def test_kept_columns_are_the_tables_own_whatever_their_names(engine, table, kep
     assert rows == [("a", 2, "label", 5, 7), (None, 9, "other", 6, 8)]
 
 
-def test_the_query_can_stand_inside_another(engine):
-    table = pa.csv.read_csv(ROOT / "examples/data/financial-test.csv")
-    engine.load("clients", table)
-    inner = query(engine, ROOT / "theories/financial.rules", "--table", "clients")
-    _, [(count,)] = engine.run(f"SELECT count(*) FROM ({inner}) AS answers WHERE invest_stocks")
-    expected = kbann("predict", ROOT / "theories/financial.rules", ROOT / "examples/data/financial-test.csv")
-    assert count == expected.split().count(b"true") > 0
+@pytest.mark.parametrize("engine", EACH_ENGINE_ONCE, indirect=True)
+def test_a_filter_on_the_answer_does_not_write_shared_predicates_out(engine, tmp_path):
+    source, table = hard_cases.shared_predicates(30)
+    theory = save(tmp_path, source)
+    engine.load("data", table)
+    _, [(count,)] = engine.run(f"SELECT count(*) FROM ({query(engine, theory)}) AS answers WHERE y")
+    assert count == predict(theory, table)[0].count("true") > 0

@@ -140,6 +140,8 @@ impl Dialect {
         let is_small_whole = value.fract() == 0.0 && value.abs() < 1e9;
         match self {
             _ if value.is_nan() => self.as_float("NULL"),
+            // It rounds twice as it reads a long literal, and can end a float away unless it is given spare digits.
+            Dialect::Sqlite if plain.len() > 12 => format!("{value:.17e}"),
             // `min` can hand a literal on as it is, and a whole one would then divide as an integer.
             Dialect::Sqlite => format!("{value:?}"),
             // Without an exponent it would be a DECIMAL.
