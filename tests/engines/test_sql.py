@@ -49,9 +49,9 @@ def test_hard_cases(engine, case, tmp_path):
 
 @pytest.mark.parametrize("engine", EACH_ENGINE_ONCE, indirect=True)
 def test_the_deepest_theory_that_is_exported_runs(engine, tmp_path):
-    source, table = hard_cases.shared_predicates(42 if engine.dialect == "spark" else 798)
+    source, table = hard_cases.shared_predicates(41 if engine.dialect == "spark" else 798)
     assert len(set(assert_agrees(engine, save(tmp_path, source), table))) > 1
-    deeper, _ = hard_cases.shared_predicates(43 if engine.dialect == "spark" else 799)
+    deeper, _ = hard_cases.shared_predicates(42 if engine.dialect == "spark" else 799)
     with pytest.raises(AssertionError, match="too deeply"):
         query(engine, save(tmp_path, deeper))
 
