@@ -11,8 +11,6 @@ const MOST_JOINT: usize = 4;
 const MOST_CYCLES: usize = 6;
 /// The rows nearest the line, about some of which it is turned.
 const PIVOT_ROWS: usize = 32;
-/// From this many rows, a radix sort is the faster.
-const RADIX_ROWS: usize = 1000;
 /// The rows that are counted at a time, so that they stay in the fastest cache.
 const BLOCK: usize = 512;
 
@@ -239,11 +237,7 @@ fn best_step(margins: &[f64], direction: &[f64]) -> f64 {
         *own = if direction == 0.0 { UNMOVED } else { key(-margin / direction, direction > 0.0) };
     });
     keys.retain(|&key| key != UNMOVED);
-    if keys.len() < RADIX_ROWS {
-        keys.sort_unstable()
-    } else {
-        radsort::sort(&mut keys)
-    }
+    keys.sort_unstable();
     let (mut right, mut best) = (0, (i64::MIN, 0f64));
     for pair in keys.windows(2) {
         right += if pair[0] & 1 == 1 { 1 } else { -1 };
