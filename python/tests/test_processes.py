@@ -26,9 +26,9 @@ PRELUDE = """if True:
     ],
 )
 def test_long_work_lets_other_threads_run_and_stops_on_ctrl_c(python, work):
-    """The work would take hours, and the signal comes from a Python thread once it has used some CPU time."""
+    """The work would take many minutes, and the signal comes from a Python thread once it has used some CPU time."""
     code = f"""
-    classifier = kbann.KbannClassifier(theory, recipe="plain", hidden=30_000, epochs=1).fit(X[:9], y[:9])
+    classifier = kbann.KbannClassifier(theory, recipe="plain", hidden=4000, epochs=1).fit(X[:9], y[:9])
     before = classifier.predict_proba(X[:9])
     def interrupt(start):
         while time.process_time() < start + 0.5:
