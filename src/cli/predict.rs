@@ -69,6 +69,11 @@ impl Predict {
         if self.predicates && matches!(expert, Expert::Mixture(_)) && expert.theory().rules().len() == 0 {
             terminal::note("`--predicates` adds nothing for an integrated model; ask one of its theories");
         }
+        if self.predicates && self.reasons && !matches!(expert, Expert::Rules(_)) {
+            terminal::note(
+                "`--predicates` follows the rules as written, and `--reasons` the model, so they may differ",
+            );
+        }
         let input = data::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
         let threshold = self.threshold.of(&expert)?;
@@ -119,6 +124,9 @@ impl Predict {
             }
             Some("xlsx" | "xls") => {
                 refusal("kbann does not write workbooks", "end the name in `.csv`, which a spreadsheet opens")
+            }
+            Some("tsv" | "tab" | "json" | "jsonl" | "ods" | "arrow" | "feather") => {
+                refusal("kbann writes only CSV and Parquet", "end the name in `.csv` or `.parquet`")
             }
             _ => Ok(Writing::Csv),
         }

@@ -59,7 +59,7 @@ impl Refine {
             Failure::in_file(&self.theory, "this model holds no network to read rules off")
                 .with_help(Some("give the `.rules` file, or a model from `kbann train --recipe network`"))
         })?;
-        if !matches!(model, Expert::Network(_)) {
+        if !matches!(model, Expert::Network(_)) && extraction.source == refine::RuleSource::Weights {
             terminal::note(
                 "this model has several members: the rules are read off the network nearest its theory, \
                  and fitted to the whole model's answers",

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Outcome;
 use super::data::DataFlags;
 use super::files::{self, Destination};
+use super::{Failure, Outcome};
 
 /// Write one self-contained HTML page that judges a theory or a model
 #[derive(clap::Args)]
@@ -22,6 +22,14 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> Outcome {
+        if self
+            .output
+            .extension()
+            .is_some_and(|end| ["pdf", "docx", "png"].iter().any(|own| end.eq_ignore_ascii_case(own)))
+        {
+            let help = "end the name in `.html`; a browser can print that as a PDF";
+            return Err(Failure::in_file(&self.output, "a report is an HTML page").with_help(Some(help)));
+        }
         let destination = Destination::new(&self.output, &[&self.expert, &self.data])?;
         let expert = &files::read_expert(&self.expert)?;
         let examples = &self.reading.read_examples(&self.data, expert.schema())?;

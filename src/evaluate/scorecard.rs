@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Confusion;
 use crate::learn::likelihoods;
-use crate::model::{Expert, Threshold, most_probable};
+use crate::model::{Expert, Threshold};
 use crate::schema::{Code, MISSING};
 use crate::table::Examples;
 
@@ -52,7 +52,7 @@ impl Scorecard {
         };
         let consultation = mixture.consult(table);
         let routes = consultation.routes();
-        let answers: Vec<Vec<Code>> = consultation.opinions.iter().map(most_probable).collect();
+        let answers = &consultation.answers;
         let members = answers.iter().enumerate().map(|(member, own)| MemberScore {
             confusion: Confusion::new(labels, own),
             routed: routes.iter().filter(|&&route| route == Some(member)).count(),

@@ -13,11 +13,12 @@ use super::gating::GateLearner;
 use super::{Fitted, Hearing};
 use crate::evaluate::{Confusion, is_clear_gain};
 use crate::learn::{self, Fold, Layers, Prior, Progress, Random, Schedule};
-use crate::model::mixture::{Combiner, Gate, Member, Panel, Sight, answered};
+use crate::model::mixture::{Combiner, Gate, Member, Panel, Sight, answered, confusion_table, defer};
 use crate::model::most_probable;
 use crate::network::{
     Encoder, Encoding, Features, Measure, Net, Parameter, Role, Scale, Signal, TooLarge, Unit, sides,
 };
+use crate::schema::Code;
 use crate::symbolic::Evaluator;
 use crate::table::Table;
 use crate::theory::Node;
@@ -40,7 +41,7 @@ const TEMPERS: [Temper; 2] = [Temper::Free, Temper::Stiff];
 const HIDDEN: usize = 16;
 
 pub(super) fn fit(
-    panel: &Panel,
+    panel: &mut Panel,
     hearing: &Hearing,
     learners: &[usize],
     random: &mut Random,
@@ -52,6 +53,7 @@ pub(super) fn fit(
     let alone = best_first(&correct);
     let folds = learn::stratified_folds(examples, FOLDS, random);
     if folds.len() < 2 {
+        soften_certainties(panel, hearing);
         return Ok((Sight::default(), alone));
     }
     let workings = panel.members.iter().enumerate();
@@ -78,6 +80,7 @@ pub(super) fn fit(
 
     let baseline = most_probable(&alone.combine(&task.features, opinions).1);
     if !is_clear_gain(&examples.labels, &baseline, &most_probable(&blended), &[]) {
+        soften_certainties(panel, hearing);
         return Ok((Sight::default(), alone));
     }
     let weighted =
@@ -90,6 +93,21 @@ fn best_first(correct: &[usize]) -> Combiner {
     let rank =
         |place: usize| (0..correct.len()).filter(|&other| (correct[other], place) > (correct[place], other)).count();
     Combiner::Weights((0..correct.len()).map(|place| 1e-6f32.powi(rank(place).min(5) as i32)).collect())
+}
+
+/// Without a gate nothing tempers an expert that is always certain, so its record stands in for its probabilities.
+fn soften_certainties(panel: &mut Panel, Hearing { examples, opinions }: &Hearing) {
+    for (member, opinion) in panel.members.iter_mut().zip(opinions) {
+        if opinion.iter().all(|&chance| chance == 0.0 || chance == 1.0) {
+            let (own, classes) = (member.view_examples(examples), opinion.ncols());
+            let mut table =
+                confusion_table(&member.expert.answers(&own.table), &own.labels, &own.class_shares(classes));
+            // Its answers stay as they are, and so do the rows that it leaves to the others.
+            defer(&mut table, &(0..classes as Code).collect::<Vec<_>>());
+            table.row_mut(classes).fill(0.0);
+            member.calibration = Some(table);
+        }
+    }
 }
 
 /// The truth of an expert's predicates and comparisons, and how near each comparison is to its threshold.

@@ -23,5 +23,5 @@ pub(super) fn fit(
     let mut learner = Learner::new(jury.circuit.clone(), &jury.graph, &features, &schedule, learn::plain_prior);
     schedule.run(random, progress, |rows, rate| learner.step_towards(&features, &examples.labels, rows, rate));
     jury.set_weights(learner.circuit);
-    Ok((sight, Combiner::Jury(jury)))
+    Ok((sight, Combiner::Jury(Box::new(jury))))
 }

@@ -103,7 +103,7 @@ pub fn integrate(
     let progress = &|share: f64| progress(0.2 + 0.8 * share);
     let random = &mut learn::random(options.seed, 0);
     let (sight, combiner) = match options.method {
-        Method::Auto => auto::fit(&panel, &hearing, &roster.learners(options), random, progress)?,
+        Method::Auto => auto::fit(&mut panel, &hearing, &roster.learners(options), random, progress)?,
         Method::Competitive => {
             let learners = if jointly { roster.learners(options) } else { Vec::new() };
             competitive::fit(&mut panel, &hearing, &learners, options, random, progress)?

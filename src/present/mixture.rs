@@ -44,7 +44,16 @@ impl fmt::Display for MixtureOutline<'_> {
         }
         for member in &panel.members {
             writeln!(out, "\nexpert {}", member.name)?;
-            let inner = Outline { expert: &member.expert, top: self.top }.to_string();
+            let inner = match &member.expert {
+                // Reasons cite its lines, and its text may be in no file.
+                Expert::Rules(rules) => {
+                    let lines = (1..).zip(rules.theory().source().text().lines());
+                    lines
+                        .map(|(number, line)| format!("{number:>3}  {}\n", line.replace(char::is_control, " ")))
+                        .collect()
+                }
+                expert => Outline { expert, top: self.top }.to_string(),
+            };
             inner.lines().try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))?;
         }
         Ok(())

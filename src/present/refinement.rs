@@ -7,7 +7,7 @@ use similar::TextDiff;
 
 use super::{Figures, Grid, count, percent};
 use crate::evaluate::Confusion;
-use crate::refine::{Change, Extraction, Refined};
+use crate::refine::{Change, Extraction, Refined, RuleSource};
 use crate::theory::Theory;
 
 pub struct RefinementSummary<'a> {
@@ -82,12 +82,18 @@ pub struct ExtractionSummary<'a> {
 
 impl fmt::Display for ExtractionSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Extraction { theory, is_as_written, score, fidelity, length, original_length } = self.extraction;
+        let Extraction { theory, source, score, fidelity, length, original_length } = self.extraction;
         let (rules, antecedents) = (count(theory.rules().len(), "rule"), count(*length, "antecedent"));
-        if *is_as_written {
-            writeln!(out, "wrote the network's own theory, since rules read off its weights are no more faithful")?;
-        } else {
-            writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?;
+        match source {
+            RuleSource::Written => {
+                writeln!(out, "wrote the network's own theory, since rules read off its weights are no more faithful")?
+            }
+            RuleSource::Member => {
+                writeln!(out, "wrote the model's own {rules}, since rules read off its weights are no more faithful")?
+            }
+            RuleSource::Weights => {
+                writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?
+            }
         }
         let rows = count(score.rows(), "row");
         writeln!(out, "fidelity: the rules answer as the model does on {} of these {rows}", percent(*fidelity))?;
@@ -100,7 +106,7 @@ impl Figures for ExtractionSummary<'_> {
     fn json(&self) -> Value {
         json!({
             "rows": self.extraction.score.rows(),
-            "as_written": self.extraction.is_as_written,
+            "as_written": self.extraction.source == RuleSource::Written,
             "fidelity": self.extraction.fidelity,
             "rules": self.extraction.theory.rules().len(),
             "antecedents": self.extraction.length,

@@ -28,11 +28,20 @@ const LEAST_LENGTH: usize = 24;
 /// A link that moves the outputs by less than this share of the most important one is never kept.
 const FAINTEST: f64 = 0.01;
 
+/// Where the most faithful rules were found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleSource {
+    /// The theory that the network was made from.
+    Written,
+    /// A theory that is one of the model's members.
+    Member,
+    Weights,
+}
+
 #[derive(Clone, Debug)]
 pub struct Extraction {
     pub theory: Theory,
-    /// Whether these are the network's own theory, since no rules read off its weights were more faithful.
-    pub is_as_written: bool,
+    pub source: RuleSource,
     /// The rules' answers against the labels.
     pub score: Confusion,
     /// The share of the rows on which the rules answer as the model does.
@@ -44,7 +53,8 @@ pub struct Extraction {
 }
 
 /// Rules that imitate a model on rows like these, and are at most twice as long as its theory. They are read off its
-/// [`Expert::network`], and there are none if it has none. The labels serve only to score them.
+/// [`Expert::network`], and there are none if it has none; a theory in the model stands if it is as faithful.
+/// The labels serve only to score them.
 ///
 /// # Errors
 /// If the rules would pass one of the language's limits.
@@ -65,17 +75,33 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
         let agreed = answers.iter().zip(&imitated.labels).filter(|(own, theirs)| own == theirs).count();
         agreed as f64 / imitated.rows().max(1) as f64
     };
-    let is_as_written = fidelity(network.theory()) >= fidelity(&read_off);
-    let theory = if is_as_written { Theory::clone(network.theory()) } else { read_off };
+    let members = if let Expert::Mixture(mixture) = model { mixture.panel().members() } else { &[] };
+    let held = members.iter().filter_map(|member| match &member.expert {
+        Expert::Rules(rules) if declares_the_same(rules.theory(), network.theory()) => Some(&**rules.theory()),
+        _ => None,
+    });
+    let others = held.map(|own| (own, RuleSource::Member)).chain([(&read_off, RuleSource::Weights)]);
+    let (theory, source) = others.fold((&**network.theory(), RuleSource::Written), |best, other| {
+        if fidelity(other.0) > fidelity(best.0) { other } else { best }
+    });
+    let theory = theory.clone();
     let Examples { table, labels, .. } = seen_by(network, model, examples.clone());
     Ok(Some(Extraction {
         score: Confusion::new(&labels, &Decider::new(&theory).answers(&table)),
         fidelity: fidelity(&theory),
         length: antecedents(&theory),
-        is_as_written,
+        source,
         original_length,
         theory,
     }))
+}
+
+fn declares_the_same(one: &Theory, other: &Theory) -> bool {
+    let [one, other] = [one, other].map(|theory| {
+        let Schema { inputs, output } = theory.schema();
+        inputs.iter().chain([output]).map(|field| (&field.name, &field.kind))
+    });
+    one.eq(other)
 }
 
 /// A model's examples, in the columns and classes that a network inside it declares.

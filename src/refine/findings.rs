@@ -188,8 +188,12 @@ impl Draft<'_> {
         };
         // No line that is written is to blame for a rule that is not.
         let blamed = if kind == ChangeKind::AddedRule { 0 } else { self.blamed(span, blame) };
-        let effect = |Suspect { differences, evidence, .. }: &Suspect| {
-            let edits: Vec<_> = differences.iter().map(Difference::suggestion).collect();
+        let effect = |Suspect { differences, evidence, edits, .. }: &Suspect| {
+            let holds_all = |outer: &&Difference| differences.iter().all(|own| encloses(outer.span, own.span));
+            let edits: Vec<_> = match differences.iter().find(holds_all).filter(|_| differences.len() > 1) {
+                Some(outer) => vec![format!("changing `{}` to `{}`", outer.old, self.one_line(outer.span, edits))],
+                None => differences.iter().map(Difference::suggestion).collect(),
+            };
             let Evidence { fixes, breaks, .. } = evidence;
             format!("{} would fix {fixes} and break {breaks}{}", edits.join(" and "), evidence.misanswers_wording())
         };

@@ -37,7 +37,7 @@ mod wording;
 pub use changes::{Change, ChangeKind};
 pub use diagnosis::{Diagnosis, RuleScore, diagnose};
 pub use evidence::Evidence;
-pub use extraction::{Extraction, extract};
+pub use extraction::{Extraction, RuleSource, extract};
 pub use findings::Finding;
 pub use search::{Refinement, search};
 pub use validation::{Refined, refine};

@@ -35,9 +35,18 @@ pub fn code(text: &str) -> Markup {
     html! { code { (clip(text, 400)) } }
 }
 
-/// A message of ours, with what it has between backticks set as code.
+/// A message of ours, with what it has between backticks set as code. That may hold a name in backticks of its own.
 pub fn message(text: &str) -> Markup {
-    let pieces = text.split('`').zip([false, true].into_iter().cycle());
+    let (mut pieces, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (at, _) in text.match_indices('`') {
+        let opens = depth == 0 || depth == 1 && (at == start || text[..at].ends_with([' ', '(', '-']));
+        depth += if opens { 1 } else { -1 };
+        if depth == i32::from(opens) {
+            pieces.push((&text[start..at], !opens));
+            start = at + 1;
+        }
+    }
+    pieces.push((&text[start..], false));
     html! { @for (piece, is_quoted) in pieces { @if is_quoted { (code(piece)) } @else { (piece) } } }
 }
 
@@ -74,4 +83,13 @@ pub fn table(headings: &[&str], rows: &[Markup], shown: usize) -> Markup {
 /// Says which colour stands for what.
 pub fn legend<'a>(entries: impl IntoIterator<Item = (&'a str, Markup)>) -> Markup {
     html! { ul.legend { @for (colour, name) in entries { li { i style={ "background:" (colour) } {} (name) } } } }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn code_keeps_the_backticks_of_its_names() {
+        let marked = super::message("change ``a b` > 1` to `x or `a b``, or `y`").into_string();
+        assert_eq!(marked, "change <code>`a b` &gt; 1</code> to <code>x or `a b`</code>, or <code>y</code>");
+    }
 }

@@ -122,9 +122,9 @@ fn class_concerns(classes: &[&str], confusion: &Confusion) -> Vec<Markup> {
     let scores: Vec<_> = classes.iter().zip(confusion.by_class(classes.len())).collect();
     let missed = scores.iter().filter(|(_, score)| score.correct < score.rows);
     let weakest = missed.min_by(|one, other| {
-        // A class of few rows is easily all wrong by luck, so each is judged by the best that its rows allow.
-        let [one, other] = [one, other].map(|(_, score)| wilson_interval(score.correct, score.rows).1);
-        one.total_cmp(&other)
+        // A class of a few rows is easily all wrong by luck, so those come last.
+        let [one, other] = [one, other].map(|(_, score)| (score.rows < 5, share(score.correct, score.rows)));
+        one.0.cmp(&other.0).then(one.1.total_cmp(&other.1))
     });
     let absent: Vec<_> = scores.iter().filter(|(_, score)| score.rows == 0).collect();
     let concerns = [

@@ -96,6 +96,7 @@ impl<'a> Data<'a> {
         let (text, origin): (Stream, _) = match format {
             Format::Xlsx => open_sheet(&whole(&mut stream)?, wanted, options)?,
             Format::Compound => return Err(Problem::OtherFormat("an xls workbook, or one with a password").into()),
+            Format::Json => return Err(Problem::OtherFormat("JSON").into()),
             _ if options.sheet.is_some() => return Err(Problem::NoSheets.into()),
             Format::Parquet => return open_parquet(&whole(&mut stream)?, options),
             Format::Fasta => (Box::new(fasta::Records::new(stream, &start, sequence_name(schema))), Origin::Fasta),

@@ -7,17 +7,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{TrainOptions, Trained};
 use crate::evaluate::{Scorecard, gain_over_chance};
 use crate::learn::{self, Design, Fold, Progress, Random, Start};
-use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, defer};
+use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, confusion_table, defer};
 use crate::model::{Expert, Mixture, most_probable};
 use crate::network::{TooLarge, overrule, tilt};
 use crate::refine;
-use crate::schema::{Code, MISSING};
+use crate::schema::MISSING;
 use crate::table::Examples;
 use crate::theory::Theory;
 
@@ -203,22 +202,6 @@ fn enough_folds(examples: &Examples, classes: usize, random: &mut Random) -> (Ve
         *row = rows.partition_point(|other| other < row);
     }
     (folds, examples.select(&rows))
-}
-
-/// For each answer and then for no answer, the share of each class among its rows.
-///
-/// Each answer starts with one row that bears it out and one that is spread over the classes as `prior` is.
-fn confusion_table(answers: &[Code], labels: &[Code], prior: &[f32]) -> Array2<f32> {
-    let classes = prior.len();
-    let mut table =
-        Array2::from_shape_fn((classes + 1, classes), |(answer, class)| prior[class] + f32::from(answer == class));
-    for (&answer, &label) in answers.iter().zip(labels) {
-        table[[usize::from(answer).min(classes), usize::from(label)]] += 1.0;
-    }
-    for mut row in table.rows_mut() {
-        row /= row.sum();
-    }
-    table
 }
 
 #[cfg(test)]

@@ -311,7 +311,7 @@ fn an_upper_bound_is_read_off_without_minus_signs() {
     let network = train(&theory.into(), &examples, &options, &|_| {}).unwrap().expert;
     let rules = extract(&network, &examples, 0).unwrap().unwrap();
     let text = rules.theory.source().text();
-    assert!(!rules.is_as_written && text.contains("savings < "), "{text}");
+    assert!(rules.source == kbann::refine::RuleSource::Weights && text.contains("savings < "), "{text}");
 }
 
 /// Clients with their true labels, and one input cell in ten blank.

@@ -215,7 +215,7 @@ impl SavedCombiner {
                 });
                 gates.collect::<Result<_, _>>().map(Combiner::Gates)
             }
-            SavedCombiner::Jury(graph) => net(graph, classes).map(Combiner::Jury),
+            SavedCombiner::Jury(graph) => net(graph, classes).map(Box::new).map(Combiner::Jury),
             SavedCombiner::Tree(nodes) => {
                 let nodes: Vec<TreeNode> = nodes.into_iter().map(TreeNode::from).collect();
                 let is_sound = |(index, node): (usize, &TreeNode)| match node {

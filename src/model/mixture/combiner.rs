@@ -13,7 +13,7 @@ pub(crate) enum Combiner {
     /// The weighted mean of these gates' trust.
     Gates(Vec<(f32, Gate)>),
     /// A network from the experts' opinions to the class.
-    Jury(Net),
+    Jury(Box<Net>),
     Tree(Tree),
 }
 

@@ -14,8 +14,8 @@ pub use self::combiner::{Branch, Tree, TreeNode, Verdict};
 pub(crate) use self::combiner::{Combiner, Gate, answered};
 pub use self::merge::Clash;
 pub(crate) use self::merge::merge;
-pub(crate) use self::panel::calibrate;
 pub use self::panel::{Member, Panel};
+pub(crate) use self::panel::{calibrate, confusion_table};
 pub(crate) use self::sight::Sight;
 use super::most_probable;
 use crate::network::{overrule, tilt};
@@ -51,9 +51,18 @@ pub struct Mixture {
 pub struct Consultation {
     /// Each expert's probabilities.
     pub opinions: Vec<Array2<f32>>,
+    /// Each expert's own answers. Where it has none, its opinion may still hold what that usually means.
+    pub answers: Vec<Vec<Code>>,
     /// A column for each expert: how much its opinion counted. What a row lacks of 1 is the combiner's own say.
     pub trust: Array2<f32>,
     pub probabilities: Array2<f32>,
+}
+
+/// The parts of a [`Consultation`] that answering takes, for a few rows.
+struct Slab {
+    opinions: Vec<Array2<f32>>,
+    trust: Array2<f32>,
+    probabilities: Array2<f32>,
 }
 
 impl Mixture {
@@ -76,13 +85,17 @@ impl Mixture {
     }
 
     pub fn consult(&self, table: &Table) -> Consultation {
-        if table.rows() <= SLAB {
-            return self.consult_slab(table);
-        }
         let slabs = self.consult_slabs(table, |slab| slab);
-        let of_member = |member: usize| join(slabs.iter().map(|slab| &slab.opinions[member]));
+        let members = self.panel.members.iter();
+        let opinions: Vec<_> =
+            (0..members.len()).map(|member| join(slabs.iter().map(|slab| &slab.opinions[member]))).collect();
+        let answers = members.zip(&opinions).map(|(member, opinion)| match member.calibration {
+            Some(_) => member.expert.answers(&member.view(table)).into_iter().map(|own| member.class(own)).collect(),
+            None => most_probable(opinion),
+        });
         Consultation {
-            opinions: (0..self.panel.members.len()).map(of_member).collect(),
+            answers: answers.collect(),
+            opinions,
             trust: join(slabs.iter().map(|slab| &slab.trust)),
             probabilities: join(slabs.iter().map(|slab| &slab.probabilities)),
         }
@@ -95,7 +108,10 @@ impl Mixture {
         }
     }
 
-    fn consult_slabs<T: Send>(&self, table: &Table, keep: impl Fn(Consultation) -> T + Sync) -> Vec<T> {
+    fn consult_slabs<T: Send>(&self, table: &Table, keep: impl Fn(Slab) -> T + Sync) -> Vec<T> {
+        if table.rows() <= SLAB {
+            return vec![keep(self.consult_slab(table))];
+        }
         let consult = |start: usize| {
             let rows: Vec<usize> = (start..table.rows().min(start + SLAB)).collect();
             keep(self.consult_slab(&table.select(&rows)))
@@ -103,7 +119,7 @@ impl Mixture {
         (0..table.rows()).into_par_iter().step_by(SLAB).map(consult).collect()
     }
 
-    fn consult_slab(&self, table: &Table) -> Consultation {
+    fn consult_slab(&self, table: &Table) -> Slab {
         let members = &self.panel.members;
         let own: Vec<_> = members.iter().map(|member| member.expert.probabilities(&member.view(table))).collect();
         let standing = self.defers.then(|| most_probable(&own[0]));
@@ -126,7 +142,7 @@ impl Mixture {
             overrule(&mut probabilities, &guaranteed.answers);
             overrule(&mut trust, &guaranteed.members);
         }
-        Consultation { opinions, trust, probabilities }
+        Slab { opinions, trust, probabilities }
     }
 }
 
@@ -153,8 +169,8 @@ impl Consultation {
     pub fn routes(&self) -> Vec<Option<usize>> {
         let answers = most_probable(&self.probabilities);
         let mut best = vec![(None, f32::MIN); answers.len()];
-        for (member, opinion) in self.opinions.iter().enumerate() {
-            for (row, own) in most_probable(opinion).into_iter().enumerate() {
+        for (member, own) in self.answers.iter().enumerate() {
+            for (row, &own) in own.iter().enumerate() {
                 if own != MISSING && own == answers[row] && self.trust[[row, member]] > best[row].1 {
                     best[row] = (Some(member), self.trust[[row, member]]);
                 }

@@ -4,6 +4,7 @@ mod csv;
 #[cfg(feature = "parquet")]
 mod parquet;
 
+use std::collections::HashSet;
 use std::io;
 
 use ndarray::Array2;
@@ -82,6 +83,7 @@ impl<'a> Answerer<'a> {
         }
     }
 
+    /// A name that is taken gets `_2`.
     fn column_names(&self, kept: &[String]) -> Vec<String> {
         let schema = self.expert.schema();
         let mut names = vec![schema.output.name.clone()];
@@ -91,6 +93,12 @@ impl<'a> Answerer<'a> {
         names.extend(self.extras.route.then(|| "expert".to_owned()));
         names.extend(self.extras.reasons.then(|| "reasons".to_owned()));
         names.extend(self.predicate_names.iter().chain(kept).cloned());
+        let mut taken = HashSet::new();
+        for name in &mut names {
+            while !taken.insert(name.to_lowercase()) {
+                name.push_str("_2");
+            }
+        }
         names
     }
 

@@ -1,6 +1,5 @@
 //! Predictions as a Parquet file, in which each column has a type and no answer is a null.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -27,7 +26,7 @@ const GROUP_BYTES: usize = 32 << 20;
 /// As [`write_predictions`](super::write_predictions).
 ///
 /// The answer is a bool, an integer if every class is one, or else text. A kept column has the type that it had. If
-/// it had none, it is a number or a bool where an input reads it so, and else text. A name that is taken gets `_2`.
+/// it had none, it is a number or a bool where an input reads it so, and else text.
 pub fn write_parquet_predictions<'a>(
     expert: &Expert,
     input: impl Into<Data<'a>>,
@@ -84,13 +83,7 @@ struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    fn new(expert: &'a Expert, mut names: Vec<String>) -> Encoder<'a> {
-        let mut taken = HashSet::new();
-        for name in &mut names {
-            while !taken.insert(name.to_lowercase()) {
-                name.push_str("_2");
-            }
-        }
+    fn new(expert: &'a Expert, names: Vec<String>) -> Encoder<'a> {
         let classes = expert.schema().classes();
         let integer = |class: &&str| class.parse::<i64>().ok().filter(|number| number.to_string() == *class);
         let classes: Option<ArrayRef> = match classes.iter().map(integer).collect::<Option<Vec<i64>>>() {

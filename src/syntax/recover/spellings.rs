@@ -110,7 +110,7 @@ impl<'a> Repair<'a> {
         let edit = Edit::new(span, format!("{}{ours}{}", space(before), space(after)));
         self.pieces.extend(ours.split(' ').map(|word| Piece::meant(word, span)));
 
-        let message = format!("a theory has `{ours}` in place of `{theirs}`");
+        let message = format!("write `{ours}` in place of `{theirs}`");
         match self.diagnostics.iter_mut().rev().take(20).find(|earlier| earlier.message == message) {
             Some(earlier) => {
                 earlier.fix.push(edit);
@@ -162,7 +162,7 @@ impl<'a> Repair<'a> {
             }
             // Unlike Prolog's `;`, the word `or` does not settle whether a comma binds tighter.
             "," if context.in_condition && !in_list && context.has_or => {
-                let error = Diagnostic::error(Code::ForeignSpelling, piece.span, "a theory has `and` in place of `,`");
+                let error = Diagnostic::error(Code::ForeignSpelling, piece.span, "write `and` in place of `,`");
                 let help = "write `and`, with brackets if the `or` is to bind first: `a and (b or c)`";
                 self.diagnostics.push(error.with_help(help).with_suggestion(piece.span, " and "));
                 self.pieces.push(Piece::meant("and", piece.span));

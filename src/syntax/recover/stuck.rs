@@ -231,6 +231,9 @@ impl Stuck<'_> {
                     .any(|piece| piece.is_any(&["and", "or", "not", "in", "<", "<=", ">", ">=", "=", "!="]));
                 let help = match second.map(|second| &*second.text) {
                     Some("=" | ":") if is_condition => format!("a condition is named by a rule: `{name} if ... .`"),
+                    Some("=") if has("otherwise") || has("else") => {
+                        format!("end the declaration of `{name}` with `default` and that class")
+                    }
                     Some("=") => format!("name a number with `let {name} = ... .`, or add `if` and a condition"),
                     Some(":" | ",") if has(":") => {
                         format!("declare a column with `input {name}...` or `output {name}...`")
@@ -330,7 +333,7 @@ impl Stuck<'_> {
             }
             (TokenKind::Word, TokenKind::Word) => {
                 format!(
-                    "write `{left} and {right}`; several words are one name between backticks, or one value between quotes"
+                    "put a name of several words between backticks, and a value between quotes; or write `{left} and {right}`"
                 )
             }
             _ => format!("put an operator between them, as in `{left} = {right}` or `{left} and {right}`"),

@@ -26,6 +26,7 @@ pub enum Format {
     Xlsx,
     /// The container of Excel's old format, and of any workbook that has a password.
     Compound,
+    Json,
 }
 
 impl Format {
@@ -38,10 +39,16 @@ impl Format {
             }
             [b'P', b'K', 3, 4, ..] => Format::Xlsx,
             [0xd0, 0xcf, 0x11, 0xe0, ..] => Format::Compound,
+            _ if starts_json(start) => Format::Json,
             _ if fasta::starts(start) => Format::Fasta,
             _ => Format::Delimited,
         }
     }
+}
+
+fn starts_json(start: &[u8]) -> bool {
+    let marks: Vec<u8> = start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(3).collect();
+    matches!(marks[..], [b'{', b'"', _] | [b'[', b'{', b'"'])
 }
 
 pub struct Gunzip<R>(MultiGzDecoder<R>);
