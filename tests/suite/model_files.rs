@@ -89,6 +89,7 @@ fn a_right_checksum_does_not_excuse_wrong_contents() {
         ("compiled.kbann", "/network/theory/source", "\"output y: bool.\""),
         ("classic.kbann", "/network/seen/0", "[1]"),
         ("blend.kbann", "/mixture/members", "[]"),
+        ("hierarchy.kbann", "/mixture/combiner/gates/0/weight", "0.5"),
         ("tree.kbann", "/mixture/combiner/tree/0/split/otherwise", "0"),
     ];
     for (name, place, value) in cases {

@@ -207,6 +207,8 @@ impl SavedCombiner {
             SavedCombiner::Gates(gates) => {
                 let first = gates.first().and_then(|gate| gate.branches.first()).ok_or("a mixture has no gate")?;
                 let outputs = if first.outputs.len() == experts + classes { experts + classes } else { experts };
+                let total: f32 = gates.iter().map(|gate| gate.weight).sum();
+                require((total - 1.0).abs() < 1e-4, "the gates' weights do not add up to 1")?;
                 let gates = gates.into_iter().map(|SavedGate { weight, top, branches }| {
                     require(are_shares([&weight]) && (top.is_some() || branches.len() == 1), "a gate is malformed")?;
                     let top = top.map(|top| net(top, branches.len())).transpose()?;
