@@ -15,6 +15,8 @@ pub enum Evidence {
     Unseen {
         doubt: f64,
     },
+    /// Rows match, but in a table with so few kinds of row they would anyway.
+    Repetitive,
     Seen(Overlap),
 }
 
@@ -23,13 +25,13 @@ impl Evidence {
     pub fn new(parts: &[Part]) -> Evidence {
         let mut overlaps = Vec::new();
         for part in parts.iter().filter(|part| !part.expert.seen().is_empty()) {
-            let rows = Fingerprint::of(&part.examples);
-            overlaps.extend(part.expert.seen().iter().map(|seen| rows.share_in(seen)));
+            overlaps.extend(Fingerprint::overlaps(&part.examples, part.expert.seen()));
         }
-        let least = |overlap: &Overlap| overlap.share - overlap.doubt;
+        let least = |overlap: &Overlap| overlap.share - overlap.doubt - overlap.by_chance;
         match overlaps.iter().max_by(|one, other| least(one).total_cmp(&least(other))) {
             None => Evidence::NothingLearnt,
             Some(overlap) if least(overlap) > 0.0 => Evidence::Seen(*overlap),
+            Some(_) if overlaps.iter().any(|overlap| overlap.share > overlap.doubt) => Evidence::Repetitive,
             Some(_) => Evidence::Unseen { doubt: overlaps.iter().map(|own| own.share + own.doubt).fold(0.0, f64::max) },
         }
     }
@@ -52,6 +54,10 @@ impl Evidence {
                 Evidence::Unseen { .. } => {
                     "These rows are too few to tell whether it was trained on them. If it was, this score \
                     is no evidence."
+                }
+                Evidence::Repetitive => {
+                    "Some of these rows match its training rows, but they repeat one another so often that new rows \
+                    would too. " strong { "If it was trained on these rows, this score is no evidence." }
                 }
                 Evidence::Seen(overlap) => {
                     @if overlap.doubt == 0.0 {

@@ -21,6 +21,8 @@ pub struct Overlap {
     pub share: f64,
     /// Chance makes `share` wrong by more than this less than once in 10,000 times. It is 0 for the very same rows.
     pub doubt: f64,
+    /// About the share to expect between separate samples, to judge by how often the table repeats its own rows.
+    pub by_chance: f64,
 }
 
 fn mix(hash: u64, value: u64) -> u64 {
@@ -30,6 +32,19 @@ fn mix(hash: u64, value: u64) -> u64 {
 
 impl Fingerprint {
     pub fn of(examples: &Examples) -> Fingerprint {
+        Fingerprint::counting(examples).0
+    }
+
+    /// How many of these rows are in each of some tables.
+    pub fn overlaps(examples: &Examples, tables: &[Fingerprint]) -> Vec<Overlap> {
+        let (own, distinct) = Fingerprint::counting(examples);
+        // A row can repeat only those before it, which on average are half of the table.
+        let repeats = 2.0 * (1.0 - distinct as f64 / examples.rows().max(1) as f64);
+        tables.iter().map(|table| own.share_in(table, repeats)).collect()
+    }
+
+    /// The fingerprint, and the number of distinct rows.
+    fn counting(examples: &Examples) -> (Fingerprint, usize) {
         const BLOCK: usize = 4096;
         let mut hashes: Vec<u64> = examples.labels.iter().map(|&label| mix(1, u64::from(label) << 1)).collect();
         hashes.par_chunks_mut(BLOCK).enumerate().for_each(|(block, hashes)| {
@@ -40,7 +55,7 @@ impl Fingerprint {
         hashes.dedup();
         let mut counters = vec![0; COUNTERS];
         hashes.iter().for_each(|&hash| counters[(hash >> 1) as usize % COUNTERS] += 1 - 2 * (hash & 1) as i32);
-        Fingerprint { counters }
+        (Fingerprint { counters }, hashes.len())
     }
 
     pub(crate) fn from_counters(counters: Vec<i32>) -> Option<Fingerprint> {
@@ -51,15 +66,14 @@ impl Fingerprint {
         &self.counters
     }
 
-    /// How many of this table's rows are in `other`.
-    pub fn share_in(&self, other: &Fingerprint) -> Overlap {
+    fn share_in(&self, other: &Fingerprint, repeats: f64) -> Overlap {
         if self == other {
-            return Overlap { share: 1.0, doubt: 0.0 };
+            return Overlap { share: 1.0, doubt: 0.0, by_chance: repeats };
         }
         let (own, others) = (self.product(self).max(1.0), other.product(other));
         // Between small tables a few collisions are likelier than the normal curve says.
         let doubt = (4.0 * (own * others / COUNTERS as f64).sqrt() + 2.0) / own;
-        Overlap { share: (self.product(other) / own).clamp(0.0, 1.0), doubt }
+        Overlap { share: (self.product(other) / own).clamp(0.0, 1.0), doubt, by_chance: repeats * others / own }
     }
 
     fn product(&self, other: &Fingerprint) -> f64 {
@@ -88,17 +102,18 @@ mod tests {
     use super::{Column, Examples, Fingerprint};
     use crate::table::Table;
 
-    fn of(rows: impl Iterator<Item = u32>) -> Fingerprint {
+    fn of(rows: impl Iterator<Item = u32>) -> Examples {
         let numbers: Vec<f64> = rows.map(f64::from).collect();
         let (rows, column) = (numbers.len(), Column::Numbers(numbers.into()));
-        Fingerprint::of(&Examples { table: Table::new(rows, [column]), labels: vec![0; rows], groups: None })
+        Examples { table: Table::new(rows, [column]), labels: vec![0; rows], groups: None }
     }
 
     #[test]
     fn the_overlap_is_found_within_its_doubt() {
-        assert_eq!(of((0..5000).rev().chain(0..9)).share_in(&of(0..5000)).doubt, 0.0);
+        let between = |one, other| Fingerprint::overlaps(&one, &[Fingerprint::of(&other)])[0];
+        assert_eq!(between(of((0..5000).rev().chain(0..9)), of(0..5000)).doubt, 0.0);
         for (rows, shared) in [(20, 0), (300, 0), (300, 150), (10_000, 0), (10_000, 3000), (10_000, 9999)] {
-            let overlap = of(0..rows).share_in(&of(rows - shared..2 * rows - shared));
+            let overlap = between(of(0..rows), of(rows - shared..2 * rows - shared));
             let error = (overlap.share - f64::from(shared) / f64::from(rows)).abs();
             assert!(error < overlap.doubt && overlap.doubt < 0.35, "{shared} of {rows}: {overlap:?}");
         }

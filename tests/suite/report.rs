@@ -91,6 +91,8 @@ fn a_mixture_shows_the_input_that_decides_who_answers() {
     let row = |value: &str| {
         page.split("<tr>").find(|row| row.contains(&format!("<code>site = {value}</code></th>"))).unwrap()
     };
+    // Eight kinds of row fill any sample of this table, so a match with the training rows proves nothing.
+    assert_says(&page, &["repeat one another so often"]);
     assert_says(row("north"), &["a.rules: 100.0%"]);
     assert_says(row("south"), &["column:vendor: 100.0%"]);
 }
