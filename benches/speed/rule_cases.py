@@ -65,11 +65,12 @@ def parquet() -> Iterator[Row]:
         if not data.exists():
             pl.read_csv(table).write_parquet(THEIRS)
             THEIRS.rename(data)
-        for written, suffix, read in [("CSV", ".csv", pl.read_csv), ("Parquet", ".parquet", pl.read_parquet)]:
+        for written, suffix in [("CSV", ".csv"), ("Parquet", ".parquet")]:
             ours, theirs = OWN.with_suffix(suffix), THEIRS.with_suffix(suffix)
             own = command_line("predict", theory, data, "-o", ours)
             peers = {"Polars": peer("polars", "from_parquet", query=theory.stem, data=data, output=theirs)}
-            require(read(ours).equals(read(theirs)), f"kbann's answers in {ours} are not those of Polars in {theirs}")
+            read = [pl.read_csv(path) if written == "CSV" else pl.read_parquet(path) for path in (ours, theirs)]
+            require(read[0].equals(read[1]), f"kbann's answers in {ours} are not those of Polars in {theirs}")
             yield Row(f"{work}, Parquet to {written} ({data.stat().st_size / 1e6:.0f} MB)", own, peers, Target(1))
 
 

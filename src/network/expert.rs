@@ -6,6 +6,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::encoder::SLAB;
+use super::kernels::zeros;
 use super::{Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::schema::{Code, MISSING};
 use crate::symbolic::Decider;
@@ -109,17 +110,18 @@ impl Network {
     /// A row for each row, and a column for each class.
     pub fn probabilities(&self, table: &Table) -> Array2<f32> {
         let classes = self.theory.schema().class_count();
-        let mut probabilities = Array2::zeros((table.rows(), classes));
-        let cells = probabilities.as_slice_mut().unwrap_or_default();
+        let mut cells = zeros(table.rows() * classes);
         let answer_slab = |(index, cells): (usize, &mut [f32])| {
             let rows = index * SLAB..table.rows().min((index + 1) * SLAB);
             self.net.circuit.write_probabilities(&self.encoder.encode_rows(table, rows), cells);
         };
         if table.rows() <= SLAB {
-            answer_slab((0, cells));
+            answer_slab((0, &mut cells));
         } else {
             cells.par_chunks_mut(SLAB * classes).enumerate().for_each(answer_slab);
         }
+        let mut probabilities =
+            Array2::from_shape_vec((table.rows(), classes), cells).expect("each row has every class");
         tilt(&mut probabilities, &self.class_weights);
         if let Some(guarantees) = &self.guarantees {
             overrule(&mut probabilities, &guarantees.answers(table));

@@ -3,6 +3,7 @@
 use fearless_simd::{Level, dispatch};
 use ndarray::{Array2, ArrayView2, Axis};
 
+use super::kernels::zeros;
 use crate::symbolic::prefetch;
 
 /// Lists of any length, one a row, stored end to end.
@@ -80,7 +81,7 @@ pub(crate) struct Features {
 impl Features {
     /// Rows with so many measures, all zero, and no indicator on.
     pub fn zeros(rows: usize, width: usize) -> Features {
-        Features { on: Lists::new(), partly_on: Lists::new(), measures: vec![0.0; rows * width], rows, width }
+        Features { on: Lists::new(), partly_on: Lists::new(), measures: zeros(rows * width), rows, width }
     }
 
     pub fn select(&self, rows: &[usize]) -> Features {

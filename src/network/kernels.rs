@@ -10,6 +10,12 @@ pub(super) const LANES: usize = 8;
 
 pub(super) type Vector = [f32; LANES];
 
+/// Asking for zeroed memory goes past the allocator's quick store of small blocks, which a lone row would notice.
+pub(super) fn zeros(count: usize) -> Vec<f32> {
+    const SMALL: usize = 256;
+    if count <= SMALL { [0.0; SMALL][..count].to_vec() } else { vec![0.0; count] }
+}
+
 /// Floats that start on a vector's boundary, so that no vector of them straddles two cache lines.
 #[derive(Debug)]
 pub(crate) struct Floats {
@@ -21,7 +27,7 @@ impl Floats {
     /// At least `count` zeros: as many as fill whole vectors.
     pub fn zeros(count: usize) -> Floats {
         let count = count.next_multiple_of(LANES);
-        let mut padded = vec![0.0; count + LANES];
+        let mut padded = zeros(count + LANES);
         let start = padded.as_ptr().align_offset(size_of::<Vector>()).min(LANES);
         padded.truncate(start + count);
         Floats { padded, start }
