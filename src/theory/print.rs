@@ -10,8 +10,8 @@ use crate::syntax::quoting::{backticked, string};
 pub use crate::syntax::quoting::{name, number, value};
 
 /// How tightly a printed form holds together.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Binding {
     Or,
     And,
     Not,

@@ -13,18 +13,8 @@ pub(super) const BREAK: &str = "\0\0";
 /// Engines recurse once for each member of a list, so longer ones are cut into brackets of this many.
 pub(super) const LONGEST_LIST: usize = 50;
 
-/// How tightly an expression holds together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Binding {
-    Or,
-    And,
-    Not,
-    Comparison,
-    Sum,
-    Product,
-    Atom,
-}
-
+// SQL ranks its operators as a theory does.
+pub(super) use crate::theory::print::Binding;
 use Binding::*;
 
 const BINDINGS: [Binding; 7] = [Or, And, Not, Comparison, Sum, Product, Atom];
