@@ -58,7 +58,7 @@ pub struct Assignment {
 }
 
 impl Reading {
-    fn new(codes: Vec<Code>) -> Reading {
+    pub fn new(codes: Vec<Code>) -> Reading {
         let mut by_code: Vec<(Code, usize)> = codes.iter().copied().zip(0..).collect();
         by_code.sort_unstable();
         Reading { codes, by_code }
@@ -180,6 +180,22 @@ impl<'s> Inputs<'s> {
 }
 
 impl Assignment {
+    /// One row of a table, for the inputs of one theory.
+    pub fn of_row(schema: &Schema, table: &Table, row: usize) -> Assignment {
+        let mut assignment = Assignment { is_bare: true, ..Assignment::default() };
+        for (input, _) in schema.inputs_by_id().filter(|input| !table.column(input.0).is_missing(row)) {
+            match &**table.column(input) {
+                Column::Numbers(numbers) => _ = assignment.numbers.insert(input.index(), numbers[row]),
+                Column::Codes(codes) => _ = assignment.numbers.insert(input.index(), codes[row].into()),
+                Column::Sequences { length, bases } => {
+                    let letters = (0..).zip(&bases[row * length..][..*length]);
+                    assignment.letters.extend(letters.map(|(offset, &bases)| ((input.index(), offset), bases)));
+                }
+            }
+        }
+        assignment
+    }
+
     fn is_present(&self, input: usize) -> bool {
         self.missing.get(&input).map_or(!self.is_bare || self.mentions(input), |&missing| !missing)
     }

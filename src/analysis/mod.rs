@@ -1,11 +1,13 @@
-//! What can be proved of theories without any data: warnings about one, and whether two mean the same.
+//! What can be proved of theories without any data: warnings about one, whether two mean the same, and whether the
+//! guarantees of several can clash.
 //!
-//! Both put questions to `logic`, which reasons about `numbers` as floats, over rows of shared `inputs`.
+//! All put questions to `logic`, which reasons about `numbers` as floats, over rows of shared `inputs`.
 //! A claim about all rows is always proved, and a row that is shown has always been run through the evaluator.
 
 mod budget;
 mod compare;
 mod data;
+mod guarantees;
 mod inputs;
 mod lint;
 mod logic;
@@ -14,5 +16,6 @@ mod row;
 
 pub use compare::{Difference, Doubt, Verdict, compare};
 pub use data::lint_with_data;
+pub(crate) use guarantees::{Guarantee, Guarantor, check_guarantees, unknown_where_decided};
 pub use lint::lint;
 pub use row::{Entry, Row, Value};

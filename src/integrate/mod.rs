@@ -13,6 +13,7 @@ use ndarray::Array2;
 
 pub use self::request::Request;
 pub use self::roster::{Candidate, Roster, learner_folds};
+use crate::analysis::check_guarantees;
 use crate::learn::{self, Progress};
 use crate::model::mixture::{Clash, Combiner, Panel, Sight};
 use crate::model::{Mixture, most_probable};
@@ -96,6 +97,7 @@ pub fn integrate(
     if examples.rows() == 0 {
         return Err(IntegrateError::NoRows);
     }
+    check_guarantees(roster.schema(), &roster.guarantors(), &examples.table)?;
     let jointly = options.method == Method::Competitive && !options.freeze;
     let (mut panel, opinions) = roster.seat(examples, options, jointly)?;
     progress(0.2);

@@ -7,6 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::{IntegrateError, IntegrateOptions, MOST_EXPERTS, MOST_NESTING};
+use crate::analysis::Guarantor;
 use crate::learn::{self, Design, Fold, Plain, Random, Start};
 use crate::model::mixture::{Member, Panel, merge};
 use crate::model::{Expert, declare};
@@ -74,6 +75,15 @@ impl Roster {
     /// Every candidate's inputs, and the first one's output.
     pub fn schema(&self) -> &Schema {
         self.declarations.schema()
+    }
+
+    /// The theories within the experts that were given.
+    pub(super) fn guarantors(&self) -> Vec<Guarantor> {
+        let members = self.candidates.iter().filter_map(|(name, candidate)| match candidate {
+            Candidate::Given(expert) => Member::new(name.clone(), expert.clone(), self.schema()),
+            Candidate::NewNetwork(_) => None,
+        });
+        members.flat_map(|member| member.guarantors()).collect()
     }
 
     /// The places of the candidates that are to be trained.

@@ -203,6 +203,17 @@ impl Theory {
         inputs.into_iter().flatten()
     }
 
+    /// These nodes and all that they rest on.
+    pub(crate) fn nodes_under(&self, tops: impl IntoIterator<Item = Node>) -> HashSet<Node> {
+        let (mut pending, mut under) = (Vec::from_iter(tops), HashSet::new());
+        while let Some(node) = pending.pop() {
+            if under.insert(node) {
+                pending.extend(self.operands(node));
+            }
+        }
+        under
+    }
+
     /// The nodes that a node uses directly. A name's operand is its definition.
     pub fn operands(&self, node: Node) -> Vec<Node> {
         let conditions = |members: &[ConditionId]| members.iter().copied().map(Node::Condition).collect();

@@ -66,7 +66,7 @@ pub fn declarations(schema: &Schema) -> String {
     declarations_with_default(schema, None)
 }
 
-fn declarations_with_default(schema: &Schema, default: Option<Code>) -> String {
+pub(crate) fn declarations_with_default(schema: &Schema, default: Option<Code>) -> String {
     let mut text = String::new();
     for alike in schema.inputs.chunk_by(|one, next| one.kind == next.kind).flat_map(|alike| alike.chunks(8)) {
         let names = joined(alike.iter().map(|input| name(&input.name)), ", ");

@@ -10,6 +10,6 @@ mod comparison;
 mod encoding;
 mod solver;
 
-pub use circuit::{Literal, Scope};
+pub use circuit::{Circuit, Literal, Scope};
 pub use encoding::{Encoding, Truth};
 pub use solver::{Outcome, Solver};

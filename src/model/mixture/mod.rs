@@ -1,6 +1,7 @@
 //! Several experts and a combiner that makes one answer of theirs.
 
 mod combiner;
+mod guarantors;
 mod merge;
 mod panel;
 mod sight;
