@@ -30,9 +30,9 @@ impl RefinementSummary<'_> {
 
 impl fmt::Display for RefinementSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Refined { refinement, withheld, folds, before, out_of_fold, after, .. } = self.refined;
+        let Refined { refinement, withheld, folds, before, searched, after, .. } = self.refined;
         let (rows, unseen) = (count(before.rows(), "row"), format!("unseen rows ({})", count(*folds, "fold")));
-        let [before, out_of_fold, after] = [before, out_of_fold, after].map(|score| percent(score.accuracy()));
+        let [before, out_of_fold, after] = [before, searched, after].map(|score| percent(score.accuracy()));
         if refinement.changes.is_empty() {
             writeln!(out, "no change: the theory is right on {before} of {rows}, and the data supports no edit")?;
             if *withheld > 0 {
@@ -66,6 +66,7 @@ impl Figures for RefinementSummary<'_> {
             "folds": folds,
             "start_accuracy": before.accuracy(),
             "cv_accuracy": out_of_fold.accuracy(),
+            "search_cv_accuracy": self.refined.searched.accuracy(),
             "training_accuracy": after.accuracy(),
             "changes": refinement.changes.iter().map(change).collect::<Value>(),
             "withheld": withheld,
@@ -82,7 +83,7 @@ pub struct ExtractionSummary<'a> {
 
 impl fmt::Display for ExtractionSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Extraction { theory, source, score, fidelity, length, original_length } = self.extraction;
+        let Extraction { theory, source, score, fidelity, length, original_length, guarantors } = self.extraction;
         let (rules, antecedents) = (count(theory.rules().len(), "rule"), count(*length, "antecedent"));
         match source {
             RuleSource::Written => {
@@ -94,6 +95,9 @@ impl fmt::Display for ExtractionSummary<'_> {
             RuleSource::Weights => {
                 writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?
             }
+        }
+        if !guarantors.is_empty() {
+            writeln!(out, "with the vetoes and fixed rules of {}", guarantors.join(", "))?;
         }
         let rows = count(score.rows(), "row");
         writeln!(out, "fidelity: the rules answer as the model does on {} of these {rows}", percent(*fidelity))?;
@@ -107,6 +111,7 @@ impl Figures for ExtractionSummary<'_> {
         json!({
             "rows": self.extraction.score.rows(),
             "as_written": self.extraction.source == RuleSource::Written,
+            "guarantees_of": self.extraction.guarantors,
             "fidelity": self.extraction.fidelity,
             "rules": self.extraction.theory.rules().len(),
             "antecedents": self.extraction.length,

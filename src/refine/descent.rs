@@ -91,6 +91,14 @@ impl Search {
         self.levelled(self.regrown(found.unwrap_or_else(|| written.clone())))
     }
 
+    /// `found`, unless going on from the cheapest of `others` gives a cheaper draft. No other is cheaper than the result.
+    pub fn best_of<'a>(&self, found: Draft<'a>, others: impl Iterator<Item = Draft<'a>>) -> Draft<'a> {
+        match cheapest(others).map(|other| self.descend(other, true)) {
+            Some(other) if other.cost() < found.cost() - NEGLIGIBLE => self.levelled(self.regrown(other)),
+            _ => found,
+        }
+    }
+
     pub fn perform(&self, draft: &Draft, node: NodeId, task: Task, stakes: &[Option<Rc<Stakes>>]) -> Option<Proposal> {
         crate::interrupt::checkpoint();
         match task {

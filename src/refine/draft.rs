@@ -31,6 +31,15 @@ pub(super) struct Draft<'a> {
     pub reusable: OnceCell<Rc<Reusable>>,
 }
 
+/// How a draft differs from what was written. It holds no rows, so it can be carried to other rows and threads.
+#[derive(Clone, Debug)]
+pub(super) struct Edits {
+    /// The written nodes that were edited, then every added one, in order.
+    nodes: Vec<(NodeId, Node)>,
+    literals: Literals,
+    default: Option<Code>,
+}
+
 pub(super) fn negation(truths: &Truths) -> Truths {
     Truths { holds: truths.fails.clone(), fails: truths.holds.clone() }
 }
@@ -51,6 +60,32 @@ impl<'a> Draft<'a> {
         };
         draft.reorder();
         draft.refresh(&[]);
+        draft
+    }
+
+    pub fn to_edits(&self) -> Edits {
+        let touched = (0..self.nodes.len()).filter(|&id| !self.is_untouched(id));
+        let nodes = touched.map(|id| (id, Node::clone(&self.nodes[id]))).collect();
+        Edits { nodes, literals: self.literals.clone(), default: self.default }
+    }
+
+    /// The draft that has these edits, which were made to the same theory, perhaps on other rows.
+    pub fn with_edits(outline: &'a Outline<'a>, edits: &Edits) -> Draft<'a> {
+        let mut draft = Draft { literals: edits.literals.clone(), default: edits.default, ..Draft::new(outline) };
+        for (id, node) in &edits.nodes {
+            match draft.nodes.get_mut(*id) {
+                Some(written) => *written = Rc::new(node.clone()),
+                None => draft.nodes.push(Rc::new(node.clone())),
+            }
+        }
+        draft.truths.resize(draft.nodes.len(), Rc::new(draft.constant(false)));
+        draft.reorder();
+        // These rows may have gaps where those had none.
+        for added in draft.wiring.added.clone() {
+            draft.guard(added);
+        }
+        draft.reorder();
+        draft.refresh(&draft.wiring.order.clone());
         draft
     }
 
@@ -149,7 +184,7 @@ impl<'a> Draft<'a> {
             },
             Logic::Threshold(threshold) => Rc::new(threshold.truths(Scope { truths, ..self.scope() })),
             Logic::Test(test) => Rc::new(test.truths(&self.outline.examples.table)),
-            Logic::Given(given) => given.clone(),
+            Logic::Given => self.outline.truths[id].clone(),
         };
         if node.negated { Rc::new(negation(&value)) } else { value }
     }

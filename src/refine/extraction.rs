@@ -3,19 +3,23 @@
 //! Each unit becomes a rule: its weak links are dropped, and the rest are rounded into a few groups that are counted.
 //! The rules' thresholds are then refitted to the model's own answers, since its units were never quite on or off.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 
 use super::descent::Search;
 use super::draft::Draft;
+use super::guarantees::{joined, other_guarantors};
 use super::outline::Outline;
 use super::pruning::{crisp_sums, pruned};
 use super::quorums::{Writer, antecedents};
+use crate::analysis::{Guarantor, check_guarantees};
 use crate::evaluate::Confusion;
 use crate::learn::{Random, random};
 use crate::model::Expert;
+use crate::model::mixture::Member;
 use crate::network::Network;
-use crate::schema::Schema;
-use crate::symbolic::Decider;
+use crate::schema::{Code, MISSING, Schema};
 use crate::table::{Column, Examples, Table};
 use crate::theory::{Rejected, Theory};
 
@@ -42,6 +46,8 @@ pub enum RuleSource {
 pub struct Extraction {
     pub theory: Theory,
     pub source: RuleSource,
+    /// The other theories in the model whose vetoes and fixed rules were added.
+    pub guarantors: Vec<String>,
     /// The rules' answers against the labels.
     pub score: Confusion,
     /// The share of the rows on which the rules answer as the model does.
@@ -53,47 +59,62 @@ pub struct Extraction {
 }
 
 /// Rules that imitate a model on rows like these, and are at most twice as long as its theory. They are read off its
-/// [`Expert::network`], and there are none if it has none; a theory in the model stands if it is as faithful.
-/// The labels serve only to score them.
+/// [`Expert::network`], and there are none if it has none; a theory in the model stands if it is as faithful. The
+/// vetoes and fixed rules of a mixture's other members are added. The labels serve only to score the rules.
 ///
 /// # Errors
-/// If the rules would pass one of the language's limits.
+/// If the rules would pass one of the language's limits, or the members' guarantees clash.
 pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<Extraction>, Rejected> {
     let Some(network) = model.network() else { return Ok(None) };
-    let answered =
-        |table: Table| seen_by(network, model, Examples { labels: model.answers(&table), table, groups: None });
-    let questioned = answered(questions(model.schema(), &examples.table, &mut random(seed, 0)));
-    let original_length = antecedents(network.theory());
+    let members = if let Expert::Mixture(mixture) = model { mixture.panel().members() } else { &[] };
+    let guarantors: Vec<Guarantor> = members.iter().flat_map(Member::guarantors).collect();
+    let own = guarantors.iter().find(|own| Arc::ptr_eq(&own.theory, network.theory()));
+    let lacking = |own: Option<&Guarantor>| own.map_or(Vec::new(), |own| other_guarantors(own, &guarantors));
+    check_guarantees(model.schema(), &guarantors, &examples.table)?;
 
+    let mut asked = questions(model.schema(), &examples.table, &mut random(seed, 0));
+    // The network's thresholds must not be bent to imitate a guarantee that is added afterwards.
+    if let Some(decided) = model.guaranteed(&asked).filter(|_| !lacking(own).is_empty()) {
+        asked = asked.select(&(0..asked.rows()).filter(|&row| decided[row] == MISSING).collect::<Vec<_>>());
+    }
+    let questioned = seen_by(network, model, Examples { labels: model.answers(&asked), table: asked, groups: None });
+    let original_length = antecedents(network.theory());
     let rough = rough_rules(network, &questioned.table, (2 * original_length).max(LEAST_LENGTH))?;
     let outline = Outline::new(&rough, &questioned);
     let read_off = Search::tuned(Draft::new(&outline)).theory(&[]).unwrap_or_else(|| rough.clone());
 
-    let imitated = answered(examples.table.clone());
-    let fidelity = |theory: &Theory| {
-        let answers = Decider::new(theory).answers(&imitated.table);
-        let agreed = answers.iter().zip(&imitated.labels).filter(|(own, theirs)| own == theirs).count();
-        agreed as f64 / imitated.rows().max(1) as f64
+    let imitated = model.answers(&examples.table);
+    let extraction = |(theory, source): (&Theory, RuleSource)| {
+        let own = own.map(|own| Guarantor { theory: Arc::new(theory.clone()), ..own.clone() });
+        let others = lacking(own.as_ref());
+        let theory = match own.filter(|_| !others.is_empty()) {
+            Some(own) => joined(model.schema(), &[&[own], &others[..]].concat())?,
+            None => theory.clone(),
+        };
+        let member = Member::new(String::new(), theory.clone().into(), model.schema());
+        let member = member.expect("the rules declare the model's columns, or some of them");
+        let answers = member.expert.answers(&member.view(&examples.table));
+        let answers: Vec<Code> = answers.into_iter().map(|own| member.class(own)).collect();
+        let agreed = answers.iter().zip(&imitated).filter(|(own, theirs)| own == theirs).count();
+        Ok(Extraction {
+            score: Confusion::new(&examples.labels, &answers),
+            fidelity: agreed as f64 / examples.rows().max(1) as f64,
+            length: antecedents(&theory),
+            guarantors: others.iter().map(|other| other.name.clone()).collect(),
+            source,
+            original_length,
+            theory,
+        })
     };
-    let members = if let Expert::Mixture(mixture) = model { mixture.panel().members() } else { &[] };
     let held = members.iter().filter_map(|member| match &member.expert {
         Expert::Rules(rules) if declares_the_same(rules.theory(), network.theory()) => Some(&**rules.theory()),
         _ => None,
     });
-    let others = held.map(|own| (own, RuleSource::Member)).chain([(&read_off, RuleSource::Weights)]);
-    let (theory, source) = others.fold((&**network.theory(), RuleSource::Written), |best, other| {
-        if fidelity(other.0) > fidelity(best.0) { other } else { best }
-    });
-    let theory = theory.clone();
-    let Examples { table, labels, .. } = seen_by(network, model, examples.clone());
-    Ok(Some(Extraction {
-        score: Confusion::new(&labels, &Decider::new(&theory).answers(&table)),
-        fidelity: fidelity(&theory),
-        length: antecedents(&theory),
-        source,
-        original_length,
-        theory,
-    }))
+    let mut best = extraction((network.theory(), RuleSource::Written))?;
+    for other in held.map(|own| (own, RuleSource::Member)).chain([(&read_off, RuleSource::Weights)]).map(extraction) {
+        best = std::cmp::max_by(other?, best, |other, best| other.fidelity.total_cmp(&best.fidelity));
+    }
+    Ok(Some(best))
 }
 
 fn declares_the_same(one: &Theory, other: &Theory) -> bool {

@@ -147,7 +147,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Puts `not missing(x)` before an added antecedent on a column with gaps, so that it leaves no answer unknown.
-    fn guard(&mut self, node: NodeId) -> bool {
+    pub fn guard(&mut self, node: NodeId) -> bool {
         let Some(parent) = self.nodes[node].parent else { return false };
         let count = self.nodes.len();
         for input in self.nodes[node].needs().into_iter().filter(|input| self.outline.has_gaps[input.index()]) {

@@ -1,7 +1,5 @@
 //! One condition of a theory that is being edited: what it computes, and how it is written.
 
-use std::rc::Rc;
-
 use super::threshold::Threshold;
 use crate::schema::{Bases, Code, InputId, MISSING};
 use crate::symbolic::{RowSet, Truths};
@@ -27,8 +25,8 @@ pub(super) enum Logic {
     Gate(Gate),
     Threshold(Threshold),
     Test(Test),
-    /// A condition that no move changes, with its value.
-    Given(Rc<Truths>),
+    /// A condition that no move changes.
+    Given,
 }
 
 /// A conjunction that forgives `slack` false members, or a disjunction that needs `slack` more true ones.
@@ -91,7 +89,7 @@ impl Node {
         match &self.logic {
             Logic::Gate(gate) => &gate.members,
             Logic::Threshold(threshold) => threshold.counted(),
-            Logic::Test(_) | Logic::Given(_) => &[],
+            Logic::Test(_) | Logic::Given => &[],
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
@@ -179,12 +180,10 @@ impl<'a> Outline<'a> {
                     }
                 }
                 self.bare.extend([left, right]);
-                let threshold = Threshold::new(Sides::Written(Rc::new(sides)), comparison, 0.0);
+                let threshold = Threshold::new(Sides::Written(Arc::new(sides)), comparison, 0.0);
                 Node::new(Logic::Threshold(threshold), if joints.is_empty() { Form::Sealed } else { Form::Plain })
             }
-            Condition::CompareCategories { .. } | Condition::Chosen(_) => {
-                Node::new(Logic::Given(self.truths[id.index()].clone()), Form::Sealed)
-            }
+            Condition::CompareCategories { .. } | Condition::Chosen(_) => Node::new(Logic::Given, Form::Sealed),
         };
         if !matches!(node.form, Form::Name(_)) {
             for &member in node.gate().map_or(&[][..], |gate| &gate.members) {

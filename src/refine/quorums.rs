@@ -96,12 +96,8 @@ impl<'a> Writer<'a> {
             Signal::Measure(index) => Some(self.network.encoding().measures()[index]),
             _ => None,
         });
-        let kept = kept_nodes(theory, measures);
-        let formulas = theory.formulas().filter(|(_, formula)| kept.contains(&Node::Number(formula.definition)));
-        let formulas = formulas
-            .map(|(_, it)| format!("let {} = {}.\n", name(&it.name), theory.print(Node::Number(it.definition))));
-        let rules = theory.rules().filter(|(_, rule)| kept.contains(&Node::Condition(rule.body)));
-        let statements: String = formulas.chain(rules.map(|(id, _)| theory.print_rule(id) + "\n")).collect();
+        let statements = theory.print_statements(&kept_nodes(theory, measures), |_| Vec::new());
+        let statements: String = statements.into_iter().map(|statement| statement + "\n").collect();
         if statements.is_empty() { statements } else { format!("\n# As they were written.\n{statements}") }
     }
 
@@ -247,13 +243,7 @@ fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = Measure>) -> HashS
         Measure::Score(Quantity::Derived(number), _) => Some(Node::Number(number)),
         _ => None,
     });
-    let (mut pending, mut kept): (Vec<_>, _) = (guarantees.chain(measured).collect(), HashSet::new());
-    while let Some(node) = pending.pop() {
-        if kept.insert(node) {
-            pending.extend(theory.operands(node));
-        }
-    }
-    kept
+    theory.nodes_under(guarantees.chain(measured))
 }
 
 /// How many antecedents a theory has: its tests of inputs, its uses of predicates, and its comparisons without a count.

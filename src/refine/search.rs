@@ -2,7 +2,7 @@
 
 use super::changes::{Change, ChangeKind, Difference};
 use super::descent::Search;
-use super::draft::Draft;
+use super::draft::{Draft, Edits};
 use super::evidence::Evidence;
 use super::outline::Outline;
 use super::rewrite::Anchor;
@@ -19,24 +19,40 @@ pub struct Refinement {
     pub theory: Theory,
     /// In the order of the text.
     pub changes: Vec<Change>,
+    edits: Option<Edits>,
 }
 
 impl Refinement {
     pub(super) fn unchanged(theory: &Theory) -> Refinement {
-        Refinement { theory: theory.clone(), changes: Vec::new() }
+        Refinement { theory: theory.clone(), changes: Vec::new(), edits: None }
     }
 }
 
 /// The edits that describe the examples most briefly. It is deterministic, and holds no rows back to check them.
 pub fn search(theory: &Theory, examples: &Examples) -> Refinement {
-    search_then(theory, examples, |draft| draft)
+    search_after(theory, examples, &[])
+}
+
+/// The same, given what [`search`] made of this very theory on each fold's training rows.
+///
+/// A greedy search can stop short on all the rows although it succeeds on most parts of them, and the folds' score would
+/// then be that of better rules than these. So the result describes `examples` at least as briefly as any fold's does.
+pub fn search_after(theory: &Theory, examples: &Examples, folds: &[Refinement]) -> Refinement {
+    search_then(theory, examples, folds, |draft| draft)
 }
 
 /// The same, with a last pass over the draft before it is written.
-pub(super) fn search_then(theory: &Theory, examples: &Examples, finish: fn(Draft) -> Draft) -> Refinement {
+pub(super) fn search_then(
+    theory: &Theory,
+    examples: &Examples,
+    folds: &[Refinement],
+    finish: fn(Draft) -> Draft,
+) -> Refinement {
     let outline = Outline::new(theory, examples).setting_gaps_aside();
     let written = Draft::new(&outline);
-    let mut draft = finish(Search::new(&written).run(&written));
+    let search = Search::new(&written);
+    let of_folds = folds.iter().filter_map(|fold| Some(Draft::with_edits(&outline, fold.edits.as_ref()?)));
+    let mut draft = finish(search.best_of(search.run(&written), of_folds));
     let before = written.outcome();
     loop {
         let (differences, outcome) = (draft.differences_by_statement(), draft.outcome());
@@ -53,7 +69,7 @@ pub(super) fn search_then(theory: &Theory, examples: &Examples, finish: fn(Draft
         let comments = differences.iter().zip(&changes);
         let comments = comments.map(|(it, change)| (it.anchor, comment(it, change.evidence, examples.rows())));
         if let Some(theory) = draft.theory(&comments.collect::<Vec<_>>()) {
-            return Refinement { theory, changes };
+            return Refinement { theory, changes, edits: Some(draft.to_edits()) };
         }
         draft = draft.undone(&weakest.undo);
         if draft.differences_by_statement().len() >= changes.len() {

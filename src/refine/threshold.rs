@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 
@@ -30,8 +31,8 @@ pub(super) enum Sides {
     /// An input on the left, and nothing but the tilt and the offset on the right.
     Column(InputId),
     /// The same with a `let` on the left. Its definition stands as both sides.
-    Formula(FormulaId, Rc<WrittenSides>),
-    Written(Rc<WrittenSides>),
+    Formula(FormulaId, Arc<WrittenSides>),
+    Written(Arc<WrittenSides>),
 }
 
 #[derive(Debug, PartialEq)]

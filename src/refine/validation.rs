@@ -27,6 +27,8 @@ pub struct Refined {
     /// The theory as it was written. It is fitted to nothing, so this is also its score on unseen rows.
     pub before: Confusion,
     /// Each row's answer from a search that did not see it.
+    pub searched: Confusion,
+    /// The score to expect of the theory that is handed back: `searched`, or `before` if nothing was changed.
     pub out_of_fold: Confusion,
     /// The theory that is handed back, on the rows that it was given.
     pub after: Confusion,
@@ -41,18 +43,14 @@ pub fn refine(theory: &Theory, examples: &Examples, seed: u64, progress: Progres
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds.len() + 1) as f64);
         refinement
     };
-    let answer = |fold: &Fold| {
-        let found = counted(search(theory, &examples.select(&fold.train)));
-        Decider::new(&found.theory).answers(&examples.table.select(&fold.test))
-    };
-    let (found, answers) = rayon::join(
-        || counted(search_then(theory, examples, tidied)),
-        || folds.par_iter().map(answer).collect::<Vec<_>>(),
-    );
+    let search_fold = |fold: &Fold| counted(search(theory, &examples.select(&fold.train)));
+    let of_folds: Vec<Refinement> = folds.par_iter().map(search_fold).collect();
+    let found = counted(search_then(theory, examples, &of_folds, tidied));
 
     let written = Decider::new(theory).answers(&examples.table);
     let mut unseen = written.clone();
-    for (fold, answers) in folds.iter().zip(answers) {
+    for (fold, refinement) in folds.iter().zip(&of_folds) {
+        let answers = Decider::new(&refinement.theory).answers(&examples.table.select(&fold.test));
         fold.test.iter().zip(answers).for_each(|(&row, answer)| unseen[row] = answer);
     }
     let is_supported = is_clear_gain(&examples.labels, &written, &unseen, &[]);
@@ -60,7 +58,8 @@ pub fn refine(theory: &Theory, examples: &Examples, seed: u64, progress: Progres
     let refinement = if is_supported { found } else { Refinement::unchanged(theory) };
     Refined {
         before: Confusion::new(&examples.labels, &written),
-        out_of_fold: Confusion::new(&examples.labels, &unseen),
+        searched: Confusion::new(&examples.labels, &unseen),
+        out_of_fold: Confusion::new(&examples.labels, if refinement.changes.is_empty() { &written } else { &unseen }),
         after: Confusion::new(&examples.labels, &Decider::new(&refinement.theory).answers(&examples.table)),
         folds: folds.len(),
         broken_tests: broken_tests(theory, &refinement.theory),

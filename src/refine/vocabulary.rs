@@ -1,6 +1,7 @@
 //! The antecedents that a new rule may use, each with the rows on which it holds.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::cost::number_cost;
 use super::draft::{Draft, negation};
@@ -62,7 +63,7 @@ pub(super) fn vocabulary(outline: &Outline) -> Vec<Variable> {
         let definition = WrittenSides::new(outline.theory, formula.definition, formula.definition);
         if definition.counted.is_empty() && !definition.inputs.is_empty() {
             let numbers = &Evaluator::new(outline.theory, &[], &[formula.definition]).evaluate(table).numbers[0];
-            let antecedents = thresholds(outline, &Sides::Formula(id, Rc::new(definition)), numbers, cuts);
+            let antecedents = thresholds(outline, &Sides::Formula(id, Arc::new(definition)), numbers, cuts);
             variables
                 .push(Variable { known: RowSet::from_fn(numbers.len(), |row| !numbers[row].is_nan()), antecedents });
         }

@@ -54,7 +54,7 @@ impl Draft<'_> {
                 };
                 format!("{column} {} {}", comparison.symbol(), without_first_sign(&self.added_terms(threshold)))
             }
-            (Logic::Gate(_) | Logic::Given(_), _) => unreachable!("no move rewrites these"),
+            (Logic::Gate(_) | Logic::Given, _) => unreachable!("no move rewrites these"),
         }
     }
 

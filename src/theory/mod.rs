@@ -6,9 +6,11 @@ mod fix;
 mod ir;
 mod linear;
 pub mod print;
+mod restate;
 
 pub use check::{Checked, Rejected, Role, Symbol, check};
 pub use expression::{Arithmetic, Comparison, Condition, Function, Number};
 pub use fix::{Fixed, fix};
 pub use ir::*;
 pub(crate) use linear::{Algebra, Bearing, Linear, Term};
+pub(crate) use restate::Restated;

@@ -4,8 +4,8 @@
 //! rules, and the refined rules where the truth is crisp. If together they do not clearly beat the rules as written,
 //! those rules keep the last word.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -15,7 +15,7 @@ use crate::learn::{self, Design, Fold, Progress, Random, Start};
 use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, confusion_table, defer};
 use crate::model::{Expert, Mixture, most_probable};
 use crate::network::{TooLarge, overrule, tilt};
-use crate::refine;
+use crate::refine::{self, Refinement};
 use crate::schema::MISSING;
 use crate::table::Examples;
 use crate::theory::Theory;
@@ -63,16 +63,23 @@ enum Learner<'a> {
 }
 
 impl Learner<'_> {
-    /// The expert, and the epochs that it took.
-    fn fit(self, examples: &Examples, options: &TrainOptions, random: &mut Random) -> Result<(Expert, f64), TooLarge> {
+    /// The expert, the epochs that it took, and its edits if it is rules. `folds` holds those of the fits to the folds.
+    fn fit(
+        self,
+        examples: &Examples,
+        folds: &[Refinement],
+        options: &TrainOptions,
+        random: &mut Random,
+    ) -> Result<(Expert, f64, Option<Refinement>), TooLarge> {
         match self {
             Learner::Network(start, design) => {
                 let (network, epochs) = learn::train_regularised(start, design, examples, random, &|_| {})?;
-                Ok((network.with_training("auto", options.seed, examples.rows(), epochs).into(), epochs))
+                Ok((network.with_training("auto", options.seed, examples.rows(), epochs).into(), epochs, None))
             }
             Learner::Rules(theory) => {
                 let sample = learn::stratified_sample(examples, MOST_ROWS_TO_REFINE, random);
-                Ok((refine::search(theory, &sample).theory.into(), 0.0))
+                let refinement = refine::search_after(theory, &sample, folds);
+                Ok((refinement.theory.clone().into(), 0.0, Some(refinement)))
             }
         }
     }
@@ -110,28 +117,35 @@ pub(super) fn train(
     let (folds, left_out) = enough_folds(examples, classes, &mut learn::random(options.seed, 0));
     let (labels, prior) = (&left_out.labels, examples.class_shares(classes));
     let (learners, done) = (learners(expert, start), AtomicUsize::new(0));
-    let fit = |member: usize, job: usize, rows: &Examples| {
+    let fit = |member: usize, job: usize, rows: &Examples, of_folds: &[Refinement]| {
         let random = &mut learn::random(options.seed, (1 + member * (FOLDS + 1) + job) as u64);
-        let fitted = learners[member].fit(rows, options, random);
+        let fitted = learners[member].fit(rows, of_folds, options, random);
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (NAMES.len() * (folds.len() + 1)) as f64);
         fitted
     };
-    let unseen_by = |member: usize| {
-        learn::out_of_fold(&folds, classes, |index, fold| {
-            let (expert, _) = fit(member, 1 + index, &examples.select(&fold.train))?;
-            Ok(expert.probabilities(&left_out.table.select(&fold.test)))
-        })
-    };
     let fit_member = |member: usize| {
-        let (whole, unseen) = rayon::join(|| fit(member, 0, examples), || unseen_by(member));
-        Ok((whole?, unseen?))
+        let refinements = vec![OnceLock::new(); folds.len()];
+        let unseen = || {
+            learn::out_of_fold(&folds, classes, |index, fold| {
+                let (expert, _, refinement) = fit(member, 1 + index, &examples.select(&fold.train), &[])?;
+                refinement.into_iter().for_each(|refinement| _ = refinements[index].set(refinement));
+                Ok(expert.probabilities(&left_out.table.select(&fold.test)))
+            })
+        };
+        if let Learner::Network(..) = learners[member] {
+            let (whole, unseen) = rayon::join(|| fit(member, 0, examples, &[]), unseen);
+            return Ok((whole?, unseen?));
+        }
+        let unseen = unseen()?;
+        let refinements: Vec<_> = refinements.into_iter().filter_map(OnceLock::into_inner).collect();
+        Ok((fit(member, 0, examples, &refinements)?, unseen))
     };
     let fitted: Vec<_> = (0..NAMES.len()).into_par_iter().map(fit_member).collect::<Result<_, TooLarge>>()?;
-    let epochs = fitted.iter().map(|((_, epochs), _)| *epochs).fold(0.0, f64::max);
+    let epochs = fitted.iter().map(|((_, epochs, _), _)| *epochs).fold(0.0, f64::max);
 
     let own = written.probabilities(&left_out.table);
     let as_written = most_probable(&own);
-    let candidates = NAMES.into_iter().zip(fitted).map(|(name, ((expert, _), unseen))| (name, expert, unseen));
+    let candidates = NAMES.into_iter().zip(fitted).map(|(name, ((expert, ..), unseen))| (name, expert, unseen));
     let (mut members, mut unseen) = (Vec::new(), Vec::new());
     for (name, expert, mut opinion) in [(WRITTEN, written.clone(), own)].into_iter().chain(candidates) {
         let mut member = Member::new(name.into(), expert, written.schema()).expect("it has the theory's declarations");

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use kbann::analysis::lint;
 use kbann::evaluate::Confusion;
 use kbann::learn::random;
-use kbann::refine::{ChangeKind, extract, refine, search};
+use kbann::refine::{ChangeKind, extract, refine, search, search_after};
 use kbann::schema::{Code, MISSING};
 use kbann::symbolic::Decider;
 use kbann::table::{Examples, Table};
@@ -258,19 +258,25 @@ fn rules_read_off_the_dna_networks_are_faithful_and_short() {
     }
 }
 
+/// The labels are not the theory's own, so the network has something to learn that only its weights can tell.
 #[test]
 fn rules_can_be_read_off_any_network() {
+    let mut better_than_written = 0;
     for seed in 0..24 {
         let theory = generate::theory(seed, &Shape::default());
-        let examples = labelled_by(&theory, generate::table(seed, theory.schema(), 60, [0.0, 0.1][seed as usize % 2]));
+        let table = generate::table(seed, theory.schema(), 60, [0.0, 0.1][seed as usize % 2]);
+        let examples = mislabelled(&theory, table, seed);
         let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
-        let Ok(trained) = train(&theory.clone().into(), &examples, &options, &|_| {}) else { continue };
-        let rules =
-            extract(&trained.expert, &examples, 0).unwrap_or_else(|error| panic!("seed {seed}: {error}")).unwrap();
-        let imitated = Examples { labels: trained.expert.answers(&examples.table), ..examples };
+        let trained = train(&theory.clone().into(), &examples, &options, &|_| {});
+        let network = trained.unwrap_or_else(|error| panic!("seed {seed}: {error}")).expert;
+        let rules = extract(&network, &examples, 0).unwrap_or_else(|error| panic!("seed {seed}: {error}")).unwrap();
+        let imitated = Examples { labels: network.answers(&examples.table), ..examples };
         assert_eq!(rules.fidelity, (60 - errors(&rules.theory, &imitated)) as f64 / 60.0);
-        assert!(errors(&rules.theory, &imitated) <= errors(&theory, &imitated), "seed {seed}");
+        let guaranteed = kbann::model::Expert::from(rules.theory.clone()).guaranteed(&imitated.table);
+        assert_eq!(guaranteed, network.guaranteed(&imitated.table), "seed {seed}");
+        better_than_written += usize::from(errors(&rules.theory, &imitated) < errors(&theory, &imitated));
     }
+    assert!(better_than_written >= 12, "the weights told more than the theory only {better_than_written} times");
 }
 
 #[test]
@@ -382,4 +388,69 @@ fn what_the_changes_leave_dead_is_removed() {
     let refined = refine(&theory, &examples, 0, &|_| {}).refinement.theory;
     assert_eq!((errors(&refined, &examples), refined.rules().len()), (0, 1), "{}", refined.source().text());
     assert_eq!(lint(&refined).len(), lint(&theory).len());
+}
+
+/// Rows of the first MONK's problem: the class is `head = body or jacket = 1`.
+fn monks(theory: &Theory, rows: impl Iterator<Item = usize>) -> Examples {
+    let row = |row: usize| {
+        let [head, body, holding] = [row % 3, row / 3 % 3, row / 9 % 3].map(|value| value + 1);
+        let [smile, tie, jacket] = [row / 27 % 2, row / 54 % 2, row / 108].map(|value| value + 1);
+        format!("{head},{body},{holding},{smile},{tie},{jacket},{}\n", head == body || jacket == 1)
+    };
+    let csv = format!("head,body,holding,smile,tie,jacket,class\n{}", rows.map(row).collect::<String>());
+    data::examples_from(&csv, theory.schema())
+}
+
+#[test]
+fn the_last_search_does_not_stop_short_of_the_folds_that_score_it() {
+    let theory = parse(
+        "input head, body, holding: {1, 2, 3}.\ninput smile, tie: {1, 2}.\ninput jacket: {1, 2, 3, 4}.\n\
+         output class: bool.\nclass if jacket = 1.\n",
+    );
+    let (every_row, mut rescued) = (monks(&theory, 0..432), 0);
+    for seed in 0..30 {
+        let examples = monks(&theory, rand::seq::index::sample(&mut random(seed, 0), 432, 124).into_iter());
+        let refined = refine(&theory, &examples, seed, &|_| {});
+        let [shipped, alone] = [&refined.refinement, &search(&theory, &examples)]
+            .map(|found| 1.0 - errors(&found.theory, &every_row) as f64 / 432.0);
+        assert!(shipped > refined.out_of_fold.accuracy() - 0.05, "seed {seed}");
+        rescued += usize::from(shipped > alone + 0.1);
+    }
+    assert!(rescued > 0, "no sample stops a lone search short");
+}
+
+/// The first table has no gaps, so its edits need guards on the second.
+#[test]
+fn edits_carry_over_from_some_rows_to_all() {
+    for seed in 0..30 {
+        let theory = generate::theory(seed, &Shape::default());
+        let [part, whole] =
+            [0.0, 0.1].map(|gaps| mislabelled(&theory, generate::table(seed, theory.schema(), 100, gaps), seed));
+        let found = search(&theory, &part);
+        let again = search_after(&theory, &part, std::slice::from_ref(&found));
+        assert!(errors(&again.theory, &part) <= errors(&theory, &part), "seed {seed}");
+        let (alone, after) = (search(&theory, &whole), search_after(&theory, &whole, &[found]));
+        assert!(alone.changes.is_empty() || !after.changes.is_empty(), "seed {seed}");
+    }
+}
+
+#[test]
+fn rules_that_are_handed_back_unchanged_keep_their_own_score() {
+    let theory = parse("input a, b: number.\noutput y: bool.\ny if a > 50.\n");
+    let mut differed = 0;
+    for seed in 0..20 {
+        let random = &mut random(seed, 0);
+        let mut row = |_| {
+            let [a, b] = [(); 2].map(|()| random.random_range(0..100));
+            format!("{a},{b},{}\n", (a > 58) != random.random_bool(0.1))
+        };
+        let examples =
+            data::examples_from(&format!("a,b,y\n{}", (0..60).map(&mut row).collect::<String>()), theory.schema());
+        let refined = refine(&theory, &examples, seed, &|_| {});
+        if refined.refinement.changes.is_empty() {
+            assert_eq!(refined.out_of_fold.correct(), refined.before.correct());
+            differed += usize::from(refined.searched.correct() != refined.before.correct());
+        }
+    }
+    assert!(differed > 0);
 }

@@ -1,0 +1,142 @@
+//! Prints a theory's rules for use in another theory, which may name its columns and declare their types differently.
+
+use std::collections::HashSet;
+
+use super::{
+    Arithmetic, Comparison, Condition, ConditionId, Formula, FormulaId, Node, Number, NumberId, Rule, Theory, print,
+};
+use crate::diagnostic::Span;
+use crate::schema::{Code, Field, InputId, Kind, Schema};
+
+impl Theory {
+    /// The `let`s and the rules that are among these nodes. `guards` gives antecedents to add to a rule.
+    pub(crate) fn print_statements(&self, nodes: &HashSet<Node>, guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
+        let formulas = self.formulas.iter().filter(|formula| nodes.contains(&Node::Number(formula.definition)));
+        let formulas =
+            formulas.map(|it| format!("let {} = {}.", print::name(&it.name), self.print(Node::Number(it.definition))));
+        let rules = self.rules().filter(|(_, rule)| nodes.contains(&Node::Condition(rule.body))).map(|(id, rule)| {
+            let guards = guards(rule);
+            if guards.is_empty() {
+                return self.print_rule(id);
+            }
+            let (fixed, body) = (if rule.fixed { "fixed " } else { "" }, self.print(Node::Condition(rule.body)));
+            let body = if matches!(self[rule.body], Condition::Any(_)) { format!("({body})") } else { body };
+            format!("{fixed}{} if {body} and {}.", self.print_head(rule.head), guards.join(" and "))
+        });
+        formulas.chain(rules).collect()
+    }
+}
+
+/// A theory with other names. It can only be printed, for the checker to read again.
+pub(crate) struct Restated(Theory);
+
+impl Restated {
+    /// `fields` gives the other theory's declaration of each input, and `keeps_order` whether that ranks an ordered
+    /// category's values as this theory does. The predicates and `let`s under `roots` get names that are not `taken`.
+    pub fn new(
+        theory: &Theory,
+        roots: &[ConditionId],
+        target: &Schema,
+        fields: impl Fn(InputId) -> (Field, bool),
+        taken: &mut HashSet<String>,
+    ) -> Restated {
+        let used = theory.nodes_under(roots.iter().copied().map(Node::Condition));
+        let mut fresh = |stem: &str| {
+            let mut numbered = (1..).map(|copy| if copy == 1 { stem.to_owned() } else { format!("{stem}_{copy}") });
+            numbered.find(|name| taken.insert(name.clone())).unwrap_or_default()
+        };
+        let mut new = theory.clone();
+        new.schema.output.name.clone_from(&target.output.name);
+        new.input_names = target.inputs.iter().map(|field| field.name.clone()).collect();
+        for predicate in &mut new.predicates {
+            if predicate.name == theory.schema.output.name {
+                predicate.name.clone_from(&target.output.name);
+            } else if used.contains(&Node::Condition(predicate.definition)) {
+                predicate.name = fresh(&predicate.name);
+            }
+        }
+        for formula in new.formulas.iter_mut().filter(|formula| used.contains(&Node::Number(formula.definition))) {
+            formula.name = fresh(&formula.name);
+        }
+        let mut restated = Restated(new);
+        let read: HashSet<InputId> = used.iter().flat_map(|&node| theory.inputs_read(node)).collect();
+        for (input, own) in theory.schema.inputs_by_id().filter(|(input, _)| read.contains(input)) {
+            let (field, keeps_order) = fields(input);
+            match (&own.kind, &field.kind) {
+                (Kind::Number { missing: own }, Kind::Number { missing })
+                    if own.iter().any(|it| !missing.contains(it)) =>
+                {
+                    restated.spell_out_marks(input, own, fresh(&format!("known_{}", field.name)));
+                }
+                (Kind::Category(own), _) if own.ordered && !keeps_order => restated.spell_out_order(input),
+                _ => {}
+            }
+            restated.0.schema.inputs[input.index()].name = field.name;
+        }
+        restated
+    }
+
+    pub fn condition(&self, condition: ConditionId) -> String {
+        self.0.print(Node::Condition(condition))
+    }
+
+    /// The `let`s and the rules that `roots` rest on, as [`Theory::print_statements`] gives them.
+    pub fn statements(&self, roots: &[ConditionId], guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
+        self.0.print_statements(&self.0.nodes_under(roots.iter().copied().map(Node::Condition)), guards)
+    }
+
+    /// Reads a number through a `let` that is unknown at these marks: it divides by 0 there, and by 1 elsewhere.
+    fn spell_out_marks(&mut self, input: InputId, marks: &[f64], name: String) {
+        let (conditions, numbers) = (self.0.conditions.len(), self.0.numbers.len());
+        let value = self.add_number(Number::Input(input));
+        let is_mark = marks.iter().map(|&mark| {
+            let right = self.add_number(Number::Constant(mark));
+            self.add_condition(Condition::Compare { left: value, comparison: Comparison::Equal, right })
+        });
+        let is_mark = Condition::Any(is_mark.collect());
+        let is_mark = self.add_condition(is_mark);
+        let is_value = self.add_condition(Condition::Not(is_mark));
+        let divisor = self.add_number(Number::Count(vec![is_value]));
+        let definition = self.add_number(Number::Chain { first: value, rest: vec![(Arithmetic::Divide, divisor)] });
+        let known = Number::Formula(FormulaId(self.0.formulas.len() as u32));
+        self.0.formulas.push(Formula { name, span: Span::default(), definition, fixed: false });
+        let uses = self.0.numbers[..numbers].iter_mut().filter(|number| **number == Number::Input(input));
+        uses.for_each(|number| number.clone_from(&known));
+        let is_empty = self.add_condition(Condition::Missing(input));
+        let tests = self.0.conditions[..conditions].iter_mut().filter(|it| **it == Condition::Missing(input));
+        tests.for_each(|test| *test = Condition::Any(vec![is_empty, is_mark]));
+    }
+
+    /// Lists the values that pass each comparison of an ordered category.
+    fn spell_out_order(&mut self, input: InputId) {
+        if let Kind::Category(category) = &mut self.0.schema.inputs[input.index()].kind {
+            category.ordered = false;
+        }
+        for index in 0..self.0.conditions.len() {
+            self.0.conditions[index] = match self.0.conditions[index].clone() {
+                Condition::OneOf { input: own, values } if own == input && values.is_empty() => Condition::Any(vec![]),
+                Condition::CompareCategories { left, comparison, right, as_left } if [left, right].contains(&input) => {
+                    let ways = (0..).zip(&as_left).filter_map(|(code, &rank)| {
+                        let passes = (0..as_left.len() as Code).filter(|&own| comparison.holds(own, rank));
+                        let values = Some(passes.collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
+                        let tests = [(left, values), (right, vec![code])];
+                        let tests = tests.map(|(input, values)| self.add_condition(Condition::OneOf { input, values }));
+                        Some(self.add_condition(Condition::All(tests.into())))
+                    });
+                    Condition::Any(ways.collect())
+                }
+                _ => continue,
+            };
+        }
+    }
+
+    fn add_condition(&mut self, condition: Condition) -> ConditionId {
+        self.0.conditions.push(condition);
+        ConditionId(self.0.conditions.len() as u32 - 1)
+    }
+
+    fn add_number(&mut self, number: Number) -> NumberId {
+        self.0.numbers.push(number);
+        NumberId(self.0.numbers.len() as u32 - 1)
+    }
+}
