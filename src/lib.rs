@@ -43,6 +43,9 @@ pub mod present;
 pub mod report;
 
 #[cfg(feature = "cli")]
+pub mod output;
+
+#[cfg(feature = "cli")]
 pub mod lsp;
 
 #[cfg(feature = "cli")]

@@ -1,10 +1,13 @@
 //! The library's errors as the exceptions of `kbann/errors.py`, each with its help below it.
 
 use std::fmt::Display;
+use std::io;
+use std::path::Path;
 
 use kbann::diagnostic;
 use kbann::export::ExportError;
 use kbann::integrate::IntegrateError;
+use kbann::output::WriteError;
 use kbann::table::{Place, Problem, TableError};
 use kbann::theory::Rejected;
 use kbann::train::TrainError;
@@ -55,6 +58,19 @@ pub fn integration(error: IntegrateError, output: &str) -> PyErr {
         IntegrateError::Table(error) => table(error, output),
         other => plain(other),
     }
+}
+
+/// What `open` would refuse raises what `open` would.
+pub fn writing(path: &Path, error: WriteError) -> PyErr {
+    let message = with_help(format_args!("cannot write {}: {error}", path.display()), error.help());
+    let kind = match error {
+        WriteError::System(error) => error.kind(),
+        WriteError::Folder => io::ErrorKind::IsADirectory,
+        WriteError::NoFolder(_) => io::ErrorKind::NotFound,
+        WriteError::ReadOnly => io::ErrorKind::PermissionDenied,
+        _ => return plain(message),
+    };
+    io::Error::new(kind, message).into()
 }
 
 pub fn export(error: ExportError) -> PyErr {

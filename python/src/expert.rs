@@ -1,13 +1,13 @@
 //! A theory or a model, as one Python object that never changes.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
-use atomic_write_file::AtomicWriteFile;
 use encoding_rs_io::DecodeReaderBytes;
 use kbann::diagnostic;
 use kbann::export::SqlOptions;
 use kbann::model::{self, Expert};
+use kbann::output::{Content, Destination};
 use kbann::present::Outline;
 use kbann::schema::{Code, InputId, Kind, Schema};
 use kbann::theory::{Checked, Theory};
@@ -91,19 +91,11 @@ impl PyExpert {
         if self.is_theory() { self.text().into() } else { self.0.to_bytes() }
     }
 
-    fn save(&self, path: PathBuf) -> PyResult<()> {
-        let (kind, own, other) =
-            if self.is_theory() { ("theory", "rules", "kbann") } else { ("model", "kbann", "rules") };
-        if path.extension().is_some_and(|extension| extension == other) {
-            return Err(errors::plain(format!("this is a {kind}, so end its name in `.{own}`, and not in `.{other}`")));
-        }
-        // A link should go on pointing at its file.
-        let written = AtomicWriteFile::open(path.canonicalize().unwrap_or(path.clone())).and_then(|mut file| {
-            file.write_all(&self.to_bytes())?;
-            file.commit()
-        });
-        Ok(written
-            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))?)
+    /// Without the GIL, since a pipe may wait for another thread to read it.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let content = if self.is_theory() { Content::Theory } else { Content::Model };
+        py.detach(|| Destination::new(&path, content, &[])?.write(&self.to_bytes()))
+            .map_err(|error| errors::writing(&path, error))
     }
 
     /// The classes in the column that is named after the output.

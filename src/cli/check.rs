@@ -100,7 +100,7 @@ impl Check {
 
     /// A theory from standard input goes to standard output, fixed or not.
     fn fix(&self, path: &Path, source: Source) -> Outcome<Source> {
-        let destination = Destination::new(path, &[])?;
+        let destination = Destination::in_place(path)?;
         if destination.is_standard_output() && self.format != Format::Text {
             let failure = Failure::new("the fixed theory and the diagnostics cannot share standard output");
             return Err(failure.with_help(Some("give the theory as a file, or leave out `--format`")));

@@ -9,6 +9,7 @@ use super::terminal::FormatFlag;
 use crate::learn;
 use crate::model::Expert;
 use crate::network::Network;
+use crate::output::Content;
 use crate::present::Shape;
 
 /// Translate a theory to a network that answers just as it does
@@ -30,8 +31,11 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Outcome {
-        let destination =
-            Destination::of_model(&self.output, &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)])?;
+        let destination = Destination::new(
+            &self.output,
+            Content::Model,
+            &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)],
+        )?;
         let theory = files::read_theory(&self.theory)?;
         let network = match &self.daid {
             None => Network::compile(theory)?,

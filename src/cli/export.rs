@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::files::{self, Destination};
 use super::{Failure, Outcome};
 use crate::export::{self, Dialect, SqlOptions};
+use crate::output::Content;
 
 /// Write an expert as an SQL query, an ONNX model or a Graphviz diagram
 #[derive(clap::Args)]
@@ -44,7 +45,12 @@ impl Export {
         if self.to != Target::Sql && (self.dialect.is_some() || self.table.is_some() || !self.keep.is_empty()) {
             return Err(Failure::WrongCall("`--dialect`, `--table` and `--keep` are for `--to sql`".into()));
         }
-        let destination = Destination::new(&self.output, &[&self.expert])?;
+        let content = match self.to {
+            Target::Onnx => Content::Onnx,
+            Target::Sql => Content::Sql,
+            Target::Dot => Content::Dot,
+        };
+        let destination = Destination::new(&self.output, content, &[&self.expert])?;
         if self.to == Target::Onnx && destination.is_standard_output() && io::stdout().is_terminal() {
             return Err(Failure::WrongCall("ONNX is not text: name a file with `-o`".into()));
         }

@@ -1,18 +1,17 @@
-//! Opens the user's files, where `-` is standard input, and writes files whole or not at all.
+//! Opens the user's files to read and to write, where `-` is standard input or standard output.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use atomic_write_file::AtomicWriteFile;
 use encoding_rs_io::DecodeReaderBytes;
-use same_file::Handle;
 
-use super::syncing::Syncing;
 use super::{Failure, Outcome};
 use crate::diagnostic::Source;
 use crate::model::{self, Expert};
+use crate::output::{self, Content, WriteError};
 use crate::syntax::limits;
 use crate::theory::{Checked, Rejected, Theory};
 
@@ -93,75 +92,61 @@ pub fn read_expert(path: &Path) -> Outcome<Expert> {
     Ok(check(decode(path, &bytes)?)?.into())
 }
 
-/// The file at a path, or the one that a shell has put behind `-`. Opening a pipe just to look at it would disturb it.
-fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Handle> {
-    let handle = if is_standard(path) { standard() } else { Handle::from_path(path.is_file().then_some(path)?) };
-    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
-}
+/// Set by `-o /dev/stderr`, where notes would mix into the product.
+pub static PRODUCT_IS_ON_STANDARD_ERROR: AtomicBool = AtomicBool::new(false);
 
 /// Where a command's product goes: a file, or standard output for `-`.
-pub struct Destination(PathBuf);
+pub struct Destination(output::Destination);
 
 impl Destination {
-    /// Refuses a file that the command also reads, or one that cannot be made, before any work is done.
-    pub fn new(path: &Path, inputs: &[&Path]) -> Outcome<Destination> {
-        let written = regular_file(path, Handle::stdout);
-        if let Some(input) =
-            inputs.iter().find(|input| written.is_some() && regular_file(input, Handle::stdin) == written)
-        {
-            let file = if is_standard(path) { input } else { path };
-            let failure = Failure::in_file(file, "this command reads this file, and will not write over it");
-            return Err(failure.with_help(Some("give `-o` another name")));
-        }
-        if !is_standard(path) && path.is_dir() {
-            return Err(Failure::new(format!("cannot write {}: it is a folder", path.display())));
-        }
-        if let Some(folder) = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-            return Err(Failure::new(format!(
-                "cannot write {}: there is no folder {}",
-                path.display(),
-                folder.display()
-            )));
-        }
-        Ok(Destination(path.to_path_buf()))
+    /// Refuses a file that must not or cannot be written, before any work is done.
+    pub fn new(path: &Path, content: Content, inputs: &[&Path]) -> Outcome<Destination> {
+        let destination = match is_standard(path) {
+            true => output::Destination::standard_output(inputs),
+            false => output::Destination::new(path, content, inputs),
+        };
+        let destination = destination.map_err(|error| unwritable(path, error))?;
+        PRODUCT_IS_ON_STANDARD_ERROR.store(destination.is_standard_error(), Ordering::Relaxed);
+        Ok(Destination(destination))
     }
 
-    /// The same for a model, which must not take the place of somebody's rules.
-    pub fn of_model(path: &Path, inputs: &[&Path]) -> Outcome<Destination> {
-        let destination = Destination::new(path, inputs)?;
-        if path.extension().is_some_and(|extension| extension == "rules") {
-            let failure = Failure::in_file(path, "this command writes a model, and that is the name of a theory");
-            return Err(failure.with_help(Some("end the name in `.kbann`; `kbann refine` writes rules")));
-        }
-        Ok(destination)
+    /// For a new version of a theory that was read from `path`.
+    pub fn in_place(path: &Path) -> Outcome<Destination> {
+        let destination = match is_standard(path) {
+            true => output::Destination::standard_output(&[]),
+            false => output::Destination::in_place(path),
+        };
+        destination.map(Destination).map_err(|error| unwritable(path, error))
     }
 
     pub fn is_standard_output(&self) -> bool {
-        is_standard(&self.0)
+        self.0.is_standard_output()
     }
 
-    pub fn failure(&self, error: &io::Error) -> Failure {
-        Failure::writing(if is_standard(&self.0) { "to standard output".into() } else { name(&self.0) }, error)
+    pub fn replaces(&self) -> bool {
+        self.0.replaces()
+    }
+
+    pub fn failure(&self, error: impl Into<WriteError>) -> Failure {
+        unwritable(self.0.path(), error.into())
     }
 
     /// Lets `write` fill the file. If it fails, a file that was there stays as it was.
     pub fn fill<T>(&self, write: impl FnOnce(&mut (dyn Write + Send)) -> Outcome<T>) -> Outcome<T> {
-        let failure = |error| self.failure(&error);
-        if is_standard(&self.0) {
-            return write(&mut io::stdout());
-        }
-        // A device or a pipe cannot be replaced, and a link should go on pointing at its file.
-        if fs::metadata(&self.0).is_ok_and(|metadata| !metadata.is_file()) {
-            return write(&mut File::create(&self.0).map_err(failure)?);
-        }
-        let file = AtomicWriteFile::open(fs::canonicalize(&self.0).unwrap_or(self.0.clone())).map_err(failure)?;
-        let mut syncing = Syncing::new(file.as_file());
-        let result = write(&mut syncing)?;
-        syncing.finish().and_then(|()| file.commit()).map_err(failure)?;
-        Ok(result)
+        self.0.fill(write).map_err(|error| self.failure(error))?
     }
 
     pub fn write(&self, bytes: &[u8]) -> Outcome {
-        self.fill(|file| file.write_all(bytes).and_then(|()| file.flush()).map_err(|error| self.failure(&error)))
+        self.0.write(bytes).map_err(|error| self.failure(error))
+    }
+}
+
+fn unwritable(path: &Path, error: WriteError) -> Failure {
+    let place = if is_standard(path) { "to standard output".into() } else { name(path) };
+    match &error {
+        WriteError::System(error) => Failure::writing(place, error),
+        WriteError::Input(input) => Failure::in_file(if is_standard(path) { input } else { path }, &error)
+            .with_help(Some("give `-o` another name")),
+        _ => Failure::new(format!("cannot write {place}: {error}")).with_help(error.help()),
     }
 }

@@ -28,7 +28,7 @@ impl Fmt {
         let source = files::read_source(path)?;
         let formatted =
             syntax::format(&source).map_err(|diagnostics| Rejected { source: source.clone(), diagnostics })?;
-        let (is_changed, destination) = (formatted != source.text(), Destination::new(path, &[])?);
+        let (is_changed, destination) = (formatted != source.text(), Destination::in_place(path)?);
         if self.check && is_changed {
             let lines = source.text().split('\n').zip(formatted.split('\n'));
             let line = lines.take_while(|(before, after)| before == after).count() + 1;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::data::{self, DataFlags};
 use super::files::Destination;
 use super::{Failure, Outcome};
+use crate::output::Content;
 use crate::table;
 
 /// Start a theory by declaring a table's columns
@@ -26,11 +27,11 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Outcome {
-        let destination = Destination::new(&self.output, &[&self.data])?;
+        let destination = Destination::new(&self.output, Content::Theory, &[&self.data])?;
         let survey = table::survey(data::open(&self.data)?, &self.reading.options());
         let survey = survey.map_err(|error| data::table_failure(&self.data, &error))?;
         let draft = survey.draft().ok_or_else(|| Failure::new("name the label column with `--label`"))?;
-        if !self.force && !destination.is_standard_output() && self.would_lose_text(&draft) {
+        if !self.force && destination.replaces() && self.would_lose_text(&draft) {
             let failure = Failure::in_file(&self.output, "this file exists, and any rules in it would be lost");
             return Err(failure.with_help(Some("give `-o` another name, or replace the file with `--force`")));
         }
@@ -38,6 +39,6 @@ impl Init {
     }
 
     fn would_lose_text(&self, draft: &str) -> bool {
-        self.output.is_file() && fs::read(&self.output).is_ok_and(|old| !old.is_empty() && old != draft.as_bytes())
+        fs::read(&self.output).is_ok_and(|old| !old.is_empty() && old != draft.as_bytes())
     }
 }

@@ -11,6 +11,7 @@ use super::{Failure, Outcome};
 use crate::evaluate::Scorecard;
 use crate::integrate::{self, IntegrateError, IntegrateOptions, Method, Request, Roster};
 use crate::model::Expert;
+use crate::output::Content;
 use crate::present::Scores;
 use crate::schema::Schema;
 use crate::table::{self, ReadOptions, Storage};
@@ -85,7 +86,7 @@ impl Integrate {
             return Err(Failure::WrongCall("`--gate-hidden` and `--hierarchy` need `--method competitive`".into()));
         }
         let inputs: Vec<&Path> = self.experts.iter().filter_map(Source::path).chain([&*self.data]).collect();
-        let destination = Destination::of_model(&self.output, &inputs)?;
+        let destination = Destination::new(&self.output, Content::Model, &inputs)?;
         let requests = self.experts.iter().map(Source::request).collect::<Outcome<_>>()?;
         // A column's type is found by reading it, so the table is read more than once.
         let table = data::storage(&self.data)?;

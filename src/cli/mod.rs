@@ -20,7 +20,6 @@ mod predict;
 mod refine;
 mod report;
 mod show;
-mod syncing;
 mod terminal;
 mod test;
 mod train;

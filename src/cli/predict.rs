@@ -1,6 +1,5 @@
 //! `kbann predict`: an answer for each row, as CSV or Parquet.
 
-use std::fs;
 use std::path::PathBuf;
 
 use flate2::Compression;
@@ -10,6 +9,7 @@ use super::data::{self, DataFlags};
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
 use crate::model::{Expert, Threshold};
+use crate::output::Content;
 use crate::present::{self, Extras, PredictError};
 use crate::table::ReadOptions;
 
@@ -63,7 +63,7 @@ impl ThresholdFlag {
 
 impl Predict {
     pub fn run(self) -> Outcome {
-        let destination = Destination::new(&self.output, &[&self.expert, &self.data])?;
+        let destination = Destination::new(&self.output, Content::Table, &[&self.expert, &self.data])?;
         let writing = self.writing()?;
         let expert = files::read_expert(&self.expert)?;
         if self.predicates && matches!(expert, Expert::Mixture(_)) && expert.theory().rules().len() == 0 {
@@ -97,7 +97,7 @@ impl Predict {
             };
             written.map_err(|error| match error {
                 PredictError::Read(error) => data::table_failure(&self.data, &error),
-                PredictError::Write(error) => destination.failure(&error),
+                PredictError::Write(error) => destination.failure(error),
             })
         })?;
         data::note_skipped(&self.data, predicted.skipped);
@@ -107,13 +107,6 @@ impl Predict {
 
     fn writing(&self) -> Outcome<Writing> {
         let refusal = |cause: &str, cure: &str| Err(Failure::in_file(&self.output, cause).with_help(Some(cure)));
-        let within = |folder| {
-            std::path::absolute(&self.output).ok()?.parent()?.canonicalize().ok().map(|it| it.starts_with(folder))
-        };
-        if self.output != *"-" && self.data.is_dir() && fs::canonicalize(&self.data).ok().and_then(within) == Some(true)
-        {
-            return refusal("this would become a part of the table that is read", "write it outside that folder");
-        }
         match self.output.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("gz") => Ok(Writing::Gzip),
             #[cfg(feature = "parquet")]

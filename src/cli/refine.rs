@@ -8,6 +8,7 @@ use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome, files};
 use crate::evaluate::Confusion;
 use crate::model::Expert;
+use crate::output::Content;
 use crate::present::{ExtractionSummary, RefinementSummary};
 use crate::refine;
 use crate::table::Examples;
@@ -34,7 +35,7 @@ pub struct Refine {
 
 impl Refine {
     pub fn run(self) -> Outcome {
-        let destination = Destination::new(&self.output, &[&self.theory, &self.data])?;
+        let destination = Destination::new(&self.output, Content::Theory, &[&self.theory, &self.data])?;
         let expert = files::read_expert(&self.theory)?;
         let examples = self.reading.read_examples(&self.data, expert.schema())?;
         match &expert {

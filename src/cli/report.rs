@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::data::DataFlags;
 use super::files::{self, Destination};
 use super::{Failure, Outcome};
+use crate::output::Content;
 
 /// Write one self-contained HTML page that judges a theory or a model
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ impl Report {
             let help = "end the name in `.html`; a browser can print that as a PDF";
             return Err(Failure::in_file(&self.output, "a report is an HTML page").with_help(Some(help)));
         }
-        let destination = Destination::new(&self.output, &[&self.expert, &self.data])?;
+        let destination = Destination::new(&self.output, Content::Report, &[&self.expert, &self.data])?;
         let expert = &files::read_expert(&self.expert)?;
         let examples = &self.reading.read_examples(&self.data, expert.schema())?;
         // The folders above the files are no business of whoever is sent the page.

@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::Ordering;
 
 use clap::builder::styling::{AnsiColor, Style};
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::files::Destination;
+use super::files::{Destination, PRODUCT_IS_ON_STANDARD_ERROR};
 use super::{Failure, Outcome};
 use crate::diagnostic::{self, Diagnostic, Source};
 use crate::learn::Progress;
@@ -66,7 +67,10 @@ pub fn help(message: impl Display) {
 }
 
 pub fn note(message: impl Display) {
-    tell_as("note", AnsiColor::Yellow, message);
+    match PRODUCT_IS_ON_STANDARD_ERROR.load(Ordering::Relaxed) {
+        true => drop(print(format_args!("note: {message}\n"))),
+        false => tell_as("note", AnsiColor::Yellow, message),
+    }
 }
 
 pub fn diagnostics(source: &Source, diagnostics: &[Diagnostic]) {

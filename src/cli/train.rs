@@ -7,6 +7,7 @@ use super::data::DataFlags;
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome};
+use crate::output::Content;
 use crate::present::TrainingSummary;
 use crate::train::{self, ClassWeights, Recipe, TrainOptions};
 
@@ -74,7 +75,7 @@ impl TrainFlags {
 
 impl Train {
     pub fn run(self) -> Outcome {
-        let destination = Destination::of_model(&self.output, &[&self.start, &self.data])?;
+        let destination = Destination::new(&self.output, Content::Model, &[&self.start, &self.data])?;
         let start = files::read_expert(&self.start)?;
         let examples = self.reading.read_examples(&self.data, start.schema())?;
         let options = self.training.options()?;
