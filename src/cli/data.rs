@@ -102,7 +102,9 @@ pub fn storage(path: &Path) -> Outcome<Storage> {
         return Ok(Storage::file(opener(path.to_owned())));
     }
     let mut names = Vec::new();
-    list(path, "", &mut names).map_err(|error| Failure::in_file(path, error))?;
+    check_enclosing_folders(path)
+        .and_then(|()| list(path, "", &mut names))
+        .map_err(|error| table_failure(path, &error))?;
     Ok(Storage::folder(names.into_iter().map(|(name, path)| (name, opener(path)))))
 }
 
@@ -111,9 +113,10 @@ fn is_on_disk(path: &Path) -> bool {
 }
 
 /// The files in and below a folder, without the hidden ones and marks such as `_SUCCESS` that writers leave there.
-fn list(folder: &Path, prefix: &str, found: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
-    let named = |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
-    let mut entries = fs::read_dir(folder)?.map(|entry| entry.map(named)).collect::<io::Result<Vec<_>>>()?;
+fn list(folder: &Path, prefix: &str, found: &mut Vec<(String, PathBuf)>) -> Result<(), TableError> {
+    let mut entries = entries(folder)?;
+    check_folder(&entries)
+        .map_err(|error| TableError { part: prefix.strip_suffix('/').map(str::to_owned), ..error })?;
     entries.retain(|(name, _)| !name.starts_with(['.', '_']) || name.contains('='));
     entries.sort_by_cached_key(|(name, _)| (with_long_numbers(name), name.clone()));
     for (name, path) in entries {
@@ -124,6 +127,25 @@ fn list(folder: &Path, prefix: &str, found: &mut Vec<(String, PathBuf)>) -> io::
         }
     }
     Ok(())
+}
+
+fn entries(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    let named = |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
+    fs::read_dir(folder)?.map(|entry| entry.map(named)).collect()
+}
+
+/// Iceberg keeps its log in an inner folder.
+fn check_folder(own: &[(String, PathBuf)]) -> Result<(), TableError> {
+    let log = own.iter().find(|(name, _)| name == "metadata").and_then(|(_, path)| entries(path).ok());
+    table::check_folder(&own.iter().chain(log.iter().flatten()).map(|(name, _)| &**name).collect::<Vec<_>>())
+}
+
+/// A partition, or Iceberg's `data`, is no plainer than the table that it is part of.
+fn check_enclosing_folders(folder: &Path) -> Result<(), TableError> {
+    let is_part = |path: &&Path| path.file_name().is_some_and(|it| it == "data" || it.to_string_lossy().contains('='));
+    let folder = folder.canonicalize()?;
+    let parents = folder.ancestors().take_while(is_part).filter_map(Path::parent);
+    parents.filter_map(|parent| entries(parent).ok()).try_for_each(|own| check_folder(&own))
 }
 
 /// So that `part-2` comes before `part-10`.
@@ -146,12 +168,16 @@ pub fn table_failure(path: &Path, error: &TableError) -> Failure {
     Failure::in_file(path, error).with_help(error.help())
 }
 
-pub fn note_skipped(path: &Path, Skipped { titles, empty, unlabelled }: Skipped) {
+pub fn note_skipped(path: &Path, Skipped { titles, empty, totals, first_total, unlabelled }: Skipped) {
     if titles > 0 {
         terminal::note(format_args!("{}: passed over {} above the header", files::name(path), count(titles, "line")));
     }
     if empty > 0 {
         terminal::note(format_args!("{}: skipped {}", files::name(path), count(empty, "empty row")));
+    }
+    if let Some(first) = first_total {
+        let (rows, from) = (count(totals, "row"), if totals > 1 { "from" } else { "at" });
+        terminal::note(format_args!("{}: skipped {rows} of totals or footnotes, {from} {first}", files::name(path)));
     }
     if unlabelled > 0 {
         terminal::note(format_args!("{}: left out {} without a label", files::name(path), count(unlabelled, "row")));

@@ -43,7 +43,7 @@ pub fn audit<'a, 'd>(
     let inputs = schema.inputs.iter().map(|field| (field, field.name.as_str(), Role::Input));
     let declared: Vec<_> = inputs.chain([(&schema.output, options.label_name(schema), Role::Label)]).collect();
     let wanted: Vec<&str> = declared.iter().map(|&(_, name, _)| name).collect();
-    let (header, reader) = input.into().open(&wanted, Some(schema), options)?;
+    let (header, mut reader) = input.into().open(&wanted, Some(schema), options)?;
     let unclaimed = header.unclaimed(&wanted);
 
     let (mut converters, mut mismatches) = (Vec::new(), Vec::new());

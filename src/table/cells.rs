@@ -5,8 +5,9 @@ use std::borrow::Cow;
 
 use arrow_buffer::ScalarBuffer;
 
-use super::error::{Problem, TableError};
+use super::error::{CellProblem, Place, Problem, TableError};
 use super::number::{Decimal, Notation};
+use super::placeholder::{is_ditto, is_formula_error};
 use crate::schema::Code;
 
 /// What a format knows of a column's values.
@@ -15,7 +16,7 @@ use crate::schema::Code;
 pub enum Stored {
     /// As somebody wrote them.
     Text,
-    /// In a worksheet, whose numbers we write and so can learn nothing from.
+    /// In a worksheet, where each cell has its own type.
     Sheet,
     Bools,
     /// Numbers, dates and the like, whose text is of our own making.
@@ -33,8 +34,35 @@ pub trait Cells {
     /// What a cell says, without blanks and quoting.
     fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]>;
 
+    /// Whether somebody wrote the cell's content, and it is not of our own making.
+    fn is_text(&self, _row: usize, column: usize) -> bool {
+        self.stored(column) == Stored::Text
+    }
+
+    /// False only if no cell speaks for this decimal mark. It must be far quicker than looking at each.
+    fn may_show(&self, _decimal: Decimal) -> bool {
+        true
+    }
+
+    /// Which file or sheet a cell is in, if there are several, and where.
+    fn place(&self, row: usize, column: usize) -> (Option<String>, Option<Place>);
+
     /// A problem with a cell, and the cell's place.
-    fn error(&self, row: usize, column: usize, problem: Problem) -> TableError;
+    fn error(&self, row: usize, column: usize, problem: Problem) -> TableError {
+        let (part, place) = self.place(row, column);
+        TableError { part, place, ..problem.into() }
+    }
+
+    /// What is wrong with a cell that has this content, if it stands in for a value and is not one.
+    fn placeholder(&self, row: usize, column: usize, content: &str) -> Option<CellProblem> {
+        if is_formula_error(content) {
+            Some(CellProblem::FormulaError)
+        } else if content.starts_with('=') && !self.is_text(row, column) {
+            Some(CellProblem::UncalculatedFormula)
+        } else {
+            is_ditto(content).then_some(CellProblem::Ditto)
+        }
+    }
 
     /// Each cell's number, or NaN if it is missing, or an infinity if its content needs a closer look.
     fn plain_numbers(&self, column: usize, mark: Option<u8>) -> ScalarBuffer<f64>;
@@ -48,6 +76,12 @@ pub trait Cells {
     /// The column as the format has it, if it has types.
     #[cfg(feature = "arrow")]
     fn array(&self, _column: usize) -> Option<&arrow_array::ArrayRef> {
+        None
+    }
+
+    /// The column as a file declares it, which may say more than the type of its array.
+    #[cfg(feature = "arrow")]
+    fn field(&self, _column: usize) -> Option<&arrow_schema::FieldRef> {
         None
     }
 

@@ -20,10 +20,18 @@ pub const MAX_ROW_BYTES: usize = 16 << 20;
 pub struct Chunk {
     pub text: Vec<u8>,
     pub first_line: usize,
+    pub is_last: bool,
+}
+
+pub type Decoded<R> = DecodeReaderBytes<R, Vec<u8>>;
+
+/// UTF-16 with a byte order mark becomes UTF-8. Any other bytes stay as they are.
+pub fn decode<R: Read>(input: R) -> Decoded<R> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 pub struct Chunks<R> {
-    input: DecodeReaderBytes<R, Vec<u8>>,
+    input: Decoded<R>,
     /// Text that has been read and not yet handed out.
     ahead: Vec<u8>,
     line: usize,
@@ -33,8 +41,7 @@ pub struct Chunks<R> {
 impl<R: Read> Chunks<R> {
     /// Reads the start of the input: a chunk's worth, and more while that holds only a few lines.
     pub fn open(input: R) -> Result<Chunks<R>, TableError> {
-        let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        let mut chunks = Chunks { input, ahead: Vec::new(), line: 1, input_ended: false };
+        let mut chunks = Chunks { input: decode(input), ahead: Vec::new(), line: 1, input_ended: false };
         while !chunks.input_ended
             && chunks.ahead.len() < MAX_ROW_BYTES
             && memchr::memchr3_iter(b'\n', b'\r', REWRITTEN.line_end, &chunks.ahead).nth(16).is_none()
@@ -96,7 +103,12 @@ impl<R: Read> Chunks<R> {
         };
         self.ahead.clear();
         self.ahead.extend(text.drain(end..));
-        chunk.first_line = self.line;
+        if self.ahead.is_empty() {
+            let mut next = [0];
+            let count = self.fill(&mut next)?;
+            self.ahead.extend(&next[..count]);
+        }
+        (chunk.first_line, chunk.is_last) = (self.line, self.input_ended);
         self.line += dialect.count_lines(text);
         Ok(end > 0)
     }

@@ -76,6 +76,9 @@ impl<'a> Converter<'a> {
         rows.codes(self.column, &mut |row| {
             let content = rows.content(row, self.column);
             let code = str::from_utf8(&content).ok().and_then(|content| {
+                if self.placeholder(rows, row, content).is_some() {
+                    return None;
+                }
                 let truth = are_bools.then(|| self.vocabulary.truth(content.parse().ok()?)).flatten();
                 truth.or_else(|| self.vocabulary.code(content, notation))
             });
@@ -84,6 +87,11 @@ impl<'a> Converter<'a> {
             }
             code
         })
+    }
+
+    /// An open category would take such a cell for one of its other values.
+    fn placeholder(&self, rows: &dyn Cells, row: usize, content: &str) -> Option<CellProblem> {
+        rows.placeholder(row, self.column, content).filter(|_| !self.vocabulary.declares(content.as_bytes()))
     }
 
     fn sequences(&self, rows: &dyn Cells, length: usize, bad: &mut BadCells) -> Vec<u8> {
@@ -114,6 +122,7 @@ impl<'a> Converter<'a> {
             Kind::Number { .. } => {
                 rows.notation(self.column, notation).read(&content).err().unwrap_or(CellProblem::NotANumber)
             }
+            _ if let Some(problem) = self.placeholder(rows, row, &value) => problem,
             Kind::Bool => CellProblem::NotABool,
             kind @ Kind::Category(_) => {
                 let names = kind.value_names();

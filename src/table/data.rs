@@ -2,15 +2,15 @@
 
 use std::io::{self, Cursor, Read};
 
-use super::cells::Cells;
 use super::error::{Problem, TableError};
 use super::formats::{Format, Gunzip, START_BYTES, fasta};
 use super::header::Header;
-use super::number::Notation;
 use super::options::ReadOptions;
 use super::origin::Origin;
+use super::reader::{CellSource, Reader};
 use super::rows::{RowReader, Stream};
 use super::storage::Storage;
+use super::totals::declared_labels;
 use crate::schema::{Kind, Schema};
 
 /// A table that has yet to be read. A [`Storage`] converts into one, and so does anything that implements [`Read`].
@@ -71,23 +71,27 @@ impl<'a> Data<'a> {
             Source::Stream(stream) => (stream, None),
             Source::Storage(storage) => match &*storage.parts {
                 [only] if only.name.is_none() => (only.open()?, Some(storage)),
-                _ => return open_parquet(&storage, options),
+                _ => {
+                    Format::Parquet.check_options(options)?;
+                    return open_parquet(&storage, options);
+                }
             },
             #[cfg(feature = "arrow")]
             Source::Arrow(fields, batches) => {
                 let (header, reader) = super::arrow::BatchReader::in_memory(fields, batches, options)?;
-                return Ok((header, Reader::Arrow(reader)));
+                return Ok(Reader::open(header, CellSource::Arrow(reader)));
             }
         };
         let mut start = read_start(&mut stream)?;
         if Format::of(&start) == Format::Gzip {
             stream = Box::new(Gunzip::new(Cursor::new(start).chain(stream)));
             start = read_start(&mut stream)?;
-            if !matches!(Format::of(&start), Format::Delimited | Format::Fasta) {
+            if !matches!(Format::of(&start), Format::Delimited | Format::Fasta | Format::Fastq) {
                 return Err(Problem::OtherFormat("a gzip file that holds something other than text").into());
             }
         }
         let (format, mut stream) = (Format::of(&start), Cursor::new(start.clone()).chain(stream));
+        format.check_options(options)?;
         // These formats are read from their ends, so one that comes down a pipe is held in memory.
         let whole = |stream: &mut dyn Read| {
             let mut bytes = Vec::new();
@@ -97,13 +101,13 @@ impl<'a> Data<'a> {
             Format::Xlsx => open_sheet(&whole(&mut stream)?, wanted, options)?,
             Format::Compound => return Err(Problem::OtherFormat("an xls workbook, or one with a password").into()),
             Format::Json => return Err(Problem::OtherFormat("JSON").into()),
-            _ if options.sheet.is_some() => return Err(Problem::NoSheets.into()),
+            Format::Fastq => return Err(Problem::OtherFormat("FASTQ").into()),
             Format::Parquet => return open_parquet(&whole(&mut stream)?, options),
-            Format::Fasta => (Box::new(fasta::Records::new(stream, &start, sequence_name(schema))), Origin::Fasta),
+            Format::Fasta => (Box::new(fasta::Records::new(stream, &start, sequence_name(schema))?), Origin::Fasta),
             Format::Delimited | Format::Gzip => (Box::new(stream), Origin::Delimited),
         };
-        let (header, reader) = RowReader::open(text, origin, wanted, options)?;
-        Ok((header, Reader::Text(Box::new(reader))))
+        let (header, reader) = RowReader::open(text, origin, wanted, declared_labels(schema), options)?;
+        Ok(Reader::open(header, CellSource::Text(Box::new(reader))))
     }
 }
 
@@ -122,7 +126,8 @@ fn sequence_name(schema: Option<&Schema>) -> &str {
 
 #[cfg(feature = "parquet")]
 fn open_parquet<'a>(storage: &Storage, options: &ReadOptions) -> Opened<'a> {
-    super::formats::parquet::open(storage, options).map(|(header, reader)| (header, Reader::Arrow(reader)))
+    super::formats::parquet::open(storage, options)
+        .map(|(header, reader)| Reader::open(header, CellSource::Arrow(reader)))
 }
 
 #[cfg(not(feature = "parquet"))]
@@ -143,81 +148,4 @@ fn open_sheet<'a>(
 #[cfg(not(feature = "xlsx"))]
 fn open_sheet<'a>(_: &Storage, _: &[&str], _: &ReadOptions) -> Result<(Stream<'a>, Origin), TableError> {
     Err(Problem::LeftOut { feature: "xlsx" }.into())
-}
-
-/// A table whose header has been found.
-pub enum Reader<'a> {
-    Text(Box<RowReader<'a>>),
-    #[cfg(feature = "arrow")]
-    Arrow(super::arrow::BatchReader),
-}
-
-impl Reader<'_> {
-    /// How many cells every row has at the least.
-    pub fn width(&self) -> usize {
-        match self {
-            Reader::Text(reader) => reader.width(),
-            #[cfg(feature = "arrow")]
-            Reader::Arrow(reader) => reader.width(),
-        }
-    }
-
-    /// The name of a column's type, if its cells are not single values.
-    #[cfg_attr(not(feature = "arrow"), expect(unused_variables))]
-    pub fn unreadable_type(&self, column: usize) -> Option<String> {
-        match self {
-            Reader::Text(_) => None,
-            #[cfg(feature = "arrow")]
-            Reader::Arrow(reader) => reader.unreadable_type(column),
-        }
-    }
-
-    /// The first rows, in at least these columns.
-    #[cfg_attr(not(feature = "arrow"), expect(unused_variables))]
-    pub fn sample(&self, columns: &[usize]) -> Result<Box<dyn Cells>, TableError> {
-        Ok(match self {
-            Reader::Text(reader) => Box::new(reader.sample()),
-            #[cfg(feature = "arrow")]
-            Reader::Arrow(reader) => Box::new(reader.sample(columns)?),
-        })
-    }
-
-    /// What stands between cells, in a file where somebody chose it.
-    pub fn separator(&self) -> Option<u8> {
-        match self {
-            Reader::Text(reader) => reader.separator(),
-            #[cfg(feature = "arrow")]
-            Reader::Arrow(_) => None,
-        }
-    }
-
-    /// The decimal mark that was given, or else the one that these columns show at the start of the table.
-    pub fn notation(&self, numbers: &[usize], options: &ReadOptions) -> Result<Notation, TableError> {
-        let written: Vec<usize> = match self {
-            Reader::Text(_) => numbers.to_vec(),
-            #[cfg(feature = "arrow")]
-            Reader::Arrow(reader) => numbers.iter().copied().filter(|&column| reader.is_text(column)).collect(),
-        };
-        if written.is_empty() {
-            return Ok(options.decimal.map_or(Notation::LikelyPoint, Notation::Known));
-        }
-        Ok(Notation::settle(options.decimal, &*self.sample(&written)?, &written, self.separator()))
-    }
-
-    /// Runs `work` on up to `most_rows` rows of `columns` at a time, on all cores, and gives `sink` the results in
-    /// order. Returns the count of empty rows.
-    #[cfg_attr(not(feature = "arrow"), expect(unused_variables))]
-    pub fn stream<T: Send, E: From<TableError> + Send>(
-        self,
-        columns: &[usize],
-        most_rows: usize,
-        work: impl Fn(&dyn Cells) -> Result<T, TableError> + Sync,
-        sink: impl FnMut(T) -> Result<(), E> + Send,
-    ) -> Result<usize, E> {
-        match self {
-            Reader::Text(reader) => reader.stream(most_rows, work, sink),
-            #[cfg(feature = "arrow")]
-            Reader::Arrow(reader) => reader.stream(columns, most_rows, work, sink).map(|()| 0),
-        }
-    }
 }

@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use super::chunks::MAX_ROW_BYTES;
 use super::number::Decimal;
+use super::placeholder::{is_ditto, is_formula_error};
 use crate::syntax::quoting;
 
 /// A problem in a table. The caller knows the file's name, and adds it.
@@ -58,6 +59,12 @@ pub enum Problem {
     NoParts,
     #[error("this is not a Parquet file, and a folder is read as one table of those")]
     StrayFile,
+    #[error("these files belong to {0}, whose log says which of them hold its rows")]
+    LoggedTable(&'static str),
+    #[error("this is a FASTA file with a sequence above its first title")]
+    UntitledSequence,
+    #[error("this is {format}, which has no use for {option}")]
+    UselessOption { format: &'static str, option: &'static str },
     #[error("this is not a workbook, so it has no sheets")]
     NoSheets,
     #[error("there is no sheet {}", Shown(.name))]
@@ -86,6 +93,10 @@ pub enum Problem {
     RaggedRow { found: usize, expected: usize, separator: u8 },
     #[error("a quote opens on this line and is never closed")]
     UnclosedQuote,
+    #[error("a lone quote, such as a ditto mark, joins this line and the next {} into one row", .lines - 1)]
+    SwallowedRows { lines: usize },
+    #[error("this row may be a total: {cause}")]
+    DoubtfulTotal { cause: &'static str },
     #[error("this row is longer than the limit of {} MiB", MAX_ROW_BYTES >> 20)]
     RowTooLong,
     #[error("{} {problem}", Shown(.value))]
@@ -120,6 +131,17 @@ pub enum CellProblem {
     NotFinite,
     #[error("could be {point} or {comma}, and the first rows do not show which decimal mark the file uses")]
     AmbiguousNumber { point: f64, comma: f64 },
+    #[error(
+        "could be {point} or {comma}, since {}{} suggests a decimal {}",
+        Shown(.witness), .place.map(|place| format!(" ({place})")).unwrap_or_default(), mark_name(*.suggests)
+    )]
+    ContestedNumber { point: f64, comma: f64, witness: String, place: Option<Place>, suggests: Decimal },
+    #[error("is a spreadsheet's error, not a value")]
+    FormulaError,
+    #[error("is a formula, not a value")]
+    UncalculatedFormula,
+    #[error("is a ditto mark, not a value")]
+    Ditto,
     #[error("is not a number with a decimal {}, which this file is read with", mark_name(*.file))]
     OtherDecimalMark { file: Decimal },
     #[error("is neither true nor false")]
@@ -179,6 +201,7 @@ impl TableError {
     pub fn help(&self) -> Option<String> {
         Some(match &*self.problem {
             Problem::Io(_) => return None,
+            Problem::OtherFormat("FASTQ") => "convert it to FASTA, as `seqtk seq -a` does".into(),
             Problem::NotText | Problem::OtherFormat(_) => {
                 "unpack the table, or save it as CSV in UTF-8, as Parquet, or as xlsx without a password".into()
             }
@@ -190,6 +213,13 @@ impl TableError {
             }
             Problem::NoParts => "give a file, or a folder of Parquet files".into(),
             Problem::StrayFile => "move it out of the folder, or give one file".into(),
+            Problem::LoggedTable(_) => {
+                "the folder also holds replaced and deleted rows: read the table with a tool that follows the log, \
+                 such as DuckDB or Spark, and write it out as plain Parquet"
+                    .into()
+            }
+            Problem::UntitledSequence => "give every sequence a title line, such as `>seq1`".into(),
+            Problem::UselessOption { .. } => "leave that option out".into(),
             Problem::NoSheets => "leave out `--sheet`".into(),
             Problem::AbsentSheet { sheets, .. } => format!("the sheets are {sheets}"),
             Problem::AmbiguousSheet(_) => "name one with `--sheet`".into(),
@@ -242,7 +272,15 @@ impl TableError {
             Problem::RaggedRow { .. } => {
                 "give the row a cell for each column, empty if need be, or remove the line".into()
             }
-            Problem::UnclosedQuote => "close the quote; a quote inside a quoted cell is written twice (\"\")".into(),
+            Problem::UnclosedQuote => "close the quote; a quote inside a quoted cell is written twice (\"\"); replace a ditto mark with its value".into(),
+            Problem::SwallowedRows { .. } => {
+                "write out the value that each ditto mark stands for; \
+                 if the lines are one cell, start it with something other than a separator or a line break"
+                    .into()
+            }
+            Problem::DoubtfulTotal { .. } => {
+                "remove the row; if it is data, move it up, or declare its name as a value of an input".into()
+            }
             Problem::RowTooLong => "look for a quote that opens on this line and is never closed".into(),
             Problem::Cell { value, problem, .. } => problem.help(value),
         })
@@ -252,12 +290,22 @@ impl TableError {
 impl CellProblem {
     fn help(&self, value: &str) -> String {
         match self {
-            _ if value.starts_with('#') && (value.ends_with(['!', '?']) || value == "#N/A") => {
+            CellProblem::FormulaError => {
                 "this is a formula's error: mend the formula, or let it give an empty cell with `IFERROR(..., \"\")`"
                     .into()
             }
-            _ if value.starts_with('=') && value.len() > 1 => {
+            CellProblem::UncalculatedFormula => {
                 "this formula has no saved result: open the file in a spreadsheet and save it".into()
+            }
+            CellProblem::Ditto => "write out the value that the ditto mark stands for".into(),
+            _ if is_formula_error(value) => CellProblem::FormulaError.help(value),
+            _ if value.starts_with('=') && value.len() > 1 => CellProblem::UncalculatedFormula.help(value),
+            _ if is_ditto(value) => CellProblem::Ditto.help(value),
+            CellProblem::NotANumber if value.strip_suffix('-').is_some_and(is_figures) => {
+                "write the minus sign before the number".into()
+            }
+            CellProblem::NotANumber if value.contains(|it: char| it.is_numeric() && !it.is_ascii()) => {
+                "write the number with the digits 0 to 9".into()
             }
             CellProblem::NotANumber => {
                 "correct the cell, or leave it empty if it is missing; a column of words is declared as `{a, b, c}`"
@@ -266,11 +314,11 @@ impl CellProblem {
             CellProblem::NotFinite => {
                 "write a number below 1.8e308 in size, or leave the cell empty if it is missing".into()
             }
-            CellProblem::AmbiguousNumber { point, comma } => {
+            CellProblem::AmbiguousNumber { point, comma } | CellProblem::ContestedNumber { point, comma, .. } => {
                 format!("pass `--decimal point` to read it as {point}, or `--decimal comma` to read it as {comma}")
             }
             CellProblem::OtherDecimalMark { file } => {
-                let other = mark_name(if *file == Decimal::Point { Decimal::Comma } else { Decimal::Point });
+                let other = mark_name(file.other());
                 format!("correct the cell, or pass `--decimal {other}` if the whole file has decimal {other}s")
             }
             CellProblem::NotABool => {
@@ -299,6 +347,10 @@ impl CellProblem {
             CellProblem::NotUtf8 => "save the file as UTF-8 (in a spreadsheet, \"CSV UTF-8\")".into(),
         }
     }
+}
+
+fn is_figures(text: &str) -> bool {
+    text.ends_with(|it: char| it.is_ascii_digit()) && !text.contains(char::is_alphabetic)
 }
 
 fn mark_name(decimal: Decimal) -> &'static str {

@@ -64,7 +64,7 @@ impl Header {
         });
         let lines = readings.filter(|readings| !readings.iter().any(Candidate::is_blank));
         let origin = origin.clone();
-        if let Some(names) = options.columns.as_ref().filter(|_| origin != Origin::Fasta) {
+        if let Some(names) = &options.columns {
             return Ok(Header {
                 origin,
                 ..Header::given(names, lines, Dialect { separator: separators[0], line_end }, body)

@@ -1,7 +1,7 @@
 //! Rows of data as typed columns, and the reading and writing of them.
 //!
 //! `data` opens a table in any format as runs of `cells`, which `convert` turns into columns. Text goes by way of `chunks`
-//! of whole rows, which `split` cuts up; `header` and `number` settle its conventions beforehand, from its start alone.
+//! of whole rows, which `split` cuts up; `header` and `evidence` settle its conventions beforehand, from its start.
 
 #[cfg(feature = "arrow")]
 mod arrow;
@@ -14,6 +14,7 @@ mod data;
 mod digits;
 mod draft;
 mod error;
+mod evidence;
 mod fingerprint;
 mod formats;
 mod header;
@@ -21,14 +22,18 @@ mod number;
 mod options;
 mod origin;
 mod pipeline;
+mod placeholder;
 mod read;
+mod reader;
 mod recall;
 mod rows;
+mod skipped;
 mod split;
 mod storage;
 mod survey;
 mod tally;
 mod text;
+mod totals;
 mod vocabulary;
 mod write;
 
@@ -37,12 +42,16 @@ pub use columns::{Column, Examples, Table};
 pub use data::Data;
 pub use error::{CellProblem, Names, Place, Problem, Role, Suspicion, TableError};
 pub use fingerprint::{Fingerprint, Overlap};
+pub use formats::folder::check_folder;
+#[cfg(feature = "parquet")]
+pub(crate) use formats::parquet::{EXTENSION, EXTENSIONS};
 #[cfg(feature = "arrow")]
 pub use header::find_columns;
 pub use number::Decimal;
 pub(crate) use number::Notation;
 pub use options::ReadOptions;
-pub use read::{Batch, Skipped, read_examples, read_table, stream_examples, stream_table};
+pub use read::{Batch, read_examples, read_table, stream_examples, stream_table};
+pub use skipped::Skipped;
 pub use storage::Storage;
 pub use survey::{Survey, SurveyedColumn, Unusable, survey};
 pub(crate) use text::{MISSING_MARKS, fold_name, fold_value, same_columns};

@@ -1,7 +1,6 @@
 //! Numbers as people write them: either decimal mark, thousands separators, currency signs and percentages.
 //! Every path gives the float nearest to the decimal that is written.
 
-use super::cells::{Cells, Stored};
 use super::error::CellProblem;
 
 /// The mark between a number's whole part and its fraction. The other one may separate thousands.
@@ -18,6 +17,10 @@ impl Decimal {
             Decimal::Comma => b',',
         }
     }
+
+    pub(super) fn other(self) -> Decimal {
+        if self == Decimal::Point { Decimal::Comma } else { Decimal::Point }
+    }
 }
 
 /// What is known of a file's decimal mark.
@@ -26,38 +29,11 @@ pub enum Notation {
     Known(Decimal),
     /// Nothing says otherwise, so `1.234` has a decimal point; but `1,234` could be either.
     LikelyPoint,
-    /// Semicolons suggest a decimal comma, so `1.234` could be either too.
+    /// Something suggests a decimal comma, or both marks occur, so `1.234` could be either too.
     Unknown,
 }
 
 impl Notation {
-    /// The mark that was given, or else that of the first of the sample's numbers that can be read in one way only.
-    pub fn settle(given: Option<Decimal>, sample: &dyn Cells, columns: &[usize], separator: Option<u8>) -> Notation {
-        let columns: &[usize] =
-            &Vec::from_iter(columns.iter().copied().filter(|&it| sample.stored(it) == Stored::Text));
-        if given.is_some() || columns.is_empty() {
-            return given.map_or(Notation::LikelyPoint, Notation::Known);
-        }
-        let mut cells =
-            (0..sample.count()).flat_map(|row| columns.iter().map(move |&column| sample.content(row, column)));
-        let shown = cells.find_map(|cell| {
-            if !cell.iter().any(|&byte| byte == b'.' || byte == b',') {
-                return None;
-            }
-            match (parse(&cell, Decimal::Point), parse(&cell, Decimal::Comma)) {
-                (Some(_), None) => Some(Decimal::Point),
-                // Between commas, `1.234.567` is likelier a slip than a reason to read every `1.234` as thousands.
-                (None, Some(_)) if separator.is_some_and(|own| own != b',') || cell.contains(&b',') => {
-                    Some(Decimal::Comma)
-                }
-                _ => None,
-            }
-        });
-        let hinted = || separator == Some(b',') && columns.iter().any(|&column| commas_group_thousands(sample, column));
-        let shown = shown.or_else(|| hinted().then_some(Decimal::Point));
-        shown.map_or(if separator == Some(b';') { Notation::Unknown } else { Notation::LikelyPoint }, Notation::Known)
-    }
-
     /// The decimal mark that needs no second thought, if there is one.
     pub fn plain_mark(self) -> Option<u8> {
         match self {
@@ -89,16 +65,6 @@ impl Notation {
         };
         if number.is_finite() { Ok(number) } else { Err(CellProblem::NotFinite) }
     }
-}
-
-/// Whether a column bears out what commas between cells suggest: that `4,500` is a whole number.
-/// Dollars and pounds have no decimal comma, and whoever wrote 4.5 as `4,500` would not write 900 as `900`.
-fn commas_group_thousands(sample: &dyn Cells, column: usize) -> bool {
-    let cells = || (0..sample.count()).map(|row| sample.content(row, column));
-    let grouped = || cells().filter(|cell| cell.contains(&b',') && parse(cell, Decimal::Point).is_some());
-    grouped().any(|cell| cell.starts_with(b"$") || cell.starts_with("£".as_bytes()))
-        || (grouped().any(|cell| cell.ends_with(b"0"))
-            && cells().any(|cell| (1..=3).contains(&cell.len()) && is_digits(&cell)))
 }
 
 /// Reads a number in any of its dresses. The result may be infinite.
@@ -158,7 +124,7 @@ impl Dress {
                     ('(', true) => (signs, dress.negative, open_brackets) = (signs + 1, true, open_brackets + 1),
                     (')', false) => open_brackets -= 1,
                     ('%', false) => (units, dress.percent) = (units + 1, true),
-                    ('$' | '£' | '¥' | '฿' | '\u{20a0}'..='\u{20c0}', _) => units += 1,
+                    _ if is_currency(sign) => units += 1,
                     _ if sign.is_whitespace() => {}
                     _ => return None,
                 }
@@ -166,6 +132,10 @@ impl Dress {
         }
         (signs <= 1 && units <= 1 && open_brackets == 0).then_some(dress)
     }
+}
+
+pub fn is_currency(sign: char) -> bool {
+    matches!(sign, '$' | '£' | '¥' | '฿' | '\u{20a0}'..='\u{20c0}')
 }
 
 fn is_digits(bytes: &[u8]) -> bool {

@@ -18,19 +18,19 @@ pub enum Origin {
 pub const REWRITTEN: Dialect = Dialect { separator: 0x1f, line_end: 0x1e };
 
 impl Origin {
-    /// Turns a line of the text into a place in the original.
-    pub fn locate(&self, mut error: TableError) -> TableError {
-        match (self, error.place) {
-            (Origin::Sheet(name), place) => {
-                error.part = name.as_ref().map(|name| format!("sheet `{name}`"));
-                if let Some(Place::Line(line)) = place {
-                    error.place = Some(Place::Row(line));
-                }
-            }
-            (Origin::Fasta, Some(Place::Line(line))) => error.place = (line > 1).then(|| Place::Record(line - 1)),
-            _ => {}
+    /// Turns a line of the text into a sheet and a place in the original.
+    pub fn place(&self, line: Option<Place>) -> (Option<String>, Option<Place>) {
+        let sheet = if let Origin::Sheet(Some(name)) = self { Some(format!("sheet `{name}`")) } else { None };
+        match (self, line) {
+            (Origin::Sheet(_), Some(Place::Line(line))) => (sheet, Some(Place::Row(line))),
+            (Origin::Fasta, Some(Place::Line(line))) => (None, (line > 1).then(|| Place::Record(line - 1))),
+            _ => (sheet, line),
         }
-        error
+    }
+
+    pub fn locate(&self, error: TableError) -> TableError {
+        let (part, place) = self.place(error.place);
+        TableError { part, place, ..error }
     }
 }
 

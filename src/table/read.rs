@@ -8,24 +8,17 @@ use super::cells::Cells;
 use super::chunks::MAX_ROW_BYTES;
 use super::columns::{Column, Examples, Table};
 use super::convert::Converter;
-use super::data::{Data, Reader};
+use super::data::Data;
 use super::error::{Problem, Role, TableError};
 use super::header::Header;
 use super::number::Notation;
 use super::options::ReadOptions;
+use super::reader::Reader;
+use super::skipped::Skipped;
 use super::text::means_missing;
 use super::vocabulary::Vocabulary;
 use super::write::Kept;
 use crate::schema::{Code, InputId, Kind, MISSING, Schema};
-
-/// The rows that were left out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Skipped {
-    /// Lines above the header.
-    pub titles: usize,
-    pub empty: usize,
-    pub unlabelled: usize,
-}
 
 /// Consecutive rows of a file.
 #[derive(Debug)]
@@ -83,8 +76,8 @@ pub fn stream_table<'a, T: Send, E: From<TableError> + Send>(
             .collect();
         Ok(work(Batch { table, kept }))
     };
-    let empty = reader.stream(&plan.columns(), most_rows(schema), work, sink)?;
-    Ok(Skipped { titles: plan.titles, empty, unlabelled: 0 })
+    let skipped = reader.stream(&plan.columns(), most_rows(schema), work, sink)?;
+    Ok(Skipped { titles: plan.titles, ..skipped })
 }
 
 /// As [`stream_table`], for the rows that have a label.
@@ -105,11 +98,11 @@ pub fn stream_examples<'a, T: Send, E: From<TableError> + Send>(
         Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
     };
     let mut unlabelled = 0;
-    let empty = reader.stream(&plan.columns(), most_rows(schema), work, |(left_out, result)| {
+    let skipped = reader.stream(&plan.columns(), most_rows(schema), work, |(left_out, result)| {
         unlabelled += left_out;
         result.map_or(Ok(()), &mut sink)
     })?;
-    Ok(Skipped { titles: plan.titles, empty, unlabelled })
+    Ok(Skipped { titles: plan.titles, unlabelled, ..skipped })
 }
 
 /// A hash of a cell, in any letter case. Should two collide, their groups merely share a fold.
@@ -164,7 +157,7 @@ impl<'a> Plan<'a> {
         let label = options.label_name(schema);
         let mut wanted: Vec<&str> = schema.inputs.iter().map(|field| &*field.name).collect();
         wanted.extend(with_label.then_some(label));
-        let (header, reader) = input.open(&wanted, Some(schema), options)?;
+        let (header, mut reader) = input.open(&wanted, Some(schema), options)?;
         let bind = |name: &str, role| bind(&header, &reader, name, role, || header.unclaimed(&wanted));
 
         let mut converters = Vec::with_capacity(wanted.len());
@@ -188,8 +181,8 @@ impl<'a> Plan<'a> {
             };
             kept.push((column, declared, read_by.map(|place| InputId(place as u32))));
         }
-        let notation = reader.notation(&number_columns(&converters), options)?;
         let group = options.group.as_ref().map(|name| bind(name, Role::Kept)).transpose()?;
+        let notation = reader.notation(&number_columns(&converters), options)?;
         Ok((Plan { converters, kept, group, titles: header.line.map_or(0, |line| line - 1), notation }, reader))
     }
 

@@ -1,19 +1,25 @@
-//! A file as rows of untyped cells: empty rows are dropped, ragged ones refused, and the rest handed out in chunks.
+//! A file as rows of untyped cells: empty rows and totals are dropped, ragged rows refused, and the rest handed out in
+//! chunks.
 
 use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
 use arrow_buffer::ScalarBuffer;
+use fearless_simd::{Level, dispatch};
+use foldhash::HashSet;
 
 use super::cells::{Cells, Stored, join_letters};
 use super::chunks::{CHUNK_BYTES, Chunk, Chunks, MAX_ROW_BYTES};
 use super::digits::parse_column;
 use super::error::{Place, Problem, TableError};
 use super::header::{self, Header};
+use super::number::Decimal;
 use super::options::ReadOptions;
 use super::origin::Origin;
+use super::skipped::Skipped;
 use super::split::{Dialect, Grid, content, narrow};
+use super::totals::{Run, Totals};
 use super::{pipeline, recall};
 use crate::schema::Code;
 
@@ -24,6 +30,8 @@ pub struct RowReader<'a> {
     chunks: Chunks<Stream<'a>>,
     shape: Shape,
     origin: Origin,
+    /// See [`declared_labels`](super::totals::declared_labels).
+    declared_labels: HashSet<String>,
 }
 
 /// What a well-formed row looks like.
@@ -47,8 +55,9 @@ pub struct Rows {
     first_cells: Vec<u32>,
     /// The rows that are on view.
     window: Range<usize>,
+    separator: u8,
     line_end: u8,
-    empty: usize,
+    skipped: Skipped,
     origin: Origin,
 }
 
@@ -57,6 +66,7 @@ impl<'a> RowReader<'a> {
         input: Stream<'a>,
         origin: Origin,
         wanted: &[&str],
+        declared_labels: HashSet<String>,
         options: &ReadOptions,
     ) -> Result<(Header, RowReader<'a>), TableError> {
         let mut chunks = Chunks::open(input)?;
@@ -74,9 +84,14 @@ impl<'a> RowReader<'a> {
         let (dialect, width) = (header.dialect, header.names.len());
         let named = header.names.iter().rposition(|name| !name.is_empty()).map_or(width, |last| last + 1);
         let other_width = first_rows_width(chunks.ahead(), dialect).filter(|&cells| cells >= named).unwrap_or(width);
-        Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named }, origin }))
+        Ok((header, RowReader { chunks, shape: Shape { dialect, width, other_width, named }, origin, declared_labels }))
     }
 
+    pub fn is_sheet(&self) -> bool {
+        matches!(self.origin, Origin::Sheet(_))
+    }
+
+    /// What stands between cells, in a file where somebody chose it.
     pub fn separator(&self) -> Option<u8> {
         (self.origin == Origin::Delimited).then_some(self.shape.dialect.separator)
     }
@@ -91,7 +106,7 @@ impl<'a> RowReader<'a> {
         let (ahead, dialect) = (self.chunks.ahead(), self.shape.dialect);
         let text = ahead[..dialect.last_row_end(ahead).unwrap_or(0)].to_vec();
         let mut rows = Rows {
-            chunk: Chunk { text, first_line: self.chunks.line() },
+            chunk: Chunk { text, first_line: self.chunks.line(), is_last: false },
             origin: self.origin.clone(),
             ..Rows::default()
         };
@@ -100,15 +115,17 @@ impl<'a> RowReader<'a> {
     }
 
     /// Runs `work` on up to `most_rows` rows at a time, on all cores, and gives `sink` the results in order.
-    /// Returns the count of empty rows.
     pub fn stream<T: Send, E: From<TableError> + Send>(
         self,
         most_rows: usize,
         work: impl Fn(&dyn Cells) -> Result<T, TableError> + Sync,
         mut sink: impl FnMut(T) -> Result<(), E> + Send,
-    ) -> Result<usize, E> {
-        let RowReader { mut chunks, shape, origin } = self;
-        let is_one_chunk = chunks.input_ended();
+    ) -> Result<Skipped, E> {
+        let (is_one_chunk, first_line) = (self.chunks.input_ended(), self.chunks.line());
+        let sample = if is_one_chunk { Rows::default() } else { self.sample() };
+        let width = self.width();
+        let RowReader { mut chunks, shape, origin, declared_labels } = self;
+        let totals = (origin != Origin::Fasta && shape.named > 1).then(|| Totals::new(width, declared_labels, &sample));
         // Each column of each chunk has a fixed cost, which a wide table must spread over enough rows.
         let size = (shape.width * 512).clamp(CHUNK_BYTES, MAX_ROW_BYTES / 4);
         let mut next = |rows: &mut Rows| {
@@ -117,17 +134,21 @@ impl<'a> RowReader<'a> {
         let work = |rows: &mut Rows| {
             rows.origin.clone_from(&origin);
             let malformed = rows.split(shape).map(|error| origin.locate(error));
+            let (is_first, is_last) = (rows.chunk.first_line == first_line, rows.chunk.is_last && malformed.is_none());
+            let doubtful = totals.as_ref().and_then(|totals| rows.drop_totals(totals, is_first, is_last));
             let mut results = Vec::new();
             for start in (0..rows.first_cells.len()).step_by(most_rows) {
                 rows.window = start..rows.first_cells.len().min(start.saturating_add(most_rows));
                 results.push(work(&*rows)?);
             }
-            Ok::<_, E>((results, rows.empty, malformed))
+            Ok::<_, E>((results, rows.skipped, doubtful.or(malformed)))
         };
-        let mut empty_rows = 0;
+        let mut skipped = Skipped::default();
         // The rows above a malformed one are still read, since an error among them comes first.
-        let mut sink = |(results, empty, malformed): (Vec<T>, usize, Option<TableError>)| {
-            empty_rows += empty;
+        let mut sink = |(results, more, malformed): (Vec<T>, Skipped, Option<TableError>)| {
+            skipped.empty += more.empty;
+            skipped.totals += more.totals;
+            skipped.first_total = skipped.first_total.or(more.first_total);
             results.into_iter().try_for_each(&mut sink)?;
             malformed.map_or(Ok(()), |error| Err(E::from(error)))
         };
@@ -140,7 +161,7 @@ impl<'a> RowReader<'a> {
         } else {
             pipeline::run(next, work, sink)?;
         }
-        Ok(empty_rows)
+        Ok(skipped)
     }
 }
 
@@ -164,12 +185,14 @@ fn first_rows_width(mut text: &[u8], dialect: Dialect) -> Option<usize> {
 impl Rows {
     /// Finds the rows up to the first malformed one, and returns its error.
     fn split(&mut self, shape: Shape) -> Option<TableError> {
-        self.line_end = shape.dialect.line_end;
-        let Rows { chunk: Chunk { text, .. }, grid, first_cells, empty, .. } = self;
+        Dialect { separator: self.separator, line_end: self.line_end } = shape.dialect;
+        let Rows { chunk: Chunk { text, .. }, grid, first_cells, skipped, .. } = self;
         grid.split(text, shape.dialect);
         first_cells.clear();
-        *empty = 0;
-        let unclosed = grid.unclosed_quote;
+        *skipped = Skipped::default();
+        let swallowed = grid.has_quoted_line_ends.then(|| grid.find_swallowed_rows(text, shape.dialect, shape.named));
+        let swallowed = swallowed.flatten().filter(|&(at, _)| grid.unclosed_quote.is_none_or(|later| at < later));
+        let unclosed = swallowed.map(|(at, _)| at).or(grid.unclosed_quote);
         let (text, cell_starts) = (&text[..], &grid.cell_starts[..]);
         let is_text = |byte: u8| (b'#'..0x7f).contains(&byte) && byte != shape.dialect.separator;
         let starts_with_text = |start: usize| is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
@@ -193,7 +216,7 @@ impl Rows {
             if unclosed.is_some_and(|at| at < cell_starts[cells.end] as usize) {
                 break;
             } else if is_empty_row(cells.clone()) {
-                *empty += 1;
+                skipped.empty += 1;
             } else if cells.len() == shape.width
                 || (cells.len() == shape.other_width && is_blank(cells.start + shape.named..cells.end))
             {
@@ -209,8 +232,34 @@ impl Rows {
                 let problem = Problem::RaggedRow { found, expected: shape.width, separator: shape.dialect.separator };
                 Some(problem.at(self.line_at(start)))
             }
-            None => unclosed.map(|at| Problem::UnclosedQuote.at(self.line_at(at))),
+            None => {
+                let problem = swallowed.map_or(Problem::UnclosedQuote, |(_, lines)| Problem::SwallowedRows { lines });
+                unclosed.map(|at| problem.at(self.line_at(at)))
+            }
         }
+    }
+
+    /// If a row may or may not be a total, keeps the rows above it and returns its error.
+    fn drop_totals(&mut self, totals: &Totals, is_first: bool, is_last: bool) -> Option<TableError> {
+        let line = |row: usize| self.grid.row_starts.partition_point(|&start| start < self.first_cells[row]);
+        // Rows that are all spaced out are not set apart by it.
+        let follows_gap = |row: usize| row > 1 && line(row) - line(row - 1) > line(1) - line(0);
+        let found = totals.find(&Run { rows: self, is_first, is_last, follows_gap: &follows_gap }, self.text());
+        let doubtful = match found {
+            Ok(found) => {
+                (self.skipped.totals, self.skipped.first_total) = (found.len(), self.place(*found.first()?, 0).1);
+                let mut rows = 0..;
+                self.first_cells.retain(|_| rows.next().is_some_and(|row| found.binary_search(&row).is_err()));
+                None
+            }
+            Err((row, problem)) => {
+                let error = self.error(row, 0, problem);
+                self.first_cells.truncate(row);
+                Some(error)
+            }
+        };
+        self.window = 0..self.first_cells.len();
+        doubtful
     }
 
     fn text(&self) -> &[u8] {
@@ -250,8 +299,29 @@ impl Cells for Rows {
         content(&self.text()[self.span(row, column)])
     }
 
-    fn error(&self, row: usize, column: usize, problem: Problem) -> TableError {
-        self.origin.locate(problem.at(self.line_at(self.span(row, column).start)))
+    /// A sheet's text is written between quotes.
+    fn is_text(&self, row: usize, column: usize) -> bool {
+        self.stored(column) == Stored::Text || self.text()[self.span(row, column)].starts_with(b"\"")
+    }
+
+    fn may_show(&self, decimal: Decimal) -> bool {
+        let (text, mark) = (self.text(), decimal.mark());
+        // A separator is within a cell only between quotes.
+        let needed = if mark == self.separator { b'"' } else { mark };
+        let Some(first) = memchr::memchr2(needed, EURO[0], text) else { return false };
+        if decimal == Decimal::Comma && memchr::memmem::find(&text[first..], EURO).is_some() {
+            return true;
+        } else if mark != self.separator {
+            return dispatch!(Level::new(), _simd => has_between_digits(text, mark));
+        }
+        let Grid { cell_starts, row_starts, .. } = &self.grid;
+        let mut cells = (1..cell_starts.len()).map(|next| &text[self.grid.span(next - 1)]);
+        memchr::memchr_iter(mark, text).count() > cell_starts.len() - row_starts.len()
+            && cells.any(|cell| cell.first().is_some_and(|&first| first <= b'"') && has_between_digits(cell, mark))
+    }
+
+    fn place(&self, row: usize, column: usize) -> (Option<String>, Option<Place>) {
+        self.origin.place(Some(self.line_at(self.span(row, column).start)))
     }
 
     /// Blanks and quotes are looked for only if the first cells have any.
@@ -274,6 +344,16 @@ impl Cells for Rows {
         let text = self.text();
         join_letters(self.spans(column).map(|span| &text[narrow(text, span)]), length)
     }
+}
+
+const EURO: &[u8] = "€".as_bytes();
+
+/// It has no branches, so that it is compiled to vector instructions.
+#[inline(always)]
+fn has_between_digits(text: &[u8], mark: u8) -> bool {
+    let [before, marks, after] = [0, 1, 2].map(|skipped| text.get(skipped..).unwrap_or_default());
+    let triples = before.iter().zip(marks).zip(after);
+    triples.fold(0, |any, ((a, &b), c)| any | u8::from(a.is_ascii_digit() & (b == mark) & c.is_ascii_digit())) != 0
 }
 
 /// The cells of one column, narrowed or not. It is a type of its own because `map` is not inlined into SIMD code.

@@ -147,6 +147,8 @@ pub struct Grid {
     pub may_have_blank_rows: bool,
     /// The offset of the first cell whose quote is never closed.
     pub unclosed_quote: Option<usize>,
+    /// Whether any row takes several lines.
+    pub has_quoted_line_ends: bool,
 }
 
 impl Grid {
@@ -183,7 +185,7 @@ impl Grid {
         );
         cells.finish();
         rows.finish();
-        self.may_have_blank_rows = blank_rows != 0;
+        (self.may_have_blank_rows, self.has_quoted_line_ends) = (blank_rows != 0, quoted_line_ends != 0);
         let ends_with_a_cell = self.cell_starts.last() == Some(&(text.len() as u32));
         let is_suspect = quoted_line_ends != 0 && (strays != 0 || !ends_with_a_cell);
         self.unclosed_quote = is_suspect.then(|| self.find_unclosed_quote(text, dialect.line_end)).flatten();
@@ -199,6 +201,32 @@ impl Grid {
     pub fn span(&self, cell: usize) -> Range<usize> {
         let starts = &self.cell_starts[cell..cell + 2];
         starts[0] as usize..starts[1] as usize - 1
+    }
+
+    /// The offset of the first quoted cell that is really several rows of `width` cells, from one ditto mark to the next,
+    /// and its number of lines.
+    pub fn find_swallowed_rows(&self, text: &[u8], dialect: Dialect, width: usize) -> Option<(usize, usize)> {
+        let is_end = |byte: &u8| *byte == dialect.separator || *byte == dialect.line_end;
+        let is_blank = |byte: &&u8| !is_end(byte) && byte.is_ascii_whitespace();
+        let separators = |line: &[u8]| memchr::memchr_iter(dialect.separator, line).count();
+        let swallows = |column: usize, cell: usize| {
+            let [QUOTE, inner @ .., QUOTE] = text[self.span(cell)].trim_ascii() else { return None };
+            let first = inner.iter().find(|byte| !is_blank(byte)).filter(|byte| is_end(byte))?;
+            // Text may well start with a line break, but not with a separator.
+            let is_lone = *first == dialect.separator || inner.iter().rfind(|byte| !is_blank(byte)).is_some_and(is_end);
+            let lines: Vec<&[u8]> = inner.split(|&byte| byte == dialect.line_end).collect();
+            let [top, middle @ .., bottom] = &lines[..] else { return None };
+            let are_rows = column + separators(top) + 1 >= width
+                && separators(bottom) == column
+                && middle.iter().all(|line| separators(line) + 1 >= width || line.trim_ascii().is_empty());
+            (is_lone && are_rows).then_some((self.span(cell).start, lines.len()))
+        };
+        let has_several_lines = |cells: &Range<usize>| {
+            memchr::memchr(dialect.line_end, &text[self.span(cells.start).start..self.span(cells.end - 1).end])
+                .is_some()
+        };
+        let mut rows = self.rows().filter(has_several_lines);
+        rows.find_map(|cells| cells.enumerate().find_map(|(column, cell)| swallows(column, cell)))
     }
 
     /// Such a cell runs on to the end of the text, or to the opening quote of a later row's cell: then it holds a line

@@ -68,7 +68,7 @@ pub enum Unusable {
 /// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
 pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<Survey, TableError> {
     let wanted: Vec<&str> = options.label.as_deref().into_iter().collect();
-    let (header, reader) = input.into().open(&wanted, None, options)?;
+    let (header, mut reader) = input.into().open(&wanted, None, options)?;
     let bind = |name| bind(&header, &reader, name, Role::Label, || header.unclaimed(&wanted));
     let label = options.label.as_deref().map(bind).transpose()?;
     header.check_names_differ()?;
@@ -79,8 +79,7 @@ pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<S
     let sample = reader.sample(&readable)?;
     let numeric: Vec<usize> =
         readable.iter().copied().filter(|&column| Some(column) != label && is_numeric(&*sample, column)).collect();
-    let separator = reader.separator();
-    let notation = Notation::settle(options.decimal, &*sample, &numeric, separator);
+    let notation = reader.notation(&numeric, options)?;
     let tally = |rows: &dyn Cells| {
         let of = |column: usize| is_readable[column].then(|| Tally::of(rows, column, &names[column], notation));
         Ok((rows.count(), (0..names.len()).map(|column| of(column).unwrap_or_default()).collect::<Vec<_>>()))
@@ -92,7 +91,7 @@ pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<S
         Ok::<_, TableError>(())
     })?;
 
-    let (mut columns, mut numbers) = (Vec::new(), Vec::new());
+    let mut columns = Vec::new();
     for (column, (name, mut tally)) in names.iter().zip(tallies).enumerate() {
         let (is_label, missing, counts_rows) = (Some(column) == label, tally.missing, counts_rows(&tally));
         if !is_label
@@ -107,21 +106,9 @@ pub fn survey<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<S
             true => input_kind(name, tally, sample.notation(column, notation)),
             false => Err(Unusable::Nested),
         };
-        if matches!(kind, Ok(Kind::Number { .. })) {
-            numbers.push(column);
-        }
         if !name.is_empty() || missing < rows {
             columns.push(SurveyedColumn { name: name.clone(), is_label, missing, counts_rows, kind });
         }
-    }
-
-    // A theory's reader sees only its own columns, which may not show the decimal mark that one left out did.
-    let narrower = Notation::settle(options.decimal, &*sample, &numbers, separator);
-    if narrower != notation
-        && let Some(ambiguous) =
-            numbers.iter().find_map(|&column| Tally::of(&*sample, column, &names[column], narrower).first_word)
-    {
-        return Err(ambiguous);
     }
     Ok(Survey { rows, columns })
 }

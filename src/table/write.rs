@@ -48,7 +48,7 @@ enum KeptCells {
     /// `starts` has where each row's cell starts, then one more.
     Text { text: Vec<u8>, starts: Vec<usize> },
     #[cfg(feature = "arrow")]
-    Typed(arrow_array::ArrayRef),
+    Typed(arrow_array::ArrayRef, Option<arrow_schema::FieldRef>),
 }
 
 impl Kept {
@@ -60,7 +60,7 @@ impl Kept {
     ) -> Kept {
         #[cfg(feature = "arrow")]
         if let Some(array) = rows.array(column) {
-            return Kept { cells: KeptCells::Typed(array.clone()), declared, input };
+            return Kept { cells: KeptCells::Typed(array.clone(), rows.field(column).cloned()), declared, input };
         }
         let (mut text, mut starts) = (Vec::new(), vec![0]);
         for row in 0..rows.count() {
@@ -73,7 +73,13 @@ impl Kept {
     /// The column as it was, if the data has types.
     #[cfg(feature = "arrow")]
     pub fn array(&self) -> Option<&arrow_array::ArrayRef> {
-        if let KeptCells::Typed(array) = &self.cells { Some(array) } else { None }
+        if let KeptCells::Typed(array, _) = &self.cells { Some(array) } else { None }
+    }
+
+    /// The column as its file declares it. The array holds a duration as an integer, and a UUID as bytes.
+    #[cfg(feature = "arrow")]
+    pub fn field(&self) -> Option<&arrow_schema::FieldRef> {
+        if let KeptCells::Typed(_, field) = &self.cells { field.as_ref() } else { None }
     }
 
     /// A row's cell, trimmed and unquoted. It is not checked to be UTF-8.
@@ -81,7 +87,7 @@ impl Kept {
         match &self.cells {
             KeptCells::Text { text, starts } => Cow::Borrowed(&text[starts[row]..starts[row + 1]]),
             #[cfg(feature = "arrow")]
-            KeptCells::Typed(array) => super::arrow::content(array, row),
+            KeptCells::Typed(array, _) => super::arrow::content(array, row),
         }
     }
 

@@ -89,6 +89,34 @@ fn fasta_records_are_rows() {
 }
 
 #[test]
+fn fasta_may_have_any_line_ends_an_encoding_and_a_preamble() {
+    let scratch = scratch();
+    scratch.write("s.rules", r#"input site: dna[1..8]. output y: bool. y if site[4] = "TA"."#);
+    let records = ">a k=1\nACGT\nACGT\n>b k=2\nAAAACCCC\n";
+    let utf16 = format!("\u{feff}{records}").encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let texts = [
+        records.replace('\n', "\r"),
+        records.replacen('\n', "\r", 3),
+        format!("# made by hand\n{records}# the end\n"),
+        format!("Donor sites, second batch\n\n{records}"),
+    ];
+    for file in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(scratch.write("s.fa", file).ok("predict s.rules s.fa --keep id,k"), "y,id,k\ntrue,a,1\nfalse,b,2\n");
+    }
+    for (file, flags, cause) in [
+        (&*format!("ACGTACGT\n{records}"), "", "a sequence above its first title"),
+        ("@a\nACGTACGT\n+\nIIIIIIII\n", "", "this is FASTQ"),
+        (records, "--separator tab", "no use for a separator"),
+        (records, "--columns a,b", "no use for names of columns"),
+    ] {
+        let error = scratch.write("s.fa", file).fails(&format!("predict s.rules s.fa {flags}"));
+        assert!(error.contains(cause), "{error}");
+    }
+    scratch.write("b.rules", "input band: {low, ..}. output y: bool.").write("b.csv", "band\n>50K\nlow\n");
+    assert_eq!(scratch.ok("predict b.rules b.csv"), "y\nfalse\nfalse\n");
+}
+
+#[test]
 fn a_header_may_start_as_another_format_does() {
     let scratch = scratch();
     for header in [">50K", "PAR1"] {

@@ -26,10 +26,13 @@ mod limits;
 mod lsp;
 mod model_files;
 mod networks;
+#[cfg(feature = "parquet")]
+mod parquet_files;
 mod published;
 mod reference;
 mod refine;
 mod report;
+mod reports;
 mod scratch;
 mod symbolic;
 mod syntax;
@@ -37,3 +40,5 @@ mod tables;
 mod tamper;
 mod theory_tests;
 mod training;
+#[cfg(feature = "xlsx")]
+mod workbooks;

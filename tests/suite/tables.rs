@@ -160,7 +160,10 @@ fn an_exact_name_wins_over_a_like_one() {
 #[test]
 fn rows_that_are_left_out_are_counted() {
     let (read, skipped) = examples(CLIENTS, "income,home town,ok\n1,Oslo,\n\n,,\n2,Oslo,?\n3,Oslo,no\n").unwrap();
-    assert_eq!((read.table.numbers(FIRST), skipped), (&[3.0][..], Skipped { titles: 0, empty: 2, unlabelled: 2 }));
+    assert_eq!(
+        (read.table.numbers(FIRST), skipped),
+        (&[3.0][..], Skipped { empty: 2, unlabelled: 2, ..Skipped::default() })
+    );
     assert_eq!(codes("bool", "x\ntrue\n\nfalse\n"), [1, MISSING, 0]);
 }
 
@@ -284,7 +287,7 @@ fn a_near_number_is_never_taken_for_one() {
         let cell: String = (0..random.random_range(1..=17))
             .map(|_| char::from(*b"01234567890123456789.-/:".choose(&mut random).unwrap()))
             .collect();
-        let read = read_table(format!("x,y\n{cell},1\n").as_bytes(), &schema, &options).ok();
+        let read = read_table(format!("x,y\n{cell},0.5\n").as_bytes(), &schema, &options).ok();
         assert_eq!(read.map(|(table, _)| table.numbers(FIRST)[0]), cell.parse().ok(), "{cell}");
     }
 }
@@ -304,7 +307,13 @@ fn random_cell(random: &mut Random, separator: &str) -> String {
     let (length, is_quoted) = (random.random_range(0..longest), random.random_bool(0.4));
     let mut text = |pieces: &[&str]| (0..length).map(|_| *pieces.choose(random).unwrap()).collect::<String>();
     match is_quoted {
-        true => format!("\"{}\"", text(&["a", "é", " ", "\"\"", "\n", "\r\n", separator])),
+        true => {
+            let text = text(&["a", "é", " ", "\"\"", "\n", "\r\n", separator]);
+            let first = text.trim_start_matches([' ', '\r']);
+            // A lone quote that opens several lines may be a ditto mark.
+            let is_lone = text.contains('\n') && (first.starts_with('\n') || first.starts_with(separator));
+            format!("\"{}{text}\"", if is_lone { "a" } else { "" })
+        }
         false if length == 0 => String::new(),
         false => format!("5{}", text(&["x", " ", "\"", "'"])),
     }

@@ -9,16 +9,18 @@ use arrow_array::{
     UInt16Array, new_empty_array,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, Field, Schema};
 use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
+use parquet::arrow::{ArrowSchemaConverter, add_encoded_arrow_schema_to_metadata};
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
+use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::{Answered, Answerer, Extras, PredictError, Predicted};
 use crate::model::Expert;
 use crate::schema::{Code, Kind, MISSING};
-use crate::table::{Batch, Column, Data, Kept, ReadOptions, Table};
+use crate::table::{Batch, Column, Data, EXTENSION, EXTENSIONS, Kept, ReadOptions, Table};
 
 /// A row group is held in memory until it is whole.
 const GROUP_BYTES: usize = 32 << 20;
@@ -37,16 +39,23 @@ pub fn write_parquet_predictions<'a>(
     let answerer = Answerer::new(expert, extras);
     let encoder = Encoder::new(expert, answerer.column_names(&options.keep));
     // The types of the kept columns are known only with the first rows.
-    let (mut output, mut writer, mut first_fields) = (Some(output), None, None);
-    let mut write = |batch: io::Result<RecordBatch>| {
-        let batch = batch?;
-        let fields = first_fields.get_or_insert_with(|| batch.schema().fields().clone());
-        if let Some((first, _)) = fields.iter().zip(batch.schema().fields()).find(|(first, later)| first != later) {
-            let name = first.name();
+    let (mut output, mut writer, mut first_types) = (Some(output), None, None::<Vec<DataType>>);
+    let mut write = |encoded: io::Result<(RecordBatch, Schema)>| {
+        let (batch, declared) = encoded?;
+        // A duration is held as a count of its unit.
+        let types = batch.columns().iter().zip(declared.fields()).map(|(array, field)| match field.data_type() {
+            duration @ DataType::Duration(_) => duration.clone(),
+            _ => array.data_type().clone(),
+        });
+        let types: Vec<DataType> = types.collect();
+        let first_types = first_types.get_or_insert_with(|| types.clone());
+        if let Some(place) = first_types.iter().zip(&types).position(|(first, later)| first != later) {
+            let name = declared.field(place).name();
             return Err(io::Error::other(format!("the data's files give column `{name}` different types; write CSV")));
         }
         if let Some(output) = output.take() {
-            writer = Some(ArrowWriter::try_new_with_options(output, batch.schema(), writer_options()).map_err(to_io)?);
+            let options = writer_options(&batch.schema(), &declared).map_err(to_io)?;
+            writer = Some(ArrowWriter::try_new_with_options(output, batch.schema(), options).map_err(to_io)?);
         }
         writer.iter_mut().try_for_each(|writer| writer.write(&batch)).map_err(to_io)
     };
@@ -60,11 +69,42 @@ pub fn write_parquet_predictions<'a>(
     Ok(predicted)
 }
 
-/// Without Arrow's own types in the file, every reader takes text as plain text, however it is held here.
-fn writer_options() -> ArrowWriterOptions {
+/// Readers are told the `declared` types, and not those in which the columns are `held` here.
+fn writer_options(held: &Schema, declared: &Schema) -> Result<ArrowWriterOptions, ParquetError> {
     let properties =
         WriterProperties::builder().set_compression(Compression::SNAPPY).set_max_row_group_bytes(Some(GROUP_BYTES));
-    ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true)
+    let mut properties = properties.build();
+    add_encoded_arrow_schema_to_metadata(declared, &mut properties);
+    let plain = ArrowSchemaConverter::new().convert(held)?;
+    let columns = plain.root_schema().get_fields().iter().zip(declared.fields());
+    let columns = columns.map(|(column, field)| annotate(column, field)).collect::<Result<_, _>>()?;
+    let root = Type::group_type_builder(plain.name()).with_fields(columns).build()?;
+    let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+    Ok(options.with_parquet_schema(SchemaDescriptor::new(Arc::new(root))))
+}
+
+/// Marks a column of UUIDs or JSON as such.
+fn annotate(column: &TypePtr, field: &Field) -> Result<TypePtr, ParquetError> {
+    let extension = EXTENSIONS.iter().find(|(name, _)| field.metadata().get(EXTENSION).is_some_and(|own| own == name));
+    let (Some((_, logical)), &Type::PrimitiveType { physical_type, type_length, .. }) = (extension, &**column) else {
+        return Ok(column.clone());
+    };
+    let builder = Type::primitive_type_builder(column.name(), physical_type).with_length(type_length);
+    builder.with_logical_type(Some(logical.clone())).build().map(Arc::new)
+}
+
+/// Text is plain text, however it is held here.
+fn declared_field(name: &str, array: &ArrayRef, kept: Option<&Kept>) -> Field {
+    let field = match (kept.and_then(Kept::field), array.data_type()) {
+        (Some(field), _) => Field::clone(field).with_name(name).with_nullable(true),
+        (None, DataType::Dictionary(_, values)) => Field::new(name, DataType::clone(values), true),
+        (None, held) => Field::new(name, held.clone(), true),
+    };
+    match field.data_type().clone() {
+        DataType::Utf8View => field.with_data_type(DataType::Utf8),
+        DataType::BinaryView => field.with_data_type(DataType::Binary),
+        _ => field,
+    }
 }
 
 /// Keeps the kind of an error of the output's own, by which a closed pipe is known.
@@ -94,7 +134,8 @@ impl<'a> Encoder<'a> {
         Encoder { expert, names, classes }
     }
 
-    fn batch(&self, answered: Answered, batch: &Batch) -> io::Result<RecordBatch> {
+    /// The columns, and the types to declare for them.
+    fn batch(&self, answered: Answered, batch: &Batch) -> io::Result<(RecordBatch, Schema)> {
         let Answered { answers, probabilities, routes, reasons, truths } = answered;
         let (rows, nulls) = (answers.len(), nulls(&answers));
         let mut arrays: Vec<ArrayRef> = vec![match &self.classes {
@@ -115,13 +156,18 @@ impl<'a> Encoder<'a> {
         for truth in truths {
             arrays.push(Arc::new((0..rows).map(|row| truth.get(row)).collect::<BooleanArray>()));
         }
+        let first_kept = arrays.len();
         for (kept, name) in batch.kept.iter().zip(&self.names[arrays.len()..]) {
             let not_text = || io::Error::other(format!("column `{name}` is not UTF-8 text; save the data as UTF-8"));
             arrays.push(self.kept(kept, &batch.table).ok_or_else(not_text)?);
         }
         arrays.resize_with(self.names.len(), || new_empty_array(&DataType::Utf8));
+        let kept = |place: usize| batch.kept.get(place.checked_sub(first_kept)?);
+        let fields = self.names.iter().zip(&arrays).enumerate();
+        let fields: Vec<Field> =
+            fields.map(|(place, (name, array))| declared_field(name, array, kept(place))).collect();
         let columns = self.names.iter().zip(arrays).map(|(name, array)| (name, array, true));
-        RecordBatch::try_from_iter_with_nullable(columns).map_err(io::Error::other)
+        Ok((RecordBatch::try_from_iter_with_nullable(columns).map_err(io::Error::other)?, Schema::new(fields)))
     }
 
     /// None if it is text, but not UTF-8.

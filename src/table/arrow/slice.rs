@@ -6,12 +6,12 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, new_empty_array};
 use arrow_buffer::ScalarBuffer;
-use arrow_schema::{DataType, Schema};
+use arrow_schema::{DataType, FieldRef, Schema};
 
 use super::{codes, content, numbers};
 use crate::schema::Code;
 use crate::table::cells::{Cells, Stored, join_letters};
-use crate::table::error::{Place, Problem, TableError};
+use crate::table::error::Place;
 
 pub struct Slice {
     /// By their places in the table, with None for those that were not asked for.
@@ -21,6 +21,8 @@ pub struct Slice {
     first_row: usize,
     /// In a table of several files: the file's name, and how many rows the files before it have.
     pub part: Option<(Arc<str>, usize)>,
+    /// By their places in the table, the columns as a file declares them.
+    pub fields: Option<Arc<[FieldRef]>>,
 }
 
 impl Slice {
@@ -30,7 +32,7 @@ impl Slice {
             arrays.resize(arrays.len().max(column + 1), None);
             arrays[column] = Some(array);
         }
-        Slice { arrays, count, first_row, part: None }
+        Slice { arrays, count, first_row, part: None, fields: None }
     }
 
     pub fn empty(fields: &Schema) -> Slice {
@@ -59,10 +61,9 @@ impl Cells for Slice {
         content::content(self.column(column), row)
     }
 
-    fn error(&self, row: usize, _column: usize, problem: Problem) -> TableError {
+    fn place(&self, row: usize, _column: usize) -> (Option<String>, Option<Place>) {
         let (part, above) = self.part.as_ref().map(|(name, above)| (name.to_string(), *above)).unzip();
-        let place = Place::Row(self.first_row - above.unwrap_or(0) + row + 1);
-        TableError { part, ..problem.at(place) }
+        (part, Some(Place::Row(self.first_row - above.unwrap_or(0) + row + 1)))
     }
 
     fn plain_numbers(&self, column: usize, _mark: Option<u8>) -> ScalarBuffer<f64> {
@@ -85,6 +86,10 @@ impl Cells for Slice {
 
     fn array(&self, column: usize) -> Option<&ArrayRef> {
         self.arrays.get(column)?.as_ref()
+    }
+
+    fn field(&self, column: usize) -> Option<&FieldRef> {
+        self.fields.as_ref()?.get(column)
     }
 }
 

@@ -3,6 +3,7 @@
 #[cfg(any(feature = "parquet", feature = "xlsx"))]
 mod contain;
 pub mod fasta;
+pub mod folder;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 #[cfg(feature = "xlsx")]
@@ -13,6 +14,7 @@ use std::io::{self, Read};
 use flate2::read::MultiGzDecoder;
 
 use super::error::Problem;
+use super::options::ReadOptions;
 
 /// How many of a file's first bytes tell its format.
 pub const START_BYTES: usize = 32 << 10;
@@ -21,6 +23,7 @@ pub const START_BYTES: usize = 32 << 10;
 pub enum Format {
     Delimited,
     Fasta,
+    Fastq,
     Gzip,
     Parquet,
     Xlsx,
@@ -41,8 +44,26 @@ impl Format {
             [0xd0, 0xcf, 0x11, 0xe0, ..] => Format::Compound,
             _ if starts_json(start) => Format::Json,
             _ if fasta::starts(start) => Format::Fasta,
+            _ if fasta::starts_fastq(start) => Format::Fastq,
             _ => Format::Delimited,
         }
+    }
+
+    /// Refuses an option that would have no effect on this format.
+    pub fn check_options(self, options: &ReadOptions) -> Result<(), Problem> {
+        let format = match self {
+            Format::Xlsx => "a workbook",
+            Format::Delimited | Format::Parquet | Format::Fasta if options.sheet.is_some() => {
+                return Err(Problem::NoSheets);
+            }
+            Format::Parquet => "Parquet",
+            Format::Fasta if options.columns.is_some() => {
+                return Err(Problem::UselessOption { format: "FASTA", option: "names of columns" });
+            }
+            Format::Fasta => "FASTA",
+            _ => return Ok(()),
+        };
+        options.separator.map_or(Ok(()), |_| Err(Problem::UselessOption { format, option: "a separator" }))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Decodes Parquet files into Arrow arrays: only the columns that are asked for, and each row group by itself.
 
+mod footer;
 mod pages;
 mod partitions;
 
@@ -7,15 +8,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_schema::{Field, Schema};
+use arrow_schema::{Field, FieldRef, Schema};
 use foldhash::HashMap;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use rayon::prelude::*;
 
+use self::footer::FORMAT;
+pub use self::footer::{EXTENSION, EXTENSIONS};
 use self::pages::Pages;
-use super::Format;
 use super::contain::decoding;
 use crate::table::arrow::{BatchReader, Outcome, Slice, Store, Visit, stored};
 use crate::table::error::{Problem, TableError};
@@ -23,13 +24,8 @@ use crate::table::header::Header;
 use crate::table::options::ReadOptions;
 use crate::table::storage::{Part, Storage};
 
-const FORMAT: &str = "Parquet";
-
 /// A longer row group is shared out, so that it neither leaves cores idle nor holds all its answers in memory.
 const TASK_ROWS: usize = 1 << 20;
-
-/// Several times what writers reach on a column that never changes.
-const MAX_ROWS_FOR_A_BYTE: u64 = 100_000;
 
 struct Files {
     files: Vec<File>,
@@ -41,6 +37,8 @@ struct File {
     footer: ArrowReaderMetadata,
     /// Where this file has each of the table's columns.
     columns: Vec<Source>,
+    /// The same columns, as this file declares them.
+    declared: Arc<[FieldRef]>,
     first_row: usize,
 }
 
@@ -59,7 +57,7 @@ struct Group {
 }
 
 pub fn open(storage: &Storage, options: &ReadOptions) -> Result<(Header, BatchReader), TableError> {
-    let footer = |part: &Part| footer(part).map_err(|error| in_part(part, error));
+    let footer = |part: &Part| footer::read(part).map_err(|error| in_part(part, error));
     let footers: Vec<_> = match &*storage.parts {
         [only] => vec![footer(only)],
         parts => parts.par_iter().map(footer).collect(),
@@ -69,7 +67,7 @@ pub fn open(storage: &Storage, options: &ReadOptions) -> Result<(Header, BatchRe
     for (part, footer) in storage.parts.iter().zip(footers) {
         let (footer, first_row) = (footer?, rows);
         let own = columns(part, &footer);
-        let columns = match &fields {
+        let columns: Vec<Source> = match &fields {
             None => fields
                 .insert(own.iter().map(|(field, _)| field.clone()).collect())
                 .iter()
@@ -82,35 +80,18 @@ pub fn open(storage: &Storage, options: &ReadOptions) -> Result<(Header, BatchRe
             groups.push(Group { file: files.len(), index, first_row: rows, rows: group.num_rows() as usize });
             rows += group.num_rows() as usize;
         }
-        files.push(File { part: part.clone(), footer, columns, first_row });
+        let own = footer::declared_fields(&footer);
+        let declared = columns.iter().map(|source| match source {
+            Source::Field(place) => own[*place].clone(),
+            Source::Partition(_) => Arc::new(partitions::field(String::new())),
+        });
+        files.push(File { part: part.clone(), footer, declared: declared.collect(), columns, first_row });
     }
     BatchReader::new(Arc::new(Schema::new(fields.ok_or(Problem::NoParts)?)), Files { files, groups }, options)
 }
 
 fn in_part(part: &Part, error: TableError) -> TableError {
     TableError { part: part.name.as_deref().map(str::to_owned), ..error }
-}
-
-fn footer(part: &Part) -> Result<ArrowReaderMetadata, TableError> {
-    // As views, the rows of a dictionary share its text, however long it is.
-    let options = ArrowReaderOptions::new()
-        .with_skip_arrow_metadata(true)
-        .with_arrow_string_type(Some(ArrowStringType::Utf8View))
-        .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
-    let file = Pages::of_footer(part)?;
-    if part.name.is_some() && !file.get_bytes(0, 5).is_ok_and(|start| Format::of(&start) == Format::Parquet) {
-        return Err(Problem::StrayFile.into());
-    }
-    let footer = decoding(FORMAT, || ArrowReaderMetadata::load(&file, options))?;
-    let rows: i128 = footer.metadata().row_groups().iter().map(|group| i128::from(group.num_rows())).sum();
-    let has_negative = footer.metadata().row_groups().iter().any(|group| group.num_rows() < 0);
-    if has_negative || rows != footer.metadata().file_metadata().num_rows().into() {
-        return Err(Problem::damaged(FORMAT, "its counts of rows disagree").into());
-    }
-    if rows > i128::from(file.len()) * i128::from(MAX_ROWS_FOR_A_BYTE) {
-        return Err(Problem::TooLarge(format!("the file claims over {MAX_ROWS_FOR_A_BYTE} rows for each byte")).into());
-    }
-    Ok(footer)
 }
 
 /// A file's own columns, then those that its folders add.
@@ -147,7 +128,7 @@ impl Store for Files {
 
     fn read(&self, group: usize, rows: Range<usize>, run: usize, columns: &[usize], visit: Visit) -> Outcome {
         let group = &self.groups[group];
-        let File { part, footer, columns: sources, first_row } = &self.files[group.file];
+        let File { part, footer, columns: sources, declared, first_row } = &self.files[group.file];
         let field = |&column: &usize| if let Source::Field(field) = sources[column] { Some(field) } else { None };
         let mut fields: Vec<usize> = columns.iter().filter_map(field).collect();
         fields.sort_unstable();
@@ -173,6 +154,7 @@ impl Store for Files {
             };
             let mut slice = Slice::new(columns.iter().map(array), batch.num_rows(), group.first_row + next_row);
             slice.part = part.name.clone().map(|name| (name, *first_row));
+            slice.fields = Some(declared.clone());
             next_row += batch.num_rows();
             if next_row > rows.end {
                 break;

@@ -1,10 +1,13 @@
 //! Chooses a workbook's sheet, and rewrites its cells as text. A cell gives its value, not its look: 35% is 0.35.
 
+mod merges;
+
 use std::io::{self, BufReader, Read, Seek, Write};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxFormulaMetadata};
 use zip::ZipArchive;
 
+use self::merges::{MergeFinder, Unfilled};
 use super::contain::decoding;
 use crate::table::error::{Names, Problem, TableError};
 use crate::table::header::{Header, MAX_TITLE_LINES};
@@ -13,6 +16,7 @@ use crate::table::options::ReadOptions;
 use crate::table::origin::{Origin, REWRITTEN, rewrite_cell};
 use crate::table::storage::Seekable;
 use crate::table::text::fold_value;
+use crate::table::write::write_quoted;
 
 const FORMAT: &str = "xlsx";
 
@@ -28,26 +32,31 @@ type Workbook = Xlsx<BufReader<Box<dyn Seekable>>>;
 /// The sheet that the options name, or else the one whose header has most of the `wanted` names.
 pub fn sheet(file: Box<dyn Seekable>, wanted: &[&str], options: &ReadOptions) -> Result<(Vec<u8>, Origin), TableError> {
     let mut file = BufReader::new(file);
-    check_archive(&mut file)?;
+    let has_merges = check_archive(&mut file)?;
     file.rewind()?;
     let mut workbook: Workbook = decoding(FORMAT, || Xlsx::new(file))?;
     let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let (names, visibilities): (Vec<String>, Vec<_>) = sheets.map(|sheet| (sheet.name.clone(), sheet.visible)).unzip();
     let visible = names.iter().zip(visibilities).filter(|(_, own)| *own == SheetVisible::Visible).map(|(name, _)| name);
+    let mut read = |name: &str, rows| {
+        let text = rewrite(&mut workbook, name, rows, options.decimal)?;
+        if has_merges { fill_merges(&mut workbook, name, text, wanted, options) } else { Ok(text) }
+    };
     let name = match &options.sheet {
         Some(given) => names
             .iter()
             .find(|name| fold_value(name.trim()) == fold_value(given.trim()))
             .ok_or_else(|| Problem::AbsentSheet { name: given.clone(), sheets: Names::new(&names) })?,
         None if names.len() == 1 => &names[0],
-        None => choose(&mut workbook, visible, wanted, options)?,
+        None => choose(&mut read, visible, wanted, options)?,
     };
-    let text = rewrite(&mut workbook, name, u32::MAX, options.decimal)?;
+    let text = read(name, u32::MAX)?;
     Ok((text, Origin::Sheet((names.len() > 1).then(|| name.as_str().into()))))
 }
 
 /// Unpacks everything once, because the workbook's reader neither bounds its parts nor reads on to their checksums.
-fn check_archive(mut file: impl Read + Seek) -> Result<(), TableError> {
+/// False if there are no merged cells.
+fn check_archive(mut file: impl Read + Seek) -> Result<bool, TableError> {
     let size = file.seek(io::SeekFrom::End(0))?;
     let mut archive = decoding(FORMAT, || ZipArchive::new(file))?;
     let sizes = (0..archive.len()).map(|index| archive.by_index_raw(index).map(|entry| u128::from(entry.size())));
@@ -55,28 +64,30 @@ fn check_archive(mut file: impl Read + Seek) -> Result<(), TableError> {
         let limit = format!("the workbook unpacks to over {} MiB and {MAX_RATIO} times its size", UNPACKED_BYTES >> 20);
         return Err(Problem::TooLarge(limit).into());
     }
-    let mut has_workbook = false;
+    let (mut has_workbook, mut merges) = (false, MergeFinder::default());
     for index in 0..archive.len() {
         decoding(FORMAT, || {
             let entry = archive.by_index(index)?;
             has_workbook |= entry.name_raw().to_ascii_lowercase().ends_with(b".xml.rels");
             let size = entry.size();
-            let is_whole = io::copy(&mut entry.take(size.saturating_add(1)), &mut io::sink())? == size;
+            let is_whole = io::copy(&mut entry.take(size.saturating_add(1)), &mut merges)? == size;
             is_whole.then_some(()).ok_or(io::Error::other("a part does not have the size that it claims"))
         })?;
     }
-    has_workbook.then_some(()).ok_or(Problem::OtherFormat("a zip archive that is not an xlsx workbook").into())
+    has_workbook
+        .then_some(merges.found)
+        .ok_or(Problem::OtherFormat("a zip archive that is not an xlsx workbook").into())
 }
 
 fn choose<'a>(
-    workbook: &mut Workbook,
+    read: &mut impl FnMut(&str, u32) -> Result<Vec<u8>, TableError>,
     sheets: impl Iterator<Item = &'a String>,
     wanted: &[&str],
     options: &ReadOptions,
 ) -> Result<&'a String, TableError> {
     let mut scored = Vec::new();
     for name in sheets {
-        let start = rewrite(workbook, name, MAX_TITLE_LINES as u32 + 1, options.decimal)?;
+        let start = read(name, MAX_TITLE_LINES as u32 + 1)?;
         if !start.is_empty()
             && let Ok(header) = Header::find(&start, &Origin::Sheet(None), wanted, options)
         {
@@ -91,9 +102,30 @@ fn choose<'a>(
     }
 }
 
+fn too_large() -> TableError {
+    Problem::TooLarge(format!("the sheet takes over {} MiB as text", MAX_TEXT_BYTES >> 20)).into()
+}
+
+fn fill_merges(
+    workbook: &mut Workbook,
+    name: &str,
+    text: Vec<u8>,
+    wanted: &[&str],
+    options: &ReadOptions,
+) -> Result<Vec<u8>, TableError> {
+    let ranges = decoding(FORMAT, || workbook.merge_cells_by_sheet_name(name))?;
+    if ranges.is_empty() || text.is_empty() {
+        return Ok(text);
+    }
+    let header = Header::find(&text, &Origin::Sheet(None), wanted, options).ok().and_then(|header| header.line);
+    merges::fill(&text, &ranges, header.map(|line| line - 1), MAX_TEXT_BYTES).map_err(|cause| match cause {
+        Unfilled::Overlap => Problem::damaged(FORMAT, "its merged cells overlap").into(),
+        Unfilled::TooLarge => too_large(),
+    })
+}
+
 /// A line for each of the sheet's first `rows`, as far as they have values.
 fn rewrite(workbook: &mut Workbook, name: &str, rows: u32, decimal: Option<Decimal>) -> Result<Vec<u8>, TableError> {
-    let too_large = || Problem::TooLarge(format!("the sheet takes over {} MiB as text", MAX_TEXT_BYTES >> 20)).into();
     let mut cells = decoding(FORMAT, || workbook.worksheet_cells_reader(name))?;
     // For each row so far, where its text ends and how many cells it has up to its last value.
     let (mut text, mut ends) = (Vec::new(), Vec::<(usize, usize)>::new());
@@ -142,17 +174,17 @@ fn write_value(
                 digits.strip_suffix(".0").unwrap_or(digits).bytes().map(|it| if it == b'.' { mark } else { it }),
             );
         }
-        DataRef::String(own) | DataRef::DateTimeIso(own) | DataRef::DurationIso(own) => {
-            rewrite_cell(text, own.as_bytes())
-        }
-        DataRef::SharedString(own) => rewrite_cell(text, own.as_bytes()),
+        // Quotes tell the text `1.500` from a number, and the text `=A1` from a formula.
+        DataRef::String(own) => write_quoted(text, b"", own.as_bytes()),
+        DataRef::SharedString(own) => write_quoted(text, b"", own.as_bytes()),
+        DataRef::DateTimeIso(own) | DataRef::DurationIso(own) => rewrite_cell(text, own.as_bytes()),
         DataRef::Bool(truth) => write!(text, "{truth}")?,
         DataRef::DateTime(moment) => write_moment(text, moment)?,
         DataRef::Error(error) => rewrite_cell(text, error.to_string().as_bytes()),
         // A program wrote this formula and nothing has calculated it, which must not pass for a missing value.
         DataRef::Empty => match formula {
             Some(XlsxFormulaMetadata::Normal { formula } | XlsxFormulaMetadata::Shared { formula, .. }) => {
-                rewrite_cell(text, format!("={formula}").as_bytes());
+                rewrite_cell(text, format!("={formula}").replace('"', "'").replace(char::is_control, " ").as_bytes());
             }
             _ => text.extend_from_slice("=…".as_bytes()),
         },

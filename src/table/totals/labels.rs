@@ -1,0 +1,81 @@
+//! The words with which people and programs label totals and footnotes.
+
+use crate::table::text::fold_value;
+
+/// What a cell claims that its row is, surest first. A company may be called Total, so most claims must be checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Label {
+    /// `Grand total`, `Subtotal`, `Total:`.
+    SureTotal,
+    /// `Total`, `Sum`.
+    Total,
+    /// `North total`, `Total (EUR)`.
+    QualifiedTotal,
+    Mean,
+    /// `Max`, `Count`.
+    OtherStatistic,
+}
+
+const SURE_TOTALS: &str = "grand total,subtotal,sub total,subtotals,total general,total général,total geral,sous total,\
+    totale complessivo,subtotale,subtotaal,eindtotaal,gesamtsumme,gesamtergebnis,zwischensumme,общий итог,итого,\
+    合计,总计,小计,合計,総計,小計,總計,합계,총계,소계";
+const TOTALS: &str = "total,totals,totale,totali,totales,totaux,totaal,totalt,sum,summe,summa,suma,somme,soma,som,\
+    gesamt,insgesamt,ergebnis,razem,celkem,összesen,yhteensä,toplam,итог,всего,σ";
+/// These are too common to mean a total beside other words.
+const LONE_TOTALS: &str = "all,overall,i alt";
+const MEANS: &str = "average,avg,mean,mittelwert,durchschnitt,moyenne,promedio,media,média,gemiddelde,среднее,平均";
+const OTHER_STATISTICS: &str = "min,max,minimum,maximum,median,count,n,sd,std,stdev,std dev,standard deviation,anzahl";
+
+const FOOTNOTE_STARTS: &str = "source:,sources:,note:,notes:,quelle:,fuente:,fonte:,bron:,generated ,exported ,\
+    printed ,downloaded ,prepared by,created on,report ,data as of,last updated,end of ,page 1,confidential,copyright,\
+    ©,*,†,# ";
+
+const LONGEST_LABEL: usize = 80;
+
+impl Label {
+    pub fn of(cell: &[u8]) -> Option<Label> {
+        if cell.len() > LONGEST_LABEL || !cell.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()) {
+            return None;
+        }
+        let folded = fold_value(str::from_utf8(cell).ok()?);
+        let words: Vec<&str> = folded.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        match LABELS.get(&*words.join(" ")) {
+            Some(Label::Total | Label::QualifiedTotal) if folded.ends_with(':') => Some(Label::SureTotal),
+            Some(Label::QualifiedTotal) => Some(Label::Total),
+            Some(&label) => Some(label),
+            None => {
+                let qualifies =
+                    |word: &&str| matches!(LABELS.get(word), Some(Label::QualifiedTotal | Label::SureTotal));
+                words.iter().any(qualifies).then_some(Label::QualifiedTotal)
+            }
+        }
+    }
+}
+
+/// Each phrase, with the most that it can be.
+static LABELS: std::sync::LazyLock<foldhash::HashMap<&str, Label>> = std::sync::LazyLock::new(|| {
+    let lists = [
+        (SURE_TOTALS, Label::SureTotal),
+        (TOTALS, Label::QualifiedTotal),
+        (LONE_TOTALS, Label::Total),
+        (MEANS, Label::Mean),
+        (OTHER_STATISTICS, Label::OtherStatistic),
+    ];
+    lists.into_iter().flat_map(|(list, label)| list.split(',').map(move |phrase| (phrase, label))).collect()
+});
+
+pub fn starts_a_footnote(cell: &str) -> bool {
+    let folded = fold_value(cell);
+    let counts_rows = folded.trim_matches(['(', ')']).split_once(' ').is_some_and(|(count, rest)| {
+        count.parse::<u64>().is_ok() && (rest.starts_with("row") || rest.starts_with("record"))
+    });
+    counts_rows || (folded.len() > 2 && FOOTNOTE_STARTS.split(',').any(|start| folded.starts_with(start)))
+}
+
+/// Whether `tot` occurs, in any letter case. It has no branches, so that it is compiled to vector instructions.
+#[inline(always)]
+pub fn mentions_a_total(text: &[u8]) -> bool {
+    let [first, second, third] = [0, 1, 2].map(|skipped| text.get(skipped..).unwrap_or_default());
+    let triples = first.iter().zip(second).zip(third);
+    triples.fold(u8::MAX, |least, ((a, b), c)| least.min(((a ^ b't') | (b ^ b'o') | (c ^ b't')) & !0x20)) == 0
+}
