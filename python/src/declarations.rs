@@ -46,9 +46,11 @@ pub fn declare(py: Python, frame: Frame, classes: Option<Vec<String>>) -> PyResu
                 }
             }
         }
-        let value = |name| Value { name, spellings: Vec::new() };
-        let closed =
-            |names: Vec<_>| Category { values: names.into_iter().map(value).collect(), open: false, ordered: false };
+        let closed = |names: Vec<_>| Category {
+            values: names.into_iter().map(Value::new).collect(),
+            open: false,
+            ordered: false,
+        };
         let mut output = field("label", classes.map_or(Kind::Bool, |names| Kind::Category(closed(names))));
         while !table::find_columns(rows.names, [&*output.name]).is_empty() {
             output.name.insert_str(0, "true_");

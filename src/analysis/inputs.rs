@@ -220,6 +220,10 @@ fn spellings(categories: [&Category; 2]) -> Vec<String> {
     let values = || categories.iter().flat_map(|category| &category.values);
     let mut words: Vec<String> = values().map(|value| value.name.clone()).collect();
     words.extend(values().flat_map(|value| value.spellings.iter().cloned()));
+    // A number has spellings that the same digits between quotes have not.
+    for number in values().flat_map(|value| value.all_spellings().filter(|spelling| value.is_number(spelling))) {
+        words.push(format!("{number}{}", if number.contains('.') { "000" } else { ".0000" }));
+    }
     let mut other = "other".to_owned();
     while words.iter().any(|word| word.eq_ignore_ascii_case(&other)) {
         other.push('2');

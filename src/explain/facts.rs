@@ -33,7 +33,7 @@ impl Fact {
             Kind::Number { .. } => equals(json!(table.numbers(input)[row]), print::number(table.numbers(input)[row])),
             Kind::Bool => equals(json!(table.codes(input)[row] == 1), (table.codes(input)[row] == 1).to_string()),
             Kind::Category(category) => match category.values.get(usize::from(table.codes(input)[row])) {
-                Some(value) => equals(json!(value.name), print::value(&value.name)),
+                Some(value) => equals(json!(value.name), value.literal(&value.name)),
                 None => (json!({"listed": false}), format!("{name} is none of the listed values")),
             },
             Kind::Dna(positions) => {

@@ -22,6 +22,8 @@ pub enum ExportError {
     OutsideExpert(String),
     #[error("the theory has no input, so ONNX cannot tell how many rows to answer")]
     NoInput,
+    #[error("the value `{}…` has too many spellings for ONNX to match", String::from_iter(.0.chars().take(40)))]
+    LongValue(String),
     #[error("the file would have {0} bytes, and ONNX allows 2 GiB")]
     TooLarge(usize),
 }
@@ -41,6 +43,7 @@ impl ExportError {
             ExportError::TooWide { .. } | ExportError::TooDeep(_) => "split the theory, or export it to ONNX",
             ExportError::OutsideExpert(_) => "integrate the other experts without it, or answer with `kbann predict`",
             ExportError::NoInput => "declare an input",
+            ExportError::LongValue(_) => "shorten it",
             ExportError::TooLarge(_) => "declare fewer inputs or values, or integrate fewer experts",
         }
     }

@@ -3,6 +3,7 @@
 mod diagram;
 mod dot;
 mod error;
+mod folding;
 mod onnx;
 mod spellings;
 mod sql;

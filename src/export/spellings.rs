@@ -1,66 +1,78 @@
 //! The ways of writing a bool's or a category's values, listed out for tools that cannot run the table reader.
 //!
-//! The reader's own vocabulary says what each means.
+//! The reader's own vocabulary says what each means. Where a code is optional, none is a cell that the reader refuses.
 
-use unicode_normalization::UnicodeNormalization;
+use indexmap::IndexMap;
 
-use crate::schema::{Code, Kind};
-use crate::table::{BOOLS, Decimal, MISSING_MARKS, Notation, Vocabulary};
+use super::folding::key;
+use crate::schema::{Category, Code, Kind};
+use crate::table::{Decimal, Notation, Vocabulary, is_blank};
 
-pub(super) struct Spellings {
+const NOTATION: Notation = Notation::Known(Decimal::Point);
+
+/// What may stand between a number's digits.
+pub(super) const SEPARATORS: &str = ".,' ’\u{a0}\u{2009}\u{202f}";
+
+/// What may stand before a number's digits, and what after them.
+pub(super) fn affixes() -> [String; 2] {
+    let currencies = String::from_iter("$£¥฿".chars().chain('\u{20a0}'..='\u{20c0}'));
+    [format!("+-−({currencies}"), format!(")%{currencies}")]
+}
+
+/// A number's digits without the zeros at either end, which stay the same however it is written.
+pub(super) fn significant_digits(number: &str) -> String {
+    number.replace(['-', '.'], "").trim_matches('0').to_owned()
+}
+
+pub(super) struct Spellings<'c> {
     vocabulary: Vocabulary,
     /// Each value's name and other spellings, with its code.
-    pub declared: Vec<(String, Code)>,
+    pub declared: Vec<(&'c str, Code)>,
+    /// The code for each spelling's key.
+    pub keys: IndexMap<String, Option<Code>>,
+    /// The spellings that are numbers, with the code of a cell that writes each in another way.
+    pub numbers: Vec<(&'c str, Option<Code>)>,
 }
 
-impl Spellings {
-    pub fn of(kind: &Kind) -> Spellings {
-        let mut declared = Vec::new();
-        if let Kind::Category(category) = kind {
-            for (code, value) in (0..).zip(&category.values) {
-                let spellings = std::iter::once(&value.name).chain(&value.spellings);
-                declared.extend(spellings.map(|spelling| (spelling.trim().to_owned(), code)));
+impl<'c> Spellings<'c> {
+    pub fn of(category: &'c Category) -> Spellings<'c> {
+        let vocabulary = Vocabulary::new(&Kind::Category(category.clone()));
+        let (mut declared, mut keys, mut numbers) = (Vec::new(), IndexMap::new(), Vec::new());
+        for (code, value) in (0..).zip(&category.values) {
+            for spelling in value.all_spellings() {
+                let trimmed = spelling.trim_matches(is_blank);
+                declared.push((trimmed, vocabulary.code(trimmed, NOTATION).unwrap_or(code)));
+                let agree = |slot: &mut Option<Code>| *slot = slot.filter(|&earlier| earlier == code);
+                keys.entry(key(trimmed)).and_modify(agree).or_insert(Some(code));
+                if value.is_number(spelling) {
+                    numbers.push((trimmed, vocabulary.as_number(trimmed, NOTATION).flatten()));
+                }
             }
-        } else {
-            declared.extend((0..).zip(BOOLS).flat_map(|(code, words)| words.map(|word| (word.to_owned(), code))));
         }
-        Spellings { vocabulary: Vocabulary::new(kind), declared }
+        Spellings { vocabulary, declared, keys, numbers }
     }
 
-    /// Nothing for a cell that the reader refuses.
-    pub fn code(&self, cell: &str) -> Option<Code> {
-        self.vocabulary.code(cell, Notation::Known(Decimal::Point))
+    /// The spellings that share a key with another value's, and so count only as they are written.
+    pub fn case_sensitive(&self) -> impl Iterator<Item = (&'c str, Code)> {
+        self.declared.iter().copied().filter(|(spelling, _)| self.keys[&key(spelling)].is_none())
     }
 
-    /// Whether a spelling stands for its value in any letter case, which it does unless that alone parts it from another.
-    pub fn ignores_case(&self, spelling: &str, code: Code) -> bool {
-        [spelling.to_lowercase(), spelling.to_uppercase()].iter().all(|other| self.code(other) == Some(code))
+    /// The quoted spellings that look like numbers, with those numbers.
+    pub fn numerals(&self) -> impl Iterator<Item = (&'c str, f64)> {
+        let numeral =
+            |&(spelling, _): &(&'c str, Code)| Some((spelling, self.vocabulary.numerals_like(spelling, NOTATION)?.0));
+        self.declared.iter().filter_map(numeral)
     }
 
-    /// The number that stands for the same value as a spelling, if any does.
-    pub fn number(&self, spelling: &str, code: Code) -> Option<f64> {
-        let number: f64 = spelling.parse().ok().filter(|number: &f64| number.is_finite())?;
-        (self.code(&format!("{number:e}")) == Some(code)).then_some(number)
+    /// The code of a number in a column of numbers, which prints as `printed`.
+    pub fn stored_number(&self, printed: &str) -> Option<Code> {
+        self.vocabulary.stored_number(printed, NOTATION)
     }
 
-    /// The values that `false` and `true` stand for, in a category that has a pair of other words for them.
+    /// The values that a column of bools stands for, in a category that has a pair of other words for them.
     pub fn booleans(&self) -> impl Iterator<Item = (bool, Code)> {
         let own = |truth: bool| Some((truth, self.vocabulary.truth(truth)?));
-        [false, true].into_iter().filter(|truth| self.code(&truth.to_string()).is_none()).filter_map(own)
+        let is_news = |&(truth, code): &(bool, Code)| self.vocabulary.code(&truth.to_string(), NOTATION) != Some(code);
+        [false, true].into_iter().filter_map(own).filter(is_news)
     }
-
-    /// The usual forms of every spelling, and of every mark for a missing value.
-    pub fn cells(&self) -> impl Iterator<Item = String> {
-        let spellings = self.declared.iter().map(|(spelling, _)| &**spelling);
-        let decimals = self.declared.iter().filter_map(|(spelling, code)| self.number(spelling, *code));
-        let decimals = decimals.flat_map(|number| [format!("{number}"), format!("{number:?}")]);
-        spellings.chain(MISSING_MARKS).flat_map(forms).chain(decimals)
-    }
-}
-
-/// A text as it is, in small letters, in capitals, with a first capital, and with its accents apart from their letters.
-pub(super) fn forms(text: &str) -> [String; 5] {
-    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
-    let capitalised = first.to_uppercase() + &rest.to_lowercase();
-    [text.to_owned(), text.to_lowercase(), text.to_uppercase(), capitalised, text.nfd().collect()]
 }

@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
         if schema.output.kind != Kind::Bool {
             text.insert_str(
                 text.len() - ".\n".len(),
-                &format!(" default {}", print::value(schema.classes()[reference])),
+                &format!(" default {}", print::listed(&schema.output.kind, reference as crate::schema::Code)),
             );
         }
         text += "\n# Read off a trained network, by rounding its strongest weights into groups that are counted.\n";
@@ -191,13 +191,13 @@ impl<'a> Writer<'a> {
         let (Indicator::Value(input, _) | Indicator::Between(input, ..)) = indicator else {
             return indicator.describe(schema);
         };
-        let (field, values) = (schema.input(input), schema.input(input).kind.value_names());
-        let condition = match indicator {
-            Indicator::Value(_, code) if field.kind != Kind::Bool => match values.get(usize::from(code)) {
+        let field = schema.input(input);
+        let condition = match (indicator, &field.kind) {
+            (Indicator::Value(_, code), Kind::Category(category)) => match category.values.get(usize::from(code)) {
                 Some(value) => format!("{} = {}", name(&field.name), compared_value(schema, value)),
-                None if values.is_empty() => format!("not missing({})", name(&field.name)),
+                None if category.values.is_empty() => format!("not missing({})", name(&field.name)),
                 None => {
-                    let listed: Vec<_> = values.iter().map(|value| print::value(value)).collect();
+                    let listed: Vec<_> = category.values.iter().map(|value| value.literal(&value.name)).collect();
                     format!("{} not in {{{}}}", name(&field.name), listed.join(", "))
                 }
             },

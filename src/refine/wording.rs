@@ -4,13 +4,14 @@ use super::draft::Draft;
 use super::node::{Form, Logic, NodeId, Test};
 use super::text::without_first_sign;
 use super::threshold::{Sides, Threshold};
-use crate::schema::{Bases, Code, InputId, Kind, Schema};
-use crate::syntax::quoting::{name, number, string, value};
-use crate::theory::Comparison;
+use crate::schema::{Bases, Code, InputId, Kind, Schema, Value};
+use crate::syntax::quoting::{name, number, string};
+use crate::theory::{Comparison, print};
 
 /// A category's value, in quotes if a bare word could be taken for an input.
-pub(super) fn compared_value(schema: &Schema, text: &str) -> String {
-    if schema.inputs.iter().any(|input| input.name == text) { string(text) } else { value(text) }
+pub(super) fn compared_value(schema: &Schema, value: &Value) -> String {
+    let name = &value.name;
+    if schema.inputs.iter().any(|input| input.name == *name) { string(name) } else { value.literal(name) }
 }
 
 impl Draft<'_> {
@@ -82,7 +83,7 @@ impl Draft<'_> {
         let is_shorter = (others.len(), !negated) < (values.len(), negated);
         let can_turn = !category.open && !others.is_empty() && is_shorter || values.is_empty();
         let (values, negated) = if can_turn { (&others[..], !negated) } else { (values, negated) };
-        let word = |code: Code| compared_value(schema, &category.values[usize::from(code)].name);
+        let word = |code: Code| compared_value(schema, &category.values[usize::from(code)]);
         let (comparison, code) = match *values {
             [only] => (Comparison::Equal, only),
             [.., last] if category.ordered && usize::from(last) + 1 == values.len() => (Comparison::AtMost, last),
@@ -116,7 +117,7 @@ impl Draft<'_> {
     }
 
     pub fn class_name(&self, class: Code) -> String {
-        value(self.outline.theory.schema().classes()[usize::from(class)])
+        print::listed(&self.outline.theory.schema().output.kind, class)
     }
 
     fn input_name(&self, input: InputId) -> String {

@@ -1,7 +1,10 @@
 //! The columns that an expert reads and the column that it answers: their names and types.
 
+mod category;
 mod dna;
 
+pub(crate) use category::fold_value;
+pub use category::{Category, Value};
 pub use dna::{Bases, Positions};
 
 use crate::diagnostic::Span;
@@ -96,19 +99,4 @@ impl Kind {
             Kind::Number { .. } | Kind::Dna(_) => Vec::new(),
         }
     }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Category {
-    pub values: Vec<Value>,
-    /// Whether values that are not listed may occur.
-    pub open: bool,
-    pub ordered: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Value {
-    pub name: String,
-    /// Other ways in which the data writes this value.
-    pub spellings: Vec<String>,
 }

@@ -54,7 +54,7 @@ pub struct Name {
 /// A literal, or a name that stands for one of a category's values.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Value {
-    /// Without quotes, in its canonical form.
+    /// A number in its shortest form, or text without its quotes and in Unicode's composed form.
     pub text: String,
     pub form: Form,
     pub span: Span,

@@ -140,8 +140,8 @@ impl Builder<'_> {
             }
             Rule::number => number("", token),
             Rule::truth => (token.to_owned(), Form::Truth(token == "true")),
-            Rule::string => (quoting::canonical_value(&quoting::read_string(token)), Form::String),
-            _ => (quoting::canonical_value(&quoting::read_name(token)), Form::Name),
+            Rule::string => (quoting::normalised(&quoting::read_string(token)), Form::String),
+            _ => (quoting::read_name(token), Form::Name),
         };
         Value { text, form, span: self.span(&pair) }
     }

@@ -11,8 +11,10 @@ mod parse;
 pub mod quoting;
 mod recover;
 mod scan;
+mod upgrade;
 
 pub use comments::without_allowed;
 pub use format::format;
 pub use parse::parse;
 pub use scan::{Token, TokenKind, scan};
+pub use upgrade::upgrade_quoted_numbers;

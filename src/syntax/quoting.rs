@@ -25,7 +25,7 @@ pub fn backticked(text: &str) -> String {
 
 /// A category's value, between quotes if it needs them.
 pub fn value(text: &str) -> String {
-    if is_bare(text) || plain_decimal(text) == Some(text) { text.to_owned() } else { string(text) }
+    if is_bare(text) || is_shortest_number(text) { text.to_owned() } else { string(text) }
 }
 
 /// Text between quotes.
@@ -38,7 +38,12 @@ pub fn number(value: f64) -> String {
     if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
 }
 
-/// The one form of a category's value: `3.0` is `3`. Codes such as `007` are kept as they are.
+/// Whether a text is a decimal with no spare zero, which is how a category holds a number.
+pub fn is_shortest_number(text: &str) -> bool {
+    plain_decimal(text) == Some(text)
+}
+
+/// A decimal in its shortest form, so `3.0` is `3`. Other text, such as `007`, is only put in Unicode's composed form.
 pub fn canonical_value(text: &str) -> String {
     plain_decimal(text).map_or_else(|| normalised(text), str::to_owned)
 }
@@ -87,6 +92,6 @@ pub(super) fn read_string(token: &str) -> String {
     text
 }
 
-fn normalised(text: &str) -> String {
+pub(super) fn normalised(text: &str) -> String {
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }

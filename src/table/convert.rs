@@ -80,7 +80,8 @@ impl<'a> Converter<'a> {
                     return None;
                 }
                 let truth = are_bools.then(|| self.vocabulary.truth(content.parse().ok()?)).flatten();
-                truth.or_else(|| self.vocabulary.code(content, notation))
+                let read = if rows.is_typed(row, self.column) { Vocabulary::stored_number } else { Vocabulary::code };
+                truth.or_else(|| read(&self.vocabulary, content, notation))
             });
             if code.is_none() {
                 bad.note(row);
@@ -124,6 +125,16 @@ impl<'a> Converter<'a> {
             }
             _ if let Some(problem) = self.placeholder(rows, row, &value) => problem,
             Kind::Bool => CellProblem::NotABool,
+            Kind::Category(_)
+                if let Some(code) = self.vocabulary.quoted_like(&value, rows.notation(self.column, notation)) =>
+            {
+                let code = code.to_owned();
+                if rows.is_typed(row, self.column) {
+                    CellProblem::CodeAsNumber { code }
+                } else {
+                    CellProblem::OtherDigits { code }
+                }
+            }
             kind @ Kind::Category(_) => {
                 let names = kind.value_names();
                 let nearest = nearest(&value, names.iter().copied());

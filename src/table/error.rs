@@ -148,6 +148,10 @@ pub enum CellProblem {
     NotABool,
     #[error("is not a declared value")]
     UndeclaredValue { nearest: Option<String>, declared: Names },
+    #[error("is not a declared value: {code:?} is the same number, but a quoted value is text")]
+    OtherDigits { code: String },
+    #[error("is stored as a number, so it may or may not have been the code {code:?}")]
+    CodeAsNumber { code: String },
     #[error("has {found} bases, but the declaration has {expected} positions")]
     SequenceLength { found: usize, expected: usize },
     #[error("has {letter:?} as its letter {place}, which is not a base")]
@@ -337,6 +341,15 @@ impl CellProblem {
             CellProblem::UndeclaredValue { declared, .. } => {
                 format!("the values are {declared}; add this one, or end an input's list with `..` to allow any other")
             }
+            CellProblem::OtherDigits { code } => format!(
+                "if they are one value, declare {code} without quotes, or add this spelling after `{code:?} or`; \
+                 if not, list this one too"
+            ),
+            CellProblem::CodeAsNumber { code } => format!(
+                "store the column as text, which keeps a code's zeros; or say which value the number is, by listing it \
+                 without quotes: `{code:?} or {}`",
+                code.parse().map_or_else(|_| code.clone(), quoting::number)
+            ),
             CellProblem::SequenceLength { .. } => {
                 "correct the sequence, or the range in `dna[first..last]`; a range that crosses zero has no position 0"
                     .into()

@@ -54,6 +54,6 @@ pub use read::{Batch, read_examples, read_table, stream_examples, stream_table};
 pub use skipped::Skipped;
 pub use storage::Storage;
 pub use survey::{Survey, SurveyedColumn, Unusable, survey};
-pub(crate) use text::{MISSING_MARKS, fold_name, fold_value, same_columns};
+pub(crate) use text::{MISSING_MARKS, fold_name, fold_value, is_blank, same_columns};
 pub(crate) use vocabulary::{BOOLS, Vocabulary};
 pub use write::{Kept, write_cell};

@@ -241,7 +241,7 @@ fn values(tally: &Tally, notation: Notation) -> Vec<Value> {
                     value.spellings.push(text);
                 }
             }
-            None => values.push((Value { name: text, spellings: Vec::new() }, count)),
+            None => values.push((Value::new(text), count)),
         }
     }
     values.sort_by_key(|&(_, count)| Reverse(count));

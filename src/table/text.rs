@@ -1,28 +1,21 @@
 //! When two pieces of text count as the same name or value, and which one a misspelling is nearest to.
 
 use foldhash::HashMap;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::schema::Field;
+pub(crate) use crate::schema::fold_value;
 
 /// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
 pub fn trim(bytes: &[u8]) -> &[u8] {
     let bytes = bytes.trim_ascii();
-    if bytes.first().is_none_or(u8::is_ascii) && bytes.last().is_none_or(u8::is_ascii) {
+    if bytes.first().is_none_or(u8::is_ascii_graphic) && bytes.last().is_none_or(u8::is_ascii_graphic) {
         return bytes;
     }
-    let is_blank = |character: char| character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}');
     str::from_utf8(bytes).map_or(bytes, |text| text.trim_matches(is_blank).as_bytes())
 }
 
-/// One form for all the letter cases, Unicode forms and kinds of space in which a value can be written.
-pub fn fold_value(value: &str) -> String {
-    if value.is_ascii() {
-        return value.to_ascii_lowercase();
-    }
-    // By way of capitals, so that `ß` meets `SS`.
-    let lower = value.to_uppercase().to_lowercase();
-    lower.nfc().map(|character| if character.is_whitespace() { ' ' } else { character }).collect()
+pub fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}')
 }
 
 /// As [`fold_value`], and space, `_`, `-` and `.` count alike.

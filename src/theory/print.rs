@@ -5,7 +5,7 @@ use std::fmt;
 use super::{
     Arithmetic, Cell, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, RuleId, Test, Theory,
 };
-use crate::schema::{Bases, Code, Field, InputId, Kind, Schema};
+use crate::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
 use crate::syntax::quoting::{backticked, string};
 pub use crate::syntax::quoting::{name, number, value};
 
@@ -52,9 +52,7 @@ pub fn kind(kind: &Kind) -> String {
         Kind::Bool => "bool".to_owned(),
         Kind::Dna(positions) => format!("dna[{}..{}]", positions.first, positions.last),
         Kind::Category(category) => {
-            let values = (category.values.iter()).map(|listed| {
-                joined(std::iter::once(&listed.name).chain(&listed.spellings).map(|it| value(it)), " or ")
-            });
+            let values = category.values.iter().map(|it| joined(it.all_spellings().map(|own| it.literal(own)), " or "));
             let values = joined(values.chain(category.open.then(|| "..".to_owned())), ", ");
             format!("{}{{{values}}}", if category.ordered { "ordered " } else { "" })
         }
@@ -74,15 +72,18 @@ pub(crate) fn declarations_with_default(schema: &Schema, default: Option<Code>) 
     }
     let output = &schema.output;
     let default = default.filter(|_| output.kind != Kind::Bool);
-    let default = default.map(|class| format!(" default {}", value(value_name(output, class))));
+    let default = default.map(|class| format!(" default {}", listed(&output.kind, class)));
     text + &format!("output {}: {}{}.\n", name(&output.name), kind(&output.kind), default.unwrap_or_default())
 }
 
-fn value_name(field: &Field, code: Code) -> &str {
-    match &field.kind {
-        Kind::Category(category) => &category.values[usize::from(code)].name,
-        _ if code == 0 => "false",
-        _ => "true",
+/// One of a bool's or a category's listed values, as it is declared.
+pub fn listed(kind: &Kind, code: Code) -> String {
+    match kind {
+        Kind::Category(category) => {
+            let value = &category.values[usize::from(code)];
+            value.literal(&value.name)
+        }
+        _ => (code != 0).to_string(),
     }
 }
 
@@ -107,7 +108,7 @@ impl Theory {
         let output = &self.schema.output;
         match head {
             Head::Predicate(predicate) => name(&self[predicate].name),
-            Head::Class(class) => format!("{} = {}", name(&output.name), value(value_name(output, class))),
+            Head::Class(class) => format!("{} = {}", name(&output.name), listed(&output.kind, class)),
             Head::Veto => format!("not {}", name(&output.name)),
         }
     }
@@ -166,7 +167,7 @@ impl Theory {
             Condition::All(letters) => motif(letters),
             Condition::Chosen(class) => {
                 let output = &self.schema.output;
-                Some(format!("{} {equals} {}", name(&output.name), value(value_name(output, *class))))
+                Some(format!("{} {equals} {}", name(&output.name), listed(&output.kind, *class)))
             }
             Condition::OneOf { input, values } => {
                 let field = self.schema.input(*input);
@@ -175,7 +176,7 @@ impl Theory {
                     [only] => Some(format!("{} {equals} {}", name(&field.name), self.compared_value(field, only))),
                     _ if self.range_text(*input, values).is_some() => None,
                     _ => {
-                        let values = joined(values.iter().map(|&code| value(value_name(field, code))), ", ");
+                        let values = joined(values.iter().map(|&code| listed(&field.kind, code)), ", ");
                         Some(format!("{} {within} {{{values}}}", name(&field.name)))
                     }
                 }
@@ -196,8 +197,9 @@ impl Theory {
 
     /// A value on the right of a comparison, where a bare word that names an input would be ambiguous.
     fn compared_value(&self, field: &Field, code: Code) -> String {
-        let text = value_name(field, code);
-        if self.input_names.contains(text) { string(text) } else { value(text) }
+        let Kind::Category(category) = &field.kind else { return listed(&field.kind, code) };
+        let value = &category.values[usize::from(code)];
+        if self.input_names.contains(&value.name) { string(&value.name) } else { value.literal(&value.name) }
     }
 
     /// The values at one end of an ordered category, as a comparison.
@@ -307,13 +309,12 @@ pub fn cell(field: &Field, cell: &Cell) -> String {
         (Cell::Sequence(letters), _) => string(&letters.iter().map(|bases| bases.letter()).collect::<String>()),
         (Cell::Code(code), Kind::Category(category)) if usize::from(*code) >= category.values.len() => {
             let mut other = "other".to_owned();
-            while category.values.iter().any(|listed| listed.name == other || listed.spellings.contains(&other)) {
+            while category.values.iter().flat_map(Value::all_spellings).any(|own| fold_value(own) == other) {
                 other.push('_');
             }
             other
         }
-        (Cell::Code(code), Kind::Bool) => value_name(field, *code).to_owned(),
-        (Cell::Code(code), _) => value(value_name(field, *code)),
+        (Cell::Code(code), kind) => listed(kind, *code),
     }
 }
 

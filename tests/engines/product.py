@@ -32,7 +32,7 @@ AWKWARD_NAMES = {
     "y": 'the "answer"; ${y}',
 }
 AWKWARD_VALUES = {"red": 'it\'s \\ "red" -- ${x}', "oslo": "Tromsø */", "a": "a'); -- \\${a}", "low": "?"}
-EXTREMES = [1e308, -1.7976931348623157e308, 1e200, -1e155, 1e-170, -5e-324, -0.0, math.inf, -math.inf, math.nan]
+EXTREMES = [1e308, -1.7976931348623157e308, 1e200, -1e155, 1e-170, -5e-324, -0.0, math.nan]
 
 
 def kbann(*arguments):
@@ -43,7 +43,7 @@ def kbann(*arguments):
 
 def write_csv(path, table):
     def text(cell):
-        return "" if cell is None or isinstance(cell, float) and not math.isfinite(cell) else str(cell)
+        return "" if cell is None or isinstance(cell, float) and math.isnan(cell) else str(cell)
 
     with path.open("w", newline="") as file:
         writer = csv.writer(file)

@@ -169,7 +169,7 @@ def test_inputs_and_outputs_have_the_declared_names_and_shapes(tmp_path):
 
 def test_a_row_with_a_wrong_value_gets_no_answer(tmp_path):
     source = 'input b: bool. input c: {u, v}. input s: dna[1..2]. output y: bool. y if b or c = u or s[1] = "A".'
-    rows = [(1, "u", "AA"), (2, "u", "AA"), (1, "w", "AA"), (1, "u", "A!"), (1, "u", "A"), (1, "?", "??")]
+    rows = [(1, "u", "AA"), (2, "u", "AA"), (1, "w", "AA"), (1, "u", "A!"), (1, "u", "A"), (1, "?", "?")]
     table = pa.Table.from_pylist([dict(zip("bcs", row, strict=True)) for row in rows])
     answers, probabilities = run(session(save(tmp_path, source)), table)
     assert list(answers) == ["true", "", "", "", "", "true"]

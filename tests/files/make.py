@@ -66,5 +66,13 @@ def write_workbook() -> None:
     book.save(HERE / "openpyxl.xlsx")
 
 
+def write_codes() -> None:
+    book = openpyxl.Workbook()
+    for cells in [["texts", "numbers"], ["0117", 12], ["117", 117]]:
+        book.worksheets[0].append(cells)
+    book.save(HERE / "codes.xlsx")
+
+
 write_parquet()
+write_codes()
 write_workbook()

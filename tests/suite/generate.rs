@@ -17,7 +17,8 @@ pub const GRID: [f64; 11] = [-2.0, -1.0, 0.0, 0.1, 0.2, 0.3, 1.0, 2.0, 3.0, 6.4,
 const COMPARISONS: [&str; 6] = ["=", "!=", "<", "<=", ">", ">="];
 const POSITIONS: Positions = Positions { first: -3, last: 4 };
 const COLOURS: [&str; 3] = ["red", "\"dark blue\"", "3"];
-const LEVELS: [&str; 4] = ["low", "medium", "high", "top"];
+/// The last three are codes that are all the same number.
+const LEVELS: [&str; 4] = ["low", "\"1.10\"", "\"01.1\"", "\"1.1\""];
 
 /// A part of the language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -40,5 +40,6 @@ mod tables;
 mod tamper;
 mod theory_tests;
 mod training;
+mod values;
 #[cfg(feature = "xlsx")]
 mod workbooks;

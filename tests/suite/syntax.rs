@@ -208,7 +208,7 @@ proptest! {
         let (name, value) = (print::name(&format!("{text}_")), print::value(&text));
         let written = format!("input {name}: number missing {{{}}}. output y: {{{value}, other}}.", print::number(number));
         let theory = Theory::parse("t", written).unwrap();
-        prop_assert_eq!(theory.schema().classes()[0], syntax::quoting::canonical_value(&text));
+        prop_assert_eq!(theory.schema().classes()[0], String::from_iter(unicode_normalization::UnicodeNormalization::nfc(&*text)));
         prop_assert_eq!(&theory.schema().inputs[0].name, &syntax::quoting::canonical_value(&format!("{text}_")));
         prop_assert_eq!(&theory.schema().inputs[0].kind, &kbann::schema::Kind::Number { missing: vec![number] });
     }
@@ -249,7 +249,7 @@ fn printing_uses_the_least_brackets() {
         ("((x + 1) - (k * 2)) / (x / 2) < -(-(4))", "(x + 1 - k * 2) / (x / 2) < 4"),
         ("1 < x <= 2 and x not in {1, 2.0}", "1 < x <= 2 and x not in {1, 2}"),
         ("s[-2] = \"ntanr\" or b = true or p != true", "s[-1] = \"TANR\" or b or not p"),
-        ("c = \"-3.500\" and c != low and c = \"x\"", "c = -3.5 and c != -3.5 and c = \"x\""),
+        ("c = -3.500 and c != low and c = \"x\"", "c = -3.5 and c != -3.5 and c = \"x\""),
     ] {
         assert_eq!(printed_rule(written), printed);
     }

@@ -80,8 +80,8 @@ impl Linter<'_> {
         let output = &self.theory.schema().output;
         let help = match (rule.head, &output.kind, &self.theory[rule.body]) {
             (.., Condition::Any(_)) => "correct the condition: `and` may be meant in place of `or`".to_owned(),
-            (Head::Class(class), Kind::Category(classes), _) => {
-                let class = crate::theory::print::value(&classes.values[usize::from(class)].name);
+            (Head::Class(class), Kind::Category(_), _) => {
+                let class = crate::theory::print::listed(&output.kind, class);
                 format!("to give this class to the rows that no rule decides, end the `output` with `default {class}`")
             }
             _ => "correct the condition, so that it tells some rows from others".to_owned(),

@@ -28,6 +28,8 @@ pub(super) struct Builder {
     sources: RefCell<IndexSet<Source, RandomState>>,
     /// The most values that any tensor is known to hold for one row.
     pub widest: Cell<usize>,
+    /// Whether the graph is for the operator set that has regular expressions, where all reductions take axes as an input.
+    pub matches_text: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -213,10 +215,10 @@ impl<'b> Tensor<'b> {
     /// `ReduceSum`, `ReduceMin` or `ReduceMax` along one axis, which stays with a size of 1 if it is `kept`.
     pub fn reduce(self, operator: &'static str, axis: i32, kept: bool) -> Tensor<'b> {
         let keeping = Attribute::int("keepdims", kept.into());
-        match operator {
-            "ReduceSum" => self.apply(operator, &[self.builder.integers(&[axis])], vec![keeping]),
-            _ => self.apply(operator, &[], vec![Attribute::ints("axes", vec![axis.into()]), keeping]),
+        if operator == "ReduceSum" || self.builder.matches_text.get() {
+            return self.apply(operator, &[self.builder.integers(&[axis])], vec![keeping]);
         }
+        self.apply(operator, &[], vec![Attribute::ints("axes", vec![axis.into()]), keeping])
     }
 
     /// The place of the first of the largest values along the first axis, which stays with a size of 1.

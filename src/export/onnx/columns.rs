@@ -1,16 +1,16 @@
 //! A model's inputs as typed columns, and those as each of a mixture's experts declares them.
 
-use indexmap::IndexMap;
-
 use super::builder::{Builder, Tensor, concatenate};
+use super::categories::{self, REFUSED};
 use super::lines::{Line, stack};
 use super::proto::{Attribute, Element, ValueInfo};
-use crate::export::spellings::Spellings;
+use crate::export::ExportError;
 use crate::model::mixture::Member;
-use crate::schema::{Bases, Field, InputId, Kind, MISSING, Schema};
+use crate::schema::{Bases, Field, InputId, Kind, Schema};
+use crate::table::MISSING_MARKS;
 
-/// A missing sequence has one of these at every position.
-const BLANKS: [u8; 3] = [0, b' ', b'?'];
+/// What fills out a text that is shorter than a sequence.
+const PADDING: [u8; 7] = *b"\0 \t\n\x0b\x0c\r";
 
 #[derive(Clone, Copy)]
 pub(super) enum Column<'b> {
@@ -65,14 +65,17 @@ pub(super) struct Check<'b> {
 
 impl<'b> Columns<'b> {
     /// There is at least one input. They are the builder's first tensors from outside.
-    pub fn read(builder: &'b Builder, schema: &'b Schema) -> (Columns<'b>, Vec<Check<'b>>) {
+    pub fn read(builder: &'b Builder, schema: &'b Schema) -> Result<(Columns<'b>, Vec<Check<'b>>), ExportError> {
         let (mut columns, mut checks) = (Vec::new(), Vec::new());
         for (place, field) in schema.inputs.iter().enumerate() {
             let input = builder.outside(place, element(&field.kind));
             let (column, passes) = match &field.kind {
                 Kind::Number { .. } => (Column::Numbers(input.reshape(&[1, -1]).line()), None),
                 Kind::Bool => read_bools(input.reshape(&[1, -1])),
-                Kind::Category(_) => read_categories(input, &field.kind),
+                Kind::Category(category) => {
+                    let (codes, may_refuse) = categories::read(input, category)?;
+                    (Column::Codes(codes), may_refuse.then(|| codes.indicate("Greater", REFUSED as f64)))
+                }
                 Kind::Dna(positions) => read_sequences(input, positions.length()),
             };
             columns.push(column);
@@ -86,7 +89,19 @@ impl<'b> Columns<'b> {
         let rows = builder.outside(0, element(&schema.inputs[0].kind)).length();
         let shape = concatenate(&[builder.integers(&[1]), rows]);
         let zeros = builder.node("ConstantOfShape", &[shape], Vec::new(), Element::Float);
-        (Columns { schema, columns, zeros }, checks)
+        Ok((Columns { schema, columns, zeros }, checks))
+    }
+
+    /// A line that is 1 where no number that the model reads is infinite, if it reads any.
+    pub fn without_infinities(&self, is_read: &[bool]) -> Option<Tensor<'b>> {
+        let read = |column: &Column<'b>| match *column {
+            Column::Numbers(line) if is_read[stack([line]).index] => Some(line),
+            _ => None,
+        };
+        let lines: Vec<Line> = self.columns.iter().filter_map(read).collect();
+        let numbers = (!lines.is_empty()).then(|| stack(lines))?;
+        let is_infinite = numbers.builder.node("IsInf", &[numbers], Vec::new(), Element::Bool);
+        Some(is_infinite.cast(Element::Float).largest_of_lines().complement())
     }
 
     pub fn seen_by(&self, member: &'b Member) -> Columns<'b> {
@@ -170,36 +185,36 @@ fn read_bools(numbers: Tensor) -> (Column, Option<Tensor>) {
     (Column::Codes(codes), Some(numbers.indicate("Equal", 0.0) + is_true + is_missing))
 }
 
-/// ONNX cannot trim a string or fold its case, so the usual spellings are listed.
-fn read_categories<'b>(texts: Tensor<'b>, kind: &Kind) -> (Column<'b>, Option<Tensor<'b>>) {
-    let (spellings, missing) = (Spellings::of(kind), code_count(kind) as i64);
-    let code = |cell: String| {
-        let code = spellings.code(&cell)?;
-        Some((cell, if code == MISSING { missing } else { code.into() }))
-    };
-    let (keys, values) = spellings.cells().filter_map(code).collect::<IndexMap<_, _>>().into_iter().unzip();
-    let is_open = matches!(kind, Kind::Category(category) if category.open);
-    let attributes = vec![
-        Attribute::strings("keys_strings", keys),
-        Attribute::ints("values_int64s", values),
-        Attribute::int("default_int64", if is_open { missing - 1 } else { -1 }),
-    ];
-    // An index of -1 reads a table's last entry, which is the one for a missing value.
-    let codes = texts.builder.node("LabelEncoder", &[texts], attributes, Element::Integer).reshape(&[1, -1]);
-    (Column::Codes(codes), (!is_open).then(|| codes.indicate("Greater", -1.0)))
-}
-
+/// A sequence that is missing is all padding, or one of the reader's marks with padding after it.
 fn read_sequences(bytes: Tensor, length: usize) -> (Column, Option<Tensor>) {
-    // Summed over a sequence, this is 0 if all its bytes are letters, its length if all are blanks, and else neither.
+    let builder = bytes.builder;
+    // Summed over a sequence, this is 0 if all its bytes are letters, its length if all are padding, and else neither.
     let fault = |byte: u8| match Bases::from_letter(byte) {
         Some(_) => 0.0,
-        None if BLANKS.contains(&byte) => 1.0,
+        None if PADDING.contains(&byte) => 1.0,
         None => 2.0 * length as f64,
     };
     let letters = bytes.cast(Element::Integer);
-    bytes.builder.widest.update(|widest| widest.max(2 * length));
-    let faults = bytes.builder.constant(Element::Float, &[256], (0..=u8::MAX).map(fault)).look_up(letters);
+    builder.widest.update(|widest| widest.max(2 * length));
+    let faults = builder.constant(Element::Float, &[256], (0..=u8::MAX).map(fault)).look_up(letters);
     let faults = faults.reduce("ReduceSum", 1, true).reshape(&[1, -1]);
-    let missing = faults.indicate("Equal", length as f64);
-    (Column::Sequences { letters, missing }, Some(missing + faults.indicate("Equal", 0.0)))
+
+    // The first bytes are the digits of one number, in which case does not count and padding is zero.
+    let marks = MISSING_MARKS.map(str::as_bytes).into_iter().filter(|mark| mark.len() <= length);
+    let width = marks.clone().map(<[u8]>::len).max().unwrap_or(0);
+    let digit = |byte: u8| if PADDING.contains(&byte) { 0.0 } else { f64::from(byte.to_ascii_uppercase()) };
+    let weight = |place: usize| 256f64.powi(place as i32);
+    let start = letters.apply("Gather", &[builder.indices(&[width], 0..width)], vec![Attribute::int("axis", 1)]);
+    let start = builder.constant(Element::Double, &[256], (0..=u8::MAX).map(digit)).look_up(start);
+    let start =
+        (start * builder.constant(Element::Double, &[width], (0..width).map(weight))).reduce("ReduceSum", 1, true);
+    let starts = marks
+        .clone()
+        .map(|mark| mark.iter().enumerate().map(|(place, &byte)| digit(byte) * weight(place)).sum::<f64>());
+    let sums = marks.map(|mark| mark.iter().map(|&byte| fault(byte)).sum::<f64>() + (length - mark.len()) as f64);
+    let has_start = start.reshape(&[1, -1]).indicate("Equal", start.for_each_line(starts));
+    let missing = (has_start * faults.indicate("Equal", faults.for_each_line(sums))).sum_of_lines();
+
+    let letters = letters * missing.complement().reshape(&[-1, 1]).cast(Element::Integer);
+    (Column::Sequences { letters, missing }, Some(missing.binary("Max", faults.indicate("Equal", 0.0))))
 }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod builder;
+mod categories;
 mod columns;
 mod encoding;
 mod experts;
@@ -21,10 +22,11 @@ use self::columns::Columns;
 use self::proto::{Attribute, Element, Entry, Graph, Model, OperatorSet, ValueInfo};
 use super::ExportError;
 use crate::model::Expert;
-use crate::schema::Schema;
+use crate::schema::{Kind, Schema};
 
-const IR_VERSION: i64 = 8;
-const OPERATOR_SETS: [(&str, i64); 2] = [("", 17), (ML_DOMAIN, 2)];
+/// The IR version and the operator set of a model without categories, and of one that needs `RegexFullMatch` for them.
+const VERSIONS: [(i64, i64); 2] = [(8, 17), (9, 20)];
+const ML_VERSION: i64 = 2;
 
 /// The name of the first dimension of every input and output.
 const ROWS: &str = "N";
@@ -39,12 +41,15 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
         return Err(ExportError::NoInput);
     }
     let builder = Builder::default();
-    let (columns, checks) = Columns::read(&builder, schema);
+    builder.matches_text.set(schema.inputs.iter().any(|field| matches!(field.kind, Kind::Category(_))));
+    let (ir_version, version) = VERSIONS[usize::from(builder.matches_text.get())];
+    let (columns, checks) = Columns::read(&builder, schema)?;
     let probabilities = experts::probabilities(expert, &schema.output.name, &columns)?;
     // A model cannot stop at a wrong value, so that row gets no answer.
     let is_read = builder.needed_for(&[probabilities]);
-    let checks = checks.iter().filter(|check| is_read[check.input.index]);
-    let probabilities = checks.fold(probabilities, |probabilities, check| probabilities * check.passes);
+    let checks = checks.iter().filter(|check| is_read[check.input.index]).map(|check| check.passes);
+    let checks = checks.chain(columns.without_infinities(&is_read));
+    let probabilities = checks.fold(probabilities, |probabilities, passes| probabilities * passes);
 
     let prefix = unused_prefix(schema);
     let is_taken = schema.inputs.iter().chain([&schema.output]).any(|field| field.name == "probabilities");
@@ -59,11 +64,13 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
     add_answer(schema, result, &format!("{prefix}answer"), &mut graph);
 
     let model = Model {
-        ir_version: IR_VERSION,
+        ir_version,
         producer_name: env!("CARGO_PKG_NAME").into(),
         producer_version: env!("CARGO_PKG_VERSION").into(),
         graph,
-        opset_import: OPERATOR_SETS.map(|(domain, version)| OperatorSet { domain: domain.into(), version }).into(),
+        opset_import: [("", version), (ML_DOMAIN, ML_VERSION)]
+            .map(|(domain, version)| OperatorSet { domain: domain.into(), version })
+            .into(),
         metadata_props: vec![Entry { key: "classes".into(), value: serde_json::json!(schema.classes()).to_string() }],
     };
     let size = model.encoded_len();

@@ -68,6 +68,8 @@ pub(super) struct Attribute {
     name: String,
     #[prost(int64, optional, tag = "3")]
     i: Option<i64>,
+    #[prost(string, optional, tag = "4")]
+    s: Option<String>,
     #[prost(message, optional, tag = "6")]
     g: Option<Graph>,
     #[prost(int64, repeated, tag = "8")]
@@ -82,6 +84,10 @@ pub(super) struct Attribute {
 impl Attribute {
     pub fn int(name: &str, value: i64) -> Attribute {
         Attribute { name: name.into(), i: Some(value), kind: 2, ..Attribute::default() }
+    }
+
+    pub fn string(name: &str, text: &str) -> Attribute {
+        Attribute { name: name.into(), s: Some(text.into()), kind: 3, ..Attribute::default() }
     }
 
     pub fn graph(name: &str, graph: Graph) -> Attribute {

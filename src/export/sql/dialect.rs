@@ -1,4 +1,4 @@
-//! All that the four engines write differently, and the limits of each.
+//! How the four engines write names, literals and types, and the limits of each.
 
 use std::fmt;
 use std::str::FromStr;
@@ -172,32 +172,29 @@ impl Dialect {
         }
     }
 
-    /// Whether a cell is of the type in which the engine keeps bools, and if so its value.
-    pub(super) fn plain_bool(self, cell: &str) -> (String, String) {
+    /// Whether a cell is of any type of number.
+    pub(super) fn is_number(self, cell: &str) -> String {
         match self {
-            Dialect::Duckdb | Dialect::Spark => {
-                (format!("lower(typeof({cell})) = 'boolean'"), format!("CAST({cell} AS BOOLEAN)"))
-            }
-            // A cast to a boolean would be refused for some other types, even where it is never reached.
+            Dialect::Duckdb => format!("typeof({cell}) SIMILAR TO '[A-Z]*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*'"),
             Dialect::Postgres => {
-                (format!("pg_typeof({cell}) = pg_typeof(TRUE)"), format!("{} = 'true'", self.as_text(cell)))
+                format!("pg_typeof({cell}) IN ('float8', 'float4', 'int8', 'int4', 'int2', 'numeric')")
             }
-            Dialect::Sqlite => (format!("{cell} IN (0, 1)"), format!("{cell} = 1")),
+            Dialect::Sqlite => self.is_plain_number(cell),
+            Dialect::Spark => format!("typeof({cell}) RLIKE '^([a-z]*int|float|double|decimal.*)$'"),
         }
     }
 
-    /// The number that a text spells, or NULL.
-    pub(super) fn number_if_any(self, text: impl fmt::Display) -> String {
-        let number = self.as_float(&text);
+    /// Whether a cell is of the engine's type for bools, and if so its value. SQLite has no such type.
+    pub(super) fn plain_bool(self, cell: &str) -> Option<(String, String)> {
         match self {
-            Dialect::Duckdb | Dialect::Spark => format!("try_cast({text} AS DOUBLE)"),
-            Dialect::Postgres => {
-                format!(
-                    "CASE WHEN {text} ~ '^[-+]?[0-9]{{1,99}}([.][0-9]{{0,99}})?(e[-+]?[0-9][0-9]?)?$' THEN {number} END"
-                )
+            Dialect::Duckdb | Dialect::Spark => {
+                Some((format!("lower(typeof({cell})) = 'boolean'"), format!("CAST({cell} AS BOOLEAN)")))
             }
-            // A cast reads as much as it can, but a comparison converts only a text that is a number throughout.
-            Dialect::Sqlite => format!("CASE WHEN {number} = {text} THEN {number} END"),
+            // A cast to a boolean would be refused for some other types, even where it is never reached.
+            Dialect::Postgres => {
+                Some((format!("pg_typeof({cell}) = pg_typeof(TRUE)"), format!("{} = 'true'", self.as_text(cell))))
+            }
+            Dialect::Sqlite => None,
         }
     }
 
@@ -211,12 +208,12 @@ impl Dialect {
         }
     }
 
-    pub(super) fn has_only(self, text: impl fmt::Display, letters: &str) -> String {
+    pub(super) fn is_infinite(self, number: impl fmt::Display) -> String {
         match self {
-            Dialect::Duckdb => format!("regexp_full_match({text}, '[{letters}]*')"),
-            Dialect::Postgres => format!("{text} !~ '[^{letters}]'"),
-            Dialect::Sqlite => format!("{text} NOT GLOB '*[^{letters}]*'"),
-            Dialect::Spark => format!("{text} NOT RLIKE '[^{letters}]'"),
+            Dialect::Duckdb => format!("isinf({number})"),
+            Dialect::Postgres => format!("abs({number}) = 'Infinity'"),
+            Dialect::Sqlite => format!("abs({number}) = 9e999"),
+            Dialect::Spark => format!("abs({number}) = double('inf')"),
         }
     }
 

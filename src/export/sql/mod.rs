@@ -8,6 +8,7 @@ mod guards;
 mod inputs;
 mod layout;
 mod print;
+mod text;
 mod translate;
 
 use foldhash::HashMap;

@@ -229,11 +229,11 @@ impl Index {
             ExpressionKind::Name(name) if !(name.backticked && is_other_input(name)) => name.text.clone(),
             ExpressionKind::Literal(value) => value.text.clone(),
             ExpressionKind::Negative(inner) if let ExpressionKind::Literal(value) = &inner.kind => {
-                format!("-{}", value.text)
+                quoting::canonical_value(&format!("-{}", value.text))
             }
             _ => return None,
         };
-        self.note_value(&subject.text, &quoting::canonical_value(&text), *span)
+        self.note_value(&subject.text, &text, *span)
     }
 }
 

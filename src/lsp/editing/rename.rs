@@ -48,7 +48,14 @@ pub fn rename(document: &Document, cursor: u32, wanted: &str) -> Result<Vec<Edit
         return Err(format!("`{}` already has the value `{new}`", owner.text));
     }
 
-    let written = if is_value { written_value(index, &new) } else { quoting::name(&new) };
+    // Quotes keep digits from being a number.
+    let is_quoted = |text: &str| text.starts_with('"');
+    let was_quoted = index.alike(cursor).any(|it| it.defines && is_quoted(document.source().slice(it.span)));
+    let written = match is_value {
+        true if quoting::is_shortest_number(&new) && (is_quoted(wanted) || was_quoted) => quoting::string(&new),
+        true => written_value(index, &new),
+        false => quoting::name(&new),
+    };
     let edits: Vec<_> = index.alike(cursor).map(|mention| Edit::new(mention.span, &written)).collect();
     match new_error(document, &Document::new(applied(document.source().text(), &edits))) {
         Some(error) => Err(format!("that would be an error: {}", error.message)),

@@ -39,9 +39,7 @@ fn as_value(expression: &Expression) -> Option<Value> {
     let span = expression.span;
     match &expression.ungrouped().kind {
         ExpressionKind::Literal(value) => Some(value.clone()),
-        ExpressionKind::Name(name) => {
-            Some(Value { text: quoting::canonical_value(&name.text), form: Form::Name, span })
-        }
+        ExpressionKind::Name(name) => Some(Value { text: name.text.clone(), form: Form::Name, span }),
         ExpressionKind::Negative(inner) => match as_value(inner)? {
             Value { text, form: Form::Number(number), .. } => {
                 Some(Value { text: quoting::canonical_value(&format!("-{text}")), form: Form::Number(-number), span })

@@ -75,7 +75,7 @@ impl Checker {
         let written = quoting::name(&name.text);
         let first_value = |kind: &Kind| match kind {
             Kind::Category(category) => {
-                category.values.first().map_or("...".into(), |first| quoting::value(&first.name))
+                category.values.first().map_or("...".into(), |first| first.literal(&first.name))
             }
             _ => "...".into(),
         };

@@ -198,9 +198,12 @@ impl Checker {
             }
             TypeKind::Category { values, open, ordered } => {
                 let codes = self.codes(values, written.span)?;
+                let is_quoted =
+                    |it: &&Value| !matches!(it.form, Form::Number(_)) && quoting::is_shortest_number(&it.text);
                 let value = |spellings: &Vec<Value>| schema::Value {
                     name: spellings[0].text.clone(),
                     spellings: spellings[1..].iter().map(|spelling| spelling.text.clone()).collect(),
+                    quoted: spellings.iter().filter(is_quoted).map(|spelling| spelling.text.clone()).collect(),
                 };
                 let values = values.iter().map(value).collect();
                 return Some((Kind::Category(Category { values, open: open.is_some(), ordered: *ordered }), codes));
@@ -219,6 +222,11 @@ impl Checker {
         let mut seen = HashMap::<&str, (schema::Code, Span)>::new();
         for (code, value) in (0..).zip(values).flat_map(|(code, all)| all.iter().map(move |value| (code, value))) {
             if let Some((_, first)) = seen.insert(&value.text, (code, value.span)) {
+                let is_number = matches!(value.form, Form::Number(_));
+                let help = match is_number && self.excerpt(first) != self.excerpt(value.span) {
+                    true => "they are the same number: remove one, or put codes between quotes to keep their digits",
+                    false => "remove one of them",
+                };
                 self.report(
                     Diagnostic::error(
                         Code::DeclaredTwice,
@@ -227,7 +235,7 @@ impl Checker {
                     )
                     .with_primary("listed again")
                     .with_label(first, "first listed here")
-                    .with_help("remove one of them"),
+                    .with_help(help),
                 );
             }
         }
@@ -261,37 +269,6 @@ impl Checker {
             );
         }
         (self.total_values <= limits::TOTAL_VALUES).then_some(())
-    }
-
-    /// The code of one of an input's values, or of one of the output's classes.
-    pub(super) fn code(&mut self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
-        let (field, codes, noun) = match input {
-            Some(input) => (self.theory.schema.input(input), &self.input_codes[input.index()], "value"),
-            None => (&self.theory.schema.output, &self.class_codes, "class"),
-        };
-        if let Some(&code) = codes.get(&value.text) {
-            return Some(code);
-        }
-        let Kind::Category(category) = &field.kind else { return None };
-        let listed = || category.values.iter().map(|value| &*value.name);
-        let message = format!("`{}` is not a {noun} of `{}`", value.text, field.name);
-        let error = Diagnostic::error(Code::UnknownValue, value.span, message)
-            .with_primary(format!("no such {noun}"))
-            .with_label(field.span, "declared here");
-        let error = match self.names.nearest(&value.text, listed()) {
-            Some(near) => error
-                .with_help(format!("did you mean `{}`?", quoting::value(&near)))
-                .with_suggestion(value.span, quoting::value(&near)),
-            None if category.open => {
-                error.with_help(format!("list `{}` in the declaration, before the `..`", quoting::value(&value.text)))
-            }
-            None => {
-                let shown: Vec<_> = listed().take(12).map(quoting::value).collect();
-                let more = if shown.len() < category.values.len() { ", ..." } else { "" };
-                error.with_help(format!("write one of {}{more}, or add it to the declaration", shown.join(", ")))
-            }
-        };
-        self.fail(error)
     }
 }
 

@@ -11,6 +11,7 @@ mod names;
 mod numbers;
 mod order;
 mod statements;
+mod values;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;

@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{InputId, Kind};
 use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, Value};
 use crate::syntax::quoting;
-use crate::theory::{Cell, Choice, Condition, ConditionId, Head, Rule, RuleId, Test};
+use crate::theory::{Cell, Choice, Condition, ConditionId, Head, Rule, RuleId, Test, print};
 
 impl Checker {
     pub(super) fn lower(&mut self, ast: &Ast) {
@@ -80,7 +80,7 @@ impl Checker {
                 name.span,
                 "this rule does not say which class it is for".into(),
             )
-            .with_help(format!("write `{written} = {} if ...`", quoting::value(self.theory.schema.classes()[0]))),
+            .with_help(format!("write `{written} = {} if ...`", print::listed(&self.theory.schema.output.kind, 0))),
             (Some(Meaning::Class), _, Some(not)) => error(not, "only a bool output can have a veto".into())
                 .with_help(format!("name the class to choose instead: `fixed {written} = ... if ...`")),
             (Some(Meaning::Predicate(_)), None, Some(not)) if is_output => {
@@ -171,11 +171,7 @@ impl Checker {
             (Kind::Number { missing }, Form::Number(number)) if missing.contains(&number) => return Some(None),
             (Kind::Number { .. }, _) => Cell::Number(self.literal_number(value)?),
             (Kind::Bool, _) => Cell::Code(self.truth(value, &name.text)?.into()),
-            (Kind::Category(category), _) if category.open => {
-                let other = category.values.len() as crate::schema::Code;
-                Cell::Code(self.input_codes[input.index()].get(&value.text).copied().unwrap_or(other))
-            }
-            (Kind::Category(_), _) => Cell::Code(self.code(Some(input), value)?),
+            (Kind::Category(_), _) => Cell::Code(self.given_code(input, value)?),
             (&Kind::Dna(positions), _) => {
                 let letters = self.letters(value)?;
                 if letters.len() != positions.length() {

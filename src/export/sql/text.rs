@@ -1,0 +1,157 @@
+//! The functions on text that the four engines write differently.
+
+use std::fmt::Display;
+
+use super::Dialect;
+use super::expressions::BREAK;
+use crate::export::ExportError;
+use crate::table::is_blank;
+
+/// A number as every engine casts it. Some casts would also take `1_000`, `0x10`, `1d` or `inf`.
+const NUMBER: &str = "^[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?$";
+
+/// One that can neither overflow nor underflow, either of which stops PostgreSQL.
+const MODEST_NUMBER: &str = "^[-+]?(?:[0-9]{1,99}(?:[.][0-9]{0,99})?|[.][0-9]{1,99})(?:e[-+]?0*[0-9][0-9]?)?$";
+
+/// Spark resolves one level of nested calls in a round, and has few rounds.
+const SPARK_NESTING: usize = 3;
+
+impl Dialect {
+    /// A text without the blanks that the reader takes off. The engines' own `trim` takes only spaces.
+    pub(super) fn trimmed(self, text: impl Display) -> String {
+        let replace = |class: &str, prefix: &str, flags: &str| {
+            format!("regexp_replace({text}, {prefix}'^[{class}]+|[{class}]+$', ''{flags})")
+        };
+        match self {
+            Dialect::Duckdb => replace(r"\pZ\t-\r\x85\x{200b}\x{feff}", "", ", 'g'"),
+            Dialect::Spark => replace(r"\\pZ\\t-\\r\\x85\\x{200b}\\x{feff}", "", ""),
+            Dialect::Postgres => replace(
+                r"\\t-\\r \\x85\\xa0\\u1680\\u2000-\\u200b\\u2028\\u2029\\u202f\\u205f\\u3000\\ufeff",
+                "E",
+                ", 'g'",
+            ),
+            Dialect::Sqlite => {
+                let blanks = ('\0'..='\u{feff}').filter(|&own| is_blank(own)).map(|own| u32::from(own).to_string());
+                format!("trim({text}, char({}))", Vec::from_iter(blanks).join(","))
+            }
+        }
+    }
+
+    /// An expression that uses a trimmed text several times. SQLite's is long, so a subquery names it.
+    pub(super) fn with_trimmed(self, text: &str, expression: impl FnOnce(&str) -> String) -> String {
+        match self {
+            Dialect::Sqlite => {
+                format!("(SELECT {}{BREAK}  FROM (SELECT {} AS cell))", expression("cell"), self.trimmed(text))
+            }
+            _ => expression(&self.trimmed(text)),
+        }
+    }
+
+    /// ASCII's capitals become small letters, whatever the locale. Other capitals may.
+    pub(super) fn lower(self, text: impl Display) -> String {
+        format!("lower({text}{})", if self == Dialect::Postgres { " COLLATE \"C\"" } else { "" })
+    }
+
+    /// A text without any of `start` at its start, nor any of `end` at its end.
+    pub(super) fn stripped(self, text: &str, start: &str, end: &str) -> Result<String, ExportError> {
+        let (start, end) = (self.visible(start)?, self.visible(end)?);
+        Ok(match self {
+            Dialect::Spark => format!("trim(LEADING {start} FROM trim(TRAILING {end} FROM {text}))"),
+            _ => format!("ltrim(rtrim({text}, {end}),{BREAK}  {start})"),
+        })
+    }
+
+    /// How many replacements one expression may make.
+    pub(super) fn most_replacements(self) -> usize {
+        match self {
+            Dialect::Sqlite => 12,
+            Dialect::Duckdb | Dialect::Postgres => 100,
+            Dialect::Spark => usize::MAX,
+        }
+    }
+
+    /// A text after replacements. Those of one character may be made in any order, and come before the others.
+    pub(super) fn replaced(self, mut text: String, replacements: &[(String, String)]) -> Result<String, ExportError> {
+        let is_simple = |(old, new): &&(String, String)| {
+            self != Dialect::Sqlite && old.chars().count() == 1 && new.chars().count() <= 1
+        };
+        let (mut simple, others): (Vec<_>, Vec<_>) = replacements.iter().partition(is_simple);
+        if !simple.is_empty() {
+            simple.sort_by_key(|(_, new)| new.is_empty());
+            let (old, new): (String, String) = simple.iter().map(|(old, new)| (&**old, &**new)).unzip();
+            text = format!("translate({text},{BREAK}  {}, {})", self.visible(&old)?, self.visible(&new)?);
+        }
+        let pair = |(old, new): &(String, String)| Ok(format!("{}, {}", self.visible(old)?, self.visible(new)?));
+        let pairs = others.into_iter().map(pair).collect::<Result<Vec<_>, _>>()?;
+        if self == Dialect::Spark && pairs.len() > SPARK_NESTING {
+            let pairs = Vec::from_iter(pairs.iter().map(|pair| format!("array({pair})"))).join(", ");
+            let step = "(so_far, pair) -> replace(so_far, pair[0], pair[1])";
+            return Ok(format!("aggregate(array({pairs}),{BREAK}  {text}, {step})"));
+        }
+        Ok(pairs.iter().fold(text, |text, pair| format!("replace({text}, {pair})")))
+    }
+
+    /// A literal with its unusual blanks as numbers, since an editor may turn them into spaces.
+    fn visible(self, text: &str) -> Result<String, ExportError> {
+        let is_unusual = |own: char| is_blank(own) && own != ' ';
+        if !text.contains(is_unusual) {
+            return self.string(text);
+        }
+        let mut parts = Vec::new();
+        for run in Vec::from_iter(text.chars()).chunk_by(|&one, &next| is_unusual(one) == is_unusual(next)) {
+            let numbers = || run.iter().map(|&own| u32::from(own));
+            let escapes = || String::from_iter(numbers().map(|number| format!(r"\u{number:04x}")));
+            match self {
+                _ if !is_unusual(run[0]) => parts.push(self.string(&String::from_iter(run))?),
+                Dialect::Duckdb => parts.extend(numbers().map(|number| format!("chr({number})"))),
+                Dialect::Sqlite => parts.extend(numbers().map(|number| format!("char({number})"))),
+                Dialect::Postgres => parts.push(format!("E'{}'", escapes())),
+                Dialect::Spark => parts.push(format!("'{}'", escapes())),
+            }
+        }
+        Ok(if self == Dialect::Spark && parts.len() > 1 {
+            format!("concat({})", parts.join(", "))
+        } else {
+            parts.join(" || ")
+        })
+    }
+
+    /// The number that a trimmed text spells, or NULL. One beyond the floats' range stops PostgreSQL.
+    pub(super) fn number_in(self, text: impl Display) -> String {
+        match self {
+            Dialect::Duckdb | Dialect::Spark => {
+                format!("try_cast(regexp_extract({text},{BREAK}  '{NUMBER}', 0) AS DOUBLE)")
+            }
+            Dialect::Postgres => self.as_float(format!("substring({text}{BREAK}  FROM '{NUMBER}')")),
+            // A cast reads as much as it can, but a comparison converts only a text that is a number throughout.
+            Dialect::Sqlite => format!("CASE WHEN {0} = {text} THEN {0} END", self.as_float(&text)),
+        }
+    }
+
+    /// The same for a text in small letters that need not be a number, and so never stops the query.
+    pub(super) fn number_if_any(self, text: impl Display) -> String {
+        match self {
+            Dialect::Postgres => self.as_float(format!("substring({text}{BREAK}  FROM '{MODEST_NUMBER}')")),
+            _ => self.number_in(text),
+        }
+    }
+
+    pub(super) fn has_digit(self, text: impl Display) -> String {
+        match self {
+            Dialect::Duckdb => format!("regexp_matches({text}, '[0-9]')"),
+            Dialect::Postgres => format!("{text} ~ '[0-9]'"),
+            Dialect::Sqlite => format!("{text} GLOB '*[0-9]*'"),
+            Dialect::Spark => format!("{text} RLIKE '[0-9]'"),
+        }
+    }
+
+    /// `letters` is the inside of a class, as in `[a-z]`.
+    pub(super) fn has_only(self, text: impl Display, letters: &str) -> String {
+        match self {
+            Dialect::Duckdb => format!("regexp_full_match({text}, '[{letters}]*')"),
+            Dialect::Postgres => format!("{text} !~ '[^{letters}]'"),
+            Dialect::Sqlite => format!("{text} NOT GLOB '*[^{letters}]*'"),
+            Dialect::Spark => format!("{text} NOT RLIKE '[^{letters}]'"),
+        }
+    }
+}

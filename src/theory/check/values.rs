@@ -1,0 +1,95 @@
+//! Which of a category's values a literal names.
+
+use super::Checker;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::schema::{self, Category, Field, InputId, Kind, fold_value};
+use crate::syntax::ast::{Form, Value};
+use crate::syntax::quoting;
+
+impl Checker {
+    /// An input, or else the output.
+    fn field(&self, input: Option<InputId>) -> &Field {
+        input.map_or(&self.theory.schema.output, |input| self.theory.schema.input(input))
+    }
+
+    /// The code of the value with this very spelling, and whether the spelling is a number.
+    fn spelt(&self, input: Option<InputId>, text: &str) -> Option<(schema::Code, bool)> {
+        let Kind::Category(category) = &self.field(input).kind else { return None };
+        let code = *input.map_or(&self.class_codes, |input| &self.input_codes[input.index()]).get(text)?;
+        Some((code, category.values[usize::from(code)].is_number(text)))
+    }
+
+    /// A number literal names that number, or else the text that has its very digits: `0117` never names `"117"`.
+    fn listed(&self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
+        match (self.spelt(input, &value.text), value.form) {
+            (Some((code, true)), _) => Some(code),
+            (_, Form::Number(_)) => Some(self.spelt(input, self.theory.source.slice(value.span))?.0),
+            (found, _) => Some(found?.0),
+        }
+    }
+
+    /// The code of one of an input's values, or of one of the output's classes.
+    pub(super) fn code(&mut self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
+        if let Some(code) = self.listed(input, value) {
+            return Some(code);
+        }
+        let (field, noun) = match input {
+            Some(input) => (self.theory.schema.input(input), "value"),
+            None => (&self.theory.schema.output, "class"),
+        };
+        let Kind::Category(category) = &field.kind else { return None };
+        let is_number = matches!(value.form, Form::Number(_));
+        let text = if is_number { self.excerpt(value.span) } else { value.text.clone() };
+        let error =
+            Diagnostic::error(Code::UnknownValue, value.span, format!("`{text}` is not a {noun} of `{}`", field.name))
+                .with_primary(format!("no such {noun}"))
+                .with_label(field.span, "declared here");
+        let literal = |listed: &schema::Value| listed.literal(&listed.name);
+        let near = self.names.nearest(&value.text, category.values.iter().map(|listed| &*listed.name));
+        let near = near.and_then(|near| category.values.iter().find(|listed| listed.name == near)).map(literal);
+        let error = match (same_number(category, &value.text), near) {
+            (Some(same), _) => error
+                .with_help(format!("a quoted value is text, so its digits must be the same: did you mean `{same}`?"))
+                .with_suggestion(value.span, same),
+            (None, Some(near)) => error.with_help(format!("did you mean `{near}`?")).with_suggestion(value.span, near),
+            (None, None) if category.open => {
+                let written = if is_number { text } else { schema::Value::text(&text).literal(&text) };
+                error.with_help(format!("list `{written}` in the declaration, before the `..`"))
+            }
+            (None, None) => {
+                let shown: Vec<_> = category.values.iter().take(12).map(literal).collect();
+                let more = if shown.len() < category.values.len() { ", ..." } else { "" };
+                error.with_help(format!("write one of {}{more}, or add it to the declaration", shown.join(", ")))
+            }
+        };
+        self.fail(error)
+    }
+
+    /// The code that a test gives an input: the one that a cell with this text has.
+    pub(super) fn given_code(&mut self, input: InputId, value: &Value) -> Option<schema::Code> {
+        let Kind::Category(category) = &self.theory.schema.input(input).kind else { return None };
+        let as_number = || {
+            let shortest = quoting::canonical_value(&(value.text.parse::<f64>().ok()? + 0.0).to_string());
+            self.spelt(Some(input), &shortest).filter(|&(_, is_number)| is_number).map(|(code, _)| code)
+        };
+        let in_another_case = || {
+            let folded = fold_value(&value.text);
+            let fits = |listed: &schema::Value| listed.all_spellings().any(|own| fold_value(own) == folded);
+            let place = category.values.iter().position(fits).filter(|_| !matches!(value.form, Form::Number(_)));
+            place.unwrap_or(category.values.len()) as schema::Code
+        };
+        match self.listed(Some(input), value).or_else(as_number) {
+            None if category.open => Some(in_another_case()),
+            None => self.code(Some(input), value),
+            code => code,
+        }
+    }
+}
+
+/// A spelling that is the same number as `text`, as a theory writes it.
+fn same_number(category: &Category, text: &str) -> Option<String> {
+    let number: f64 = text.parse().ok()?;
+    category.values.iter().find_map(|value| {
+        value.all_spellings().find(|spelling| spelling.parse() == Ok(number)).map(|spelling| value.literal(spelling))
+    })
+}
