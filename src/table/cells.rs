@@ -31,11 +31,6 @@ pub trait Cells {
 
     fn stored(&self, column: usize) -> Stored;
 
-    /// Whether a cell's text is of our own making, as a stored number's is.
-    fn is_typed(&self, _row: usize, column: usize) -> bool {
-        self.stored(column) == Stored::Typed
-    }
-
     /// What a cell says, without blanks and quoting.
     fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]>;
 

@@ -80,7 +80,7 @@ impl<'a> Converter<'a> {
                     return None;
                 }
                 let truth = are_bools.then(|| self.vocabulary.truth(content.parse().ok()?)).flatten();
-                let read = if rows.is_typed(row, self.column) { Vocabulary::stored_number } else { Vocabulary::code };
+                let read = if rows.is_text(row, self.column) { Vocabulary::code } else { Vocabulary::stored_number };
                 truth.or_else(|| read(&self.vocabulary, content, notation))
             });
             if code.is_none() {
@@ -129,10 +129,10 @@ impl<'a> Converter<'a> {
                 if let Some(code) = self.vocabulary.quoted_like(&value, rows.notation(self.column, notation)) =>
             {
                 let code = code.to_owned();
-                if rows.is_typed(row, self.column) {
-                    CellProblem::CodeAsNumber { code }
-                } else {
+                if rows.is_text(row, self.column) {
                     CellProblem::OtherDigits { code }
+                } else {
+                    CellProblem::CodeAsNumber { code }
                 }
             }
             kind @ Kind::Category(_) => {

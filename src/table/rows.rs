@@ -295,10 +295,6 @@ impl Cells for Rows {
         if let Origin::Sheet(_) = self.origin { Stored::Sheet } else { Stored::Text }
     }
 
-    fn is_typed(&self, row: usize, column: usize) -> bool {
-        self.stored(column) == Stored::Sheet && !self.text()[self.span(row, column)].starts_with(b"\"")
-    }
-
     fn content(&self, row: usize, column: usize) -> Cow<'_, [u8]> {
         content(&self.text()[self.span(row, column)])
     }
