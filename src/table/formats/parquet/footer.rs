@@ -89,7 +89,7 @@ fn is_int96(column: &parquet::schema::types::Type) -> bool {
 }
 
 /// The columns with the types that their writer gave them: a duration, a time zone, a dictionary, a UUID.
-pub fn declared_fields(footer: &ArrowReaderMetadata) -> Fields {
+pub fn declared_fields(part: &Part, footer: &ArrowReaderMetadata) -> Fields {
     let hints = footer.metadata().file_metadata().key_value_metadata();
     // The hints are advice, so a file whose hints are damaged is still sound.
     let hinted = decoding(FORMAT, || parquet_to_arrow_schema(footer.parquet_schema(), hints)).ok();
@@ -97,6 +97,10 @@ pub fn declared_fields(footer: &ArrowReaderMetadata) -> Fields {
     let declared = footer.schema().fields().iter().zip(columns).enumerate().map(|(place, (decoded, column))| {
         let hint = hinted.as_ref().and_then(|schema| schema.fields().get(place)).filter(|_| !is_int96(column));
         let mut field = Field::clone(hint.unwrap_or(decoded));
+        // The parts of a folder may together have more values than the keys of any one can count.
+        if let (Some(_), DataType::Dictionary(_, values)) = (&part.name, field.data_type()) {
+            field.set_data_type(DataType::Dictionary(Box::new(DataType::Int32), values.clone()));
+        }
         let logical = column.get_basic_info().logical_type_ref();
         if let Some((name, _)) = EXTENSIONS.iter().find(|(_, own)| Some(own) == logical) {
             field.metadata_mut().insert(EXTENSION.to_owned(), (*name).to_owned());

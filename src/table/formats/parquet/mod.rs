@@ -80,7 +80,7 @@ pub fn open(storage: &Storage, options: &ReadOptions) -> Result<(Header, BatchRe
             groups.push(Group { file: files.len(), index, first_row: rows, rows: group.num_rows() as usize });
             rows += group.num_rows() as usize;
         }
-        let own = footer::declared_fields(&footer);
+        let own = footer::declared_fields(part, &footer);
         let declared = columns.iter().map(|source| match source {
             Source::Field(place) => own[*place].clone(),
             Source::Partition(_) => Arc::new(partitions::field(String::new())),
