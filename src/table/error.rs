@@ -286,6 +286,9 @@ impl TableError {
                 "remove the row; if it is data, move it up, or declare its name as a value of an input".into()
             }
             Problem::RowTooLong => "look for a quote that opens on this line and is never closed".into(),
+            Problem::Cell { column, value, .. } if value.eq_ignore_ascii_case(column) => {
+                "if this row repeats the header, as where two files were joined, remove it".into()
+            }
             Problem::Cell { value, problem, .. } => problem.help(value),
         })
     }
@@ -307,6 +310,9 @@ impl CellProblem {
             _ if is_ditto(value) => CellProblem::Ditto.help(value),
             CellProblem::NotANumber if value.strip_suffix('-').is_some_and(is_figures) => {
                 "write the minus sign before the number".into()
+            }
+            CellProblem::NotANumber if is_unit(value) => {
+                "if this row gives the units, remove it; if the value is missing, leave the cell empty".into()
             }
             CellProblem::NotANumber if value.contains(|it: char| it.is_numeric() && !it.is_ascii()) => {
                 "write the number with the digits 0 to 9".into()
@@ -360,6 +366,13 @@ impl CellProblem {
             CellProblem::NotUtf8 => "save the file as UTF-8 (in a spreadsheet, \"CSV UTF-8\")".into(),
         }
     }
+}
+
+/// Such as `(kg)`, `mg/dL`, `EUR`, `%` or the dash of a column that has none.
+fn is_unit(text: &str) -> bool {
+    let is_short = |length, is_letter: fn(&u8) -> bool| text.len() == length && text.as_bytes().iter().all(is_letter);
+    let has_sign = text.contains(['(', '[', '/', '%', '°', '€', '$', '-']) && !text.contains(char::is_numeric);
+    (has_sign && text.len() <= 12) || is_short(2, u8::is_ascii_lowercase) || is_short(3, u8::is_ascii_uppercase)
 }
 
 fn is_figures(text: &str) -> bool {
