@@ -57,7 +57,13 @@ impl Evidence {
         let mut evidence = Evidence::default();
         let mut first_ambiguous: Option<(usize, usize, [f64; 2])> = None;
         let text = |row, column| String::from_utf8_lossy(&rows.content(row, column)).into_owned();
-        for &column in &scope.columns {
+        if !rows.may_show(Decimal::Point) && !rows.may_show(Decimal::Comma) {
+            return evidence;
+        }
+        let is_marked = |byte: &u8| matches!(byte, b'.' | b',' | 0x80..);
+        let has_marks =
+            |&&column: &&usize| (0..rows.count()).any(|row| rows.content(row, column).iter().any(is_marked));
+        for &column in scope.columns.iter().filter(has_marks) {
             let found = ColumnEvidence::of(rows, column, scope.separator);
             for (decimal, strength, row) in found.witnesses {
                 let best = &mut evidence.witnesses[decimal as usize];

@@ -125,7 +125,8 @@ impl<'a> RowReader<'a> {
         let sample = if is_one_chunk { Rows::default() } else { self.sample() };
         let width = self.width();
         let RowReader { mut chunks, shape, origin, declared_labels } = self;
-        let totals = (origin != Origin::Fasta && shape.named > 1).then(|| Totals::new(width, declared_labels, &sample));
+        let totals = (origin != Origin::Fasta && shape.named > 1)
+            .then(|| Totals::new(width, declared_labels, &sample, sample.text()));
         // Each column of each chunk has a fixed cost, which a wide table must spread over enough rows.
         let size = (shape.width * 512).clamp(CHUNK_BYTES, MAX_ROW_BYTES / 4);
         let mut next = |rows: &mut Rows| {
@@ -244,7 +245,7 @@ impl Rows {
         let line = |row: usize| self.grid.row_starts.partition_point(|&start| start < self.first_cells[row]);
         // Rows that are all spaced out are not set apart by it.
         let follows_gap = |row: usize| row > 1 && line(row) - line(row - 1) > line(1) - line(0);
-        let found = totals.find(&Run { rows: self, is_first, is_last, follows_gap: &follows_gap }, self.text());
+        let found = totals.find(&Run { rows: self, text: self.text(), is_first, is_last, follows_gap: &follows_gap });
         let doubtful = match found {
             Ok(found) => {
                 (self.skipped.totals, self.skipped.first_total) = (found.len(), self.place(*found.first()?, 0).1);
@@ -312,12 +313,12 @@ impl Cells for Rows {
         if decimal == Decimal::Comma && memchr::memmem::find(&text[first..], EURO).is_some() {
             return true;
         } else if mark != self.separator {
-            return dispatch!(Level::new(), _simd => has_between_digits(text, mark));
+            return dispatch!(Level::new(), _simd => has_before_digit(text, mark));
         }
         let Grid { cell_starts, row_starts, .. } = &self.grid;
         let mut cells = (1..cell_starts.len()).map(|next| &text[self.grid.span(next - 1)]);
         memchr::memchr_iter(mark, text).count() > cell_starts.len() - row_starts.len()
-            && cells.any(|cell| cell.first().is_some_and(|&first| first <= b'"') && has_between_digits(cell, mark))
+            && cells.any(|cell| cell.first().is_some_and(|&first| first <= b'"') && has_before_digit(cell, mark))
     }
 
     fn place(&self, row: usize, column: usize) -> (Option<String>, Option<Place>) {
@@ -350,10 +351,9 @@ const EURO: &[u8] = "€".as_bytes();
 
 /// It has no branches, so that it is compiled to vector instructions.
 #[inline(always)]
-fn has_between_digits(text: &[u8], mark: u8) -> bool {
-    let [before, marks, after] = [0, 1, 2].map(|skipped| text.get(skipped..).unwrap_or_default());
-    let triples = before.iter().zip(marks).zip(after);
-    triples.fold(0, |any, ((a, &b), c)| any | u8::from(a.is_ascii_digit() & (b == mark) & c.is_ascii_digit())) != 0
+fn has_before_digit(text: &[u8], mark: u8) -> bool {
+    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
+    pairs.fold(0, |any, (&first, second)| any | u8::from((first == mark) & second.is_ascii_digit())) != 0
 }
 
 /// The cells of one column, narrowed or not. It is a type of its own because `map` is not inlined into SIMD code.

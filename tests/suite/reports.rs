@@ -97,6 +97,7 @@ fn totals_and_footnotes_are_left_out_and_counted() {
         ("name;x;z\na;500;0,5\nb;700;1,25\nSumme;1.200;1,75\n", 1, 4),
         ("id,name,x,rate\n1,a,500,10%\n2,b,700,20%\n,Total (2),1200,16%\n", 1, 4),
         ("area,x\nNorth,500\nNorth Total,500\nSouth,700\nSouth Total,700\nTotal,1200\n", 3, 3),
+        ("area,x,unit\nEast,500,t\nEast total,500,t\nWest,700,t\nWest total,700,t\nGrand total,1200,t\n", 3, 3),
         ("area,name,x\nN,a,500\nN,b,700\nN,Total,1200\n", 1, 4),
         ("name,x\na,500\nb,700\nSource: the ledger,\nAll rights reserved,\n", 2, 4),
         ("name,x\na,500\nb,700\n,\nFigures are in euros,\n", 1, 5),
@@ -155,6 +156,12 @@ fn totals_are_found_across_chunks() {
             assert_eq!((numbers.len(), skipped.totals), (data, totals));
         }
     }
+}
+
+#[test]
+fn a_second_header_or_a_row_of_units_is_named_as_the_cause() {
+    assert!(read("", "x,z\n1,2\nx,z\n3,4\n").unwrap_err().contains("repeats the header"));
+    assert!(read("", "x,z\n(kg),cm\n3,4\n").unwrap_err().contains("gives the units"));
 }
 
 #[test]

@@ -1,5 +1,10 @@
 //! The words with which people and programs label totals and footnotes.
 
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, dispatch};
+use foldhash::HashMap;
+
 use crate::table::text::fold_value;
 
 /// What a cell claims that its row is, surest first. A company may be called Total, so most claims must be checked.
@@ -37,6 +42,15 @@ impl Label {
         if cell.len() > LONGEST_LABEL || !cell.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()) {
             return None;
         }
+        // Most cells are ruled out without an allocation.
+        if cell.is_ascii() {
+            let mut lower = [0; LONGEST_LABEL];
+            let lower = &mut lower[..cell.len()];
+            lower.copy_from_slice(cell);
+            lower.make_ascii_lowercase();
+            let lower = str::from_utf8(lower).ok()?;
+            lower.split(|it: char| !it.is_ascii_alphabetic()).chain([lower]).find(|word| LABELS.contains_key(word))?;
+        }
         let folded = fold_value(str::from_utf8(cell).ok()?);
         let words: Vec<&str> = folded.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
         match LABELS.get(&*words.join(" ")) {
@@ -53,7 +67,7 @@ impl Label {
 }
 
 /// Each phrase, with the most that it can be.
-static LABELS: std::sync::LazyLock<foldhash::HashMap<&str, Label>> = std::sync::LazyLock::new(|| {
+static LABELS: LazyLock<HashMap<&str, Label>> = LazyLock::new(|| {
     let lists = [
         (SURE_TOTALS, Label::SureTotal),
         (TOTALS, Label::QualifiedTotal),
@@ -72,10 +86,16 @@ pub fn starts_a_footnote(cell: &str) -> bool {
     counts_rows || (folded.len() > 2 && FOOTNOTE_STARTS.split(',').any(|start| folded.starts_with(start)))
 }
 
-/// Whether `tot` occurs, in any letter case. It has no branches, so that it is compiled to vector instructions.
+/// Whether the text may hold a label of a total. Unless `is_thorough`, only one with `tot` in it counts.
+pub fn may_have_totals(text: &[u8], is_thorough: bool) -> bool {
+    let has = |letters: &[u8; 3]| dispatch!(Level::new(), _simd => has_letters(text, *letters));
+    has(b"tot") || (is_thorough && (!text.is_ascii() || [b"sum", b"som", b"sam", b"geb"].into_iter().any(has)))
+}
+
+/// In any letter case. It has no branches, so that it is compiled to vector instructions.
 #[inline(always)]
-pub fn mentions_a_total(text: &[u8]) -> bool {
+fn has_letters(text: &[u8], [x, y, z]: [u8; 3]) -> bool {
     let [first, second, third] = [0, 1, 2].map(|skipped| text.get(skipped..).unwrap_or_default());
     let triples = first.iter().zip(second).zip(third);
-    triples.fold(u8::MAX, |least, ((a, b), c)| least.min(((a ^ b't') | (b ^ b'o') | (c ^ b't')) & !0x20)) == 0
+    triples.fold(u8::MAX, |least, ((a, b), c)| least.min(((a ^ x) | (b ^ y) | (c ^ z)) & !0x20)) == 0
 }

@@ -9,10 +9,9 @@ mod sums;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use fearless_simd::{Level, dispatch};
 use foldhash::{HashMap, HashSet};
 
-use self::labels::{Label, mentions_a_total, starts_a_footnote};
+use self::labels::{Label, may_have_totals, starts_a_footnote};
 use self::sums::{Fit, Sums, Unseen, add_up, readings};
 use super::cells::Cells;
 use super::error::Problem;
@@ -23,6 +22,9 @@ use crate::schema::{Kind, Schema};
 /// How many rows of totals, or of footnotes, may close a table.
 const FOOTER_ROWS: usize = 16;
 
+/// So few rows are quicker to look at than to rule out.
+const FEW_ROWS: usize = 200;
+
 /// A label is among this many of a row's first cells that are not blank.
 const LABEL_CELLS: usize = 3;
 
@@ -32,6 +34,8 @@ const MAX_FALSE_LABELS: isize = 8;
 /// Consecutive rows of a table.
 pub struct Run<'a> {
     pub rows: &'a dyn Cells,
+    /// What the rows were cut from.
+    pub text: &'a [u8],
     pub is_first: bool,
     pub is_last: bool,
     /// Whether there is an empty row above this one.
@@ -64,25 +68,16 @@ enum Verdict {
 }
 
 impl<'a> Totals<'a> {
-    /// `sample` may be empty if the table is one run.
-    pub fn new(width: usize, declared: HashSet<String>, sample: &'a (dyn Cells + Sync)) -> Totals<'a> {
+    /// `sample`, which is cut from `text`, may be empty if the table is one run.
+    pub fn new(width: usize, declared: HashSet<String>, sample: &'a (dyn Cells + Sync), text: &[u8]) -> Totals<'a> {
         let mut totals = Totals { width, declared, sample, sample_sums: OnceLock::new(), has_subtotals: false };
-        let run = Run { rows: sample, is_first: true, is_last: false, follows_gap: &|_| false };
-        totals.has_subtotals = totals.find(&run, b"").is_ok_and(|found| found.iter().any(|&row| row > 0));
+        let run = Run { rows: sample, text, is_first: true, is_last: false, follows_gap: &|_| false };
+        totals.has_subtotals = totals.find(&run).is_ok_and(|found| found.iter().any(|&row| row > 0));
         totals
     }
 
-    /// The rows to leave out, in rising order, or a row that may be a total. `text` is what the rows were cut from.
-    pub fn find(&self, run: &Run, text: &[u8]) -> Result<Vec<usize>, (usize, Problem)> {
-        let is_worth_a_look = || {
-            run.is_first
-                || run.is_last
-                || self.has_subtotals
-                || dispatch!(Level::new(), _simd => mentions_a_total(text))
-        };
-        if self.width < 2 || !is_worth_a_look() {
-            return Ok(Vec::new());
-        }
+    /// The rows to leave out, in rising order, or a row that may be a total.
+    pub fn find(&self, run: &Run) -> Result<Vec<usize>, (usize, Problem)> {
         let count = run.rows.count();
         let lone = (0..count).rev().take(FOOTER_ROWS).take_while(|&row| run.is_last && self.is_lone(run.rows, row));
         let end = count - lone.count();
@@ -100,7 +95,11 @@ impl<'a> Totals<'a> {
         // For each label, how many more of its rows are data than totals.
         let mut false_labels: HashMap<Vec<u8>, isize> = HashMap::default();
         let is_in_footer = |row: usize| run.is_last && row + FOOTER_ROWS >= end;
-        for row in 0..end {
+        let is_suspect =
+            end <= FEW_ROWS || self.has_subtotals || may_have_totals(run.text, run.is_first || run.is_last);
+        let (top, bottom) =
+            (usize::from(run.is_first), if run.is_last { end.saturating_sub(FOOTER_ROWS) } else { end });
+        for row in if is_suspect { (0..end).chain(0..0) } else { (0..top).chain(bottom..end) } {
             let is_final = run.is_last && row + 1 == end;
             let Some(candidate) = self.candidate(run.rows, row, is_final) else { continue };
             let text = run.rows.content(row, candidate.column).into_owned();
@@ -154,12 +153,15 @@ impl<'a> Totals<'a> {
         // A merged label fills several cells.
         for (other, cell) in self.filled(rows, row).filter(|(_, cell)| *cell != text) {
             let is_sum = |name: &[u8]| cell.to_ascii_uppercase().starts_with(name);
+            let repeats = || row > 0 && rows.content(row - 1, other) == cell;
             match readings(&cell) {
-                _ if other < column && row > 0 && rows.content(row - 1, other) == cell => candidate.has_group = true,
+                _ if other < column && repeats() => candidate.has_group = true,
                 _ if other < column => candidate.has_own_key = true,
                 Some(readings) => candidate.numbers.push((other, readings)),
                 None if is_sum(b"=SUM(") || is_sum(b"=SUBTOTAL(") => candidate.sum_formulas += 1,
-                None => candidate.has_words |= is_word(&cell),
+                None if !is_word(&cell) => {}
+                None if repeats() => candidate.has_repeated_words = true,
+                None => candidate.has_words = true,
             }
         }
         Some(candidate)
@@ -178,13 +180,15 @@ impl<'a> Totals<'a> {
         };
         let least_terms = if context.has_totals || names_its_group { 1 } else { 2 };
         let fits = candidate.fits(sums, least_terms, unseen);
-        let is_plain = !candidate.has_words && !candidate.has_own_key && !fits.is_empty();
+        let is_plain =
+            !candidate.has_words && !candidate.has_repeated_words && !candidate.has_own_key && !fits.is_empty();
         let is_total = match candidate.label {
             Some(Label::SureTotal) => (!candidate.has_own_key && !fits.is_empty()) || add_up(&fits),
             Some(Label::Total | Label::QualifiedTotal) => {
                 // A company in a list has a key of its own, and its number may be the sum of two others by chance.
                 let is_telling = fits.contains(&Fit::Sum) || candidate.has_group || !candidate.has_own_key;
-                !candidate.has_words && is_telling && add_up(&fits)
+                let is_subtotal = names_its_group || (candidate.has_group && fits.contains(&Fit::Sum));
+                !candidate.has_words && (is_subtotal || !candidate.has_repeated_words) && is_telling && add_up(&fits)
             }
             Some(Label::Mean) => is_plain && (context.follows_total || fits.iter().all(|&fit| fit == Fit::Mean)),
             Some(Label::OtherStatistic) => is_plain,
@@ -265,6 +269,8 @@ struct Candidate {
     numbers: Vec<(usize, [f64; 2])>,
     /// Those that have no saved result.
     sum_formulas: usize,
+    /// Those that repeat the cell above, as a unit does, and any others.
+    has_repeated_words: bool,
     has_words: bool,
 }
 

@@ -42,6 +42,8 @@ pub enum Fit {
     /// As a ratio, a count or a sum of rounded numbers would be.
     Plausible,
     Mean,
+    /// The 3 below a 1 and a 2.
+    NextInteger,
     /// Of numbers so few or so small that it may be chance.
     SmallSum,
     Sum,
@@ -102,8 +104,11 @@ impl Sums {
             let starts = self.subtotals.iter().map(|columns| columns[column][mark]).chain([Statistics::default()]);
             let mut groups = starts.map(|start| (own.sum - start.sum, own.nonzero - start.nonzero));
             if let Some((_, terms)) = groups.find(|&(sum, terms)| terms >= least_terms && is_near(sum, 1e-3)) {
-                let is_telling = terms > 1 && number.abs() >= 10.0 && number != own.last + 1.0;
-                return if is_telling { Fit::Sum } else { Fit::SmallSum };
+                return match terms {
+                    _ if number == own.last + 1.0 => Fit::NextInteger,
+                    2.. if terms > 3 || number.abs() >= 10.0 => Fit::Sum,
+                    _ => Fit::SmallSum,
+                };
             }
             let (whole, tolerance) = match unseen {
                 Unseen::Like(sample) => (sample.columns[column][mark], 0.1),
@@ -129,5 +134,6 @@ impl Sums {
 /// Whether a row whose numbers fit like this is a total.
 pub fn add_up(fits: &[Fit]) -> bool {
     let count = |fit: Fit| fits.iter().filter(|&&own| own == fit).count();
-    count(Fit::Sum) > count(Fit::None) || (1..=count(Fit::SmallSum)).contains(&fits.len())
+    let are_all = |least: Fit| !fits.is_empty() && fits.iter().all(|&fit| fit >= least);
+    count(Fit::Sum) > count(Fit::None) || (count(Fit::SmallSum) > 0 && are_all(Fit::Mean)) || are_all(Fit::NextInteger)
 }
