@@ -18,6 +18,9 @@ const LEAST_SIGNAL: f64 = 1.5;
 const PARTNERS: usize = 2;
 /// The most written constants of one comparison that are tried.
 const MOST_LITERALS: usize = 12;
+/// Of more than so many comparisons that share a constant, only the first few refit it.
+const MANY_USERS: usize = 32;
+const REFITTERS: usize = 4;
 
 /// Where one of a line's constants is kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +96,7 @@ impl Draft<'_> {
     }
 
     fn fit(&self, node: NodeId, partner: Option<InputId>, stakes: &[Option<Rc<Stakes>>]) -> Option<Proposal> {
-        let slots = self.slots(node, partner);
+        let slots = self.slots(node, partner, stakes);
         let line = self.line(node, &slots, stakes)?;
         let (start, elsewhere) = (line.values(), self.errors as f64 - line.errors(&line.values()) as f64);
         let price = |errors: usize| self.outline.errors_cost(elsewhere + errors as f64);
@@ -102,7 +105,7 @@ impl Draft<'_> {
         Some(Proposal { saving, step: self.setting(node, slots.into_iter().zip(values)) })
     }
 
-    fn slots(&self, node: NodeId, partner: Option<InputId>) -> Vec<Slot> {
+    fn slots(&self, node: NodeId, partner: Option<InputId>, stakes: &[Option<Rc<Stakes>>]) -> Vec<Slot> {
         let sides = self.nodes[node].threshold().and_then(Threshold::written);
         let steps = sides.iter().flat_map(|sides| sides.steps.iter().rev());
         let literals = steps.filter(|step| self.outline.users.contains_key(step)).take(MOST_LITERALS);
@@ -111,8 +114,19 @@ impl Draft<'_> {
         if slots.is_empty() && self.nodes[node].form == Form::Plain {
             slots.push(Slot::Offset);
         }
+        slots.retain(|slot| !matches!(slot, Slot::Literal(literal) if !self.refits(node, *literal, stakes)));
         slots.extend(partner.map(Slot::Slope));
         slots
+    }
+
+    /// Whether a comparison is one that refits a constant. Each does so on the rows of all that use it.
+    fn refits(&self, node: NodeId, literal: NumberId, stakes: &[Option<Rc<Stakes>>]) -> bool {
+        let users = &self.outline.users[&literal];
+        let can_refit = |&&user: &&NodeId| {
+            let own = &self.nodes[user];
+            !own.dropped && stakes[user].is_some() && own.threshold().is_some_and(Threshold::is_inequality)
+        };
+        users.len() <= MANY_USERS || users.iter().filter(can_refit).take(REFITTERS).any(|&user| user == node)
     }
 
     /// A slot's value now, the value that costs nothing, and what any other costs besides its digits.

@@ -223,13 +223,13 @@ impl Search {
     pub fn tried<'a>(&self, before: &Draft<'a>, step: &Move) -> Draft<'a> {
         let mut draft = before.after(step);
         let added = before.nodes.len() + 1..draft.nodes.len();
-        let mut stakes = if added.is_empty() { Vec::new() } else { draft.stakes() };
+        let mut stakes = if added.is_empty() { Vec::new() } else { draft.stakes_of(added.clone()) };
         for node in added.clone() {
             for &task in draft.tasks(node).iter().rev() {
                 let mut proposal = self.perform(&draft, node, task, &stakes);
                 while let Some(better) = draft.improved_by(proposal) {
                     draft = better;
-                    stakes = draft.stakes();
+                    stakes = draft.stakes_of(added.clone());
                     let drops = added.clone().filter_map(|node| Some(draft.simple_moves(node, stakes[node].as_ref()?)));
                     proposal = best(drops.flatten());
                 }

@@ -13,6 +13,7 @@ mod draft;
 mod evidence;
 mod extraction;
 mod findings;
+mod frozen;
 mod gaps;
 mod grow;
 mod guarantees;

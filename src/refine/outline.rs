@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::frozen::{frozen, too_long};
 use super::node::{Form, Logic, Node, NodeId, Test};
 use super::threshold::{Sides, Threshold, WrittenSides};
 use crate::diagnostic::Span;
@@ -75,8 +76,9 @@ impl<'a> Outline<'a> {
             bare: theory.formulas().map(|(_, formula)| formula.definition).collect(),
             tokens: scan(theory.source().text()).into_iter().filter(|token| !token.kind.is_comment()).collect(),
         };
-        let mut frozen = frozen(theory);
-        theory.conditions().for_each(|(id, _)| outline.read(id, &frozen));
+        let too_long = too_long(theory);
+        let mut frozen = frozen(theory, &too_long);
+        theory.conditions().for_each(|(id, _)| outline.read(id, &frozen, too_long.contains(&id)));
         // The parts of `a < b < c`, `x in {1, 2}` or `s[1] != "AC"` have no text of their own.
         for (id, condition) in theory.conditions().rev() {
             let (node, span) = (&outline.nodes[id.index()], outline.places[id.index()].span);
@@ -135,12 +137,13 @@ impl<'a> Outline<'a> {
         spans.find(|&span| words.contains(&self.theory.source().slice(span)))
     }
 
-    fn read(&mut self, id: ConditionId, frozen: &HashSet<theory::Node>) {
+    fn read(&mut self, id: ConditionId, frozen: &HashSet<theory::Node>, is_too_long: bool) {
         let theory = self.theory;
         let span_of = |id: ConditionId| theory.span(theory::Node::Condition(id));
         let (span, mut joints) = (span_of(id), Vec::new());
         let plain = |test| Node::new(Logic::Test(test), Form::Plain);
         let node = match &theory[id] {
+            _ if is_too_long => Node::new(Logic::Given, Form::Sealed),
             condition @ (Condition::All(members) | Condition::Any(members)) => {
                 let between = |pair: &[ConditionId]| {
                     self.find_token(span_of(pair[0]).end, span_of(pair[1]).start, &["and", "or"])
@@ -267,20 +270,4 @@ impl<'a> Outline<'a> {
 
 pub(super) fn encloses(outer: Span, inner: Span) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
-}
-
-/// All that fixed rules are made of, with the `let`s that they use.
-fn frozen(theory: &Theory) -> HashSet<theory::Node> {
-    let bodies = theory.rules().filter(|(_, rule)| rule.fixed).map(|(_, rule)| theory::Node::Condition(rule.body));
-    let fixed = theory.formulas().filter(|(_, formula)| formula.fixed);
-    let mut pending: Vec<_> =
-        bodies.chain(fixed.map(|(_, formula)| theory::Node::Number(formula.definition))).collect();
-    let mut frozen = HashSet::default();
-    while let Some(node) = pending.pop() {
-        let is_name = matches!(node, theory::Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)));
-        if frozen.insert(node) && !is_name {
-            pending.extend(theory.operands(node));
-        }
-    }
-    frozen
 }

@@ -144,7 +144,10 @@ impl Draft<'_> {
             if self.roots().any(|root| root == gate) { usize::MAX } else { MOST_PREDICATES }.min(by_order.len());
         let middle = by_order.partition_point(|&index| self.wiring.place_of(predicates[index].0) < place);
         let first = middle.saturating_sub(count / 2).min(by_order.len() - count);
-        let (mut nearest, mut above) = (by_order[first..][..count].to_vec(), self.wiring.above(&[gate]));
+        let mut nearest = by_order[first..][..count].to_vec();
+        let last = nearest.last().map_or(0, |&index| self.wiring.place_of(predicates[index].0));
+        let mut above: Vec<_> =
+            self.wiring.upwards(&[gate]).take_while(|&node| self.wiring.place_of(node) <= last).collect();
         nearest.sort_unstable();
         above.sort_unstable();
         nearest.retain(|&index| above.binary_search(&predicates[index].0).is_err());

@@ -47,14 +47,28 @@ impl Wiring {
 
     /// These nodes and all that use them, in order.
     pub fn above(&self, nodes: &[NodeId]) -> Vec<NodeId> {
+        self.upwards(nodes).collect()
+    }
+
+    /// The same, found only as far as they are asked for.
+    pub fn upwards(&self, nodes: &[NodeId]) -> impl Iterator<Item = NodeId> {
         let mut pending: BTreeSet<usize> = nodes.iter().filter_map(|&node| self.places[node]).collect();
-        let mut above = Vec::new();
-        while let Some(node) = pending.pop_first().map(|place| self.order[place]) {
-            above.push(node);
-            let entries = std::iter::successors(self.last_uses[node], |&entry| self.uses[entry].1);
-            pending.extend(entries.map(|entry| self.uses[entry].0));
-        }
-        above
+        let mut last: Option<NodeId> = None;
+        std::iter::from_fn(move || {
+            pending.extend(last.into_iter().flat_map(|node| self.places_of_users(node)));
+            last = pending.pop_first().map(|place| self.order[place]);
+            last
+        })
+    }
+
+    /// The latest first.
+    pub fn places_of_users(&self, node: NodeId) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.last_uses[node], |&entry| self.uses[entry].1).map(|entry| self.uses[entry].0)
+    }
+
+    /// How many times one node uses another.
+    pub fn links(&self) -> usize {
+        self.uses.len()
     }
 
     /// The place in `order` of a node in use.
