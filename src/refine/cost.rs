@@ -130,7 +130,7 @@ impl Draft<'_> {
         let top = self.ancestors(gate).last().unwrap_or(gate);
         let only = |node: NodeId| if let [only] = nodes[node].operands()[..] { Some(only) } else { None };
         let body = self.outline.is_written(top).then_some(top).and_then(only).and_then(only);
-        body.is_some_and(|body| nodes[body].form == Form::Plain) && self.roots().all(|root| root != top)
+        body.is_some_and(|body| nodes[body].form == Form::Plain) && !self.outline.roots.contains(&top)
     }
 
     /// Whether an earlier addition has already spelt this line out.

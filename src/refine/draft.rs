@@ -214,7 +214,7 @@ impl<'a> Draft<'a> {
         let Some(parent) = self.nodes[node].parent else { return false };
         let has_more_others = |than: usize| self.live(parent).filter(|&member| member != node).nth(than).is_some();
         match self.nodes[parent].form {
-            Form::Rules(_) => has_more_others(0) || self.roots().any(|root| root == parent),
+            Form::Rules(_) => has_more_others(0) || self.outline.roots.contains(&parent),
             Form::Joined | Form::Motif | Form::Wrapper | Form::Added => {
                 self.nodes[parent].gate().is_some_and(|gate| has_more_others(gate.slack))
             }

@@ -40,6 +40,8 @@ pub(super) struct Outline<'a> {
     pub users: BTreeMap<NumberId, Vec<NodeId>>,
     /// The constants that are a whole side of a comparison or a whole `let`.
     pub bare: HashSet<NumberId>,
+    /// The conditions of the decision's choices.
+    pub roots: HashSet<NodeId>,
     /// Without comments.
     tokens: Vec<Token>,
 }
@@ -74,6 +76,7 @@ impl<'a> Outline<'a> {
             truths: truths.into_iter().map(Rc::new).collect(),
             users: BTreeMap::new(),
             bare: theory.formulas().map(|(_, formula)| formula.definition).collect(),
+            roots: theory.decision().choices.iter().map(|choice| choice.condition.index()).collect(),
             tokens: scan(theory.source().text()).into_iter().filter(|token| !token.kind.is_comment()).collect(),
         };
         let too_long = too_long(theory);

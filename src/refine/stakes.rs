@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::draft::Draft;
 use super::node::{Gate, Logic, NodeId, Test};
 use super::tally::Tally;
+use crate::schema::Code;
 use crate::symbolic::{RowSet, Truths};
 
 /// The links that all trials may follow between them: so many, and so many more for each link of the theory. In a long
@@ -73,12 +74,13 @@ impl Draft<'_> {
             is_needed[id] |= self.nodes[id].operands().iter().any(|&member| is_needed[member] && uses[member] <= 1);
         }
         let is_tried = |id: NodeId| {
-            is_needed[id] && uses[id] > 1 && !matches!(self.nodes[id].logic, Logic::Test(Test::Letter { .. }))
+            let is_letter = matches!(self.nodes[id].logic, Logic::Test(Test::Letter { .. }));
+            is_needed[id] && uses[id] > 1 && !is_letter && !self.outline.roots.contains(&id)
         };
         let trials = order.iter().filter(|&&id| is_tried(id)).count();
         let reach = (SHARED_REACH + REACH_A_LINK * self.wiring.links()) / trials.max(1);
 
-        let (mut stakes, mut trial) = (vec![None; self.nodes.len()], self.truths.clone());
+        let (mut stakes, mut trial) = (self.stakes_of_roots(), self.truths.clone());
         for &id in order.iter().rev().filter(|&&id| is_needed[id]) {
             let node = &self.nodes[id];
             if is_tried(id) {
@@ -109,6 +111,23 @@ impl Draft<'_> {
                     }
                 }
             }
+        }
+        stakes
+    }
+
+    /// A choice decides the rows that reach it: they get its class if it is true, and go on to the next if it is false.
+    fn stakes_of_roots(&self) -> Vec<Option<Rc<Stakes>>> {
+        let (choices, none) = (&self.outline.theory.decision().choices, RowSet::empty(self.outline.rows()));
+        let of_class = |class: Code| &self.outline.classes[usize::from(class)];
+        let reached = choices.iter().scan(none.complement(), |rows, choice| {
+            Some(std::mem::replace(rows, rows.and(&self.truths[choice.condition.index()].fails)))
+        });
+        let mut right_later = self.default.map_or(&none, of_class).clone();
+        let mut stakes = vec![None; self.nodes.len()];
+        for (choice, reached) in choices.iter().zip(reached.collect::<Vec<_>>()).rev() {
+            let (root, own) = (choice.condition.index(), of_class(choice.class));
+            stakes[root] = Some(Rc::new(Stakes::between(&reached.and(own), &reached.and(&right_later))));
+            right_later = self.truths[root].holds.and(own).or(&self.truths[root].fails.and(&right_later));
         }
         stakes
     }
@@ -173,7 +192,7 @@ impl Draft<'_> {
             is_whole
         };
         let above: Vec<NodeId> = wiring.upwards(&[node]).take_while(is_in_reach).collect();
-        let found = if is_whole {
+        let found = if is_whole && self.outline.roots.len() <= reach.max(1) {
             let [if_true, if_false] = [true, false].map(|value| {
                 self.force(trial, &above, self.constant(value));
                 self.judge(trial)

@@ -60,7 +60,7 @@ impl Draft<'_> {
         loop {
             let needed = draft.needed();
             let is_emptied = |&id: &NodeId| {
-                let is_inner = matches!(draft.nodes[id].form, Form::Rules(_)) && draft.roots().all(|root| root != id);
+                let is_inner = matches!(draft.nodes[id].form, Form::Rules(_)) && !draft.outline.roots.contains(&id);
                 needed[id] && is_inner && draft.live(id).next().is_none()
             };
             let rules = (0..needed.len()).filter(is_emptied).flat_map(|id| draft.nodes[id].operands());

@@ -140,8 +140,7 @@ impl Draft<'_> {
     pub fn reusable_in(&self, gate: NodeId) -> impl Iterator<Item = &Variable> {
         let Reusable { predicates, by_order, lines } = &**self.reusable.get_or_init(|| Rc::new(self.find_reusable()));
         let place = self.wiring.place_of(gate);
-        let count =
-            if self.roots().any(|root| root == gate) { usize::MAX } else { MOST_PREDICATES }.min(by_order.len());
+        let count = if self.outline.roots.contains(&gate) { usize::MAX } else { MOST_PREDICATES }.min(by_order.len());
         let middle = by_order.partition_point(|&index| self.wiring.place_of(predicates[index].0) < place);
         let first = middle.saturating_sub(count / 2).min(by_order.len() - count);
         let mut nearest = by_order[first..][..count].to_vec();

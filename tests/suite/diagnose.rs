@@ -128,3 +128,27 @@ fn the_command_prints_rules_and_findings() {
     assert!(report["findings"][0]["message"].as_str().unwrap().contains("would fix"));
     assert!(scratch.ok("diagnose theories/financial.rules examples/data/financial-test.csv").contains("no findings"));
 }
+
+/// The first finding for `written`, on rows that `truth` labels.
+fn first_finding(truth: &str, written: &str) -> String {
+    let [truth, written] =
+        [truth, written].map(|rules| crate::generate::parse(&format!("input x, z: number. output y: bool.\n{rules}")));
+    let rows: String = (0..300).map(|row| format!("{},{},true\n", row % 100, row * 37 % 101)).collect();
+    let table = crate::data::examples_from(&format!("x,z,y\n{rows}"), truth.schema()).table;
+    let diagnosis = kbann::refine::diagnose(&written, &crate::refine::labelled_by(&truth, table));
+    diagnosis.findings.first().map(|finding| finding.diagnostic.message.clone()).unwrap_or_default()
+}
+
+/// These are too large for each part to be followed all the way to the answer.
+#[test]
+fn a_mistake_is_found_deep_in_a_large_theory_that_shares_its_parts() {
+    let rungs = (0..600).map(|at| format!("h{0} if h{at} and z > 50. h{0} if h{at} and z <= 50.\n", at + 1));
+    let ladder = rungs.collect::<String>() + "y if h600.\nh0 if x > LIMIT.";
+    let bands = (0..101).map(|at| format!("y if x > least and z = {at}.\n")).collect::<String>() + "let least = LIMIT.";
+    let totals = (0..200).map(|at| format!("let a{} = a{at} + 1. y if a{at} > 5000.\n", at + 1));
+    let totals = totals.collect::<String>() + "let a0 = z.\ny if x > LIMIT.";
+    for rules in [ladder, bands, totals] {
+        let finding = first_finding(&rules.replace("LIMIT", "60"), &rules.replace("LIMIT", "30"));
+        assert!(finding.contains("`30` to `60`") && finding.contains("break 0"), "{finding}");
+    }
+}
