@@ -23,6 +23,7 @@ pub fn evaluate(expert: &PyExpert, examples: LabelledFrame) -> PyResult<TextAndJ
 #[pyfunction]
 pub fn diagnose(expert: &PyExpert, examples: LabelledFrame) -> PyResult<TextAndJson> {
     let theory = expert.0.theory();
+    theory.check_size("diagnose").map_err(errors::rejected)?;
     examples.with_examples(theory.schema(), None, |examples| {
         Ok(text_and_json(&Findings { theory, diagnosis: &refinement::diagnose(theory, examples) }))
     })
@@ -31,6 +32,7 @@ pub fn diagnose(expert: &PyExpert, examples: LabelledFrame) -> PyResult<TextAndJ
 #[pyfunction]
 pub fn refine(expert: &PyExpert, examples: LabelledFrame, seed: u64) -> PyResult<(PyExpert, TextAndJson)> {
     let expert = &expert.0;
+    expert.theory().check_size("refine").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
         if let Expert::Rules(rules) = expert {
             let (written, refined) = (rules.theory(), refinement::refine(rules.theory(), examples, seed, &|_| {}));
@@ -48,6 +50,7 @@ pub fn refine(expert: &PyExpert, examples: LabelledFrame, seed: u64) -> PyResult
 #[pyfunction]
 pub fn report(expert: &PyExpert, examples: LabelledFrame, expert_name: &str, data_name: &str) -> PyResult<String> {
     let expert = &expert.0;
+    expert.theory().check_size("report on").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
         Ok(Report { expert, expert_name, examples, data_name }.to_html())
     })

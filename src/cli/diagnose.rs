@@ -24,6 +24,7 @@ pub struct Diagnose {
 impl Diagnose {
     pub fn run(self) -> Outcome {
         let theory = files::read_theory(&self.theory)?;
+        theory.check_size("diagnose")?;
         let examples = self.reading.read_examples(&self.data, theory.schema())?;
         self.format.print(&Findings { theory: &theory, diagnosis: &refine::diagnose(&theory, &examples) })
     }

@@ -56,7 +56,7 @@ impl Export {
         }
         let expert = files::read_expert(&self.expert)?;
         let exported = match self.to {
-            Target::Onnx => export::onnx(&expert),
+            Target::Onnx => expert.theory().check_size("export to ONNX").map(|()| export::onnx(&expert))?,
             Target::Dot => Ok(export::dot(&expert).into_bytes()),
             Target::Sql => {
                 let SqlOptions { dialect, table, .. } = SqlOptions::default();

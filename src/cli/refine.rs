@@ -37,6 +37,7 @@ impl Refine {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, Content::Theory, &[&self.theory, &self.data])?;
         let expert = files::read_expert(&self.theory)?;
+        expert.theory().check_size("refine")?;
         let examples = self.reading.read_examples(&self.data, expert.schema())?;
         match &expert {
             Expert::Rules(rules) => self.correct(rules.theory(), &examples, &destination),

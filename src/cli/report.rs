@@ -33,6 +33,7 @@ impl Report {
         }
         let destination = Destination::new(&self.output, Content::Report, &[&self.expert, &self.data])?;
         let expert = &files::read_expert(&self.expert)?;
+        expert.theory().check_size("report on")?;
         let examples = &self.reading.read_examples(&self.data, expert.schema())?;
         // The folders above the files are no business of whoever is sent the page.
         let name = |path: &Path| files::name(path.file_name().map_or(path, Path::new));

@@ -3,6 +3,15 @@
 /// Bytes in a theory.
 pub const FILE_BYTES: usize = 64 << 20;
 
+/// Words, numbers, symbols and comments in a theory.
+pub const TOKENS: usize = 2_500_000;
+
+/// Conditions in a theory, with each letter of a motif as one. Only motifs can pass this before [`TOKENS`].
+pub const CONDITIONS: usize = 2_500_000;
+
+/// Conditions and numbers in a theory that is diagnosed, refined or exported to ONNX, which take far more memory for each.
+pub const NODES: usize = 500_000;
+
 /// Brackets and prefix operators that are open at once.
 pub const NESTING: usize = 100;
 

@@ -20,15 +20,18 @@ pub fn parse(source: &Source) -> (Ast, Vec<Diagnostic>) {
         let error = Diagnostic::error(Code::PastLimit, Span::default(), message);
         return unread(vec![error.with_help("check that this is a theory, and not a table")]);
     }
-    // Scanning a huge text takes seconds, and one that is past a limit nearly always shows it at the start.
-    if text.len() > limits::FILE_BYTES / 4 {
-        let (_, mut early) = parse_tokens(source, scan::tokens(text).take(limits::STATEMENT_TOKENS + BATCH).collect());
-        if let Some(refusal) = early.iter().position(|diagnostic| diagnostic.code == Code::PastLimit) {
-            early.truncate(refusal + 1);
-            return unread(early);
-        }
+    let mut tokens: Vec<Token> = scan::tokens(text).take(limits::TOKENS + 1).collect();
+    let Some(&Token { span, .. }) = tokens.get(limits::TOKENS) else { return parse_tokens(source, tokens) };
+    // A text that passes another limit as well nearly always shows it at the start, and that says more.
+    tokens.truncate(limits::STATEMENT_TOKENS + BATCH);
+    let (_, mut early) = parse_tokens(source, tokens);
+    if let Some(refusal) = early.iter().position(|diagnostic| diagnostic.code == Code::PastLimit) {
+        early.truncate(refusal + 1);
+        return unread(early);
     }
-    parse_tokens(source, scan(text))
+    let message = format!("a theory has at most {} words and symbols", limits::TOKENS);
+    let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
+    unread(vec![error.with_help("remove the rules that repeat others, or merge alike ones with `in {...}`")])
 }
 
 fn parse_tokens(source: &Source, mut tokens: Vec<Token>) -> (Ast, Vec<Diagnostic>) {

@@ -7,6 +7,7 @@ mod ir;
 mod linear;
 pub mod print;
 mod restate;
+mod size;
 
 pub use check::{Checked, Rejected, Role, Symbol, check};
 pub use expression::{Arithmetic, Comparison, Condition, Function, Number};

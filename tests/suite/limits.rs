@@ -20,9 +20,17 @@ fn what_is_past_a_limit_is_refused_by_name() {
     let rules: String =
         (0..600).map(|rule| format!("p{rule} if c = v{rule} and x > {rule}. y if p{rule}.\n")).collect();
     let wide = format!("input c: {{{}}}.\n{rules}", list("v", 60_000));
+    let motif = format!("y if s[1] = \"{}\".\n", "ACGT".repeat(25_000));
+    let motifs = |count: usize| format!("input s: dna[1..100000].\n{}", motif.repeat(count));
     let cases = [
         ("check t.rules --format json", "a b. ".repeat(limits::FILE_BYTES / 10), "gave up after 10000 mistakes"),
         ("check t.rules", format!("y if {}", "(".repeat(limits::FILE_BYTES / 2)), "at most 1000000 words and symbols"),
+        ("predict t.rules t.csv", "y if x > 1.\n".repeat(2_600_000), "at most 2500000 words and symbols"),
+        ("check t.rules", motifs(600), "at most 2500000 conditions"),
+        ("diagnose t.rules t.csv", motifs(6), "too large to diagnose"),
+        ("refine t.rules t.csv -o out", motifs(6), "too large to refine"),
+        ("report t.rules t.csv -o out", motifs(6), "too large to report on"),
+        ("export t.rules --to onnx -o out", motifs(6), "too large to export"),
         ("compile t.rules -o out", format!("input {}: dna[1..100000].", list("s", 20_000)), "at most 10000000 values"),
         ("train t.rules t.csv -o out", wide.clone(), "the limit is 33554432"),
         ("cv t.rules t.csv --folds 2", wide.clone(), "the limit is 33554432"),
