@@ -5,8 +5,10 @@ const { LanguageClient } = require("vscode-languageclient/node");
 
 let client;
 
-exports.activate = () => {
-  const server = { command: workspace.getConfiguration("kbann").get("path"), args: ["lsp"] };
+exports.activate = (context) => {
+  // The workspace may be untrusted. Started there, a relative path or Windows' own search could run a program from it.
+  const options = { cwd: context.extensionPath };
+  const server = { command: workspace.getConfiguration("kbann").get("path"), args: ["lsp"], options };
   client = new LanguageClient("kbann", "kbann", server, { documentSelector: [{ language: "rules" }] });
   return client.start();
 };

@@ -1,6 +1,6 @@
 //! `kbann check`
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use clap::ValueEnum;
 
@@ -65,13 +65,13 @@ impl Check {
         let least = if self.deny_warnings { Severity::Warning } else { Severity::Error };
         has_failed |= checked.iter().flat_map(|(_, found)| found).any(|diagnostic| diagnostic.severity >= least);
 
-        let all = checked.iter().map(|(source, found)| (source, &found[..]));
+        let all: Vec<_> = checked.iter().map(|(source, found)| (source, &found[..])).collect();
         let printed = match self.format {
             // An empty list would say that all is well with a file that could not be read.
             _ if checked.is_empty() => Ok(()),
             Format::Text => Ok(()),
-            Format::Json => terminal::print(format_args!("{:#}\n", diagnostic::to_json(all))),
-            Format::Sarif => terminal::print(format_args!("{:#}\n", diagnostic::to_sarif(all))),
+            Format::Json => terminal::print_json(&diagnostic::json(&all)),
+            Format::Sarif => terminal::print_json(&diagnostic::sarif(&all, all.len() == self.theories.len())),
         };
         if has_failed { Err(Failure::Reported) } else { printed }
     }
@@ -95,6 +95,9 @@ impl Check {
             terminal::diagnostics(&source, &found);
             terminal::note(format_args!("{}: {}", source.name(), summary(&found)));
         }
+        if self.format == Format::Sarif {
+            source = Source::new(sarif_path(path).to_string_lossy(), source.text());
+        }
         Ok((source, found))
     }
 
@@ -114,6 +117,15 @@ impl Check {
         }
         Ok(fixed.source)
     }
+}
+
+/// A log names every text by a URI, and a `file` URI may not hold `..`.
+fn sarif_path(path: &Path) -> PathBuf {
+    if files::is_standard(path) {
+        return "/dev/stdin".into();
+    }
+    let goes_up = path.has_root() && path.components().any(|part| part == Component::ParentDir);
+    goes_up.then(|| path.canonicalize().ok()).flatten().unwrap_or_else(|| path.into())
 }
 
 fn summary(found: &[Diagnostic]) -> String {

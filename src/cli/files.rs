@@ -15,7 +15,7 @@ use crate::output::{self, Content, WriteError};
 use crate::syntax::limits;
 use crate::theory::{Checked, Rejected, Theory};
 
-fn is_standard(path: &Path) -> bool {
+pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 

@@ -48,6 +48,14 @@ pub fn print(text: impl Display) -> Outcome {
     written.map_err(|error: io::Error| Failure::writing("to standard output", &error))
 }
 
+/// Writes JSON to standard output as it is made.
+pub fn print_json(value: &impl serde::Serialize) -> Outcome {
+    let mut output = io::BufWriter::new(io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut output, value).map_err(io::Error::from);
+    let written = written.and_then(|()| writeln!(output)).and_then(|()| output.flush());
+    written.map_err(|error| Failure::writing("to standard output", &error))
+}
+
 /// There is nowhere left to report a failure to write to standard error.
 fn tell(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());

@@ -74,6 +74,17 @@ impl Edit {
         }
         result + &text[copied..]
     }
+
+    /// Edits to the same effect, in order and without overlaps, as other tools need them.
+    pub fn disjoint(mut edits: Vec<Edit>) -> Vec<Edit> {
+        edits.sort_by_key(|edit| edit.span.start);
+        let mut copied = 0;
+        for Edit { span, .. } in &mut edits {
+            *span = Span { start: span.start.max(copied), end: span.end.max(copied) };
+            copied = span.end;
+        }
+        edits
+    }
 }
 
 impl Diagnostic {

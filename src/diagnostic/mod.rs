@@ -1,15 +1,18 @@
 //! Places in a theory's text, and what the compiler has to say about them.
 
 mod codes;
-mod formats;
+mod json;
 mod message;
 mod nearest;
 mod render;
+mod sarif;
 mod source;
 
 pub use codes::Code;
-pub use formats::{to_json, to_sarif};
+pub use json::{json, to_json};
 pub use message::{Diagnostic, Edit, Label, Severity};
 pub(crate) use nearest::{MOST_EFFORT, nearest};
 pub use render::{render, render_coloured};
+pub use sarif::sarif;
+pub(crate) use source::with_line_feeds;
 pub use source::{Source, Span};

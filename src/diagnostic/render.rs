@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use ariadne::{Color, Config, IndexType, Report, ReportKind};
 
-use super::{Diagnostic, Label, Severity, Source, Span};
+use super::{Diagnostic, Label, Severity, Source, Span, with_line_feeds};
 
 /// Nobody reads further, and the formats for programs have them all.
 const MOST_SHOWN: usize = 200;
@@ -29,14 +29,16 @@ fn render_all(source: &Source, diagnostics: &[Diagnostic], coloured: bool) -> St
     let shown = &diagnostics[..diagnostics.len().min(MOST_SHOWN)];
     let sources = shown.iter().flat_map(labels).map(|label| label.source_or(source));
     let sources: HashMap<_, _> = sources.map(|source| (printable(source.name()), source)).collect();
-    let mut cache = ariadne::sources(sources.into_iter().map(|(name, source)| (name, printable(visible(source)))));
+    let mut cache = ariadne::sources(
+        sources.into_iter().map(|(name, source)| (name, printable(&with_line_feeds(visible(source))))),
+    );
 
     let mut reports = Vec::new();
     for diagnostic in shown {
         let fits = |label: &Label| {
             let source = label.source_or(source);
             let lines = source.slice(source.lines_around(label.span));
-            !source.text().trim().is_empty() && lines.lines().all(|line| line.len() <= LONGEST_DRAWN_LINE)
+            !source.text().trim().is_empty() && lines.split(['\r', '\n']).all(|line| line.len() <= LONGEST_DRAWN_LINE)
         };
         let mut drawn = Vec::new();
         let is_drawn =

@@ -1,5 +1,6 @@
 //! A theory's text, and byte ranges in it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -61,7 +62,7 @@ impl Source {
     /// What ends this text's lines, so that an edit adds more of the same.
     pub fn line_break(&self) -> &'static str {
         let first = self.line_starts().get(1).map_or("", |&second| &self.text[..second as usize]);
-        if first.ends_with("\r\n") { "\r\n" } else { "\n" }
+        ["\r\n", "\r"].into_iter().find(|end| first.ends_with(end)).unwrap_or("\n")
     }
 
     /// The text under a span, or nothing if the span is not of this text.
@@ -97,8 +98,18 @@ impl Source {
 
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            let text = with_line_feeds(&self.text);
+            let breaks = memchr::memchr_iter(b'\n', text.as_bytes());
             std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
         })
     }
+}
+
+/// The text with a line feed for each lone carriage return, which also ends a line. Every offset stays the same.
+pub(crate) fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let mut result = Cow::from(text);
+    for at in memchr::memchr_iter(b'\r', text.as_bytes()).filter(|&at| !text[at..].starts_with("\r\n")) {
+        result.to_mut().replace_range(at..=at, "\n");
+    }
+    result
 }

@@ -1,6 +1,7 @@
 //! The language server. `editing` answers an editor's questions in plain functions over bytes and spans; the files
 //! beside it speak the protocol.
 
+mod capabilities;
 mod editing;
 mod positions;
 mod requests;

@@ -3,7 +3,7 @@
 use gen_lsp_types::{Position, Range, TextEdit};
 use line_index::{LineIndex, WideEncoding, WideLineCol};
 
-use crate::diagnostic::{Edit, Span};
+use crate::diagnostic::{Edit, Span, with_line_feeds};
 
 /// A place that the text does not have is taken for the nearest one that it has, as the protocol asks.
 pub(super) struct Positions<'a> {
@@ -13,7 +13,7 @@ pub(super) struct Positions<'a> {
 
 impl Positions<'_> {
     pub fn new(text: &str) -> Positions<'_> {
-        Positions { text, lines: LineIndex::new(text) }
+        Positions { text, lines: LineIndex::new(&with_line_feeds(text)) }
     }
 
     pub fn offset(&self, Position { line, character }: Position) -> u32 {

@@ -11,6 +11,7 @@ use gen_lsp_types::{
 use lsp_server::ErrorCode;
 use serde_json::{Value, from_value, json};
 
+use super::capabilities::Capabilities;
 use super::editing::{self, Document, Heading, Sort};
 use super::positions::Positions;
 use crate::diagnostic::{Code, Diagnostic, Edit, Severity, Span};
@@ -18,22 +19,7 @@ use crate::diagnostic::{Code, Diagnostic, Edit, Severity, Span};
 /// An editor slows down under more, and nobody reads them.
 const MOST_DIAGNOSTICS: usize = 1000;
 
-const TOKEN_TYPES: [&str; 12] = [
-    "parameter",
-    "struct",
-    "function",
-    "variable",
-    "enumMember",
-    "macro",
-    "keyword",
-    "type",
-    "string",
-    "number",
-    "comment",
-    "operator",
-];
-
-/// A sort of word as the protocol calls it: its place in [`TOKEN_TYPES`], in a completion and in an outline.
+/// A sort of word as the protocol calls it: its place among the types of token, in a completion and in an outline.
 fn kinds(sort: Sort) -> (u32, CompletionItemKind, SymbolKind) {
     match sort {
         Sort::Input => (0, CompletionItemKind::Field, SymbolKind::Field),
@@ -49,30 +35,6 @@ fn kinds(sort: Sort) -> (u32, CompletionItemKind, SymbolKind) {
         Sort::Comment => (10, CompletionItemKind::Text, SymbolKind::String),
         Sort::Operator => (11, CompletionItemKind::Operator, SymbolKind::Operator),
     }
-}
-
-/// The answer to `initialize`.
-pub(super) fn introduction() -> Value {
-    json!({
-        "serverInfo": {"name": "kbann", "version": env!("CARGO_PKG_VERSION")},
-        "capabilities": {
-            "positionEncoding": "utf-16",
-            "textDocumentSync": {"openClose": true, "change": protocol::TextDocumentSyncKind::Incremental},
-            "hoverProvider": true,
-            "definitionProvider": true,
-            "referencesProvider": true,
-            "documentHighlightProvider": true,
-            "renameProvider": {"prepareProvider": true},
-            "completionProvider": {"triggerCharacters": ["{", "`"]},
-            "codeActionProvider": {"codeActionKinds": [CodeActionKind::QuickFix, CodeActionKind::SourceFixAll]},
-            "documentSymbolProvider": true,
-            "documentFormattingProvider": true,
-            "semanticTokensProvider": {
-                "legend": {"tokenTypes": TOKEN_TYPES, "tokenModifiers": ["declaration"]},
-                "full": true,
-            },
-        },
-    })
 }
 
 pub(super) struct Refusal {
@@ -104,7 +66,7 @@ pub(super) fn handler(method: &str) -> Result<fn(&View, Value) -> Answer, Refusa
         "textDocument/rename" => |view, parameters| view.rename(from_value(parameters)?),
         "textDocument/completion" => |view, at| Ok(json!(view.completions(view.cursor(at)?))),
         "textDocument/codeAction" => |view, parameters| Ok(json!(view.actions(from_value(parameters)?))),
-        "textDocument/documentSymbol" => |view, _| Ok(view.outline(editing::outline(view.document))),
+        "textDocument/documentSymbol" => |view, _| Ok(view.outline(editing::outline(view.document), None).into()),
         "textDocument/semanticTokens/full" => |view, _| Ok(json!(view.colours())),
         "textDocument/formatting" => |view, _| Ok(json!(view.edits(editing::layout(view.document)))),
         _ => return Err(Refusal::new(ErrorCode::MethodNotFound, format!("kbann does not answer {method}"))),
@@ -113,14 +75,15 @@ pub(super) fn handler(method: &str) -> Result<fn(&View, Value) -> Answer, Refusa
 
 /// A document as the editor sees it.
 pub(super) struct View<'a> {
+    client: &'a Capabilities,
     uri: &'a Uri,
     document: &'a Document,
     positions: Positions<'a>,
 }
 
 impl<'a> View<'a> {
-    pub fn new(uri: &'a Uri, document: &'a Document) -> View<'a> {
-        View { uri, document, positions: Positions::new(document.source().text()) }
+    pub fn new(client: &'a Capabilities, uri: &'a Uri, document: &'a Document) -> View<'a> {
+        View { client, uri, document, positions: Positions::new(document.source().text()) }
     }
 
     fn cursor(&self, parameters: Value) -> Result<u32, Refusal> {
@@ -132,7 +95,7 @@ impl<'a> View<'a> {
     }
 
     fn edits(&self, edits: Vec<Edit>) -> Vec<protocol::TextEdit> {
-        edits.into_iter().map(|edit| self.positions.edit(edit)).collect()
+        Edit::disjoint(edits).into_iter().map(|edit| self.positions.edit(edit)).collect()
     }
 
     fn workspace_edit(&self, edits: Vec<Edit>) -> WorkspaceEdit {
@@ -147,7 +110,13 @@ impl<'a> View<'a> {
         let mut message = own.message.clone();
         message.extend((!own.primary.message.is_empty()).then(|| format!("\n{}", own.primary.message)));
         message.extend(own.help.as_ref().map(|help| format!("\nhelp: {help}")));
-        let related = (own.labels.iter().filter(|label| label.source.is_none()))
+        let labels = own.labels.iter().filter(|label| label.source.is_none());
+        if !self.client.takes_related_information() {
+            let source = self.document.source();
+            message
+                .extend(labels.clone().map(|label| format!("\nline {}: {}", source.line(label.span), label.message)));
+        }
+        let related = labels
             .map(|it| DiagnosticRelatedInformation { location: self.location(it.span), message: it.message.clone() });
         let is_needless =
             matches!(own.code, Code::Unused | Code::DuplicateRule | Code::SubsumedRule | Code::RedundantCondition);
@@ -161,15 +130,18 @@ impl<'a> View<'a> {
             code: Some(protocol::Code::String(own.code.id().to_owned())),
             source: Some("kbann".to_owned()),
             message: message.into(),
-            tags: is_needless.then(|| vec![DiagnosticTag::Unnecessary]),
-            related_information: Some(related.collect()),
+            tags: (is_needless && self.client.knows_tag(DiagnosticTag::Unnecessary))
+                .then(|| vec![DiagnosticTag::Unnecessary]),
+            related_information: self.client.takes_related_information().then(|| related.collect()),
             ..Default::default()
         }
     }
 
     fn hover(&self, cursor: u32) -> Option<Hover> {
-        let (span, value) = editing::hover(self.document, cursor)?;
-        let contents = Contents::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value });
+        let as_markdown = self.client.prefers_markdown();
+        let (span, value) = editing::hover(self.document, cursor, as_markdown)?;
+        let kind = if as_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
+        let contents = Contents::MarkupContent(MarkupContent { kind, value });
         Some(Hover { contents, range: Some(self.positions.range(span)) })
     }
 
@@ -214,7 +186,7 @@ impl<'a> View<'a> {
         let opener: String =
             self.document.source().slice(typed).chars().take(1).filter(|it| "`\"".contains(*it)).collect();
         let items = candidates.into_iter().enumerate().map(|(rank, candidate)| CompletionItem {
-            kind: Some(kinds(candidate.sort).1),
+            kind: Some(kinds(candidate.sort).1).filter(|kind| self.client.knows_completion(kind)),
             detail: Some(candidate.detail),
             sort_text: Some(format!("{rank:07}")),
             filter_text: Some(format!("{opener}{}", candidate.label)),
@@ -226,8 +198,12 @@ impl<'a> View<'a> {
     }
 
     fn actions(&self, CodeActionParams { range, context, .. }: CodeActionParams) -> Vec<CodeAction> {
-        let is_wanted =
-            |kind: &str| context.only.as_ref().is_none_or(|only| only.iter().any(|it| kind.starts_with(it.as_str())));
+        let is_within =
+            |kind: &str, outer: &str| outer.is_empty() || format!("{kind}.").starts_with(&format!("{outer}."));
+        let is_wanted = |kind: &str| {
+            let is_asked = context.only.as_ref().is_none_or(|only| only.iter().any(|it| is_within(kind, it.as_str())));
+            is_asked && self.client.takes_code_actions()
+        };
         let mut actions = Vec::new();
         if is_wanted(CodeActionKind::QuickFix.as_str()) {
             let fixes = editing::quick_fixes(self.document, self.positions.span(range));
@@ -235,7 +211,7 @@ impl<'a> View<'a> {
                 title: fix.title,
                 kind: Some(CodeActionKind::QuickFix),
                 diagnostics: Some(vec![self.diagnostic(fix.diagnostic)]),
-                is_preferred: Some(fix.is_safe),
+                is_preferred: self.client.takes_preferred_actions().then_some(fix.is_safe),
                 edit: Some(self.workspace_edit(fix.edits)),
                 ..Default::default()
             }));
@@ -251,16 +227,22 @@ impl<'a> View<'a> {
         actions
     }
 
-    fn outline(&self, headings: Vec<Heading>) -> Value {
-        let symbols = headings.into_iter().map(|heading| {
-            json!({
-                "name": heading.name,
-                "detail": heading.detail,
-                "kind": kinds(heading.sort).2,
-                "range": self.positions.range(heading.whole),
-                "selectionRange": self.positions.range(heading.span),
-                "children": self.outline(heading.children),
-            })
+    /// A tree of headings if the editor takes one, and otherwise a list.
+    fn outline(&self, headings: Vec<Heading>, container: Option<&str>) -> Vec<Value> {
+        let symbols = headings.into_iter().flat_map(|heading| {
+            let kind = Some(kinds(heading.sort).2).filter(|kind| self.client.knows_symbol(kind));
+            let mut symbol = json!({"name": heading.name, "kind": kind.unwrap_or(SymbolKind::Constant)});
+            let mut children = self.outline(heading.children, Some(&heading.name));
+            if self.client.nests_symbols() {
+                symbol["detail"] = heading.detail.into();
+                symbol["range"] = json!(self.positions.range(heading.whole));
+                symbol["selectionRange"] = json!(self.positions.range(heading.span));
+                symbol["children"] = std::mem::take(&mut children).into();
+            } else {
+                symbol["location"] = json!(self.location(heading.whole));
+                container.into_iter().for_each(|name| symbol["containerName"] = name.into());
+            }
+            std::iter::once(symbol).chain(children)
         });
         symbols.collect()
     }

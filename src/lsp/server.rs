@@ -4,8 +4,10 @@
 //! longer than a check, so they run on a thread of their own and never hold up an answer.
 
 use std::collections::HashMap;
+use std::fs;
 use std::io::{self, BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
@@ -15,11 +17,14 @@ use gen_lsp_types::{
     TextDocumentContentChangeEvent as Change, Uri,
 };
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, from_value, json};
 
+use super::capabilities::Capabilities;
 use super::editing::Document;
 use super::positions::Positions;
 use super::requests::{self, Refusal, View};
+use crate::syntax::limits;
 
 /// How a conversation ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +56,7 @@ enum Phase {
 
 struct Server<W> {
     output: W,
+    client: Capabilities,
     open: HashMap<Uri, Open>,
     linter: Sender<(Uri, Arc<Document>)>,
     phase: Phase,
@@ -70,7 +76,8 @@ pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io
         }
     });
 
-    let mut server = Server { output, open: HashMap::new(), linter, phase: Phase::Starting };
+    let mut server =
+        Server { output, client: Capabilities::default(), open: HashMap::new(), linter, phase: Phase::Starting };
     loop {
         let mut event = events.try_recv().ok();
         if event.is_none() {
@@ -79,7 +86,7 @@ pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io
         }
         match event {
             Some(Event::Linted(uri, document)) => server.publish(&uri, &document)?,
-            Some(Event::Received(Err(error))) if is_malformed(&error) => server.log(&error.to_string())?,
+            Some(Event::Received(Err(error))) if is_malformed(&error) => server.refuse_unread(&error)?,
             Some(Event::Received(read)) => match read? {
                 Some(Message::Request(request)) => server.respond(request)?,
                 Some(Message::Notification(notice)) if notice.method != "exit" => server.take_note(notice)?,
@@ -94,6 +101,15 @@ pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io
 
 fn is_malformed(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::InvalidData
+}
+
+/// An editor may ask about a file that it has not opened.
+fn saved_text(uri: &Uri) -> Option<String> {
+    let path = uri.0.strip_prefix("file://")?.trim_start_matches("localhost");
+    let path = percent_decode_str(path.strip_prefix('/')?).decode_utf8().ok()?;
+    let path = Path::new("/").join(&*path);
+    fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= limits::FILE_BYTES as u64)?;
+    fs::read_to_string(path).ok()
 }
 
 /// Of the versions of a document that wait, only the last is linted.
@@ -120,6 +136,17 @@ impl<W: Write> Server<W> {
         self.notify("window/logMessage", json!({"type": 1, "message": message}))
     }
 
+    /// JSON-RPC answers a message that it cannot read with an error whose id is null, which no `Response` can have.
+    fn refuse_unread(&mut self, error: &io::Error) -> io::Result<()> {
+        let message = error.to_string();
+        let is_json = message.contains("did not match any variant");
+        let code = if is_json { ErrorCode::InvalidRequest } else { ErrorCode::ParseError };
+        let body =
+            json!({"jsonrpc": "2.0", "id": null, "error": {"code": code as i32, "message": message}}).to_string();
+        write!(self.output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
+        self.output.flush()
+    }
+
     fn check_changed(&mut self) -> io::Result<()> {
         let mut checked = Vec::new();
         for (uri, open) in self.open.iter_mut().filter(|(_, open)| open.document.is_none()) {
@@ -143,9 +170,10 @@ impl<W: Write> Server<W> {
     /// Says nothing if the text has changed since.
     fn publish(&mut self, uri: &Uri, document: &Arc<Document>) -> io::Result<()> {
         let is_current = |open: &&mut Open| open.document.as_ref().is_some_and(|own| Arc::ptr_eq(own, document));
-        let Some(open) = self.open.get_mut(uri).filter(is_current) else { return Ok(()) };
+        let is_serving = self.phase == Phase::Serving;
+        let Some(open) = self.open.get_mut(uri).filter(is_current).filter(|_| is_serving) else { return Ok(()) };
         open.shows_errors = !document.is_sound();
-        let (version, diagnostics) = (Some(open.version), View::new(uri, document).diagnostics());
+        let (version, diagnostics) = (Some(open.version), View::new(&self.client, uri, document).diagnostics());
         self.show(PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics })
     }
 
@@ -203,8 +231,11 @@ impl<W: Write> Server<W> {
     fn answer(&mut self, method: &str, parameters: Value) -> Result<Value, Refusal> {
         match (self.phase, method) {
             (Phase::Starting, "initialize") => {
-                self.phase = Phase::Serving;
-                Ok(requests::introduction())
+                (self.phase, self.client) = (Phase::Serving, Capabilities::new(&parameters));
+                Ok(self.client.introduction())
+            }
+            (Phase::Serving, "initialize") => {
+                Err(Refusal::new(ErrorCode::InvalidRequest, "send `initialize` only once"))
             }
             (Phase::Starting, _) => Err(Refusal::new(ErrorCode::ServerNotInitialized, "send `initialize` first")),
             (Phase::ShutDown, _) => Err(Refusal::new(ErrorCode::InvalidRequest, "the server has shut down")),
@@ -215,9 +246,13 @@ impl<W: Write> Server<W> {
             (Phase::Serving, _) => {
                 let handler = requests::handler(method)?;
                 let uri: Uri = from_value(parameters["textDocument"]["uri"].clone())?;
-                let document = self.open.get(&uri).and_then(|open| open.document.as_ref());
-                let absent = || Refusal::new(ErrorCode::InvalidParams, format!("{} is not open", uri.0));
-                handler(&View::new(&uri, document.ok_or_else(absent)?), parameters)
+                let document = match self.open.get(&uri) {
+                    Some(open) => open.document.clone(),
+                    None => saved_text(&uri).map(|text| Arc::new(Document::new(text))),
+                };
+                let absent =
+                    || Refusal::new(ErrorCode::InvalidParams, format!("{} is not open, and cannot be read", uri.0));
+                handler(&View::new(&self.client, &uri, &*document.ok_or_else(absent)?), parameters)
             }
         }
     }

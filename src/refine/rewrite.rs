@@ -3,7 +3,8 @@
 use super::draft::Draft;
 use super::node::{Form, Gate, Logic, NodeId};
 use super::outline::encloses;
-use crate::diagnostic::{Edit, Span};
+use super::text::line_break;
+use crate::diagnostic::{Edit, Span, with_line_feeds};
 use crate::syntax::scan;
 use crate::theory::print::number;
 use crate::theory::{self, Head, NumberId, Rule};
@@ -38,9 +39,8 @@ impl Draft<'_> {
         edits.extend(self.added_rules(comments));
         // A line of comment or a bracket goes in before the text that starts at the same place is replaced.
         edits.sort_by_key(|edit| (edit.span.start, edit.span.end > edit.span.start));
-        if source.text().contains("\r\n") {
-            edits.iter_mut().for_each(|edit| edit.text = edit.text.replace('\n', "\r\n"));
-        }
+        let line_break = line_break(source.text());
+        edits.iter_mut().for_each(|edit| edit.text = edit.text.replace('\n', line_break));
         edits
     }
 
@@ -60,7 +60,7 @@ impl Draft<'_> {
         let text = Edit::apply(self.outline.theory.source().slice(span), &inside.collect::<Vec<_>>());
         let comments = scan(&text).into_iter().filter(|token| token.kind.is_comment());
         let text = Edit::apply(&text, &comments.map(|comment| Edit::new(comment.span, "")).collect::<Vec<_>>());
-        text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+        text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
     /// A constant's new value, with the underscores or the trailing zero of the old one.
@@ -145,7 +145,7 @@ impl Draft<'_> {
                     edits.push(Edit::new(self.with_spaces(word, !is_first, true, index, gate), ""));
                 } else if is_count {
                     let lead = self.with_spaces(word, true, false, index, gate);
-                    let stays_on_line = !self.outline.theory.source().slice(lead).contains('\n');
+                    let stays_on_line = !self.outline.theory.source().slice(lead).contains(['\r', '\n']);
                     edits.push(Edit::new(if stays_on_line { lead } else { word }, ","));
                 } else if gate.slack > 0 {
                     edits.push(Edit::new(word, joint));
@@ -188,7 +188,7 @@ impl Draft<'_> {
     fn commented_out(&self, rule: Span) -> Edit {
         let source = self.outline.theory.source();
         let rest = source.slice(Span { start: rule.end, end: source.lines_around(rule).end }).trim();
-        let lines: Vec<_> = source.slice(rule).lines().map(|line| format!("# {line}")).collect();
+        let lines: Vec<_> = with_line_feeds(source.slice(rule)).lines().map(|line| format!("# {line}")).collect();
         Edit::new(rule, lines.join("\n") + if rest.is_empty() || rest.starts_with('#') { "" } else { "\n" })
     }
 

@@ -7,12 +7,17 @@ use crate::syntax::{TokenKind, scan};
 const WIDTH: usize = 120;
 const INDENT: &str = "    ";
 
+/// What ends the lines that are added to a text.
+pub(super) fn line_break(text: &str) -> &'static str {
+    ["\r\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n")
+}
+
 /// The text with each long line broken, unless `original` has that line too.
 pub(super) fn wrapped(text: &str, original: &str) -> String {
-    let untouched: HashSet<&str> = original.lines().collect();
-    let line_break = if original.contains("\r\n") { "\r\n" } else { "\n" };
+    let untouched: HashSet<&str> = original.split(['\r', '\n']).collect();
+    let line_break = line_break(original);
     let mut result = String::new();
-    for line in text.split_inclusive('\n') {
+    for line in text.split_inclusive(['\r', '\n']) {
         let mut rest = line;
         if !untouched.contains(line.trim_end_matches(['\r', '\n'])) {
             while let Some(at) = place_to_break(rest, WIDTH - if rest == line { 0 } else { INDENT.len() }) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Token, TokenKind, limits, scan};
-use crate::diagnostic::{Code, Diagnostic, Edit, Source, Span};
+use crate::diagnostic::{Code, Diagnostic, Edit, Source, Span, with_line_feeds};
 
 /// The mistakes in a theory's comments.
 pub(super) fn check(source: &Source, tokens: &[Token]) -> Vec<Diagnostic> {
@@ -32,7 +32,8 @@ fn as_ours(source: &Source, span: Span) -> Option<Edit> {
     let Some(inside) = text.strip_prefix("/*") else {
         return Some(Edit::new(span, format!("#{}", text.trim_start_matches(text.chars().next()?))));
     };
-    let lines = inside.strip_suffix("*/")?.trim().lines().map(|line| line.trim().trim_start_matches('*').trim_start());
+    let inside = with_line_feeds(inside.strip_suffix("*/")?.trim());
+    let lines = inside.lines().map(|line| line.trim().trim_start_matches('*').trim_start());
     let lines: Vec<_> = lines.map(|line| format!("# {line}").trim_end().to_owned()).collect();
     let after = source.text()[span.end as usize..].trim_start_matches([' ', '\t']);
     let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);

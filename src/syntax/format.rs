@@ -5,7 +5,7 @@
 use super::ast::{Statement, StatementKind};
 use super::recover::{self, Piece};
 use super::{Token, TokenKind, build, parse, scan};
-use crate::diagnostic::{Code, Diagnostic, Source, Span};
+use crate::diagnostic::{Code, Diagnostic, Source, Span, with_line_feeds};
 
 /// In characters.
 const WIDTH: usize = 100;
@@ -23,7 +23,8 @@ pub fn format(source: &Source) -> Result<String, Vec<Diagnostic>> {
     let mut statements = ast.statements.iter();
     let (mut rest, mut end) = (&tokens[..], 0);
     while let [first, ..] = rest {
-        let line_breaks = source.slice(Span { start: end, end: first.span.start }).matches('\n').count();
+        let line_breaks =
+            with_line_feeds(source.slice(Span { start: end, end: first.span.start })).matches('\n').count();
         let is_comment = first.kind == TokenKind::Comment;
         let is_trailing = is_comment && line_breaks == 0 && !page.ends_in_comment;
         if !page.text.is_empty() && is_trailing {

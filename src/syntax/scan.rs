@@ -87,7 +87,7 @@ fn starting_with_symbol(text: &str, start: usize, previous: Option<Token>) -> Op
     };
     let operand = previous.filter(|token| {
         matches!(token.kind, TokenKind::Number | TokenKind::Word | TokenKind::Backticked | TokenKind::Close)
-            && !text[token.span.end as usize..start].contains('\n')
+            && !text[token.span.end as usize..start].contains(['\r', '\n'])
     });
     let touches_operand = operand.is_some_and(|token| token.span.end as usize == start);
     // After an operand, `%` and `//` may be a percentage, a remainder or a division.
@@ -96,7 +96,7 @@ fn starting_with_symbol(text: &str, start: usize, previous: Option<Token>) -> Op
         let ends_number =
             || after.is_empty() || [".", ")", "\r", "\n", "and ", "or "].iter().any(|it| after.starts_with(it));
         let nearby = &after[..after.floor_char_boundary(200)];
-        let ends_statement = || nearby.lines().next().is_some_and(|line| line.trim_end().ends_with('.'));
+        let ends_statement = || nearby.split(['\r', '\n']).next().is_some_and(|line| line.trim_end().ends_with('.'));
         touches_operand
             || operand.is_some()
                 && (after.starts_with(|next: char| next.is_ascii_digit()) || ends_number() || ends_statement())

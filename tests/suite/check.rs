@@ -67,3 +67,31 @@ fn fix_and_fmt_rewrite_only_when_asked() {
     assert_eq!([folder.run("fmt t").0, folder.run("fmt --check t").0], [0, 0]);
     assert_eq!(folder.read("t"), SOUND);
 }
+
+#[test]
+fn sarif_escapes_messages_and_names_files_by_uri() {
+    let scratch = crate::scratch::Scratch::new();
+    let text = "input k: {a}.\routput y: bool.\ry if k in 0.\ry if `[here](there)`.\r";
+    scratch.write("my 100%.rules", text).write("a:b.rules", text);
+    let absolute = scratch.path("theories/../my 100%.rules");
+    let run =
+        scratch.run_with_input(&format!("check '{}' ./a:b.rules - absent --format sarif", absolute.display()), text);
+    let log: Value = serde_json::from_str(&run.stdout).unwrap();
+    let (run, results) = (&log["runs"][0], log["runs"][0]["results"].as_array().unwrap());
+    assert_eq!((results.len(), &run["invocations"][0]["executionSuccessful"]), (6, &false.into()));
+
+    let place = |result: usize| &results[result]["locations"][0]["physicalLocation"];
+    let uri = |result: usize| place(result)["artifactLocation"]["uri"].as_str().unwrap();
+    assert!(uri(0).starts_with("file:///") && uri(0).ends_with("/my%20100%25.rules") && !uri(0).contains(".."));
+    assert_eq!([uri(2), uri(4)], ["a%3Ab.rules", "file:///dev/stdin"]);
+    assert_eq!([&place(0)["region"]["startLine"], &place(1)["region"]["startLine"]], [3, 4]);
+
+    let message = |result: usize| results[result]["message"]["text"].as_str().unwrap();
+    assert!(message(0).contains("{{") && !message(0).replace("{{", "").contains('{'), "{}", message(0));
+    assert!(message(1).contains(r"\[here\](there)"), "{}", message(1));
+    for result in results {
+        let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
+        assert_eq!(rule["id"], result["ruleId"]);
+        assert!(["shortDescription", "fullDescription"].iter().all(|key| rule[key]["text"].is_string()));
+    }
+}

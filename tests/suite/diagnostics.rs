@@ -189,7 +189,7 @@ fn json_and_sarif_count_characters_from_one() {
     let checked = [(&source, &diagnostics[..])];
     assert_eq!(diagnostic::to_json(checked)["diagnostics"][0]["column"], 24);
     assert_snapshot!("json", format!("{:#}", diagnostic::to_json(checked)));
-    let mut sarif = diagnostic::to_sarif(checked);
+    let mut sarif = serde_json::json!(diagnostic::sarif(&checked, true));
     let driver = sarif["runs"][0]["tool"]["driver"].take();
     assert_eq!((&driver["name"], &driver["rules"][1]["id"]), (&"kbann".into(), &"E114".into()));
     assert_snapshot!("sarif", format!("{sarif:#}"));

@@ -1,6 +1,8 @@
 //! The language server, driven through its protocol. editors/neovim/test.lua drives it from a real editor.
 
-use std::io::{BufReader, Write};
+mod protocol;
+
+use std::io::BufReader;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use insta::assert_snapshot;
@@ -40,9 +42,22 @@ impl Editor {
         Editor { server, input, output, text: String::new(), version: 0 }
     }
 
+    /// An editor that can take everything.
     fn open(text: &str) -> Editor {
+        let kinds = json!({"valueSet": Vec::from_iter(1..=26)});
+        let capabilities = json!({
+            "hover": {"contentFormat": ["markdown", "plaintext"]},
+            "documentSymbol": {"hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds},
+            "completion": {"completionItemKind": kinds},
+            "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}, "isPreferredSupport": true},
+            "publishDiagnostics": {"relatedInformation": true, "tagSupport": {"valueSet": [1, 2]}},
+        });
+        Editor::open_with(&capabilities, text)
+    }
+
+    fn open_with(capabilities: &Value, text: &str) -> Editor {
         let mut editor = Editor::start();
-        editor.try_ask("initialize", json!({"capabilities": {}})).unwrap();
+        editor.try_ask("initialize", json!({"capabilities": {"textDocument": capabilities}})).unwrap();
         editor.tell("initialized", json!({}));
         let document = json!({"uri": URI, "languageId": "rules", "version": 0, "text": text});
         editor.tell("textDocument/didOpen", json!({"textDocument": document}));
@@ -362,7 +377,6 @@ fn a_bad_message_gets_an_error_and_the_server_goes_on() {
     for line in [2, 999] {
         assert_eq!(editor.try_ask("textDocument/hover", hover(URI, json!(line))).unwrap(), Value::Null);
     }
-    editor.input.write_all(b"Content-Length: 5\r\n\r\n{oops").unwrap();
     editor.tell("textDocument/didChange", json!({"contentChanges": 3}));
     assert_eq!(list(&editor.at("definition", "limit.")).len(), 1);
 

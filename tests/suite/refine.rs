@@ -454,3 +454,13 @@ fn rules_that_are_handed_back_unchanged_keep_their_own_score() {
     }
     assert!(differed > 0);
 }
+
+#[test]
+fn a_theory_whose_lines_end_in_carriage_returns_is_refined_alike() {
+    let written = "invest_stocks if income > 40000.\ninvest_stocks if savings > 90000\n    and dependents > 2.\n";
+    let [theory, truth] = [written, "invest_stocks if income > 50000."].map(advisor);
+    let examples = labelled_by(&truth, clients::examples(truth.schema(), 1000, 0, 0.0).table);
+    let refined = |theory: &Theory| search(theory, &examples).theory.source().text().to_owned();
+    assert!(refined(&theory).contains("#     and dependents"));
+    assert_eq!(refined(&parse(&theory.source().text().replace('\n', "\r"))), refined(&theory).replace('\n', "\r"));
+}

@@ -11,8 +11,9 @@ const MOST_DEFINITIONS: usize = 8;
 /// In bytes.
 const LONGEST_DEFINITION: usize = 600;
 
-/// The word at the cursor, and Markdown about it.
-pub fn hover(document: &Document, cursor: u32) -> Option<(Span, String)> {
+/// The word at the cursor, and something about it, in Markdown or as plain text.
+pub fn hover(document: &Document, cursor: u32, as_markdown: bool) -> Option<(Span, String)> {
+    let code_block = |text: &str| if as_markdown { fenced(text) } else { format!("{text}\n") };
     let (source, index) = (document.source(), document.index());
     let Some(mention) = index.at(cursor) else {
         let token = index.tokens.get(index.tokens.partition_point(|token| token.span.end <= cursor))?;
@@ -60,7 +61,7 @@ fn definition(source: &Source, index: &Index, mention: Mention) -> String {
 }
 
 /// The fence is longer than any run of backticks in the text, which so cannot end it.
-fn code_block(text: &str) -> String {
+fn fenced(text: &str) -> String {
     let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}rules\n{text}\n{fence}")
@@ -144,7 +145,7 @@ pub fn colours(document: &Document) -> Vec<Colour> {
         };
         let Some(sort) = sort else { continue };
         let mut start = token.span.start as usize;
-        for line in source.slice(token.span).split_inclusive('\n') {
+        for line in source.slice(token.span).split_inclusive(['\r', '\n']) {
             let (span, defines) = (start..start + line.trim_end().len(), mention.is_some_and(|it| it.defines));
             colours.extend((!span.is_empty()).then(|| Colour { span: span.into(), sort, defines }));
             start += line.len();

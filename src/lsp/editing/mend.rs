@@ -43,7 +43,7 @@ pub fn quick_fixes(document: &Document, selection: Span) -> Vec<QuickFix<'_>> {
 fn title(source: &Source, diagnostic: &Diagnostic, edits: &[Edit]) -> String {
     let (old, new) = (source.excerpt(edits[0].span), edits[0].text.trim());
     match (old.is_empty(), new.is_empty()) {
-        _ if edits.iter().any(|edit| edit.text != edits[0].text) || new.contains('\n') => {
+        _ if edits.iter().any(|edit| edit.text != edits[0].text) || new.contains(['\r', '\n']) => {
             format!("Fix: {}", diagnostic.message)
         }
         (false, true) => format!("Remove `{old}`"),
