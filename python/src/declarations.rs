@@ -35,11 +35,11 @@ pub fn declare(py: Python, frame: Frame, classes: Option<Vec<String>>) -> PyResu
         }
         if !others.is_empty() {
             let texts = batches.iter().map(|batch| batch.project(&others).expect("the places are its own")).collect();
-            let survey = table::survey(frame::data(texts), &ReadOptions::default());
-            for column in survey.map_err(|error| errors::table(error, ""))?.columns {
+            let inferred = table::infer_schema(frame::data(texts), &ReadOptions::default());
+            for column in inferred.map_err(|error| errors::table(error, ""))?.columns {
                 match column.kind {
                     Ok(Kind::Category(own)) => {
-                        inputs.push(field(&column.name, Kind::Category(Category { open: true, ..own })))
+                        inputs.push(field(&column.name, Kind::Category(Category { open: true, ordered: false, ..own })))
                     }
                     Ok(kind) => inputs.push(field(&column.name, kind)),
                     Err(cause) => notes.push(format!("the column `{}` is left out: {cause}", column.name)),

@@ -28,9 +28,9 @@ pub struct Init {
 impl Init {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, Content::Theory, &[&self.data])?;
-        let survey = table::survey(data::open(&self.data)?, &self.reading.options());
-        let survey = survey.map_err(|error| data::table_failure(&self.data, &error))?;
-        let draft = survey.draft().ok_or_else(|| Failure::new("name the label column with `--label`"))?;
+        let inferred = table::infer_schema(data::open(&self.data)?, &self.reading.options());
+        let inferred = inferred.map_err(|error| data::table_failure(&self.data, &error))?;
+        let draft = inferred.draft().ok_or_else(|| Failure::new("name the label column with `--label`"))?;
         if !self.force && destination.replaces() && self.would_lose_text(&draft) {
             let failure = Failure::in_file(&self.output, "this file exists, and any rules in it would be lost");
             return Err(failure.with_help(Some("give `-o` another name, or replace the file with `--force`")));

@@ -119,7 +119,7 @@ impl Integrate {
 
     /// With no theory among the experts, the table declares itself, as it does for `init`.
     fn survey(&self, storage: &Storage, reading: &ReadOptions) -> Outcome<Schema> {
-        let survey = table::survey(storage, reading).map_err(|error| data::table_failure(&self.data, &error))?;
+        let survey = table::infer_schema(storage, reading).map_err(|error| data::table_failure(&self.data, &error))?;
         let unlabelled =
             || Failure::WrongCall("no expert declares the output, so name its column with `--label`".into());
         survey.schema().ok_or_else(unlabelled)

@@ -78,6 +78,7 @@ codes! {
     OverlappingClasses = "W207" "overlapping-classes",
     HiddenClass = "W208" "hidden-class",
     NoAnswer = "W209" "no-answer",
+    FloatEquality = "W210" "float-equality",
 
     // E3 and W3: a theory against data.
     FailedTest = "E301" "failed-test",
@@ -87,6 +88,9 @@ codes! {
     AbsentLabel = "W301" "absent-label",
     UndeclaredColumn = "W302" "undeclared-column",
     NeverFires = "W303" "never-fires",
+    Outlier = "W304" "outlier",
+    UnansweredRows = "W305" "unanswered-rows",
+    LabelLeak = "W306" "label-leak",
 
     // W31: what `diagnose` finds.
     WrongConstant = "W311" "wrong-constant",

@@ -3,12 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::cells::Cells;
+use super::columns::Column;
 use super::convert::Converter;
 use super::data::Data;
 use super::error::{Problem, Role, TableError};
 use super::options::ReadOptions;
 use super::read::{bind, check_columns_differ, most_rows, number_columns};
-use crate::schema::{Field, Schema};
+use crate::schema::{Field, InputId, Schema};
 
 /// Finding the nearest name looks at every column, so only this many absent ones get a suggestion.
 const MAX_SUGGESTIONS: usize = 50;
@@ -90,4 +91,34 @@ pub fn audit<'a, 'd>(
         ending => mismatches.extend(ending.err().map(of_the_file)),
     }
     Ok(Audit { rows, mismatches, undeclared: unclaimed.into_iter().map(str::to_owned).collect() })
+}
+
+/// For each of these numbers, the place of the first cell of its input that holds it, such as `line 7`.
+pub fn find_numbers<'s, 'd>(
+    input: impl Into<Data<'d>>,
+    schema: &'s Schema,
+    options: &ReadOptions,
+    numbers: &[(InputId, f64)],
+) -> Result<Vec<Option<String>>, TableError> {
+    let wanted: Vec<&str> = schema.inputs.iter().map(|field| &*field.name).collect();
+    let (header, mut reader) = input.into().open(&wanted, Some(schema), options)?;
+    let converter =
+        |field: &'s Field| Ok(Converter::new(field, bind(&header, &reader, &field.name, Role::Input, Vec::new)?));
+    let converters = schema.inputs.iter().map(converter).collect::<Result<Vec<_>, TableError>>()?;
+    let notation = reader.notation(&number_columns(&converters), options)?;
+    let find = |rows: &dyn Cells, &(input, number): &(InputId, f64)| {
+        let converter = &converters[input.index()];
+        let (Column::Numbers(cells), _) = converter.convert(rows, notation) else { return None };
+        let row = cells.iter().position(|&cell| cell == number)?;
+        let (part, place) = rows.place(row, converter.column);
+        Some(format!("{}{}", part.map(|part| part.replace(char::is_control, " ") + ": ").unwrap_or_default(), place?))
+    };
+    let columns: Vec<usize> = numbers.iter().map(|(input, _)| converters[input.index()].column).collect();
+    let mut places = vec![None; numbers.len()];
+    let work = |rows: &dyn Cells| Ok(numbers.iter().map(|number| find(rows, number)).collect::<Vec<_>>());
+    reader.stream(&columns, most_rows(schema), work, |found| {
+        places.iter_mut().zip(found).for_each(|(place, found)| *place = place.take().or(found));
+        Ok::<_, TableError>(())
+    })?;
+    Ok(places)
 }

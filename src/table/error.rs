@@ -89,6 +89,10 @@ pub enum Problem {
     OtherColumns,
     #[error("the label column {} {cause}", Shown(.column))]
     UnusableLabel { column: String, cause: &'static str },
+    #[error("the label column {} is a continuous quantity, from {least} to {greatest}, and a theory answers with a class", Shown(.column))]
+    ContinuousLabel { column: String, least: f64, greatest: f64 },
+    #[error("this looks like a row of data, so the file has no header")]
+    DataAsHeader,
     #[error("this row has {found} cell{}, but the table has {expected} column{}", plural(*.found), plural(*.expected))]
     RaggedRow { found: usize, expected: usize, separator: u8 },
     #[error("a quote opens on this line and is never closed")]
@@ -267,6 +271,11 @@ impl TableError {
             Problem::UnusableLabel { .. } => {
                 "give `--label` a column that holds each row's class, such as yes or no".into()
             }
+            Problem::ContinuousLabel { .. } => {
+                "add a column that cuts it into bands, such as above and below a threshold, and make that the label"
+                    .into()
+            }
+            Problem::DataAsHeader => "add a line that names the columns, or name them with `--columns a,b,c`".into(),
             Problem::RaggedRow { found, expected, separator } if found > expected => {
                 format!(
                     "remove the extra cells, or put double quotes round a cell that holds {:?}",

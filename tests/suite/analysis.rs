@@ -1,5 +1,6 @@
 //! The lints: cases that people write, and every warning against brute force.
 
+mod data;
 mod diff;
 
 use std::collections::BTreeMap;
@@ -115,6 +116,24 @@ fn what_only_looks_wrong_gets_no_warning() {
         "output y: {a, b, c} default c. fixed y = b if p. y = a if q.",
     ];
     assert_warnings(&innocent.map(|rules| (rules, "")));
+}
+
+#[test]
+fn equality_draws_a_warning_just_where_rounding_can_break_it() {
+    let rounded = ["x + z = w", "w != x - z", "x * 100 = z", "x / z = 0.3", "x + z + w = 0", "x = 0.1 + 0.2"];
+    let rounded = rounded.into_iter().chain(["abs(x - z) = 1", "0.1 * count(p) + 0.2 * count(q) != x"]);
+    for condition in rounded {
+        assert_warnings(&[(&format!("y if {condition}."), &format!("float-equality: {condition}"))]);
+    }
+    let exact = ["x = 0.3", "x - z = 0", "x * z != 0", "2 * x = z", "x / 4 = z", "max(x, z) = w", "x = 24 * 60"];
+    let exact = exact.into_iter().chain(["0.5 * count(p) + 3 * count(q) = x", "count(p, q) / 3 = x", "x + z > w"]);
+    exact.for_each(|condition| assert_warnings(&[(&format!("y if {condition}."), "")]));
+    assert_warnings(&[
+        ("let sum = x + z. y if sum = w.", "float-equality: sum = w"),
+        ("y if x + z in {0.3, 0.6}.", "float-equality: 0.3"),
+    ]);
+    let help = lint(&small("y if x != z - w.")).remove(0).help.unwrap();
+    assert!(help.contains("`abs(x - (z - w)) >= 1e-6`"), "{help}");
 }
 
 #[test]
@@ -312,7 +331,8 @@ fn no_warning_is_false() {
         let schema = theory.schema();
         let table = if seed % 3 == 0 { every_row(schema) } else { generate::table(seed, schema, 2048, 0.1) };
         let truths = Evaluator::of_every_condition(&theory).evaluate(&table).truths;
-        for warning in lint(&theory) {
+        // That one says only what may happen, and has a test of its own.
+        for warning in lint(&theory).into_iter().filter(|warning| warning.code != Code::FloatEquality) {
             *seen.entry(warning.code).or_default() += 1;
             let source = theory.source();
             let is_true = is_borne_out(&theory, &table, &truths, &warning);

@@ -7,7 +7,7 @@ use arrow_array::*;
 use arrow_buffer::NullBuffer;
 use kbann::schema::{InputId, MISSING, Schema};
 use kbann::table::{
-    Batch, Data, ReadOptions, Table, TableError, audit, read_examples, read_table, stream_table, survey,
+    Batch, Data, ReadOptions, Table, TableError, audit, infer_schema, read_examples, read_table, stream_table,
 };
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
@@ -189,7 +189,7 @@ fn a_stream_shares_the_floats_and_keeps_their_order() {
 }
 
 #[test]
-fn a_survey_drafts_declarations_that_read_labels_and_groups() {
+fn inference_drafts_declarations_that_read_labels_and_groups() {
     let frame = || {
         data([
             ("patient id", any(Int64Array::from(vec![7, 8, 9]))),
@@ -202,7 +202,7 @@ fn a_survey_drafts_declarations_that_read_labels_and_groups() {
         ])
     };
     let options = ReadOptions { label: Some("ill".into()), group: Some("ward".into()), ..ReadOptions::default() };
-    let draft = survey(frame(), &options).unwrap().draft().unwrap();
+    let draft = infer_schema(frame(), &options).unwrap().draft().unwrap();
     let declarations = "input dose, cost: number.\ninput ward: {east, west}.\ninput smokes: bool.\noutput ill: bool.\n";
     assert!(draft.starts_with(declarations) && draft.contains("visits is left out"), "{draft}");
     let (examples, skipped) = read_examples(frame(), &schema(&draft), &options).unwrap();

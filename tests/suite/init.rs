@@ -1,9 +1,13 @@
 //! Drafting a theory's declarations from a table, such that the same table then reads cleanly.
 
+mod guesses;
+
 use std::fs;
 use std::process::Command;
 
-use kbann::table::{ReadOptions, TableError, read_examples, survey};
+use kbann::analysis::lint_with_data;
+use kbann::diagnostic::Code;
+use kbann::table::{ReadOptions, Storage, TableError, infer_schema, read_examples};
 use kbann::theory::Theory;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
@@ -11,13 +15,16 @@ use rand::{RngExt, SeedableRng};
 
 /// The draft for a file whose label is `y`, once it is shown to check and to read every row of the file.
 fn draft(file: &str) -> Result<String, TableError> {
-    let survey = survey(file.as_bytes(), &ReadOptions { label: Some("y".into()), ..ReadOptions::default() })?;
-    let text = survey.draft().unwrap();
+    let inferred = infer_schema(file.as_bytes(), &ReadOptions { label: Some("y".into()), ..ReadOptions::default() })?;
+    let text = inferred.draft().unwrap();
     let theory = Theory::parse("draft.rules", &text).unwrap_or_else(|errors| panic!("{file}\n{errors}"));
     assert_eq!(kbann::syntax::format(theory.source()).unwrap(), text);
     let (examples, skipped) = read_examples(file.as_bytes(), theory.schema(), &ReadOptions::default())
         .unwrap_or_else(|error| panic!("{file}\n{text}\n{error}"));
-    assert_eq!(examples.rows() + skipped.unlabelled, survey.rows);
+    assert_eq!(examples.rows() + skipped.unlabelled, inferred.rows);
+    let found = lint_with_data(&theory, "t.csv", &Storage::bytes(file.as_bytes()), &ReadOptions::default()).unwrap();
+    // A leak or an outlier is the table's fault, and not the draft's.
+    assert!(found.iter().all(|it| [Code::LabelLeak, Code::Outlier].contains(&it.code)), "{file}\n{text}\n{found:#?}");
     Ok(text)
 }
 
@@ -67,8 +74,8 @@ fn a_column_that_counts_is_left_out_only_if_its_name_says_so() {
 
 #[test]
 fn a_word_far_down_the_file_is_seen() {
-    let text = draft(&format!("x,y\n{}more,1\n", "2,0\n4,1\n".repeat(50_000))).unwrap();
-    assert!(text.starts_with("input x: {2, 4, more}.\noutput y: bool.\n"), "{text}");
+    let text = draft(&format!("x,y\n{}many,1\n", "2,0\n4,1\n".repeat(50_000))).unwrap();
+    assert!(text.starts_with("input x: {2, 4, many}.\noutput y: bool.\n"), "{text}");
 }
 
 #[test]
@@ -78,7 +85,8 @@ fn a_table_that_gives_no_theory_is_refused() {
         ("x,z\n1,2\n".to_owned(), "line 1: there is no label column `y`"),
         ("x,y\n".to_owned(), "the label column `y` has no values"),
         ("x,y\n1,a\n2,A\n".to_owned(), "the label column `y` has only one value"),
-        (format!("x,y\n{amounts}"), "the label column `y` has too many different values"),
+        (format!("x,y\n{amounts}"), "the label column `y` is a continuous quantity, from 0.5 to 199.5"),
+        ("x,y\n1,2.5\n2,3.1\n3,0.7\n".to_owned(), "the label column `y` is a continuous quantity"),
         ("x;y\n1,234;a\n5;b\n".to_owned(), "line 2, column `x`: `1,234` could be 1234 or 1.234"),
     ];
     for (file, expected) in cases {

@@ -49,7 +49,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(labelled <= predicted.rows, "no row is lost");
     }
     let _ = table::audit(bytes, schema, &options).map_err(word);
-    if let Some(draft) = table::survey(bytes, &options).map_err(word).ok().and_then(|survey| survey.draft()) {
+    if let Some(draft) = table::infer_schema(bytes, &options).map_err(word).ok().and_then(|found| found.draft()) {
         Theory::parse("draft.rules", draft).expect("what `init` writes is sound");
     }
 });

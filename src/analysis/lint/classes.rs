@@ -36,6 +36,10 @@ impl Linter<'_> {
         if self.theory.schema().output.kind == Kind::Bool {
             return self.vetoed_rules();
         }
+        // Declarations alone are a draft, or the start of a network that learns without rules.
+        if self.theory.rules().len() == 0 {
+            return;
+        }
         let claims = self.claims();
         if claims.is_empty() {
             return;

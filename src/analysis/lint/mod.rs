@@ -6,6 +6,7 @@
 mod antecedents;
 mod classes;
 mod constants;
+mod float_equality;
 mod subsumption;
 mod unused;
 
@@ -13,6 +14,7 @@ use super::inputs::Inputs;
 use super::logic::{Encoding, Literal, Scope, Solver, Truth};
 use super::numbers::ORDINARY;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::schema::InputId;
 use crate::theory::{ConditionId, Node, Rule, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.
@@ -30,6 +32,11 @@ const LONGEST_QUOTE: usize = 60;
 
 /// The warnings, in the order of the text.
 pub fn lint(theory: &Theory) -> Vec<Diagnostic> {
+    lint_knowing(theory, |_| false)
+}
+
+/// The same, knowing which inputs hold only whole numbers.
+pub(super) fn lint_knowing(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> Vec<Diagnostic> {
     let inputs = Inputs::of(theory.schema());
     let mut solver = Solver::new();
     solver.patience = PATIENCE;
@@ -40,6 +47,7 @@ pub fn lint(theory: &Theory) -> Vec<Diagnostic> {
         linter.solver.budget.grant(STEPS);
         pass(&mut linter);
     }
+    linter.warnings.extend(float_equality::warnings(theory, is_whole));
     linter.warnings.sort_by_key(|warning| warning.span().start);
     linter.warnings
 }

@@ -1,0 +1,71 @@
+//! What schema inference finds: a type for each column, or the reason why it makes no input.
+
+use crate::diagnostic::Span;
+use crate::schema::{Field, Kind, Schema};
+use crate::syntax::limits;
+use crate::table::error::TableError;
+
+#[derive(Debug)]
+pub struct InferredSchema {
+    pub rows: usize,
+    /// In the file's order, without the columns that have neither a name nor a value.
+    pub columns: Vec<InferredColumn>,
+}
+
+#[derive(Debug)]
+pub struct InferredColumn {
+    pub name: String,
+    /// Whether this is [`ReadOptions::label`](crate::table::ReadOptions::label). The label's kind is always a bool or
+    /// a closed category.
+    pub is_label: bool,
+    /// How many cells are empty, or hold a mark such as `?`.
+    pub missing: usize,
+    /// The type, with a category's values.
+    pub kind: Result<Kind, Unusable>,
+    /// The guesses that were made or passed up, as sentences that follow the column's name.
+    pub notes: Vec<String>,
+}
+
+/// Why a column makes no input.
+#[derive(Debug, thiserror::Error)]
+pub enum Unusable {
+    #[error("it has no name")]
+    Unnamed,
+    #[error("its cells are not single values")]
+    Nested,
+    #[error("it is the record's title")]
+    Title,
+    #[error("it has no values")]
+    Empty,
+    #[error("it has the same value in every row")]
+    Constant,
+    #[error("it looks like an identifier")]
+    Identifier,
+    #[error("it looks like free text")]
+    FreeText,
+    #[error("it is not UTF-8 text")]
+    NotUtf8,
+    #[error("its sequences have from {0} to {1} bases, and an input needs one length")]
+    UnevenSequences(usize, usize),
+    #[error("its sequences are longer than the limit of {} bases", limits::SEQUENCE_LENGTH)]
+    LongSequences,
+    #[error("a cell needs mending first ({0})")]
+    Placeholder(TableError),
+    #[error("it holds numbers in all but {count} of its cells ({first})")]
+    StrayWords { count: usize, first: TableError },
+    #[error("it holds numbers, and {words} in {count} of its cells. If that means missing, empty those cells")]
+    MissingWords { words: String, count: usize },
+}
+
+impl InferredSchema {
+    /// The usable columns as inputs, and the label as the output. None if no label was named.
+    pub fn schema(&self) -> Option<Schema> {
+        let fields = |is_label| {
+            self.columns.iter().filter(move |column| column.is_label == is_label).filter_map(|column| {
+                let kind = column.kind.as_ref().ok()?.clone();
+                Some(Field { name: column.name.clone(), kind, span: Span::default() })
+            })
+        };
+        Some(Schema { inputs: fields(false).collect(), output: fields(true).next()? })
+    }
+}
