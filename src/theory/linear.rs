@@ -40,16 +40,26 @@ pub struct Algebra<'t> {
     expansions: Vec<Expansion>,
     /// For a number made of counts and whole constants alone, a bound on its size and on every step's.
     whole_bounds: Vec<Option<f64>>,
+    /// Whether a number rests on a count. If not, a long chain of `let`s need not be expanded in search of conditions.
+    has_count: Vec<bool>,
 }
 
 impl<'t> Algebra<'t> {
     pub fn new(theory: &'t Theory) -> Algebra<'t> {
         let count = theory.numbers().len();
-        let mut algebra =
-            Algebra { theory, expansions: vec![Expansion::Constant(0.0); count], whole_bounds: vec![None; count] };
+        let mut algebra = Algebra {
+            theory,
+            expansions: vec![Expansion::Constant(0.0); count],
+            whole_bounds: vec![None; count],
+            has_count: vec![false; count],
+        };
         for node in theory.nodes() {
             if let &Node::Number(id) = node {
                 algebra.expansions[id.index()] = algebra.expand(id);
+                algebra.has_count[id.index()] = theory.operands(*node).into_iter().any(|operand| match operand {
+                    Node::Condition(_) => true,
+                    Node::Number(operand) => algebra.has_count[operand.index()],
+                });
                 algebra.whole_bounds[id.index()] = algebra.whole_bound(id).filter(|&bound| bound <= EXACT_WHOLE);
             }
         }
@@ -104,7 +114,9 @@ impl<'t> Algebra<'t> {
             }
             Condition::Not(inner) => vec![(*inner, Bearing::Against)],
             Condition::Predicate(predicate) => vec![(self.theory[*predicate].definition, Bearing::For)],
-            &Condition::Compare { left, comparison, right } => {
+            &Condition::Compare { left, comparison, right }
+                if self.has_count[left.index()] || self.has_count[right.index()] =>
+            {
                 let bearing = |weight: f64| match comparison {
                     Comparison::Equal | Comparison::NotEqual => Bearing::Either,
                     _ if comparison.holds(weight, 0.0) => Bearing::For,

@@ -133,6 +133,8 @@ struct Checker {
     in_test: bool,
     /// Counts towards [`syntax::limits::TOTAL_VALUES`].
     total_values: usize,
+    /// Whether [`syntax::limits::CONDITIONS`] has been passed.
+    is_full: bool,
 }
 
 impl Checker {
@@ -163,6 +165,7 @@ impl Checker {
             defining: None,
             in_test: false,
             total_values: 0,
+            is_full: false,
         }
     }
 

@@ -5,7 +5,7 @@ use super::names::Meaning;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{Bases, InputId, Kind, Positions};
 use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
-use crate::syntax::{limits, quoting};
+use crate::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Number};
 
 /// Where a motif starts.
@@ -101,15 +101,7 @@ impl Checker {
             .with_label(field.span, format!("it ends at {}", positions.last));
             return self.fail(error.with_help(help));
         }
-        let held = self.theory.conditions.len();
-        if held + letters.len() > limits::CONDITIONS {
-            let message =
-                format!("a theory has at most {} conditions, with each letter of a motif as one", limits::CONDITIONS);
-            let error =
-                Diagnostic::error(Code::PastLimit, motif.span, message).with_primary("the limit is passed here");
-            let is_reported = self.diagnostics.last().is_some_and(|last| last.code == Code::PastLimit);
-            return if is_reported { None } else { self.fail(error.with_help("write fewer motifs, or shorter ones")) };
-        }
+        self.find_room(letters.len(), motif.span)?;
         let tested = letters.into_iter().enumerate().filter(|&(_, allowed)| allowed != Bases::ANY);
         let letter = |(index, allowed)| {
             let at = motif.span.start as usize + 1 + index;

@@ -7,12 +7,16 @@ use super::names::{Meaning, Role};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{InputId, Kind};
 use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, Value};
+use crate::syntax::limits;
 use crate::syntax::quoting;
 use crate::theory::{Cell, Choice, Condition, ConditionId, Head, Rule, RuleId, Test, print};
 
 impl Checker {
     pub(super) fn lower(&mut self, ast: &Ast) {
         for statement in &ast.statements {
+            if self.find_room(0, statement.span).is_none() {
+                return;
+            }
             self.defining = None;
             self.in_test = matches!(statement.kind, StatementKind::Test { .. });
             match &statement.kind {
@@ -31,6 +35,19 @@ impl Checker {
                 StatementKind::Input { .. } | StatementKind::Output { .. } => {}
             }
         }
+    }
+
+    /// Refuses, once, to let the theory's conditions grow past their limit.
+    pub(super) fn find_room(&mut self, more: usize, span: Span) -> Option<()> {
+        if !self.is_full && self.theory.conditions.len() + more > limits::CONDITIONS {
+            self.is_full = true;
+            let message = format!("a theory has at most {} conditions", limits::CONDITIONS);
+            let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
+            self.report(
+                error.with_help("each letter of a motif counts as one, so write fewer motifs, or shorter ones"),
+            );
+        }
+        (!self.is_full).then_some(())
     }
 
     fn rule(&mut self, rule: &ast::Rule, span: Span) {
