@@ -123,7 +123,7 @@ fn uneven_constants() -> Outcome<()> {
 
 fn folds(examples: &Examples) -> Vec<Split> {
     let folds = stratified_folds(examples, 10, &mut random(0, 0));
-    folds.iter().map(|fold| (examples.select(&fold.train), examples.select(&fold.test))).collect()
+    folds.iter().map(|fold| (examples.select(&fold.train()), examples.select(&fold.test))).collect()
 }
 
 /// Random samples of `train`. If `test` is the same table, each is tested on the rows that it leaves.

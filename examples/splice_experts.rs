@@ -27,7 +27,7 @@ fn main() -> Outcome {
         let options = IntegrateOptions { method, learn: true, ..IntegrateOptions::default() };
         let mut card = Scorecard::default();
         for fold in stratified_folds(&examples, 5, &mut random(0, 0)) {
-            let mixture = integrate(&roster, &examples.select(&fold.train), &options, &|_| {})?;
+            let mixture = integrate(&roster, &examples.select(&fold.train()), &options, &|_| {})?;
             card += &Scorecard::new(&mixture.into(), &examples.select(&fold.test));
         }
         let alone = card.members.iter().map(|member| member.confusion.accuracy());

@@ -50,6 +50,7 @@ fn explanation(code: &str) -> Result<&'static str, &'static str> {
 
 impl Check {
     pub fn run(self) -> Outcome {
+        self.reading.require(self.data.as_deref(), "--data")?;
         if let Some(explanation) = self.explain {
             return terminal::print(format_args!("{explanation}\n"));
         }

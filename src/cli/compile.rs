@@ -31,6 +31,7 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Outcome {
+        self.reading.require(self.daid.as_deref(), "--daid")?;
         let destination = Destination::new(
             &self.output,
             Content::Model,

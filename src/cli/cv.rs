@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 
-use super::data::{self, DataFlags};
+use super::data::{self, GroupedDataFlags};
 use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
 use super::{Outcome, files};
@@ -33,14 +33,15 @@ pub struct Cv {
     #[command(flatten)]
     training: TrainFlags,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: GroupedDataFlags,
 }
 
 impl Cv {
     pub fn run(self) -> Outcome {
         let theory = Expert::from(files::read_theory(&self.theory)?);
-        let examples = self.reading.read_examples(&self.data, theory.schema())?;
+        let examples = self.reading.flags().read_examples(&self.data, theory.schema())?;
         let options = self.training.options()?;
+        data::note_duplicates(&examples);
         data::note_rare_class(&examples, theory.schema(), self.folds as usize);
         let validate = |options: &TrainOptions, train_rows| {
             let splits = Splits { folds: self.folds as usize, repeats: self.repeats.into(), train_rows };
@@ -58,7 +59,7 @@ impl Cv {
         if self.train_rows.is_empty() {
             return self.format.print(&compare(None)?);
         }
-        let plain = TrainOptions { recipe: Recipe::Plain, ..options.clone() };
+        let plain = TrainOptions { recipe: Recipe::Plain, daid: false, ..options.clone() };
         let point = |rows: usize| Ok((rows, compare(Some(rows))?, validate(&plain, Some(rows))?));
         self.format.print(&Curve(self.train_rows.iter().map(|&rows| point(rows as usize)).collect::<Outcome<_>>()?))
     }

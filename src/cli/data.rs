@@ -8,22 +8,42 @@ use clap::{Args, ValueEnum};
 
 use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
+use crate::learn;
 use crate::present::count;
 use crate::schema::Schema;
 use crate::table::{self, Data, Decimal, Examples, ReadOptions, Skipped, Storage, TableError};
 
+/// For a command that reads labels, and draws folds.
 #[derive(Args)]
 #[command(next_help_heading = "Reading the data")]
-pub struct DataFlags {
-    /// The names of the columns, for a file without a header
-    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
-    columns: Option<Vec<String>>,
-    /// The label column, if it is not named after the output
-    #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
+pub struct GroupedDataFlags {
     /// Keep rows that share this column's value, such as one patient's, in one fold
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    #[command(flatten)]
+    data: DataFlags,
+}
+
+/// For a command that reads labels.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Reading the data")]
+pub struct DataFlags {
+    /// The label column, if it is not named after the output
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    #[arg(skip)]
+    group: Option<String>,
+    #[command(flatten)]
+    inputs: InputFlags,
+}
+
+/// For a command that reads only inputs.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Reading the data")]
+pub struct InputFlags {
+    /// The names of the columns, for a file without a header
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    columns: Option<Vec<String>>,
     /// The sheet of an xlsx workbook [default: the one with the columns]
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
@@ -51,20 +71,38 @@ fn separator(text: &str) -> Result<u8, &'static str> {
     }
 }
 
-impl DataFlags {
+impl InputFlags {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
             columns: self.columns.clone(),
-            label: self.label.clone(),
-            keep: Vec::new(),
-            group: self.group.clone(),
             sheet: self.sheet.clone(),
             separator: self.separator,
             decimal: self.decimal.map(|mark| match mark {
                 DecimalMark::Point => Decimal::Point,
                 DecimalMark::Comma => Decimal::Comma,
             }),
+            ..ReadOptions::default()
         }
+    }
+}
+
+impl GroupedDataFlags {
+    pub fn flags(&self) -> DataFlags {
+        DataFlags { group: self.group.clone(), ..self.data.clone() }
+    }
+}
+
+impl DataFlags {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions { label: self.label.clone(), group: self.group.clone(), ..self.inputs.options() }
+    }
+
+    /// Refuses these flags where the command has no table to read, which `flag` would give it.
+    pub fn require(&self, table: Option<&Path>, flag: &str) -> Outcome {
+        if table.is_none() && self.options() != ReadOptions::default() {
+            return Err(Failure::WrongCall(format!("there is no table to read: give one with `{flag}`")));
+        }
+        Ok(())
     }
 
     /// The labelled rows, of which there is at least one.
@@ -194,6 +232,14 @@ pub fn note_rare_class(examples: &Examples, schema: &Schema, folds: usize) {
         terminal::note(format_args!(
             "the class `{class}` has only {rows}, so some of the {folds} folds test none of it"
         ));
+    }
+}
+
+pub fn note_duplicates(examples: &Examples) {
+    let copies: usize = learn::duplicates(examples).iter().map(|rows| rows.len() - 1).sum();
+    if copies > 0 {
+        let rows = count(copies, "row");
+        terminal::note(format_args!("the table repeats {rows} more often than chance would, so copies share a fold"));
     }
 }
 

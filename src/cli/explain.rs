@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::data::{self, DataFlags};
+use super::data::{self, InputFlags};
 use super::terminal::FormatFlag;
 use super::{Failure, Outcome, files};
 use crate::explain::{Explanation, explain};
@@ -24,7 +24,7 @@ pub struct Explain {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: InputFlags,
 }
 
 fn row_number(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::terminal;
 use crate::network::TooLarge;
 use crate::theory::Rejected;
-use crate::train::TrainError;
+use crate::train::{TrainError, UnusedOption};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -80,6 +80,15 @@ impl From<TooLarge> for Failure {
 
 impl From<TrainError> for Failure {
     fn from(error: TrainError) -> Failure {
-        Failure::new(&error).with_help(error.help())
+        match error {
+            TrainError::Unused(unused) => unused.into(),
+            _ => Failure::new(&error).with_help(error.help()),
+        }
+    }
+}
+
+impl From<UnusedOption> for Failure {
+    fn from(UnusedOption { option, reason }: UnusedOption) -> Failure {
+        Failure::WrongCall(format!("`--{}` {reason}", option.replace('_', "-")))
     }
 }

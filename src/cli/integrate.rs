@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 
-use super::data::{self, DataFlags};
+use super::data::{self, GroupedDataFlags};
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome};
@@ -50,7 +50,7 @@ pub struct Integrate {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: GroupedDataFlags,
 }
 
 #[derive(Clone)]
@@ -82,16 +82,13 @@ impl Source {
 
 impl Integrate {
     pub fn run(self) -> Outcome {
-        if self.method != Method::Competitive && (self.gate_hidden.is_some() || self.hierarchy.is_some()) {
-            return Err(Failure::WrongCall("`--gate-hidden` and `--hierarchy` need `--method competitive`".into()));
-        }
         let inputs: Vec<&Path> = self.experts.iter().filter_map(Source::path).chain([&*self.data]).collect();
         let destination = Destination::new(&self.output, Content::Model, &inputs)?;
         let requests = self.experts.iter().map(Source::request).collect::<Outcome<_>>()?;
         // A column's type is found by reading it, so the table is read more than once.
         let table = data::storage(&self.data)?;
         let roster = self.roster(requests, &table)?;
-        let examples = self.reading.read_examples_from((&table).into(), &self.data, roster.schema())?;
+        let examples = self.reading.flags().read_examples_from((&table).into(), &self.data, roster.schema())?;
         drop(table);
 
         let options = IntegrateOptions {
@@ -110,7 +107,7 @@ impl Integrate {
     }
 
     fn roster(&self, requests: Vec<(String, Request)>, storage: &Storage) -> Outcome<Roster> {
-        let reading = self.reading.options();
+        let reading = self.reading.flags().options();
         let is_declared = self.experts.iter().any(|source| source.path().is_some());
         let surveyed = (!is_declared).then(|| self.survey(storage, &reading)).transpose()?;
         let read = |schema: &_| table::read_examples(storage, schema, &reading).map(|(examples, _)| examples);
@@ -128,6 +125,7 @@ impl Integrate {
     fn failure(&self, error: IntegrateError) -> Failure {
         match error {
             IntegrateError::Clash(clash) => clash.into(),
+            IntegrateError::Unused(unused) => unused.into(),
             IntegrateError::Table(error) => data::table_failure(&self.data, &error),
             IntegrateError::Column { .. } => Failure::in_file(&self.data, error),
             other => Failure::new(other),

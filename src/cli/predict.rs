@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use super::data::{self, DataFlags};
+use super::data::{self, InputFlags};
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
 use crate::model::{Expert, Threshold};
@@ -41,7 +41,7 @@ pub struct Predict {
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     keep: Vec<String>,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: InputFlags,
 }
 
 #[derive(clap::Args)]
@@ -53,9 +53,6 @@ pub struct ThresholdFlag {
 
 impl ThresholdFlag {
     pub fn of(&self, expert: &Expert) -> Outcome<Option<Threshold>> {
-        if self.threshold.is_some() && matches!(expert, Expert::Rules(_)) {
-            terminal::note("a theory is certain of its answers, so `--threshold` changes none; train it first");
-        }
         let parsed = self.threshold.as_ref().map(|text| Threshold::parse(text, expert)).transpose();
         parsed.map_err(|error| Failure::WrongCall(format!("`--threshold`: {error}")))
     }
@@ -67,7 +64,9 @@ impl Predict {
         let writing = self.writing()?;
         let expert = files::read_expert(&self.expert)?;
         if self.predicates && matches!(expert, Expert::Mixture(_)) && expert.theory().rules().len() == 0 {
-            terminal::note("`--predicates` adds nothing for an integrated model; ask one of its theories");
+            return Err(Failure::WrongCall(
+                "an integrated model has no `--predicates`: ask one of its theories".into(),
+            ));
         }
         if self.predicates && self.reasons && !matches!(expert, Expert::Rules(_)) {
             terminal::note(

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::data::DataFlags;
+use super::data::GroupedDataFlags;
 use super::files::Destination;
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome, files};
@@ -30,7 +30,7 @@ pub struct Refine {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: GroupedDataFlags,
 }
 
 impl Refine {
@@ -38,9 +38,12 @@ impl Refine {
         let destination = Destination::new(&self.output, Content::Theory, &[&self.theory, &self.data])?;
         let expert = files::read_expert(&self.theory)?;
         expert.theory().check_size("refine")?;
-        let examples = self.reading.read_examples(&self.data, expert.schema())?;
+        let examples = self.reading.flags().read_examples(&self.data, expert.schema())?;
         match &expert {
             Expert::Rules(rules) => self.correct(rules.theory(), &examples, &destination),
+            _ if examples.groups.is_some() => {
+                Err(Failure::WrongCall("`--group` keeps rows in one fold, and none are drawn for a model".into()))
+            }
             model => self.read_off(model, &examples, &destination),
         }
     }

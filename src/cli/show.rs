@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::terminal::FormatFlag;
-use super::{Outcome, files};
+use super::{Failure, Outcome, files};
+use crate::model::Expert;
 use crate::present::Outline;
 
 /// Print a theory's checked form, or a model's units and strongest links
@@ -11,15 +12,19 @@ use crate::present::Outline;
 pub struct Show {
     /// A `.rules` file or a model file
     expert: PathBuf,
-    /// How many added links to print for each unit
-    #[arg(long, value_name = "N", default_value_t = 5)]
-    top: usize,
+    /// How many added links to print for each unit of a model [default: 5]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     #[command(flatten)]
     format: FormatFlag,
 }
 
 impl Show {
     pub fn run(self) -> Outcome {
-        self.format.print(&Outline { expert: &files::read_expert(&self.expert)?, top: self.top })
+        let expert = &files::read_expert(&self.expert)?;
+        if self.top.is_some() && matches!(expert, Expert::Rules(_)) {
+            return Err(Failure::WrongCall("`--top` counts a model's added links, and a theory has none".into()));
+        }
+        self.format.print(&Outline { expert, top: self.top.unwrap_or(5) })
     }
 }

@@ -3,10 +3,10 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
-use super::data::DataFlags;
+use super::Outcome;
+use super::data::GroupedDataFlags;
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
-use super::{Failure, Outcome};
 use crate::output::Content;
 use crate::present::TrainingSummary;
 use crate::train::{self, ClassWeights, Recipe, TrainOptions};
@@ -27,7 +27,7 @@ pub struct Train {
     #[command(flatten)]
     training: TrainFlags,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: GroupedDataFlags,
 }
 
 #[derive(clap::Args)]
@@ -58,10 +58,7 @@ pub struct TrainFlags {
 
 impl TrainFlags {
     pub fn options(&self) -> Outcome<TrainOptions> {
-        if self.recipe != Recipe::Plain && (self.hidden.is_some() || self.batch.or(self.epochs).is_some()) {
-            return Err(Failure::WrongCall("`--hidden`, `--batch` and `--epochs` need `--recipe plain`".into()));
-        }
-        Ok(TrainOptions {
+        let options = TrainOptions {
             recipe: self.recipe,
             daid: self.daid,
             class_weights: self.class_weight.clone().unwrap_or_default(),
@@ -69,7 +66,9 @@ impl TrainFlags {
             batch: self.batch.map(|batch| batch.get().into()),
             epochs: self.epochs.map(|epochs| epochs.get().into()),
             seed: self.seed,
-        })
+        };
+        options.validate()?;
+        Ok(options)
     }
 }
 
@@ -77,7 +76,7 @@ impl Train {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, Content::Model, &[&self.start, &self.data])?;
         let start = files::read_expert(&self.start)?;
-        let examples = self.reading.read_examples(&self.data, start.schema())?;
+        let examples = self.reading.flags().read_examples(&self.data, start.schema())?;
         let options = self.training.options()?;
         let trained =
             terminal::with_progress("training", |progress| train::train(&start, &examples, &options, progress))?;

@@ -67,7 +67,7 @@ pub(super) fn fit(
         let gate = task.fit(
             TEMPERS[job / folds.len()],
             learners,
-            &folds[job % folds.len()].train,
+            &folds[job % folds.len()].train(),
             &mut learn::random(seed, job as u64),
         );
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / jobs as f64);

@@ -1,9 +1,12 @@
 //! Works out what a column of another system's predictions holds: answers, or probabilities and of which class.
 
+use std::collections::HashSet;
+
 use super::IntegrateError;
+use crate::evaluate::Mean;
 use crate::model::{ColumnExpert, Reading, declare};
-use crate::schema::{Code, Field, InputId, Kind, Schema};
-use crate::table::{Examples, TableError, fold_name};
+use crate::schema::{Code, Field, InputId, Kind, MISSING, Schema};
+use crate::table::{Decimal, Examples, Notation, TableError, Vocabulary, fold_name};
 
 /// The expert in the columns `names`: one of answers, one of probabilities for two classes, or one for each class.
 ///
@@ -35,8 +38,10 @@ pub(super) fn column_expert(
         },
         (1, _) => read(&of_answers).map(|_| (&of_answers, Reading::Answers))?,
         (columns, count) if columns == count => {
-            check_range(&read(&of_numbers)?, columns).map_err(failure)?;
-            (&of_numbers, Reading::Probabilities(classes_by_name(names, &classes)))
+            let examples = read(&of_numbers)?;
+            check_range(&examples, columns).map_err(failure)?;
+            let held = classes_by_name(names, output).map_or_else(|| classes_in_order(&examples, names, &classes), Ok);
+            (&of_numbers, Reading::Probabilities(held.map_err(failure)?))
         }
         (columns, count) => {
             return Err(failure(format!("names {columns} columns: give one of answers, or {count} of probabilities")));
@@ -56,23 +61,51 @@ fn check_range(examples: &Examples, columns: usize) -> Result<(), String> {
     })
 }
 
-/// A lone column is the probability of true, or else of the class whose rows have the higher mean.
+/// A lone column is the probability of the class whose rows have the higher mean; for a bool, of true unless the rows
+/// clearly say otherwise.
 fn class_of_scores(examples: &Examples, output: &Field) -> Code {
-    let mean = |class: Code| {
-        let scores = examples.table.numbers(InputId(0)).iter().zip(&examples.labels);
-        let own = scores.filter(|&(score, &label)| label == class && !score.is_nan()).map(|(score, _)| *score);
-        crate::evaluate::Mean::of(own).value
-    };
-    Code::from(output.kind == Kind::Bool || mean(1) >= mean(0))
+    let [first, second] = [0, 1].map(|class| mean_on_class(examples, 0, class));
+    let doubt = if output.kind == Kind::Bool { 3.0 * first.std_error.hypot(second.std_error) } else { 0.0 };
+    Code::from(second.value + doubt >= first.value)
 }
 
-/// If each column's name ends in a different class, those classes; otherwise the classes in their declared order.
-fn classes_by_name(names: &[String], classes: &[&str]) -> Vec<Code> {
-    let named = |name: &String| {
-        let endings = (0..).zip(classes).filter(|(_, class)| fold_name(name).ends_with(&fold_name(class)));
-        endings.max_by_key(|(_, class)| class.len()).map(|(code, _)| code)
+fn mean_on_class(examples: &Examples, column: usize, class: Code) -> Mean {
+    let scores = examples.table.numbers(InputId(column as u32)).iter().zip(&examples.labels);
+    Mean::of(scores.filter(|&(score, &label)| label == class && !score.is_nan()).map(|(score, _)| *score))
+}
+
+/// The class of each column, if their names differ only in naming one each, as `p_1` and `p_-1` do.
+fn classes_by_name(names: &[String], output: &Field) -> Option<Vec<Code>> {
+    let (vocabulary, classes) = (Vocabulary::new(&output.kind), output.kind.value_names());
+    let class_of = |text: &str| {
+        let loosely = || (0..).zip(&classes).find(|(_, class)| fold_name(class) == fold_name(text)).map(|own| own.0);
+        vocabulary.code(text, Notation::Known(Decimal::Point)).filter(|&class| class != MISSING).or_else(loosely)
     };
-    let in_order: Vec<Code> = (0..classes.len() as Code).collect();
-    let by_name: Vec<Code> = names.iter().filter_map(named).collect();
-    if in_order.iter().all(|class| by_name.contains(class)) { by_name } else { in_order }
+    let first = &names[0];
+    let cuts = || (0..=first.len()).filter(|&at| first.is_char_boundary(at));
+    let prefixes = cuts().map(|at| &first[..at]).filter(|start| names.iter().all(|name| name.starts_with(start)));
+    let suffixes = cuts().map(|at| &first[at..]).filter(|end| names.iter().all(|name| name.ends_with(end)));
+    prefixes.flat_map(|prefix| suffixes.clone().map(move |suffix| (prefix, suffix))).find_map(|(prefix, suffix)| {
+        let named = names.iter().map(|name| class_of(name.strip_prefix(prefix)?.strip_suffix(suffix)?));
+        named.collect::<Option<Vec<Code>>>().filter(|named| HashSet::<&Code>::from_iter(named).len() == names.len())
+    })
+}
+
+/// The declared order, unless a column is clearly lower on the rows of its class than on the others.
+fn classes_in_order(examples: &Examples, names: &[String], classes: &[&str]) -> Result<Vec<Code>, String> {
+    let codes = 0..classes.len() as Code;
+    for class in codes.clone().filter(|class| examples.labels.contains(class)) {
+        let column = usize::from(class);
+        let (own, all) = (mean_on_class(examples, column, class), examples.table.numbers(InputId(class.into())));
+        if own.value + 3.0 * own.std_error < Mean::of(all.iter().copied().filter(|own| !own.is_nan())).value {
+            return Err(format!(
+                "does not name the classes, and `{}` is low on the rows of `{}`, whose place it has; list the \
+                 columns in the order `{}`, or name each after its class",
+                names[column],
+                classes[column],
+                classes.join(",")
+            ));
+        }
+    }
+    Ok(codes.collect())
 }

@@ -103,7 +103,7 @@ impl Pupil {
     fn new(place: usize, member: &Member, examples: &Examples, schedule: &Schedule) -> Option<Pupil> {
         let Expert::Network(network) = &member.expert else { return None };
         let Examples { table, labels, .. } = member.view_examples(examples);
-        let is_plain = network.graph().units.iter().all(|unit| unit.role == Role::Hidden);
+        let is_plain = network.graph().is_plain();
         let tied_to_rules = Design::NETWORK.prior(network);
         let prior = |unit: &Unit, parameter: Parameter| {
             if is_plain { learn::plain_prior(unit, parameter) } else { tied_to_rules(unit, parameter) }

@@ -20,6 +20,7 @@ use crate::model::{Mixture, most_probable};
 use crate::network::{Encoder, Encoding, TooLarge};
 use crate::schema::{Code, MISSING};
 use crate::table::{Examples, Fingerprint, TableError};
+use crate::train::UnusedOption;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -60,6 +61,27 @@ pub struct IntegrateOptions {
     pub seed: u64,
 }
 
+impl IntegrateOptions {
+    /// Refuses any option that would have no effect on these experts.
+    fn validate(&self, roster: &Roster, examples: &Examples) -> Result<(), UnusedOption> {
+        let (competes, learners) = (self.method == Method::Competitive, roster.learners(self));
+        let given = [("freeze", self.freeze), ("gate_hidden", self.gate_hidden > 0), ("hierarchy", self.hierarchy > 1)];
+        UnusedOption::refuse(
+            &given.map(|(option, given)| (option, given && !competes)),
+            "needs the `competitive` method",
+        )?;
+        UnusedOption::refuse(&[("freeze", self.freeze && learners.is_empty())], "needs a network that learns")?;
+        let fixed = roster.learners(&IntegrateOptions::default());
+        UnusedOption::refuse(&[("learn", self.learn && learners == fixed)], "needs a model from `compile` or `train`")?;
+        let draws_folds = self.method == Method::Auto || !learners.is_empty() && (self.freeze || !competes);
+        let is_unused = examples.groups.is_some() && !draws_folds;
+        UnusedOption::refuse(
+            &[("group", is_unused)],
+            "keeps rows in one fold, and this method draws none for these experts",
+        )
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum IntegrateError {
     #[error("there are no labelled rows to learn from")]
@@ -74,6 +96,8 @@ pub enum IntegrateError {
     TooDeep,
     #[error("`column:{name}` {cause}")]
     Column { name: String, cause: String },
+    #[error(transparent)]
+    Unused(#[from] UnusedOption),
     #[error(transparent)]
     Clash(#[from] Clash),
     #[error(transparent)]
@@ -97,11 +121,12 @@ pub fn integrate(
     if examples.rows() == 0 {
         return Err(IntegrateError::NoRows);
     }
+    options.validate(roster, examples)?;
     check_guarantees(roster.schema(), &roster.guarantors(), &examples.table)?;
     let jointly = options.method == Method::Competitive && !options.freeze;
     let (mut panel, opinions) = roster.seat(examples, options, jointly)?;
     progress(0.2);
-    let hearing = Hearing::new(&panel, examples, opinions);
+    let hearing = Hearing::new(&panel, &examples.winsorized(), opinions);
     let progress = &|share: f64| progress(0.2 + 0.8 * share);
     let random = &mut learn::random(options.seed, 0);
     let (sight, combiner) = match options.method {

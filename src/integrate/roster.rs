@@ -130,7 +130,8 @@ impl Roster {
                 || train(examples, 0),
                 || {
                     learn::out_of_fold(&folds, self.schema().class_count(), |index, fold| {
-                        Ok(train(&examples.select(&fold.train), 1 + index)?.opinion(&examples.table.select(&fold.test)))
+                        Ok(train(&examples.select(&fold.train()), 1 + index)?
+                            .opinion(&examples.table.select(&fold.test)))
                     })
                 },
             );
@@ -155,7 +156,13 @@ impl Roster {
             ),
             Candidate::NewNetwork(hidden) => (
                 "plain",
-                learn::train_plain(&self.base, Plain { hidden, batch: None, epochs: None }, examples, random, &|_| {})?,
+                learn::train_plain(
+                    Start::Theory { theory: &self.base, daid: false },
+                    Plain { hidden, batch: None, epochs: None },
+                    examples,
+                    random,
+                    &|_| {},
+                )?,
             ),
             Candidate::Given(_) => unreachable!("only networks learn"),
         };

@@ -27,6 +27,7 @@ pub(crate) fn train_classically(
     progress: Progress,
 ) -> Result<(Network, f64), TooLarge> {
     let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
+    let examples = &examples.winsorized();
     let mut network = start.soften(examples, OMEGA, false, small_weight)?;
     let examples = undecided(&network, examples);
     let (features, labels) = (network.encoder.encode(&examples.table), &examples.labels);

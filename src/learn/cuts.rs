@@ -68,8 +68,13 @@ pub(crate) fn information(counts: &[usize]) -> f64 {
 /// The number with the fewest digits in the middle half of a gap, and in any case at least `low` and below `high`.
 fn roundest_between(low: f64, high: f64) -> f64 {
     let (middle, slack) = (low.midpoint(high), high / 4.0 - low / 4.0);
-    let rounded = (0..17).filter_map(|digits| format!("{middle:.digits$e}").parse::<f64>().ok());
-    rounded.into_iter().find(|&cut| (cut - middle).abs() <= slack && (low..high).contains(&cut)).unwrap_or(low)
+    let mut cuts = (0..17).map(|digits| rounded(middle, digits));
+    cuts.find(|&cut| (cut - middle).abs() <= slack && (low..high).contains(&cut)).unwrap_or(low)
+}
+
+/// The number with so many digits after its first.
+pub(super) fn rounded(number: f64, digits: usize) -> f64 {
+    format!("{number:.digits$e}").parse().unwrap_or(number) + 0.0
 }
 
 #[cfg(test)]

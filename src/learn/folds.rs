@@ -2,70 +2,69 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
 use ndarray::Array2;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::Random;
+use super::duplicates::inseparable;
 use crate::table::Examples;
 
+/// The rows that are held out of one fit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
-    pub train: Vec<usize>,
+    /// In rising order.
     pub test: Vec<usize>,
+    rows: usize,
+}
+
+impl Fold {
+    /// All the other rows.
+    pub fn train(&self) -> Vec<usize> {
+        let mut test = self.test.iter().peekable();
+        (0..self.rows).filter(|row| test.next_if_eq(&row).is_none()).collect()
+    }
 }
 
 /// Folds of nearly equal size, each with nearly the same share of every class. Each row is tested once.
 ///
-/// The rows of one group stay in one fold. With fewer rows or groups than `count`, there are only so many folds.
+/// The rows of one group stay in one fold, and so do [`duplicates`](super::duplicates). With fewer rows or such sets than
+/// `count`, there are only so many folds.
 pub fn stratified_folds(examples: &Examples, count: usize, random: &mut Random) -> Vec<Fold> {
-    let (labels, count) = (&examples.labels, count.min(examples.rows()));
-    let mut fold_of = vec![0; labels.len()];
-    if examples.groups.is_none() {
-        let mut order = shuffled(labels.len(), random);
-        order.sort_by_key(|&row| labels[row]);
-        order.into_iter().zip((0..count).cycle()).for_each(|(row, fold)| fold_of[row] = fold);
-    } else {
-        // Largest first, each group goes to the fold that has the fewest rows like its own.
-        let mut groups = shuffled_groups(examples, random);
-        groups.sort_by_key(|rows| Reverse(rows.len()));
-        let classes = labels.iter().max().map_or(0, |&last| usize::from(last) + 1);
-        let mut folds = vec![(vec![0; classes], 0); count];
-        for rows in groups {
-            let crowding = |&fold: &usize| {
-                let (by_class, size) = &folds[fold];
-                (*size > 0, rows.iter().map(|&row| by_class[usize::from(labels[row])]).sum::<usize>(), *size)
-            };
-            let fold = (0..count).min_by_key(crowding).unwrap_or_default();
-            for row in rows {
-                fold_of[row] = fold;
-                folds[fold].0[usize::from(labels[row])] += 1;
-                folds[fold].1 += 1;
+    let labels = &examples.labels;
+    let mut tests = vec![Vec::new(); count.min(examples.rows())];
+    match inseparable(examples) {
+        None => {
+            let folds = (0..tests.len()).cycle();
+            shuffled_by_class(examples, random).into_iter().zip(folds).for_each(|(row, fold)| tests[fold].push(row));
+        }
+        Some(sets) if sets.len() <= count => tests = sets,
+        Some(mut sets) => {
+            // Largest first, each set goes to the fold that has the fewest rows like its own.
+            sets.shuffle(random);
+            sets.sort_by_key(|rows| Reverse(rows.len()));
+            let classes = labels.iter().max().map_or(0, |&last| usize::from(last) + 1);
+            let mut by_class = Array2::<usize>::zeros((count, classes));
+            for rows in sets {
+                let load = |&fold: &usize| {
+                    let alike = rows.iter().map(|&row| by_class[[fold, usize::from(labels[row])]]);
+                    (!tests[fold].is_empty(), alike.sum::<usize>(), tests[fold].len())
+                };
+                let fold = (0..count).min_by_key(load).unwrap_or_default();
+                rows.iter().for_each(|&row| by_class[[fold, usize::from(labels[row])]] += 1);
+                tests[fold].extend(rows);
             }
         }
     }
-    let fold = |fold| {
-        let (test, train) = (0..labels.len()).partition(|&row| fold_of[row] == fold);
-        Fold { train, test }
-    };
-    (0..count).map(fold).filter(|fold| !fold.test.is_empty()).collect()
+    tests.iter_mut().for_each(|test| test.sort_unstable());
+    tests.into_iter().map(|test| Fold { test, rows: examples.rows() }).collect()
 }
 
-fn shuffled(rows: usize, random: &mut Random) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..rows).collect();
+fn shuffled_by_class(examples: &Examples, random: &mut Random) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..examples.rows()).collect();
     order.shuffle(random);
+    order.sort_by_key(|&row| examples.labels[row]);
     order
-}
-
-fn shuffled_groups(examples: &Examples, random: &mut Random) -> Vec<Vec<usize>> {
-    let mut groups = IndexMap::<_, Vec<usize>>::new();
-    for (row, group) in examples.groups.iter().flatten().enumerate() {
-        groups.entry(group.ok_or(row)).or_default().push(row);
-    }
-    let mut groups: Vec<Vec<usize>> = groups.into_values().collect();
-    groups.shuffle(random);
-    groups
 }
 
 /// At most `size` of the rows, drawn at random with each class in its share.
@@ -73,23 +72,32 @@ pub fn stratified_sample(examples: &Examples, size: usize, random: &mut Random) 
     if size >= examples.rows() {
         return examples.clone();
     }
-    let mut order = shuffled(examples.rows(), random);
-    order.sort_by_key(|&row| examples.labels[row]);
+    let order = shuffled_by_class(examples, random);
     let mut rows: Vec<usize> = (0..size).map(|index| order[(2 * index + 1) * order.len() / (2 * size)]).collect();
     rows.sort_unstable();
     examples.select(&rows)
 }
 
-/// Each row's probabilities, from `predict` on the fold that tests it. `predict` also gets the fold's place.
+/// The rows that these folds test, in rising order.
+pub(crate) fn held_out(folds: &[Fold]) -> Vec<usize> {
+    let mut rows: Vec<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
+    rows.sort_unstable();
+    rows
+}
+
+/// The probabilities of the [`held_out`] rows, from `predict` on the fold that tests each. It also gets the fold's index.
 pub(crate) fn out_of_fold<E: Send>(
     folds: &[Fold],
     classes: usize,
     predict: impl Fn(usize, &Fold) -> Result<Array2<f32>, E> + Sync,
 ) -> Result<Array2<f32>, E> {
     let parts: Result<Vec<_>, E> = folds.par_iter().enumerate().map(|(index, fold)| predict(index, fold)).collect();
-    let mut all = Array2::zeros((folds.iter().map(|fold| fold.test.len()).sum(), classes));
+    let rows = held_out(folds);
+    let mut all = Array2::zeros((rows.len(), classes));
     for (fold, part) in folds.iter().zip(parts?) {
-        fold.test.iter().zip(part.rows()).for_each(|(&row, own)| all.row_mut(row).assign(&own));
+        for (row, own) in fold.test.iter().zip(part.rows()) {
+            all.row_mut(rows.partition_point(|other| other < row)).assign(&own);
+        }
     }
     Ok(all)
 }

@@ -4,6 +4,7 @@ mod blend;
 mod classic;
 mod cuts;
 mod daid;
+mod duplicates;
 mod folds;
 #[cfg(test)]
 mod gradient_tests;
@@ -19,8 +20,9 @@ pub(crate) use blend::{blend, likelihoods};
 pub(crate) use classic::train_classically;
 pub(crate) use cuts::{information, mdl_encoding};
 pub use daid::compile_with_daid;
-pub(crate) use folds::out_of_fold;
+pub use duplicates::duplicates;
 pub use folds::{Fold, stratified_folds, stratified_sample};
+pub(crate) use folds::{held_out, out_of_fold};
 pub(crate) use optimiser::{Learner, Prior, Schedule};
 pub(crate) use plain::{Layers, Plain, plain_prior, train_plain};
 pub(crate) use regularised::{Design, train_regularised};

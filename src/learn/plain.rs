@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::lesson::Lesson;
-use super::{Prior, Progress, Random, Schedule};
+use super::{Prior, Progress, Random, Schedule, Start};
 use crate::diagnostic::Span;
 use crate::network::{Encoding, Graph, Net, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::{Examples, Table};
@@ -27,7 +27,7 @@ impl Layers {
     /// A network with these outputs. Links into hidden units and out of them start at random, and the others at zero.
     pub fn net(self, outputs: impl ExactSizeIterator<Item = String>, random: &mut Random) -> Result<Net, TooLarge> {
         let Layers { indicators, measures, hidden, role, shortcuts } = self;
-        TooLarge::check((indicators + measures + hidden).saturating_mul(hidden + outputs.len()))?;
+        TooLarge::check_training((indicators + measures + hidden).saturating_mul(hidden + outputs.len()))?;
         let inputs = || (0..indicators).map(Signal::Indicator).chain((0..measures).map(Signal::Measure));
         let mut graph = Graph::default();
         add_hidden_units(&mut graph, hidden, role, inputs(), random);
@@ -106,13 +106,17 @@ impl Plain {
 
 /// The trained network, and the epochs that it took.
 pub(crate) fn train_plain(
-    theory: &Arc<Theory>,
+    start: Start,
     plan: Plain,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
 ) -> Result<(Network, f64), TooLarge> {
-    let mut network = plain_network(theory, plan.hidden, &examples.table, random)?;
+    let examples = &examples.winsorized();
+    let mut network = match start {
+        Start::Theory { theory, .. } => plain_network(theory, plan.hidden, &examples.table, random)?,
+        Start::Network(network) => network.clone(),
+    };
     let lesson = Lesson::new(&network, examples);
     let schedule = plan.schedule(lesson.rows());
     let circuit;

@@ -4,6 +4,7 @@
 //! ramps, one an interval: the rise across each. A penalty on those keeps the curve smooth and leaves its level to the
 //! unit's bias.
 
+use super::cuts::rounded;
 use crate::network::{Encoding, Features};
 use crate::schema::{Kind, Schema};
 use crate::table::Table;
@@ -42,7 +43,28 @@ fn knots(numbers: &[f64], intervals: usize) -> Vec<f64> {
     let Some(last) = thinned.len().checked_sub(1) else { return Vec::new() };
     let mut knots: Vec<f64> = (0..=intervals).map(|knot| thinned[knot * last / intervals]).collect();
     knots.dedup();
-    knots
+    if knots.len() > 2 { disguised(&knots, numbers) } else { Vec::new() }
+}
+
+/// Round numbers near the quantiles, none of which is in the data: a model file must not give away anyone's value.
+///
+/// The first and the last move outwards, so that the knots still cover the data.
+fn disguised(quantiles: &[f64], numbers: &[f64]) -> Vec<f64> {
+    let last = quantiles.len() - 1;
+    let half_gap = |index: usize| quantiles[index + 1] / 2.0 - quantiles[index] / 2.0;
+    let windows = quantiles.iter().enumerate().map(|(index, &quantile)| match index {
+        0 => (quantile - half_gap(0) / 4.0, quantile),
+        _ if index == last => (quantile, quantile + half_gap(index - 1) / 4.0),
+        _ => (quantile - half_gap(index - 1) / 8.0, quantile + half_gap(index) / 8.0),
+    });
+    let taken: foldhash::HashSet<u64> = numbers.iter().map(|number| (number + 0.0).to_bits()).collect();
+    let knots = windows.filter_map(|(low, high)| {
+        // Points across the window, each rounded to more and more digits.
+        let points = [0.5, 0.25, 0.75, 0.381_966].map(|share| low * (1.0 - share) + high * share);
+        let mut candidates = (0..17).flat_map(|digits| points.map(|point| rounded(point, digits)));
+        candidates.find(|knot| (low..=high).contains(knot) && knot.is_finite() && !taken.contains(&knot.to_bits()))
+    });
+    knots.collect()
 }
 
 /// One number's knots, as rows of a circuit's matrix.
@@ -134,7 +156,10 @@ mod tests {
     #[test]
     fn a_common_value_does_not_use_up_the_knots() {
         let numbers: Vec<f64> = (0..1000).map(|row| if row < 900 { 0.0 } else { f64::from(row - 899) }).collect();
-        assert_eq!(knots(&numbers, 10), [0.0, 20.0, 40.0, 60.0, 80.0, 100.0]);
+        let knots = knots(&numbers, 10);
+        let near = knots.iter().zip([0.0, 20.0, 40.0, 60.0, 80.0, 100.0]).filter(|(knot, at)| (*knot - at).abs() < 3.0);
+        assert_eq!((near.count(), knots.len()), (6, 6), "{knots:?}");
+        assert!(knots.iter().all(|knot| !numbers.contains(knot)), "{knots:?}");
     }
 
     #[test]

@@ -91,6 +91,7 @@ pub(crate) fn train_regularised(
     random: &mut Random,
     progress: Progress,
 ) -> Result<(Network, f64), TooLarge> {
+    let examples = &examples.winsorized();
     let mut network = start.soften(examples, OMEGA, design.widened, || 0.0)?;
     if !start.is_trained() && design.free_units > 0 {
         network = with_free_units(network, design.free_units, random)?;
@@ -116,7 +117,7 @@ fn warm_up_prior(unit: &Unit, parameter: Parameter) -> Prior {
 
 fn with_free_units(network: Network, count: usize, random: &mut Random) -> Result<Network, TooLarge> {
     let (encoding, old) = (network.encoding(), network.graph());
-    TooLarge::check((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
+    TooLarge::check_training((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
     // A gap that the rows never show must not meet a random weight later.
     let starts_at_random = |input: &Signal| match *input {
         Signal::Indicator(index) => {

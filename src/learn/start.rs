@@ -47,7 +47,7 @@ impl Start<'_> {
         let Graph { units, outputs } = &translation.graph;
         let mut open: Vec<usize> = (0..units.len()).filter(|&unit| units[unit].role == Role::Open).collect();
         open.extend(outputs.iter().filter(|&&output| widened && units[output].role != Role::Open));
-        TooLarge::check(open.len() * translation.encoding.inputs().count())?;
+        TooLarge::check_training(open.len() * translation.encoding.inputs().count())?;
         let suggestions = match self {
             Start::Theory { daid: true, .. } => daid::suggest(theory, &translation, examples),
             Start::Theory { daid: false, .. } => Vec::new(),

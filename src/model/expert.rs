@@ -112,10 +112,10 @@ impl Expert {
         self.seen().iter().cloned().chain(new).collect()
     }
 
-    /// The class that means "no": a theory's default, or else the second of two.
+    /// The class that means "no": false, or a theory's default.
     pub fn negative_class(&self) -> Option<Code> {
         let of_members = || if let Expert::Mixture(mixture) = self { mixture.negative_class() } else { None };
-        self.theory().decision().default.or_else(of_members).or((self.schema().class_count() == 2).then_some(1))
+        self.theory().decision().default.or_else(of_members)
     }
 
     /// The answers that a veto or a fixed rule decides, with [`MISSING`] on other rows; nothing if no rule can.

@@ -16,8 +16,10 @@ pub struct Threshold {
 pub enum ThresholdError {
     #[error("a threshold is a number above 0 and at most 1, such as `0.3`, or a class and one, such as `sick=0.3`")]
     BadLevel,
-    #[error("with more than two classes a threshold must name one, as in `{0}=0.3`")]
-    NeedsClass(String),
+    #[error("name the class that the threshold is for, as in `{0}={1}`")]
+    NeedsClass(String, f32),
+    #[error("a theory is certain of its answers, so no threshold would change one; train it first")]
+    NoProbabilities,
     #[error(transparent)]
     UnknownClass(#[from] UnknownClass),
 }
@@ -31,9 +33,15 @@ impl Threshold {
         let class = match (class, &expert.schema().classes()[..], expert.negative_class()) {
             (Some(name), ..) => expert.schema().class_named(name.trim())?,
             (None, [_, _], Some(negative)) => 1 - negative,
-            (None, classes, _) => return Err(ThresholdError::NeedsClass(classes[0].to_string())),
+            (None, classes, _) => {
+                return Err(ThresholdError::NeedsClass(classes[classes.len() - 1].to_string(), level));
+            }
         };
-        Ok(Threshold { class, level })
+        if matches!(expert, Expert::Rules(_)) {
+            Err(ThresholdError::NoProbabilities)
+        } else {
+            Ok(Threshold { class, level })
+        }
     }
 
     /// Each row's answer under a threshold, or without one its most probable class.

@@ -13,21 +13,27 @@ use super::kernels::{Floats, LANES};
 use super::pass::SHEET_ROWS;
 use super::{Features, Graph, Link, Pass, Role, Signal, Unit};
 
-/// The most weights that a network may have: a few gigabytes while it trains.
+/// The most weights that a network may have, and the most that are trained, which takes ten times the memory.
 const MOST_WEIGHTS: usize = 1 << 25;
+const MOST_TRAINED_WEIGHTS: usize = 1 << 22;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "the network would have {weights} weights, and the limit is {MOST_WEIGHTS}: it needs one for each input value and \
+    "the network would have {weights} weights, and the limit is {limit}: it needs one for each input value and \
      each rule that tests an input, so declare fewer inputs or values, or merge rules"
 )]
 pub struct TooLarge {
     pub weights: usize,
+    pub limit: usize,
 }
 
 impl TooLarge {
     pub(crate) fn check(weights: usize) -> Result<(), TooLarge> {
-        if weights > MOST_WEIGHTS { Err(TooLarge { weights }) } else { Ok(()) }
+        if weights > MOST_WEIGHTS { Err(TooLarge { weights, limit: MOST_WEIGHTS }) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_training(weights: usize) -> Result<(), TooLarge> {
+        if weights > MOST_TRAINED_WEIGHTS { Err(TooLarge { weights, limit: MOST_TRAINED_WEIGHTS }) } else { Ok(()) }
     }
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Signal;
 use crate::schema::{Bases, Code, InputId, Kind, Schema};
-use crate::table::Table;
+use crate::table::{Table, winsorized};
 use crate::theory::{ConditionId, Node, NumberId, Theory, print};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,8 +51,9 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// The mean and the standard deviation of the numbers that are not NaN.
+    /// The mean and the standard deviation of the numbers that are not NaN, with any outliers winsorized.
     pub fn of(numbers: &[f64]) -> Scale {
+        let numbers = &winsorized(numbers);
         // Working in units of the largest number keeps squares of 1e300 and of 1e-300 in range.
         let larger = |largest: f64, number: f64| if number.abs() > largest { number.abs() } else { largest };
         let unit = in_lanes(numbers, larger).into_iter().fold(f64::MIN_POSITIVE, larger);

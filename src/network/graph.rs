@@ -61,6 +61,11 @@ impl Graph {
         self.units.iter().map(|unit| unit.links.len()).sum()
     }
 
+    /// Whether no unit comes from a rule.
+    pub fn is_plain(&self) -> bool {
+        self.units.iter().all(|unit| unit.role == Role::Hidden)
+    }
+
     /// The most units on any path from an input to an output.
     pub fn depth(&self) -> usize {
         self.depths().into_iter().max().unwrap_or(0)

@@ -43,7 +43,7 @@ pub fn refine(theory: &Theory, examples: &Examples, seed: u64, progress: Progres
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds.len() + 1) as f64);
         refinement
     };
-    let search_fold = |fold: &Fold| counted(search(theory, &examples.select(&fold.train)));
+    let search_fold = |fold: &Fold| counted(search(theory, &examples.select(&fold.train())));
     let of_folds: Vec<Refinement> = folds.par_iter().map(search_fold).collect();
     let found = counted(search_then(theory, examples, &of_folds, tidied));
 

@@ -6,7 +6,8 @@
 
 use rayon::prelude::*;
 
-use super::{Column, Examples};
+use super::Examples;
+use super::hashing::mix;
 
 const COUNTERS: usize = 512;
 
@@ -25,11 +26,6 @@ pub struct Overlap {
     pub by_chance: f64,
 }
 
-fn mix(hash: u64, value: u64) -> u64 {
-    let product = (hash ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 32
-}
-
 impl Fingerprint {
     pub fn of(examples: &Examples) -> Fingerprint {
         Fingerprint::counting(examples).0
@@ -45,12 +41,8 @@ impl Fingerprint {
 
     /// The fingerprint, and the number of distinct rows.
     fn counting(examples: &Examples) -> (Fingerprint, usize) {
-        const BLOCK: usize = 4096;
-        let mut hashes: Vec<u64> = examples.labels.iter().map(|&label| mix(1, u64::from(label) << 1)).collect();
-        hashes.par_chunks_mut(BLOCK).enumerate().for_each(|(block, hashes)| {
-            examples.table.columns().for_each(|column| mix_column(hashes, column, block * BLOCK));
-            hashes.iter_mut().for_each(|hash| *hash = mix(*hash, 0));
-        });
+        let seeds = examples.labels.iter().map(|&label| mix(1, u64::from(label) << 1));
+        let mut hashes = examples.table.hashes_from(seeds.collect());
         hashes.par_sort_unstable();
         hashes.dedup();
         let mut counters = vec![0; COUNTERS];
@@ -81,26 +73,10 @@ impl Fingerprint {
     }
 }
 
-/// Mixes a column's cells, from row `first` on, into those rows' hashes.
-fn mix_column(hashes: &mut [u64], column: &Column, first: usize) {
-    let hashes = hashes.iter_mut();
-    match column {
-        Column::Numbers(numbers) => hashes.zip(&numbers[first..]).for_each(|(hash, number)| {
-            *hash = mix(*hash, if number.is_nan() { u64::MAX } else { (number + 0.0).to_bits() });
-        }),
-        Column::Codes(codes) => hashes.zip(&codes[first..]).for_each(|(hash, &code)| *hash = mix(*hash, code.into())),
-        Column::Sequences { length, bases } => {
-            let word = |bases: &[u8]| bases.iter().fold(0, |word, &base| word << 8 | u64::from(base));
-            let sequences = bases[first * length..].chunks(*length);
-            hashes.zip(sequences).for_each(|(hash, bases)| *hash = bases.chunks(8).map(word).fold(*hash, mix));
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{Column, Examples, Fingerprint};
-    use crate::table::Table;
+    use super::{Examples, Fingerprint};
+    use crate::table::{Column, Table};
 
     fn of(rows: impl Iterator<Item = u32>) -> Examples {
         let numbers: Vec<f64> = rows.map(f64::from).collect();

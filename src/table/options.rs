@@ -3,7 +3,7 @@
 use super::number::Decimal;
 
 /// What the file cannot say for itself. The default suits any file with a header.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ReadOptions {
     /// The names of the columns of a file that has no header.
     pub columns: Option<Vec<String>>,

@@ -127,7 +127,7 @@ pub(super) fn train(
         let refinements = vec![OnceLock::new(); folds.len()];
         let unseen = || {
             learn::out_of_fold(&folds, classes, |index, fold| {
-                let (expert, _, refinement) = fit(member, 1 + index, &examples.select(&fold.train), &[])?;
+                let (expert, _, refinement) = fit(member, 1 + index, &examples.select(&fold.train()), &[])?;
                 refinement.into_iter().for_each(|refinement| _ = refinements[index].set(refinement));
                 Ok(expert.probabilities(&left_out.table.select(&fold.test)))
             })
@@ -179,8 +179,8 @@ pub(super) fn train(
     let total: f32 = weights.iter().sum();
     // Networks that were trained before may have seen any of these rows.
     let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
-    let out_of_fold = (is_fresh && !folds[0].train.is_empty())
-        .then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
+    let out_of_fold =
+        (is_fresh && folds.len() > 1).then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
     let mixture = Mixture {
         panel: Panel { declarations: written.theory().clone(), members },
         sight: Sight::default(),
@@ -197,31 +197,27 @@ pub(super) fn train(
     Ok(Trained { expert: mixture.into(), epochs, out_of_fold })
 }
 
-/// The folds that it takes to weigh the members, and the rows that they leave out. A fold's `test` counts among those.
+/// The folds that it takes to weigh the members, and the rows that they leave out.
 fn enough_folds(examples: &Examples, classes: usize, random: &mut Random) -> (Vec<Fold>, Examples) {
     let mut folds = learn::stratified_folds(examples, FOLDS, random);
-    let (mut rows, mut lacking) = (Vec::new(), vec![0; classes]);
+    let (mut rows, mut lacking) = (0, vec![0; classes]);
     examples.labels.iter().for_each(|&label| lacking[usize::from(label)] = ENOUGH_OF_A_CLASS);
     folds.retain(|fold| {
-        let is_needed = rows.len() < ENOUGH_ROWS || lacking.iter().any(|&lacking| lacking > 0);
+        let is_needed = rows < ENOUGH_ROWS || lacking.iter().any(|&lacking| lacking > 0);
         for &row in fold.test.iter().filter(|_| is_needed) {
             let lacking = &mut lacking[usize::from(examples.labels[row])];
             *lacking = lacking.saturating_sub(1);
-            rows.push(row);
+            rows += 1;
         }
         is_needed
     });
-    rows.sort_unstable();
-    for row in folds.iter_mut().flat_map(|fold| &mut fold.test) {
-        *row = rows.partition_point(|other| other < row);
-    }
-    (folds, examples.select(&rows))
+    let held_out = examples.select(&learn::held_out(&folds));
+    (folds, held_out)
 }
 
 #[cfg(test)]
 mod tests {
     use crate::learn::random;
-    use crate::schema::InputId;
     use crate::table::{Column, Examples, Table};
 
     #[test]
@@ -232,8 +228,6 @@ mod tests {
                 Examples { table, labels: (0..rows).map(|row| (row % one_in == 0).into()).collect(), groups: None };
             let (folds, left_out) = super::enough_folds(&examples, 2, &mut random(0, 0));
             assert_eq!((folds.len(), left_out.rows()), (needed, needed * rows / 5));
-            let row_at = |&place: &usize| left_out.table.numbers(InputId(0))[place] as usize;
-            assert!(folds.iter().all(|fold| fold.test.iter().all(|at| fold.train.binary_search(&row_at(at)).is_err())));
         }
     }
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::{TrainError, TrainOptions, train};
+use super::recipes::fit;
+use super::{TrainError, TrainOptions};
 use crate::evaluate::{Confusion, Mean, Scorecard};
 use crate::learn::{self, Fold, Progress};
 use crate::model::{Expert, most_probable};
@@ -82,14 +83,14 @@ pub fn cross_validate(
 ) -> Result<CrossValidation, TrainError> {
     let (folds, done) = (folds.max(2), AtomicUsize::new(0));
     let score = |(fold, seed): (Fold, u64)| {
-        let mut seen = examples.select(&fold.train);
+        let mut seen = examples.select(&fold.train());
         if let Some(wanted) = train_rows {
             if wanted > seen.rows() {
                 return Err(TrainError::SampleTooLarge { wanted, rows: seen.rows() });
             }
             seen = learn::stratified_sample(&seen, wanted, &mut learn::random(seed, u64::MAX));
         }
-        let trained = train(start, &seen, &TrainOptions { seed, ..options.clone() }, &|_| {})?;
+        let trained = fit(start, &seen, &TrainOptions { seed, ..options.clone() }, &|_| {})?;
         let Examples { table, labels, .. } = examples.select(&fold.test);
         let probabilities = trained.expert.probabilities(&table);
         progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds * repeats) as f64);
@@ -106,8 +107,9 @@ pub fn cross_validate(
         }
         let mut random = learn::random(options.seed, 1 + repeat as u64);
         let dealt = learn::stratified_folds(examples, folds, &mut random);
-        if dealt.len() < folds {
-            return too_few(dealt.len(), "groups");
+        // As many folds as rows asks for each group to be left out in turn.
+        if dealt.len() < if folds == examples.rows() { 2 } else { folds } {
+            return too_few(dealt.len(), if examples.groups.is_some() { "groups" } else { "distinct rows" });
         }
         let seeded: Vec<(Fold, u64)> = dealt.into_iter().map(|fold| (fold, random.random())).collect();
         seeded.into_par_iter().map(score).collect::<Result<Vec<_>, TrainError>>()

@@ -7,5 +7,5 @@ mod recipes;
 
 pub(crate) use blend::{is_blend, refined_rules};
 pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate};
-pub use options::{ClassWeights, Recipe, TrainError, TrainOptions};
+pub use options::{ClassWeights, Recipe, TrainError, TrainOptions, UnusedOption};
 pub use recipes::{Trained, train};

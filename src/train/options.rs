@@ -48,8 +48,43 @@ pub struct TrainOptions {
     pub seed: u64,
 }
 
+/// An option that would have no effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{option}` {reason}")]
+pub struct UnusedOption {
+    /// The name of its field.
+    pub option: &'static str,
+    /// The rest of a sentence that starts with that name.
+    pub reason: &'static str,
+}
+
+impl UnusedOption {
+    /// Refuses the first of these options that is both given and unused.
+    pub(crate) fn refuse(options: &[(&'static str, bool)], reason: &'static str) -> Result<(), UnusedOption> {
+        options
+            .iter()
+            .find(|(_, is_unused)| *is_unused)
+            .map_or(Ok(()), |&(option, _)| Err(UnusedOption { option, reason }))
+    }
+}
+
+impl TrainOptions {
+    /// Refuses any option that the recipe would ignore.
+    pub fn validate(&self) -> Result<(), UnusedOption> {
+        if self.recipe == Recipe::Plain {
+            return UnusedOption::refuse(&[("daid", self.daid)], "reads the rules, which the `plain` recipe ignores");
+        }
+        let given = [("hidden", self.hidden), ("batch", self.batch), ("epochs", self.epochs)];
+        UnusedOption::refuse(&given.map(|(option, value)| (option, value.is_some())), "needs the `plain` recipe")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum TrainError {
+    #[error(transparent)]
+    Unused(#[from] UnusedOption),
+    #[error("the `plain` recipe ignores the rules, and so would throw away all that this model has learnt")]
+    PlainAfterTraining,
     #[error("there are no labelled rows to learn from")]
     NoRows,
     #[error("{folds} folds need at least {folds} {kind}, and there are {found}")]
@@ -76,7 +111,11 @@ impl TrainError {
             TrainError::TooFew { .. } => Some("ask for fewer folds with `--folds`, or give more rows"),
             TrainError::DaidAfterTraining => Some("leave out `--daid`, or start from the theory"),
             TrainError::NotANetwork => Some("run `kbann integrate` again, with this model or its experts"),
-            TrainError::TooLarge(_) | TrainError::BadWeight(_) | TrainError::UnknownClass(_) => None,
+            TrainError::PlainAfterTraining => Some("start from the theory, or choose another recipe"),
+            TrainError::Unused(_)
+            | TrainError::TooLarge(_)
+            | TrainError::BadWeight(_)
+            | TrainError::UnknownClass(_) => None,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Chooses a recipe and what it starts from.
 
-use super::{Recipe, TrainError, TrainOptions, blend};
+use super::{Recipe, TrainError, TrainOptions, UnusedOption, blend};
 use crate::evaluate::Scorecard;
 use crate::learn::{self, Design, Plain, Progress, Start};
 use crate::model::Expert;
@@ -22,6 +22,22 @@ pub fn train(
     options: &TrainOptions,
     progress: Progress,
 ) -> Result<Trained, TrainError> {
+    let draws_no_folds = examples.groups.is_some() && options.recipe != Recipe::Auto;
+    UnusedOption::refuse(
+        &[("group", draws_no_folds)],
+        "keeps rows in one fold, and only the `auto` recipe draws folds",
+    )?;
+    fit(expert, examples, options, progress)
+}
+
+/// The same within cross-validation, whose own folds are the use for groups.
+pub(crate) fn fit(
+    expert: &Expert,
+    examples: &Examples,
+    options: &TrainOptions,
+    progress: Progress,
+) -> Result<Trained, TrainError> {
+    options.validate()?;
     if examples.rows() == 0 {
         return Err(TrainError::NoRows);
     }
@@ -45,7 +61,14 @@ pub fn train(
         Recipe::Classic => learn::train_classically(start, examples, random, progress)?,
         Recipe::Plain => {
             let plan = Plain { hidden: options.hidden.unwrap_or(16), batch: options.batch, epochs: options.epochs };
-            learn::train_plain(theory, plan, examples, random, progress)?
+            let start = match expert {
+                Expert::Network(network) if network.graph().is_plain() => Start::Network(network),
+                _ if expert.seen().is_empty() => Start::Theory { theory, daid: false },
+                _ => return Err(TrainError::PlainAfterTraining),
+            };
+            let reshapes = start.is_trained() && options.hidden.is_some();
+            UnusedOption::refuse(&[("hidden", reshapes)], "cannot change a network that has been trained")?;
+            learn::train_plain(start, plan, examples, random, progress)?
         }
     };
     network.class_weights = class_weights;

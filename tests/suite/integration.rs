@@ -150,7 +150,7 @@ fn three_classes_of_splice_junction_on_held_out_rows() {
     let theory = Expert::from(data::theory("splice"));
     let Some(examples) = data::examples("splice.csv", theory.schema()) else { return };
     let fold = stratified_folds(&examples, 3, &mut random(0, 0)).remove(0);
-    let (seen, unseen) = (examples.select(&fold.train), examples.select(&fold.test));
+    let (seen, unseen) = (examples.select(&fold.train()), examples.select(&fold.test));
     let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
     let network = train(&theory, &seen, &options, &|_| {}).unwrap().expert;
     let roster = roster([Candidate::Given(theory), Candidate::Given(network), Candidate::NewNetwork(8)]);
@@ -220,4 +220,36 @@ fn columns_of_answers_and_of_probabilities_are_experts() {
     assert!(fails("vendor").contains("did you mean `good`"));
     assert!(fails("grade").contains("both the label and an input"));
     assert!(fails("absent").contains("no column `absent`"));
+}
+
+#[test]
+fn columns_of_probabilities_go_to_the_classes_that_they_name() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("{1, -1}", ["1", "-1"], ["p_1", "p_-1"]),
+        ("{-1, 1}", ["1", "-1"], ["p_1", "p_-1"]),
+        ("bool", ["true", "false"], ["p1", "p0"]),
+        ("{safe, sick}", ["sick", "safe"], ["P(Sick) v2", "P(Safe) v2"]),
+    ];
+    for (kind, labels, names) in cases {
+        let rows = (0..40).map(|row| format!("{row},{},{}\n", ["0.9,0.1", "0.2,0.8"][row % 2], labels[row % 2]));
+        scratch.write("d.csv", format!("x,{},y\n{}", names.join(","), rows.collect::<String>()));
+        scratch.write("t.rules", format!("input x: number. output y: {kind}."));
+        let scores = scratch.json(&format!("integrate t.rules 'column:{}' --data d.csv -o m.kbann", names.join(",")));
+        assert_eq!(scores["experts"][1]["accuracy"], 1.0, "{kind}");
+    }
+    scratch.write("d.csv", scratch.read("d.csv").replace("P(Sick) v2,P(Safe) v2", "a,b"));
+    assert!(scratch.fails("integrate t.rules column:a,b --data d.csv -o m.kbann").contains("in the order `safe,sick`"));
+}
+
+#[test]
+fn names_that_differ_only_in_case_are_different_columns_where_one_theory_has_both() {
+    let one = written("input Age: number. output y: bool. y if Age > 1.");
+    let two = written("input age, AGE: number. output y: bool. y if age > AGE.");
+    for experts in [[one.clone(), two.clone()], [two, one]] {
+        let roster = roster(experts);
+        let examples = data::examples_from("Age,age,AGE,y\n2,1,0,true\n0,1,2,false\n", roster.schema());
+        let card = Scorecard::new(&mix(&roster, &examples, &method(Method::Tree)), &examples);
+        assert!(card.members.iter().all(|member| member.confusion.accuracy() == 1.0));
+    }
 }

@@ -26,6 +26,7 @@ mod limits;
 mod lsp;
 mod model_files;
 mod networks;
+mod options;
 #[cfg(feature = "parquet")]
 mod parquet_files;
 mod published;
@@ -40,6 +41,7 @@ mod tables;
 mod tamper;
 mod theory_tests;
 mod training;
+mod validation;
 mod values;
 #[cfg(feature = "xlsx")]
 mod workbooks;

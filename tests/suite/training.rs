@@ -93,7 +93,7 @@ fn folds_are_stratified_and_keep_groups_whole() {
     let sick = |examples: &Examples| examples.labels.iter().filter(|&&label| label == 1).count();
     for fold in stratified_folds(&examples, 4, &mut random(0, 0)) {
         let tested: HashSet<usize> = fold.test.iter().map(|row| row / 5).collect();
-        assert!(fold.train.iter().all(|row| !tested.contains(&(row / 5))));
+        assert!(fold.train().iter().all(|row| !tested.contains(&(row / 5))));
         assert!(sick(&examples.select(&fold.test)).abs_diff(sick(&examples) / 4) <= 5);
     }
     assert!(sick(&stratified_sample(&examples, 30, &mut random(0, 0))).abs_diff(sick(&examples) / 10) <= 1);

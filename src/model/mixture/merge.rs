@@ -1,6 +1,6 @@
 //! Joins experts' declarations into one schema, in which each column is read once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic};
@@ -16,6 +16,7 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
     let first = theories[0];
     let mut merged = Schema { inputs: Vec::new(), output: first.schema().output.clone() };
     let mut declarers: Vec<(&Theory, &Field)> = Vec::new();
+    let ambiguous: HashSet<String> = theories.iter().flat_map(|theory| ambiguous_names(theory.schema())).collect();
     for theory in theories {
         let output = &theory.schema().output;
         let same_name = fold_name(&output.name) == fold_name(&merged.output.name);
@@ -25,7 +26,10 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
         merged.output.kind = kind;
         let places = same_columns(&merged.inputs, &theory.schema().inputs);
         for (field, place) in theory.schema().inputs.iter().zip(places) {
-            let Some(place) = place else {
+            let is_same = |&place: &usize| {
+                merged.inputs[place].name == field.name || !ambiguous.contains(&fold_name(&field.name))
+            };
+            let Some(place) = place.filter(is_same) else {
                 merged.inputs.push(field.clone());
                 declarers.push((theory, field));
                 continue;
@@ -35,6 +39,12 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
         }
     }
     Ok(merged)
+}
+
+/// The folded names that several inputs share, as `age` and `AGE` do. Only its exact name finds such a column.
+fn ambiguous_names(schema: &Schema) -> impl Iterator<Item = String> {
+    let mut seen = HashSet::new();
+    schema.inputs.iter().map(|field| fold_name(&field.name)).filter(move |name| !seen.insert(name.clone()))
 }
 
 /// For each of `values`, the one of `others` with which it shares a spelling: exactly, or else in another letter case.
