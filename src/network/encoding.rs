@@ -217,8 +217,7 @@ impl Indicator {
         match self {
             Indicator::Missing(input) => format!("missing({})", name(input)),
             Indicator::Value(input, code) => match schema.input(input).kind.value_names().get(usize::from(code)) {
-                Some(value) if schema.input(input).kind == Kind::Bool => format!("{} = {value}", name(input)),
-                Some(value) => format!("{} = {}", name(input), print::value(value)),
+                Some(_) => format!("{} = {}", name(input), print::listed(&schema.input(input).kind, code)),
                 None => format!("{} is another value", name(input)),
             },
             Indicator::Base { input, offset, base } => {

@@ -87,6 +87,8 @@ fn a_code_and_a_number_with_the_same_digits_differ() {
     }
     let run = scratch.run("diff code.rules number.rules");
     assert!(run.stdout.contains(r#"x = "117.0"#), "{run:?}");
+    scratch.write("d.csv", format!("x,y\n{}", "117,yes\n5,no\n".repeat(10)));
+    assert!(scratch.fails("integrate code.rules number.rules --data d.csv -o m.kbann").contains("different types"));
 }
 
 #[cfg(feature = "xlsx")]

@@ -82,6 +82,9 @@ fn join(left: &Kind, right: &Kind) -> Option<Kind> {
 
 /// A closed category admits no value that it does not list.
 fn join_categories(left: &Category, right: &Category) -> Option<Category> {
+    if reads_code_as_number(left, right) || reads_code_as_number(right, left) {
+        return None;
+    }
     let mut values = left.values.clone();
     let mut shared = vec![false; values.len()];
     for (value, place) in right.values.iter().zip(counterparts(&right.values, &left.values)) {
@@ -90,6 +93,9 @@ fn join_categories(left: &Category, right: &Category) -> Option<Category> {
                 let new: Vec<String> =
                     spellings(value).filter(|&new| spellings(&values[place]).all(|old| old != new)).cloned().collect();
                 values[place].spellings.extend(new);
+                let quoted = value.quoted.iter().filter(|new| !values[place].quoted.contains(new));
+                let quoted: Vec<String> = quoted.cloned().collect();
+                values[place].quoted.extend(quoted);
             }
             None if left.open => values.push(value.clone()),
             _ => return None,
@@ -97,6 +103,22 @@ fn join_categories(left: &Category, right: &Category) -> Option<Category> {
     }
     let fits = right.open || shared.iter().all(|&shared| shared);
     fits.then_some(Category { values, open: left.open && right.open, ordered: false })
+}
+
+/// Whether `other` reads as a number some cells that `own` tells apart by their digits, as `"0117"` is told from 117.
+fn reads_code_as_number(own: &Category, other: &Category) -> bool {
+    let key = |spelling: &String| spelling.parse::<f64>().ok().map(|number| (number + 0.0).to_bits());
+    let numbers = |category: &Category| -> HashSet<u64> {
+        let spellings = category.values.iter().flat_map(|value| spellings(value).filter(|it| value.is_number(it)));
+        spellings.filter_map(key).collect()
+    };
+    let (own_numbers, other_numbers) = (numbers(own), numbers(other));
+    let is_number_to_other = |key: u64| other_numbers.contains(&key) && !own_numbers.contains(&key);
+    // A closed category admits `"117"` in no other digits, so there the two agree.
+    let differs = |value: &Value, code: &String| own.open || !value.quoted.contains(code);
+    own.values
+        .iter()
+        .any(|value| spellings(value).any(|it| key(it).is_some_and(is_number_to_other) && differs(value, it)))
 }
 
 fn clash(role: &str, (earlier, first): (&Theory, &Field), (theory, second): (&Theory, &Field)) -> Clash {
