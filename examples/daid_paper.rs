@@ -74,7 +74,7 @@ fn motifs(theory: &Theory) -> Motifs {
         let (mut letters, mut pending) = (BTreeMap::new(), vec![theory[rule].body]);
         while let Some(condition) = pending.pop() {
             match &theory[condition] {
-                Condition::All(members) => pending.extend(members),
+                Condition::All(members, _) => pending.extend(members),
                 Condition::Letter { offset, allowed, .. } => drop(letters.insert(*offset as usize, allowed.letter())),
                 _ => {}
             }

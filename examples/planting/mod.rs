@@ -158,7 +158,7 @@ impl Mistake {
             }
             Mistake::Dropped => {
                 let pairs = theory.conditions().flat_map(|(_, condition)| match condition {
-                    Condition::All(members) => {
+                    Condition::All(members, _) => {
                         members.windows(2).map(|pair| (span_of(pair[0]), span_of(pair[1]))).collect()
                     }
                     _ => Vec::new(),

@@ -210,7 +210,7 @@ impl<'g> Clash<'g> {
     fn rules(&self, party: &Party) -> Vec<ConditionId> {
         let theory = &party.guarantor.theory;
         let condition = theory.decision().guarantees[party.choice].condition;
-        let bodies = if let Condition::Any(bodies) = &theory[condition] { &bodies[..] } else { &[] };
+        let bodies = if let Condition::Any(bodies, _) = &theory[condition] { &bodies[..] } else { &[] };
         let truths = party.guarantor.evaluate(bodies, &self.table);
         bodies.iter().zip(truths).filter(|rule| rule.1.holds.contains(0)).map(|rule| *rule.0).take(1).collect()
     }

@@ -70,7 +70,7 @@ impl Valuation<'_> {
     pub(super) fn tested_values(&self, id: ConditionId) -> String {
         match &self.theory[id] {
             &Condition::Compare { left, right, .. } => self.compared_values(left, right),
-            Condition::All(members) => self.stretch(members).unwrap_or_default(),
+            Condition::All(members, _) => self.stretch(members).unwrap_or_default(),
             Condition::Chosen(_) => {
                 let decision = self.theory.decision();
                 let deciding = decision.choices.iter().find(|choice| self.truth(choice.condition) != Some(false));
@@ -83,7 +83,7 @@ impl Valuation<'_> {
                 }
             }
             Condition::Letter { .. } => self.stretch(&[id]).unwrap_or_default(),
-            Condition::Any(members) => {
+            Condition::Any(members, _) => {
                 self.subject_of_set(members).map(|subject| self.named_values(&[subject])).unwrap_or_default()
             }
             _ => {
@@ -123,7 +123,7 @@ impl Valuation<'_> {
     fn number_text(&self, id: NumberId) -> String {
         match (self.number(id), &self.theory[id]) {
             (Some(number), _) => print::number(rounded(number)),
-            (None, Number::Count(members)) => {
+            (None, Number::Count(members, _)) => {
                 let having = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count();
                 format!("{} to {}", having(Some(true)), members.len() - having(Some(false)))
             }
@@ -141,7 +141,7 @@ impl Valuation<'_> {
                 Number::Input(input) => Some(self.fact(*input).text),
                 Number::Formula(_) if self.is_unknown(node) => Some(format!("{} is unknown", self.theory.print(node))),
                 Number::Formula(_) => Some(format!("{} = {}", self.theory.print(node), self.number_text(id))),
-                Number::Count(members) => self.stretch(members),
+                Number::Count(members, _) => self.stretch(members),
                 _ => None,
             };
             if text.as_ref().is_some_and(|text| quoted.contains(text)) || !seen.insert(id) {

@@ -116,7 +116,7 @@ impl Prover<'_> {
         let mut members = self.members(core);
         let mut vetoes = None;
         // An output's rules go straight under its name, and its vetoes after them.
-        if let Condition::All(both) = &theory[core]
+        if let Condition::All(both, _) = &theory[core]
             && let [rules, allowed] = both[..]
             && self.denies_vetoes(allowed)
             && members.contains(&rules)
@@ -131,7 +131,7 @@ impl Prover<'_> {
         }
         let most = match theory[core] {
             _ if depth == 0 => 0,
-            Condition::Any(_) => MOST_ALTERNATIVES,
+            Condition::Any(..) => MOST_ALTERNATIVES,
             Condition::Chosen(_) => 1 + MOST_ALTERNATIVES,
             _ => MOST_CONDITIONS,
         };
@@ -150,7 +150,7 @@ impl Prover<'_> {
     /// The rules that a condition is the list of, as their head, if it is such a list.
     fn head(&self, id: ConditionId) -> Option<Head> {
         let theory = self.values.theory;
-        let Condition::Any(members) = &theory[id] else { return None };
+        let Condition::Any(members, _) = &theory[id] else { return None };
         Some(theory[*self.rules.get(members.first()?)?].head)
     }
 
@@ -182,8 +182,8 @@ impl Prover<'_> {
     /// Whether a condition is written as one test, though it is made of several.
     fn is_one_test(&self, id: ConditionId) -> bool {
         match &self.values.theory[id] {
-            Condition::All(members) => self.values.motif(members).is_some(),
-            Condition::Any(members) => self.values.subject_of_set(members).is_some(),
+            Condition::All(members, _) => self.values.motif(members).is_some(),
+            Condition::Any(members, _) => self.values.subject_of_set(members).is_some(),
             _ => false,
         }
     }
@@ -193,7 +193,7 @@ impl Prover<'_> {
         let (values, theory) = (self.values, self.values.theory);
         let grounds = if self.is_one_test(id) { Vec::new() } else { values.grounds(Node::Condition(id)) };
         let leads_to_conditions = |node| match node {
-            Node::Number(id) => !matches!(&theory[id], Number::Count(members) if values.motif(members).is_some()),
+            Node::Number(id) => !matches!(&theory[id], Number::Count(members, _) if values.motif(members).is_some()),
             Node::Condition(_) => false,
         };
         let conditions = values.beneath(grounds, leads_to_conditions).into_iter();
@@ -202,7 +202,7 @@ impl Prover<'_> {
 
     /// An `and` or an `or` that rests on just one member is shown as that member.
     fn narrowed(&self, mut id: ConditionId) -> ConditionId {
-        while matches!(self.values.theory[id], Condition::All(_) | Condition::Any(_))
+        while matches!(self.values.theory[id], Condition::All(..) | Condition::Any(..))
             && self.heading(id).is_none()
             && let [only] = self.members(id)[..]
         {
@@ -222,7 +222,7 @@ impl Prover<'_> {
         }
         match (self.head(id), &self.members(id)[..]) {
             (Some(_), &[body])
-                if matches!(theory[body], Condition::All(_) | Condition::Any(_)) && !self.is_one_test(body) =>
+                if matches!(theory[body], Condition::All(..) | Condition::Any(..)) && !self.is_one_test(body) =>
             {
                 (body, self.rules.get(&body).copied())
             }
@@ -244,9 +244,13 @@ impl Prover<'_> {
                 };
                 format!("the {kind} on line {} holds", theory.source().line(theory[rule].span))
             }
-            (Condition::Any(all), ..) if all.is_empty() && self.choices.contains_key(&core) => "it has no rule".into(),
-            (Condition::Any(all), Some(false), _) if all.len() > 1 => format!("none of its {} {noun} holds", all.len()),
-            (Condition::All(all), Some(false), _) if members > 1 => {
+            (Condition::Any(all, _), ..) if all.is_empty() && self.choices.contains_key(&core) => {
+                "it has no rule".into()
+            }
+            (Condition::Any(all, _), Some(false), _) if all.len() > 1 => {
+                format!("none of its {} {noun} holds", all.len())
+            }
+            (Condition::All(all, _), Some(false), _) if members > 1 => {
                 format!("{members} of its {} conditions fail", all.len())
             }
             _ => self.values.tested_values(core),

@@ -40,8 +40,8 @@ impl<'a> Valuation<'a> {
         let sum =
             |members: &[ConditionId], side: usize| members.iter().map(|it| of(it)[side]).fold(0, u32::saturating_add);
         match &self.theory[id] {
-            Condition::All(members) => [least(members, 0).unwrap_or(u32::MAX), sum(members, 1)],
-            Condition::Any(members) => [sum(members, 0), least(members, 1).unwrap_or(u32::MAX)],
+            Condition::All(members, _) => [least(members, 0).unwrap_or(u32::MAX), sum(members, 1)],
+            Condition::Any(members, _) => [sum(members, 0), least(members, 1).unwrap_or(u32::MAX)],
             Condition::Not(inner) => [of(inner)[1], of(inner)[0]],
             Condition::Predicate(predicate) => of(&self.theory[*predicate].definition),
             _ => [false, true].map(|wanted| u32::from(self.truth(id) != Some(wanted))),
@@ -63,7 +63,7 @@ impl<'a> Valuation<'a> {
         // That the default has no rule is no reason for anything.
         asked.retain(|choice| {
             Some(choice.class) != self.theory.decision().default
-                || self.theory[choice.condition] != Condition::Any(Vec::new())
+                || !self.theory.operands(Node::Condition(choice.condition)).is_empty()
         });
         asked.sort_by_key(|choice| self.distances[choice.condition.index()][1]);
         choices.get(failed).copied().into_iter().chain(asked).collect()
@@ -77,8 +77,8 @@ impl<'a> Valuation<'a> {
             members.iter().copied().filter(|&member| self.truth(member) == truth).collect()
         };
         let grounds = match &self.theory[id] {
-            Condition::All(members) => alike(members),
-            Condition::Any(members) => {
+            Condition::All(members, _) => alike(members),
+            Condition::Any(members, _) => {
                 let mut members = alike(members);
                 members.truncate(if truth == Some(true) { 1 } else { usize::MAX });
                 members.sort_by_key(|member| self.distances[member.index()][1]);

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::diagnostic::Span;
 use crate::network::{Network, Role, Signal};
 use crate::schema::{Code, Kind};
-use crate::theory::{Algebra, Bearing, Condition, ConditionId, Head, Node, PredicateId, RuleId, Theory, print};
+use crate::theory::{Algebra, Condition, ConditionId, Head, Node, Polarity, PredicateId, RuleId, Theory, print};
 
 /// How many added links are drawn into one unit. A trained network has one from every input.
 const ADDED_LINKS: usize = 3;
@@ -48,7 +48,7 @@ pub enum Subject {
 pub struct Edge {
     pub from: usize,
     pub to: usize,
-    pub bearing: Bearing,
+    pub polarity: Polarity,
     /// A network link's weight, with its unit's gain.
     pub weight: Option<f32>,
     /// Whether no rule asks for it.
@@ -76,51 +76,44 @@ impl Diagram {
             let label = format!("{}line {}", if rule.fixed { "fixed, " } else { "" }, theory.source().line(rule.span));
             let vertex = diagram.add(label, rule.span, Subject::Rule(id), false);
             match rule.head {
-                Head::Predicate(predicate) => diagram.join(vertex, predicate.index(), Bearing::For),
-                Head::Class(class) => diagram.join(vertex, first_class + usize::from(class), Bearing::For),
-                Head::Veto => diagram.join(vertex, vetoed, Bearing::Against),
+                Head::Predicate(predicate) => diagram.join(vertex, predicate.index(), Polarity::Positive),
+                Head::Class(class) => diagram.join(vertex, first_class + usize::from(class), Polarity::Positive),
+                Head::Veto => diagram.join(vertex, vetoed, Polarity::Negative),
             }
-            match &theory[rule.body] {
-                Condition::All(members)
-                    if !members.iter().all(|&own| matches!(theory[own], Condition::Letter { .. })) =>
-                {
-                    antecedents.extend(members.iter().map(|&member| (member, Bearing::For, vertex)));
-                }
-                _ => antecedents.push((rule.body, Bearing::For, vertex)),
-            }
+            antecedents.extend(theory.conjuncts(&rule.body).iter().map(|&member| (member, Polarity::Positive, vertex)));
         }
         diagram.add_antecedents(theory, antecedents);
         diagram
     }
 
     /// Joins each condition to its vertex, and opens up those that have predicates inside.
-    fn add_antecedents(&mut self, theory: &Theory, mut pending: Vec<(ConditionId, Bearing, usize)>) {
+    fn add_antecedents(&mut self, theory: &Theory, mut pending: Vec<(ConditionId, Polarity, usize)>) {
         let (algebra, naming) = (Algebra::new(theory), nodes_that_name_predicates(theory));
         let (mut by_text, mut by_id) = (HashMap::default(), HashMap::default());
         pending.reverse();
-        while let Some((id, bearing, to)) = pending.pop() {
+        while let Some((id, polarity, to)) = pending.pop() {
             let (node, vertex) = (Node::Condition(id), self.vertices.len());
             let from = match &theory[id] {
                 Condition::Not(inner) => {
-                    pending.push((*inner, opposite(bearing), to));
+                    pending.push((*inner, opposite(polarity), to));
                     continue;
                 }
                 Condition::Predicate(predicate) => predicate.index(),
-                junction @ (Condition::All(members) | Condition::Any(members)) if naming.contains(&node) => {
+                junction @ (Condition::All(members, _) | Condition::Any(members, _)) if naming.contains(&node) => {
                     *by_id.entry(id).or_insert_with(|| {
-                        pending.extend(members.iter().rev().map(|&member| (member, Bearing::For, vertex)));
-                        let word = if matches!(junction, Condition::All(_)) { "and" } else { "or" };
+                        pending.extend(members.iter().rev().map(|&member| (member, Polarity::Positive, vertex)));
+                        let word = if matches!(junction, Condition::All(..)) { "and" } else { "or" };
                         self.add(word, theory.span(node), Subject::Junction(id), false)
                     })
                 }
                 _ => *by_text.entry(theory.print(node)).or_insert_with_key(|text| {
-                    let bearings: HashMap<_, _> = algebra.antecedents(id).into_iter().collect();
-                    let bearing = |member| bearings.get(&member).copied().unwrap_or(Bearing::Either);
-                    pending.extend(counted(theory, id, &naming).into_iter().map(|own| (own, bearing(own), vertex)));
+                    let polarities: HashMap<_, _> = algebra.antecedents(id).into_iter().collect();
+                    let polarity = |member| polarities.get(&member).copied().unwrap_or(Polarity::Mixed);
+                    pending.extend(counted(theory, id, &naming).into_iter().map(|own| (own, polarity(own), vertex)));
                     self.add(text, theory.span(node), Subject::Condition(id), false)
                 }),
             };
-            self.join(from, to, bearing);
+            self.join(from, to, polarity);
         }
     }
 
@@ -147,9 +140,9 @@ impl Diagram {
                         diagram.add(network.describe(input), Span::default(), Subject::Signal(input), false)
                     }),
                 };
-                let bearing = if link.weight < 0.0 { Bearing::Against } else { Bearing::For };
+                let polarity = if link.weight < 0.0 { Polarity::Negative } else { Polarity::Positive };
                 let weight = Some(link.weight * unit.log_gain.exp());
-                diagram.edges.push(Edge { from, to, bearing, weight, added: link.added });
+                diagram.edges.push(Edge { from, to, polarity, weight, added: link.added });
             }
         }
         diagram
@@ -160,16 +153,16 @@ impl Diagram {
         self.vertices.len() - 1
     }
 
-    fn join(&mut self, from: usize, to: usize, bearing: Bearing) {
-        self.edges.push(Edge { from, to, bearing, weight: None, added: false });
+    fn join(&mut self, from: usize, to: usize, polarity: Polarity) {
+        self.edges.push(Edge { from, to, polarity, weight: None, added: false });
     }
 }
 
-fn opposite(bearing: Bearing) -> Bearing {
-    match bearing {
-        Bearing::For => Bearing::Against,
-        Bearing::Against => Bearing::For,
-        Bearing::Either => Bearing::Either,
+fn opposite(polarity: Polarity) -> Polarity {
+    match polarity {
+        Polarity::Positive => Polarity::Negative,
+        Polarity::Negative => Polarity::Positive,
+        Polarity::Mixed => Polarity::Mixed,
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Diagram, Subject};
 use crate::model::mixture::Combiner;
 use crate::model::{Expert, Mixture};
 use crate::network::Signal;
-use crate::theory::Bearing;
+use crate::theory::Polarity;
 
 /// Labels are broken into lines of about this many characters, and cut short after a few.
 const LINE: usize = 40;
@@ -77,10 +77,10 @@ impl Drawing {
             self.node(&vertex.label, style, indent)?;
         }
         for edge in &diagram.edges {
-            let sign = match edge.bearing {
-                Bearing::For => None,
-                Bearing::Against => Some("color=firebrick, arrowhead=tee".to_owned()),
-                Bearing::Either => Some("arrowhead=odot".to_owned()),
+            let sign = match edge.polarity {
+                Polarity::Positive => None,
+                Polarity::Negative => Some("color=firebrick, arrowhead=tee".to_owned()),
+                Polarity::Mixed => Some("arrowhead=odot".to_owned()),
             };
             let weight = edge.weight.map(|weight| format!("label=\"{weight:+.2}\""));
             let style = [sign, weight, edge.added.then(|| "style=dashed".to_owned())];

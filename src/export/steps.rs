@@ -227,13 +227,13 @@ impl Steps {
 
     fn lower_condition(&mut self, theory: &Theory, id: ConditionId) -> Value {
         let step = match theory[id] {
-            Condition::All(ref only) | Condition::Any(ref only) if only.len() == 1 => return self.truth(only[0]),
+            Condition::All(ref only, _) | Condition::Any(ref only, _) if only.len() == 1 => return self.truth(only[0]),
             Condition::Predicate(predicate) => return self.truth(theory[predicate].definition),
             Condition::Compare { left, comparison, right } => {
                 return self.compare_intervals(self.interval(left), comparison, self.interval(right));
             }
-            Condition::All(ref members) => Step::All(self.members(members)),
-            Condition::Any(ref members) => Step::Any(self.members(members)),
+            Condition::All(ref members, _) => Step::All(self.members(members)),
+            Condition::Any(ref members, _) => Step::Any(self.members(members)),
             Condition::Not(inner) => Step::Not(self.truth(inner)),
             Condition::OneOf { input, ref values } => Step::OneOf { input, values: values.clone() },
             Condition::CompareCategories { left, comparison, right, ref as_left } => {
@@ -281,8 +281,8 @@ impl Steps {
                 })
             }
             Number::Apply(function, operand) => self.apply_to_interval(function, self.interval(operand)),
-            Number::Count(ref members) if members.is_empty() => Interval::point(self.constant(0.0)),
-            Number::Count(ref members) => {
+            Number::Count(ref members, _) if members.is_empty() => Interval::point(self.constant(0.0)),
+            Number::Count(ref members, _) => {
                 let [low, high] = [false, true]
                     .map(|with_unknown| self.push(Step::Count { members: self.members(members), with_unknown }));
                 Interval { low, high }

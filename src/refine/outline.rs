@@ -86,7 +86,7 @@ impl<'a> Outline<'a> {
         for (id, condition) in theory.conditions().rev() {
             let (node, span) = (&outline.nodes[id.index()], outline.places[id.index()].span);
             let parts = match condition {
-                Condition::All(parts) | Condition::Any(parts) if node.form != Form::Joined => &parts[..],
+                Condition::All(parts, _) | Condition::Any(parts, _) if node.form != Form::Joined => &parts[..],
                 Condition::Not(inner) if outline.places[inner.index()].span == span => std::slice::from_ref(inner),
                 _ => &[],
             };
@@ -147,7 +147,7 @@ impl<'a> Outline<'a> {
         let plain = |test| Node::new(Logic::Test(test), Form::Plain);
         let node = match &theory[id] {
             _ if is_too_long => Node::new(Logic::Given, Form::Sealed),
-            condition @ (Condition::All(members) | Condition::Any(members)) => {
+            condition @ (Condition::All(members, _) | Condition::Any(members, _)) => {
                 let between = |pair: &[ConditionId]| {
                     self.find_token(span_of(pair[0]).end, span_of(pair[1]).start, &["and", "or"])
                 };
@@ -160,7 +160,7 @@ impl<'a> Outline<'a> {
                     _ => Form::Joined,
                 };
                 let members = members.iter().map(|member| member.index()).collect();
-                Node::new(Logic::gate(matches!(condition, Condition::Any(_)), members), form)
+                Node::new(Logic::gate(matches!(condition, Condition::Any(..)), members), form)
             }
             Condition::Not(inner) => match (&theory[*inner], &self.nodes[inner.index()]) {
                 (Condition::Predicate(_) | Condition::OneOf { .. } | Condition::Missing(_), simple) => {
@@ -222,7 +222,7 @@ impl<'a> Outline<'a> {
         for (id, predicate) in theory.predicates() {
             let is_output = choices.iter().any(|choice| choice.condition == predicate.definition);
             let rules = match &theory[predicate.definition] {
-                Condition::All(rules_and_vetoes) => rules_and_vetoes[0],
+                Condition::All(rules_and_vetoes, _) => rules_and_vetoes[0],
                 _ => predicate.definition,
             };
             gates.extend((is_output || !predicate.fixed).then_some((rules, Head::Predicate(id))));

@@ -249,11 +249,11 @@ fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = Measure>) -> HashS
 /// How many antecedents a theory has: its tests of inputs, its uses of predicates, and its comparisons without a count.
 pub(super) fn antecedents(theory: &Theory) -> usize {
     let is_in_test = |node: Node| theory.tests().iter().any(|test| test.span.to(theory.span(node)) == test.span);
-    let counts = theory.numbers().filter(|(_, number)| matches!(number, Number::Count(_)));
+    let counts = theory.numbers().filter(|(_, number)| matches!(number, Number::Count(..)));
     let mut counts: Vec<_> = counts.map(|(id, _)| theory.span(Node::Number(id)).start).collect();
     counts.sort_unstable();
     let is_antecedent = |node: Node, condition: &Condition| match condition {
-        Condition::All(_) | Condition::Any(_) | Condition::Not(_) => false,
+        Condition::All(..) | Condition::Any(..) | Condition::Not(_) => false,
         Condition::Compare { .. } => {
             let span = theory.span(node);
             counts.get(counts.partition_point(|&start| start < span.start)).is_none_or(|&start| start >= span.end)

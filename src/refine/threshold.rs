@@ -120,7 +120,9 @@ impl WrittenSides {
                 Number::Chain { first, rest } => {
                     rest.iter().fold(of(*first), |so_far, &(operation, operand)| so_far.combine(operation, of(operand)))
                 }
-                Number::Count(members) => Interval::count(members.iter().map(|it| scope.truths[it.index()].get(row))),
+                Number::Count(members, _) => {
+                    Interval::count(members.iter().map(|it| scope.truths[it.index()].get(row)))
+                }
             });
         }
         [self.left, self.right].map(|side| values[self.place(side)])
@@ -147,7 +149,7 @@ impl WrittenSides {
                     }
                     results.into()
                 }
-                Number::Count(members) => scope.counts(members),
+                Number::Count(members, _) => scope.counts(members),
             });
         }
         let left = std::mem::take(&mut columns[place(self.left)]);

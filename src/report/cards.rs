@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::export::{Diagram, Subject};
-use crate::theory::{Bearing, RuleId, Theory};
+use crate::theory::{Polarity, RuleId, Theory};
 
 const MOST_COLUMNS: usize = 5;
 const MOST_IN_A_COLUMN: usize = 8;
@@ -36,7 +36,7 @@ pub fn fold(theory: &Theory, urgency: impl Fn(RuleId) -> usize) -> Vec<Card> {
     let Diagram { vertices, edges } = Diagram::of_rules(theory);
     let (mut sources, mut users) = (vec![Vec::new(); vertices.len()], vec![0; vertices.len()]);
     for edge in &edges {
-        sources[edge.to].push((edge.from, edge.bearing == Bearing::Against));
+        sources[edge.to].push((edge.from, edge.polarity == Polarity::Negative));
         users[edge.from] += 1;
     }
     let is_card = |vertex: usize| matches!(vertices[vertex].subject, Subject::Predicate(_) | Subject::Class(_));

@@ -2,7 +2,7 @@
 
 use super::{RowSet, Truths};
 use crate::schema::Code;
-use crate::theory::{Algebra, Bearing, Theory};
+use crate::theory::{Algebra, Polarity, Theory};
 
 /// For each condition, the rows on which its value is blamed. `truths` holds every condition's value.
 ///
@@ -43,12 +43,12 @@ pub fn back_up_answers(theory: &Theory, truths: &[Truths], labels: &[Code]) -> V
         }
         let wrongly_true = blamed[consequent.index()].and(&truths[consequent.index()].holds);
         let wrongly_false = blamed[consequent.index()].without(&wrongly_true);
-        for (antecedent, bearing) in algebra.antecedents(consequent) {
+        for (antecedent, polarity) in algebra.antecedents(consequent) {
             let Truths { holds, fails } = &truths[antecedent.index()];
-            let passed = match bearing {
-                Bearing::For => wrongly_true.and(holds).or(&wrongly_false.and(fails)),
-                Bearing::Against => wrongly_true.and(fails).or(&wrongly_false.and(holds)),
-                Bearing::Either => blamed[consequent.index()].and(&holds.or(fails)),
+            let passed = match polarity {
+                Polarity::Positive => wrongly_true.and(holds).or(&wrongly_false.and(fails)),
+                Polarity::Negative => wrongly_true.and(fails).or(&wrongly_false.and(holds)),
+                Polarity::Mixed => blamed[consequent.index()].and(&holds.or(fails)),
             };
             blamed[antecedent.index()] = blamed[antecedent.index()].or(&passed);
         }

@@ -57,8 +57,8 @@ impl<'t> Lowering<'t> {
 
     fn condition(&mut self, id: ConditionId) -> Value {
         match &self.theory[id] {
-            Condition::All(members) => self.quorum(members.len(), self.members(members)),
-            Condition::Any(members) => self.quorum(1, self.members(members)),
+            Condition::All(members, _) => self.quorum(members.len(), self.members(members)),
+            Condition::Any(members, _) => self.quorum(1, self.members(members)),
             Condition::Not(inner) => self.truth(TruthStep::Not(self.truths[inner.index()])),
             Condition::Predicate(predicate) => self.truths[self.theory[*predicate].definition.index()],
             Condition::OneOf { input, values } => {
@@ -175,7 +175,7 @@ impl<'t> Lowering<'t> {
                 self.combine_intervals(so_far, step.0, self.numbers[step.1.index()])
             }),
             Number::Apply(function, operand) => self.apply_to_interval(*function, self.numbers[operand.index()]),
-            Number::Count(members) => {
+            Number::Count(members, _) => {
                 self.counts[id.index()] = Some(members);
                 Interval {
                     low: self.compute(NumberStep::Count(self.members(members))),

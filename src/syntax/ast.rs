@@ -97,6 +97,8 @@ pub enum TypeKind {
 pub struct Expression {
     pub kind: ExpressionKind,
     pub span: Span,
+    /// The operator between it and the operand before it.
+    pub operator: Option<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

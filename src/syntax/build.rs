@@ -191,16 +191,20 @@ impl Builder<'_> {
             Rule::name => (ExpressionKind::Name(self.name(pair.clone())), self.span(&pair)),
             _ => (ExpressionKind::Literal(self.value(pair.clone())), self.span(&pair)),
         };
-        Expression { kind, span }
+        Expression { kind, span, operator: None }
     }
 
     /// The expressions between separators, in a list with no room to spare: such lists are most of a large tree.
     fn operands(&self, pairs: Pairs<Rule>) -> Vec<Expression> {
         let mut operands = Vec::with_capacity(pairs.len().div_ceil(2));
-        let is_operand = |pair: &Pair| {
-            matches!(pair.as_rule(), Rule::disjunction | Rule::conjunction | Rule::negated | Rule::comparison)
-        };
-        operands.extend(pairs.filter(is_operand).map(|operand| self.expression(operand)));
+        let mut operator = None;
+        for pair in pairs {
+            match pair.as_rule() {
+                Rule::and | Rule::or => operator = Some(self.span(&pair)),
+                Rule::comma | Rule::open_round | Rule::close_round => {}
+                _ => operands.push(Expression { operator, ..self.expression(pair) }),
+            }
+        }
         operands
     }
 
@@ -210,11 +214,11 @@ impl Builder<'_> {
         let mut span = first.span;
         let mut rest = Vec::with_capacity(inner.len() / 2);
         while let (Some(symbol), Some(operand)) = (inner.next(), inner.next()) {
-            let operand = self.expression(operand);
+            let operand = Expression { operator: Some(self.span(&symbol)), ..self.expression(operand) };
             span = span.to(operand.span);
             rest.push((operator(symbol.as_str()), operand));
         }
-        Expression { kind: ExpressionKind::Chain { first, rest }, span }
+        Expression { kind: ExpressionKind::Chain { first, rest }, span, operator: None }
     }
 }
 

@@ -1,15 +1,15 @@
 //! The conditions and numbers of a checked theory, and the meaning of their operators.
 
-use super::{ConditionId, FormulaId, NumberId, PredicateId};
+use super::{ConditionId, FormulaId, Head, NumberId, PredicateId};
 use crate::schema::{Bases, Code, InputId};
 
 /// Something that is true, false or unknown on each row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
-    /// True when it has no members: the literal `true`. A motif is the conjunction of its letters.
-    All(Vec<ConditionId>),
-    /// False when it has no members: the literal `false`.
-    Any(Vec<ConditionId>),
+    /// Every member holds. The second field says how it was written, and never changes its value.
+    All(Vec<ConditionId>, Conjunction),
+    /// Some member holds. The second field says how it was written, and never changes its value.
+    Any(Vec<ConditionId>, Disjunction),
     Not(ConditionId),
     Predicate(PredicateId),
     /// A category or a bool has one of these values, which are sorted. An ordered category's comparison with a value
@@ -41,6 +41,56 @@ pub enum Condition {
     Chosen(Code),
 }
 
+impl Condition {
+    /// The motif that this condition tests as a whole, or is one letter of.
+    pub fn motif(&self) -> Option<Motif> {
+        match *self {
+            Condition::All(_, Conjunction::Motif(motif)) => Some(motif),
+            Condition::Letter { input, offset, .. } => Some(Motif { input, start: offset, end: offset + 1 }),
+            _ => None,
+        }
+    }
+}
+
+/// How a [`Condition::All`] was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conjunction {
+    /// `a and b`. With no members, `true`.
+    And,
+    /// `s[1] = "ACG"`. The members are its letters.
+    Motif(Motif),
+    /// `1 < x <= 5`. Each member starts with the very number that the last one ended with.
+    Range,
+    /// Any other chain of comparisons, such as `low < grade < high`.
+    Chain,
+    /// A predicate with vetoes. The two members are its rules, and the negation of its vetoes.
+    Unless,
+}
+
+/// How a [`Condition::Any`] was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disjunction {
+    /// `a or b`. With no members, `false`.
+    Or,
+    /// `x in {1, 2}`. Each member compares this number with one of the set.
+    Numbers(NumberId),
+    /// `in` with a set of motifs or classes.
+    Set,
+    /// The members are the bodies of rules with this head.
+    Rules(Head),
+}
+
+/// The offsets in a sequence from the first letter that a motif tests to just past the last. `N` tests nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Motif {
+    /// The sequence.
+    pub input: InputId,
+    /// The offset of the first letter.
+    pub start: u32,
+    /// The offset after the last letter.
+    pub end: u32,
+}
+
 /// Something that has a value on each row, lies in an interval there, or is unknown.
 ///
 /// A step that gives no finite result makes the whole number unknown.
@@ -55,8 +105,8 @@ pub enum Number {
         rest: Vec<(Arithmetic, NumberId)>,
     },
     Apply(Function, NumberId),
-    /// How many of the members hold. `matches` counts letters.
-    Count(Vec<ConditionId>),
+    /// How many of the members hold. `matches` counts the letters of a motif.
+    Count(Vec<ConditionId>, Option<Motif>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::ops::Index;
 
-use super::{Condition, Number};
+use super::{Condition, Conjunction, Disjunction, Number};
 use crate::diagnostic::{Source, Span};
 use crate::schema::{Bases, Code, InputId, Schema};
 
@@ -18,15 +18,32 @@ pub struct Theory {
     /// The printer quotes a value that is also an input's name.
     pub(super) input_names: HashSet<String>,
     pub(super) conditions: Vec<Condition>,
-    pub(super) condition_spans: Vec<Span>,
+    pub(super) condition_spans: Vec<Spans>,
     pub(super) numbers: Vec<Number>,
-    pub(super) number_spans: Vec<Span>,
+    pub(super) number_spans: Vec<Spans>,
     pub(super) nodes: Vec<Node>,
     pub(super) predicates: Vec<Predicate>,
     pub(super) formulas: Vec<Formula>,
     pub(super) rules: Vec<Rule>,
     pub(super) decision: Decision,
     pub(super) tests: Vec<Test>,
+    /// Each with its full stop, in the order of the text.
+    pub(super) statements: Vec<Span>,
+}
+
+/// Where a node is written.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Spans {
+    pub span: Span,
+    pub extent: Span,
+    /// The operator between it and the operand before it.
+    pub operator: Option<Span>,
+}
+
+impl From<Span> for Spans {
+    fn from(span: Span) -> Spans {
+        Spans { span, extent: span, operator: None }
+    }
 }
 
 macro_rules! ids {
@@ -100,6 +117,8 @@ pub struct Rule {
     pub fixed: bool,
     /// The whole statement, with its full stop.
     pub span: Span,
+    /// The text before `if`.
+    pub consequent: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -182,10 +201,66 @@ impl Theory {
 
     /// The text that a node was made from, without brackets that only group it.
     pub fn span(&self, node: Node) -> Span {
+        self.spans(node).span
+    }
+
+    /// A node's span with any brackets round it: all that stands between the operators on either side.
+    pub fn extent(&self, node: Node) -> Span {
+        self.spans(node).extent
+    }
+
+    /// The `and`s or `or`s between a condition's members, or a comparison's symbol. Other forms have none.
+    pub fn operators(&self, id: ConditionId) -> Vec<Span> {
+        match &self[id] {
+            Condition::All(members, Conjunction::And) | Condition::Any(members, Disjunction::Or) => {
+                members.iter().skip(1).filter_map(|&member| self.spans(Node::Condition(member)).operator).collect()
+            }
+            Condition::Compare { right, .. } => Vec::from_iter(self.spans(Node::Number(*right)).operator),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The statement that holds a span, with its full stop.
+    pub fn statement_at(&self, span: Span) -> Span {
+        let index = self.statements.partition_point(|statement| statement.end <= span.start);
+        self.statements.get(index).map_or(span, |statement| statement.to(span))
+    }
+
+    fn spans(&self, node: Node) -> Spans {
         match node {
             Node::Condition(id) => self.condition_spans[id.index()],
             Node::Number(id) => self.number_spans[id.index()],
         }
+    }
+
+    /// For each condition, the rule whose whole body it is.
+    pub(crate) fn rules_by_body(&self) -> Vec<Option<RuleId>> {
+        let mut rules = vec![None; self.conditions.len()];
+        self.rules().for_each(|(id, rule)| rules[rule.body.index()] = Some(id));
+        rules
+    }
+
+    /// The parts of a condition that a reader sees must all hold. A motif is one part, not its letters.
+    pub(crate) fn conjuncts<'a>(&'a self, id: &'a ConditionId) -> &'a [ConditionId] {
+        match &self[*id] {
+            Condition::All(_, Conjunction::Motif(_)) => std::slice::from_ref(id),
+            Condition::All(members, _) if !members.is_empty() => members,
+            _ => std::slice::from_ref(id),
+        }
+    }
+
+    /// The caller must also list it in `nodes`.
+    pub(super) fn add_condition(&mut self, condition: Condition, span: Span) -> ConditionId {
+        self.conditions.push(condition);
+        self.condition_spans.push(span.into());
+        ConditionId(self.conditions.len() as u32 - 1)
+    }
+
+    /// The caller must also list it in `nodes`.
+    pub(super) fn add_number(&mut self, number: Number, span: Span) -> NumberId {
+        self.numbers.push(number);
+        self.number_spans.push(span.into());
+        NumberId(self.numbers.len() as u32 - 1)
     }
 
     /// The inputs that a node itself reads.
@@ -219,7 +294,7 @@ impl Theory {
         let conditions = |members: &[ConditionId]| members.iter().copied().map(Node::Condition).collect();
         match node {
             Node::Condition(id) => match &self[id] {
-                Condition::All(members) | Condition::Any(members) => conditions(members),
+                Condition::All(members, _) | Condition::Any(members, _) => conditions(members),
                 Condition::Not(inner) => conditions(&[*inner]),
                 Condition::Predicate(predicate) => conditions(&[self[*predicate].definition]),
                 Condition::Compare { left, right, .. } => vec![Node::Number(*left), Node::Number(*right)],
@@ -238,7 +313,7 @@ impl Theory {
                     std::iter::once(*first).chain(rest.iter().map(|step| step.1)).map(Node::Number).collect()
                 }
                 Number::Apply(_, operand) => vec![Node::Number(*operand)],
-                Number::Count(members) => conditions(members),
+                Number::Count(members, _) => conditions(members),
             },
         }
     }

@@ -106,24 +106,24 @@ impl<'t> Algebra<'t> {
         Linear { constant, terms: terms.into_iter().filter(|&(_, weight)| weight != 0.0).collect() }
     }
 
-    /// The conditions on which a condition directly rests, and how each one's truth bears on it.
-    pub fn antecedents(&self, condition: ConditionId) -> Vec<(ConditionId, Bearing)> {
+    /// The conditions on which a condition directly rests, each with its polarity.
+    pub fn antecedents(&self, condition: ConditionId) -> Vec<(ConditionId, Polarity)> {
         match &self.theory[condition] {
-            Condition::All(members) | Condition::Any(members) => {
-                members.iter().map(|&member| (member, Bearing::For)).collect()
+            Condition::All(members, _) | Condition::Any(members, _) => {
+                members.iter().map(|&member| (member, Polarity::Positive)).collect()
             }
-            Condition::Not(inner) => vec![(*inner, Bearing::Against)],
-            Condition::Predicate(predicate) => vec![(self.theory[*predicate].definition, Bearing::For)],
+            Condition::Not(inner) => vec![(*inner, Polarity::Negative)],
+            Condition::Predicate(predicate) => vec![(self.theory[*predicate].definition, Polarity::Positive)],
             &Condition::Compare { left, comparison, right }
                 if self.has_count[left.index()] || self.has_count[right.index()] =>
             {
-                let bearing = |weight: f64| match comparison {
-                    Comparison::Equal | Comparison::NotEqual => Bearing::Either,
-                    _ if comparison.holds(weight, 0.0) => Bearing::For,
-                    _ => Bearing::Against,
+                let polarity = |weight: f64| match comparison {
+                    Comparison::Equal | Comparison::NotEqual => Polarity::Mixed,
+                    _ if comparison.holds(weight, 0.0) => Polarity::Positive,
+                    _ => Polarity::Negative,
                 };
                 let members = self.difference(left, right).terms.into_iter().filter_map(|(term, weight)| match term {
-                    Term::Member(member) => Some((member, bearing(weight))),
+                    Term::Member(member) => Some((member, polarity(weight))),
                     Term::Input(_) | Term::Derived(_) => None,
                 });
                 members.collect()
@@ -137,7 +137,7 @@ impl<'t> Algebra<'t> {
         match &self.theory[id] {
             Number::Constant(value) => Expansion::Constant(*value),
             Number::Input(input) => Expansion::Terms(vec![Term::Input(*input)]),
-            Number::Count(members) => Expansion::Terms(members.iter().copied().map(Term::Member).collect()),
+            Number::Count(members, _) => Expansion::Terms(members.iter().copied().map(Term::Member).collect()),
             Number::Formula(formula) => {
                 let definition = self.theory[*formula].definition;
                 self.constant(definition).map_or(Expansion::Sum(vec![(definition, 1.0)]), Expansion::Constant)
@@ -182,7 +182,7 @@ impl<'t> Algebra<'t> {
         let bound = |number: NumberId| self.whole_bounds[number.index()];
         match (&self.expansions[id.index()], &self.theory[id]) {
             (Expansion::Constant(value), _) => (value.fract() == 0.0).then_some(value.abs().max(1.0)),
-            (_, Number::Count(members)) => Some(members.len().max(1) as f64),
+            (_, Number::Count(members, _)) => Some(members.len().max(1) as f64),
             (Expansion::Sum(_), Number::Formula(formula)) => bound(self.theory[*formula].definition),
             (Expansion::Sum(_), Number::Apply(_, operand)) => bound(*operand),
             (Expansion::Sum(_), Number::Chain { first, rest }) => {
@@ -199,9 +199,9 @@ impl<'t> Algebra<'t> {
 
 /// Which way an antecedent's truth pushes its consequent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Bearing {
-    For,
-    Against,
+pub enum Polarity {
+    Positive,
+    Negative,
     /// A member of a count that must equal something.
-    Either,
+    Mixed,
 }

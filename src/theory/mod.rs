@@ -10,8 +10,8 @@ mod restate;
 mod size;
 
 pub use check::{Checked, Rejected, Role, Symbol, check};
-pub use expression::{Arithmetic, Comparison, Condition, Function, Number};
+pub use expression::{Arithmetic, Comparison, Condition, Conjunction, Disjunction, Function, Motif, Number};
 pub use fix::{Fixed, fix};
 pub use ir::*;
-pub(crate) use linear::{Algebra, Bearing, Linear, Term};
+pub(crate) use linear::{Algebra, Linear, Polarity, Term};
 pub(crate) use restate::Restated;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    Arithmetic, Cell, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, RuleId, Test, Theory,
+    Arithmetic, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif, Node,
+    Number, NumberId, RuleId, Test, Theory,
 };
 use crate::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
 use crate::syntax::quoting::{backticked, string};
@@ -125,14 +126,14 @@ impl Theory {
             joined(members.iter().map(|&member| bound(self.condition_text(member), needed)), separator)
         };
         match &self[id] {
-            Condition::All(members) | Condition::Any(members) if members.len() == 1 => self.condition_text(members[0]),
-            Condition::All(members) if members.is_empty() => (Binding::Atom, "true".to_owned()),
-            Condition::Any(members) if members.is_empty() => (Binding::Atom, "false".to_owned()),
-            Condition::All(members) => match self.chain_text(members) {
-                Some(chain) => (Binding::Comparison, chain),
-                None => (Binding::And, list(members, Binding::Not, " and ")),
-            },
-            Condition::Any(members) => (Binding::Or, list(members, Binding::And, " or ")),
+            Condition::All(members, _) | Condition::Any(members, _) if members.len() == 1 => {
+                self.condition_text(members[0])
+            }
+            Condition::All(members, _) if members.is_empty() => (Binding::Atom, "true".to_owned()),
+            Condition::Any(members, _) if members.is_empty() => (Binding::Atom, "false".to_owned()),
+            Condition::All(links, Conjunction::Range) => (Binding::Comparison, self.chain_text(links)),
+            Condition::All(members, _) => (Binding::And, list(members, Binding::Not, " and ")),
+            Condition::Any(members, _) => (Binding::Or, list(members, Binding::And, " or ")),
             Condition::Not(inner) => match self.equality_text(*inner, true) {
                 Some(text) => (Binding::Comparison, text),
                 None => (Binding::Not, format!("not {}", bound(self.condition_text(*inner), Binding::Not))),
@@ -161,10 +162,10 @@ impl Theory {
     /// The conditions that are written with `=` or `in`, and negated with `!=` or `not in`.
     fn equality_text(&self, id: ConditionId, negated: bool) -> Option<String> {
         let (equals, within) = if negated { ("!=", "not in") } else { ("=", "in") };
-        let motif = |letters| self.motif_text(letters).map(|(start, motif)| format!("{start} {equals} {motif}"));
+        let motif = |motif, letters| Some(self.motif_text(motif, letters, &format!(" {equals} ")));
         match &self[id] {
-            Condition::Letter { .. } => motif(&[id]),
-            Condition::All(letters) => motif(letters),
+            letter @ Condition::Letter { .. } => motif(letter.motif()?, &[id]),
+            Condition::All(letters, Conjunction::Motif(whole)) => motif(*whole, letters),
             Condition::Chosen(class) => {
                 let output = &self.schema.output;
                 Some(format!("{} {equals} {}", name(&output.name), listed(&output.kind, *class)))
@@ -181,15 +182,9 @@ impl Theory {
                     }
                 }
             }
-            Condition::Any(members) if members.len() > 1 => {
-                let Condition::Compare { left: subject, .. } = self[members[0]] else { return None };
-                let member = |&member: &ConditionId| match self[member] {
-                    Condition::Compare { left, comparison: Comparison::Equal, right } if left == subject => Some(right),
-                    _ => None,
-                };
-                let members: Vec<_> = members.iter().map(member).collect::<Option<_>>()?;
-                let members = joined(members.into_iter().map(|member| self.number_text(member).1), ", ");
-                Some(format!("{} {within} {{{members}}}", self.number_text(subject).1))
+            Condition::Any(members, Disjunction::Numbers(subject)) if members.len() > 1 => {
+                let members = self.comparisons(members).map(|(.., right)| self.number_text(right).1);
+                Some(format!("{} {within} {{{}}}", self.number_text(*subject).1, joined(members, ", ")))
             }
             _ => None,
         }
@@ -216,35 +211,30 @@ impl Theory {
         Some(format!("{} {symbol} {}", name(&field.name), self.compared_value(field, code)))
     }
 
-    /// Where a motif starts, and its letters between quotes, if these are one sequence's letters in order.
-    fn motif_text(&self, letters: &[ConditionId]) -> Option<(String, String)> {
-        let Condition::Letter { input: sequence, offset: start, .. } = self[*letters.first()?] else { return None };
-        let Kind::Dna(positions) = self.schema.input(sequence).kind else { return None };
-        let mut motif = String::new();
+    /// Where a motif starts, then its letters between quotes.
+    fn motif_text(&self, Motif { input, start, end }: Motif, letters: &[ConditionId], separator: &str) -> String {
+        let mut text = vec![Bases::ANY.letter(); (end - start) as usize];
         for &letter in letters {
-            let Condition::Letter { input, offset, allowed } = self[letter] else { return None };
-            let gap = (offset as usize).checked_sub(start as usize + motif.len()).filter(|_| input == sequence)?;
-            motif.extend(std::iter::repeat_n(Bases::ANY.letter(), gap).chain([allowed.letter()]));
+            if let Condition::Letter { offset, allowed, .. } = self[letter] {
+                text[(offset - start) as usize] = allowed.letter();
+            }
         }
-        Some((format!("{}[{}]", self.input_name(sequence), positions.position(start as usize)), string(&motif)))
+        format!("{}{separator}\"{}\"", position(self.schema.input(input), start), String::from_iter(text))
     }
 
-    /// Comparisons of which each starts with the number that the last ended with.
-    fn chain_text(&self, links: &[ConditionId]) -> Option<String> {
-        let Condition::Compare { left: first, .. } = self[links[0]] else { return None };
-        let mut middle = first;
-        let step = |&link: &ConditionId| match self[link] {
-            Condition::Compare { left, comparison, right } if left == middle => {
-                middle = right;
-                Some((comparison, right))
-            }
+    /// The members of a range or of a set of numbers.
+    fn comparisons(&self, members: &[ConditionId]) -> impl Iterator<Item = (NumberId, Comparison, NumberId)> {
+        members.iter().filter_map(|&member| match self[member] {
+            Condition::Compare { left, comparison, right } => Some((left, comparison, right)),
             _ => None,
-        };
-        let steps: Vec<_> = links.iter().map(step).collect::<Option<_>>()?;
-        let steps = steps
-            .into_iter()
-            .map(|(comparison, right)| format!(" {} {}", comparison.symbol(), self.number_text(right).1));
-        Some(self.number_text(first).1 + &joined(steps, ""))
+        })
+    }
+
+    fn chain_text(&self, links: &[ConditionId]) -> String {
+        let first = self.comparisons(links).take(1).map(|(left, ..)| self.number_text(left).1);
+        let rest =
+            self.comparisons(links).map(|(_, it, right)| format!("{} {}", it.symbol(), self.number_text(right).1));
+        joined(first.chain(rest), " ")
     }
 
     fn number_text(&self, id: NumberId) -> Printed {
@@ -262,10 +252,10 @@ impl Theory {
                     Function::Sqrt => call("sqrt", operand.1),
                 }
             }
-            Number::Count(members) => match self.motif_text(members) {
-                Some((start, motif)) => call("matches", format!("{start}, {motif}")),
-                None => call("count", joined(members.iter().map(|&member| self.condition_text(member).1), ", ")),
-            },
+            Number::Count(letters, Some(motif)) => call("matches", self.motif_text(*motif, letters, ", ")),
+            Number::Count(members, None) => {
+                call("count", joined(members.iter().map(|&member| self.condition_text(member).1), ", "))
+            }
             // The checker gives one chain operations of only one precedence.
             Number::Chain { first, rest } => {
                 let steps = |needed| {
@@ -300,6 +290,12 @@ impl Theory {
         let given = if test.given.is_empty() { String::new() } else { format!(" given {}", joined(given, ", ")) };
         format!("test {}{given} expect {}.", string(&test.name), self.print(Node::Condition(test.expectation)))
     }
+}
+
+/// An offset in a sequence, as in `sequence[-10]`.
+pub(crate) fn position(field: &Field, offset: u32) -> String {
+    let Kind::Dna(positions) = field.kind else { unreachable!("the checker allows motifs only in a sequence") };
+    format!("{}[{}]", name(&field.name), positions.position(offset as usize))
 }
 
 /// One input's value, as a test gives it.

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::{
-    Arithmetic, Comparison, Condition, ConditionId, Formula, FormulaId, Node, Number, NumberId, Rule, Theory, print,
+    Arithmetic, Comparison, Condition, ConditionId, Conjunction, Disjunction, Formula, FormulaId, Node, Number,
+    NumberId, Rule, Theory, print,
 };
 use crate::diagnostic::Span;
 use crate::schema::{Code, Field, InputId, Kind, Schema};
@@ -20,7 +21,7 @@ impl Theory {
                 return self.print_rule(id);
             }
             let (fixed, body) = (if rule.fixed { "fixed " } else { "" }, self.print(Node::Condition(rule.body)));
-            let body = if matches!(self[rule.body], Condition::Any(_)) { format!("({body})") } else { body };
+            let body = if matches!(self[rule.body], Condition::Any(..)) { format!("({body})") } else { body };
             format!("{fixed}{} if {body} and {}.", self.print_head(rule.head), guards.join(" and "))
         });
         formulas.chain(rules).collect()
@@ -93,10 +94,10 @@ impl Restated {
             let right = self.add_number(Number::Constant(mark));
             self.add_condition(Condition::Compare { left: value, comparison: Comparison::Equal, right })
         });
-        let is_mark = Condition::Any(is_mark.collect());
+        let is_mark = Condition::Any(is_mark.collect(), Disjunction::Numbers(value));
         let is_mark = self.add_condition(is_mark);
         let is_value = self.add_condition(Condition::Not(is_mark));
-        let divisor = self.add_number(Number::Count(vec![is_value]));
+        let divisor = self.add_number(Number::Count(vec![is_value], None));
         let definition = self.add_number(Number::Chain { first: value, rest: vec![(Arithmetic::Divide, divisor)] });
         let known = Number::Formula(FormulaId(self.0.formulas.len() as u32));
         self.0.formulas.push(Formula { name, span: Span::default(), definition, fixed: false });
@@ -104,7 +105,7 @@ impl Restated {
         uses.for_each(|number| number.clone_from(&known));
         let is_empty = self.add_condition(Condition::Missing(input));
         let tests = self.0.conditions[..conditions].iter_mut().filter(|it| **it == Condition::Missing(input));
-        tests.for_each(|test| *test = Condition::Any(vec![is_empty, is_mark]));
+        tests.for_each(|test| *test = Condition::Any(vec![is_empty, is_mark], Disjunction::Or));
     }
 
     /// Lists the values that pass each comparison of an ordered category.
@@ -114,16 +115,18 @@ impl Restated {
         }
         for index in 0..self.0.conditions.len() {
             self.0.conditions[index] = match self.0.conditions[index].clone() {
-                Condition::OneOf { input: own, values } if own == input && values.is_empty() => Condition::Any(vec![]),
+                Condition::OneOf { input: own, values } if own == input && values.is_empty() => {
+                    Condition::Any(vec![], Disjunction::Or)
+                }
                 Condition::CompareCategories { left, comparison, right, as_left } if [left, right].contains(&input) => {
                     let ways = (0..).zip(&as_left).filter_map(|(code, &rank)| {
                         let passes = (0..as_left.len() as Code).filter(|&own| comparison.holds(own, rank));
                         let values = Some(passes.collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
                         let tests = [(left, values), (right, vec![code])];
                         let tests = tests.map(|(input, values)| self.add_condition(Condition::OneOf { input, values }));
-                        Some(self.add_condition(Condition::All(tests.into())))
+                        Some(self.add_condition(Condition::All(tests.into(), Conjunction::And)))
                     });
-                    Condition::Any(ways.collect())
+                    Condition::Any(ways.collect(), Disjunction::Or)
                 }
                 _ => continue,
             };
@@ -131,12 +134,10 @@ impl Restated {
     }
 
     fn add_condition(&mut self, condition: Condition) -> ConditionId {
-        self.0.conditions.push(condition);
-        ConditionId(self.0.conditions.len() as u32 - 1)
+        self.0.add_condition(condition, Span::default())
     }
 
     fn add_number(&mut self, number: Number) -> NumberId {
-        self.0.numbers.push(number);
-        NumberId(self.0.numbers.len() as u32 - 1)
+        self.0.add_number(number, Span::default())
     }
 }

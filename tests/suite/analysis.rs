@@ -276,9 +276,9 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
             own.holds.without(&other.holds).is_empty() && other.fails.without(&own.fails).is_empty()
         }
         Code::RedundantCondition => theory.conditions().any(|(list, condition)| {
-            let (Condition::All(members) | Condition::Any(members)) = condition else { return false };
+            let (Condition::All(members, _) | Condition::Any(members, _)) = condition else { return false };
             let Some(&member) = members.iter().find(|&&member| span_of(member) == warning.span()) else { return false };
-            let is_and = matches!(condition, Condition::All(_));
+            let is_and = matches!(condition, Condition::All(..));
             let sides = |id| if is_and { [&of(id).holds, &of(id).fails] } else { [&of(id).fails, &of(id).holds] };
             let (mut all, mut any) = (RowSet::empty(table.rows()).complement(), RowSet::empty(table.rows()));
             for [passes, stops] in members.iter().filter(|&&other| other != member).map(|&other| sides(other)) {

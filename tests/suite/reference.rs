@@ -79,8 +79,8 @@ impl<'a> Row<'a> {
     fn condition(&self, condition: &Condition) -> Truth {
         let code = |input| Some(self.table.codes(input)[self.row]).filter(|&code| code != MISSING);
         match *condition {
-            Condition::All(ref members) => all(members.iter().map(|&member| self.truth(member))),
-            Condition::Any(ref members) => any(members.iter().map(|&member| self.truth(member))),
+            Condition::All(ref members, _) => all(members.iter().map(|&member| self.truth(member))),
+            Condition::Any(ref members, _) => any(members.iter().map(|&member| self.truth(member))),
             Condition::Not(inner) => not(self.truth(inner)),
             Condition::Predicate(id) => {
                 let predicate = &self.theory[id];
@@ -135,7 +135,7 @@ impl<'a> Row<'a> {
                     Function::Sqrt => spanning(&[low.sqrt(), high.sqrt()]),
                 }
             }
-            Number::Count(ref members) => {
+            Number::Count(ref members, _) => {
                 let how_many = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count() as f64;
                 spanning(&[how_many(Some(true)), how_many(Some(true)) + how_many(None)])
             }

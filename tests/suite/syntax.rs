@@ -125,6 +125,8 @@ fn structure(theory: &Theory) -> String {
             Node::Condition(id) => format!("{:?}", theory[id]),
             Node::Number(id) => format!("{:?}", theory[id]),
         };
+        // These two forms are printed with `and` and `or`.
+        let own = own.replace("Chain)", "And)").replace("Set)", "Or)");
         let without_ids = own.split("Id(").enumerate().map(|(index, part)| match index {
             1.. if !own.contains("Input") => part.trim_start_matches(|it: char| it.is_ascii_digit()),
             _ => part,

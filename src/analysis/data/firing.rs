@@ -7,18 +7,9 @@ use crate::symbolic::Evaluator;
 use crate::table::Table;
 use crate::theory::{Condition, ConditionId, Node, Rule, Theory};
 
-/// The conditions that must all hold for a rule to.
-fn antecedents<'t>(theory: &'t Theory, rule: &'t Rule) -> &'t [ConditionId] {
-    let is_letter = |&member: &ConditionId| matches!(theory[member], Condition::Letter { .. });
-    match &theory[rule.body] {
-        Condition::All(members) if !members.iter().all(is_letter) => members,
-        _ => std::slice::from_ref(&rule.body),
-    }
-}
-
 /// Finds the rules' bodies and antecedents that hold on some row of a table.
 pub fn holding(theory: &Theory) -> impl Fn(&Table) -> Vec<ConditionId> + Sync {
-    let asked = theory.rules().flat_map(|(_, rule)| antecedents(theory, rule).iter().chain([&rule.body]));
+    let asked = theory.rules().flat_map(|(_, rule)| theory.conjuncts(&rule.body).iter().chain([&rule.body]));
     let asked = Vec::from_iter(asked.copied().collect::<BTreeSet<_>>());
     let evaluator = Evaluator::new(theory, &asked, &[]);
     move |table| {
@@ -54,7 +45,7 @@ impl Firing<'_> {
     fn warning(&self, rule: &Rule) -> Option<Diagnostic> {
         let theory = self.theory;
         let span = |id| -> Span { theory.span(Node::Condition(id)) };
-        let unmet: Vec<_> = antecedents(theory, rule).iter().copied().filter(|id| !self.held.contains(id)).collect();
+        let unmet: Vec<_> = theory.conjuncts(&rule.body).iter().copied().filter(|id| !self.held.contains(id)).collect();
         let is_predicate =
             |id: &ConditionId| matches!(theory[*id], Condition::Predicate(it) if !theory[it].rules.is_empty());
         let (place, cause) = match unmet.iter().find(|id| !is_predicate(id)) {

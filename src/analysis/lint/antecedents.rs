@@ -51,15 +51,15 @@ impl Linter<'_> {
 
     /// Whether a condition is an `and` or an `or` of several conditions, and not of the letters of a motif.
     pub(super) fn is_written_list(&self, condition: ConditionId) -> bool {
-        let (Condition::All(members) | Condition::Any(members)) = &self.theory[condition] else { return false };
+        let (Condition::All(members, _) | Condition::Any(members, _)) = &self.theory[condition] else { return false };
         members.len() > 1 && !matches!(self.theory[members[0]], Condition::Letter { .. })
     }
 
     /// Warns of each member that a list can do without, and gives the others.
     fn needed_members(&mut self, list: ConditionId, footprints: &[Footprint]) -> Vec<ConditionId> {
         let (members, is_and) = match &self.theory[list] {
-            Condition::All(members) => (members, true),
-            Condition::Any(members) => (members, false),
+            Condition::All(members, _) => (members, true),
+            Condition::Any(members, _) => (members, false),
             _ => return Vec::new(),
         };
         // Going backwards, the later of two equal members is the one that is reported.

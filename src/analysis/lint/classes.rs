@@ -193,7 +193,7 @@ impl Linter<'_> {
 
     /// The bodies of the rules behind a choice.
     fn bodies(&self, choice: Choice) -> &[ConditionId] {
-        if let Condition::Any(bodies) = &self.theory[choice.condition] { bodies } else { &[] }
+        if let Condition::Any(bodies, _) = &self.theory[choice.condition] { bodies } else { &[] }
     }
 }
 

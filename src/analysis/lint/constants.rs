@@ -61,7 +61,9 @@ impl Linter<'_> {
     /// Some of an impossible body's antecedents that are impossible together, none of which can be spared.
     fn clashing_antecedents(&mut self, body: ConditionId) -> Vec<ConditionId> {
         let mut clashing = match &self.theory[body] {
-            Condition::All(members) if members.len() <= MOST_SUSPECTS && self.is_written_list(body) => members.clone(),
+            Condition::All(members, _) if members.len() <= MOST_SUSPECTS && self.is_written_list(body) => {
+                members.clone()
+            }
             _ => vec![body],
         };
         for spared in clashing.clone().into_iter().rev() {
@@ -79,7 +81,7 @@ impl Linter<'_> {
         let head = self.theory.print_head(rule.head);
         let output = &self.theory.schema().output;
         let help = match (rule.head, &output.kind, &self.theory[rule.body]) {
-            (.., Condition::Any(_)) => "correct the condition: `and` may be meant in place of `or`".to_owned(),
+            (.., Condition::Any(..)) => "correct the condition: `and` may be meant in place of `or`".to_owned(),
             (Head::Class(class), Kind::Category(_), _) => {
                 let class = crate::theory::print::listed(&output.kind, class);
                 format!("to give this class to the rows that no rule decides, end the `output` with `default {class}`")

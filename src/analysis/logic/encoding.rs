@@ -91,8 +91,8 @@ impl<'t> Encoding<'t> {
 
     fn condition(&mut self, id: ConditionId, circuit: &mut Circuit) -> Truth {
         match self.theory[id] {
-            Condition::All(ref members) => self.conjunction(members, true, circuit),
-            Condition::Any(ref members) => self.conjunction(members, false, circuit).when(false),
+            Condition::All(ref members, _) => self.conjunction(members, true, circuit),
+            Condition::Any(ref members, _) => self.conjunction(members, false, circuit).when(false),
             Condition::Not(inner) => self.truth(inner).when(false),
             Condition::Predicate(predicate) => self.truth(self.theory[predicate].definition),
             Condition::OneOf { input, ref values } => {
@@ -205,7 +205,7 @@ impl<'t> Encoding<'t> {
                 combine(so_far, step.0, self.numbers[step.1.index()], circuit)
             }),
             Number::Apply(function, operand) => apply(function, self.numbers[operand.index()], circuit),
-            Number::Count(ref members) => Interval {
+            Number::Count(ref members, _) => Interval {
                 low: circuit.count(members.iter().map(|&member| self.truth(member).holds).collect()),
                 high: circuit.count(members.iter().map(|&member| !self.truth(member).fails).collect()),
                 known: Literal::TRUE,

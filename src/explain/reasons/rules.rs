@@ -89,8 +89,7 @@ fn depths(theory: &Theory) -> Vec<usize> {
 
 impl<'t> RuleTracer<'t> {
     pub fn new(theory: &'t Theory) -> RuleTracer<'t> {
-        let mut rules = vec![None; theory.conditions().len()];
-        theory.rules().for_each(|(id, rule)| rules[rule.body.index()] = Some(id));
+        let rules = theory.rules_by_body();
         RuleTracer { theory, evaluator: Evaluator::of_every_condition(theory), rules, depths: depths(theory) }
     }
 
@@ -165,22 +164,21 @@ impl<'t> RuleTracer<'t> {
     ) {
         let Truths { holds, fails } = &truths[id.index()];
         let (settled, rest) = match &self.theory[id] {
-            Condition::All(members) => (
+            Condition::All(members, _) => (
                 first_of(members.iter().copied(), rows.and(fails), |it| &truths[it.index()].fails),
                 rows.without(fails),
             ),
-            Condition::Any(members) => (
+            Condition::Any(members, _) => (
                 first_of(members.iter().copied(), rows.and(holds), |it| &truths[it.index()].holds),
                 rows.without(holds),
             ),
             _ => (Vec::new(), rows.clone()),
         };
         if let Some(rule) = self.rules[id.index()] {
-            let is_letter = |member: &ConditionId| matches!(self.theory[*member], Condition::Letter { .. });
             let mut note = |reason, rows: RowSet| found.extend((!rows.is_empty()).then_some((reason, rows)));
             note(Reason::Unknown(rule), rows.without(holds).without(fails));
             note(Reason::Holds(rule), rows.and(holds));
-            if matches!(&self.theory[id], Condition::All(members) if !members.iter().all(is_letter)) {
+            if self.theory.conjuncts(&id) != [id] {
                 settled.iter().for_each(|(member, rows)| note(Reason::Fails(rule, *member), rows.clone()));
             } else {
                 note(Reason::Fails(rule, id), rows.and(fails));

@@ -221,7 +221,7 @@ impl Index {
 
     /// Nothing if the expression is not one of the subject's values.
     fn read_value(&mut self, subject: &Name, expression: &Expression) -> Option<()> {
-        let Expression { kind, span } = expression.ungrouped();
+        let Expression { kind, span, .. } = expression.ungrouped();
         let is_other_input = |name: &Name| {
             name.text != subject.text && self.name(&name.text).is_some_and(|word| word.sort == Some(Sort::Input))
         };

@@ -64,7 +64,7 @@ impl<'t> Plan<'t> {
     fn need_antecedents(&mut self, algebra: &Algebra, id: ConditionId) {
         let antecedents = match self.theory[id] {
             _ if self[id].settled => Vec::new(),
-            Condition::All(_) | Condition::Any(_) => self.flattened(id),
+            Condition::All(..) | Condition::Any(..) => self.flattened(id),
             _ => algebra.antecedents(id).into_iter().map(|(antecedent, _)| antecedent).collect(),
         };
         let fixed = self[id].fixed && !matches!(self.theory[id], Condition::Predicate(_));
@@ -79,7 +79,7 @@ impl<'t> Plan<'t> {
         let (mut members, mut pending) = (Vec::new(), vec![id]);
         while let Some(next) = pending.pop() {
             match (&self.theory[id], &self.theory[next]) {
-                (Condition::All(_), Condition::All(inner)) | (Condition::Any(_), Condition::Any(inner))
+                (Condition::All(..), Condition::All(inner, _)) | (Condition::Any(..), Condition::Any(inner, _))
                     if next == id || self[next].rule.is_none() =>
                 {
                     pending.extend(inner.iter().rev());

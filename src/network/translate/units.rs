@@ -65,7 +65,7 @@ impl<'t> Translator<'t> {
         if self.plan[id].settled {
             return self.step(id);
         }
-        if let Condition::Any(bodies) = &self.theory[id]
+        if let Condition::Any(bodies, _) = &self.theory[id]
             && let [only] = bodies[..]
             && self.plan[only].rule.is_some()
         {
@@ -88,9 +88,9 @@ impl<'t> Translator<'t> {
             Err(Literal { constant: 0.0, signals, tests_input: true })
         };
         match self.theory[id] {
-            Condition::All(_) | Condition::Any(_) => {
+            Condition::All(..) | Condition::Any(..) => {
                 let members = self.plan.flattened(id);
-                let needed = if matches!(self.theory[id], Condition::All(_)) { members.len() } else { 1 };
+                let needed = if matches!(self.theory[id], Condition::All(..)) { members.len() } else { 1 };
                 Ok(Quorum::new(needed as f64, members.iter().map(|member| (&self.literals[member.index()], 1.0))))
             }
             Condition::Not(inner) => Err(self.literals[inner.index()].negated()),
@@ -180,7 +180,7 @@ impl<'t> Translator<'t> {
 
     /// The unit of a rule, of a predicate with several rules, or of a bracket within a rule.
     fn unit_of(&mut self, id: ConditionId, quorum: Quorum) -> usize {
-        let is_definition = matches!(&self.theory[id], Condition::Any(members)
+        let is_definition = matches!(&self.theory[id], Condition::Any(members, _)
             if members.iter().any(|member| self.plan[*member].rule.is_some()));
         let name = match self.plan[id].rule {
             Some(rule) => rule_name(self.theory, rule),

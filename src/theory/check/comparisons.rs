@@ -1,12 +1,13 @@
 //! Lowers comparisons and `in`, whose meaning depends on what is compared: numbers, categories, bools or motifs.
 
 use super::Checker;
+use super::motifs::whole_motif;
 use super::names::Meaning;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{self, Category, InputId, Kind};
 use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
 use crate::syntax::quoting;
-use crate::theory::{Comparison, Condition, ConditionId, NumberId};
+use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction, NumberId};
 
 pub(super) fn comparison(operator: Operator) -> Option<Comparison> {
     Some(match operator {
@@ -88,12 +89,15 @@ impl Checker {
         let mut left = first;
         // The number that one link ends with is the very one that the next starts with.
         let mut middle = None;
-        let mut links = Vec::new();
+        let (mut links, mut form) = (Vec::new(), Conjunction::Range);
         for (operator, right) in rest {
             links.push(self.link(left, comparison(*operator)?, right, &mut middle)?);
+            if middle.is_none() {
+                form = Conjunction::Chain;
+            }
             left = right;
         }
-        Some(if let [only] = links[..] { only } else { self.add_condition(Condition::All(links), span) })
+        Some(if let [only] = links[..] { only } else { self.theory.add_condition(Condition::All(links, form), span) })
     }
 
     fn link(
@@ -130,7 +134,7 @@ impl Checker {
             _ => {
                 let (left, right) = (shared.or_else(|| self.number(left)), self.number(right));
                 *middle = right;
-                Some(self.add_condition(Condition::Compare { left: left?, comparison, right: right? }, span))
+                Some(self.theory.add_condition(Condition::Compare { left: left?, comparison, right: right? }, span))
             }
         }
     }
@@ -185,7 +189,7 @@ impl Checker {
             self.spend_values(count, span)?;
             (0..count as schema::Code).filter(|&value| comparison.holds(value, code)).collect()
         };
-        let condition = self.add_condition(Condition::OneOf { input, values }, span);
+        let condition = self.theory.add_condition(Condition::OneOf { input, values }, span);
         Some(self.negated_if(comparison == Comparison::NotEqual, condition, span))
     }
 
@@ -236,7 +240,8 @@ impl Checker {
                 match as_left.filter(|codes| codes.len() == ours.values.len()) {
                     Some(as_left) if is_equality || theirs.ordered && as_left.is_sorted() => {
                         return Some(
-                            self.add_condition(Condition::CompareCategories { left, comparison, right, as_left }, span),
+                            self.theory
+                                .add_condition(Condition::CompareCategories { left, comparison, right, as_left }, span),
                         );
                     }
                     Some(_) => "their values are not in the same order",
@@ -264,7 +269,7 @@ impl Checker {
         self.require_equality(comparison, "a class", span)?;
         let value = self.compared_value(name, other)?;
         let class = self.code(None, &value)?;
-        let chosen = self.add_condition(Condition::Chosen(class), span);
+        let chosen = self.theory.add_condition(Condition::Chosen(class), span);
         Some(self.negated_if(comparison == Comparison::NotEqual, chosen, span))
     }
 
@@ -310,26 +315,27 @@ impl Checker {
     pub(super) fn membership(&mut self, subject: &Expression, members: &[Value], span: Span) -> Option<ConditionId> {
         // A lone member is the whole condition, and each of several has the span of its value.
         let span_of = |member: &Value| if members.len() == 1 { span } else { member.span };
+        let mut form = Disjunction::Set;
         let alternatives = match self.side(subject) {
             Side::Category(name, input) => {
                 self.resolve(name, "")?;
                 let mut values = self.each(members, |checker, member| checker.code(Some(input), member))?;
                 values.sort_unstable();
                 values.dedup();
-                return Some(self.add_condition(Condition::OneOf { input, values }, span));
+                return Some(self.theory.add_condition(Condition::OneOf { input, values }, span));
             }
             Side::Class(name) => {
                 self.ask_output(name)?;
                 self.each(members, |checker, member| {
                     let class = checker.code(None, member)?;
-                    Some(checker.add_condition(Condition::Chosen(class), span_of(member)))
+                    Some(checker.theory.add_condition(Condition::Chosen(class), span_of(member)))
                 })?
             }
             Side::Position(name, position) => {
                 let start = self.start(name, position)?;
                 self.each(members, |checker, member| {
-                    let letters = checker.motif(start, member)?;
-                    Some(checker.add_condition(Condition::All(letters), span_of(member)))
+                    let motif = whole_motif(checker.motif(start, member)?);
+                    Some(checker.theory.add_condition(motif, span_of(member)))
                 })?
             }
             Side::Sequence(name) => return self.refuse_whole_sequence(name),
@@ -338,15 +344,20 @@ impl Checker {
             }
             Side::Truth | Side::Other => {
                 let left = self.number(subject)?;
+                form = Disjunction::Numbers(left);
                 self.each(members, |checker, member| {
                     let right = checker.numeric_value(member)?;
-                    Some(checker.add_condition(
+                    Some(checker.theory.add_condition(
                         Condition::Compare { left, comparison: Comparison::Equal, right },
                         span_of(member),
                     ))
                 })?
             }
         };
-        Some(if let [only] = alternatives[..] { only } else { self.add_condition(Condition::Any(alternatives), span) })
+        Some(if let [only] = alternatives[..] {
+            only
+        } else {
+            self.theory.add_condition(Condition::Any(alternatives, form), span)
+        })
     }
 }

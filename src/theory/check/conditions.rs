@@ -7,17 +7,28 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::Kind;
 use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
 use crate::syntax::quoting;
-use crate::theory::{Condition, ConditionId};
+use crate::theory::{Condition, ConditionId, Conjunction, Disjunction};
 
 impl Checker {
     pub(super) fn condition(&mut self, expression: &Expression) -> Option<ConditionId> {
-        let Expression { kind, span } = expression.ungrouped();
+        let id = self.ungrouped_condition(expression.ungrouped())?;
+        let spans = &mut self.theory.condition_spans[id.index()];
+        (spans.extent, spans.operator) = (expression.span, expression.operator);
+        Some(id)
+    }
+
+    fn ungrouped_condition(&mut self, expression: &Expression) -> Option<ConditionId> {
+        let Expression { kind, span, .. } = expression;
         let condition = match kind {
-            ExpressionKind::Or(members) => Condition::Any(self.members(members, "or")?),
-            ExpressionKind::And(members) => Condition::All(self.members(members, "and")?),
+            ExpressionKind::Or(members) => Condition::Any(self.members(members, "or")?, Disjunction::Or),
+            ExpressionKind::And(members) => Condition::All(self.members(members, "and")?, Conjunction::And),
             ExpressionKind::Not(inner) => Condition::Not(self.condition(inner)?),
-            ExpressionKind::Literal(Value { form: Form::Truth(true), .. }) => Condition::All(Vec::new()),
-            ExpressionKind::Literal(Value { form: Form::Truth(false), .. }) => Condition::Any(Vec::new()),
+            ExpressionKind::Literal(Value { form: Form::Truth(true), .. }) => {
+                Condition::All(Vec::new(), Conjunction::And)
+            }
+            ExpressionKind::Literal(Value { form: Form::Truth(false), .. }) => {
+                Condition::Any(Vec::new(), Disjunction::Or)
+            }
             ExpressionKind::Chain { first, rest } if comparison(rest[0].0).is_some() => {
                 return self.comparisons(first, rest, *span);
             }
@@ -29,13 +40,13 @@ impl Checker {
                 self.missing(arguments, *span)?
             }
             ExpressionKind::Name(name) => self.named_condition(name)?,
-            _ => return self.refuse_as_condition(expression.ungrouped()),
+            _ => return self.refuse_as_condition(expression),
         };
-        Some(self.add_condition(condition, *span))
+        Some(self.theory.add_condition(condition, *span))
     }
 
     pub(super) fn negated_if(&mut self, negated: bool, condition: ConditionId, span: Span) -> ConditionId {
-        if negated { self.add_condition(Condition::Not(condition), span) } else { condition }
+        if negated { self.theory.add_condition(Condition::Not(condition), span) } else { condition }
     }
 
     /// The members of an `and` or an `or`, where `colour = red or blue` is a slip that gets its own message.

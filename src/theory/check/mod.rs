@@ -18,7 +18,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Condition, ConditionId, Decision, Number, NumberId, Theory};
+use super::{Decision, Theory};
 use crate::diagnostic::{self, Diagnostic, Source, Span};
 use crate::schema::{self, Field, Kind, Schema};
 use crate::syntax;
@@ -154,6 +154,7 @@ impl Checker {
             rules: Vec::new(),
             decision: Decision { choices: Vec::new(), default: None, guarantees: Vec::new() },
             tests: Vec::new(),
+            statements: Vec::new(),
         };
         Checker {
             theory,
@@ -180,18 +181,6 @@ impl Checker {
 
     fn excerpt(&self, span: Span) -> String {
         self.theory.source.excerpt(span)
-    }
-
-    fn add_condition(&mut self, condition: Condition, span: Span) -> ConditionId {
-        self.theory.conditions.push(condition);
-        self.theory.condition_spans.push(span);
-        ConditionId(self.theory.conditions.len() as u32 - 1)
-    }
-
-    fn add_number(&mut self, number: Number, span: Span) -> NumberId {
-        self.theory.numbers.push(number);
-        self.theory.number_spans.push(span);
-        NumberId(self.theory.numbers.len() as u32 - 1)
     }
 
     /// Lowers every item, so that a mistake in one hides none in the next.

@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{Bases, InputId, Kind, Positions};
 use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
 use crate::syntax::quoting;
-use crate::theory::{Comparison, Condition, ConditionId, Number};
+use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Motif, Number};
 
 /// Where a motif starts.
 #[derive(Clone, Copy)]
@@ -14,6 +14,14 @@ pub(super) struct Start {
     input: InputId,
     positions: Positions,
     offset: usize,
+}
+
+/// The letters that a motif tests, and where they lie. A motif of `N` alone has none.
+type Letters = (Vec<ConditionId>, Option<Motif>);
+
+/// The condition that every letter matches.
+pub(super) fn whole_motif((letters, motif): Letters) -> Condition {
+    Condition::All(letters, motif.map_or(Conjunction::And, Conjunction::Motif))
 }
 
 impl Checker {
@@ -27,19 +35,20 @@ impl Checker {
     ) -> Option<ConditionId> {
         let letters = self.motif_at(sequence, position, motif)?;
         self.require_equality(comparison, "a motif", span)?;
-        let all = self.add_condition(Condition::All(letters), span);
+        let all = self.theory.add_condition(whole_motif(letters), span);
         Some(self.negated_if(comparison == Comparison::NotEqual, all, span))
     }
 
     pub(super) fn matches(&mut self, arguments: &[Expression], span: Span) -> Option<Number> {
         if let [Expression { kind: ExpressionKind::Position { sequence, position }, .. }, motif] = arguments {
-            return Some(Number::Count(self.motif_at(sequence, position, motif)?));
+            let (letters, motif) = self.motif_at(sequence, position, motif)?;
+            return Some(Number::Count(letters, motif));
         }
         let error = Diagnostic::error(Code::BadCall, span, "`matches` takes a place in a sequence, and a motif");
         self.fail(error.with_help("write it as in `matches(sequence[-15], \"YYYY\")`"))
     }
 
-    fn motif_at(&mut self, sequence: &Name, position: &Value, motif: &Expression) -> Option<Vec<ConditionId>> {
+    fn motif_at(&mut self, sequence: &Name, position: &Value, motif: &Expression) -> Option<Letters> {
         let start = self.start(sequence, position)?;
         let value = match &motif.ungrouped().kind {
             ExpressionKind::Literal(value) => value.clone(),
@@ -79,11 +88,7 @@ impl Checker {
         self.fail(error.with_help(help))
     }
 
-    pub(super) fn motif(
-        &mut self,
-        Start { input, positions, offset }: Start,
-        motif: &Value,
-    ) -> Option<Vec<ConditionId>> {
+    pub(super) fn motif(&mut self, Start { input, positions, offset }: Start, motif: &Value) -> Option<Letters> {
         let letters = self.letters(motif)?;
         let room = positions.length() - offset;
         if letters.len() > room {
@@ -102,15 +107,18 @@ impl Checker {
             return self.fail(error.with_help(help));
         }
         self.find_room(letters.len(), motif.span)?;
-        let tested = letters.into_iter().enumerate().filter(|&(_, allowed)| allowed != Bases::ANY);
+        let tested = letters.iter().copied().enumerate().filter(|&(_, allowed)| allowed != Bases::ANY);
+        let offsets = tested.clone().map(|(index, _)| (offset + index) as u32);
+        let covered =
+            offsets.clone().min().zip(offsets.max()).map(|(start, last)| Motif { input, start, end: last + 1 });
         let letter = |(index, allowed)| {
             let at = motif.span.start as usize + 1 + index;
-            self.add_condition(
+            self.theory.add_condition(
                 Condition::Letter { input, offset: (offset + index) as u32, allowed },
                 Span::from(at..at + 1),
             )
         };
-        Some(tested.map(letter).collect())
+        Some((tested.map(letter).collect(), covered))
     }
 
     /// The IUPAC letters of a string.

@@ -22,7 +22,14 @@ fn arithmetic(operator: Operator) -> Option<Arithmetic> {
 
 impl Checker {
     pub(super) fn number(&mut self, expression: &Expression) -> Option<NumberId> {
-        let Expression { kind, span } = expression.ungrouped();
+        let id = self.ungrouped_number(expression.ungrouped())?;
+        let spans = &mut self.theory.number_spans[id.index()];
+        (spans.extent, spans.operator) = (expression.span, expression.operator);
+        Some(id)
+    }
+
+    fn ungrouped_number(&mut self, expression: &Expression) -> Option<NumberId> {
+        let Expression { kind, span, .. } = expression;
         let number = match kind {
             ExpressionKind::Literal(value) => return self.numeric_value(value),
             ExpressionKind::Name(name) => self.named_number(name)?,
@@ -31,7 +38,7 @@ impl Checker {
                 match self.theory[inner] {
                     Number::Constant(constant) => {
                         self.theory.numbers[inner.index()] = Number::Constant(-constant);
-                        self.theory.number_spans[inner.index()] = *span;
+                        self.theory.number_spans[inner.index()].span = *span;
                         return Some(inner);
                     }
                     _ => Number::Apply(Function::Negate, inner),
@@ -41,9 +48,9 @@ impl Checker {
             ExpressionKind::Call { function, arguments } if function.text != "missing" => {
                 self.call(function, arguments, *span)?
             }
-            _ => return self.refuse_as_number(expression.ungrouped()),
+            _ => return self.refuse_as_number(expression),
         };
-        Some(self.add_number(number, *span))
+        Some(self.theory.add_number(number, *span))
     }
 
     fn chain(&mut self, mut first: &Expression, rest: &[(Operator, Expression)]) -> Option<Number> {
@@ -71,7 +78,7 @@ impl Checker {
             Form::Name => self.named_number(&Name { text: value.text.clone(), backticked: false, span: value.span })?,
             _ => Number::Constant(self.literal_number(value)?),
         };
-        Some(self.add_number(number, value.span))
+        Some(self.theory.add_number(number, value.span))
     }
 
     pub(super) fn literal_number(&mut self, value: &Value) -> Option<f64> {
@@ -143,7 +150,7 @@ impl Checker {
     fn call(&mut self, function: &Name, arguments: &[Expression], span: Span) -> Option<Number> {
         let name = &*function.text;
         let (takes, example) = match (name, arguments) {
-            ("count", _) => return Some(Number::Count(self.each(arguments, Checker::condition)?)),
+            ("count", _) => return Some(Number::Count(self.each(arguments, Checker::condition)?, None)),
             ("matches", _) => return self.matches(arguments, span),
             ("abs", [only]) => return Some(Number::Apply(Function::Abs, self.number(only)?)),
             ("log", [only]) => return Some(Number::Apply(Function::Log, self.number(only)?)),

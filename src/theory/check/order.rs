@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use crate::theory::{Condition, ConditionId, Node, Number, NumberId, Theory};
+use crate::theory::{Condition, ConditionId, Disjunction, Node, Number, NumberId, Theory};
 
 /// The new place of each condition and number that has one yet.
 struct Places {
@@ -59,9 +59,13 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
 
     let (mut old_conditions, mut old_numbers) = (take(&mut theory.conditions), take(&mut theory.numbers));
     for old in &conditions {
-        let mut condition = std::mem::replace(&mut old_conditions[old.index()], Condition::All(Vec::new()));
+        let mut condition = std::mem::replace(&mut old_conditions[old.index()], Condition::Chosen(0));
         match &mut condition {
-            Condition::All(members) | Condition::Any(members) => {
+            Condition::Any(members, Disjunction::Numbers(subject)) => {
+                places.move_number(subject);
+                members.iter_mut().for_each(|id| places.move_condition(id))
+            }
+            Condition::All(members, _) | Condition::Any(members, _) => {
                 members.iter_mut().for_each(|id| places.move_condition(id))
             }
             Condition::Not(inner) => places.move_condition(inner),
@@ -78,7 +82,7 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
                 rest.iter_mut().for_each(|(_, id)| places.move_number(id));
             }
             Number::Apply(_, operand) => places.move_number(operand),
-            Number::Count(members) => members.iter_mut().for_each(|id| places.move_condition(id)),
+            Number::Count(members, _) => members.iter_mut().for_each(|id| places.move_condition(id)),
             Number::Constant(_) | Number::Input(_) | Number::Formula(_) => {}
         }
         theory.numbers.push(number);

@@ -9,10 +9,13 @@ use crate::schema::{InputId, Kind};
 use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, Value};
 use crate::syntax::limits;
 use crate::syntax::quoting;
-use crate::theory::{Cell, Choice, Condition, ConditionId, Head, Rule, RuleId, Test, print};
+use crate::theory::{
+    Cell, Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId, Rule, RuleId, Test, print,
+};
 
 impl Checker {
     pub(super) fn lower(&mut self, ast: &Ast) {
+        self.theory.statements = ast.statements.iter().map(|statement| statement.span).collect();
         for statement in &ast.statements {
             if self.find_room(0, statement.span).is_none() {
                 return;
@@ -70,7 +73,8 @@ impl Checker {
             }
             predicate.rules.push(RuleId(self.theory.rules.len() as u32));
         }
-        self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span });
+        let consequent = span.before().to(rule.class.as_ref().map_or(rule.consequent.span, |class| class.span));
+        self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span, consequent });
     }
 
     fn head(&mut self, rule: &ast::Rule) -> Option<Head> {
@@ -209,7 +213,8 @@ impl Checker {
         for index in 0..self.theory.predicates.len() {
             let predicate = &self.theory.predicates[index];
             let bodies = predicate.rules.iter().map(|&rule| self.theory[rule].body).collect();
-            self.theory.predicates[index].definition = self.add_condition(Condition::Any(bodies), predicate.span);
+            let rules = Condition::Any(bodies, Disjunction::Rules(Head::Predicate(PredicateId(index as u32))));
+            self.theory.predicates[index].definition = self.theory.add_condition(rules, predicate.span);
         }
         let Some(output) = self.output else { return };
         match self.names.entries[output].meaning {
@@ -221,11 +226,13 @@ impl Checker {
                     if bodies.is_empty() {
                         continue;
                     }
-                    let condition = self.add_condition(Condition::Any(bodies), span);
+                    let condition = self.theory.add_condition(Condition::Any(bodies, Disjunction::Rules(head)), span);
                     self.theory.decision.guarantees.push(Choice { class, condition });
                     if head == Head::Veto {
-                        let allowed = self.add_condition(Condition::Not(condition), span);
-                        definition = self.add_condition(Condition::All(vec![definition, allowed]), span);
+                        let allowed = self.theory.add_condition(Condition::Not(condition), span);
+                        definition = self
+                            .theory
+                            .add_condition(Condition::All(vec![definition, allowed], Conjunction::Unless), span);
                     }
                 }
                 self.theory.predicates[predicate.index()].definition = definition;
@@ -241,7 +248,8 @@ impl Checker {
                         }
                     }
                     for (class, bodies) in (0..).zip(bodies).filter(|(_, bodies)| !fixed || !bodies.is_empty()) {
-                        let condition = self.add_condition(Condition::Any(bodies), spans[usize::from(class)]);
+                        let rules = Condition::Any(bodies, Disjunction::Rules(Head::Class(class)));
+                        let condition = self.theory.add_condition(rules, spans[usize::from(class)]);
                         self.theory.decision.choices.push(Choice { class, condition });
                     }
                     if fixed {
