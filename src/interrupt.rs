@@ -30,7 +30,7 @@ impl Interruptible {
     pub fn new(threads: usize) -> Result<Interruptible, ThreadPoolBuildError> {
         let is_stopped = Arc::<AtomicBool>::default();
         let shared = is_stopped.clone();
-        let tell = move |_| IS_STOPPED.with(|own| drop(own.set(shared.clone())));
+        let tell = move |_| IS_STOPPED.with(|flag| drop(flag.set(shared.clone())));
         Ok(Interruptible {
             pool: ThreadPoolBuilder::new().num_threads(threads).start_handler(tell).build()?,
             is_stopped,
@@ -50,7 +50,7 @@ impl Interruptible {
 
 /// Unwinds, without a message, if this thread's work has been stopped.
 pub(crate) fn checkpoint() {
-    if IS_STOPPED.with(|own| own.get().is_some_and(|is_stopped| is_stopped.load(Ordering::Relaxed))) {
+    if IS_STOPPED.with(|flag| flag.get().is_some_and(|is_stopped| is_stopped.load(Ordering::Relaxed))) {
         panic::resume_unwind(Box::new(Interrupted));
     }
 }

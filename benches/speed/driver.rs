@@ -23,6 +23,8 @@ use serde_json::{Value, json};
 type Outcome<T = Value> = Result<T, Box<dyn Error>>;
 
 fn main() -> Outcome<()> {
+    // As in `src/main.rs`, so that glibc keeps freed batches for the next ones.
+    drop(black_box(Vec::<u8>::with_capacity(8 << 20)));
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let report = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["answer", theory, data, output] => answer(theory, data, output, Expert::answers),

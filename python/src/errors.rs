@@ -45,8 +45,8 @@ pub fn table(mut error: TableError, output: &str) -> PyErr {
 
 pub fn training(error: TrainError) -> PyErr {
     let help = match error {
-        TrainError::DaidAfterTraining => Some("leave out `daid`, or start from the theory"),
-        TrainError::NotANetwork => Some("give it to an `IntegratingClassifier`"),
+        TrainError::DaidAfterTraining => Some("leave out `daid`, or start from the theory".into()),
+        TrainError::NotANetwork => Some("give it to an `IntegratingClassifier`".into()),
         _ => error.help(),
     };
     plain(with_help(error, help))

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use clap::ValueEnum;
 
 use super::data::{self, DataFlags};
+use super::failure::FLAGS;
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
 use crate::analysis;
@@ -87,7 +88,7 @@ impl Check {
             (Err(_), _) => Vec::new(),
             (Ok(theory), None) => analysis::lint(theory),
             (Ok(theory), Some((data, table))) => {
-                analysis::lint_with_data(theory, &files::name(data), table, &self.reading.options())
+                analysis::lint_with_data(theory, &files::name(data), table, &self.reading.options(), FLAGS)
                     .map_err(|error| data::table_failure(data, &error))?
             }
         };

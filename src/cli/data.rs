@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
+use super::failure::FLAGS;
 use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
 use crate::learn;
@@ -52,15 +53,7 @@ pub struct InputFlags {
     separator: Option<u8>,
     /// The decimal mark [default: found from the numbers]
     #[arg(long, value_enum, value_name = "MARK")]
-    decimal: Option<DecimalMark>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum DecimalMark {
-    #[value(alias = ".")]
-    Point,
-    #[value(alias = ",")]
-    Comma,
+    decimal: Option<Decimal>,
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {
@@ -77,10 +70,7 @@ impl InputFlags {
             columns: self.columns.clone(),
             sheet: self.sheet.clone(),
             separator: self.separator,
-            decimal: self.decimal.map(|mark| match mark {
-                DecimalMark::Point => Decimal::Point,
-                DecimalMark::Comma => Decimal::Comma,
-            }),
+            decimal: self.decimal,
             ..ReadOptions::default()
         }
     }
@@ -173,9 +163,9 @@ fn entries(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
 }
 
 /// Iceberg keeps its log in an inner folder.
-fn check_folder(own: &[(String, PathBuf)]) -> Result<(), TableError> {
-    let log = own.iter().find(|(name, _)| name == "metadata").and_then(|(_, path)| entries(path).ok());
-    table::check_folder(&own.iter().chain(log.iter().flatten()).map(|(name, _)| &**name).collect::<Vec<_>>())
+fn check_folder(listed: &[(String, PathBuf)]) -> Result<(), TableError> {
+    let log = listed.iter().find(|(name, _)| name == "metadata").and_then(|(_, path)| entries(path).ok());
+    table::check_folder(&listed.iter().chain(log.iter().flatten()).map(|(name, _)| &**name).collect::<Vec<_>>())
 }
 
 /// A partition, or Iceberg's `data`, is no plainer than the table that it is part of.
@@ -183,7 +173,7 @@ fn check_enclosing_folders(folder: &Path) -> Result<(), TableError> {
     let is_part = |path: &&Path| path.file_name().is_some_and(|it| it == "data" || it.to_string_lossy().contains('='));
     let folder = folder.canonicalize()?;
     let parents = folder.ancestors().take_while(is_part).filter_map(Path::parent);
-    parents.filter_map(|parent| entries(parent).ok()).try_for_each(|own| check_folder(&own))
+    parents.filter_map(|parent| entries(parent).ok()).try_for_each(|listed| check_folder(&listed))
 }
 
 /// So that `part-2` comes before `part-10`.
@@ -203,7 +193,7 @@ pub fn require_labels(path: &Path, labelled_rows: usize) -> Outcome {
 }
 
 pub fn table_failure(path: &Path, error: &TableError) -> Failure {
-    Failure::in_file(path, error).with_help(error.help())
+    Failure::in_file(path, error).with_help(error.help_with(FLAGS))
 }
 
 pub fn note_skipped(path: &Path, Skipped { titles, empty, totals, first_total, unlabelled }: Skipped) {

@@ -5,9 +5,17 @@ use std::io;
 use std::path::Path;
 
 use super::terminal;
+use crate::diagnostic::OptionNames;
 use crate::network::TooLarge;
 use crate::theory::Rejected;
 use crate::train::{TrainError, UnusedOption};
+
+/// Each of the library's options has the flag of the same name.
+pub const FLAGS: OptionNames = OptionNames(|option, value| match (option.replace('_', "-"), value) {
+    (flag, Some(value)) => format!("`--{flag} {value}`"),
+    (flag, None) if flag == "columns" => "`--columns a,b,c`".into(),
+    (flag, None) => format!("`--{flag}`"),
+});
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -82,13 +90,13 @@ impl From<TrainError> for Failure {
     fn from(error: TrainError) -> Failure {
         match error {
             TrainError::Unused(unused) => unused.into(),
-            _ => Failure::new(&error).with_help(error.help()),
+            _ => Failure::new(&error).with_help(error.help_with(FLAGS)),
         }
     }
 }
 
 impl From<UnusedOption> for Failure {
-    fn from(UnusedOption { option, reason }: UnusedOption) -> Failure {
-        Failure::WrongCall(format!("`--{}` {reason}", option.replace('_', "-")))
+    fn from(unused: UnusedOption) -> Failure {
+        Failure::WrongCall(unused.message(FLAGS))
     }
 }

@@ -31,7 +31,7 @@ pub enum ExportError {
 impl ExportError {
     pub fn help(&self) -> &'static str {
         match self {
-            ExportError::SqlOfModel => "export it to ONNX, or export the rules that `kbann refine` reads off it",
+            ExportError::SqlOfModel => "export it to ONNX, or export the rules that `refine` reads off it",
             ExportError::TableName(_) => {
                 "write `table` or `schema.table`, with double quotes around a part that holds a full stop"
             }
@@ -41,7 +41,7 @@ impl ExportError {
             }
             ExportError::SameColumn { .. } => "it ignores letter case in names, so rename one of them",
             ExportError::TooWide { .. } | ExportError::TooDeep(_) => "split the theory, or export it to ONNX",
-            ExportError::OutsideExpert(_) => "integrate the other experts without it, or answer with `kbann predict`",
+            ExportError::OutsideExpert(_) => "integrate the other experts without it, or answer with `predict`",
             ExportError::NoInput => "declare an input",
             ExportError::LongValue(_) => "shorten it",
             ExportError::TooLarge(_) => "declare fewer inputs or values, or integrate fewer experts",

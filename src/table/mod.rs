@@ -1,63 +1,50 @@
-//! Rows of data as typed columns, and the reading and writing of them.
+//! Rows of data as typed columns, and the reading of them.
 //!
-//! `data` opens a table in any format as runs of `cells`, which `convert` turns into columns. Text goes by way of `chunks`
-//! of whole rows, which `split` cuts up; `header` and `evidence` settle its conventions beforehand, from its start.
+//! [`read_table`] and [`read_examples`] read a whole file in any format. [`stream_table`] and [`stream_examples`] read
+//! one in bounded memory, and [`infer_schema`] finds the types of one that has no declarations yet.
 
-#[cfg(feature = "arrow")]
-mod arrow;
-mod audit;
-mod cells;
-mod chunks;
-mod columns;
-mod convert;
-mod data;
-mod digits;
-mod error;
-mod evidence;
-mod fingerprint;
-mod formats;
-mod hashing;
-mod header;
-mod inference;
-mod number;
+// Each folder imports only from those above it.
 mod options;
-mod origin;
-mod outliers;
-mod pipeline;
-mod placeholder;
-mod read;
-mod reader;
-mod recall;
-mod rows;
-mod skipped;
-mod split;
-mod storage;
-mod tails;
-mod text;
-mod totals;
-mod vocabulary;
-mod write;
 
-pub(crate) use audit::find_numbers;
-pub use audit::{Audit, Mismatch, audit};
-pub use columns::{Column, Examples, Table};
-pub use data::Data;
-pub use error::{CellProblem, Names, Place, Problem, Role, Suspicion, TableError};
-pub use fingerprint::{Fingerprint, Overlap};
+mod error;
+
+mod pipeline;
+
+mod cells;
+
+mod columns;
+
+mod text;
+
+mod formats;
+
+mod read;
+
+mod inference;
+
+mod help;
+
+pub(crate) use cells::matching::{MISSING_MARKS, fold_name, fold_value, is_blank, same_columns};
+pub(crate) use cells::number::Notation;
+pub(crate) use cells::vocabulary::{BOOLS, Vocabulary};
+pub use columns::fingerprint::{Fingerprint, Overlap};
+pub(crate) use columns::outliers::winsorized;
+pub use columns::table::{Column, Examples, Table};
+pub(crate) use columns::tails::Tails;
+pub use error::{CellProblem, ColumnRole, NameList, Place, Problem, Suspicion, TableError};
+pub use formats::contain::is_decoding;
 pub use formats::folder::check_folder;
 #[cfg(feature = "parquet")]
 pub(crate) use formats::parquet::{EXTENSION, EXTENSIONS};
-#[cfg(feature = "arrow")]
-pub use header::find_columns;
+pub use formats::storage::Storage;
 pub use inference::{InferredColumn, InferredSchema, Unusable, infer_schema};
-pub use number::Decimal;
-pub(crate) use number::Notation;
-pub use options::ReadOptions;
-pub(crate) use outliers::winsorized;
-pub use read::{Batch, read_examples, read_table, stream_examples, stream_table};
-pub use skipped::Skipped;
-pub use storage::Storage;
-pub(crate) use tails::Tails;
-pub(crate) use text::{MISSING_MARKS, fold_name, fold_value, is_blank, same_columns};
-pub(crate) use vocabulary::{BOOLS, Vocabulary};
-pub use write::{Kept, write_cell};
+pub use options::{Decimal, ReadOptions};
+pub(crate) use read::audit::find_numbers;
+pub use read::audit::{Audit, Mismatch, audit};
+pub use read::data::Data;
+pub use read::kept::Kept;
+pub use read::stream::{Batch, read_examples, read_table, stream_examples, stream_table};
+#[cfg(feature = "arrow")]
+pub use text::header::find_columns;
+pub use text::skipped::Skipped;
+pub use text::write::write_cell;

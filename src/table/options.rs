@@ -1,6 +1,6 @@
 //! What a caller may say about a file, where the reader would otherwise go by the file itself.
 
-use super::number::Decimal;
+use crate::schema::Schema;
 
 /// What the file cannot say for itself. The default suits any file with a header.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,6 +15,40 @@ pub struct ReadOptions {
     pub group: Option<String>,
     /// The sheet of a workbook, if the names in its header do not tell which is meant.
     pub sheet: Option<String>,
+    /// What separates cells, if the header does not show it.
     pub separator: Option<u8>,
+    /// The decimal mark, if the numbers do not show it.
     pub decimal: Option<Decimal>,
+}
+
+impl ReadOptions {
+    pub(crate) fn label_name<'a>(&'a self, schema: &'a Schema) -> &'a str {
+        self.label.as_deref().unwrap_or(&schema.output.name)
+    }
+}
+
+/// The mark between a number's whole part and its fraction. The other one may separate thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Decimal {
+    /// As in 1,234.5
+    #[cfg_attr(feature = "cli", value(alias = ".", help = None))]
+    Point,
+    /// As in 1.234,5
+    #[cfg_attr(feature = "cli", value(alias = ",", help = None))]
+    Comma,
+}
+
+impl Decimal {
+    pub(super) fn mark(self) -> u8 {
+        if self == Decimal::Point { b'.' } else { b',' }
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        if self == Decimal::Point { "point" } else { "comma" }
+    }
+
+    pub(super) fn other(self) -> Decimal {
+        if self == Decimal::Point { Decimal::Comma } else { Decimal::Point }
+    }
 }

@@ -17,35 +17,32 @@ pub fn run<B: Default + Send, T: Send, E: Send>(
     work: impl Fn(&mut B) -> Result<T, E> + Sync,
     sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    // glibc hands freed memory back at once, and faults it in again for the next piece, until it has seen a block this
-    // large freed (see M_MMAP_THRESHOLD in mallopt(3)). The block is never touched, so it costs nothing.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     let pipeline = Pipeline {
-        source: Mutex::new(Source { next: Some(next), taken: 0 }),
+        input: Mutex::new(Input { next: Some(next), taken: 0 }),
         work,
         buffers: Mutex::new(Vec::new()),
-        outlet: Mutex::new(Outlet { sink: Some(sink), waiting: BTreeMap::new(), delivered: 0, error: None }),
+        output: Mutex::new(Output { sink: Some(sink), waiting: BTreeMap::new(), delivered: 0, error: None }),
     };
     rayon::scope(|scope| {
         (0..PIECES_FOR_EACH_THREAD * rayon::current_num_threads()).for_each(|_| pipeline.spawn(scope))
     });
-    lock(&pipeline.outlet).error.take().map_or(Ok(()), Err)
+    lock(&pipeline.output).error.take().map_or(Ok(()), Err)
 }
 
 struct Pipeline<B, T, E, Next, Work, Sink> {
-    source: Mutex<Source<Next>>,
+    input: Mutex<Input<Next>>,
     work: Work,
     buffers: Mutex<Vec<B>>,
-    outlet: Mutex<Outlet<T, E, Sink>>,
+    output: Mutex<Output<T, E, Sink>>,
 }
 
-struct Source<Next> {
+struct Input<Next> {
     /// None after the last piece or an error.
     next: Option<Next>,
     taken: usize,
 }
 
-struct Outlet<T, E, Sink> {
+struct Output<T, E, Sink> {
     /// None while a task is delivering, and after an error.
     sink: Option<Sink>,
     waiting: BTreeMap<usize, Result<T, E>>,
@@ -65,46 +62,46 @@ where
     fn spawn<'a>(&'a self, scope: &Scope<'a>) {
         scope.spawn(|scope| {
             let mut buffer = lock(&self.buffers).pop().unwrap_or_default();
-            let Some((place, taken)) = self.take(&mut buffer) else { return };
+            let Some((index, taken)) = self.take(&mut buffer) else { return };
             let result = taken.and_then(|()| (self.work)(&mut buffer));
             lock(&self.buffers).push(buffer);
-            self.deliver(place, result, scope);
+            self.deliver(index, result, scope);
         });
     }
 
     fn take(&self, buffer: &mut B) -> Option<(usize, Result<(), E>)> {
-        let mut source = lock(&self.source);
-        let mut next = source.next.take()?;
-        let place = source.taken;
-        source.taken += 1;
+        let mut input = lock(&self.input);
+        let mut next = input.next.take()?;
+        let index = input.taken;
+        input.taken += 1;
         match next(buffer) {
             Ok(true) => {
-                source.next = Some(next);
-                Some((place, Ok(())))
+                input.next = Some(next);
+                Some((index, Ok(())))
             }
             Ok(false) => None,
-            Err(error) => Some((place, Err(error))),
+            Err(error) => Some((index, Err(error))),
         }
     }
 
-    fn deliver<'a>(&'a self, place: usize, result: Result<T, E>, scope: &Scope<'a>) {
-        let mut outlet = lock(&self.outlet);
-        outlet.waiting.insert(place, result);
-        let Some(mut sink) = outlet.sink.take() else { return };
+    fn deliver<'a>(&'a self, index: usize, result: Result<T, E>, scope: &Scope<'a>) {
+        let mut output = lock(&self.output);
+        output.waiting.insert(index, result);
+        let Some(mut sink) = output.sink.take() else { return };
         loop {
-            let due = outlet.delivered;
-            let Some(result) = outlet.waiting.remove(&due) else { break };
-            drop(outlet);
+            let due = output.delivered;
+            let Some(result) = output.waiting.remove(&due) else { break };
+            drop(output);
             if let Err(error) = result.and_then(&mut sink) {
-                lock(&self.outlet).error = Some(error);
-                lock(&self.source).next = None;
+                lock(&self.output).error = Some(error);
+                lock(&self.input).next = None;
                 return;
             }
             self.spawn(scope);
-            outlet = lock(&self.outlet);
-            outlet.delivered += 1;
+            output = lock(&self.output);
+            output.delivered += 1;
         }
-        outlet.sink = Some(sink);
+        output.sink = Some(sink);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use crate::diagnostic::OptionNames;
 use crate::network::TooLarge;
 use crate::schema::{Schema, UnknownClass};
 use crate::table::Examples;
@@ -50,7 +51,7 @@ pub struct TrainOptions {
 
 /// An option that would have no effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{option}` {reason}")]
+#[error("{}", self.message(OptionNames::LIBRARY))]
 pub struct UnusedOption {
     /// The name of its field.
     pub option: &'static str,
@@ -59,6 +60,11 @@ pub struct UnusedOption {
 }
 
 impl UnusedOption {
+    /// The error's text, for a front end that has its own names for the options.
+    pub fn message(&self, names: OptionNames) -> String {
+        format!("{} {}", names.of(self.option), self.reason)
+    }
+
     /// Refuses the first of these options that is both given and unused.
     pub(crate) fn refuse(options: &[(&'static str, bool)], reason: &'static str) -> Result<(), UnusedOption> {
         options
@@ -104,19 +110,29 @@ pub enum TrainError {
 }
 
 impl TrainError {
-    pub fn help(&self) -> Option<&'static str> {
-        match self {
-            TrainError::NoRows => Some("give a table in which some rows have a value in the label column"),
-            TrainError::SampleTooLarge { .. } => Some("ask for fewer rows with `--train-rows`, or for more folds"),
-            TrainError::TooFew { .. } => Some("ask for fewer folds with `--folds`, or give more rows"),
-            TrainError::DaidAfterTraining => Some("leave out `--daid`, or start from the theory"),
-            TrainError::NotANetwork => Some("run `kbann integrate` again, with this model or its experts"),
-            TrainError::PlainAfterTraining => Some("start from the theory, or choose another recipe"),
+    /// What to do about it.
+    pub fn help(&self) -> Option<String> {
+        self.help_with(OptionNames::LIBRARY)
+    }
+
+    /// The same, for a front end that has its own names for the options.
+    pub fn help_with(&self, names: OptionNames) -> Option<String> {
+        Some(match self {
+            TrainError::NoRows => "give a table in which some rows have a value in the label column".into(),
+            TrainError::SampleTooLarge { .. } => {
+                format!("ask for fewer rows with {}, or for more folds", names.of("train_rows"))
+            }
+            TrainError::TooFew { .. } => format!("ask for fewer folds with {}, or give more rows", names.of("folds")),
+            TrainError::DaidAfterTraining => format!("leave out {}, or start from the theory", names.of("daid")),
+            TrainError::NotANetwork => "run `integrate` again, with this model or its experts".into(),
+            TrainError::PlainAfterTraining => "start from the theory, or choose another recipe".into(),
             TrainError::Unused(_)
             | TrainError::TooLarge(_)
             | TrainError::BadWeight(_)
-            | TrainError::UnknownClass(_) => None,
-        }
+            | TrainError::UnknownClass(_) => {
+                return None;
+            }
+        })
     }
 }
 

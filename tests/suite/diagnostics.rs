@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use kbann::analysis::{lint, lint_with_data};
-use kbann::diagnostic::{self, Code, Diagnostic, Source, Span};
+use kbann::diagnostic::{self, Code, Diagnostic, OptionNames, Source, Span};
 use kbann::explain::run_tests;
 use kbann::syntax::without_allowed;
 use kbann::theory::{self, Checked, Role, Theory};
@@ -40,10 +40,14 @@ fn diagnose_entry(code: Code, text: &str, is_example: bool) -> (Source, Vec<Diag
     let table = part.rsplit_once("```csv\n").map(|(_, rest)| rest.split("```").next().unwrap());
     let checked = Checked::new(Source::new("t.rules", text)).with_lints(|theory| {
         let mut found = match table {
-            Some(table) => {
-                lint_with_data(theory, "t.csv", &kbann::table::Storage::bytes(table.as_bytes()), &Default::default())
-                    .unwrap()
-            }
+            Some(table) => lint_with_data(
+                theory,
+                "t.csv",
+                &kbann::table::Storage::bytes(table.as_bytes()),
+                &Default::default(),
+                OptionNames::LIBRARY,
+            )
+            .unwrap(),
             None => lint(theory),
         };
         found.extend(run_tests(theory).results.iter().filter_map(|result| result.diagnostic(theory)));

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use kbann::analysis::lint_with_data;
 use kbann::diagnostic::Code;
+use kbann::diagnostic::OptionNames;
 use kbann::table::{ReadOptions, Storage, TableError, infer_schema, read_examples};
 use kbann::theory::Theory;
 use rand::rngs::Xoshiro256PlusPlus as Random;
@@ -22,7 +23,14 @@ fn draft(file: &str) -> Result<String, TableError> {
     let (examples, skipped) = read_examples(file.as_bytes(), theory.schema(), &ReadOptions::default())
         .unwrap_or_else(|error| panic!("{file}\n{text}\n{error}"));
     assert_eq!(examples.rows() + skipped.unlabelled, inferred.rows);
-    let found = lint_with_data(&theory, "t.csv", &Storage::bytes(file.as_bytes()), &ReadOptions::default()).unwrap();
+    let found = lint_with_data(
+        &theory,
+        "t.csv",
+        &Storage::bytes(file.as_bytes()),
+        &ReadOptions::default(),
+        OptionNames::LIBRARY,
+    )
+    .unwrap();
     // A leak or an outlier is the table's fault, and not the draft's.
     assert!(found.iter().all(|it| [Code::LabelLeak, Code::Outlier].contains(&it.code)), "{file}\n{text}\n{found:#?}");
     Ok(text)

@@ -58,7 +58,7 @@ fn a_number_that_may_have_a_thousands_point_is_not_guessed_at() {
         "x;z\n$1,500;0,5\n$700;1\n",
     ] {
         let error = read("", file).unwrap_err();
-        assert!(error.starts_with("line 2, column `x`") && error.contains("--decimal"), "{file}: {error}");
+        assert!(error.starts_with("line 2, column `x`") && error.contains("the option `decimal`"), "{file}: {error}");
     }
 }
 

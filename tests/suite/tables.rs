@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kbann::schema::{Bases, InputId, MISSING, Schema};
 use kbann::table::{
-    Batch, Decimal, Examples, Place, Problem, ReadOptions, Role, Skipped, Table, TableError, audit, read_examples,
-    read_table, stream_table, write_cell,
+    Batch, ColumnRole, Decimal, Examples, Place, Problem, ReadOptions, Skipped, Table, TableError, audit,
+    read_examples, read_table, stream_table, write_cell,
 };
 use kbann::theory::Theory;
 use rand::rngs::Xoshiro256PlusPlus as Random;
@@ -464,6 +464,6 @@ fn an_audit_reports_every_column_at_once() {
         (None, Place::Line(80_004), 0),
     ];
     assert_eq!(found, expected);
-    assert!(matches!(*audit.mismatches[1].error.problem, Problem::AbsentColumn { role: Role::Label, .. }));
+    assert!(matches!(*audit.mismatches[1].error.problem, Problem::AbsentColumn { role: ColumnRole::Label, .. }));
     assert_eq!((audit.rows, audit.undeclared), (80_002, vec!["wieght".to_owned(), "note".to_owned()]));
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::table::{Audit, InferredSchema, Mismatch, Problem, Role};
+use crate::diagnostic::{Code, Diagnostic, OptionNames};
+use crate::table::{Audit, ColumnRole, InferredSchema, Mismatch, Problem};
 use crate::theory::{Theory, print};
 
 const MOST_NAMED: usize = 20;
@@ -16,11 +16,12 @@ pub fn mismatch(
     name: &str,
     Mismatch { field, error, bad_cells }: &Mismatch,
     rows: usize,
+    names: OptionNames,
 ) -> Diagnostic {
     let span = field.unwrap_or(&theory.schema().output).span;
     let message = format!("{name}: {error}");
     let mut diagnostic = match *error.problem {
-        Problem::AbsentColumn { role: Role::Label, .. } => Diagnostic::warning(Code::AbsentLabel, span, message)
+        Problem::AbsentColumn { role: ColumnRole::Label, .. } => Diagnostic::warning(Code::AbsentLabel, span, message)
             .with_primary("the table can be answered, but not scored or trained on"),
         Problem::AbsentColumn { .. } => {
             Diagnostic::error(Code::AbsentColumn, span, message).with_primary("no column has this name")
@@ -32,7 +33,7 @@ pub fn mismatch(
             None => "the table cannot be read for this theory",
         }),
     };
-    diagnostic.help = error.help();
+    diagnostic.help = error.help_with(names);
     diagnostic
 }
 

@@ -13,7 +13,7 @@ use self::firing::Firing;
 use self::leakage::Sample;
 use self::unanswered::Unanswered;
 use super::lint::{lint, lint_knowing};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, OptionNames};
 use crate::schema::{Field, InputId};
 use crate::symbolic::Decider;
 use crate::table::{self, Audit, Batch, Column, Mismatch, ReadOptions, Storage, TableError, Tails};
@@ -27,24 +27,21 @@ pub fn lint_with_data(
     name: &str,
     input: &Storage,
     options: &ReadOptions,
+    names: OptionNames,
 ) -> Result<Vec<Diagnostic>, TableError> {
     let schema = theory.schema();
     let audit = table::audit(input, schema, options)?;
     let is_of_label = |mismatch: &Mismatch| mismatch.field.is_some_and(|it| std::ptr::eq(it, &schema.output));
     let inputs_fit = audit.mismatches.iter().all(is_of_label);
     let mut found = if inputs_fit { lint_with_rows(theory, name, input, options, &audit)? } else { lint(theory) };
-    found.extend(audit.mismatches.iter().map(|own| columns::mismatch(theory, name, own, audit.rows)));
+    found.extend(audit.mismatches.iter().map(|own| columns::mismatch(theory, name, own, audit.rows, names)));
 
     let inferred = (inputs_fit && !audit.undeclared.is_empty()).then(|| {
-        let label = audit.mismatches.is_empty().then(|| label_name(theory, options));
+        let label = audit.mismatches.is_empty().then(|| options.label_name(theory.schema()).to_owned());
         table::infer_schema(input, &ReadOptions { label, ..options.clone() }).ok()
     });
     found.extend(columns::undeclared(theory, name, &audit, inferred.flatten().as_ref()));
     Ok(found)
-}
-
-fn label_name(theory: &Theory, options: &ReadOptions) -> String {
-    options.label.clone().unwrap_or_else(|| theory.schema().output.name.clone())
 }
 
 /// For a table whose inputs can all be read.
@@ -59,7 +56,9 @@ fn lint_with_rows(
     // Read as one more input, the label leaves in the rows that have none.
     let mut schema = theory.schema().clone();
     let label = audit.mismatches.is_empty().then_some(InputId(inputs as u32));
-    schema.inputs.extend(label.map(|_| Field { name: label_name(theory, options), ..schema.output.clone() }));
+    schema
+        .inputs
+        .extend(label.map(|_| Field { name: options.label_name(theory.schema()).to_owned(), ..schema.output.clone() }));
 
     let (holding, decider) = (firing::holding(theory), Decider::new(theory));
     let work = |Batch { table, .. }| {

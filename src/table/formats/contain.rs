@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use crate::table::error::{Problem, TableError};
 
@@ -11,18 +10,15 @@ thread_local! {
     static IS_DECODING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Whether this thread is in a Parquet or xlsx decoder, where a panic is caught and returned as a [`TableError`].
+///
+/// Rust prints a panic before it can be caught. A program's panic hook can ask this, to leave those unprinted.
+pub fn is_decoding() -> bool {
+    IS_DECODING.get()
+}
+
 /// Whatever `decode` works on must not be used again after an error.
 pub fn decoding<T, E: Display>(format: &'static str, decode: impl FnOnce() -> Result<T, E>) -> Result<T, TableError> {
-    // A panic is printed before it can be caught, and only the process's hook can prevent that.
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !IS_DECODING.get() {
-                earlier(panic);
-            }
-        }));
-    });
     let was_decoding = IS_DECODING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
     IS_DECODING.set(was_decoding);

@@ -4,11 +4,11 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use indexmap::IndexSet;
 
-use crate::table::chunks::{CHUNK_BYTES, Decoded, MAX_ROW_BYTES, decode};
-use crate::table::error::Problem;
-use crate::table::header::MAX_TITLE_LINES;
-use crate::table::origin::{REWRITTEN, rewrite_cell};
-use crate::table::text::fold_name;
+use crate::table::cells::matching::fold_name;
+use crate::table::error::{MAX_ROW_BYTES, Problem};
+use crate::table::text::chunks::{CHUNK_BYTES, Decoded, decode};
+use crate::table::text::header::MAX_TITLE_LINES;
+use crate::table::text::origin::{REWRITTEN, rewrite_cell};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -88,10 +88,10 @@ impl<R: Read> Records<R> {
         if lines(start).take_while(|line| !line.starts_with(b">")).any(is_sequence) {
             return Err(Problem::UntitledSequence);
         }
-        let own_names = ["id", "description", sequence_name].map(fold_name);
+        let reserved = ["id", "description", sequence_name].map(fold_name);
         let titles = lines(start).filter_map(|line| line.strip_prefix(b">"));
         let mut keys: IndexSet<Vec<u8>> = titles.flat_map(attributes).map(|(key, _)| key.to_vec()).collect();
-        keys.retain(|key| !own_names.contains(&fold_name(&String::from_utf8_lossy(key))));
+        keys.retain(|key| !reserved.contains(&fold_name(&String::from_utf8_lossy(key))));
         keys.truncate(MAX_KEYS);
         let mut text = Vec::new();
         for name in [&b"id"[..], b"description"].into_iter().chain(keys.iter().map(Vec::as_slice)) {
@@ -116,7 +116,7 @@ impl<R: Read> Records<R> {
                 let (id, description) = title.split_at(title.iter().take_while(|it| !it.is_ascii_whitespace()).count());
                 let mut values = vec![&b""[..]; keys.len()];
                 for (key, value) in attributes(title) {
-                    keys.get_index_of(key).into_iter().for_each(|place| values[place] = value);
+                    keys.get_index_of(key).into_iter().for_each(|index| values[index] = value);
                 }
                 text.push(REWRITTEN.line_end);
                 for cell in [id, description].into_iter().chain(values) {

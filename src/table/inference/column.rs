@@ -9,9 +9,9 @@ use super::profile::{MIN_CELLS_TO_JUDGE, Profile};
 use super::values::{self, is_bool, values};
 use crate::schema::{Category, Kind, Positions, Value};
 use crate::syntax::limits;
-use crate::table::cells::Cells;
+use crate::table::cells::number::Notation;
+use crate::table::cells::untyped::Cells;
 use crate::table::error::{Problem, TableError};
-use crate::table::number::Notation;
 use crate::theory::print;
 
 /// A column with more values than this is declared open, with the commonest of them.

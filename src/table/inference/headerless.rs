@@ -1,9 +1,10 @@
 //! Notices that the line which was taken for a header is the first row of a file that has none.
 
 use super::profile::is_sequence;
-use crate::table::cells::Cells;
-use crate::table::number::{Decimal, parse};
-use crate::table::text::means_missing;
+use crate::table::cells::matching::means_missing;
+use crate::table::cells::number::parse;
+use crate::table::cells::untyped::Cells;
+use crate::table::options::Decimal;
 
 const MAX_ROWS: usize = 1000;
 
@@ -32,9 +33,9 @@ pub fn are_data(names: &[String], sample: &dyn Cells, label: Option<usize>) -> b
         return false;
     }
     let all: Vec<Likeness> = (0..names.len()).map(of).collect();
-    let like = all.iter().filter(|&&own| is_like(own)).count();
-    let unlike = all.iter().filter(|&&own| own == Likeness::OtherValue).count();
-    let is_repeated_header = all.len() > 1 && all.iter().all(|&own| own == Likeness::Value(1));
+    let like = all.iter().filter(|&&found| is_like(found)).count();
+    let unlike = all.iter().filter(|&&found| found == Likeness::OtherValue).count();
+    let is_repeated_header = all.len() > 1 && all.iter().all(|&found| found == Likeness::Value(1));
     !all.contains(&Likeness::OtherType) && !is_repeated_header && like > 2 * unlike && 2 * like >= all.len()
 }
 

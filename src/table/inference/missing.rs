@@ -2,7 +2,7 @@
 
 use super::names::{is_in, mentions};
 use super::profile::Profile;
-use crate::table::text::fold_value;
+use crate::table::cells::matching::fold_value;
 
 /// Without their spaces and punctuation.
 const MISSING_WORDS: &str = "unknown unk unkn missing na nk nd nr dk ns nan null nil notknown notavailable notapplicable \
@@ -34,7 +34,7 @@ fn letters(text: &str) -> String {
 
 /// The spelling of `NA` in a column where it is one of the codes: Namibia, North America or sodium.
 pub fn na_as_code(name: &str, profile: &Profile) -> Option<&'static str> {
-    let has = |mark: &&str| profile.marks.spellings().any(|(own, _)| own == *mark);
+    let has = |mark: &&str| profile.marks.spellings().any(|(spelling, _)| spelling == *mark);
     let mark = ["NA", "na", "Na"].into_iter().find(has).filter(|_| profile.numbers.cells == 0)?;
     let codes: Vec<&str> = profile.words.spellings().map(|(text, _)| text).collect();
     let cases = |text: &str| -> Vec<_> {

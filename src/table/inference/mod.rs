@@ -18,33 +18,34 @@ pub use inferred::{InferredColumn, InferredSchema, Unusable};
 
 use self::column::ColumnInference;
 use self::profile::Profile;
-use super::cells::Cells;
-use super::data::Data;
-use super::error::{Problem, Role, TableError};
-use super::number::{Decimal, parse};
+use super::cells::matching::means_missing;
+use super::cells::number::parse;
+use super::cells::untyped::Cells;
+use super::error::{ColumnRole, Problem, TableError};
 use super::options::ReadOptions;
-use super::read::bind;
-use super::text::means_missing;
+use super::read::data::Data;
+use crate::table::options::Decimal;
 
 /// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
 pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<InferredSchema, TableError> {
     let wanted: Vec<&str> = options.label.as_deref().into_iter().collect();
-    let (header, mut reader) = input.into().open(&wanted, None, options)?;
-    let names = &header.names[..reader.width()];
+    let mut reader = input.into().open(&wanted, None, options)?;
+    let (header, names) = (&reader.header, &reader.header.names[..reader.width()].to_vec());
     let is_readable: Vec<bool> = (0..names.len()).map(|column| reader.unreadable_type(column).is_none()).collect();
     let readable: Vec<usize> = (0..names.len()).filter(|&column| is_readable[column]).collect();
     let sample = reader.sample(&readable)?;
-    let bind = |name| bind(&header, &reader, name, Role::Label, || header.unclaimed(&wanted));
+    let bind = |name| reader.column(name, ColumnRole::Label, || header.unclaimed(&wanted));
     let label = options.label.as_deref().map(bind).transpose();
     if header.line.is_some() && headerless::are_data(names, &*sample, label.as_ref().ok().copied().flatten()) {
         return Err(header.error(Problem::DataAsHeader));
     }
     let label = label?;
     header.check_names_differ()?;
+    let is_title: Vec<bool> = (0..names.len()).map(|column| header.is_title(column)).collect();
 
     let numeric: Vec<usize> =
         readable.iter().copied().filter(|&column| Some(column) != label && is_numeric(&*sample, column)).collect();
-    let notation = reader.notation(&numeric, options)?;
+    let notation = reader.notation(numeric, options)?;
     let profile = |rows: &dyn Cells| {
         let of = |column: usize| is_readable[column].then(|| Profile::of(rows, column, &names[column], notation));
         Ok((rows.count(), (0..names.len()).map(|column| of(column).unwrap_or_default()).collect::<Vec<_>>()))
@@ -70,7 +71,7 @@ pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Re
         let mut inference = ColumnInference::new(name, profile, &*sample, column, notation);
         let kind = match is_readable[column] {
             _ if is_label => Ok(inference.label_kind()?),
-            true if header.is_title(column) => Err(Unusable::Title),
+            true if is_title[column] => Err(Unusable::Title),
             true => inference.input_kind(),
             false => Err(Unusable::Nested),
         };

@@ -68,7 +68,7 @@ pub fn mentions(name: &str, list: &str) -> bool {
 }
 
 pub fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|own| own == word)
+    list.split(' ').any(|listed| listed == word)
 }
 
 /// In lower case and without digits. A capital after a small letter starts a word.

@@ -2,7 +2,7 @@
 
 use super::names::{is_in, mentions};
 use crate::schema::Value;
-use crate::table::text::fold_value;
+use crate::table::cells::matching::fold_value;
 
 /// Each from its lowest step to its highest. `|` parts the words for one step, and `*` marks the middle, from which
 /// `very` leads away.
@@ -53,7 +53,7 @@ const JOINING: &str = "to than or and from between of st nd rd th";
 const STAGES: &str = "stage grade level tier phase class";
 const NUMERALS: [&str; 7] = ["0", "i", "ii", "iii", "iv", "v", "vi"];
 
-/// The values from lowest to highest, if there are three or more and each has a place of its own in one order.
+/// The values from lowest to highest, if there are three or more and each has a different rank in one order.
 pub fn in_order(name: &str, values: &[Value]) -> Option<Vec<Value>> {
     let texts: Vec<String> = values.iter().map(|value| fold_value(&value.name)).collect();
     if texts.len() < 3 {
@@ -80,7 +80,7 @@ fn ranked<T: Ord>(ranks: impl Iterator<Item = Option<T>>) -> Option<Vec<usize>> 
 
 /// The step of a scale that some words name, and how far above or below it they lie.
 fn step(scale: &str, words: &[&str]) -> Option<(usize, i8)> {
-    let find = |word: &str| scale.split(' ').position(|step| step.split(['|', '*']).any(|own| own == word));
+    let find = |word: &str| scale.split(' ').position(|step| step.split(['|', '*']).any(|listed| listed == word));
     let middle = scale.split(' ').position(|step| step.starts_with('*'))?;
     let phrase = Some(words.join("_")).filter(|phrase| !phrase.is_empty())?;
     if let Some(step) = find(&phrase) {
@@ -109,7 +109,7 @@ fn stage<'w>(words: &[&'w str]) -> Option<(usize, &'w str)> {
         _ => return None,
     };
     let numeral = word.strip_suffix(['a', 'b', 'c']).unwrap_or(word);
-    let number = NUMERALS.iter().position(|&own| own == numeral).or_else(|| numeral.parse().ok())?;
+    let number = NUMERALS.iter().position(|&listed| listed == numeral).or_else(|| numeral.parse().ok())?;
     Some((number, &word[numeral.len()..]))
 }
 
@@ -119,7 +119,7 @@ fn are_stages(words: &[Vec<&str>]) -> bool {
         || words.iter().all(|words| STAGES.split(' ').any(|prefix| words[0].starts_with(prefix)))
 }
 
-struct Band {
+struct Bin {
     from: f64,
     to: f64,
     /// The letters that say neither, such as `years`.
@@ -128,7 +128,7 @@ struct Band {
 
 /// The order of values such as `<18`, `18-64` and `65+`, if they have one unit and do not overlap.
 fn bands(texts: &[String]) -> Option<Vec<usize>> {
-    let mut bands: Vec<(Band, usize)> =
+    let mut bands: Vec<(Bin, usize)> =
         texts.iter().zip(0..).map(|(text, index)| Some((band(text)?, index))).collect::<Option<_>>()?;
     bands.sort_by(|(one, _), (next, _)| one.from.total_cmp(&next.from).then(one.to.total_cmp(&next.to)));
     let mut units = bands.iter().map(|(band, _)| band.unit.trim_end_matches('s')).filter(|unit| !unit.is_empty());
@@ -140,7 +140,7 @@ fn bands(texts: &[String]) -> Option<Vec<usize>> {
     (has_one_unit && are_apart && is_banded).then(|| bands.into_iter().map(|band| band.1).collect())
 }
 
-fn band(text: &str) -> Option<Band> {
+fn band(text: &str) -> Option<Bin> {
     let (mut numbers, mut unit, mut is_below, mut is_above) = (Vec::<f64>::new(), String::new(), false, false);
     // In `(0,100]` a comma parts two numbers, and in `10,000` it does not.
     let is_interval = text.starts_with(['(', '[']);
@@ -180,5 +180,5 @@ fn band(text: &str) -> Option<Band> {
         (&[from, to], ..) if from < to => (from, to),
         _ => return None,
     };
-    Some(Band { from: from * scale, to: to * scale, unit: if numbers.is_empty() { String::new() } else { unit } })
+    Some(Bin { from: from * scale, to: to * scale, unit: if numbers.is_empty() { String::new() } else { unit } })
 }

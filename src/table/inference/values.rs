@@ -7,27 +7,27 @@ use foldhash::HashMap;
 use super::profile::Profile;
 use crate::schema::Value;
 use crate::syntax::quoting;
-use crate::table::number::Notation;
-use crate::table::text::{fold_name, fold_value};
-use crate::table::vocabulary::{BOOLS, number_key};
+use crate::table::cells::matching::{fold_name, fold_value};
+use crate::table::cells::number::Notation;
+use crate::table::cells::vocabulary::{BOOLS, number_key};
 
 /// What the spellings of one value have in common.
 #[derive(PartialEq, Eq, Hash)]
-enum Sense {
+enum ValueKey {
     Number(u64),
     Word(String),
 }
 
-impl Sense {
+impl ValueKey {
     /// Beyond what the reader ignores, it ignores a closing full stop and what stands between two words.
-    fn of(spelling: &str, notation: Option<Notation>) -> Sense {
+    fn of(spelling: &str, notation: Option<Notation>) -> ValueKey {
         if let Some(number) = notation.and_then(|it| it.read(spelling.as_bytes()).ok()).and_then(number_key) {
-            return Sense::Number(number);
+            return ValueKey::Number(number);
         }
         let stem = spelling.strip_suffix('.').filter(|stem| stem.ends_with(char::is_alphanumeric)).unwrap_or(spelling);
         let is_words =
             stem.split([' ', '_', '-']).all(|word| !word.is_empty() && word.chars().all(char::is_alphabetic));
-        Sense::Word(if is_words { fold_name(stem) } else { fold_value(stem) })
+        ValueKey::Word(if is_words { fold_name(stem) } else { fold_value(stem) })
     }
 }
 
@@ -37,14 +37,14 @@ impl Sense {
 pub fn values(profile: &Profile, notation: Option<Notation>) -> Vec<Value> {
     let mut spellings: Vec<(&str, usize)> = profile.numbers.spellings().chain(profile.words.spellings()).collect();
     spellings.sort_unstable_by_key(|&(text, count)| (Reverse(count), text));
-    let mut places = HashMap::default();
+    let mut indices = HashMap::default();
     let mut values: Vec<(Value, usize)> = Vec::new();
     for (text, count) in spellings {
         let is_code = notation.is_none() && text.is_ascii();
         let text = if is_code { text.to_owned() } else { quoting::canonical_value(text) };
-        let sense = Sense::of(&text, notation);
-        let place = *places.entry(sense).or_insert(values.len());
-        match values.get_mut(place) {
+        let key = ValueKey::of(&text, notation);
+        let index = *indices.entry(key).or_insert(values.len());
+        match values.get_mut(index) {
             Some((value, total)) => {
                 *total += count;
                 if value.name != text && !value.spellings.contains(&text) {

@@ -1,6 +1,7 @@
 //! What `check --data` finds in the rows: outliers, rows without an answer, and leaks.
 
 use kbann::analysis::lint_with_data;
+use kbann::diagnostic::OptionNames;
 use kbann::diagnostic::{Code, Diagnostic};
 use kbann::table::{ReadOptions, Storage};
 use rand::rngs::Xoshiro256PlusPlus as Random;
@@ -9,7 +10,13 @@ use rand::{RngExt, SeedableRng};
 use crate::generate::parse;
 
 fn found(code: Code, theory: &str, table: &str) -> Vec<Diagnostic> {
-    let all = lint_with_data(&parse(theory), "t.csv", &Storage::bytes(table.as_bytes()), &ReadOptions::default());
+    let all = lint_with_data(
+        &parse(theory),
+        "t.csv",
+        &Storage::bytes(table.as_bytes()),
+        &ReadOptions::default(),
+        OptionNames::LIBRARY,
+    );
     let all = all.unwrap();
     assert!(!all.iter().any(Diagnostic::is_error), "{all:#?}");
     all.into_iter().filter(|it| it.code == code).collect()

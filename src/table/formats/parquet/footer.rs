@@ -12,9 +12,9 @@ use parquet::file::reader::{ChunkReader, Length};
 
 use super::pages::Pages;
 use crate::table::error::{Problem, TableError};
-use crate::table::formats::Format;
 use crate::table::formats::contain::decoding;
-use crate::table::storage::Part;
+use crate::table::formats::detect::FileFormat;
+use crate::table::formats::storage::StoredFile;
 
 pub const FORMAT: &str = "Parquet";
 
@@ -27,14 +27,14 @@ pub const EXTENSIONS: [(&str, LogicalType); 2] = [("arrow.uuid", LogicalType::Uu
 /// Several times what writers reach on a column that never changes.
 const MAX_ROWS_FOR_A_BYTE: u64 = 100_000;
 
-pub fn read(part: &Part) -> Result<ArrowReaderMetadata, TableError> {
+pub fn read(part: &StoredFile) -> Result<ArrowReaderMetadata, TableError> {
     // As views, the rows of a dictionary share its text, however long it is.
     let options = ArrowReaderOptions::new()
         .with_skip_arrow_metadata(true)
         .with_arrow_string_type(Some(ArrowStringType::Utf8View))
         .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
     let file = Pages::of_footer(part)?;
-    if part.name.is_some() && !file.get_bytes(0, 5).is_ok_and(|start| Format::of(&start) == Format::Parquet) {
+    if part.name.is_some() && !file.get_bytes(0, 5).is_ok_and(|start| FileFormat::of(&start) == FileFormat::Parquet) {
         return Err(Problem::StrayFile.into());
     }
     let mut footer = decoding(FORMAT, || ArrowReaderMetadata::load(&file, options.clone()))?;
@@ -89,20 +89,20 @@ fn is_int96(column: &parquet::schema::types::Type) -> bool {
 }
 
 /// The columns with the types that their writer gave them: a duration, a time zone, a dictionary, a UUID.
-pub fn declared_fields(part: &Part, footer: &ArrowReaderMetadata) -> Fields {
+pub fn declared_fields(part: &StoredFile, footer: &ArrowReaderMetadata) -> Fields {
     let hints = footer.metadata().file_metadata().key_value_metadata();
     // The hints are advice, so a file whose hints are damaged is still sound.
     let hinted = decoding(FORMAT, || parquet_to_arrow_schema(footer.parquet_schema(), hints)).ok();
     let columns = footer.parquet_schema().root_schema().get_fields();
-    let declared = footer.schema().fields().iter().zip(columns).enumerate().map(|(place, (decoded, column))| {
-        let hint = hinted.as_ref().and_then(|schema| schema.fields().get(place)).filter(|_| !is_int96(column));
+    let declared = footer.schema().fields().iter().zip(columns).enumerate().map(|(index, (decoded, column))| {
+        let hint = hinted.as_ref().and_then(|schema| schema.fields().get(index)).filter(|_| !is_int96(column));
         let mut field = Field::clone(hint.unwrap_or(decoded));
         // The parts of a folder may together have more values than the keys of any one can count.
         if let (Some(_), DataType::Dictionary(_, values)) = (&part.name, field.data_type()) {
             field.set_data_type(DataType::Dictionary(Box::new(DataType::Int32), values.clone()));
         }
         let logical = column.get_basic_info().logical_type_ref();
-        if let Some((name, _)) = EXTENSIONS.iter().find(|(_, own)| Some(own) == logical) {
+        if let Some((name, _)) = EXTENSIONS.iter().find(|(_, extension)| Some(extension) == logical) {
             field.metadata_mut().insert(EXTENSION.to_owned(), (*name).to_owned());
         }
         field

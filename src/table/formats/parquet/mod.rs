@@ -17,39 +17,39 @@ use rayon::prelude::*;
 use self::footer::FORMAT;
 pub use self::footer::{EXTENSION, EXTENSIONS};
 use self::pages::Pages;
+use super::arrow::{BatchReader, Slice, SliceVisitor, Store, Visited, stored};
 use super::contain::decoding;
-use crate::table::arrow::{BatchReader, Outcome, Slice, Store, Visit, stored};
+use super::storage::{Storage, StoredFile};
 use crate::table::error::{Problem, TableError};
-use crate::table::header::Header;
 use crate::table::options::ReadOptions;
-use crate::table::storage::{Part, Storage};
+use crate::table::text::header::Header;
 
 /// A longer row group is shared out, so that it neither leaves cores idle nor holds all its answers in memory.
 const TASK_ROWS: usize = 1 << 20;
 
 struct Files {
     files: Vec<File>,
-    groups: Vec<Group>,
+    groups: Vec<RowGroup>,
 }
 
 struct File {
-    part: Part,
+    part: StoredFile,
     footer: ArrowReaderMetadata,
     /// Where this file has each of the table's columns.
-    columns: Vec<Source>,
+    columns: Vec<ColumnSource>,
     /// The same columns, as this file declares them.
     declared: Arc<[FieldRef]>,
     first_row: usize,
 }
 
 #[derive(Clone)]
-enum Source {
+enum ColumnSource {
     Field(usize),
     /// The value that a folder's name gives to all its rows.
     Partition(Option<String>),
 }
 
-struct Group {
+struct RowGroup {
     file: usize,
     index: usize,
     first_row: usize,
@@ -57,7 +57,7 @@ struct Group {
 }
 
 pub fn open(storage: &Storage, options: &ReadOptions) -> Result<(Header, BatchReader), TableError> {
-    let footer = |part: &Part| footer::read(part).map_err(|error| in_part(part, error));
+    let footer = |part: &StoredFile| footer::read(part).map_err(|error| in_part(part, error));
     let footers: Vec<_> = match &*storage.parts {
         [only] => vec![footer(only)],
         parts => parts.par_iter().map(footer).collect(),
@@ -66,55 +66,48 @@ pub fn open(storage: &Storage, options: &ReadOptions) -> Result<(Header, BatchRe
     let mut fields: Option<Vec<Field>> = None;
     for (part, footer) in storage.parts.iter().zip(footers) {
         let (footer, first_row) = (footer?, rows);
-        let own = columns(part, &footer);
-        let columns: Vec<Source> = match &fields {
-            None => fields
-                .insert(own.iter().map(|(field, _)| field.clone()).collect())
-                .iter()
-                .zip(own)
-                .map(|(_, own)| own.1)
-                .collect(),
-            Some(fields) => align(own, fields).ok_or_else(|| in_part(part, Problem::OtherColumns.into()))?,
+        let (found, sources): (Vec<Field>, Vec<ColumnSource>) = columns(part, &footer).unzip();
+        let columns = match &fields {
+            None => sources,
+            Some(first) => align(&found, &sources, first).ok_or_else(|| in_part(part, Problem::OtherColumns.into()))?,
         };
+        fields.get_or_insert(found);
         for (index, group) in footer.metadata().row_groups().iter().enumerate() {
-            groups.push(Group { file: files.len(), index, first_row: rows, rows: group.num_rows() as usize });
+            groups.push(RowGroup { file: files.len(), index, first_row: rows, rows: group.num_rows() as usize });
             rows += group.num_rows() as usize;
         }
-        let own = footer::declared_fields(part, &footer);
+        let in_file = footer::declared_fields(part, &footer);
         let declared = columns.iter().map(|source| match source {
-            Source::Field(place) => own[*place].clone(),
-            Source::Partition(_) => Arc::new(partitions::field(String::new())),
+            ColumnSource::Field(index) => in_file[*index].clone(),
+            ColumnSource::Partition(_) => Arc::new(partitions::field(String::new())),
         });
         files.push(File { part: part.clone(), footer, declared: declared.collect(), columns, first_row });
     }
     BatchReader::new(Arc::new(Schema::new(fields.ok_or(Problem::NoParts)?)), Files { files, groups }, options)
 }
 
-fn in_part(part: &Part, error: TableError) -> TableError {
+fn in_part(part: &StoredFile, error: TableError) -> TableError {
     TableError { part: part.name.as_deref().map(str::to_owned), ..error }
 }
 
-/// A file's own columns, then those that its folders add.
-fn columns(part: &Part, footer: &ArrowReaderMetadata) -> Vec<(Field, Source)> {
+/// The columns in a file, then those that its folders add.
+fn columns(part: &StoredFile, footer: &ArrowReaderMetadata) -> impl Iterator<Item = (Field, ColumnSource)> {
     let fields = footer.schema().fields().iter().enumerate();
-    let own = fields.map(|(place, field)| (Field::clone(field), Source::Field(place)));
     let added = partitions::of(part.name.as_deref().unwrap_or_default())
         .filter(|(name, _)| footer.schema().index_of(name).is_err())
-        .map(|(name, value)| (partitions::field(name), Source::Partition(value)));
-    own.chain(added).collect()
+        .map(|(name, value)| (partitions::field(name), ColumnSource::Partition(value)));
+    fields.map(|(index, field)| (Field::clone(field), ColumnSource::Field(index))).chain(added)
 }
 
 /// A later file's columns in the order of the first file's. Their types may differ, as that of a column of nulls does.
-fn align(own: Vec<(Field, Source)>, fields: &[Field]) -> Option<Vec<Source>> {
-    let by_name: HashMap<&String, &(Field, Source)> = own.iter().map(|column| (column.0.name(), column)).collect();
+fn align(found: &[Field], sources: &[ColumnSource], first: &[Field]) -> Option<Vec<ColumnSource>> {
+    let by_name: HashMap<&String, usize> = found.iter().map(Field::name).zip(0..).collect();
     let is_single = |field: &Field| stored(field.data_type()).is_some();
     let source = |field: &Field| {
-        by_name
-            .get(field.name())
-            .filter(|(own, _)| is_single(own) || !is_single(field))
-            .map(|(_, source)| source.clone())
+        let index = *by_name.get(field.name())?;
+        (is_single(&found[index]) || !is_single(field)).then(|| sources[index].clone())
     };
-    fields.iter().map(source).collect()
+    first.iter().map(source).collect()
 }
 
 impl Store for Files {
@@ -126,10 +119,10 @@ impl Store for Files {
         TASK_ROWS
     }
 
-    fn read(&self, group: usize, rows: Range<usize>, run: usize, columns: &[usize], visit: Visit) -> Outcome {
+    fn read(&self, group: usize, rows: Range<usize>, run: usize, columns: &[usize], visit: SliceVisitor) -> Visited {
         let group = &self.groups[group];
         let File { part, footer, columns: sources, declared, first_row } = &self.files[group.file];
-        let field = |&column: &usize| if let Source::Field(field) = sources[column] { Some(field) } else { None };
+        let field = |&column: &usize| if let ColumnSource::Field(field) = sources[column] { Some(field) } else { None };
         let mut fields: Vec<usize> = columns.iter().filter_map(field).collect();
         fields.sort_unstable();
 
@@ -148,8 +141,10 @@ impl Store for Files {
         while let Some(batch) = decoding(FORMAT, || batches.next().transpose()).map_err(|error| in_part(part, error))? {
             let array = |&column: &usize| -> (usize, ArrayRef) {
                 match &sources[column] {
-                    Source::Field(field) => (column, batch.column(fields.partition_point(|own| own < field)).clone()),
-                    Source::Partition(value) => (column, partitions::array(value.as_deref(), batch.num_rows())),
+                    ColumnSource::Field(field) => {
+                        (column, batch.column(fields.partition_point(|other| other < field)).clone())
+                    }
+                    ColumnSource::Partition(value) => (column, partitions::array(value.as_deref(), batch.num_rows())),
                 }
             };
             let mut slice = Slice::new(columns.iter().map(array), batch.num_rows(), group.first_row + next_row);

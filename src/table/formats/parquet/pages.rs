@@ -8,7 +8,7 @@ use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
 
-use crate::table::storage::{Part, Seekable};
+use crate::table::formats::storage::{Seekable, StoredFile};
 
 /// Pages are usually of 1 MiB, and the largest that common writers make are of 100.
 const MAX_PAGE_BYTES: u64 = 256 << 20;
@@ -24,17 +24,17 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn of_footer(part: &Part) -> io::Result<Pages> {
+    pub fn of_footer(part: &StoredFile) -> io::Result<Pages> {
         let mut file = part.open()?;
         Ok(Pages { length: file.seek(SeekFrom::End(0))?, file: Arc::new(Mutex::new(file)), reads_headers: false })
     }
 
-    pub fn of_columns(part: &Part) -> io::Result<Pages> {
+    pub fn of_columns(part: &StoredFile) -> io::Result<Pages> {
         Ok(Pages { reads_headers: true, ..Pages::of_footer(part)? })
     }
 
-    fn at(&self, offset: u64) -> Cursored {
-        Cursored { file: self.file.clone(), offset }
+    fn at(&self, offset: u64) -> SharedCursor {
+        SharedCursor { file: self.file.clone(), offset }
     }
 }
 
@@ -45,7 +45,7 @@ impl Length for Pages {
 }
 
 impl ChunkReader for Pages {
-    type T = io::Chain<Cursor<Bytes>, io::BufReader<Cursored>>;
+    type T = io::Chain<Cursor<Bytes>, io::BufReader<SharedCursor>>;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
         let first = self.get_bytes(start, self.length.saturating_sub(start).min(HEADER_BYTES as u64) as usize)?;
@@ -73,13 +73,13 @@ impl ChunkReader for Pages {
     }
 }
 
-/// A reader with a place of its own in a file that others read too.
-pub struct Cursored {
+/// A reader with its own position in a file that others read too.
+pub struct SharedCursor {
     file: Arc<Mutex<Box<dyn Seekable>>>,
     offset: u64,
 }
 
-impl Read for Cursored {
+impl Read for SharedCursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(self.offset))?;

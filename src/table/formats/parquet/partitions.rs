@@ -16,16 +16,7 @@ pub fn of(path: &str) -> impl Iterator<Item = (String, Option<String>)> {
 
 /// Characters that a path cannot hold are written as in a URL.
 fn unescape(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let escaped =
-            piece.split_at_checked(2).and_then(|(digits, rest)| Some((u8::from_str_radix(digits, 16).ok()?, rest)));
-        let (byte, rest) = escaped.unwrap_or((b'%', piece));
-        bytes.push(byte);
-        bytes.extend_from_slice(rest.as_bytes());
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 pub fn field(name: String) -> Field {

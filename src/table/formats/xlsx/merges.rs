@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use calamine::Dimensions;
 
-use crate::table::origin::REWRITTEN;
-use crate::table::split::Grid;
+use crate::table::text::origin::REWRITTEN;
+use crate::table::text::split::CellIndex;
 
 /// Why merged cells cannot be filled.
-pub enum Unfilled {
+pub enum FillError {
     Overlap,
     TooLarge,
 }
@@ -16,8 +16,8 @@ pub enum Unfilled {
 /// `text` has as many cells in each row, and `header` counts from 0. The result takes at most `limit` bytes.
 ///
 /// A header of several rows is gathered into the last of them, in which each column has its lowest name.
-pub fn fill(text: &[u8], merges: &[Dimensions], header: Option<usize>, limit: usize) -> Result<Vec<u8>, Unfilled> {
-    let mut grid = Grid::default();
+pub fn fill(text: &[u8], merges: &[Dimensions], header: Option<usize>, limit: usize) -> Result<Vec<u8>, FillError> {
+    let mut grid = CellIndex::default();
     grid.split(text, REWRITTEN);
     let Some(width) = grid.rows().next().map(|cells| cells.len()) else { return Ok(Vec::new()) };
     let height = grid.row_starts.len() - 1;
@@ -29,7 +29,7 @@ pub fn fill(text: &[u8], merges: &[Dimensions], header: Option<usize>, limit: us
     });
     let ranges: Vec<_> = ranges.filter(|(rows, columns)| !rows.is_empty() && !columns.is_empty()).collect();
     if ranges.iter().map(|(rows, columns)| rows.len() * columns.len()).sum::<usize>() > height * width {
-        return Err(Unfilled::Overlap);
+        return Err(FillError::Overlap);
     }
 
     // For each cell, the one whose text it shows.
@@ -58,7 +58,7 @@ pub fn fill(text: &[u8], merges: &[Dimensions], header: Option<usize>, limit: us
         filled.extend_from_slice(source.map_or(&[], |source| &text[grid.span(source as usize)]));
         filled.push(if (cell + 1) % width == 0 { REWRITTEN.line_end } else { REWRITTEN.separator });
         if filled.len() > limit {
-            return Err(Unfilled::TooLarge);
+            return Err(FillError::TooLarge);
         }
     }
     Ok(filled)

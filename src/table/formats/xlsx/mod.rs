@@ -7,16 +7,15 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx, XlsxFormulaMetadata};
 use zip::ZipArchive;
 
-use self::merges::{MergeFinder, Unfilled};
+use self::merges::{FillError, MergeFinder};
 use super::contain::decoding;
-use crate::table::error::{Names, Problem, TableError};
-use crate::table::header::{Header, MAX_TITLE_LINES};
-use crate::table::number::Decimal;
-use crate::table::options::ReadOptions;
-use crate::table::origin::{Origin, REWRITTEN, rewrite_cell};
-use crate::table::storage::Seekable;
-use crate::table::text::fold_value;
-use crate::table::write::write_quoted;
+use super::storage::Seekable;
+use crate::table::cells::matching::fold_value;
+use crate::table::error::{NameList, Problem, TableError};
+use crate::table::options::{Decimal, ReadOptions};
+use crate::table::text::header::{Header, MAX_TITLE_LINES};
+use crate::table::text::origin::{Origin, REWRITTEN, rewrite_cell};
+use crate::table::text::write::write_quoted;
 
 const FORMAT: &str = "xlsx";
 
@@ -37,7 +36,11 @@ pub fn sheet(file: Box<dyn Seekable>, wanted: &[&str], options: &ReadOptions) ->
     let mut workbook: Workbook = decoding(FORMAT, || Xlsx::new(file))?;
     let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let (names, visibilities): (Vec<String>, Vec<_>) = sheets.map(|sheet| (sheet.name.clone(), sheet.visible)).unzip();
-    let visible = names.iter().zip(visibilities).filter(|(_, own)| *own == SheetVisible::Visible).map(|(name, _)| name);
+    let visible = names
+        .iter()
+        .zip(visibilities)
+        .filter(|(_, visibility)| *visibility == SheetVisible::Visible)
+        .map(|(name, _)| name);
     let mut read = |name: &str, rows| {
         let text = rewrite(&mut workbook, name, rows, options.decimal)?;
         if has_merges { fill_merges(&mut workbook, name, text, wanted, options) } else { Ok(text) }
@@ -46,7 +49,7 @@ pub fn sheet(file: Box<dyn Seekable>, wanted: &[&str], options: &ReadOptions) ->
         Some(given) => names
             .iter()
             .find(|name| fold_value(name.trim()) == fold_value(given.trim()))
-            .ok_or_else(|| Problem::AbsentSheet { name: given.clone(), sheets: Names::new(&names) })?,
+            .ok_or_else(|| Problem::AbsentSheet { name: given.clone(), sheets: NameList::new(&names) })?,
         None if names.len() == 1 => &names[0],
         None => choose(&mut read, visible, wanted, options)?,
     };
@@ -97,7 +100,7 @@ fn choose<'a>(
     let most = scored.iter().map(|&(_, found)| found).max().ok_or(Problem::NoHeader)?;
     let best: Vec<&String> = scored.into_iter().filter(|&(_, found)| found == most).map(|(name, _)| name).collect();
     match best[..] {
-        [_, _, ..] if most == wanted.len() => Err(Problem::AmbiguousSheet(Names::new(&best)).into()),
+        [_, _, ..] if most == wanted.len() => Err(Problem::AmbiguousSheet(NameList::new(&best)).into()),
         _ => Ok(best[0]),
     }
 }
@@ -119,8 +122,8 @@ fn fill_merges(
     }
     let header = Header::find(&text, &Origin::Sheet(None), wanted, options).ok().and_then(|header| header.line);
     merges::fill(&text, &ranges, header.map(|line| line - 1), MAX_TEXT_BYTES).map_err(|cause| match cause {
-        Unfilled::Overlap => Problem::damaged(FORMAT, "its merged cells overlap").into(),
-        Unfilled::TooLarge => too_large(),
+        FillError::Overlap => Problem::damaged(FORMAT, "its merged cells overlap").into(),
+        FillError::TooLarge => too_large(),
     })
 }
 
@@ -175,9 +178,9 @@ fn write_value(
             );
         }
         // Quotes tell the text `1.500` from a number, and the text `=A1` from a formula.
-        DataRef::String(own) => write_quoted(text, b"", own.as_bytes()),
-        DataRef::SharedString(own) => write_quoted(text, b"", own.as_bytes()),
-        DataRef::DateTimeIso(own) | DataRef::DurationIso(own) => rewrite_cell(text, own.as_bytes()),
+        DataRef::String(string) => write_quoted(text, b"", string.as_bytes()),
+        DataRef::SharedString(string) => write_quoted(text, b"", string.as_bytes()),
+        DataRef::DateTimeIso(string) | DataRef::DurationIso(string) => rewrite_cell(text, string.as_bytes()),
         DataRef::Bool(truth) => write!(text, "{truth}")?,
         DataRef::DateTime(moment) => write_moment(text, moment)?,
         DataRef::Error(error) => rewrite_cell(text, error.to_string().as_bytes()),

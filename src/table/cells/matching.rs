@@ -1,0 +1,54 @@
+//! When two pieces of text count as the same name or value, and which one a misspelling is nearest to.
+
+use foldhash::HashMap;
+
+use crate::schema::Field;
+pub(crate) use crate::schema::fold_value;
+
+/// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
+pub fn trim(bytes: &[u8]) -> &[u8] {
+    let bytes = bytes.trim_ascii();
+    if bytes.first().is_none_or(u8::is_ascii_graphic) && bytes.last().is_none_or(u8::is_ascii_graphic) {
+        return bytes;
+    }
+    str::from_utf8(bytes).map_or(bytes, |text| text.trim_matches(is_blank).as_bytes())
+}
+
+pub fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}')
+}
+
+/// As [`fold_value`], and space, `_`, `-` and `.` count alike.
+pub fn fold_name(name: &str) -> String {
+    let folded = fold_value(name);
+    let words = folded.split_whitespace().collect::<Vec<_>>();
+    words.join("_").replace(['-', '.'], "_")
+}
+
+/// Whether a cell's content is one of the marks for a missing value.
+pub fn means_missing(content: &[u8]) -> bool {
+    MISSING_MARKS.iter().any(|mark| content.eq_ignore_ascii_case(mark.as_bytes()))
+}
+
+pub const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
+
+/// The candidate that `written` most likely stands for. Data is named more freely than a theory is mistyped, so half of
+/// it may differ.
+pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let length = written.chars().count();
+    crate::diagnostic::nearest(&mut 0, written, candidates, |name| name.chars().count().max(length) / 2)
+}
+
+/// Where each of `fields` is among `others`, found as columns are: by its exact name, else by a loose one.
+pub fn same_columns(others: &[Field], fields: &[Field]) -> Vec<Option<usize>> {
+    let exact: HashMap<&str, usize> = others.iter().enumerate().map(|(index, field)| (&*field.name, index)).collect();
+    let mut loose: HashMap<String, usize> =
+        others.iter().enumerate().map(|(index, field)| (fold_name(&field.name), index)).collect();
+    for field in fields.iter().filter(|field| exact.contains_key(&*field.name)) {
+        loose.remove(&fold_name(&field.name));
+    }
+    fields
+        .iter()
+        .map(|field| exact.get(&*field.name).copied().or_else(|| loose.remove(&fold_name(&field.name))))
+        .collect()
+}

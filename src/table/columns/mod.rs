@@ -1,0 +1,7 @@
+//! Typed columns in memory, and summaries of them.
+
+pub mod fingerprint;
+pub mod hashing;
+pub mod outliers;
+pub mod table;
+pub mod tails;
