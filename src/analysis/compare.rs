@@ -7,9 +7,8 @@ use super::Row;
 use super::inputs::{Assignment, Inputs};
 use super::logic::{Encoding, Literal, Outcome, Scope, Solver};
 use super::numbers::ORDINARY;
-use crate::schema::InputId;
 use crate::symbolic::Decider;
-use crate::theory::{Condition, Number, Theory, print};
+use crate::theory::{Theory, print};
 
 /// The steps for each of the three scopes: a few seconds' work.
 const STEPS: usize = 100_000_000;
@@ -137,18 +136,6 @@ fn answer(theory: &Theory, side: usize, inputs: &Inputs, assignment: &Assignment
 
 fn inputs_in_use(theory: &Theory) -> Vec<bool> {
     let mut used = vec![false; theory.schema().inputs.len()];
-    let mut mark = |input: InputId| used[input.index()] = true;
-    for (_, condition) in theory.conditions() {
-        match *condition {
-            Condition::OneOf { input, .. } | Condition::Letter { input, .. } | Condition::Missing(input) => mark(input),
-            Condition::CompareCategories { left, right, .. } => [left, right].into_iter().for_each(&mut mark),
-            _ => {}
-        }
-    }
-    for (_, number) in theory.numbers() {
-        if let &Number::Input(input) = number {
-            mark(input);
-        }
-    }
+    theory.nodes().iter().flat_map(|&node| theory.inputs_read(node)).for_each(|input| used[input.index()] = true);
     used
 }

@@ -13,7 +13,7 @@ use crate::diagnostic::{Code as DiagnosticCode, Diagnostic, Source, Span};
 use crate::schema::{Code, InputId, Kind, MISSING, Schema};
 use crate::symbolic::{Evaluator, Truths};
 use crate::table::{Column, Table};
-use crate::theory::{Condition, ConditionId, Node, Rejected, Theory, print};
+use crate::theory::{ConditionId, Rejected, Theory, print};
 
 /// The steps for each scope: about a second's work.
 const STEPS: usize = 30_000_000;
@@ -99,7 +99,7 @@ fn encode(inputs: &Inputs, guarantors: &[Guarantor], circuit: &mut Circuit) -> V
             }
         };
         let (theory, bindings) = (&guarantor.theory, guarantor.inputs.iter().map(bind).collect::<Vec<_>>());
-        let used = theory.nodes_under(guarantor.conditions().map(Node::Condition));
+        let used = theory.nodes_under(guarantor.conditions());
         let mut encoding = Encoding::new(theory, &bindings, circuit);
         theory.nodes().iter().filter(|node| used.contains(node)).for_each(|&node| encoding.add(node, circuit));
         guarantor.conditions().map(|condition| encoding.truth(condition)).collect()
@@ -139,7 +139,7 @@ impl Guarantor {
 
     /// The mixture's inputs that these conditions of its theory rest on.
     pub fn inputs_under(&self, conditions: impl IntoIterator<Item = ConditionId>) -> HashSet<InputId> {
-        let nodes = self.theory.nodes_under(conditions.into_iter().map(Node::Condition));
+        let nodes = self.theory.nodes_under(conditions);
         nodes.into_iter().flat_map(|node| self.theory.inputs_read(node)).map(|own| self.inputs[own.index()].0).collect()
     }
 
@@ -147,12 +147,12 @@ impl Guarantor {
     fn evaluate(&self, conditions: &[ConditionId], table: &Table) -> Vec<Truths> {
         let columns = self.inputs.iter().zip(&self.theory.schema().inputs).map(|((input, own), field)| {
             let column = table.column(*input);
-            match (&**column, own, &field.kind) {
+            match (&**column, own, field.kind.missing_codes()) {
                 (Column::Codes(codes), Some(own), _) => {
                     let recode = |&code: &Code| own.get(usize::from(code)).copied().unwrap_or(MISSING);
                     Arc::new(Column::Codes(codes.iter().map(recode).collect()))
                 }
-                (Column::Numbers(numbers), _, Kind::Number { missing }) if !missing.is_empty() => {
+                (Column::Numbers(numbers), _, missing) if !missing.is_empty() => {
                     let unmark = |number: &f64| if missing.contains(number) { f64::NAN } else { *number };
                     Arc::new(Column::Numbers(numbers.iter().map(unmark).collect()))
                 }
@@ -209,8 +209,7 @@ impl<'g> Clash<'g> {
     /// The body of the party's first rule that holds on the row.
     fn rules(&self, party: &Party) -> Vec<ConditionId> {
         let theory = &party.guarantor.theory;
-        let condition = theory.decision().guarantees[party.choice].condition;
-        let bodies = if let Condition::Any(bodies, _) = &theory[condition] { &bodies[..] } else { &[] };
+        let bodies = theory.bodies(theory.decision().guarantees[party.choice]);
         let truths = party.guarantor.evaluate(bodies, &self.table);
         bodies.iter().zip(truths).filter(|rule| rule.1.holds.contains(0)).map(|rule| *rule.0).take(1).collect()
     }

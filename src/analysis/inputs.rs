@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::{Entry, Row, Value};
 use crate::schema::{Bases, Category, Code, Field, InputId, Kind, MISSING, Schema};
-use crate::table::{Column, ReadOptions, Table, read_table, same_columns, write_cell};
+use crate::table::{Column, Notation, Table, Vocabulary, is_blank, same_columns};
 use crate::theory::{Cell, print};
 
 pub struct Inputs<'s> {
@@ -96,7 +96,7 @@ impl<'s> Inputs<'s> {
 
     fn declare(&mut self, field: &'s Field) -> Binding {
         let mut words: Vec<String> = field.kind.value_names().into_iter().map(str::to_owned).collect();
-        if matches!(&field.kind, Kind::Category(category) if category.open) {
+        if field.kind.category().is_some_and(|category| category.open) {
             words.push(print::cell(field, &Cell::Code(words.len() as Code)));
         }
         let reading = (!words.is_empty()).then(|| Reading::new((0..words.len() as Code).collect()));
@@ -112,17 +112,20 @@ impl<'s> Inputs<'s> {
             (Kind::Dna(one), Kind::Dna(other)) if one.length() == other.length() => None,
             (Kind::Bool, Kind::Bool) => Some(Reading::new(vec![0, 1])),
             (Kind::Category(one), Kind::Category(other)) => {
-                let words = spellings([one, other]);
-                let pairs = read(one, &words)?.into_iter().zip(read(other, &words)?);
+                let vocabularies = [first, second].map(|field| Vocabulary::new(&field.kind));
+                let read = |word: &str| {
+                    vocabularies.each_ref().map(|it| it.code(word.trim_matches(is_blank), Notation::LikelyPoint))
+                };
                 let (mut shared_words, mut codes, mut seen) = (Vec::new(), [vec![], vec![]], HashSet::default());
-                for (word, pair) in words.into_iter().zip(pairs).filter(|&(_, pair)| seen.insert(pair)) {
-                    match pair {
-                        (Some(one), Some(other)) => {
+                for word in spellings([one, other]) {
+                    match read(&word) {
+                        pair if !seen.insert(pair) => {}
+                        [Some(one), Some(other)] => {
                             shared_words.push(word);
                             codes[0].push(one);
                             codes[1].push(other);
                         }
-                        (None, None) => {}
+                        [None, None] => {}
                         _ => self.refused.push(Refused { inputs: ids, word }),
                     }
                 }
@@ -131,7 +134,7 @@ impl<'s> Inputs<'s> {
                 self.bindings[0][input].reading = Some(of_first);
                 Some(of_second)
             }
-            _ => return None,
+            (Kind::Number { .. } | Kind::Bool | Kind::Category(_) | Kind::Dna(_), _) => return None,
         };
         Some(Binding { input, reading })
     }
@@ -144,13 +147,13 @@ impl<'s> Inputs<'s> {
                 let sequence = |it: &&Assignment| it.sequence(input, length).unwrap_or(vec![Bases::MISSING.0; length]);
                 Column::Sequences { length, bases: assignments.iter().flat_map(sequence).collect() }
             }
-            (_, Some(reading)) => {
-                let code = |it: &&Assignment| it.number(input).map_or(MISSING, |value| reading.codes[value as usize]);
-                Column::Codes(assignments.iter().map(code).collect())
+            (Kind::Bool | Kind::Category(_), reading) => {
+                let code = |it: &&Assignment| Some(reading.as_ref()?.codes[it.number(input)? as usize]);
+                Column::Codes(assignments.iter().map(|it| code(it).unwrap_or(MISSING)).collect())
             }
-            (kind, None) => {
-                let is_mark = |value: &f64| matches!(kind, Kind::Number { missing } if missing.contains(value));
-                let number = |it: &&Assignment| it.number(input).filter(|value| !is_mark(value)).unwrap_or(f64::NAN);
+            (Kind::Number { missing }, _) => {
+                let number =
+                    |it: &&Assignment| it.number(input).filter(|value| !missing.contains(value)).unwrap_or(f64::NAN);
                 Column::Numbers(assignments.iter().map(number).collect())
             }
         };
@@ -230,22 +233,4 @@ fn spellings(categories: [&Category; 2]) -> Vec<String> {
     }
     words.push(other);
     words
-}
-
-/// The code that the reader of tables gives each word, or None where it would refuse the word.
-fn read(category: &Category, words: &[String]) -> Option<Vec<Option<Code>>> {
-    let mut csv = Vec::new();
-    for word in words {
-        write_cell(&mut csv, word);
-        csv.extend(b",0\n");
-    }
-    let field = |name: &str, kind| Field { name: name.to_owned(), kind, span: Default::default() };
-    let opened = Kind::Category(Category { open: true, ..category.clone() });
-    let schema = Schema { inputs: vec![field("word", opened)], output: field("answer", Kind::Bool) };
-    let columns = Some(vec!["word".to_owned(), "answer".to_owned()]);
-    let options = ReadOptions { columns, separator: Some(b','), ..ReadOptions::default() };
-    let (table, _) = read_table(&csv[..], &schema, &options).ok()?;
-    let is_accepted = |&code: &Code| category.open || usize::from(code) != category.values.len();
-    let codes = table.codes(InputId(0)).iter().map(|&code| Some(code).filter(is_accepted));
-    (table.rows() == words.len()).then(|| codes.collect())
 }

@@ -1,8 +1,7 @@
-//! A row that shows a claim to be true, in a form that people and readers of tables can both take.
+//! A row that shows a claim to be true.
 
 use std::fmt;
 
-use crate::table::write_cell;
 use crate::theory::print;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,30 +25,6 @@ pub enum Value {
     Bool(bool),
     Category(String),
     Sequence(String),
-}
-
-impl Row {
-    /// A header and one line.
-    pub fn to_csv(&self) -> Vec<u8> {
-        // A wholly empty line is skipped, and an empty cell is the only mark that no category can claim.
-        let mark = if self.entries.iter().all(|entry| entry.value == Value::Missing) { "?" } else { "" };
-        let names = self.entries.iter().map(|entry| entry.input.clone()).collect();
-        let cells = self.entries.iter().map(|entry| match &entry.value {
-            Value::Missing => mark.to_owned(),
-            Value::Number(number) => format!("{number:?}"),
-            Value::Bool(value) => value.to_string(),
-            Value::Category(text) | Value::Sequence(text) => text.clone(),
-        });
-        let mut csv = Vec::new();
-        for line in [names, cells.collect::<Vec<String>>()] {
-            for (index, cell) in line.iter().enumerate() {
-                csv.extend((index > 0).then_some(b','));
-                write_cell(&mut csv, cell);
-            }
-            csv.push(b'\n');
-        }
-        csv
-    }
 }
 
 impl fmt::Display for Entry {

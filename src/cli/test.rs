@@ -1,19 +1,11 @@
 //! `kbann test`: runs the `test` statements of theories.
 
-use std::fmt;
 use std::path::PathBuf;
-
-use serde_json::{Value, json};
 
 use super::terminal::{self, Format, FormatFlag};
 use super::{Failure, Outcome, files};
-use crate::explain::{Proof, TestReport, TestResult, run_tests};
-use crate::present::{Figures, count};
-use crate::syntax::quoting;
-use crate::theory::Theory;
-
-/// JSON has them all.
-const MOST_LISTED: usize = 20;
+use crate::explain::run_tests;
+use crate::present::TestSummary;
 
 /// Run the tests in theories, and name the rules that none of them reaches
 #[derive(clap::Args)]
@@ -29,7 +21,7 @@ impl Test {
     pub fn run(self) -> Outcome {
         let read = self.theories.iter().map(|path| files::read_theory(path).map_err(Failure::report));
         let theories: Vec<_> = read.flatten().collect();
-        let reports = Reports(theories.iter().map(|theory| (&**theory, run_tests(theory))).collect());
+        let reports = TestSummary(theories.iter().map(|theory| (&**theory, run_tests(theory))).collect());
         for (theory, report) in reports.0.iter().filter(|_| self.format.format == Format::Text) {
             let failures: Vec<_> = report.results.iter().filter_map(|result| result.diagnostic(theory)).collect();
             terminal::diagnostics(theory.source(), &failures);
@@ -37,77 +29,5 @@ impl Test {
         let printed = self.format.print(&reports);
         let has_failed = theories.len() < self.theories.len() || reports.results().any(|(_, result)| !result.passed());
         if has_failed { Err(Failure::Reported) } else { printed }
-    }
-}
-
-struct Reports<'t>(Vec<(&'t Theory, TestReport<'t>)>);
-
-impl Reports<'_> {
-    fn results(&self) -> impl Iterator<Item = (&Theory, &TestResult<'_>)> {
-        self.0.iter().flat_map(|(theory, report)| report.results.iter().map(move |result| (*theory, result)))
-    }
-}
-
-fn write_list(out: &mut fmt::Formatter, heading: &str, lines: &[(usize, String)]) -> fmt::Result {
-    if !lines.is_empty() {
-        writeln!(out, "  {heading}:")?;
-    }
-    for (line, text) in lines.iter().take(MOST_LISTED) {
-        writeln!(out, "    line {line}: {}", text.replace(char::is_control, " "))?;
-    }
-    if lines.len() > MOST_LISTED { writeln!(out, "    ... and {} more", lines.len() - MOST_LISTED) } else { Ok(()) }
-}
-
-impl fmt::Display for Reports<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        for (theory, TestReport { results, unreached }) in &self.0 {
-            let source = theory.source();
-            if results.is_empty() {
-                writeln!(out, "{}: no tests; write one as `test \"name\" given x = 1 expect p.`", source.name())?;
-                continue;
-            }
-            let failed = results.iter().filter(|result| !result.passed()).map(|result| result.test);
-            let failed: Vec<_> = failed.map(|test| (source.line(test.span), quoting::string(&test.name))).collect();
-            let [tests, rules] =
-                [count(results.len(), "test"), count(theory.rules().len(), "rule")].map(|it| it.replace(',', ""));
-            let (passed, reached) = (results.len() - failed.len(), theory.rules().len() - unreached.len());
-            writeln!(out, "{}: {passed} of {tests} passed, reaching {reached} of {rules}", source.name())?;
-            write_list(out, "failed", &failed)?;
-            let spans = unreached.iter().map(|&rule| theory[rule].span);
-            write_list(
-                out,
-                "no test reaches",
-                &spans.map(|it| (source.line(it), source.excerpt(it))).collect::<Vec<_>>(),
-            )?;
-        }
-        Ok(())
-    }
-}
-
-impl Figures for Reports<'_> {
-    fn json(&self) -> Value {
-        let tests = self.results().map(|(theory, result)| {
-            json!({
-                "file": theory.source().name(),
-                "line": theory.source().line(result.test.span),
-                "name": result.test.name,
-                "passed": result.passed(),
-                "value": result.truth,
-                "proof": result.proof.as_ref().map(Proof::json),
-            })
-        });
-        let unreached = self.0.iter().flat_map(|&(theory, ref report)| {
-            report.unreached.iter().map(move |&rule| {
-                let source = theory.source();
-                json!({"file": source.name(), "line": source.line(theory[rule].span), "rule": theory.print_rule(rule)})
-            })
-        });
-        let passed = self.results().filter(|(_, result)| result.passed()).count();
-        json!({
-            "passed": passed,
-            "failed": self.results().count() - passed,
-            "tests": tests.collect::<Value>(),
-            "unreached": unreached.collect::<Value>(),
-        })
     }
 }

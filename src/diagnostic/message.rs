@@ -6,7 +6,6 @@ use super::{Code, Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
-    Note,
     Warning,
     Error,
 }
@@ -14,7 +13,6 @@ pub enum Severity {
 impl Severity {
     pub fn name(self) -> &'static str {
         match self {
-            Severity::Note => "note",
             Severity::Warning => "warning",
             Severity::Error => "error",
         }

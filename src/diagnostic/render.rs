@@ -60,7 +60,6 @@ fn report(source: &Source, diagnostic: &Diagnostic, coloured: bool) -> Report<'s
     let (kind, colour) = match diagnostic.severity {
         Severity::Error => (ReportKind::Error, Color::Red),
         Severity::Warning => (ReportKind::Warning, Color::Yellow),
-        Severity::Note => (ReportKind::Advice, Color::Cyan),
     };
     let mut report = Report::build(kind, place(source, diagnostic.span()))
         .with_config(Config::new().with_index_type(IndexType::Byte).with_color(coloured))

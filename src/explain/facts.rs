@@ -9,7 +9,7 @@ use super::text::shortened;
 use super::valuation::Valuation;
 use crate::schema::{Bases, InputId, Kind, Schema};
 use crate::table::Table;
-use crate::theory::{Condition, ConditionId, Node, Number, NumberId, print};
+use crate::theory::{Condition, ConditionId, Disjunction, Motif, Node, Number, NumberId, print};
 
 /// The most names whose values one comparison quotes.
 const MOST_QUOTED: usize = 6;
@@ -70,7 +70,8 @@ impl Valuation<'_> {
     pub(super) fn tested_values(&self, id: ConditionId) -> String {
         match &self.theory[id] {
             &Condition::Compare { left, right, .. } => self.compared_values(left, right),
-            Condition::All(members, _) => self.stretch(members).unwrap_or_default(),
+            condition if let Some(motif) = condition.motif() => self.stretch(motif),
+            &Condition::Any(_, Disjunction::Numbers(subject)) => self.named_values(&[subject]),
             Condition::Chosen(_) => {
                 let decision = self.theory.decision();
                 let deciding = decision.choices.iter().find(|choice| self.truth(choice.condition) != Some(false));
@@ -82,10 +83,6 @@ impl Valuation<'_> {
                     None => String::new(),
                 }
             }
-            Condition::Letter { .. } => self.stretch(&[id]).unwrap_or_default(),
-            Condition::Any(members, _) => {
-                self.subject_of_set(members).map(|subject| self.named_values(&[subject])).unwrap_or_default()
-            }
             _ => {
                 let facts = self.theory.inputs_read(Node::Condition(id)).map(|input| self.fact(input).text);
                 facts.collect::<Vec<_>>().join(", ")
@@ -93,16 +90,13 @@ impl Valuation<'_> {
         }
     }
 
-    /// The part of the row's sequence that a motif covers, if these conditions are a motif's letters.
-    pub(super) fn stretch(&self, members: &[ConditionId]) -> Option<String> {
-        let (input, offsets) = self.motif(members)?;
-        let field = self.theory.schema().input(input);
-        let Kind::Dna(positions) = field.kind else { return None };
+    /// The part of the row's sequence that a motif covers.
+    fn stretch(&self, Motif { input, start, end }: Motif) -> String {
         if self.table.column(input).is_missing(self.row) {
-            return Some(self.fact(input).text);
+            return self.fact(input).text;
         }
-        let (name, start) = (print::name(&field.name), positions.position(offsets.start));
-        Some(format!("{name}[{start}] = \"{}\"", shortened(&letters(self.table, input, self.row, offsets))))
+        let letters = letters(self.table, input, self.row, start as usize..end as usize);
+        format!("{} = \"{}\"", print::position(self.theory.schema().input(input), start), shortened(&letters))
     }
 
     fn compared_values(&self, left: NumberId, right: NumberId) -> String {
@@ -141,7 +135,7 @@ impl Valuation<'_> {
                 Number::Input(input) => Some(self.fact(*input).text),
                 Number::Formula(_) if self.is_unknown(node) => Some(format!("{} is unknown", self.theory.print(node))),
                 Number::Formula(_) => Some(format!("{} = {}", self.theory.print(node), self.number_text(id))),
-                Number::Count(members, _) => self.stretch(members),
+                Number::Count(_, motif) => motif.map(|motif| self.stretch(motif)),
                 _ => None,
             };
             if text.as_ref().is_some_and(|text| quoted.contains(text)) || !seen.insert(id) {

@@ -2,15 +2,14 @@
 //!
 //! However large the theory, a proof is short. It is cut at the greatest depth that fits on a page.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::facts::Fact;
 use super::text::shortened;
 use super::valuation::{Valuation, evaluate_everything};
 use crate::diagnostic::Span;
-use crate::schema::Kind;
 use crate::table::Table;
-use crate::theory::{Choice, Condition, ConditionId, Head, Node, Number, RuleId, Theory, print};
+use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, RuleId, Theory, print};
 
 const MOST_STEPS: usize = 60;
 const DEEPEST: usize = 10;
@@ -66,14 +65,7 @@ impl Proof {
 
     pub(super) fn new(values: &Valuation, roots: &[ConditionId]) -> Proof {
         let theory = values.theory;
-        let choices = theory.decision().choices.iter().chain(&theory.decision().guarantees);
-        let mut prover = Prover {
-            values,
-            rules: theory.rules().map(|(id, rule)| (rule.body, id)).collect(),
-            choices: choices.map(|&choice| (choice.condition, choice)).collect(),
-            opened: HashSet::new(),
-            room: 0,
-        };
+        let mut prover = Prover { values, rules: theory.rules_by_body(), opened: HashSet::new(), room: 0 };
         let shown = &roots[..roots.len().min(1 + MOST_ALTERNATIVES)];
         let at_depth = |depth| {
             (prover.opened, prover.room) = (HashSet::new(), MOST_STEPS);
@@ -99,8 +91,7 @@ impl Proof {
 struct Prover<'a> {
     values: &'a Valuation<'a>,
     /// By their bodies.
-    rules: HashMap<ConditionId, RuleId>,
-    choices: HashMap<ConditionId, Choice>,
+    rules: Vec<Option<RuleId>>,
     /// The conditions whose steps have been given already.
     opened: HashSet<ConditionId>,
     /// How many more steps fit.
@@ -116,9 +107,8 @@ impl Prover<'_> {
         let mut members = self.members(core);
         let mut vetoes = None;
         // An output's rules go straight under its name, and its vetoes after them.
-        if let Condition::All(both, _) = &theory[core]
+        if let Condition::All(both, Conjunction::Unless) = &theory[core]
             && let [rules, allowed] = both[..]
-            && self.denies_vetoes(allowed)
             && members.contains(&rules)
         {
             vetoes = members.contains(&allowed).then_some(allowed);
@@ -141,51 +131,40 @@ impl Prover<'_> {
         let steps: Vec<Step> = steps.collect::<Option<_>>()?;
         let heading = self.heading(id);
         let is_written = heading.is_none();
-        let span = rule.filter(|_| !is_written).map_or(theory.span(Node::Condition(id)), |rule| self.consequent(rule));
-        let condition = shortened(&heading.unwrap_or_else(|| theory.print(Node::Condition(id))));
+        let span = rule.filter(|_| !is_written).map_or(theory.span(id), |rule| self.consequent(rule));
+        let condition = shortened(&heading.unwrap_or_else(|| theory.print(id)));
         let (truth, line) = (values.truth(id), theory.source().line(span));
         Some(Step { condition, truth, detail, span, is_written, line, steps, omitted })
     }
 
-    /// The rules that a condition is the list of, as their head, if it is such a list.
+    /// The head of the rules that a condition gathers.
     fn head(&self, id: ConditionId) -> Option<Head> {
-        let theory = self.values.theory;
-        let Condition::Any(members, _) = &theory[id] else { return None };
-        Some(theory[*self.rules.get(members.first()?)?].head)
-    }
-
-    fn denies_vetoes(&self, id: ConditionId) -> bool {
-        matches!(self.values.theory[id], Condition::Not(inner) if self.head(inner) == Some(Head::Veto))
+        if let Condition::Any(_, Disjunction::Rules(head)) = self.values.theory[id] { Some(head) } else { None }
     }
 
     /// A rule up to its body.
     fn consequent(&self, rule: RuleId) -> Span {
         let theory = self.values.theory;
-        let opening = theory[rule].span.before().to(theory.span(Node::Condition(theory[rule].body)).before());
+        let opening = theory[rule].span.before().to(theory.span(theory[rule].body).before());
         Span::from(opening.range().start..opening.range().start + theory.source().slice(opening).trim_end().len())
     }
 
     /// What to call a condition that gathers rules, and so has no text of its own.
     fn heading(&self, id: ConditionId) -> Option<String> {
         let theory = self.values.theory;
-        let output = &theory.schema().output;
-        Some(match self.choices.get(&id) {
-            Some(choice) if output.kind != Kind::Bool => theory.print_head(Head::Class(choice.class)),
-            Some(Choice { class: 0, .. }) => theory.print_head(Head::Veto),
-            Some(_) => print::name(&output.name),
-            None if self.denies_vetoes(id) => "no veto holds".to_owned(),
-
-            None => return None,
-        })
+        match theory[id] {
+            Condition::All(_, Conjunction::Unless) => Some(print::name(&theory.schema().output.name)),
+            Condition::Not(inner) if self.head(inner) == Some(Head::Veto) => Some("no veto holds".to_owned()),
+            _ => self.head(id).map(|head| theory.print_head(head)),
+        }
     }
 
     /// Whether a condition is written as one test, though it is made of several.
     fn is_one_test(&self, id: ConditionId) -> bool {
-        match &self.values.theory[id] {
-            Condition::All(members, _) => self.values.motif(members).is_some(),
-            Condition::Any(members, _) => self.values.subject_of_set(members).is_some(),
-            _ => false,
-        }
+        matches!(
+            self.values.theory[id],
+            Condition::All(_, Conjunction::Motif(_)) | Condition::Any(_, Disjunction::Numbers(_))
+        )
     }
 
     /// The conditions that a condition's value rests on.
@@ -193,7 +172,7 @@ impl Prover<'_> {
         let (values, theory) = (self.values, self.values.theory);
         let grounds = if self.is_one_test(id) { Vec::new() } else { values.grounds(Node::Condition(id)) };
         let leads_to_conditions = |node| match node {
-            Node::Number(id) => !matches!(&theory[id], Number::Count(members, _) if values.motif(members).is_some()),
+            Node::Number(id) => !matches!(theory[id], Number::Count(_, Some(_))),
             Node::Condition(_) => false,
         };
         let conditions = values.beneath(grounds, leads_to_conditions).into_iter();
@@ -224,9 +203,9 @@ impl Prover<'_> {
             (Some(_), &[body])
                 if matches!(theory[body], Condition::All(..) | Condition::Any(..)) && !self.is_one_test(body) =>
             {
-                (body, self.rules.get(&body).copied())
+                (body, self.rules[body.index()])
             }
-            (Some(_), [body]) => (id, self.rules.get(body).copied()),
+            (Some(_), [body]) => (id, self.rules[body.index()]),
             _ => (id, None),
         }
     }
@@ -244,9 +223,7 @@ impl Prover<'_> {
                 };
                 format!("the {kind} on line {} holds", theory.source().line(theory[rule].span))
             }
-            (Condition::Any(all, _), ..) if all.is_empty() && self.choices.contains_key(&core) => {
-                "it has no rule".into()
-            }
+            (Condition::Any(all, Disjunction::Rules(_)), ..) if all.is_empty() => "it has no rule".into(),
             (Condition::Any(all, _), Some(false), _) if all.len() > 1 => {
                 format!("none of its {} {noun} holds", all.len())
             }

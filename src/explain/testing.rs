@@ -3,12 +3,11 @@
 use std::collections::HashSet;
 
 use super::proof::{Proof, Step};
-use super::reasons::Demands;
 use super::text::{listed, truth_name};
 use super::valuation::{Valuation, evaluate_everything};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::schema::Schema;
-use crate::symbolic::{Evaluator, RowSet};
+use crate::symbolic::{Demands, Evaluator, RowSet};
 use crate::table::{Column, Table};
 use crate::theory::{Cell, Node, RuleId, Test, Theory, print};
 
@@ -49,7 +48,7 @@ pub fn run_tests(theory: &Theory) -> TestReport<'_> {
             results.push(TestResult { test, truth: truths[test.expectation.index()].get(row), proof: None });
             let mut own = RowSet::empty(tests.len());
             own.insert(row);
-            used.add(Node::Condition(test.expectation), own);
+            used.add(test.expectation, own);
         }
         let mut reached = HashSet::new();
         for &node in theory.nodes().iter().rev() {
@@ -59,7 +58,7 @@ pub fn run_tests(theory: &Theory) -> TestReport<'_> {
             {
                 reached.insert(id);
             }
-            theory.operands(node).into_iter().for_each(|operand| used.add(operand, rows.clone()));
+            used.pass_down(theory, node, &rows);
         }
         unreached.retain(|&rule| !reached.contains(&theory[rule].body));
     }
@@ -110,7 +109,7 @@ impl TestResult<'_> {
         if self.passed() {
             return None;
         }
-        let span = theory.span(Node::Condition(self.test.expectation));
+        let span = theory.span(self.test.expectation);
         let error = Diagnostic::error(Code::FailedTest, span, format!("the test \"{}\" fails", self.test.name));
         let mut error = error.with_primary(format!("this is {}", truth_name(self.truth)));
         let Some(proof) = &self.proof else { return Some(error) };

@@ -1,9 +1,7 @@
 //! The value of every condition and number on one row, and which of them each value rests on.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use crate::schema::InputId;
 use crate::symbolic::{Evaluation, Evaluator};
 use crate::table::Table;
 use crate::theory::{Choice, Condition, ConditionId, Node, NumberId, Theory};
@@ -62,8 +60,7 @@ impl<'a> Valuation<'a> {
         let mut asked = choices[..failed].to_vec();
         // That the default has no rule is no reason for anything.
         asked.retain(|choice| {
-            Some(choice.class) != self.theory.decision().default
-                || !self.theory.operands(Node::Condition(choice.condition)).is_empty()
+            Some(choice.class) != self.theory.decision().default || !self.theory.bodies(*choice).is_empty()
         });
         asked.sort_by_key(|choice| self.distances[choice.condition.index()][1]);
         choices.get(failed).copied().into_iter().chain(asked).collect()
@@ -118,26 +115,5 @@ impl<'a> Valuation<'a> {
             Node::Condition(id) => self.truth(id).is_none(),
             Node::Number(id) => self.number(id).is_none(),
         }
-    }
-
-    /// The sequence and the offsets that these conditions cover, if they are a motif's letters.
-    pub fn motif(&self, members: &[ConditionId]) -> Option<(InputId, Range<usize>)> {
-        let Condition::Letter { input: sequence, offset: start, .. } = self.theory[*members.first()?] else {
-            return None;
-        };
-        let end = members.iter().try_fold(start, |next, &member| match self.theory[member] {
-            Condition::Letter { input, offset, .. } if input == sequence && offset >= next => Some(offset + 1),
-            _ => None,
-        })?;
-        Some((sequence, start as usize..end as usize))
-    }
-
-    /// The number that is tested, if these conditions are the members of `x in {1, 2}`.
-    pub fn subject_of_set(&self, members: &[ConditionId]) -> Option<NumberId> {
-        let subject = |&member: &ConditionId| match self.theory[member] {
-            Condition::Compare { left, .. } => Some(left),
-            _ => None,
-        };
-        subject(members.get(1)?).filter(|&second| members.iter().all(|member| subject(member) == Some(second)))
     }
 }

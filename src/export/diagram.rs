@@ -5,7 +5,9 @@ use foldhash::{HashMap, HashSet};
 use crate::diagnostic::Span;
 use crate::network::{Network, Role, Signal};
 use crate::schema::{Code, Kind};
-use crate::theory::{Algebra, Condition, ConditionId, Head, Node, Polarity, PredicateId, RuleId, Theory, print};
+use crate::theory::{
+    Algebra, Condition, ConditionId, Head, Node, NodeMap, Polarity, PredicateId, RuleId, Theory, print,
+};
 
 /// How many added links are drawn into one unit. A trained network has one from every input.
 const ADDED_LINKS: usize = 3;
@@ -88,18 +90,22 @@ impl Diagram {
 
     /// Joins each condition to its vertex, and opens up those that have predicates inside.
     fn add_antecedents(&mut self, theory: &Theory, mut pending: Vec<(ConditionId, Polarity, usize)>) {
-        let (algebra, naming) = (Algebra::new(theory), nodes_that_name_predicates(theory));
+        let algebra = Algebra::new(theory);
+        // Whether a node has a predicate somewhere inside.
+        let naming = NodeMap::bottom_up(theory, |node, operands| {
+            theory.predicate_named(node).is_some() || operands.contains(&true)
+        });
         let (mut by_text, mut by_id) = (HashMap::default(), HashMap::default());
         pending.reverse();
         while let Some((id, polarity, to)) = pending.pop() {
             let (node, vertex) = (Node::Condition(id), self.vertices.len());
             let from = match &theory[id] {
                 Condition::Not(inner) => {
-                    pending.push((*inner, opposite(polarity), to));
+                    pending.push((*inner, polarity.opposite(), to));
                     continue;
                 }
                 Condition::Predicate(predicate) => predicate.index(),
-                junction @ (Condition::All(members, _) | Condition::Any(members, _)) if naming.contains(&node) => {
+                junction @ (Condition::All(members, _) | Condition::Any(members, _)) if naming[node] => {
                     *by_id.entry(id).or_insert_with(|| {
                         pending.extend(members.iter().rev().map(|&member| (member, Polarity::Positive, vertex)));
                         let word = if matches!(junction, Condition::All(..)) { "and" } else { "or" };
@@ -158,33 +164,13 @@ impl Diagram {
     }
 }
 
-fn opposite(polarity: Polarity) -> Polarity {
-    match polarity {
-        Polarity::Positive => Polarity::Negative,
-        Polarity::Negative => Polarity::Positive,
-        Polarity::Mixed => Polarity::Mixed,
-    }
-}
-
-/// The conditions and numbers that have a predicate somewhere inside.
-fn nodes_that_name_predicates(theory: &Theory) -> HashSet<Node> {
-    let mut naming = HashSet::default();
-    for &node in theory.nodes() {
-        let is_predicate = matches!(node, Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)));
-        if is_predicate || theory.operands(node).iter().any(|operand| naming.contains(operand)) {
-            naming.insert(node);
-        }
-    }
-    naming
-}
-
-/// Of the conditions that a comparison counts, those that are among `naming`.
-fn counted(theory: &Theory, comparison: ConditionId, naming: &HashSet<Node>) -> Vec<ConditionId> {
+/// Of the conditions that a comparison counts, those that name a predicate.
+fn counted(theory: &Theory, comparison: ConditionId, naming: &NodeMap<bool>) -> Vec<ConditionId> {
     let (mut members, mut seen) = (Vec::new(), HashSet::default());
-    let mut pending = theory.operands(Node::Condition(comparison));
+    let mut pending = theory.operands(comparison);
     while let Some(node) = pending.pop() {
         match node {
-            _ if !naming.contains(&node) || !seen.insert(node) => {}
+            _ if !naming[node] || !seen.insert(node) => {}
             Node::Condition(member) => members.push(member),
             Node::Number(_) => pending.extend(theory.operands(node)),
         }

@@ -15,6 +15,7 @@ use super::capabilities::Capabilities;
 use super::editing::{self, Document, Heading, Sort};
 use super::positions::Positions;
 use crate::diagnostic::{Code, Diagnostic, Edit, Severity, Span};
+use crate::theory::SymbolKind as Symbol;
 
 /// An editor slows down under more, and nobody reads them.
 const MOST_DIAGNOSTICS: usize = 1000;
@@ -22,11 +23,11 @@ const MOST_DIAGNOSTICS: usize = 1000;
 /// A sort of word as the protocol calls it: its place among the types of token, in a completion and in an outline.
 fn kinds(sort: Sort) -> (u32, CompletionItemKind, SymbolKind) {
     match sort {
-        Sort::Input => (0, CompletionItemKind::Field, SymbolKind::Field),
-        Sort::Output => (1, CompletionItemKind::Struct, SymbolKind::Struct),
-        Sort::Predicate => (2, CompletionItemKind::Function, SymbolKind::Function),
-        Sort::Formula => (3, CompletionItemKind::Variable, SymbolKind::Variable),
-        Sort::Value => (4, CompletionItemKind::EnumMember, SymbolKind::EnumMember),
+        Sort::Symbol(Symbol::Input) => (0, CompletionItemKind::Field, SymbolKind::Field),
+        Sort::Symbol(Symbol::Output) => (1, CompletionItemKind::Struct, SymbolKind::Struct),
+        Sort::Symbol(Symbol::Predicate | Symbol::Unknown) => (2, CompletionItemKind::Function, SymbolKind::Function),
+        Sort::Symbol(Symbol::Formula) => (3, CompletionItemKind::Variable, SymbolKind::Variable),
+        Sort::Symbol(Symbol::Value) => (4, CompletionItemKind::EnumMember, SymbolKind::EnumMember),
         Sort::Function => (5, CompletionItemKind::Method, SymbolKind::Method),
         Sort::Keyword => (6, CompletionItemKind::Keyword, SymbolKind::Key),
         Sort::Type => (7, CompletionItemKind::TypeParameter, SymbolKind::TypeParameter),
@@ -125,7 +126,6 @@ impl<'a> View<'a> {
             severity: Some(match own.severity {
                 Severity::Error => DiagnosticSeverity::Error,
                 Severity::Warning => DiagnosticSeverity::Warning,
-                Severity::Note => DiagnosticSeverity::Information,
             }),
             code: Some(protocol::Code::String(own.code.id().to_owned())),
             source: Some("kbann".to_owned()),
@@ -147,8 +147,8 @@ impl<'a> View<'a> {
 
     /// `wanted` is told whether a place defines the word.
     fn locations(&self, cursor: u32, wanted: impl Fn(bool) -> bool) -> Vec<Location> {
-        let mentions = self.document.index().alike(cursor).filter(|mention| wanted(mention.defines));
-        mentions.map(|mention| self.location(mention.span)).collect()
+        let references = self.document.symbols().references_at(cursor).filter(|reference| wanted(reference.defines));
+        references.map(|reference| self.location(reference.span)).collect()
     }
 
     fn references(&self, parameters: ReferenceParams) -> Vec<Location> {
@@ -157,19 +157,18 @@ impl<'a> View<'a> {
     }
 
     fn highlights(&self, cursor: u32) -> Vec<DocumentHighlight> {
-        let highlights = self.document.index().alike(cursor).map(|mention| DocumentHighlight {
-            range: self.positions.range(mention.span),
-            kind: Some(if mention.defines { DocumentHighlightKind::Write } else { DocumentHighlightKind::Read }),
+        let highlights = self.document.symbols().references_at(cursor).map(|reference| DocumentHighlight {
+            range: self.positions.range(reference.span),
+            kind: Some(if reference.defines { DocumentHighlightKind::Write } else { DocumentHighlightKind::Read }),
         });
         highlights.collect()
     }
 
     fn prepare_rename(&self, cursor: u32) -> Option<PrepareRenamePlaceholder> {
-        let index = self.document.index();
-        let mention = index.at(cursor)?;
+        let reference = self.document.symbols().at(cursor)?;
         Some(PrepareRenamePlaceholder {
-            range: self.positions.range(mention.span),
-            placeholder: index.word(mention).text.clone(),
+            range: self.positions.range(reference.span),
+            placeholder: self.document.symbols().text(reference.symbol).to_owned(),
         })
     }
 

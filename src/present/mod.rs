@@ -1,5 +1,6 @@
 //! Results as people and programs read them: text for a terminal, JSON, and tables of predictions.
 
+mod diff;
 mod findings;
 mod grid;
 mod mixture;
@@ -7,9 +8,11 @@ mod network;
 mod predictions;
 mod refinement;
 mod scores;
+mod test_results;
 mod training;
 mod validation;
 
+pub use diff::DiffSummary;
 pub use findings::Findings;
 pub(crate) use grid::grouped;
 pub use grid::{Grid, count, percent};
@@ -20,6 +23,7 @@ pub use predictions::{Extras, PredictError, Predicted, write_predictions};
 pub use refinement::{ExtractionSummary, RefinementSummary};
 pub use scores::Scores;
 pub(crate) use scores::calibration;
+pub use test_results::TestSummary;
 pub use training::TrainingSummary;
 pub use validation::{Comparison, Curve};
 

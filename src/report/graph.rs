@@ -8,7 +8,7 @@ use super::layout::{self, Layout, Slot};
 use super::mark::Tint;
 use super::markup::{MONOSPACE, clip};
 use crate::present::{count, grouped};
-use crate::theory::{Head, Node, RuleId, Theory};
+use crate::theory::{Head, RuleId, Theory};
 
 /// The width that the picture aims for, which a deep theory exceeds.
 const WIDTH: f32 = 940.0;
@@ -113,7 +113,7 @@ fn rows(theory: &Theory, card: &Card, letters: usize, tint: &dyn Fn(RuleId) -> O
         };
         let standing = tint.map(|tint| format!(" ({})", tint.name)).unwrap_or_default();
         let tooltip = format!("line {}{standing}: {}", theory.source().line(rule.span), theory.print_rule(id));
-        (format!("{opening} {}", theory.print(Node::Condition(rule.body))), clip(&tooltip, 400), tint)
+        (format!("{opening} {}", theory.print(rule.body)), clip(&tooltip, 400), tint)
     });
     let more =
         (card.more_rules > 0).then(|| (format!("… {}", count(card.more_rules, "more rule")), String::new(), None));

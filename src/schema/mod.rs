@@ -91,6 +91,22 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The declaration of a category.
+    pub fn category(&self) -> Option<&Category> {
+        match self {
+            Kind::Category(category) => Some(category),
+            Kind::Number { .. } | Kind::Bool | Kind::Dna(_) => None,
+        }
+    }
+
+    /// The numbers that stand for no value.
+    pub fn missing_codes(&self) -> &[f64] {
+        match self {
+            Kind::Number { missing } => missing,
+            Kind::Bool | Kind::Category(_) | Kind::Dna(_) => &[],
+        }
+    }
+
     /// The listed values of a bool or a category, by code. Other kinds have none.
     pub fn value_names(&self) -> Vec<&str> {
         match self {

@@ -4,6 +4,7 @@
 
 mod blame;
 mod comparison;
+mod demands;
 mod evaluator;
 mod kernels;
 mod ladder;
@@ -13,6 +14,7 @@ mod program;
 mod rows;
 
 pub use blame::back_up_answers;
+pub(crate) use demands::Demands;
 pub use evaluator::{Decider, Evaluation, Evaluator};
 pub(crate) use kernels::prefetch;
 pub use rows::{RowSet, Truths};

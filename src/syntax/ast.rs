@@ -16,12 +16,30 @@ pub struct Statement {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
-    Input { names: Vec<Name>, kind: Type },
-    Output { name: Name, kind: Type, default: Option<Value> },
+    Input {
+        names: Vec<Name>,
+        kind: Type,
+    },
+    Output {
+        name: Name,
+        kind: Type,
+        default: Option<Value>,
+    },
     Rule(Rule),
-    Let { name: Name, definition: Expression },
-    Test { name: String, given: Vec<(Name, Value)>, expectation: Expression },
-    Broken(Broken),
+    Let {
+        name: Name,
+        definition: Expression,
+    },
+    Test {
+        name: String,
+        given: Vec<(Name, Value)>,
+        expectation: Expression,
+    },
+    /// It does not parse. The names that it may have been meant to define raise no further errors.
+    Broken {
+        defines: Vec<Name>,
+        may_be_output: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,15 +50,6 @@ pub struct Rule {
     pub consequent: Name,
     pub class: Option<Value>,
     pub body: Expression,
-}
-
-/// What can be told of a statement that does not parse, so that its names raise no further errors.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Broken {
-    /// The names that it may have been meant to define.
-    pub defines: Vec<Name>,
-    pub mentions: Vec<Name>,
-    pub may_be_output: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -140,7 +140,7 @@ impl Builder<'_> {
             }
             Rule::number => number("", token),
             Rule::truth => (token.to_owned(), Form::Truth(token == "true")),
-            Rule::string => (quoting::normalised(&quoting::read_string(token)), Form::String),
+            Rule::string => (quoting::read(token), Form::String),
             _ => (quoting::read_name(token), Form::Name),
         };
         Value { text, form, span: self.span(&pair) }

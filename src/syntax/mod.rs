@@ -2,9 +2,10 @@
 //!
 //! Parsing always gives a tree, so that the checker and the editor work on broken text.
 
-pub mod ast;
+pub(crate) mod ast;
 mod build;
 mod comments;
+mod context;
 mod format;
 pub mod limits;
 mod parse;
@@ -14,7 +15,8 @@ mod scan;
 mod upgrade;
 
 pub use comments::without_allowed;
+pub(crate) use context::ValueContext;
 pub use format::format;
-pub use parse::parse;
+pub(crate) use parse::parse;
 pub use scan::{Token, TokenKind, scan};
 pub use upgrade::upgrade_quoted_numbers;

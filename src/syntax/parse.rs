@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::ast::{Ast, Broken, Statement, StatementKind};
+use super::ast::{Ast, Statement, StatementKind};
 use super::recover::{self, Piece};
 use super::{Token, TokenKind, build, comments, limits, scan};
 use crate::diagnostic::{Code, Diagnostic, Source, Span};
@@ -72,7 +72,7 @@ fn parse_tokens(source: &Source, mut tokens: Vec<Token>) -> (Ast, Vec<Diagnostic
 
 /// A text that was not read to its end has no statement that could fairly be checked.
 fn unread(diagnostics: Vec<Diagnostic>) -> (Ast, Vec<Diagnostic>) {
-    let kind = StatementKind::Broken(Broken { may_be_output: true, ..Broken::default() });
+    let kind = StatementKind::Broken { defines: Vec::new(), may_be_output: true };
     (Ast { statements: vec![Statement { kind, span: Span::default() }] }, diagnostics)
 }
 

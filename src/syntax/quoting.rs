@@ -68,6 +68,12 @@ pub(super) fn read_numeric_value(literal: &str) -> String {
     }
 }
 
+/// The name or the value that one token stands for.
+pub(crate) fn read(token: &str) -> String {
+    let is_string = token.len() > 1 && token.starts_with('"') && token.ends_with('"');
+    if is_string { normalised(&read_string(token)) } else { read_name(token) }
+}
+
 /// The name that a word or a backticked token stands for.
 pub(super) fn read_name(token: &str) -> String {
     match token.strip_prefix('`').and_then(|rest| rest.strip_suffix('`')) {
@@ -92,6 +98,6 @@ pub(super) fn read_string(token: &str) -> String {
     text
 }
 
-pub(super) fn normalised(text: &str) -> String {
+pub(crate) fn normalised(text: &str) -> String {
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }

@@ -87,6 +87,18 @@ pub enum Node {
     Number(NumberId),
 }
 
+impl From<ConditionId> for Node {
+    fn from(id: ConditionId) -> Node {
+        Node::Condition(id)
+    }
+}
+
+impl From<NumberId> for Node {
+    fn from(id: NumberId) -> Node {
+        Node::Number(id)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Predicate {
     pub name: String,
@@ -200,12 +212,12 @@ impl Theory {
     }
 
     /// The text that a node was made from, without brackets that only group it.
-    pub fn span(&self, node: Node) -> Span {
+    pub fn span(&self, node: impl Into<Node>) -> Span {
         self.spans(node).span
     }
 
     /// A node's span with any brackets round it: all that stands between the operators on either side.
-    pub fn extent(&self, node: Node) -> Span {
+    pub fn extent(&self, node: impl Into<Node>) -> Span {
         self.spans(node).extent
     }
 
@@ -213,9 +225,9 @@ impl Theory {
     pub fn operators(&self, id: ConditionId) -> Vec<Span> {
         match &self[id] {
             Condition::All(members, Conjunction::And) | Condition::Any(members, Disjunction::Or) => {
-                members.iter().skip(1).filter_map(|&member| self.spans(Node::Condition(member)).operator).collect()
+                members.iter().skip(1).filter_map(|&member| self.spans(member).operator).collect()
             }
-            Condition::Compare { right, .. } => Vec::from_iter(self.spans(Node::Number(*right)).operator),
+            Condition::Compare { right, .. } => Vec::from_iter(self.spans(*right).operator),
             _ => Vec::new(),
         }
     }
@@ -226,8 +238,8 @@ impl Theory {
         self.statements.get(index).map_or(span, |statement| statement.to(span))
     }
 
-    fn spans(&self, node: Node) -> Spans {
-        match node {
+    fn spans(&self, node: impl Into<Node>) -> Spans {
+        match node.into() {
             Node::Condition(id) => self.condition_spans[id.index()],
             Node::Number(id) => self.number_spans[id.index()],
         }
@@ -246,6 +258,19 @@ impl Theory {
             Condition::All(_, Conjunction::Motif(_)) => std::slice::from_ref(id),
             Condition::All(members, _) if !members.is_empty() => members,
             _ => std::slice::from_ref(id),
+        }
+    }
+
+    /// The bodies of the rules behind a choice, if it is a class's or a guarantee's.
+    pub(crate) fn bodies(&self, choice: Choice) -> &[ConditionId] {
+        if let Condition::Any(bodies, Disjunction::Rules(_)) = &self[choice.condition] { bodies } else { &[] }
+    }
+
+    /// The predicate that a node is the name of.
+    pub(crate) fn predicate_named(&self, node: impl Into<Node>) -> Option<&Predicate> {
+        match node.into() {
+            Node::Condition(id) if let Condition::Predicate(predicate) = self[id] => Some(&self[predicate]),
+            _ => None,
         }
     }
 
@@ -272,15 +297,16 @@ impl Theory {
                     [Some(input), None]
                 }
                 Condition::CompareCategories { left, right, .. } => [Some(left), Some(right)],
-                _ => [None, None],
+                Condition::All(..) | Condition::Any(..) | Condition::Not(_) | Condition::Predicate(_) => [None, None],
+                Condition::Compare { .. } | Condition::Chosen(_) => [None, None],
             },
         };
         inputs.into_iter().flatten()
     }
 
     /// These nodes and all that they rest on.
-    pub(crate) fn nodes_under(&self, tops: impl IntoIterator<Item = Node>) -> HashSet<Node> {
-        let (mut pending, mut under) = (Vec::from_iter(tops), HashSet::new());
+    pub(crate) fn nodes_under(&self, tops: impl IntoIterator<Item = impl Into<Node>>) -> HashSet<Node> {
+        let (mut pending, mut under) = (Vec::from_iter(tops.into_iter().map(Into::into)), HashSet::new());
         while let Some(node) = pending.pop() {
             if under.insert(node) {
                 pending.extend(self.operands(node));
@@ -290,9 +316,9 @@ impl Theory {
     }
 
     /// The nodes that a node uses directly. A name's operand is its definition.
-    pub fn operands(&self, node: Node) -> Vec<Node> {
+    pub fn operands(&self, node: impl Into<Node>) -> Vec<Node> {
         let conditions = |members: &[ConditionId]| members.iter().copied().map(Node::Condition).collect();
-        match node {
+        match node.into() {
             Node::Condition(id) => match &self[id] {
                 Condition::All(members, _) | Condition::Any(members, _) => conditions(members),
                 Condition::Not(inner) => conditions(&[*inner]),

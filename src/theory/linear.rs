@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Arithmetic, Comparison, Condition, ConditionId, Function, Node, Number, NumberId, Theory};
+use super::{Arithmetic, Comparison, Condition, ConditionId, Function, Node, NodeMap, Number, NumberId, Theory};
 use crate::schema::InputId;
 
 /// Whole numbers up to this size add and multiply without rounding, even in a network's 32-bit floats.
@@ -41,7 +41,7 @@ pub struct Algebra<'t> {
     /// For a number made of counts and whole constants alone, a bound on its size and on every step's.
     whole_bounds: Vec<Option<f64>>,
     /// Whether a number rests on a count. If not, a long chain of `let`s need not be expanded in search of conditions.
-    has_count: Vec<bool>,
+    has_count: NodeMap<bool>,
 }
 
 impl<'t> Algebra<'t> {
@@ -51,15 +51,13 @@ impl<'t> Algebra<'t> {
             theory,
             expansions: vec![Expansion::Constant(0.0); count],
             whole_bounds: vec![None; count],
-            has_count: vec![false; count],
+            has_count: NodeMap::bottom_up(theory, |node, operands| {
+                matches!(node, Node::Condition(_)) || operands.contains(&true)
+            }),
         };
         for node in theory.nodes() {
             if let &Node::Number(id) = node {
                 algebra.expansions[id.index()] = algebra.expand(id);
-                algebra.has_count[id.index()] = theory.operands(*node).into_iter().any(|operand| match operand {
-                    Node::Condition(_) => true,
-                    Node::Number(operand) => algebra.has_count[operand.index()],
-                });
                 algebra.whole_bounds[id.index()] = algebra.whole_bound(id).filter(|&bound| bound <= EXACT_WHOLE);
             }
         }
@@ -114,9 +112,7 @@ impl<'t> Algebra<'t> {
             }
             Condition::Not(inner) => vec![(*inner, Polarity::Negative)],
             Condition::Predicate(predicate) => vec![(self.theory[*predicate].definition, Polarity::Positive)],
-            &Condition::Compare { left, comparison, right }
-                if self.has_count[left.index()] || self.has_count[right.index()] =>
-            {
+            &Condition::Compare { left, comparison, right } if self.has_count[left] || self.has_count[right] => {
                 let polarity = |weight: f64| match comparison {
                     Comparison::Equal | Comparison::NotEqual => Polarity::Mixed,
                     _ if comparison.holds(weight, 0.0) => Polarity::Positive,
@@ -204,4 +200,15 @@ pub enum Polarity {
     Negative,
     /// A member of a count that must equal something.
     Mixed,
+}
+
+impl Polarity {
+    /// The polarity under a `not`.
+    pub fn opposite(self) -> Polarity {
+        match self {
+            Polarity::Positive => Polarity::Negative,
+            Polarity::Negative => Polarity::Positive,
+            Polarity::Mixed => Polarity::Mixed,
+        }
+    }
 }

@@ -84,14 +84,15 @@ pub fn listed(kind: &Kind, code: Code) -> String {
             let value = &category.values[usize::from(code)];
             value.literal(&value.name)
         }
-        _ => (code != 0).to_string(),
+        Kind::Bool => (code != 0).to_string(),
+        Kind::Number { .. } | Kind::Dna(_) => unreachable!("only a bool or a category has codes"),
     }
 }
 
 impl Theory {
     /// A condition or a number. Predicates and `let`s stay names.
-    pub fn print(&self, node: Node) -> String {
-        match node {
+    pub fn print(&self, node: impl Into<Node>) -> String {
+        match node.into() {
             Node::Condition(id) => self.condition_text(id).1,
             Node::Number(id) => self.number_text(id).1,
         }
@@ -101,7 +102,7 @@ impl Theory {
     pub fn print_rule(&self, id: RuleId) -> String {
         let rule = &self[id];
         let fixed = if rule.fixed { "fixed " } else { "" };
-        format!("{fixed}{} if {}.", self.print_head(rule.head), self.print(Node::Condition(rule.body)))
+        format!("{fixed}{} if {}.", self.print_head(rule.head), self.print(rule.body))
     }
 
     /// What a rule concludes: `p`, `y = a` or `not y`.
@@ -288,7 +289,7 @@ impl Theory {
             format!("{} = {}", name(&field.name), cell(field, given))
         });
         let given = if test.given.is_empty() { String::new() } else { format!(" given {}", joined(given, ", ")) };
-        format!("test {}{given} expect {}.", string(&test.name), self.print(Node::Condition(test.expectation)))
+        format!("test {}{given} expect {}.", string(&test.name), self.print(test.expectation))
     }
 }
 
@@ -317,9 +318,8 @@ pub fn cell(field: &Field, cell: &Cell) -> String {
 /// The whole theory as source: its declarations, `let`s, rules and tests.
 impl fmt::Display for Theory {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let formulas = (self.formulas.iter()).map(|formula| {
-            format!("let {} = {}.\n", name(&formula.name), self.print(Node::Number(formula.definition)))
-        });
+        let formulas = (self.formulas.iter())
+            .map(|formula| format!("let {} = {}.\n", name(&formula.name), self.print(formula.definition)));
         let sections: [String; 4] = [
             declarations_with_default(&self.schema, self.decision.default),
             formulas.collect(),

@@ -13,14 +13,13 @@ impl Theory {
     /// The `let`s and the rules that are among these nodes. `guards` gives antecedents to add to a rule.
     pub(crate) fn print_statements(&self, nodes: &HashSet<Node>, guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
         let formulas = self.formulas.iter().filter(|formula| nodes.contains(&Node::Number(formula.definition)));
-        let formulas =
-            formulas.map(|it| format!("let {} = {}.", print::name(&it.name), self.print(Node::Number(it.definition))));
+        let formulas = formulas.map(|it| format!("let {} = {}.", print::name(&it.name), self.print(it.definition)));
         let rules = self.rules().filter(|(_, rule)| nodes.contains(&Node::Condition(rule.body))).map(|(id, rule)| {
             let guards = guards(rule);
             if guards.is_empty() {
                 return self.print_rule(id);
             }
-            let (fixed, body) = (if rule.fixed { "fixed " } else { "" }, self.print(Node::Condition(rule.body)));
+            let (fixed, body) = (if rule.fixed { "fixed " } else { "" }, self.print(rule.body));
             let body = if matches!(self[rule.body], Condition::Any(..)) { format!("({body})") } else { body };
             format!("{fixed}{} if {body} and {}.", self.print_head(rule.head), guards.join(" and "))
         });
@@ -41,7 +40,7 @@ impl Restated {
         fields: impl Fn(InputId) -> (Field, bool),
         taken: &mut HashSet<String>,
     ) -> Restated {
-        let used = theory.nodes_under(roots.iter().copied().map(Node::Condition));
+        let used = theory.nodes_under(roots.iter().copied());
         let mut fresh = |stem: &str| {
             let mut numbered = (1..).map(|copy| if copy == 1 { stem.to_owned() } else { format!("{stem}_{copy}") });
             numbered.find(|name| taken.insert(name.clone())).unwrap_or_default()
@@ -63,14 +62,11 @@ impl Restated {
         let read: HashSet<InputId> = used.iter().flat_map(|&node| theory.inputs_read(node)).collect();
         for (input, own) in theory.schema.inputs_by_id().filter(|(input, _)| read.contains(input)) {
             let (field, keeps_order) = fields(input);
-            match (&own.kind, &field.kind) {
-                (Kind::Number { missing: own }, Kind::Number { missing })
-                    if own.iter().any(|it| !missing.contains(it)) =>
-                {
-                    restated.spell_out_marks(input, own, fresh(&format!("known_{}", field.name)));
-                }
-                (Kind::Category(own), _) if own.ordered && !keeps_order => restated.spell_out_order(input),
-                _ => {}
+            let codes = own.kind.missing_codes();
+            if codes.iter().any(|code| !field.kind.missing_codes().contains(code)) {
+                restated.spell_out_marks(input, codes, fresh(&format!("known_{}", field.name)));
+            } else if own.kind.category().is_some_and(|category| category.ordered) && !keeps_order {
+                restated.spell_out_order(input);
             }
             restated.0.schema.inputs[input.index()].name = field.name;
         }
@@ -78,12 +74,12 @@ impl Restated {
     }
 
     pub fn condition(&self, condition: ConditionId) -> String {
-        self.0.print(Node::Condition(condition))
+        self.0.print(condition)
     }
 
     /// The `let`s and the rules that `roots` rest on, as [`Theory::print_statements`] gives them.
     pub fn statements(&self, roots: &[ConditionId], guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
-        self.0.print_statements(&self.0.nodes_under(roots.iter().copied().map(Node::Condition)), guards)
+        self.0.print_statements(&self.0.nodes_under(roots.iter().copied()), guards)
     }
 
     /// Reads a number through a `let` that is unknown at these marks: it divides by 0 there, and by 1 elsewhere.

@@ -5,7 +5,7 @@ use kbann::analysis::{lint, lint_with_data};
 use kbann::diagnostic::{self, Code, Diagnostic, OptionNames, Source, Span};
 use kbann::explain::run_tests;
 use kbann::syntax::without_allowed;
-use kbann::theory::{self, Checked, Role, Theory};
+use kbann::theory::{self, Checked, SymbolKind, Theory};
 
 const DECLARATIONS: &str =
     "input age, income: number. input p, q: bool. input colour: {red, green}. input s: dna[-5..5].
@@ -223,13 +223,20 @@ fn names_are_found_in_broken_text() {
     let text = "input age: number.\noutput y: bool.\nold if age > .\nold if age > 80.\ny if old && young.";
     let checked = Checked::new(Source::new("t.rules", text));
     let source = checked.theory.unwrap_err();
-    let lines = |spans: &[Span]| spans.iter().map(|&span| source.line(span)).collect::<Vec<_>>();
-    let found: Vec<_> =
-        checked.symbols.iter().map(|it| (&*it.name, it.role, lines(&it.definitions), lines(&it.uses))).collect();
+    let symbols = &checked.symbols;
+    let found = ["age:", "y:", "old if"].map(|start| {
+        let offset = text.find(start).unwrap() as u32;
+        let symbol = symbols.at(offset).unwrap().symbol;
+        let lines = |defines| {
+            let references = symbols.references_at(offset).filter(|it| it.defines == defines);
+            references.map(|it| source.line(it.span)).collect::<Vec<_>>()
+        };
+        (symbols.text(symbol), symbols.kind(symbol), lines(true), lines(false))
+    });
     let expected = [
-        ("age", Role::Input, vec![1], vec![3, 4]),
-        ("y", Role::Output, vec![2, 5], vec![]),
-        ("old", Role::Predicate, vec![4], vec![3, 5]),
+        ("age", SymbolKind::Input, vec![1], vec![3, 4]),
+        ("y", SymbolKind::Output, vec![2, 5], vec![]),
+        ("old", SymbolKind::Predicate, vec![3, 4], vec![5]),
     ];
     assert_eq!(found, expected);
 }

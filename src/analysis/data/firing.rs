@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::symbolic::Evaluator;
 use crate::table::Table;
-use crate::theory::{Condition, ConditionId, Node, Rule, Theory};
+use crate::theory::{ConditionId, Rule, Theory};
 
 /// Finds the rules' bodies and antecedents that hold on some row of a table.
 pub fn holding(theory: &Theory) -> impl Fn(&Table) -> Vec<ConditionId> + Sync {
@@ -44,13 +44,13 @@ impl Firing<'_> {
     /// Nothing if the cause is a predicate that never holds, whose own rules get the warning.
     fn warning(&self, rule: &Rule) -> Option<Diagnostic> {
         let theory = self.theory;
-        let span = |id| -> Span { theory.span(Node::Condition(id)) };
         let unmet: Vec<_> = theory.conjuncts(&rule.body).iter().copied().filter(|id| !self.held.contains(id)).collect();
-        let is_predicate =
-            |id: &ConditionId| matches!(theory[*id], Condition::Predicate(it) if !theory[it].rules.is_empty());
-        let (place, cause) = match unmet.iter().find(|id| !is_predicate(id)) {
-            Some(&own) => (span(own), "no row makes this true"),
-            None if unmet.is_empty() => (span(rule.body), "each of these holds on some row, but never all together"),
+        let is_predicate = |id: ConditionId| theory.predicate_named(id).is_some_and(|it| !it.rules.is_empty());
+        let (span, cause) = match unmet.iter().find(|&&id| !is_predicate(id)) {
+            Some(&id) => (theory.span(id), "no row makes this true"),
+            None if unmet.is_empty() => {
+                (theory.span(rule.body), "each of these holds on some row, but never all together")
+            }
             None => return None,
         };
         let rows = if self.rows == 1 { "the one row".to_owned() } else { format!("the {} rows", self.rows) };
@@ -58,6 +58,6 @@ impl Firing<'_> {
             format!("this rule for `{}` never fires on {rows} of {}", theory.print_head(rule.head), self.name);
         let help = "check its constants, units and values against the data; if the case is just rare, write \
                     `# allow(never-fires)` above it";
-        Some(Diagnostic::warning(Code::NeverFires, place, message).with_primary(cause).with_help(help))
+        Some(Diagnostic::warning(Code::NeverFires, span, message).with_primary(cause).with_help(help))
     }
 }

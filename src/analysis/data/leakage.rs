@@ -140,14 +140,10 @@ fn retain<T>(items: &mut Vec<T>, stays: &[bool]) {
 
 /// The inputs that rules read, and those of which they ask `missing`.
 fn tested_inputs(theory: &Theory) -> (HashSet<InputId>, HashSet<InputId>) {
-    let mut used: HashSet<Node> = theory.rules().map(|(_, rule)| Node::Condition(rule.body)).collect();
     let (mut tested, mut tested_for_missing) = (HashSet::new(), HashSet::new());
-    for &node in theory.nodes().iter().rev() {
-        if used.contains(&node) {
-            used.extend(theory.operands(node));
-            let asks_missing = matches!(node, Node::Condition(id) if matches!(theory[id], Condition::Missing(_)));
-            (if asks_missing { &mut tested_for_missing } else { &mut tested }).extend(theory.inputs_read(node));
-        }
+    for node in theory.nodes_under(theory.rules().map(|(_, rule)| rule.body)) {
+        let asks_missing = matches!(node, Node::Condition(id) if matches!(theory[id], Condition::Missing(_)));
+        (if asks_missing { &mut tested_for_missing } else { &mut tested }).extend(theory.inputs_read(node));
     }
     (tested, tested_for_missing)
 }
@@ -162,7 +158,10 @@ fn predictors(rows: Vec<Observation>, kind: &Kind, classes: usize) -> Vec<Predic
         errors: errors + minority(&missing),
         bits: (groups + usize::from(!missing.is_empty())) as f64 * (classes as f64).log2(),
     };
-    let is_number = matches!(kind, Kind::Number { .. });
+    let is_number = match kind {
+        Kind::Number { .. } => true,
+        Kind::Bool | Kind::Category(_) | Kind::Dna(_) => false,
+    };
     let mut all = vec![predictor(Basis::Missingness, minority(&present), 1)];
     if is_number && values.len() > 1 {
         let (cuts, errors) = thresholds(&present, &values);

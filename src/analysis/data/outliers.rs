@@ -71,7 +71,7 @@ impl Outliers {
             "{name}: {place}, column `{}`: {farthest} is far from the other values, which run from {least} to {greatest}",
             field.name
         );
-        let mut missing = if let Kind::Number { missing } = &field.kind { missing.clone() } else { Vec::new() };
+        let mut missing = field.kind.missing_codes().to_vec();
         missing.extend(self.values.iter().map(|value| value.0));
         let kind = print::kind(&Kind::Number { missing });
         let listed = self.values.iter().map(|value| print::number(value.0)).collect::<Vec<_>>().join(" or ");

@@ -1,11 +1,11 @@
 //! Counts the rows that the rules leave without an answer, and traces each to the missing inputs that cause it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::schema::{InputId, MISSING};
-use crate::symbolic::{Decider, Evaluator, RowSet};
+use crate::symbolic::{Decider, Demands, Evaluator, RowSet};
 use crate::table::Table;
 use crate::theory::{Node, Theory, print};
 
@@ -34,24 +34,20 @@ impl Unanswered {
         let truths = Evaluator::of_every_condition(theory).evaluate(&table).truths;
 
         // Blame starts at the first choice that is not false, and passes down through whatever is unknown.
-        let mut blamed = HashMap::<Node, RowSet>::new();
-        let blame = |blamed: &mut HashMap<Node, RowSet>, node, rows: &RowSet| {
-            let all = blamed.get(&node).unwrap_or(&none).or(rows);
-            blamed.insert(node, all);
-        };
+        let mut blamed = Demands::new(theory);
         let mut uncovered = none.complement();
         for choice in &theory.decision().choices {
-            blame(&mut blamed, Node::Condition(choice.condition), &uncovered);
+            blamed.add(choice.condition, uncovered.clone());
             uncovered = uncovered.and(&truths[choice.condition.index()].fails);
         }
         let mut by_input = BTreeMap::<InputId, RowSet>::new();
         for &node in theory.nodes().iter().rev() {
-            let rows = match (blamed.remove(&node), node) {
+            let rows = match (blamed.take(node), node) {
                 (Some(rows), Node::Condition(id)) => rows.and(&truths[id.index()].unknown()),
                 (Some(rows), Node::Number(_)) => rows,
                 (None, _) => continue,
             };
-            theory.operands(node).into_iter().for_each(|operand| blame(&mut blamed, operand, &rows));
+            blamed.pass_down(theory, node, &rows);
             for input in theory.inputs_read(node) {
                 let waiting = by_input.entry(input).or_insert_with(|| none.clone());
                 rows.iter().filter(|&row| table.column(input).is_missing(row)).for_each(|row| waiting.insert(row));

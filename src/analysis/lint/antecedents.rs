@@ -3,7 +3,7 @@
 use super::Linter;
 use crate::analysis::logic::Truth;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::theory::{Condition, ConditionId, Node, Number, Theory};
+use crate::theory::{Condition, ConditionId, Conjunction, Node, NodeMap, Number, Theory};
 
 /// How many members on each side of one are asked whether they imply it.
 const NEIGHBOURS: usize = 16;
@@ -12,22 +12,13 @@ const NEIGHBOURS: usize = 16;
 type Footprint = u128;
 
 /// For each condition. Conditions with no input in common say nothing of each other, which spares most questions.
-fn footprints(theory: &Theory) -> Vec<Footprint> {
-    let (mut conditions, mut numbers) = (vec![0; theory.conditions().len()], vec![0; theory.numbers().len()]);
-    for &node in theory.nodes() {
-        let own = theory.inputs_read(node).map(|input| 1 << (input.0 % Footprint::BITS));
-        let beneath = theory.operands(node).into_iter().map(|operand| match operand {
-            Node::Condition(id) => conditions[id.index()],
-            Node::Number(id) => numbers[id.index()],
-        });
-        let footprint = own.chain(beneath).fold(0, |all: Footprint, bits| all | bits);
-        match node {
-            // A constant predicate may still be named twice.
-            Node::Condition(id) => conditions[id.index()] = footprint.max(1),
-            Node::Number(id) => numbers[id.index()] = footprint,
-        }
-    }
-    conditions
+fn footprints(theory: &Theory) -> NodeMap<Footprint> {
+    NodeMap::bottom_up(theory, |node, operands| {
+        let read = theory.inputs_read(node).map(|input| 1 << (input.0 % Footprint::BITS));
+        let footprint = read.chain(operands.iter().copied()).fold(0, |all: Footprint, bits| all | bits);
+        // A constant predicate may still be named twice.
+        footprint.max(matches!(node, Node::Condition(_)).into())
+    })
 }
 
 impl Linter<'_> {
@@ -38,39 +29,36 @@ impl Linter<'_> {
             pending.extend((!self.reported[id.index()]).then_some(Node::Condition(rule.body)));
             while let Some(node) = pending.pop() {
                 match node {
-                    Node::Condition(list) if self.is_written_list(list) => {
-                        pending.extend(self.needed_members(list, &footprints).into_iter().map(Node::Condition));
-                    }
-                    Node::Condition(id) if matches!(theory[id], Condition::Predicate(_)) => {}
+                    Node::Condition(id) => match &theory[id] {
+                        Condition::All(_, Conjunction::Motif(_)) | Condition::Predicate(_) => {}
+                        list @ (Condition::All(members, _) | Condition::Any(members, _)) => {
+                            let needed = self.needed_members(members, matches!(list, Condition::All(..)), &footprints);
+                            pending.extend(needed.into_iter().map(Node::Condition));
+                        }
+                        _ => pending.extend(theory.operands(node)),
+                    },
                     Node::Number(id) if matches!(theory[id], Number::Formula(_)) => {}
-                    _ => pending.extend(theory.operands(node)),
+                    Node::Number(_) => pending.extend(theory.operands(node)),
                 }
             }
         }
     }
 
-    /// Whether a condition is an `and` or an `or` of several conditions, and not of the letters of a motif.
-    pub(super) fn is_written_list(&self, condition: ConditionId) -> bool {
-        let (Condition::All(members, _) | Condition::Any(members, _)) = &self.theory[condition] else { return false };
-        members.len() > 1 && !matches!(self.theory[members[0]], Condition::Letter { .. })
-    }
-
-    /// Warns of each member that a list can do without, and gives the others.
-    fn needed_members(&mut self, list: ConditionId, footprints: &[Footprint]) -> Vec<ConditionId> {
-        let (members, is_and) = match &self.theory[list] {
-            Condition::All(members, _) => (members, true),
-            Condition::Any(members, _) => (members, false),
-            _ => return Vec::new(),
-        };
+    /// Warns of each member that an `and` or an `or` can do without, and gives the others.
+    fn needed_members(
+        &mut self,
+        members: &[ConditionId],
+        is_and: bool,
+        footprints: &NodeMap<Footprint>,
+    ) -> Vec<ConditionId> {
         // Going backwards, the later of two equal members is the one that is reported.
         let mut needed: Vec<ConditionId> = Vec::new();
         for (place, &member) in members.iter().enumerate().rev() {
             let earlier = &members[place.saturating_sub(NEIGHBOURS)..place];
             let others: Vec<_> = earlier.iter().chain(needed.iter().rev().take(NEIGHBOURS)).copied().collect();
             let theory = self.theory;
-            self.turn_to(others.iter().chain([&member]).map(|&id| theory.span(Node::Condition(id))));
-            let shares_an_input =
-                others.iter().any(|other| footprints[other.index()] & footprints[member.index()] != 0);
+            self.turn_to(others.iter().chain([&member]).map(|&id| theory.span(id)));
+            let shares_an_input = others.iter().any(|other| footprints[*other] & footprints[member] != 0);
             let idle = self.idle_member(member, is_and);
             match idle.or_else(|| shares_an_input.then(|| self.implied_member(member, others, is_and))?) {
                 Some(warning) => self.warnings.push(warning),
@@ -87,13 +75,13 @@ impl Linter<'_> {
 
     fn idle_member(&mut self, member: ConditionId, is_and: bool) -> Option<Diagnostic> {
         // A predicate that is constant has had its warning.
-        if matches!(self.theory[member], Condition::Predicate(_)) {
+        if self.theory.predicate_named(member).is_some() {
             return None;
         }
         let proof = self.refute(&[&[self.as_antecedent(member, is_and).fails]])?;
         let (verdict, value) = if is_and { ("always holds", false) } else { ("can never hold", true) };
         let message = format!("{} {verdict}", self.quote(member, "this condition"));
-        let warning = Diagnostic::warning(Code::RedundantCondition, self.span(member), message);
+        let warning = Diagnostic::warning(Code::RedundantCondition, self.theory.span(member), message);
         Some(
             warning.with_primary(proof.of(&format!("no row makes this {value}"))).with_help("correct it, or remove it"),
         )
@@ -123,10 +111,10 @@ impl Linter<'_> {
             (_, false) => "the other alternatives cover it".to_owned(),
         };
         let message = format!("{} is redundant: {reason}", self.quote(member, "this condition"));
-        let warning = Diagnostic::warning(Code::RedundantCondition, self.span(member), message)
+        let warning = Diagnostic::warning(Code::RedundantCondition, self.theory.span(member), message)
             .with_primary(proof.of("without this, the rule means the same"))
             .with_help("remove it, or correct it if it was meant to say more");
         let label = if is_and { "because this is required" } else { "because this is enough" };
-        Some(others.iter().fold(warning, |warning, &other| warning.with_label(self.span(other), label)))
+        Some(others.iter().fold(warning, |warning, &other| warning.with_label(self.theory.span(other), label)))
     }
 }

@@ -7,7 +7,7 @@ use crate::analysis::logic::{Literal, Outcome, Scope};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::Kind;
 use crate::symbolic::Evaluator;
-use crate::theory::{Choice, Condition, ConditionId, Head, print};
+use crate::theory::{Choice, ConditionId, Head, print};
 
 /// The most rows that are sought, since they are all evaluated together.
 const MOST_WITNESSES: usize = 256;
@@ -45,7 +45,8 @@ impl Linter<'_> {
             return;
         }
         let choices = &self.theory.decision().choices;
-        let asked = choices.iter().flat_map(|choice| self.bodies(*choice).iter().copied().chain([choice.condition]));
+        let asked =
+            choices.iter().flat_map(|choice| self.theory.bodies(*choice).iter().copied().chain([choice.condition]));
         let mut asked: Vec<ConditionId> = asked.collect();
         asked.sort_unstable();
         let table = self.inputs.table(0, &claims.iter().map(|claim| &claim.1).collect::<Vec<_>>());
@@ -61,9 +62,9 @@ impl Linter<'_> {
         let Some(vetoes) = theory.decision().guarantees.iter().find(|choice| choice.class == 0) else { return };
         let allowed = self.encoding.truth(vetoes.condition).fails;
         let output = &theory.schema().output.name;
-        let spans: Vec<Span> = self.bodies(*vetoes).iter().take(3).map(|&body| self.span(body)).collect();
+        let spans: Vec<Span> = self.theory.bodies(*vetoes).iter().take(3).map(|&body| self.theory.span(body)).collect();
         for (id, rule) in theory.rules() {
-            if self.reported[id.index()] || rule.head == Head::Veto || !self.is_for_output(rule) {
+            if self.reported[id.index()] || rule.head == Head::Veto || !theory.is_output(rule.head) {
                 continue;
             }
             self.turn_to(spans.iter().copied().chain([rule.span]));
@@ -140,8 +141,8 @@ impl Linter<'_> {
         let values: Vec<Option<bool>> = choices.iter().map(|choice| value(choice.condition)).collect();
         // The first rule that gives a choice its value on the row.
         let rule = |choice: usize| {
-            let body = self.bodies(choices[choice]).iter().find(|&&body| value(body) == values[choice]);
-            body.map(|&body| self.span(body))
+            let body = self.theory.bodies(choices[choice]).iter().find(|&&body| value(body) == values[choice]);
+            body.map(|&body| self.theory.span(body))
         };
         let first_not_false = values.iter().position(|&value| value != Some(false));
         match (claim, first_not_false) {
@@ -189,11 +190,6 @@ impl Linter<'_> {
             }
             _ => None,
         }
-    }
-
-    /// The bodies of the rules behind a choice.
-    fn bodies(&self, choice: Choice) -> &[ConditionId] {
-        if let Condition::Any(bodies, _) = &self.theory[choice.condition] { bodies } else { &[] }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::Linter;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::schema::Kind;
 use crate::theory::{Condition, ConditionId, Head, Node, Predicate, Rule};
 
 /// The most antecedents among which the ones that clash are picked out.
@@ -12,11 +11,9 @@ impl Linter<'_> {
     /// Encodes the theory from the bottom up. What is reported is then forgotten, so its users are not reported too.
     pub(super) fn constants(&mut self) {
         let theory = self.theory;
-        let mut rules = vec![None; theory.conditions().len()];
-        theory.rules().for_each(|(id, rule)| rules[rule.body.index()] = Some(id));
-        let mut predicates = vec![None; theory.conditions().len()];
+        let (rules, mut predicates) = (theory.rules_by_body(), vec![None; theory.conditions().len()]);
         theory.predicates().for_each(|(id, predicate)| predicates[predicate.definition.index()] = Some(id));
-        let output_rules = theory.rules().filter(|(_, rule)| self.is_for_output(rule)).count();
+        let output_rules = theory.rules().filter(|(_, rule)| theory.is_output(rule.head)).count();
         for &node in theory.nodes() {
             self.encoding.add(node, &mut self.solver.circuit);
             let Node::Condition(condition) = node else { continue };
@@ -24,7 +21,7 @@ impl Linter<'_> {
                 (Some(id), _) => {
                     self.turn_to([theory[id].span]);
                     // A fault spread along a deep chain shows at its top, where there are few rules to pay for.
-                    if self.is_for_output(&theory[id]) {
+                    if theory.is_output(theory[id].head) {
                         self.solver.reach += 4 * self.solver.circuit.size() / output_rules;
                     }
                     let warning = self.never_holds(&theory[id]).or_else(|| self.always_holds(&theory[id]));
@@ -46,13 +43,15 @@ impl Linter<'_> {
         let message = format!("this rule for `{}` can never hold", self.theory.print_head(rule.head));
         let clashing = self.clashing_antecedents(rule.body);
         let (&last, others) = clashing.split_last()?;
-        let warning = Diagnostic::warning(Code::NeverHolds, self.span(last), message);
+        let warning = Diagnostic::warning(Code::NeverHolds, self.theory.span(last), message);
         Some(match others {
             [] => {
                 (warning.with_primary(proof.of("no row makes this true"))).with_help("correct it, or remove the rule")
             }
             _ => (others.iter())
-                .fold(warning, |warning, &other| warning.with_label(self.span(other), "on a row where this holds"))
+                .fold(warning, |warning, &other| {
+                    warning.with_label(self.theory.span(other), "on a row where this holds")
+                })
                 .with_primary(proof.of("this cannot hold as well"))
                 .with_help("correct one of these conditions, or join them with `or` if either is enough"),
         })
@@ -60,12 +59,8 @@ impl Linter<'_> {
 
     /// Some of an impossible body's antecedents that are impossible together, none of which can be spared.
     fn clashing_antecedents(&mut self, body: ConditionId) -> Vec<ConditionId> {
-        let mut clashing = match &self.theory[body] {
-            Condition::All(members, _) if members.len() <= MOST_SUSPECTS && self.is_written_list(body) => {
-                members.clone()
-            }
-            _ => vec![body],
-        };
+        let conjuncts = self.theory.conjuncts(&body);
+        let mut clashing = if conjuncts.len() <= MOST_SUSPECTS { conjuncts.to_vec() } else { vec![body] };
         for spared in clashing.clone().into_iter().rev() {
             let rest = clashing.iter().filter(|&&member| member != spared);
             let goal: Vec<_> = rest.map(|&member| self.encoding.truth(member).holds).collect();
@@ -80,9 +75,9 @@ impl Linter<'_> {
         let proof = self.refute(&[&[self.encoding.truth(rule.body).fails]])?;
         let head = self.theory.print_head(rule.head);
         let output = &self.theory.schema().output;
-        let help = match (rule.head, &output.kind, &self.theory[rule.body]) {
+        let help = match (rule.head, &self.theory[rule.body]) {
             (.., Condition::Any(..)) => "correct the condition: `and` may be meant in place of `or`".to_owned(),
-            (Head::Class(class), Kind::Category(_), _) => {
+            (Head::Class(class), _) => {
                 let class = crate::theory::print::listed(&output.kind, class);
                 format!("to give this class to the rows that no rule decides, end the `output` with `default {class}`")
             }
@@ -90,7 +85,7 @@ impl Linter<'_> {
         };
         let warning = Diagnostic::warning(
             Code::AlwaysHolds,
-            self.span(rule.body),
+            self.theory.span(rule.body),
             format!("this rule for `{head}` always holds"),
         );
         Some(warning.with_primary(proof.of("no row makes this false")).with_help(help))

@@ -79,7 +79,7 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
         else {
             return None;
         };
-        let span = theory.span(Node::Condition(id));
+        let span = theory.span(id);
         ((is_inexact(left, right) || is_inexact(right, left)) && !is_in_test(span) && reported.insert(left))
             .then(|| warning(theory, span, [left, right], comparison))
     });
@@ -91,10 +91,8 @@ fn is_power_of_two(theory: &Theory, number: NumberId) -> bool {
 }
 
 fn warning(theory: &Theory, span: Span, sides: [NumberId; 2], comparison: Comparison) -> Diagnostic {
-    let is_short =
-        sides.iter().map(|&side| theory.span(Node::Number(side)).range().len()).sum::<usize>() <= LONGEST_CURE;
-    let [left, right] =
-        if is_short { sides.map(|side| theory.print(Node::Number(side))) } else { ["x".into(), "y".into()] };
+    let is_short = sides.iter().map(|&side| theory.span(side).range().len()).sum::<usize>() <= LONGEST_CURE;
+    let [left, right] = if is_short { sides.map(|side| theory.print(side)) } else { ["x".into(), "y".into()] };
     let is_sum = matches!(&theory[sides[1]], Number::Chain { rest, .. } if matches!(rest[0].0, Arithmetic::Add | Arithmetic::Subtract));
     let right = if is_short && (is_sum || right.starts_with('-')) { format!("({right})") } else { right };
     let symbol = if comparison == Comparison::Equal { "<" } else { ">=" };

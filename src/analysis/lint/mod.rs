@@ -15,7 +15,7 @@ use super::logic::{Encoding, Literal, Scope, Solver, Truth};
 use super::numbers::ORDINARY;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::schema::InputId;
-use crate::theory::{ConditionId, Node, Rule, Theory};
+use crate::theory::{ConditionId, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.
 const STEPS: usize = 6_000_000;
@@ -99,17 +99,9 @@ impl Linter<'_> {
         self.refute(&[&unproved.collect::<Vec<_>>(), &unexplained.collect::<Vec<_>>()])
     }
 
-    fn is_for_output(&self, rule: &Rule) -> bool {
-        self.theory.is_output(rule.head)
-    }
-
-    fn span(&self, condition: ConditionId) -> Span {
-        self.theory.span(Node::Condition(condition))
-    }
-
     /// A condition in backticks, or else `otherwise` if it is too long to quote.
     fn quote(&self, condition: ConditionId, otherwise: &str) -> String {
-        let is_short = self.span(condition).range().len() <= LONGEST_QUOTE;
-        if is_short { format!("`{}`", self.theory.print(Node::Condition(condition))) } else { otherwise.to_owned() }
+        let is_short = self.theory.span(condition).range().len() <= LONGEST_QUOTE;
+        if is_short { format!("`{}`", self.theory.print(condition)) } else { otherwise.to_owned() }
     }
 }

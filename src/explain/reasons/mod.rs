@@ -5,7 +5,6 @@
 mod rules;
 mod units;
 
-pub(super) use self::rules::Demands;
 use self::rules::RuleTracer;
 use crate::model::{Expert, Mixture};
 use crate::network::Network;

@@ -2,44 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
-
 use super::Reasons;
 use crate::explain::text::shortened;
 use crate::schema::{InputId, Kind};
-use crate::symbolic::{Evaluator, RowSet, Truths};
+use crate::symbolic::{Demands, Evaluator, RowSet, Truths};
 use crate::table::Table;
-use crate::theory::{Condition, ConditionId, Node, RuleId, Theory, print};
-
-/// For each node, the rows on which its value is wanted.
-pub(in crate::explain) struct Demands {
-    conditions: Vec<Option<RowSet>>,
-    numbers: Vec<Option<RowSet>>,
-}
-
-impl Demands {
-    pub fn new(theory: &Theory) -> Demands {
-        Demands { conditions: vec![None; theory.conditions().len()], numbers: vec![None; theory.numbers().len()] }
-    }
-
-    fn slot(&mut self, node: Node) -> &mut Option<RowSet> {
-        match node {
-            Node::Condition(id) => &mut self.conditions[id.index()],
-            Node::Number(id) => &mut self.numbers[id.index()],
-        }
-    }
-
-    pub fn add(&mut self, node: Node, rows: RowSet) {
-        match self.slot(node) {
-            Some(earlier) => earlier.update([&rows], |earlier, [rows]| earlier | rows),
-            slot => *slot = Some(rows).filter(|rows| !rows.is_empty()),
-        }
-    }
-
-    pub fn take(&mut self, node: Node) -> Option<RowSet> {
-        self.slot(node).take()
-    }
-}
+use crate::theory::{Condition, ConditionId, Node, NodeMap, RuleId, Theory, print};
 
 #[derive(Clone, Copy)]
 enum Reason {
@@ -74,23 +42,22 @@ fn first_of<'a>(
 }
 
 fn depths(theory: &Theory) -> Vec<usize> {
-    let mut depths: HashMap<_, _> =
-        theory.decision().choices.iter().map(|it| (Node::Condition(it.condition), 0)).collect();
+    let mut depths = NodeMap::<Option<usize>>::new(theory);
+    theory.decision().choices.iter().for_each(|choice| depths[choice.condition] = Some(0));
     for &node in theory.nodes().iter().rev() {
-        let Some(&own) = depths.get(&node) else { continue };
-        let below =
-            own + usize::from(matches!(node, Node::Condition(id) if matches!(theory[id], Condition::Predicate(_))));
+        let Some(depth) = depths[node] else { continue };
+        let below = depth + usize::from(theory.predicate_named(node).is_some());
         for operand in theory.operands(node) {
-            depths.entry(operand).and_modify(|depth| *depth = below.min(*depth)).or_insert(below);
+            depths[operand] = Some(depths[operand].map_or(below, |known| known.min(below)));
         }
     }
-    theory.rules().map(|(_, rule)| depths.get(&Node::Condition(rule.body)).copied().unwrap_or(usize::MAX)).collect()
+    theory.rules().map(|(_, rule)| depths[rule.body].unwrap_or(usize::MAX)).collect()
 }
 
 impl<'t> RuleTracer<'t> {
     pub fn new(theory: &'t Theory) -> RuleTracer<'t> {
-        let rules = theory.rules_by_body();
-        RuleTracer { theory, evaluator: Evaluator::of_every_condition(theory), rules, depths: depths(theory) }
+        let evaluator = Evaluator::of_every_condition(theory);
+        RuleTracer { theory, evaluator, rules: theory.rules_by_body(), depths: depths(theory) }
     }
 
     pub fn reasons(&self, table: &Table) -> Reasons {
@@ -114,7 +81,7 @@ impl<'t> RuleTracer<'t> {
             }
             match node {
                 Node::Condition(id) => self.trace(id, &rows, &truths, &mut demands, &mut found),
-                Node::Number(_) => theory.operands(node).into_iter().for_each(|it| demands.add(it, rows.clone())),
+                Node::Number(_) => demands.pass_down(theory, node, &rows),
             }
         }
         for (input, rows) in read {
@@ -139,17 +106,17 @@ impl<'t> RuleTracer<'t> {
             // A veto that holds is the reason, though the rules may fail as well.
             for veto in decision.guarantees.iter().filter(|choice| choice.class == 0) {
                 let vetoed = &truths[veto.condition.index()].holds;
-                demands.add(Node::Condition(veto.condition), vetoed.clone());
+                demands.add(veto.condition, vetoed.clone());
                 open = open.without(vetoed);
             }
         }
         for choice in &decision.choices {
             let own = &truths[choice.condition.index()];
-            demands.add(Node::Condition(choice.condition), open.without(&own.fails));
+            demands.add(choice.condition, open.without(&own.fails));
             unknown = unknown.or(&open.and(&own.unknown()));
             open = open.and(&own.fails);
         }
-        decision.choices.iter().for_each(|choice| demands.add(Node::Condition(choice.condition), open.clone()));
+        decision.choices.iter().for_each(|choice| demands.add(choice.condition, open.clone()));
         (demands, unknown)
     }
 
@@ -184,9 +151,9 @@ impl<'t> RuleTracer<'t> {
                 note(Reason::Fails(rule, id), rows.and(fails));
             }
         }
-        settled.into_iter().for_each(|(member, rows)| demands.add(Node::Condition(member), rows));
+        settled.into_iter().for_each(|(member, rows)| demands.add(member, rows));
         if !rest.is_empty() {
-            self.theory.operands(Node::Condition(id)).into_iter().for_each(|it| demands.add(it, rest.clone()));
+            demands.pass_down(self.theory, id, &rest);
         }
     }
 
@@ -197,7 +164,7 @@ impl<'t> RuleTracer<'t> {
             Reason::Missing(input) => format!("missing({})", print::name(&theory.schema().input(input).name)),
             Reason::Holds(rule) => format!("{} (line {})", theory.print_head(theory[rule].head), line(rule)),
             Reason::Fails(rule, condition) => {
-                format!("line {} fails on {}", line(rule), shortened(&theory.print(Node::Condition(condition))))
+                format!("line {} fails on {}", line(rule), shortened(&theory.print(condition)))
             }
             Reason::Unknown(rule) => format!("line {} is unknown", line(rule)),
         }

@@ -1,10 +1,10 @@
 //! The words that could come at the cursor. The statement there is rarely whole, so this goes by its tokens so far.
 
-use super::index::{ValueContext, Word};
 use super::vocabulary::{self, TERMS};
 use super::{Document, Sort, indent};
 use crate::diagnostic::Span;
-use crate::syntax::{Token, TokenKind, quoting};
+use crate::syntax::{Token, TokenKind, ValueContext, quoting};
+use crate::theory::SymbolKind::{self, Formula, Input, Output, Predicate, Value};
 
 pub struct Candidate {
     pub label: String,
@@ -16,10 +16,8 @@ pub struct Candidate {
 
 /// The start of a word that has been typed, and what could replace it, the likeliest first.
 pub fn complete(document: &Document, cursor: u32) -> (Span, Vec<Candidate>) {
-    let index = document.index();
-    let started = &index.tokens[..index.tokens.partition_point(|token| token.span.start < cursor)];
     let here = Span { start: cursor, end: cursor };
-    let typed = match started.last().filter(|token| cursor <= token.span.end) {
+    let typed = match document.tokens_before(cursor).last().filter(|token| cursor <= token.span.end) {
         Some(Token { kind: TokenKind::Comment | TokenKind::ForeignComment, .. }) => return (here, Vec::new()),
         Some(Token { kind: TokenKind::Backticked | TokenKind::String, span }) => *span,
         Some(Token { kind: TokenKind::Word | TokenKind::Unclosed | TokenKind::Number, span }) => span.before().to(here),
@@ -30,9 +28,10 @@ pub fn complete(document: &Document, cursor: u32) -> (Span, Vec<Candidate>) {
         _ => here,
     };
     // With no full stop before it, the parser's guess at where a statement starts is believed only at a line's start.
-    let begun = &index.ast.statements[..index.ast.statements.partition_point(|it| it.span.start <= typed.start)];
+    let begun = document.statements_to(typed.start);
     let start = begun.iter().rfind(|it| indent(document.source(), it.span).is_some()).map_or(0, |it| it.span.start);
-    let tokens = index.tokens_in(Span { start, end: typed.start });
+    let tokens = document.tokens_before(typed.start).iter().skip(document.tokens_before(start).len());
+    let tokens: Vec<_> = tokens.copied().filter(|it| it.span.end <= typed.start && !it.kind.is_comment()).collect();
     let before = tokens.rsplit(|token| token.kind == TokenKind::Stop).next().unwrap_or_default();
     (typed, Completer { document, before }.candidates())
 }
@@ -62,11 +61,11 @@ impl Completer<'_> {
         self.before.iter().for_each(|&token| context.advance(source, token));
         let values = context.subject().map(|subject| self.values(subject)).unwrap_or_default();
         let with_terms = |names: Vec<Candidate>, words| names.into_iter().chain(terms(words)).collect();
-        let consequents = || self.names(&[Sort::Predicate, Sort::Output]);
+        let consequents = || self.names(&[Predicate, Output]);
         match texts[..] {
             [] => with_terms(consequents(), &["input", "output", "let", "fixed", "test"]),
             ["fixed"] => with_terms(consequents(), &["not"]),
-            ["fixed", "not"] => self.names(&[Sort::Output]),
+            ["fixed", "not"] => self.names(&[Output]),
             ["input" | "output", ..] if !has("if") => match texts[..] {
                 ["input", .., ":"] => terms(&["number", "bool", "ordered", "dna"]),
                 ["output", .., ":"] => terms(&["bool"]),
@@ -79,18 +78,18 @@ impl Completer<'_> {
             ["test", ..] if !has("if") && !has("expect") => match texts[..] {
                 ["test"] | [.., "=" | "-"] => Vec::new(),
                 ["test", _] => terms(&["given", "expect"]),
-                [.., "given" | ","] => self.names(&[Sort::Input]),
+                [.., "given" | ","] => self.names(&[Input]),
                 _ => terms(&["expect"]),
             },
             ["let", ..] if !has("if") && !has("=") => Vec::new(),
             [first, ..] if !has("if") && !matches!(first, "let" | "test") => terms(&["if"]),
             [.., "in" | "[" | "{"] => Vec::new(),
-            [.., "missing", "("] => self.names(&[Sort::Input]),
+            [.., "missing", "("] => self.names(&[Input]),
             [.., last, "not"] if self.ends_operand(last, 1) => terms(&["in"]),
             [.., last] if self.ends_operand(last, 0) => terms(&["and", "or", "in", "not"]),
             _ => {
-                let output = has("expect").then_some(Sort::Output);
-                let sorts: Vec<_> = [Sort::Input, Sort::Predicate, Sort::Formula].into_iter().chain(output).collect();
+                let output = has("expect").then_some(Output);
+                let sorts: Vec<_> = [Input, Predicate, Formula].into_iter().chain(output).collect();
                 let functions = TERMS.iter().filter(|term| term.sort == Sort::Function).map(|term| term.word);
                 let words: Vec<_> = functions.chain(["not", "true", "false"]).collect();
                 self.names(&sorts).into_iter().chain(terms(&words)).collect()
@@ -104,31 +103,32 @@ impl Completer<'_> {
         !matches!(kind, TokenKind::Symbol | TokenKind::Open) && !matches!(text, "if" | "and" | "or" | "not" | "expect")
     }
 
-    fn names(&self, sorts: &[Sort]) -> Vec<Candidate> {
-        let candidate = |word: &Word| {
-            let sort = word.sort.filter(|sort| sorts.contains(sort))?;
-            let detail = match word.kind {
-                Some(kind) => self.document.source().excerpt(kind),
-                None => if sort == Sort::Formula { "let" } else { "predicate" }.to_owned(),
+    fn names(&self, kinds: &[SymbolKind]) -> Vec<Candidate> {
+        let symbols = self.document.symbols();
+        let candidate = |name| {
+            let (text, kind) = (symbols.text(name), symbols.kind(name));
+            let detail = match symbols.declared_type(name) {
+                Some(span) => self.document.source().excerpt(span),
+                None => if kind == Formula { "let" } else { "predicate" }.to_owned(),
             };
-            Some(Candidate { label: word.text.clone(), written: quoting::name(&word.text), sort, detail })
+            Candidate { label: text.to_owned(), written: quoting::name(text), sort: Sort::Symbol(kind), detail }
         };
-        self.document.index().words.iter().filter_map(candidate).collect()
+        symbols.names().filter(|&name| kinds.contains(&symbols.kind(name))).map(candidate).collect()
     }
 
     fn values(&self, subject: Span) -> Vec<Candidate> {
-        let index = self.document.index();
-        let Some(subject) = index.at(subject.start).map(|mention| index.word(mention)) else { return Vec::new() };
-        if subject.kind.is_some_and(|kind| self.document.source().slice(kind) == "bool") {
+        let symbols = self.document.symbols();
+        let Some(subject) = symbols.at(subject.start).map(|reference| reference.symbol) else { return Vec::new() };
+        if symbols.declared_type(subject).is_some_and(|span| self.document.source().slice(span) == "bool") {
             return terms(&["true", "false"]);
         }
-        let candidate = |value: &Word| Candidate {
-            label: value.text.clone(),
-            written: super::rename::written_value(index, &value.text),
-            sort: Sort::Value,
-            detail: format!("a value of {}", quoting::name(&subject.text)),
+        let candidate = |value| Candidate {
+            label: symbols.text(value).to_owned(),
+            written: super::rename::written_value(symbols, symbols.text(value)),
+            sort: Sort::Symbol(Value),
+            detail: format!("a value of {}", quoting::name(symbols.text(subject))),
         };
-        index.words[subject.values.clone()].iter().map(candidate).collect()
+        symbols.values(subject).map(candidate).collect()
     }
 
     /// The classes of an `output` statement that does not parse yet.
@@ -138,7 +138,7 @@ impl Completer<'_> {
         let classes = lists.skip(1).filter_map(|spellings| {
             let first = spellings.split(|token| text(token) == "or").next()?;
             let written: String = first.iter().map(text).collect();
-            Some(Candidate { label: written.clone(), written, sort: Sort::Value, detail: "a class".to_owned() })
+            Some(Candidate { label: written.clone(), written, sort: Sort::Symbol(Value), detail: "a class".to_owned() })
         });
         let mut classes: Vec<_> = classes.filter(|class| !class.label.is_empty()).collect();
         // The word `default` itself.

@@ -56,7 +56,7 @@ fn title(source: &Source, diagnostic: &Diagnostic, edits: &[Edit]) -> String {
 /// A comment on a line of its own above the statement. After a full stop it would speak of the statement before.
 fn allowance(document: &Document, diagnostic: &Diagnostic) -> Edit {
     let (source, line_break) = (document.source(), document.source().line_break());
-    let statement = document.index().statement_at(diagnostic.span().start).map_or(diagnostic.span(), |it| it.span);
+    let statement = document.statements_to(diagnostic.span().start).last().map_or(diagnostic.span(), |it| it.span);
     let opening = if indent(source, statement).is_some() { "" } else { line_break };
     Edit::new(statement.before(), format!("{opening}# allow({}){line_break}", diagnostic.code.name()))
 }
@@ -77,7 +77,7 @@ pub fn layout(document: &Document) -> Vec<Edit> {
     let edits = match syntax::format(source) {
         Ok(text) => vec![Edit::new(whole(source), text)],
         Err(_) => {
-            let statements = document.index().ast.statements.iter().filter_map(|statement| {
+            let statements = document.statements().iter().filter_map(|statement| {
                 let alone = Source::new("", [source.slice(statement.span), source.line_break()].concat());
                 let indent = indent(source, statement.span);
                 Some(Edit::new(

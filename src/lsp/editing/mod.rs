@@ -2,7 +2,6 @@
 
 mod complete;
 mod describe;
-mod index;
 mod mend;
 mod rename;
 mod vocabulary;
@@ -11,28 +10,25 @@ use std::sync::OnceLock;
 
 pub use self::complete::complete;
 pub use self::describe::{Heading, colours, hover, outline};
-use self::index::Index;
 pub use self::mend::{fix_all, layout, quick_fixes};
 pub use self::rename::rename;
+use crate::analysis;
 use crate::diagnostic::{Diagnostic, Source, Span};
-use crate::theory::Checked;
-use crate::{analysis, syntax};
+use crate::syntax::ast::Statement;
+use crate::syntax::{self, Token};
+use crate::theory::{Checked, SymbolKind, Symbols};
 
 /// One version of a text, checked. The rest is worked out when it is first wanted.
 pub struct Document {
     checked: Checked,
     lints: OnceLock<Vec<Diagnostic>>,
-    index: OnceLock<Index>,
+    tokens: OnceLock<Vec<Token>>,
 }
 
 /// What a piece of text is, which gives it its colour and its icon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {
-    Input,
-    Output,
-    Predicate,
-    Formula,
-    Value,
+    Symbol(SymbolKind),
     Function,
     Keyword,
     Type,
@@ -51,7 +47,7 @@ fn indent(source: &Source, span: Span) -> Option<Span> {
 impl Document {
     pub fn new(text: String) -> Document {
         let checked = Checked::new(Source::new("theory", text)).with_lints(|_| Vec::new());
-        Document { checked, lints: OnceLock::new(), index: OnceLock::new() }
+        Document { checked, lints: OnceLock::new(), tokens: OnceLock::new() }
     }
 
     pub fn source(&self) -> &Source {
@@ -73,7 +69,26 @@ impl Document {
         self.checked.diagnostics.iter().chain(self.lints.get().into_iter().flatten())
     }
 
-    pub fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::new(&self.checked))
+    pub fn symbols(&self) -> &Symbols {
+        &self.checked.symbols
+    }
+
+    fn statements(&self) -> &[Statement] {
+        &self.checked.ast.statements
+    }
+
+    /// The statements that start at or before an offset.
+    fn statements_to(&self, offset: u32) -> &[Statement] {
+        &self.statements()[..self.statements().partition_point(|statement| statement.span.start <= offset)]
+    }
+
+    /// With comments.
+    fn tokens(&self) -> &[Token] {
+        self.tokens.get_or_init(|| syntax::scan(self.source().text()))
+    }
+
+    /// The tokens that start before an offset.
+    fn tokens_before(&self, offset: u32) -> &[Token] {
+        &self.tokens()[..self.tokens().partition_point(|token| token.span.start < offset)]
     }
 }

@@ -1,14 +1,14 @@
 //! Names for units, taken from the rules that they come from.
 
 use crate::schema::{Code, Kind};
-use crate::theory::{ConditionId, Head, Node, RuleId, Theory};
+use crate::theory::{ConditionId, Head, RuleId, Theory};
 
 /// The longest name that a unit takes from its source text.
 const LONGEST_NAME: usize = 60;
 
 /// A condition as it is written, on one line and cut short.
 pub(super) fn text(theory: &Theory, id: ConditionId) -> String {
-    let words = theory.source().slice(theory.span(Node::Condition(id))).split_whitespace();
+    let words = theory.source().slice(theory.span(id)).split_whitespace();
     let mut letters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
     let text: String = letters.by_ref().take(LONGEST_NAME).collect();
     if letters.next().is_some() { text + "…" } else { text }

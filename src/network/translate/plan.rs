@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use crate::schema::{Code, Kind};
-use crate::theory::{Algebra, Condition, ConditionId, Head, Node, RuleId, Theory};
+use crate::theory::{Algebra, Condition, ConditionId, Head, NodeMap, RuleId, Theory};
 
 /// What a condition is to the rules above it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,16 +35,17 @@ impl Index<ConditionId> for Plan<'_> {
 
 impl<'t> Plan<'t> {
     pub fn new(theory: &'t Theory, algebra: &Algebra) -> Plan<'t> {
-        let rests_on_fixed = rests_on_fixed(theory);
-        let is_name = |condition: &Condition| matches!(condition, Condition::Predicate(_));
-        let uses = theory
-            .conditions()
-            .map(|(id, condition)| Use { settled: is_name(condition) && rests_on_fixed[id.index()], ..Use::default() });
+        // Whether a node uses only inputs and fixed predicates.
+        let rests_on_fixed = NodeMap::bottom_up(theory, |node, operands| {
+            theory.predicate_named(node).map_or(!operands.contains(&false), |predicate| predicate.fixed)
+        });
+        let is_fixed_name = |id| theory.predicate_named(id).is_some_and(|predicate| predicate.fixed);
+        let uses = theory.conditions().map(|(id, _)| Use { settled: is_fixed_name(id), ..Use::default() });
         let mut plan = Plan { theory, uses: uses.collect(), classes: class_rules(theory) };
         for (id, rule) in theory.rules() {
             let body = &mut plan.uses[rule.body.index()];
             (body.rule, body.fixed) = (Some(id), rule.fixed);
-            body.settled |= rule.fixed && rests_on_fixed[rule.body.index()];
+            body.settled |= rule.fixed && rests_on_fixed[rule.body];
         }
         for (_, rules) in plan.classes.clone() {
             // A class's only rule shares the class's unit.
@@ -103,23 +104,4 @@ fn class_rules(theory: &Theory) -> Vec<(Code, Vec<RuleId>)> {
         }
     }
     classes
-}
-
-/// For each condition, whether it uses only inputs and fixed predicates.
-fn rests_on_fixed(theory: &Theory) -> Vec<bool> {
-    let (mut conditions, mut numbers) = (vec![true; theory.conditions().len()], vec![true; theory.numbers().len()]);
-    for &node in theory.nodes() {
-        let settled = theory.operands(node).into_iter().all(|operand| match operand {
-            Node::Condition(id) => conditions[id.index()],
-            Node::Number(id) => numbers[id.index()],
-        });
-        match node {
-            Node::Number(id) => numbers[id.index()] = settled,
-            Node::Condition(id) => {
-                conditions[id.index()] =
-                    if let Condition::Predicate(own) = theory[id] { theory[own].fixed } else { settled };
-            }
-        }
-    }
-    conditions
 }

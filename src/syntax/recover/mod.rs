@@ -10,7 +10,7 @@ mod stuck;
 
 use std::borrow::Cow;
 
-use super::ast::{Broken, Name, Statement, StatementKind};
+use super::ast::{Name, Statement, StatementKind};
 use super::parse::too_deep;
 use super::{Token, TokenKind, build, limits, quoting};
 use crate::diagnostic::{Code, Diagnostic, Source, Span};
@@ -99,12 +99,12 @@ pub(super) fn statement(
         let message = format!("a statement has at most {} words and symbols", limits::STATEMENT_TOKENS);
         diagnostics
             .push(Diagnostic::error(Code::PastLimit, tokens[0].span, message).with_help("split it into several"));
-        return Some(Statement { kind: StatementKind::Broken(salvage(&written)), span });
+        return Some(Statement { kind: salvage(&written), span });
     }
     let mut repair = Repair { source, pieces: written.clone(), in_prolog, diagnostics: Vec::new() };
     let kind = repair.parse().unwrap_or_else(|error| {
         repair.diagnostics.push(*error);
-        StatementKind::Broken(salvage(&written))
+        salvage(&written)
     });
     diagnostics.append(&mut repair.diagnostics);
     Some(Statement { kind, span })
@@ -154,7 +154,7 @@ impl Repair<'_> {
     }
 }
 
-fn salvage(pieces: &[Piece]) -> Broken {
+fn salvage(pieces: &[Piece]) -> StatementKind {
     let names = |pieces: &[Piece]| -> Vec<Name> {
         let name = |piece: &Piece| Name {
             text: quoting::read_name(&piece.text),
@@ -174,18 +174,15 @@ fn salvage(pieces: &[Piece]) -> Broken {
         pieces.iter().filter(|piece| piece.is_name()).map(name).chain(swallowed).chain(quoted).collect()
     };
     let separator = pieces.iter().position(|piece| piece.is_if() || piece.is("=") && pieces[0].is("let"));
-    let (head, body) = match (pieces.iter().position(shapes::is_then), separator) {
-        (Some(then), _) => (&pieces[then..], &pieces[..then]),
-        (None, Some(separator)) if separator > 0 => pieces.split_at(separator),
-        _ => (pieces, &[][..]),
+    let head = match (pieces.iter().position(shapes::is_then), separator) {
+        (Some(then), _) => &pieces[then..],
+        (None, Some(separator)) if separator > 0 => &pieces[..separator],
+        _ => pieces,
     };
     let is_rule = pieces.iter().any(Piece::is_if);
     let may_be_output = pieces.iter().any(|piece| piece.is_any(&["output"]))
         || !is_rule && !pieces[0].is_any(&["input", "let", "test"]);
     let is_test = pieces[0].is("test") && !is_rule;
     let keywords = usize::from(head.len() > 1 && head[0].is_any(&["input", "output", "let", "fixed", "then"]));
-    match is_test {
-        true => Broken { defines: Vec::new(), mentions: names(pieces), may_be_output },
-        false => Broken { defines: names(&head[keywords..]), mentions: names(body), may_be_output },
-    }
+    StatementKind::Broken { defines: if is_test { Vec::new() } else { names(&head[keywords..]) }, may_be_output }
 }

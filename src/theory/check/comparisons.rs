@@ -37,8 +37,8 @@ enum Side<'a> {
 
 /// The value that an expression names, if it is a literal or a name.
 fn as_value(expression: &Expression) -> Option<Value> {
-    let span = expression.span;
-    match &expression.ungrouped().kind {
+    let Expression { ref kind, span, .. } = *expression.ungrouped();
+    match kind {
         ExpressionKind::Literal(value) => Some(value.clone()),
         ExpressionKind::Name(name) => Some(Value { text: name.text.clone(), form: Form::Name, span }),
         ExpressionKind::Negative(inner) => match as_value(inner)? {
@@ -54,7 +54,7 @@ fn as_value(expression: &Expression) -> Option<Value> {
 impl Checker {
     fn side<'a>(&self, expression: &'a Expression) -> Side<'a> {
         match &expression.ungrouped().kind {
-            ExpressionKind::Name(name) => match self.names.meaning(&name.text) {
+            ExpressionKind::Name(name) => match self.meaning(&name.text) {
                 Some(Meaning::Input(input)) => match self.theory.schema.input(input).kind {
                     Kind::Category(_) => Side::Category(name, input),
                     Kind::Dna(_) => Side::Sequence(name),
@@ -77,7 +77,7 @@ impl Checker {
     }
 
     pub(super) fn is_value_of(&self, subject: &Expression, text: &str) -> bool {
-        matches!(self.side(subject), Side::Category(_, input) if self.input_codes[input.index()].contains_key(text))
+        matches!(self.side(subject), Side::Category(_, input) if self.spelling(Some(input), text).is_some())
     }
 
     pub(super) fn comparisons(
@@ -127,7 +127,7 @@ impl Checker {
             (_, Side::Truth) if is_equality && is_truth(left) => self.truth_comparison(right, comparison, left, span),
             (Side::Undefined(name), _)
                 if let Some(value @ Value { form: Form::Name | Form::String, .. }) = as_value(right)
-                    && (is_equality || self.names.find(&name.text).is_some()) =>
+                    && (is_equality || self.find(&name.text).is_some()) =>
             {
                 self.resolve(name, &format!("{{{}, ..}}", quoting::value(&value.text))).and(None)
             }
@@ -140,10 +140,7 @@ impl Checker {
     }
 
     fn declared_category(&self, input: InputId) -> &Category {
-        match &self.theory.schema.input(input).kind {
-            Kind::Category(category) => category,
-            _ => unreachable!("only a category is a `Side::Category`"),
-        }
+        self.theory.schema.input(input).kind.category().expect("only a category is a `Side::Category`")
     }
 
     fn category(
@@ -167,8 +164,8 @@ impl Checker {
             return self.fail(self.with_definition(error, &name.text));
         }
         if let ExpressionKind::Name(word) = &other.ungrouped().kind {
-            let is_value = self.input_codes[input.index()].contains_key(&word.text);
-            match self.names.meaning(&word.text) {
+            let is_value = self.spelling(Some(input), &word.text).is_some();
+            match self.meaning(&word.text) {
                 Some(Meaning::Input(second)) if second != input && is_value && !word.backticked => {
                     return self.refuse_ambiguous(word, name);
                 }
@@ -224,15 +221,13 @@ impl Checker {
         (right_name, right): (&Name, InputId),
         span: Span,
     ) -> Option<ConditionId> {
-        self.spend_values(self.input_codes[right.index()].len(), span)?;
+        self.spend_values(self.symbols.declarations[self.input_declarations[right.index()]].spellings.len(), span)?;
         let ours = self.declared_category(left);
-        let reason = match &self.theory.schema.input(right).kind {
-            Kind::Category(theirs) if ours.open || theirs.open => {
-                "two values that are not listed may or may not be equal"
-            }
-            Kind::Category(theirs) => {
+        let reason = match self.theory.schema.input(right).kind.category() {
+            Some(theirs) if ours.open || theirs.open => "two values that are not listed may or may not be equal",
+            Some(theirs) => {
                 let in_ours = |value: &schema::Value| {
-                    let code = self.input_codes[left.index()].get(&value.name).copied();
+                    let code = self.spelling(Some(left), &value.name).map(|(code, _)| code);
                     code.filter(|&code| ours.values[usize::from(code)].name == value.name)
                 };
                 let as_left: Option<Vec<_>> = theirs.values.iter().map(in_ours).collect();
@@ -248,7 +243,7 @@ impl Checker {
                     None => "they do not have the same values",
                 }
             }
-            _ => {
+            None => {
                 let message = format!("`{}` is a category, and `{}` is not", left_name.text, right_name.text);
                 let error = Diagnostic::error(Code::BadComparison, span, message)
                     .with_help(format!("compare `{}` with one of its values", left_name.text));
@@ -296,7 +291,7 @@ impl Checker {
     ) -> Option<ConditionId> {
         let condition = self.condition(subject)?;
         let (left, right) = (self.excerpt(subject.span), self.excerpt(other.span));
-        let value = as_value(other).filter(|value| value.form != Form::Name || self.names.find(&value.text).is_none());
+        let value = as_value(other).filter(|value| value.form != Form::Name || self.find(&value.text).is_none());
         let Some(value) = value else {
             let not = if comparison == Comparison::Equal { "!=" } else { "=" };
             let help = match self.side(other) {

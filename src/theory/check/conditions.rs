@@ -55,7 +55,7 @@ impl Checker {
         self.each(members, |checker, member| {
             let is_bare_value = match &member.kind {
                 ExpressionKind::Literal(value) => !matches!(value.form, Form::Truth(_)),
-                ExpressionKind::Name(name) => checker.names.find(&name.text).is_none(),
+                ExpressionKind::Name(name) => checker.find(&name.text).is_none(),
                 _ => false,
             };
             match (&member.kind, compared) {
@@ -84,11 +84,9 @@ impl Checker {
     fn named_condition(&mut self, name: &Name) -> Option<Condition> {
         let meaning = self.resolve(name, "bool")?;
         let written = quoting::name(&name.text);
-        let first_value = |kind: &Kind| match kind {
-            Kind::Category(category) => {
-                category.values.first().map_or("...".into(), |first| first.literal(&first.name))
-            }
-            _ => "...".into(),
+        let first_value = |kind: &Kind| {
+            let first = kind.category().and_then(|category| category.values.first());
+            first.map_or("...".into(), |first| first.literal(&first.name))
         };
         let example = match meaning {
             Meaning::Predicate(predicate) => return Some(Condition::Predicate(predicate)),
@@ -98,7 +96,7 @@ impl Checker {
                 Kind::Bool => return Some(Condition::OneOf { input, values: vec![1] }),
                 Kind::Number { .. } => format!("{written} > 0"),
                 Kind::Dna(positions) => format!("{written}[{}] = \"ACG\"", positions.first),
-                category => format!("{written} = {}", first_value(category)),
+                category @ Kind::Category(_) => format!("{written} = {}", first_value(category)),
             },
             Meaning::Formula(_) | Meaning::Broken => format!("{written} > 0"),
         };

@@ -1,15 +1,15 @@
 //! Gives every name its meaning before any is used, since the order of statements never matters.
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use indexmap::IndexMap;
 
-use super::names::{Meaning, Role};
-use super::{Checker, Codes};
+use super::Checker;
+use super::names::Meaning;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{self, Category, Field, InputId, Kind, Positions};
 use crate::syntax::ast::{Ast, Form, Name, StatementKind, Type, TypeKind, Value};
 use crate::syntax::{limits, quoting};
-use crate::theory::{ConditionId, Formula, FormulaId, NumberId, Predicate, PredicateId};
+use crate::theory::symbols::Declaration;
+use crate::theory::{ConditionId, Formula, FormulaId, NumberId, Predicate, PredicateId, SymbolId, SymbolKind};
 
 impl Checker {
     pub(super) fn declare(&mut self, ast: &Ast) {
@@ -26,7 +26,7 @@ impl Checker {
                 },
                 StatementKind::Let { name, .. } => {
                     let id = FormulaId(self.theory.formulas.len() as u32);
-                    if self.declare_name(name, Role::Formula, Meaning::Formula(id)).is_some() {
+                    if self.declare_name(name, SymbolKind::Formula, Meaning::Formula(id), None).is_some() {
                         let (name, span) = (name.text.clone(), name.span);
                         self.theory.formulas.push(Formula { name, span, definition: NumberId(0), fixed: false });
                     }
@@ -37,19 +37,19 @@ impl Checker {
         let mut may_have_output = first_output.is_some();
         for statement in &ast.statements {
             if let StatementKind::Rule(rule) = &statement.kind
-                && self.names.find(&rule.consequent.text).is_none()
+                && self.find(&rule.consequent.text).is_none()
                 && rule.class.as_ref().is_none_or(|class| matches!(class.form, Form::Truth(_)))
             {
                 let meaning = self.add_predicate(&rule.consequent);
-                self.names.add(&rule.consequent, Role::Predicate, meaning);
+                self.add_name(&rule.consequent, SymbolKind::Predicate, meaning);
             }
         }
         for statement in &ast.statements {
-            if let StatementKind::Broken(broken) = &statement.kind {
-                may_have_output |= broken.may_be_output;
-                for name in &broken.defines {
-                    if self.names.find(&name.text).is_none() {
-                        self.names.add(name, Role::Unknown, Meaning::Broken);
+            if let StatementKind::Broken { defines, may_be_output } = &statement.kind {
+                may_have_output |= may_be_output;
+                for name in defines {
+                    if self.find(&name.text).is_none() {
+                        self.add_name(name, SymbolKind::Unknown, Meaning::Broken);
                     }
                 }
             }
@@ -84,26 +84,36 @@ impl Checker {
                 .with_label(first, "the first")
                 .with_help("remove one `output` statement, or give each output a theory of its own"),
         );
-        if self.names.find(&name.text).is_none() {
-            self.names.add(name, Role::Output, Meaning::Broken);
-        }
+        let index = self.find(&name.text).unwrap_or_else(|| self.add_name(name, SymbolKind::Output, Meaning::Broken));
+        self.symbols.refer(SymbolId::Name(index), name.span, true);
     }
 
-    fn declare_name(&mut self, name: &Name, role: Role, meaning: Meaning) -> Option<usize> {
-        let Some(earlier) = self.names.find(&name.text) else { return Some(self.names.add(name, role, meaning)) };
-        let entry = &mut self.names.entries[earlier];
+    fn declare_name(
+        &mut self,
+        name: &Name,
+        kind: SymbolKind,
+        meaning: Meaning,
+        declaration: Option<usize>,
+    ) -> Option<usize> {
+        let earlier = self.find(&name.text);
+        let index = earlier.unwrap_or_else(|| self.add_name(name, kind, meaning));
+        self.symbols.refer(SymbolId::Name(index), name.span, true);
+        let symbol = &mut self.symbols.names[index];
+        symbol.declaration = declaration.or(symbol.declaration);
+        if earlier.is_none() {
+            return Some(index);
+        }
         // Its uses may be of either declaration.
-        entry.meaning = Meaning::Broken;
-        entry.symbol.definitions.push(name.span);
-        let roles = [role, entry.symbol.role];
-        let help = if roles.contains(&Role::Input) && roles.contains(&Role::Output) {
+        self.definitions[index].meaning = Meaning::Broken;
+        let kinds = [kind, symbol.kind];
+        let help = if kinds.contains(&SymbolKind::Input) && kinds.contains(&SymbolKind::Output) {
             "the label column cannot also be an input: remove it from the `input` statement"
         } else {
             "remove or rename one of them"
         };
         let error = Diagnostic::error(Code::DeclaredTwice, name.span, format!("`{}` is declared twice", name.text))
             .with_primary("declared again")
-            .with_label(entry.symbol.definitions[0], "first declared here");
+            .with_label(symbol.span, "first declared here");
         self.fail(error.with_help(help))
     }
 
@@ -120,40 +130,40 @@ impl Checker {
     }
 
     fn declare_inputs(&mut self, names: &[Name], written: &Type) {
-        let declared = self.kind(written).filter(|(kind, codes)| {
+        let declaration = self.declare_type(written);
+        let declared = self.kind(written).filter(|kind| {
             let listed = match kind {
                 Kind::Number { missing } => missing.len(),
                 Kind::Dna(positions) => 4 * positions.length(),
-                Kind::Bool | Kind::Category(_) => codes.len(),
+                Kind::Bool | Kind::Category(_) => self.symbols.declarations[declaration].spellings.len(),
             };
             self.spend_values(listed * names.len(), written.span).is_some()
         });
         for name in names {
             let id = InputId(self.theory.schema.inputs.len() as u32);
             let meaning = if declared.is_some() { Meaning::Input(id) } else { Meaning::Broken };
-            if let (Some(index), Some((kind, codes))) = (self.declare_name(name, Role::Input, meaning), &declared) {
-                self.names.entries[index].symbol.values = value_spans(written);
+            if let (Some(_), Some(kind)) =
+                (self.declare_name(name, SymbolKind::Input, meaning, Some(declaration)), &declared)
+            {
                 self.theory.schema.inputs.push(Field { name: name.text.clone(), kind: kind.clone(), span: name.span });
                 self.theory.input_names.insert(name.text.clone());
-                self.input_codes.push(codes.clone());
+                self.input_declarations.push(declaration);
             }
         }
     }
 
     fn declare_output(&mut self, name: &Name, written: &Type, default: Option<&Value>) {
+        self.output_declaration = self.declare_type(written);
         let declared = self.output_kind(name, written);
         let meaning = match declared {
-            Some((Kind::Bool, _)) => self.add_predicate(name),
+            Some(Kind::Bool) => self.add_predicate(name),
             Some(_) => Meaning::Class,
             None => Meaning::Broken,
         };
-        let (Some(index), Some((kind, codes))) = (self.declare_name(name, Role::Output, meaning), declared) else {
-            return;
-        };
-        self.names.entries[index].symbol.values = value_spans(written);
+        let index = self.declare_name(name, SymbolKind::Output, meaning, Some(self.output_declaration));
+        let (Some(_), Some(kind)) = (index, declared) else { return };
         self.theory.schema.output = Field { name: name.text.clone(), kind, span: name.span };
-        self.class_codes = codes;
-        self.output = Some(index);
+        self.output = index;
         self.theory.decision.default = match (meaning, default) {
             (Meaning::Class, Some(default)) => self.code(None, default),
             (Meaning::Class, None) => None,
@@ -169,7 +179,7 @@ impl Checker {
         };
     }
 
-    fn output_kind(&mut self, name: &Name, written: &Type) -> Option<(Kind, Codes)> {
+    fn output_kind(&mut self, name: &Name, written: &Type) -> Option<Kind> {
         let example = format!("list the classes, as in `output {}: {{low, high}}.`", quoting::name(&name.text));
         let (span, message, help) = match &written.kind {
             TypeKind::Number { .. } | TypeKind::Dna { .. } => {
@@ -181,13 +191,13 @@ impl Checker {
             TypeKind::Category { values, .. } if values.len() < 2 => {
                 (written.span, "an output needs two classes or more", example)
             }
-            _ => return self.kind(written),
+            TypeKind::Bool | TypeKind::Category { .. } => return self.kind(written),
         };
         self.fail(Diagnostic::error(Code::BadType, span, message).with_help(help))
     }
 
-    fn kind(&mut self, written: &Type) -> Option<(Kind, Codes)> {
-        let kind = match &written.kind {
+    fn kind(&mut self, written: &Type) -> Option<Kind> {
+        Some(match &written.kind {
             TypeKind::Bool => Kind::Bool,
             TypeKind::Number { missing } => Kind::Number { missing: self.each(missing, Checker::literal_number)? },
             TypeKind::Dna { first, last } => Kind::Dna(self.positions(first, last, written.span)?),
@@ -196,8 +206,13 @@ impl Checker {
                     .with_primary("other values would have no place in the order");
                 return self.fail(error.with_help("list every value, and remove the `..`"));
             }
+            TypeKind::Category { values, .. } if values.len() > limits::CATEGORY_VALUES => {
+                let message = format!("a category has at most {} values", limits::CATEGORY_VALUES);
+                let error = Diagnostic::error(Code::PastLimit, written.span, message)
+                    .with_primary(format!("this has {}", values.len()));
+                return self.fail(error.with_help("list the values that matter, and end with `..` for the rest"));
+            }
             TypeKind::Category { values, open, ordered } => {
-                let codes = self.codes(values, written.span)?;
                 let is_quoted =
                     |it: &&Value| !matches!(it.form, Form::Number(_)) && quoting::is_shortest_number(&it.text);
                 let value = |spellings: &Vec<Value>| schema::Value {
@@ -205,23 +220,26 @@ impl Checker {
                     spellings: spellings[1..].iter().map(|spelling| spelling.text.clone()).collect(),
                     quoted: spellings.iter().filter(is_quoted).map(|spelling| spelling.text.clone()).collect(),
                 };
-                let values = values.iter().map(value).collect();
-                return Some((Kind::Category(Category { values, open: open.is_some(), ordered: *ordered }), codes));
+                Kind::Category(Category {
+                    values: values.iter().map(value).collect(),
+                    open: open.is_some(),
+                    ordered: *ordered,
+                })
             }
-        };
-        Some((kind, Codes::default()))
+        })
     }
 
-    fn codes(&mut self, values: &[Vec<Value>], span: Span) -> Option<Codes> {
-        if values.len() > limits::CATEGORY_VALUES {
-            let message = format!("a category has at most {} values", limits::CATEGORY_VALUES);
-            let error =
-                Diagnostic::error(Code::PastLimit, span, message).with_primary(format!("this has {}", values.len()));
-            return self.fail(error.with_help("list the values that matter, and end with `..` for the rest"));
-        }
-        let mut seen = HashMap::<&str, (schema::Code, Span)>::new();
+    /// Adds a type's values to the symbols, even if the type has an error, and gives its index there.
+    fn declare_type(&mut self, written: &Type) -> usize {
+        let values = match &written.kind {
+            TypeKind::Category { values, .. } if values.len() <= limits::CATEGORY_VALUES => &values[..],
+            _ => &[],
+        };
+        let (declaration, mut spellings) = (self.symbols.declarations.len(), IndexMap::default());
         for (code, value) in (0..).zip(values).flat_map(|(code, all)| all.iter().map(move |value| (code, value))) {
-            if let Some((_, first)) = seen.insert(&value.text, (code, value.span)) {
+            let (index, earlier) = spellings.insert_full(value.text.clone(), (code, value.span));
+            self.symbols.refer(SymbolId::Value(declaration, index), value.span, true);
+            if let Some((_, first)) = earlier {
                 let is_number = matches!(value.form, Form::Number(_));
                 let help = match is_number && self.excerpt(first) != self.excerpt(value.span) {
                     true => "they are the same number: remove one, or put codes between quotes to keep their digits",
@@ -239,7 +257,8 @@ impl Checker {
                 );
             }
         }
-        Some(Rc::new(seen.into_iter().map(|(text, (code, _))| (text.to_owned(), code)).collect()))
+        self.symbols.declarations.push(Declaration { span: written.span, spellings });
+        declaration
     }
 
     fn positions(&mut self, first: &Value, last: &Value, span: Span) -> Option<Positions> {
@@ -269,12 +288,5 @@ impl Checker {
             );
         }
         (self.total_values <= limits::TOTAL_VALUES).then_some(())
-    }
-}
-
-fn value_spans(written: &Type) -> Vec<Span> {
-    match &written.kind {
-        TypeKind::Category { values, .. } => values.iter().map(|spellings| spellings[0].span).collect(),
-        _ => Vec::new(),
     }
 }

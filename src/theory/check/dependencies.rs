@@ -3,9 +3,10 @@
 //! A chain of rules may be of any length, so nothing here recurses.
 
 use super::Checker;
-use super::names::{Link, Meaning};
+use super::names::{Dependency, Meaning};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::syntax::quoting;
+use crate::theory::SymbolId;
 
 /// How many steps of a cycle a message shows.
 const STEPS_SHOWN: usize = 6;
@@ -23,10 +24,11 @@ impl Checker {
         let order = self.dependency_order();
         self.check_guarantees(&order);
         for &index in order.iter().rev() {
-            let entry = &self.names.entries[index];
-            let is_fixed_formula = matches!(entry.meaning, Meaning::Formula(formula) if self.theory[formula].fixed);
-            for link in entry.links.iter().filter(|link| link.in_fixed_rule || is_fixed_formula) {
-                if let Meaning::Formula(used) = self.names.entries[link.to].meaning {
+            let definition = &self.definitions[index];
+            let is_fixed_formula =
+                matches!(definition.meaning, Meaning::Formula(formula) if self.theory[formula].fixed);
+            for edge in definition.dependencies.iter().filter(|edge| edge.in_fixed_rule || is_fixed_formula) {
+                if let Meaning::Formula(used) = self.definitions[edge.to].meaning {
                     self.theory.formulas[used.index()].fixed = true;
                 }
             }
@@ -35,10 +37,10 @@ impl Checker {
 
     /// Every name, after those that it uses. Reports cycles that share no name, so each is a mistake of its own.
     fn dependency_order(&mut self) -> Vec<usize> {
-        let count = self.names.entries.len();
+        let count = self.definitions.len();
         let mut visits = vec![Visit::NotYet; count];
         let mut order = Vec::with_capacity(count);
-        // Each name on the path, with the number of its links that have been followed.
+        // Each name on the path, with the number of its dependencies that have been followed.
         let mut path: Vec<(usize, usize)> = Vec::new();
         for root in 0..count {
             if !matches!(visits[root], Visit::NotYet) {
@@ -48,7 +50,7 @@ impl Checker {
             path.push((root, 0));
             let mut reported_depth = 0;
             while let Some((index, followed)) = path.last_mut() {
-                let Some(&Link { to, .. }) = self.names.entries[*index].links.get(*followed) else {
+                let Some(&Dependency { to, .. }) = self.definitions[*index].dependencies.get(*followed) else {
                     visits[*index] = Visit::Done;
                     order.push(*index);
                     path.pop();
@@ -73,10 +75,10 @@ impl Checker {
     }
 
     fn report_cycle(&mut self, cycle: &[(usize, usize)]) {
-        let name = |index: usize| &*self.names.entries[index].symbol.name;
+        let name = |index: usize| self.symbols.text(SymbolId::Name(index));
         let step = |&(from, followed): &(usize, usize)| {
-            let link = self.names.entries[from].links[followed - 1];
-            (link.span, format!("`{}` uses `{}`", name(from), name(link.to)))
+            let edge = self.definitions[from].dependencies[followed - 1];
+            (edge.span, format!("`{}` uses `{}`", name(from), name(edge.to)))
         };
         let first = name(cycle[0].0);
         let mut route: Vec<_> = cycle.iter().take(STEPS_SHOWN).map(|&(index, _)| name(index).to_owned()).collect();
@@ -99,27 +101,28 @@ impl Checker {
         // For each name, a rule beneath it that training may change: whose it is, and where.
         let mut loose: Vec<Option<(usize, Span)>> = vec![None; order.len()];
         for &index in order {
-            let entry = &self.names.entries[index];
-            let Meaning::Predicate(predicate) = entry.meaning else {
-                loose[index] = entry.links.iter().find_map(|link| loose[link.to]);
+            let definition = &self.definitions[index];
+            let Meaning::Predicate(predicate) = definition.meaning else {
+                loose[index] = definition.dependencies.iter().find_map(|edge| loose[edge.to]);
                 continue;
             };
-            let own = entry.loose_rule.map(|span| (index, span));
-            loose[index] = own.or_else(|| entry.links.iter().find_map(|link| loose[link.to]));
+            let own = definition.loose_rule.map(|span| (index, span));
+            loose[index] = own.or_else(|| definition.dependencies.iter().find_map(|edge| loose[edge.to]));
             let predicate = &mut self.theory.predicates[predicate.index()];
             predicate.fixed = loose[index].is_none() && !predicate.rules.is_empty();
         }
         let Some(output) = self.output else { return };
         let mut reported = vec![false; order.len()];
-        for link in self.names.entries[output].links.iter().filter(|link| link.in_fixed_rule && link.to != output) {
-            let Some((owner, rule)) = loose[link.to] else { continue };
+        for edge in self.definitions[output].dependencies.iter().filter(|edge| edge.in_fixed_rule && edge.to != output)
+        {
+            let Some((owner, rule)) = loose[edge.to] else { continue };
             if std::mem::replace(&mut reported[owner], true) {
                 continue;
             }
-            let [used, owner] = [link.to, owner].map(|index| &self.names.entries[index].symbol.name);
+            let [used, owner] = [edge.to, owner].map(|index| self.symbols.text(SymbolId::Name(index)));
             let message = format!("a fixed rule for the output uses `{used}`, which training may change");
             self.diagnostics.push(
-                Diagnostic::error(Code::LooseGuarantee, link.span, message)
+                Diagnostic::error(Code::LooseGuarantee, edge.span, message)
                     .with_primary("so its answer could not be guaranteed")
                     .with_label(rule, "this rule is not fixed")
                     .with_help(format!("write `fixed {} if ...` there, or remove `fixed` here", quoting::name(owner)))

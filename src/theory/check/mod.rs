@@ -15,15 +15,12 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
-use std::rc::Rc;
-use std::sync::Arc;
 
-use super::{Decision, Theory};
+use super::{Decision, Symbols, Theory};
 use crate::diagnostic::{self, Diagnostic, Source, Span};
-use crate::schema::{self, Field, Kind, Schema};
+use crate::schema::{Field, Kind, Schema};
 use crate::syntax;
-use names::Names;
-pub use names::{Role, Symbol};
+use names::Definition;
 
 /// In statements.
 const LARGE_TREE: usize = 2000;
@@ -35,8 +32,9 @@ pub struct Checked {
     pub theory: Result<Theory, Source>,
     /// In the order of the text.
     pub diagnostics: Vec<Diagnostic>,
-    pub symbols: Vec<Symbol>,
-    pub ast: Arc<syntax::ast::Ast>,
+    /// Every name and value, and where each is used.
+    pub symbols: Symbols,
+    pub(crate) ast: syntax::ast::Ast,
 }
 
 impl Checked {
@@ -50,10 +48,11 @@ impl Checked {
         if is_sound {
             checker.define();
         }
-        let Checker { theory, mut diagnostics, names, .. } = checker;
+        let Checker { theory, mut diagnostics, mut symbols, .. } = checker;
+        symbols.finish(&theory.source, if is_sound { &[] } else { &ast.statements });
         diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
         let theory = if is_sound { Ok(order::sorted(theory)) } else { Err(theory.source) };
-        Checked { theory, diagnostics, symbols: names.into_symbols(), ast: Arc::new(ast) }
+        Checked { theory, diagnostics, symbols, ast }
     }
 
     pub fn source(&self) -> &Source {
@@ -115,18 +114,21 @@ impl fmt::Debug for Rejected {
 
 impl std::error::Error for Rejected {}
 
-/// A category's codes, by each spelling of each value.
-type Codes = Rc<HashMap<String, schema::Code>>;
-
 struct Checker {
     /// Its nodes are in the order of the text, and its definitions unset, until all else is checked.
     theory: Theory,
     diagnostics: Vec<Diagnostic>,
-    names: Names,
-    /// By input.
-    input_codes: Vec<Codes>,
-    class_codes: Codes,
-    /// The output's place among the names, once it is soundly declared.
+    symbols: Symbols,
+    /// For each name in `symbols`.
+    definitions: Vec<Definition>,
+    /// The diagnostic of each unknown name, which its later uses join.
+    unknown: HashMap<String, usize>,
+    /// The work done in looking for near names.
+    effort: usize,
+    /// Each input's index among the declarations in `symbols`.
+    input_declarations: Vec<usize>,
+    output_declaration: usize,
+    /// The output's index among the names, once it is soundly declared.
     output: Option<usize>,
     /// The name whose definition is being lowered, and whether by a fixed rule. A test defines none.
     defining: Option<(usize, bool)>,
@@ -159,9 +161,12 @@ impl Checker {
         Checker {
             theory,
             diagnostics,
-            names: Names::default(),
-            input_codes: Vec::new(),
-            class_codes: Codes::default(),
+            symbols: Symbols::default(),
+            definitions: Vec::new(),
+            unknown: HashMap::new(),
+            effort: 0,
+            input_declarations: Vec::new(),
+            output_declaration: 0,
             output: None,
             defining: None,
             in_test: false,

@@ -1,36 +1,12 @@
-//! What each name means, where it is defined and used, and what an unknown one was meant to be.
-
-use foldhash::HashMap;
+//! What each name means, and what an unknown one was meant to be.
 
 use super::Checker;
-use crate::diagnostic::MOST_EFFORT;
-use crate::diagnostic::{Code, Diagnostic, Edit, Label, Span};
+use crate::diagnostic::{Code, Diagnostic, Edit, Label, MOST_EFFORT, Span};
 use crate::schema::{InputId, Kind};
 use crate::syntax::ast::Name;
 use crate::syntax::quoting;
-use crate::theory::{FormulaId, PredicateId};
-
-/// A name, and every place where it stands.
-#[derive(Clone, Debug)]
-pub struct Symbol {
-    pub name: String,
-    pub role: Role,
-    /// The name in its declaration, then in each rule for it.
-    pub definitions: Vec<Span>,
-    pub uses: Vec<Span>,
-    /// Where an input's or the output's values are declared, by code.
-    pub values: Vec<Span>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Input,
-    Output,
-    Predicate,
-    Formula,
-    /// Defined only by a statement that does not parse.
-    Unknown,
-}
+use crate::theory::symbols::Symbol;
+use crate::theory::{FormulaId, PredicateId, SymbolId, SymbolKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
@@ -45,85 +21,61 @@ pub(super) enum Meaning {
 
 /// One definition's use of another.
 #[derive(Clone, Copy)]
-pub(super) struct Link {
+pub(super) struct Dependency {
     pub to: usize,
     pub span: Span,
     pub in_fixed_rule: bool,
 }
 
-pub(super) struct Entry {
-    pub symbol: Symbol,
+pub(super) struct Definition {
     pub meaning: Meaning,
-    pub links: Vec<Link>,
+    pub dependencies: Vec<Dependency>,
     /// The name in its first rule that is not fixed.
     pub loose_rule: Option<Span>,
 }
 
-#[derive(Default)]
-pub(super) struct Names {
-    pub entries: Vec<Entry>,
-    by_name: HashMap<String, usize>,
-    /// The diagnostic of each unknown name, which its later uses join.
-    unknown: HashMap<String, usize>,
-    /// The work done in looking for near names.
-    effort: usize,
-}
-
-impl Names {
-    pub fn find(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name).copied()
-    }
-
-    pub fn meaning(&self, name: &str) -> Option<Meaning> {
-        self.find(name).map(|index| self.entries[index].meaning)
-    }
-
-    pub fn add(&mut self, name: &Name, role: Role, meaning: Meaning) -> usize {
-        let symbol = Symbol {
-            name: name.text.clone(),
-            role,
-            definitions: vec![name.span],
-            uses: Vec::new(),
-            values: Vec::new(),
-        };
-        self.by_name.insert(name.text.clone(), self.entries.len());
-        self.entries.push(Entry { symbol, meaning, links: Vec::new(), loose_rule: None });
-        self.entries.len() - 1
-    }
-
-    pub fn into_symbols(self) -> Vec<Symbol> {
-        self.entries.into_iter().map(|entry| entry.symbol).collect()
-    }
-
-    /// The candidate that `word` is most likely a slip for.
-    pub fn nearest<'a>(&mut self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-        nearest(&mut self.effort, word, candidates)
-    }
-}
-
-fn nearest<'a>(effort: &mut usize, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+/// The candidate that `word` is most likely a slip for.
+pub(super) fn nearest<'a>(
+    effort: &mut usize,
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
     let tolerance = (word.chars().count() + 1) / 4;
     crate::diagnostic::nearest(effort, word, candidates, |_| tolerance)
 }
 
 impl Checker {
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
+        self.symbols.names.get_index_of(name)
+    }
+
+    pub(super) fn meaning(&self, name: &str) -> Option<Meaning> {
+        self.find(name).map(|index| self.definitions[index].meaning)
+    }
+
+    /// The name must be new.
+    pub(super) fn add_name(&mut self, name: &Name, kind: SymbolKind, meaning: Meaning) -> usize {
+        self.symbols.names.insert(name.text.clone(), Symbol { kind, span: name.span, declaration: None });
+        self.definitions.push(Definition { meaning, dependencies: Vec::new(), loose_rule: None });
+        self.definitions.len() - 1
+    }
+
     /// Notes a use of a name, and gives its meaning. `kind` is the type that would fit here, were it a new input.
     pub(super) fn resolve(&mut self, name: &Name, kind: &str) -> Option<Meaning> {
-        let Some(index) = self.names.find(&name.text) else {
+        let Some(index) = self.find(&name.text) else {
             self.report_unknown(name, kind);
             return None;
         };
-        let entry = &mut self.names.entries[index];
-        entry.symbol.uses.push(name.span);
-        let meaning = entry.meaning;
+        self.symbols.refer(SymbolId::Name(index), name.span, false);
+        let meaning = self.definitions[index].meaning;
         if let (Meaning::Predicate(_) | Meaning::Formula(_), Some((from, in_fixed_rule))) = (meaning, self.defining) {
-            self.names.entries[from].links.push(Link { to: index, span: name.span, in_fixed_rule });
+            self.definitions[from].dependencies.push(Dependency { to: index, span: name.span, in_fixed_rule });
         }
         (meaning != Meaning::Broken).then_some(meaning)
     }
 
     fn report_unknown(&mut self, name: &Name, kind: &str) {
-        if let Some(&earlier) = self.names.unknown.get(&name.text) {
+        if let Some(&earlier) = self.unknown.get(&name.text) {
             let diagnostic = &mut self.diagnostics[earlier];
             if let Some(edit) = diagnostic.suggestion.first() {
                 diagnostic.suggestion.push(Edit::new(name.span, edit.text.clone()));
@@ -133,14 +85,13 @@ impl Checker {
             }
             return;
         }
-        self.names.unknown.insert(name.text.clone(), self.diagnostics.len());
+        self.unknown.insert(name.text.clone(), self.diagnostics.len());
         let written = quoting::name(&name.text);
         let error = Diagnostic::error(Code::UnknownName, name.span, format!("nothing is called `{}`", name.text))
             .with_primary("not an input, a predicate or a `let`");
         let defining = self.defining.map(|(index, _)| index);
-        let Names { entries, effort, .. } = &mut self.names;
-        let others = entries.iter().enumerate().filter(|(index, _)| Some(*index) != defining);
-        let near = nearest(effort, &name.text, others.map(|(_, entry)| &*entry.symbol.name));
+        let others = self.symbols.names.keys().enumerate().filter(|(index, _)| Some(*index) != defining);
+        let near = nearest(&mut self.effort, &name.text, others.map(|(_, other)| &**other));
         let error = if let Some(truth) = ["true", "false"].into_iter().find(|it| name.text.eq_ignore_ascii_case(it)) {
             error.with_help(format!("write `{truth}`")).with_fix(name.span, truth)
         } else if let Some(owner) = self.owner_of_value(&name.text).filter(|_| kind == "bool") {
@@ -162,10 +113,9 @@ impl Checker {
     }
 
     fn owner_of_value(&mut self, value: &str) -> Option<String> {
-        self.names.effort += 10 * self.input_codes.len();
-        let codes = (self.names.effort <= MOST_EFFORT).then_some(&self.input_codes)?;
-        let owner = codes.iter().position(|codes| codes.contains_key(value))?;
-        Some(self.theory.schema.inputs[owner].name.clone())
+        self.effort += 10 * self.input_declarations.len();
+        let mut inputs = (self.effort <= MOST_EFFORT).then(|| self.theory.schema.inputs_by_id())?;
+        inputs.find(|&(input, _)| self.spelling(Some(input), value).is_some()).map(|(_, field)| field.name.clone())
     }
 
     /// What a name is, as a message says it.
@@ -186,8 +136,8 @@ impl Checker {
 
     /// Adds the other end of a clash: where a name got its meaning.
     pub(super) fn with_definition(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
-        let Some(entry) = self.names.find(name).map(|index| &self.names.entries[index]) else { return diagnostic };
-        let verb = if matches!(entry.symbol.role, Role::Input | Role::Output) { "declared" } else { "defined" };
-        diagnostic.with_label(entry.symbol.definitions[0], format!("{verb} here as {}", self.describe(entry.meaning)))
+        let Some((index, _, symbol)) = self.symbols.names.get_full(name) else { return diagnostic };
+        let verb = if matches!(symbol.kind, SymbolKind::Input | SymbolKind::Output) { "declared" } else { "defined" };
+        diagnostic.with_label(symbol.span, format!("{verb} here as {}", self.describe(self.definitions[index].meaning)))
     }
 }

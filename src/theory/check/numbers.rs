@@ -1,7 +1,7 @@
 //! Lowers an expression that must be a number.
 
 use super::Checker;
-use super::names::Meaning;
+use super::names::{Meaning, nearest};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::Kind;
 use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
@@ -96,7 +96,7 @@ impl Checker {
             Form::String if value.text.parse().is_ok_and(f64::is_finite) => error
                 .with_help(format!("write it without quotes: `{}`", value.text))
                 .with_suggestion(value.span, &value.text),
-            Form::String if self.names.find(&value.text).is_some() => {
+            Form::String if self.find(&value.text).is_some() => {
                 let name = quoting::name(&value.text);
                 error
                     .with_help(format!("quotes make text; the name is written {name}"))
@@ -177,9 +177,9 @@ impl Checker {
             "ln" => Some("log".to_owned()),
             "sum" | "ntrue" => Some("count".to_owned()),
             "isna" | "isnull" | "isnan" | "ismissing" => Some("missing".to_owned()),
-            _ => self.names.nearest(&function.text, FUNCTIONS),
+            _ => nearest(&mut self.effort, &function.text, FUNCTIONS),
         };
-        let error = match (self.names.meaning(&function.text), near) {
+        let error = match (self.meaning(&function.text), near) {
             (Some(Meaning::Broken), _) => return None,
             (Some(_), _) => {
                 let help = format!("a name takes no arguments: write `{}` alone", quoting::name(&function.text));

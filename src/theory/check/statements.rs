@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 
 use super::Checker;
-use super::names::{Meaning, Role};
+use super::names::{Meaning, nearest};
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{InputId, Kind};
 use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, Value};
 use crate::syntax::limits;
 use crate::syntax::quoting;
 use crate::theory::{
-    Cell, Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId, Rule, RuleId, Test, print,
+    Cell, Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId, Rule, RuleId, SymbolId,
+    SymbolKind, Test, print,
 };
 
 impl Checker {
@@ -26,16 +27,7 @@ impl Checker {
                 StatementKind::Rule(rule) => self.rule(rule, statement.span),
                 StatementKind::Let { name, definition } => self.formula(name, definition),
                 StatementKind::Test { name, given, expectation } => self.test(name, given, expectation, statement.span),
-                StatementKind::Broken(broken) => {
-                    for name in broken.defines.iter().chain(&broken.mentions) {
-                        if let Some(index) = self.names.find(&name.text)
-                            && self.names.entries[index].symbol.definitions[0] != name.span
-                        {
-                            self.names.entries[index].symbol.uses.push(name.span);
-                        }
-                    }
-                }
-                StatementKind::Input { .. } | StatementKind::Output { .. } => {}
+                StatementKind::Input { .. } | StatementKind::Output { .. } | StatementKind::Broken { .. } => {}
             }
         }
     }
@@ -55,13 +47,10 @@ impl Checker {
 
     fn rule(&mut self, rule: &ast::Rule, span: Span) {
         let head = self.head(rule);
-        if let Some(index) = self.names.find(&rule.consequent.text) {
-            let entry = &mut self.names.entries[index];
-            if entry.symbol.definitions[0] != rule.consequent.span {
-                entry.symbol.definitions.push(rule.consequent.span);
-            }
+        if let Some(index) = self.find(&rule.consequent.text) {
+            self.symbols.refer(SymbolId::Name(index), rule.consequent.span, true);
             if !rule.fixed {
-                entry.loose_rule.get_or_insert(rule.consequent.span);
+                self.definitions[index].loose_rule.get_or_insert(rule.consequent.span);
             }
             self.defining = head.map(|_| (index, rule.fixed));
         }
@@ -81,9 +70,9 @@ impl Checker {
         let name = &rule.consequent;
         let written = quoting::name(&name.text);
         let error = |span, message: String| Diagnostic::error(Code::BadConsequent, span, message);
-        let is_output = self.output.is_some() && self.names.find(&name.text) == self.output;
+        let is_output = self.output.is_some() && self.find(&name.text) == self.output;
         let denial = format!("`{written}` is false wherever none of its rules holds, so say when it is true");
-        let diagnostic = match (self.names.meaning(&name.text), &rule.class, rule.negation) {
+        let diagnostic = match (self.meaning(&name.text), &rule.class, rule.negation) {
             (Some(Meaning::Broken), ..) => return None,
             (Some(Meaning::Predicate(predicate)), None, None) => return Some(Head::Predicate(predicate)),
             (Some(Meaning::Predicate(_)), None, Some(_)) if is_output && rule.fixed => return Some(Head::Veto),
@@ -132,7 +121,7 @@ impl Checker {
                 let output = &self.theory.schema.output;
                 let error = error(name.span, format!("`{}` is not the output, so it has no classes", name.text))
                     .with_label(output.span, "the output");
-                let error = match self.names.nearest(&name.text, [&*output.name]) {
+                let error = match nearest(&mut self.effort, &name.text, [&*output.name]) {
                     Some(near) => error
                         .with_help(format!("did you mean `{near}`?"))
                         .with_suggestion(name.span, quoting::name(&near)),
@@ -144,7 +133,7 @@ impl Checker {
                         ))
                     }
                 };
-                self.names.add(name, Role::Unknown, Meaning::Broken);
+                self.add_name(name, SymbolKind::Unknown, Meaning::Broken);
                 return self.fail(error);
             }
         };
@@ -152,9 +141,9 @@ impl Checker {
     }
 
     fn formula(&mut self, name: &Name, definition: &Expression) {
-        let Some(index) = self.names.find(&name.text) else { return };
+        let Some(index) = self.find(&name.text) else { return };
         self.defining = Some((index, false));
-        let meaning = self.names.entries[index].meaning;
+        let meaning = self.definitions[index].meaning;
         if let (Some(definition), Meaning::Formula(formula)) = (self.number(definition), meaning) {
             self.theory.formulas[formula.index()].definition = definition;
         }
@@ -217,7 +206,7 @@ impl Checker {
             self.theory.predicates[index].definition = self.theory.add_condition(rules, predicate.span);
         }
         let Some(output) = self.output else { return };
-        match self.names.entries[output].meaning {
+        match self.definitions[output].meaning {
             Meaning::Predicate(predicate) => {
                 let (span, mut definition) = (self.theory[predicate].span, self.theory[predicate].definition);
                 for (class, head) in [(0, Head::Veto), (1, Head::Predicate(predicate))] {
@@ -239,7 +228,9 @@ impl Checker {
                 self.theory.decision.choices.push(Choice { class: 1, condition: definition });
             }
             _ => {
-                let spans = self.names.entries[output].symbol.values.clone();
+                let mut spans =
+                    Vec::from_iter(self.symbols.declarations[self.output_declaration].spellings.values().copied());
+                spans.dedup_by_key(|&mut (class, _)| class);
                 for fixed in [true, false] {
                     let mut bodies: Vec<Vec<ConditionId>> = vec![Vec::new(); spans.len()];
                     for rule in self.theory.rules.iter().filter(|rule| rule.fixed == fixed) {
@@ -249,7 +240,7 @@ impl Checker {
                     }
                     for (class, bodies) in (0..).zip(bodies).filter(|(_, bodies)| !fixed || !bodies.is_empty()) {
                         let rules = Condition::Any(bodies, Disjunction::Rules(Head::Class(class)));
-                        let condition = self.theory.add_condition(rules, spans[usize::from(class)]);
+                        let condition = self.theory.add_condition(rules, spans[usize::from(class)].1);
                         self.theory.decision.choices.push(Choice { class, condition });
                     }
                     if fixed {

@@ -1,10 +1,12 @@
 //! Which of a category's values a literal names.
 
 use super::Checker;
+use super::names::nearest;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::schema::{self, Category, Field, InputId, Kind, fold_value};
+use crate::schema::{self, Category, Field, InputId, fold_value};
 use crate::syntax::ast::{Form, Value};
 use crate::syntax::quoting;
+use crate::theory::SymbolId;
 
 impl Checker {
     /// An input, or else the output.
@@ -12,20 +14,28 @@ impl Checker {
         input.map_or(&self.theory.schema.output, |input| self.theory.schema.input(input))
     }
 
-    /// The code of the value with this very spelling, and whether the spelling is a number.
-    fn spelt(&self, input: Option<InputId>, text: &str) -> Option<(schema::Code, bool)> {
-        let Kind::Category(category) = &self.field(input).kind else { return None };
-        let code = *input.map_or(&self.class_codes, |input| &self.input_codes[input.index()]).get(text)?;
-        Some((code, category.values[usize::from(code)].is_number(text)))
+    /// The value with this very spelling.
+    pub(super) fn spelling(&self, input: Option<InputId>, text: &str) -> Option<(schema::Code, SymbolId)> {
+        let declaration = input.map_or(self.output_declaration, |input| self.input_declarations[input.index()]);
+        let (index, _, &(code, _)) = self.symbols.declarations[declaration].spellings.get_full(text)?;
+        Some((code, SymbolId::Value(declaration, index)))
+    }
+
+    /// The value with this very spelling, if that stands for a number.
+    fn numeric_spelling(&self, input: Option<InputId>, text: &str) -> Option<(schema::Code, SymbolId)> {
+        let values = &self.field(input).kind.category()?.values;
+        self.spelling(input, text).filter(|&(code, _)| values[usize::from(code)].is_number(text))
     }
 
     /// A number literal names that number, or else the text that has its very digits: `0117` never names `"117"`.
-    fn listed(&self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
-        match (self.spelt(input, &value.text), value.form) {
-            (Some((code, true)), _) => Some(code),
-            (_, Form::Number(_)) => Some(self.spelt(input, self.theory.source.slice(value.span))?.0),
-            (found, _) => Some(found?.0),
-        }
+    fn listed(&mut self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
+        let as_written = || self.spelling(input, self.theory.source.slice(value.span));
+        let (code, symbol) = match value.form {
+            Form::Number(_) => self.numeric_spelling(input, &value.text).or_else(as_written)?,
+            Form::Name | Form::String | Form::Truth(_) => self.spelling(input, &value.text)?,
+        };
+        self.symbols.refer(symbol, value.span, false);
+        Some(code)
     }
 
     /// The code of one of an input's values, or of one of the output's classes.
@@ -37,7 +47,7 @@ impl Checker {
             Some(input) => (self.theory.schema.input(input), "value"),
             None => (&self.theory.schema.output, "class"),
         };
-        let Kind::Category(category) = &field.kind else { return None };
+        let category = field.kind.category()?;
         let is_number = matches!(value.form, Form::Number(_));
         let text = if is_number { self.excerpt(value.span) } else { value.text.clone() };
         let error =
@@ -45,7 +55,7 @@ impl Checker {
                 .with_primary(format!("no such {noun}"))
                 .with_label(field.span, "declared here");
         let literal = |listed: &schema::Value| listed.literal(&listed.name);
-        let near = self.names.nearest(&value.text, category.values.iter().map(|listed| &*listed.name));
+        let near = nearest(&mut self.effort, &value.text, category.values.iter().map(|listed| &*listed.name));
         let near = near.and_then(|near| category.values.iter().find(|listed| listed.name == near)).map(literal);
         let error = match (same_number(category, &value.text), near) {
             (Some(same), _) => error
@@ -67,18 +77,19 @@ impl Checker {
 
     /// The code that a test gives an input: the one that a cell with this text has.
     pub(super) fn given_code(&mut self, input: InputId, value: &Value) -> Option<schema::Code> {
-        let Kind::Category(category) = &self.theory.schema.input(input).kind else { return None };
+        let listed = self.listed(Some(input), value);
+        let category = self.theory.schema.input(input).kind.category()?;
         let as_number = || {
             let shortest = quoting::canonical_value(&(value.text.parse::<f64>().ok()? + 0.0).to_string());
-            self.spelt(Some(input), &shortest).filter(|&(_, is_number)| is_number).map(|(code, _)| code)
+            self.numeric_spelling(Some(input), &shortest).map(|(code, _)| code)
         };
         let in_another_case = || {
             let folded = fold_value(&value.text);
             let fits = |listed: &schema::Value| listed.all_spellings().any(|own| fold_value(own) == folded);
-            let place = category.values.iter().position(fits).filter(|_| !matches!(value.form, Form::Number(_)));
-            place.unwrap_or(category.values.len()) as schema::Code
+            let index = category.values.iter().position(fits).filter(|_| !matches!(value.form, Form::Number(_)));
+            index.unwrap_or(category.values.len()) as schema::Code
         };
-        match self.listed(Some(input), value).or_else(as_number) {
+        match listed.or_else(as_number) {
             None if category.open => Some(in_another_case()),
             None => self.code(Some(input), value),
             code => code,

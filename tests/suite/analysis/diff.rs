@@ -1,6 +1,6 @@
 //! The comparison of two theories: everyday edits, random slips against brute force, and the command.
 
-use kbann::analysis::{Doubt, Verdict, compare};
+use kbann::analysis::{Doubt, Row, Value, Verdict, compare};
 use kbann::table::{ReadOptions, read_table};
 use kbann::theory::Theory;
 use rand::SeedableRng;
@@ -11,13 +11,27 @@ use super::{every_row, finite_shape, seeds, small};
 use crate::generate::{self, Shape, parse};
 use crate::reference;
 
+/// A header and one line.
+fn csv(row: &Row) -> Vec<u8> {
+    // A wholly empty line is skipped, and an empty cell is the only mark that no category can claim.
+    let mark = if row.entries.iter().all(|entry| entry.value == Value::Missing) { "?" } else { "" };
+    let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
+    let names: Vec<_> = row.entries.iter().map(|entry| quoted(&entry.input)).collect();
+    let cells = row.entries.iter().map(|entry| match &entry.value {
+        Value::Missing => mark.to_owned(),
+        Value::Number(number) => format!("{number:?}"),
+        Value::Bool(value) => value.to_string(),
+        Value::Category(text) | Value::Sequence(text) => quoted(text),
+    });
+    format!("{}\n{}\n", names.join(","), cells.collect::<Vec<_>>().join(",")).into_bytes()
+}
+
 /// The verdict, after reading its row as data and checking both answers against the reference.
 fn checked_verdict(first: &Theory, second: &Theory) -> Verdict {
     let verdict = compare(first, second);
     if let Verdict::Differs(difference) = &verdict {
         let answers = [first, second].map(|theory| {
-            let (table, _) =
-                read_table(&difference.row.to_csv()[..], theory.schema(), &ReadOptions::default()).unwrap();
+            let (table, _) = read_table(&csv(&difference.row)[..], theory.schema(), &ReadOptions::default()).unwrap();
             let code = reference::answers(theory, &table)[0];
             theory.schema().classes().get(usize::from(code)).map(|&class| class.to_owned())
         });
