@@ -105,6 +105,8 @@ fn numbers_and_bools_name_values() {
     reads_as("bool", any(Float64Array::from(vec![1.0, f64::NAN, -0.0])), "1 ? 0");
     reads_as("{-1, 3, ..}", any(Int64Array::from(vec![Some(3), Some(-1), None, Some(8)])), "3 -1 ? 8");
     reads_as("{0.1, 2}", any(Float32Array::from(vec![2.0, 0.1])), "2 0.1");
+    let midnight = TimestampSecondArray::from(vec![19_724 * 86_400, 19_724 * 86_400 + 1]);
+    reads_as(r#"{"2024-01-02", ..}"#, any(midnight), "2024-01-02 other");
     reads_as(r#"{"2024-01-02", ..}"#, any(Date32Array::from(vec![19_724, 0])), "2024-01-02 other");
     let uuid = FixedSizeBinaryArray::try_from_iter([[0xab; 16]].into_iter()).unwrap();
     reads_as(r#"{"abababab-abab-abab-abab-abababababab"}"#, any(uuid), "abababab-abab-abab-abab-abababababab");

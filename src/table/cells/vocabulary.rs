@@ -90,13 +90,21 @@ impl Vocabulary {
     /// It is a quoted value that it prints as, unless it could as well have been another.
     pub fn stored_number(&self, content: &str, notation: Notation) -> Option<Code> {
         let Some((number, numerals)) = self.numerals_like(content, notation) else {
-            return self.code(content, notation);
+            return self.day(content).or_else(|| self.code(content, notation));
         };
         self.as_number(content, notation).unwrap_or_else(|| {
             let shortest = (number + 0.0).to_string();
             let &(_, code) = numerals.iter().find(|(numeral, _)| *numeral == content || *numeral == shortest)?;
             numerals.iter().all(|numeral| numeral.1 == code).then_some(code)
         })
+    }
+
+    /// A stored date is also its midnight, since pandas holds the one as the other.
+    fn day(&self, content: &str) -> Option<Code> {
+        const MIDNIGHT: &str = " 00:00:00";
+        let day = Some(content.strip_suffix(MIDNIGHT).unwrap_or(content));
+        let day = day.filter(|day| matches!(day.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _]))?;
+        [content, day, &format!("{day}{MIDNIGHT}")].iter().find_map(|text| self.exact.get(*text).copied())
     }
 
     /// A cell as a number, and the quoted values that look like that number, if any do.
