@@ -18,16 +18,21 @@ def load(data: str, form: str, rows: int | None = None) -> Any:
     return table if form == "Polars" else table.cast(pl.Float64).to_numpy(order="c")
 
 
+def names(data: str) -> list[str]:
+    return pl.read_parquet(data, n_rows=0).columns
+
+
 def predict(expert: str, data: str, form: str, output: str) -> Report:
     loaded, table = kbann.load(expert), load(data, form)
-    seconds, answers = fastest(lambda: loaded.predict(table))
+    columns = names(data)
+    seconds, answers = fastest(lambda: loaded.predict(table, columns=columns))
     codes = answers.to_physical() if form == "Polars" else answers
     np.asarray(codes, np.uint8).tofile(output)
     return {"seconds": seconds}
 
 
 def predict_one(expert: str, data: str, form: str) -> Report:
-    classifier, row, calls = kbann.KbannClassifier.load(expert), load(data, form, 1), 1000
+    classifier, row, calls = kbann.KbannClassifier.load(expert, columns=names(data)), load(data, form, 1), 1000
     seconds, _ = fastest(lambda: [classifier.predict_proba(row) for _ in range(calls)])
     return {"seconds": seconds / calls}
 

@@ -13,8 +13,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _frames, _labels, _native
+from ._ensembles import Membership, membership
 from ._experts import Expert, ExpertLike, Figures, Model, PathLike, Theory, as_expert, load
-from ._frames import MISSING, Frame, TableLike
+from ._frames import MISSING, Frame, Names, TableLike
+from ._labels import Labelling
 from .errors import DataError, KbannError, KbannWarning
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
@@ -27,7 +29,9 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
+    columns: Names
     n_jobs: int | None
+    _membership = Membership()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -37,19 +41,39 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    def predict(self, X: TableLike) -> NDArray[Any]:
-        """Each row's most probable class, as one of `classes_`."""
-        codes = self._answers(X)
+    def __sklearn_clone__(self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        if (own := membership(self, self._membership)) is not twin._membership:
+            twin._membership = own
+        return twin
+
+    def predict(self, X: TableLike, *, columns: Names = None) -> NDArray[Any]:
+        """Each row's most probable class. The rules may make that one that no training row had."""
+        codes = self._answers(X, columns)
+        for code in self._classes_without_label:
+            if len(rows := np.flatnonzero(codes == code)):
+                raise DataError(
+                    f"the answer for row {rows[0]} is `{self.model_.classes[code]}`, which none of the labels "
+                    "given to `fit` stands for\nhelp: fit on some rows of that class, or ask `model_.predict`"
+                )
         return self._label_of_class.take(codes)
 
-    def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
-        """A row for each row, and a column for each of `classes_`."""
-        frame = self._frame(X)
-        return self.model_._inner.probabilities(frame, self._class_order, self.n_jobs)
+    def predict_proba(self, X: TableLike, *, columns: Names = None) -> NDArray[np.float64]:
+        """A row for each row, and a column for each of `classes_`. `model_.predict_proba` has every declared class."""
+        chances = self._probabilities(X, columns)
+        if len(self._class_order) < len(self._label_of_class) and len(rows := np.flatnonzero(np.isnan(chances[:, 0]))):
+            warnings.warn(
+                f"{len(rows)} of {len(chances)} rows, first row {rows[0]}, are certain to be of a class that no "
+                "training row had, so `classes_` share them equally; `model_.predict_proba` has every class",
+                KbannWarning,
+                stacklevel=2,
+            )
+            chances[rows] = 1 / len(self._class_order)
+        return chances
 
-    def explain(self, X: TableLike, row: int = 0) -> Figures:
+    def explain(self, X: TableLike, row: int = 0, *, columns: Names = None) -> Figures:
         """Why one row, counting from 0, gets its answer."""
-        frame = self._frame(X)
+        frame = self._frame(X, columns)
         return self.model_.explain(frame, row)
 
     def save(self, path: PathLike) -> None:
@@ -57,19 +81,27 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         self.model_.save(path)
 
-    def _answers(self, X: TableLike) -> NDArray[np.uint16]:
-        frame = self._frame(X)
+    def _answers(self, X: TableLike, columns: Names) -> NDArray[np.uint16]:
+        frame = self._frame(X, columns)
         return self.model_._inner.answers(frame, self.n_jobs)
 
-    def _frame(self, X: TableLike) -> Frame:
+    def _probabilities(self, X: TableLike, columns: Names) -> NDArray[np.float64]:
+        """NaN in a row that has no chance of any of `classes_`."""
+        frame = self._frame(X, columns)
+        return self.model_._inner.probabilities(frame, self._class_order, self.n_jobs)
+
+    def _frame(self, X: TableLike, columns: Names) -> Frame:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return _frames.read_for(self._positions, X, type(self).__name__)
+        frame = _frames.read(X, self._inputs, columns)
+        if self._positions is None:
+            return frame.bound(self._inputs)
+        return frame.called(self._positions, type(self).__name__)
 
-    def _read(self, X: TableLike, y: ArrayLike | None) -> tuple[Frame, NDArray[Any]]:
+    def _read(self, X: TableLike, y: ArrayLike | None, inputs: list[str]) -> tuple[Frame, NDArray[Any]]:
         if y is None:
             raise DataError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        frame = _frames.read(X)
+        frame = _frames.read(X, inputs, self._membership.columns if self.columns is None else self.columns)
         if not frame.rows or not frame.names:
             lacking = "feature" if frame.rows else "sample"
             raise DataError(
@@ -79,23 +111,51 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
             y = column_or_1d(np.asarray(y), warn=True)
         return frame, _labels.flat(y, frame.rows)
 
-    def _adopt(self, model: Expert, labels: NDArray[Any], frame: Frame | None, inputs: list[str]) -> Self:
-        """`labels` are in the order of the model's classes. `inputs` name the columns of a frame that has no names."""
-        order = np.argsort(labels)
-        self.model_, self.classes_ = model, labels[order]
-        self._label_of_class, self._class_order = labels, order.tolist()
-        self._positions = frame.names if frame and frame.is_named else inputs
-        self.n_features_in_ = len(self._positions)
+    def _key_to(self, labels: NDArray[Any]) -> NDArray[Any] | None:
+        return self._membership.key_to(labels)
+
+    def _encode(self, expert: Expert, labels: NDArray[Any]) -> tuple[NDArray[np.uint16], Labelling]:
+        """Each row's class, with any numbers that an ensemble has put for the labels read as those labels."""
+        numbered = self._key_to(labels)
+        labels = labels if numbered is None else numbered[labels]
+        codes = _labels.encode(expert._inner, labels)
+        return codes, _labels.labelling(expert._inner, labels, codes, numbered)
+
+    def _declare(self, frame: Frame, labels: NDArray[Any]) -> Theory:
+        """A theory without rules, which declares the table as it is."""
+        numbered = self._key_to(labels)
+        classes = np.array(_labels.distinct(labels if numbered is None else numbered))
+        check_classification_targets(classes)
+        if len(classes) < 2:
+            raise DataError("the labels have one class, or none, so there is nothing to decide")
+        is_text = classes.dtype.kind not in "iuf"
+        names = [(str(label if is_text else int(label)), is_text) for label in classes.tolist()]
+        native, left_out = _native.declare(frame, None if classes.dtype == bool else names)
+        for note in left_out:
+            warnings.warn(note, KbannWarning, stacklevel=3)
+        return Theory._of(native)
+
+    def _adopt(self, model: Expert, labelling: Labelling, frame: Frame | None, inputs: list[str]) -> Self:
+        """`frame` is the table that was fitted on, as it was given."""
+        self._positions = frame.bound(inputs).names if frame else None
+        self.model_, self._labelling, self._inputs = model, labelling, inputs
+        self._label_of_class = labelling.array(labelling.answers)
+        self._classes_without_label = [code for code, label in enumerate(labelling.answers) if label is None]
+        self._class_order = [labelling.listed[place] for place in np.argsort(self._label_of_class[labelling.listed])]
+        self.classes_ = self._label_of_class[self._class_order]
+        self.n_features_in_ = len(self._positions or inputs)
         self.__dict__.pop("feature_names_in_", None)
         if not frame or frame.is_named:
-            self.feature_names_in_ = np.array(self._positions, object)
+            self.feature_names_in_ = np.array(self._positions or inputs, object)
         return self
 
     def _adopt_file(self, path: PathLike) -> Self:
         model = load(path)
         if isinstance(model, Theory):
             raise KbannError(f"{path} is a theory, and not a model\nhelp: pass it to the classifier, and call `fit`")
-        return self._adopt(model, np.array(model.classes), None, model.inputs)
+        labelling = Labelling(model.classes, model.classes, list(range(len(model.classes))))
+        frame = None if self.columns is None else _frames.read(np.empty((0, len(self.columns))), [], self.columns)
+        return self._adopt(model, labelling, frame, model.inputs)
 
 
 def seed_of(random_state: RandomState) -> int | None:
@@ -108,19 +168,6 @@ def seed_of(random_state: RandomState) -> int | None:
     return int(check_random_state(random_state).randint(np.iinfo(np.int32).max))
 
 
-def declare(frame: Frame, labels: NDArray[Any]) -> Theory:
-    """A theory without rules, which declares the table as it is."""
-    classes = np.array(_labels.distinct(labels))
-    check_classification_targets(classes)
-    if len(classes) < 2:
-        raise DataError("the labels have one class, or none, so there is nothing to decide")
-    names = None if classes.dtype == bool else [str(label) for label in classes.tolist()]
-    native, left_out = _native.declare(frame, names)
-    for note in left_out:
-        warnings.warn(note, KbannWarning, stacklevel=3)
-    return Theory._of(native)
-
-
 class KbannClassifier(ExpertClassifier):
     """Trains a theory on labelled rows, as `kbann train` does.
 
@@ -129,6 +176,8 @@ class KbannClassifier(ExpertClassifier):
     theory
         A `Theory`, a `Model` to go on from, or the path of either. Without one, it learns from the data alone, which
         suits only the `"auto"` and `"plain"` recipes.
+    columns
+        The names of the columns, in order, for tables that have none.
     recipe
         `"auto"` is the most accurate. `"network"` is one network, `"classic"` is the paper's backpropagation, and
         `"plain"` ignores the rules.
@@ -137,7 +186,7 @@ class KbannClassifier(ExpertClassifier):
     class_weight
         What an error on each class costs: `"balanced"`, or a dict from labels to weights.
     hidden, batch, epochs
-        The `"plain"` recipe's hidden units, rows for one step, and passes over the rows. Other recipes ignore them.
+        The `"plain"` recipe's hidden units, rows for one step, and passes over the rows. Other recipes refuse them.
     random_state
         The same number gives the same model, as `--seed` does. None is the command line's default seed.
     n_jobs
@@ -150,7 +199,7 @@ class KbannClassifier(ExpertClassifier):
     summary_
         What `kbann train` prints.
     classes_
-        A label for each of the theory's classes, sorted.
+        The labels that the rows had, sorted.
     """
 
     model_: Model
@@ -160,6 +209,7 @@ class KbannClassifier(ExpertClassifier):
         self,
         theory: ExpertLike | None = None,
         *,
+        columns: Names = None,
         recipe: Literal["auto", "network", "classic", "plain"] = "auto",
         daid: bool = False,
         class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
@@ -170,6 +220,7 @@ class KbannClassifier(ExpertClassifier):
         n_jobs: int | None = None,
     ) -> None:
         self.theory = theory
+        self.columns = columns
         self.recipe = recipe
         self.daid = daid
         self.class_weight = class_weight
@@ -180,31 +231,34 @@ class KbannClassifier(ExpertClassifier):
         self.n_jobs = n_jobs
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike, *, columns: Names = None) -> Self:
         """A fitted classifier, from a model file. Its labels are the classes as the theory declares them."""
-        return cls(path)._adopt_file(path)
+        return cls(path, columns=columns)._adopt_file(path)
 
     def fit(self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows that share a value of `groups`, such as one patient's, stay together in the recipe's own folds."""
-        frame, labels = self._read(X, y)
-        start = declare(frame, labels) if self.theory is None else as_expert(self.theory)
-        inputs = frame.names if self.theory is None else start.inputs
-        codes = _labels.encode(start._inner, labels)
-        label_of_class = _labels.by_class(start._inner, labels, codes)
-        examples = (frame.named(inputs), codes, _labels.group_keys(groups, frame.rows))
+        given = None if self.theory is None else as_expert(self.theory)
+        frame, labels = self._read(X, y, given.inputs if given else [])
+        start, inputs = (given, given.inputs) if given else (self._declare(frame, labels), frame.names)
+        codes, labelling = self._encode(start, labels)
+        examples = (frame.bound(inputs), codes, _labels.group_keys(groups, frame.rows))
         options = self.get_params(deep=False) | {
-            "class_weight": self._weights(label_of_class, start),
+            "class_weight": self._weights(labelling, start),
             "random_state": seed_of(self.random_state),
         }
         native, summary = _native.train(start._inner, examples, options, self.n_jobs)
         self.summary_ = Figures(*summary)
-        return self._adopt(Model._of(native), label_of_class, frame, inputs)
+        return self._adopt(Model._of(native), labelling, frame, inputs)
 
-    def _weights(self, label_of_class: NDArray[Any], expert: Expert) -> str | list[tuple[str, float]] | None:
+    def _key_to(self, labels: NDArray[Any]) -> NDArray[Any] | None:
+        """Without rules, a label means only what the rows show, so any ensemble will do."""
+        return None if self.theory is None else super()._key_to(labels)
+
+    def _weights(self, labelling: Labelling, expert: Expert) -> str | list[tuple[str, float]] | None:
         """Weights go by label, or else by the class's name."""
         if not isinstance(self.class_weight, Mapping):
             return self.class_weight
-        names = {label: own[0] for label, own in zip(label_of_class.tolist(), expert._inner.spellings, strict=True)}
+        names = {label: own[0] for label, own in zip(labelling.labels, expert._inner.spellings, strict=True)}
         return [(names.get(label, str(label)), weight) for label, weight in self.class_weight.items()]
 
 
@@ -215,6 +269,8 @@ class RulesClassifier(ExpertClassifier):
     ----------
     theory
         A `Theory`, or its path.
+    columns
+        The names of the columns, in order, for tables that have none.
     fallback
         The label for a row on which the rules have no answer. Without one, such a row is an error.
     n_jobs
@@ -223,29 +279,32 @@ class RulesClassifier(ExpertClassifier):
 
     model_: Theory
 
-    def __init__(self, theory: Theory | PathLike, *, fallback: Any = None, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, theory: Theory | PathLike, *, columns: Names = None, fallback: Any = None, n_jobs: int | None = None
+    ) -> None:
         self.theory = theory
+        self.columns = columns
         self.fallback = fallback
         self.n_jobs = n_jobs
 
     def fit(self, X: TableLike, y: ArrayLike) -> Self:
-        frame, labels = self._read(X, y)
         theory = self.theory if isinstance(self.theory, Theory) else Theory.load(self.theory)
-        label_of_class = _labels.by_class(theory._inner, labels, _labels.encode(theory._inner, labels))
-        if self.fallback is not None and self.fallback not in label_of_class.tolist():
-            raise KbannError(f"`fallback` must be one of {label_of_class.tolist()}, and it is {self.fallback!r}")
-        frame.named(theory.inputs)
-        return self._adopt(theory, label_of_class, frame, theory.inputs)
+        frame, labels = self._read(X, y, theory.inputs)
+        _, labelling = self._encode(theory, labels)
+        if self.fallback is not None and self.fallback not in labelling.labels:
+            raise KbannError(f"`fallback` must be one of {labelling.labels}, and it is {self.fallback!r}")
+        return self._adopt(theory, labelling, frame, theory.inputs)
 
-    def predict_proba(self, X: TableLike) -> NDArray[np.float64]:
-        """Rules are certain: each row has a 1 for its class, in the order of `classes_`."""
-        return np.asarray(np.equal.outer(self._answers(X), self._class_order), np.float64)
+    def _probabilities(self, X: TableLike, columns: Names) -> NDArray[np.float64]:
+        """Rules are certain: each row has a 1 for its class."""
+        chosen = np.equal.outer(self._answers(X, columns), self._class_order)
+        return np.where(chosen.any(axis=1, keepdims=True), chosen, np.nan)
 
-    def _answers(self, X: TableLike) -> NDArray[np.uint16]:
-        codes = super()._answers(X)
+    def _answers(self, X: TableLike, columns: Names) -> NDArray[np.uint16]:
+        codes = super()._answers(X, columns)
         unanswered = np.flatnonzero(codes == MISSING)
         if self.fallback is not None:
-            codes[unanswered] = self._label_of_class.tolist().index(self.fallback)
+            codes[unanswered] = self._labelling.labels.index(self.fallback)
         elif len(unanswered):
             raise DataError(
                 f"the rules have no answer for {len(unanswered)} of {len(codes)} rows, first for row {unanswered[0]}: "

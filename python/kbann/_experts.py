@@ -2,6 +2,8 @@
 
 import json
 import os
+import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _frames, _labels, _native
-from ._frames import Frame, TableLike
-from .errors import KbannError
+from ._frames import Frame, Names, TableLike
+from .errors import KbannError, KbannWarning
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -46,9 +48,9 @@ class Refinement(Figures):
 class Expert:
     """A `Theory` or a `Model`. It never changes.
 
-    `X` is a pandas or Polars frame, an Arrow table, a dict of columns, or a NumPy array. Columns that have names are
-    found by name, and others are taken in the order of `inputs`. Where a method needs labels, `y` holds them, or else
-    the column of `X` that is named after the output.
+    `X` is a pandas or Polars frame, an Arrow table, a dict of columns, a list of rows, a row, or a NumPy array. Inputs
+    are found by name, so a table without names needs `columns`, which names its columns in order. Where a method needs
+    labels, `y` holds them, or else the column of `X` that is named after the output.
     """
 
     _inner: _native.Expert
@@ -68,7 +70,11 @@ class Expert:
         return expert
 
     def save(self, path: PathLike) -> None:
-        """Writes a `.rules` file for a theory, and a model file for a model, whole or not at all."""
+        """Writes a `.rules` file for a theory, and a model file for a model, as the command's `-o` does."""
+        # The path may be one of these, and what has been printed comes first.
+        for stream in filter(None, [sys.__stdout__, sys.__stderr__]):
+            if not stream.closed:
+                stream.flush()
         self._inner.save(os.fspath(path))
 
     @property
@@ -89,39 +95,50 @@ class Expert:
         """In their declared order: bools, whole numbers if they all are, or else text."""
         return _labels.declared(self._inner)
 
-    def predict(self, X: TableLike, *, n_jobs: int | None = None) -> Any:
+    def predict(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> Any:
         """Each row's class, in a column of the library that `X` is from.
 
         Where a theory has no answer the value is null, or in NumPy masked. A trained model always answers.
         """
-        codes = self._inner.answers(self._frame(X), n_jobs)
-        return _frames.answers_like(X, codes, self.output, self.classes)
+        codes = self._inner.answers(self._frame(X, columns), n_jobs)
+        return _frames.answers_like(X, codes, self.inputs, self.output, self.classes)
 
-    def predict_proba(self, X: TableLike, *, n_jobs: int | None = None) -> NDArray[np.float64]:
+    def predict_proba(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> NDArray[np.float64]:
         """A row for each row, and a column for each of `classes`. A row without an answer is all NaN."""
-        return self._inner.probabilities(self._frame(X), None, n_jobs)
+        return self._inner.probabilities(self._frame(X, columns), None, n_jobs)
 
-    def explain(self, X: TableLike, row: int = 0) -> Figures:
+    def explain(self, X: TableLike, row: int = 0, *, columns: Names = None) -> Figures:
         """Why one row, counting from 0, gets its answer."""
-        frame = self._frame(X)
+        frame = self._frame(X, columns)
         if not -frame.rows <= row < frame.rows:
             raise IndexError(f"there is no row {row}: the table has {frame.rows}")
         return Figures(*self._inner.explain(frame, row % frame.rows))
 
-    def evaluate(self, X: TableLike, y: ArrayLike | None = None) -> Figures:
+    def evaluate(self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None) -> Figures:
         """The confusion matrix and the scores, as `kbann eval` gives them."""
-        return Figures(*_native.evaluate(self._inner, self._examples(X, y)))
+        return Figures(*_native.evaluate(self._inner, self._examples(X, y, columns)))
 
     def refine(
-        self, X: TableLike, y: ArrayLike | None = None, *, groups: ArrayLike | None = None, seed: int = 0
+        self,
+        X: TableLike,
+        y: ArrayLike | None = None,
+        *,
+        columns: Names = None,
+        groups: ArrayLike | None = None,
+        seed: int = 0,
     ) -> Refinement:
         """Corrects a theory's rules from the data, or reads rules off a model."""
-        native, figures = _native.refine(self._inner, self._examples(X, y, groups), seed)
-        return Refinement(*figures, Theory._of(native))
+        native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups), seed)
+        refinement = Refinement(*figures, Theory._of(native))
+        for test in refinement.data.get("broken_tests", []):
+            warnings.warn(f"the new rules fail the test {test!r}, which used to pass", KbannWarning, stacklevel=2)
+        return refinement
 
-    def report(self, X: TableLike, y: ArrayLike | None = None, *, data_name: str = "the table") -> str:
+    def report(
+        self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None, data_name: str = "the table"
+    ) -> str:
         """One self-contained HTML page that judges it, best on rows that it was not trained on."""
-        return _native.report(self._inner, self._examples(X, y), os.path.basename(self.name), data_name)
+        return _native.report(self._inner, self._examples(X, y, columns), os.path.basename(self.name), data_name)
 
     def to_onnx(self) -> bytes:
         """The contents of an ONNX file, with the encoding of the inputs inside."""
@@ -131,11 +148,14 @@ class Expert:
         """The rule graph, or the network, for Graphviz."""
         return self._inner.to_dot()
 
-    def _frame(self, X: TableLike) -> Frame:
-        return _frames.read_for(self.inputs, X)
+    def _frame(self, X: TableLike, columns: Names) -> Frame:
+        inputs = self.inputs
+        return _frames.read(X, inputs, columns).bound(inputs)
 
-    def _examples(self, X: TableLike, y: ArrayLike | None, groups: ArrayLike | None = None) -> "_native._Examples":
-        frame = self._frame(X)
+    def _examples(
+        self, X: TableLike, y: ArrayLike | None, columns: Names, groups: ArrayLike | None = None
+    ) -> "_native._Examples":
+        frame = self._frame(X, columns)
         if y is None:
             codes = _labels.counted(self._inner.read_labels(frame))
         else:
@@ -171,9 +191,9 @@ class Theory(Expert):
         """The warnings that `kbann check` gives, such as for a rule that can never hold."""
         return Figures(*self._inner.check())
 
-    def diagnose(self, X: TableLike, y: ArrayLike | None = None) -> Figures:
+    def diagnose(self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None) -> Figures:
         """Which rules the data blames, and the edit that would fix each."""
-        return Figures(*_native.diagnose(self._inner, self._examples(X, y)))
+        return Figures(*_native.diagnose(self._inner, self._examples(X, y, columns)))
 
     def to_sql(
         self,

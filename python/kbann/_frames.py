@@ -1,24 +1,22 @@
-"""Tables from pandas, Polars, Arrow and NumPy, in the one form that the library reads, and answers in their own forms.
-
-None of those libraries is imported here: one that the caller has not imported cannot have made the table.
-"""
+"""Tables from pandas, Polars, Arrow, NumPy and Python in the one form that the library reads, and answers in theirs."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import chain
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _rows
+from ._columns import column, is_from, numpy_column, objects, pandas_column, polars_column
 from .errors import DataError
 
 TableLike: TypeAlias = Any
-"""A pandas or Polars frame, an Arrow table or stream, a dict of columns, a list of rows, or a NumPy array."""
+"""A pandas or Polars frame, an Arrow table or stream, a dict of columns, a list of rows, a row, or a NumPy array."""
+
+Names: TypeAlias = Collection[str] | None
+"""What the columns of a table without names are called, in order."""
 
 MISSING = np.iinfo(np.uint16).max
 """The code of no class."""
@@ -33,19 +31,29 @@ class Frame:
     column: Callable[[int], object]
     is_named: bool = True
 
-    def named(self, inputs: Sequence[str], reader: str = "kbann") -> "Frame":
+    def called(self, names: list[str], reader: str = "kbann") -> "Frame":
         """Columns that have no names of their own take these, in order."""
         if self.is_named:
             return self
-        if len(inputs) != len(self.names):
+        if len(names) != len(self.names):
             raise DataError(
-                f"X has {len(self.names)} features, but {reader} is expecting {len(inputs)} features as input\n"
-                f"help: columns without names are taken in this order: {', '.join(inputs)}"
+                f"X has {len(self.names)} features, but {reader} is expecting {len(names)} features as input\n"
+                f"help: columns without names are taken in this order: {', '.join(names)}"
             )
-        return Frame(list(inputs), self.rows, self.column)
+        return Frame(names, self.rows, self.column)
+
+    def bound(self, inputs: list[str]) -> "Frame":
+        """With names, if the inputs can be found in only one way."""
+        if self.is_named or self.names == inputs or len(self.names) == len(inputs) == 1:
+            return self.called(inputs)
+        raise DataError(
+            "the columns of X have no names, so it is not known which input each is\n"
+            f"help: name them in their order, as in `columns={inputs[:8]}`; "
+            'in a pipeline, `set_output(transform="pandas")` keeps the names'
+        )
 
     def extended(self, columns: Mapping[str, NDArray[Any]]) -> "Frame":
-        width, added = len(self.names), [numpy_column(column) for column in columns.values()]
+        width, added = len(self.names), [numpy_column(values) for values in columns.values()]
         return replace(
             self,
             names=[*self.names, *columns],
@@ -53,49 +61,70 @@ class Frame:
         )
 
 
-@cache
-def _classes(module: ModuleType, names: tuple[str, ...]) -> tuple[type, ...]:
-    return tuple(getattr(module, name) for name in names)
+def read(X: TableLike, inputs: list[str], columns: Names = None) -> Frame:
+    """`inputs` only tell a row from a column, and names from numbers."""
+    frame = _read(plain(X, inputs), inputs)
+    if columns is None:
+        return frame
+    is_ordered = _rows.is_sequence(columns) or isinstance(columns, type({}.keys()))
+    if not is_ordered or not all(isinstance(name, str) for name in columns):
+        raise DataError(f"`columns` must be a list of names, and it is {columns!r}")
+    names = [str(name) for name in columns]
+    if frame.is_named and frame.names != names:
+        raise DataError("X has names of its own, and `columns` gives others\nhelp: leave out `columns`, or rename X's")
+    return frame.called(names, "`columns`")
 
 
-def _is(value: object, library: str, *types: str) -> bool:
-    module = sys.modules.get(library)
-    return module is not None and isinstance(value, _classes(module, types))
+def is_one_row(X: TableLike, inputs: list[str]) -> bool:
+    """A pandas Series is a column only if it can be that of the one input."""
+    if not is_from("pandas", X, "Series") or (X.dtype == object and len(X) and _rows.fields(X.iloc[0]) is not None):
+        return False
+    if len(inputs) != 1:
+        return len(inputs) > 1
+    is_input = isinstance(X.name, str) and _native.find_columns([X.name], inputs)
+    return not is_input and X.index.dtype.kind == "O" and bool(_native.find_columns(list(map(str, X.index)), inputs))
 
 
-def read_for(inputs: Sequence[str], X: TableLike, reader: str = "kbann") -> Frame:
-    """A frame with names. A pandas Series cannot be the one column of several inputs, so it is a row of them."""
-    is_row = len(inputs) > 1 and _is(X, "pandas", "Series")
-    return read(X.to_frame().T if is_row else X).named(inputs, reader)
+def plain(X: TableLike, inputs: list[str]) -> TableLike:
+    """Rows that have names as a dict of columns, an iterator as a list, and any other table as it is."""
+    if isinstance(X, Frame | Mapping) or (type(X) is np.ndarray and X.ndim == 2) or hasattr(type(X), "columns"):
+        return X
+    if is_from("polars", X, "Series") and type(X.dtype).__name__ == "Struct":
+        return X.struct.unnest()
+    if is_from("pyarrow", X, "Array", "ChunkedArray") and sys.modules["pyarrow"].types.is_struct(X.type):
+        return sys.modules["pyarrow"].Table.from_struct_array(X)
+    if is_one_row(X, inputs) or (not is_from("pandas", X, "Series") and _rows.fields(X) is not None):
+        X = [X]
+    if isinstance(X, Iterator | type({}.values())) and not hasattr(X, "__arrow_c_stream__"):
+        X = list(X)
+    may_hold_rows = isinstance(X, Sequence) or (getattr(X, "ndim", 0) == 1 and X.dtype == np.dtype(object))
+    return (_rows.named_columns(X) or X) if may_hold_rows else X
 
 
-def read(X: TableLike) -> Frame:
+def _read(X: TableLike, inputs: list[str]) -> Frame:
     if isinstance(X, Frame):
         return X
-    if _is(X, "polars", "DataFrame"):
-        return Frame(X.columns, X.height, lambda place: _polars_column(X.to_series(place)))
-    if _is(X, "pandas", "DataFrame"):
-        return _pandas_frame(X)
-    if _is(X, "pyarrow", "Table", "RecordBatch"):
+    if is_from("polars", X, "DataFrame"):
+        return Frame(X.columns, X.height, lambda place: polars_column(X.to_series(place)))
+    if is_from("pandas", X, "DataFrame"):
+        return _pandas_frame(X, inputs)
+    if is_from("pyarrow", X, "Table", "RecordBatch"):
         return Frame(X.schema.names, X.num_rows, X.column)
-    if _is(X, "polars", "LazyFrame"):
-        return read(X.collect())
-    if _is(X, "scipy.sparse", "spmatrix", "sparray"):
+    if is_from("polars", X, "LazyFrame"):
+        return _read(X.collect(), inputs)
+    if is_from("scipy.sparse", X, "spmatrix", "sparray"):
         raise TypeError("kbann does not take sparse matrices: convert this one with `.toarray()`")
     if isinstance(X, Mapping):
         return _mapping_frame(X)
-    if isinstance(X, list) and X and isinstance(X[0], Mapping):
-        return _mapping_frame({name: [row.get(name) for row in X] for name in dict.fromkeys(chain(*X))})
+    if (is_from("pandas", X, "Series") or is_from("polars", X, "Series")) and isinstance(X.name, str) and X.name:
+        return _mapping_frame({X.name: X})
     if hasattr(X, "__arrow_c_stream__") and not hasattr(X, "dtype") and not hasattr(X, "type"):
         names, rows, columns = _native.split_stream(X)
         return Frame(names, rows, columns.__getitem__)
-    return _array_frame(_array(X))
-
-
-def _array(values: Any) -> NDArray[Any]:
-    if _is(values, "numpy.ma", "MaskedArray"):
-        return np.where(np.ma.getmaskarray(values), np.array(None), np.asarray(values))
-    return np.asarray(values)
+    if isinstance(X, Sequence) and X and _rows.is_sequence(X[0]):
+        values = _rows.unnamed_columns(X)
+        return _unnamed(len(values), len(X), lambda place: objects(values[place]))
+    return _array_frame(X if is_from("numpy.ma", X, "MaskedArray") else np.asarray(X))
 
 
 def _array_frame(array: NDArray[Any]) -> Frame:
@@ -117,73 +146,39 @@ def _unnamed(width: int, rows: int, column: Callable[[int], object]) -> Frame:
 
 def _mapping_frame(columns: Mapping[Any, Any]) -> Frame:
     """Values that are not sequences make one row."""
-    arrays = [np.atleast_1d(_array(values)) for values in columns.values()]
-    shapes = {array.shape for array in arrays}
-    if len(shapes) != 1 or arrays[0].ndim != 1:
+    if any(isinstance(values, Mapping) for values in columns.values()):
+        raise DataError("a dict of dicts may hold rows or columns\nhelp: give a list of dicts, or a dict of lists")
+    held = [values if _rows.is_sequence(values) else [values] for values in columns.values()]
+    shapes = {getattr(values, "shape", (len(values),)) for values in held}
+    if len(shapes) != 1 or len(min(shapes)) != 1:
         raise DataError(f"the columns must be flat and of one length, and their shapes are {sorted(shapes)}")
-    return Frame([str(name) for name in columns], len(arrays[0]), lambda place: numpy_column(arrays[place]))
+    return Frame([str(name) for name in columns], len(held[0]), lambda place: column(held[place]))
 
 
-def numpy_column(values: NDArray[Any]) -> NDArray[Any]:
-    match values.dtype.kind:
-        case "f" if values.dtype.itemsize not in (4, 8):
-            return values.astype(np.float64)
-        case "b" | "i" | "u" | "f" | "O":
-            is_usual = values.dtype.isnative and values.flags.aligned
-            return values if is_usual else values.astype(values.dtype.newbyteorder("="))
-        case "c":
-            raise DataError("Complex data not supported")
-        case "T" | "U":
-            return values.astype(object)
-    return values.astype(str).astype(object)
-
-
-def _polars_column(series: Any) -> object:
-    # Arrow has no such types, or Polars lays them out in its own way.
-    match type(series.dtype).__name__:
-        case "Null" | "Int128" | "UInt128":
-            return series.cast(str)
-        case "Object":
-            return series.to_numpy()
-    return series
-
-
-def _pandas_frame(X: Any) -> Frame:
-    names = X.columns.tolist()
+def _pandas_frame(X: Any, inputs: list[str]) -> Frame:
+    labels = X.columns.tolist()
     # The public way makes a Series, which takes a hundred times as long as answering one row.
     values = getattr(X, "_get_column_array", lambda place: X.iloc[:, place].array)
 
-    def column(place: int) -> object:
-        return _pandas_column(values(place))
+    def own(place: int) -> object:
+        return pandas_column(values(place))
 
-    if any(isinstance(name, str) for name in names):
-        return Frame([str(name) for name in names], len(X), column)
-    return _unnamed(len(names), len(X), column)
-
-
-def _pandas_column(values: Any) -> object:
-    """It needs pyarrow only for a column that pandas already keeps there."""
-    if isinstance(values, np.ndarray):
-        return numpy_column(values)
-    if _is(values, "pandas", "Categorical"):
-        return values.codes, numpy_column(values.categories.to_numpy())
-    if _is(values, "pandas.arrays", "ArrowExtensionArray"):
-        return values.__arrow_array__()
-    if values.dtype.kind in "iuf":
-        return numpy_column(values.to_numpy(np.float32 if values.dtype == "Float32" else np.float64, na_value=np.nan))
-    return values.to_numpy(object, na_value=None)
+    names = [str(label) for label in labels]
+    if any(isinstance(label, str) for label in labels) or (inputs and set(inputs) <= set(names)):
+        return Frame(names, len(X), own)
+    return _unnamed(len(names), len(X), own)
 
 
-def answers_like(X: TableLike, codes: NDArray[np.uint16], name: str, classes: Sequence[Any]) -> Any:
+def answers_like(X: TableLike, codes: NDArray[np.uint16], inputs: list[str], name: str, classes: Sequence[Any]) -> Any:
     """A column from the library that `X` is from, with that library's mark where there is no answer."""
     is_bool = isinstance(classes[0], bool)
-    if _is(X, "polars", "DataFrame", "LazyFrame", "Series"):
+    if is_from("polars", X, "DataFrame", "LazyFrame", "Series"):
         polars = sys.modules["polars"]
         can_share = not is_bool and codes.max(initial=0) != MISSING
         series = polars.Series(name, codes if can_share else _native.arrow_answers(codes, is_bool))
         kind = polars.Enum(classes) if isinstance(classes[0], str) else None
         return series if is_bool else polars.Series(name, classes, kind).gather(series)
-    if _is(X, "pandas", "DataFrame", "Series"):
+    if is_from("pandas", X, "DataFrame", "Series"):
         pandas = sys.modules["pandas"]
         if is_bool:
             values = pandas.arrays.BooleanArray(codes == 1, codes == MISSING)
@@ -191,9 +186,9 @@ def answers_like(X: TableLike, codes: NDArray[np.uint16], name: str, classes: Se
             # pandas marks a gap with -1, which is what the code of no class reads as with a sign.
             signed = codes.view(np.int16) if len(classes) < 1 << 15 else np.where(codes == MISSING, np.int32(-1), codes)
             values = pandas.Categorical.from_codes(signed, classes)
-        index = X.index if len(X) == len(codes) else [X.name]
+        index = [X.name] if is_one_row(X, inputs) else X.index
         return pandas.Series(values, index, name=name, copy=False)
-    if _is(X, "pyarrow", "Table", "RecordBatch", "RecordBatchReader", "Array", "ChunkedArray"):
+    if is_from("pyarrow", X, "Table", "RecordBatch", "RecordBatchReader", "Array", "ChunkedArray"):
         pyarrow = sys.modules["pyarrow"]
         array = pyarrow.array(_native.arrow_answers(codes, is_bool))
         return array if is_bool else pyarrow.array(classes).take(array)

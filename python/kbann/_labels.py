@@ -1,19 +1,47 @@
 """Labels of any type to an expert's classes, and back."""
 
 import warnings
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._frames import MISSING, Frame, numpy_column
+from ._columns import is_from, numpy_column, objects
+from ._frames import MISSING, Frame
 from .errors import DataError, KbannWarning
 
 
-def flat(values: ArrayLike, rows: int, name: str = "y") -> NDArray[Any]:
+@dataclass(frozen=True)
+class Labelling:
+    """How a classifier's labels stand for its expert's classes. A list has None for a class that has no label."""
+
+    labels: list[Any]
+    """For each class, the user's label."""
+    answers: list[Any]
+    """For each class, what `predict` gives: its label, or the number that an ensemble has given that."""
+    listed: list[int]
+    """The classes that `classes_` lists."""
+    dtype: Any = None
+
+    def array(self, values: list[Any]) -> NDArray[Any]:
+        """Any label fills a place that has none, so that the array keeps its type."""
+        filler = values[self.listed[0]]
+        return np.array(
+            [filler if value is None else value for value in values], self.dtype if isinstance(filler, str) else None
+        )
+
+
+def flat(values: Any, rows: int, name: str = "y") -> NDArray[Any]:
     """One value for each row, with None or NaN where it is missing."""
     array = np.asarray(values)
+    if is_from("numpy.ma", values, "MaskedArray") and values.mask.any():
+        array = np.where(values.mask, np.array(None), array)
+    elif array.ndim == 1 and array.dtype.kind == "f" and not isinstance(values, np.ndarray) and np.isnan(array).any():
+        # A gap has turned any whole numbers into floats, in which long ones run together.
+        array = objects(values.to_pylist() if hasattr(values, "to_pylist") else list(values))
     if array.dtype == object and hasattr(values, "isna"):
         array = np.where(values.isna(), np.array(None), array)
     if array.shape not in [(rows,), (rows, 1)]:
@@ -34,14 +62,23 @@ def distinct(labels: NDArray[Any]) -> list[Any]:
 
 
 def encode(expert: _native.Expert, labels: NDArray[Any]) -> NDArray[np.uint16]:
-    """Each row's class. Labels are read as the cells of a file are."""
+    """Each row's class, after a word on the rows that have none."""
+    return counted(_read(expert, labels))
+
+
+def _read(expert: _native.Expert, labels: NDArray[Any]) -> NDArray[np.uint16]:
+    """Labels are read as the cells of a file are."""
     try:
-        codes = expert.read_labels(Frame([expert.output], len(labels), lambda _: numpy_column(labels)))
+        return expert.read_labels(Frame([expert.output], len(labels), lambda _: numpy_column(labels)))
     except DataError:
-        if labels.dtype.kind not in "iu" or distinct(labels) != list(range(len(expert.spellings))):
+        if labels.dtype.kind not in "iu" or labels.min() != 0 or labels.max() >= len(expert.spellings):
             raise
-        codes = _undo_label_encoder(expert, labels)
-    return counted(codes)
+        names = [spellings[0] for spellings in expert.spellings]
+        raise DataError(
+            f"the labels are numbers from 0, and it is not known which of the classes {names} each stands for\n"
+            f"help: give the labels as they were before they were encoded, or declare each number as a spelling, "
+            f"as in `{{{names[0]} or 0, ...}}`"
+        ) from None
 
 
 def counted(codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
@@ -54,25 +91,29 @@ def counted(codes: NDArray[np.uint16]) -> NDArray[np.uint16]:
     return codes
 
 
-def _undo_label_encoder(expert: _native.Expert, labels: NDArray[Any]) -> NDArray[np.uint16]:
-    """`cross_val_predict` and scikit-learn's ensembles pass on each label's place among the sorted labels."""
-    names = [spellings[0] for spellings in expert.spellings]
-    try:
-        order = np.argsort([float(name) for name in names])
-    except ValueError:
-        order = np.argsort(names)
-    meanings = ", ".join(f"{place} is `{names[code]}`" for place, code in enumerate(order))
-    warnings.warn(
-        f"the labels are not the theory's classes, and are read as `LabelEncoder` would have numbered them: {meanings}."
-        f" To say what they mean, declare them as spellings: `{{{names[order[0]]} or 0, ...}}`",
-        KbannWarning,
-        stacklevel=5,
-    )
-    return np.take(order.astype(np.uint16), labels)
+def labelling(
+    expert: _native.Expert, labels: NDArray[Any], codes: NDArray[np.uint16], numbered: NDArray[Any] | None
+) -> Labelling:
+    """`numbered` has the label for each number, if an ensemble has numbered them."""
+    dtype = object if labels.dtype == object else None
+    if numbered is None:
+        of_class, listed = _by_class(expert, labels, codes)
+        # One column would be of use to no scorer.
+        spelt = [code for code, label in enumerate(of_class) if label is not None]
+        return Labelling(of_class, of_class, listed if len(listed) > 1 else spelt, dtype)
+    listed = _read(expert, numbered).tolist()
+    if MISSING in listed:
+        raise DataError(
+            f"scikit-learn has made a class of the missing label {numbered.tolist()[listed.index(MISSING)]!r}\n"
+            "help: leave out the rows that have no label"
+        )
+    of_class, _ = _by_class(expert, numbered, np.array(listed))
+    numbers = {code: number for number, code in enumerate(listed)}
+    return Labelling(of_class, [numbers.get(code) for code in range(len(of_class))], listed, dtype)
 
 
-def by_class(expert: _native.Expert, labels: NDArray[Any], codes: NDArray[np.uint16]) -> NDArray[Any]:
-    """For each of the expert's classes, the label that stands for it, even if no row has it."""
+def _by_class(expert: _native.Expert, labels: NDArray[Any], codes: NDArray[np.uint16]) -> tuple[list[Any], list[int]]:
+    """The label for each class, and the classes that some row has. Another gets a spelling of the labels' type."""
     labelled = codes != MISSING
     labels, codes = labels[labelled], codes[labelled]
     some_row = np.full(len(expert.spellings), -1)
@@ -83,18 +124,16 @@ def by_class(expert: _native.Expert, labels: NDArray[Any], codes: NDArray[np.uin
     found = labels[some_row].tolist()
     kind = type(found[codes[0]])
     found = [found[code] if row >= 0 else _spelt_as(kind, expert, code) for code, row in enumerate(some_row)]
-    return np.array(found, object if kind is str and labels.dtype == object else None)
+    return found, np.flatnonzero(some_row >= 0).tolist()
 
 
 def _spelt_as(kind: type, expert: _native.Expert, code: int) -> Any:
-    if expert.is_bool and kind is not str:
-        return kind(code)
-    for spelling in expert.spellings[code]:
-        try:
-            return kind(spelling)
-        except ValueError:
-            continue
-    raise DataError(f"no row has the class `{expert.spellings[code][0]}`, and no {kind.__name__} spells it")
+    """None if no value of this type is read as the class."""
+    for spelling in [code] if expert.is_bool and kind is not str else expert.spellings[code]:
+        with suppress(TypeError, ValueError):
+            if _read(expert, objects([kind(spelling)]))[0] == code:
+                return kind(spelling)
+    return None
 
 
 def declared(expert: _native.Expert) -> list[Any]:
@@ -102,7 +141,7 @@ def declared(expert: _native.Expert) -> list[Any]:
     names = [spellings[0] for spellings in expert.spellings]
     if expert.is_bool:
         return [False, True]
-    if all(name.removeprefix("-").isdecimal() and name == str(int(name)) and len(name) < 19 for name in names):
+    if expert.has_numbers_for_classes and all(name.removeprefix("-").isdecimal() and len(name) < 19 for name in names):
         return [int(name) for name in names]
     return names
 

@@ -39,12 +39,12 @@ pub fn for_each_row<'py, T: Element + Copy + Send>(
     Ok(array)
 }
 
-/// The columns in this order, with each row summing to 1 in 64 bits, as scikit-learn checks. No answer becomes NaN.
+/// These classes' columns, with each row summing to 1 in 64 bits, as scikit-learn checks, or else all NaN.
 pub fn widened(probabilities: &Array2<f32>, order: &[usize]) -> Vec<f64> {
-    let (narrow, mut wide) = (probabilities.as_standard_layout(), vec![0.0; probabilities.len()]);
-    let rows = narrow.as_slice().unwrap_or_default().chunks_exact(order.len());
+    let (narrow, mut wide) = (probabilities.as_standard_layout(), vec![0.0; probabilities.nrows() * order.len()]);
+    let rows = narrow.as_slice().unwrap_or_default().chunks_exact(probabilities.ncols());
     for (wide, row) in wide.chunks_exact_mut(order.len()).zip(rows) {
-        let total: f64 = row.iter().copied().map(f64::from).sum();
+        let total: f64 = order.iter().map(|&class| f64::from(row[class])).sum();
         wide.iter_mut().zip(order).for_each(|(wide, &class)| *wide = f64::from(row[class]) / total);
     }
     wide

@@ -3,21 +3,21 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::builder::LargeStringBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ArrowPrimitiveType, Float32Type, Float64Type, Int64Type};
-use arrow_array::{Array, ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int64Array, PrimitiveArray};
+use arrow_array::{Array, ArrayRef, BooleanArray, DictionaryArray, Int64Array, PrimitiveArray, make_array};
+use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 use numpy::ndarray::{ArrayView1, Axis};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
+use pyo3::types::PyTuple;
 use pyo3_arrow::buffer::AnyBufferProtocol;
 use pyo3_arrow::input::AnyArray;
 use pyo3_arrow::{PyChunkedArray, PyTable};
 
-use crate::errors;
+use crate::{errors, objects};
 
 /// A column that Python still owns.
 pub enum Held<'py> {
@@ -52,7 +52,7 @@ impl<T: ArrowPrimitiveType<Native: Element>> Strided for View<'_, T> {
 }
 
 impl<'py> Held<'py> {
-    /// From a NumPy array, anything that speaks Arrow, or a pandas categorical's pair of codes and values.
+    /// From a NumPy array, anything that speaks Arrow, or a tuple of `kbann/_columns.py`.
     pub fn new(column: &Bound<'py, PyAny>) -> PyResult<Held<'py>> {
         fn view<'py, T: ArrowPrimitiveType<Native: Element>>(column: &Bound<'py, PyAny>) -> Option<Held<'py>> {
             let array = column.cast::<PyArray1<T::Native>>().ok()?.try_readonly().ok()?;
@@ -63,12 +63,8 @@ impl<'py> Held<'py> {
             let strided = views.iter().filter(|_| !array.is_contiguous()).find_map(|view| view(column));
             return strided.map_or_else(|| Ok(Held::Chunks(vec![from_numpy(array)?])), Ok);
         }
-        if let Ok(pair) = column.cast::<PyTuple>() {
-            let (codes, values): (Bound<PyAny>, Bound<PyUntypedArray>) = pair.extract()?;
-            let codes = from_numpy(codes.call_method1("astype", ("int64",))?.cast()?)?;
-            let keys: Int64Array = codes.as_primitive::<Int64Type>().unary_opt(|code| (code >= 0).then_some(code));
-            let categorical = DictionaryArray::try_new(keys, from_numpy(&values)?).map_err(errors::plain)?;
-            return Ok(Held::Chunks(vec![Arc::new(categorical)]));
+        if column.is_instance_of::<PyTuple>() {
+            return Ok(Held::Chunks(vec![whole(column)?]));
         }
         let chunks = match column.hasattr(pyo3::intern!(column.py(), "__arrow_c_stream__"))? {
             true => column.extract::<PyChunkedArray>()?,
@@ -104,12 +100,34 @@ impl Source<'_> {
     }
 }
 
+/// A NumPy array, a `Categorical` or a `Typed`.
+fn whole(column: &Bound<PyAny>) -> PyResult<ArrayRef> {
+    if let Ok(array) = column.cast::<PyUntypedArray>() {
+        return from_numpy(array);
+    }
+    if column.len()? == 2 {
+        let (codes, categories): (Bound<PyAny>, Bound<PyAny>) = column.extract()?;
+        let codes = whole(&codes.call_method1("astype", ("int64",))?)?;
+        let keys: Int64Array = codes.as_primitive::<Int64Type>().unary_opt(|code| (code >= 0).then_some(code));
+        return Ok(Arc::new(DictionaryArray::try_new(keys, whole(&categories)?).map_err(errors::plain)?));
+    }
+    let (values, missing, data_type): (Bound<PyAny>, Option<Bound<PyAny>>, Option<String>) = column.extract()?;
+    let mut data = whole(&values)?.to_data().into_builder();
+    if let Some(missing) = missing {
+        data = data.nulls(Some(NullBuffer::new(!whole(&missing)?.as_boolean().values())));
+    }
+    if let Some(data_type) = data_type {
+        data = data.data_type(data_type.parse().map_err(errors::plain)?);
+    }
+    Ok(make_array(data.build().map_err(errors::plain)?))
+}
+
 fn from_numpy(array: &Bound<PyUntypedArray>) -> PyResult<ArrayRef> {
     let py = array.py();
     if let Ok(objects) = array.cast::<PyArray1<Py<PyAny>>>() {
         // `str` may run any code, which must not be able to free the objects that are still to be read.
         let objects: Vec<_> = objects.try_readonly()?.as_array().iter().map(|own| own.bind(py).clone()).collect();
-        return from_objects(&objects);
+        return objects::column(&objects);
     }
     if !array.is_contiguous() {
         return from_numpy(array.call_method0("copy")?.cast()?);
@@ -126,42 +144,6 @@ fn from_numpy(array: &Bound<PyUntypedArray>) -> PyResult<ArrayRef> {
         () => array.extract()?,
     };
     Ok(buffer.into_arrow_array()?)
-}
-
-/// Numbers if they all are, or else the text that a file would hold for each.
-fn from_objects(objects: &[Bound<PyAny>]) -> PyResult<ArrayRef> {
-    let number = |object: &Bound<PyAny>| match object.cast::<PyFloat>() {
-        Ok(float) => Some(float.value()),
-        _ if object.is_none() => Some(f64::NAN),
-        _ if object.is_instance_of::<PyInt>() && !object.is_instance_of::<PyBool>() => {
-            object.extract::<i32>().ok().map(f64::from)
-        }
-        _ => None,
-    };
-    if let Some(numbers) = objects.iter().map(number).collect::<Option<Vec<f64>>>() {
-        return Ok(Arc::new(Float64Array::from(numbers)));
-    }
-    let mut texts = LargeStringBuilder::with_capacity(objects.len(), 0);
-    for object in objects {
-        if let Ok(text) = object.cast::<PyString>() {
-            texts.append_value(text.to_str()?);
-        } else if let Ok(truth) = object.cast::<PyBool>() {
-            texts.append_value(if truth.is_true() { "true" } else { "false" });
-        } else if let Ok(bytes) = object.cast::<PyBytes>() {
-            texts.append_value(str::from_utf8(bytes.as_bytes()).map_err(errors::plain)?);
-        } else if is_missing(object)? {
-            texts.append_null();
-        } else {
-            texts.append_value(object.str()?.to_str()?);
-        }
-    }
-    Ok(Arc::new(texts.finish()))
-}
-
-/// None, NaN, and pandas' `NA` and `NaT`.
-fn is_missing(object: &Bound<PyAny>) -> PyResult<bool> {
-    let is_nan = object.cast::<PyFloat>().is_ok_and(|float| float.value().is_nan());
-    Ok(object.is_none() || is_nan || matches!(object.get_type().name()?.to_str()?, "NAType" | "NaTType"))
 }
 
 /// The names, the count of rows and the columns of any table that offers an Arrow stream.

@@ -12,12 +12,13 @@ use crate::expert::PyExpert;
 use crate::frame::{self, Frame};
 use crate::{errors, threads};
 
-/// A theory without rules for a frame and these classes, or else a bool; and a note on each column that it leaves out.
+/// A theory without rules for a frame and these classes, each with whether it is text, or else a bool; and a note
+/// on each column that it leaves out.
 ///
 /// Text is declared as `kbann init` declares it. But a fold must be able to read any other fold, so categories are
 /// open, and a column of numbers stays one whatever values these rows happen to have.
 #[pyfunction]
-pub fn declare(py: Python, frame: Frame, classes: Option<Vec<String>>) -> PyResult<(PyExpert, Vec<String>)> {
+pub fn declare(py: Python, frame: Frame, classes: Option<Vec<(String, bool)>>) -> PyResult<(PyExpert, Vec<String>)> {
     let columns = frame.columns(frame.names.iter().map(String::as_str))?;
     let rows = columns.rows();
     threads::until_interrupted(py, None, || {
@@ -46,11 +47,9 @@ pub fn declare(py: Python, frame: Frame, classes: Option<Vec<String>>) -> PyResu
                 }
             }
         }
-        let closed = |names: Vec<_>| Category {
-            values: names.into_iter().map(Value::new).collect(),
-            open: false,
-            ordered: false,
-        };
+        let value = |(name, is_text): (String, bool)| if is_text { Value::text(name) } else { Value::new(name) };
+        let closed =
+            |names: Vec<_>| Category { values: names.into_iter().map(value).collect(), open: false, ordered: false };
         let mut output = field("label", classes.map_or(Kind::Bool, |names| Kind::Category(closed(names))));
         while !table::find_columns(rows.names, [&*output.name]).is_empty() {
             output.name.insert_str(0, "true_");

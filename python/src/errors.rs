@@ -10,7 +10,7 @@ use kbann::integrate::IntegrateError;
 use kbann::output::WriteError;
 use kbann::table::{Place, Problem, TableError};
 use kbann::theory::Rejected;
-use kbann::train::TrainError;
+use kbann::train::{TrainError, UnusedOption};
 use pyo3::{PyErr, import_exception};
 
 import_exception!(kbann.errors, KbannError);
@@ -43,8 +43,15 @@ pub fn table(mut error: TableError, output: &str) -> PyErr {
     DataError::new_err(with_help(error, help))
 }
 
+/// The parameters have the names of the library's options, but for `groups`.
+fn unused(UnusedOption { option, reason }: UnusedOption) -> PyErr {
+    let name = if option == "group" { "groups" } else { option };
+    plain(with_help(format_args!("`{name}` {reason}"), Some(format_args!("leave out `{name}`"))))
+}
+
 pub fn training(error: TrainError) -> PyErr {
     let help = match error {
+        TrainError::Unused(option) => return unused(option),
         TrainError::DaidAfterTraining => Some("leave out `daid`, or start from the theory".into()),
         TrainError::NotANetwork => Some("give it to an `IntegratingClassifier`".into()),
         _ => error.help(),
@@ -55,6 +62,7 @@ pub fn training(error: TrainError) -> PyErr {
 pub fn integration(error: IntegrateError, output: &str) -> PyErr {
     match error {
         IntegrateError::Clash(clash) => rejected(clash),
+        IntegrateError::Unused(option) => unused(option),
         IntegrateError::Table(error) => table(error, output),
         other => plain(other),
     }

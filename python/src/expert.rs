@@ -82,6 +82,13 @@ impl PyExpert {
         self.0.schema().output.kind == Kind::Bool
     }
 
+    /// Whether no class is text, as a quoted one is.
+    #[getter]
+    fn has_numbers_for_classes(&self) -> bool {
+        let kind = &self.0.schema().output.kind;
+        matches!(kind, Kind::Category(own) if own.values.iter().all(|value| value.is_number(&value.name)))
+    }
+
     #[getter]
     fn is_theory(&self) -> bool {
         matches!(self.0, Expert::Rules(_))

@@ -44,6 +44,12 @@ pub fn input_names(schema: &Schema) -> impl Iterator<Item = &str> {
     schema.inputs.iter().map(|field| &*field.name)
 }
 
+/// The places of the columns that these names mean.
+#[pyfunction]
+pub fn find_columns(names: Vec<String>, wanted: Vec<String>) -> Vec<usize> {
+    table::find_columns(&names, wanted.iter().map(String::as_str))
+}
+
 impl<'py> Frame<'py> {
     /// Converts the columns that these names mean. What is wrong with a name is left for the reader to say.
     pub fn columns<'a>(&self, wanted: impl IntoIterator<Item = &'a str>) -> PyResult<Columns<'py>> {

@@ -39,6 +39,9 @@ pub fn refine(expert: &PyExpert, examples: LabelledFrame, seed: u64) -> PyResult
             let summary = text_and_json(&RefinementSummary { written, refined: &refined, new_name: "refined" });
             return Ok((PyExpert(refined.refinement.theory.into()), summary));
         }
+        if examples.groups.is_some() {
+            return Err(errors::plain("`groups` keeps rows in one fold, and none are drawn for a model"));
+        }
         let extraction = refinement::extract(expert, examples, seed).map_err(errors::rejected)?;
         let extraction = extraction.ok_or_else(|| errors::plain("this model holds no network to read rules off"))?;
         let model = Confusion::new(&examples.labels, &expert.answers(&examples.table));

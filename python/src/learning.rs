@@ -1,19 +1,21 @@
 //! Training and integration, from the parameters of the scikit-learn classifiers.
 
+use std::collections::HashSet;
+
 use clap::ValueEnum;
 use kbann::evaluate::Scorecard;
-use kbann::integrate::{self as integration, IntegrateOptions, Request, Roster};
+use kbann::integrate::{self as integration, IntegrateError, IntegrateOptions, Request, Roster};
 use kbann::model::Expert;
 use kbann::present::{Scores, TrainingSummary};
-use kbann::schema::{Code, Schema};
-use kbann::table::{Column, Table};
-use kbann::train::{self as training, ClassWeights, TrainOptions};
-use numpy::{PyArray1, PyReadonlyArray1};
+use kbann::schema::Schema;
+use kbann::table::{self, Examples};
+use kbann::train::{self as training, ClassWeights, TrainOptions, UnusedOption};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use crate::expert::PyExpert;
 use crate::figures::{TextAndJson, text_and_json};
-use crate::frame::{LabelledFrame, Labels, input_names};
+use crate::frame::{LabelledFrame, input_names};
 use crate::threads::Jobs;
 use crate::{errors, threads};
 
@@ -135,6 +137,7 @@ pub fn integrate(
         hierarchy: options.count("hierarchy", 2, 64)?.unwrap_or_default(),
         seed: options.seed()?.unwrap_or(IntegrateOptions::default().seed),
     };
+    let has_estimators = experts.iter().any(|(_, entry)| matches!(entry, Entry::Probabilities(_)));
     let requests = experts.into_iter().map(|(name, entry)| Ok((name, entry.request()?)));
     let requests: Vec<(String, Request)> = requests.collect::<PyResult<_>>()?;
     let surveyed = declarations.map(|own| own.0.schema());
@@ -145,26 +148,40 @@ pub fn integrate(
         let read = |schema: &Schema| Ok(labels.attach(rows.table(schema)?));
         let roster = Roster::gather(requests, surveyed.cloned(), read)?;
         let examples = read(roster.schema())?;
-        let expert = &Expert::from(integration::integrate(&roster, &examples, &options, &|_| {})?);
+        let mixture = match integration::integrate(&roster, &examples, &options, &|_| {}) {
+            // The groups have been of use already, in the folds of scikit-learn's experts.
+            Err(IntegrateError::Unused(UnusedOption { option: "group", .. })) if has_estimators => {
+                integration::integrate(&roster, &Examples { groups: None, ..examples.clone() }, &options, &|_| {})
+            }
+            other => other,
+        };
+        let expert = &Expert::from(mixture?);
         Ok((PyExpert(expert.clone()), text_and_json(&Scores { expert, card: &Scorecard::new(expert, &examples) })))
     };
     threads::until_interrupted(py, jobs, fit)?.map_err(|error| errors::integration(error, ""))
 }
 
-/// Each row's fold, as integration deals them to an expert that it trains itself.
+/// Each labelled row's fold, as integration deals them to an expert that it trains itself. The inputs that the
+/// `experts` declare show which rows are copies of one another.
 #[pyfunction]
 pub fn deal_folds<'py>(
-    labels: PyReadonlyArray1<'py, Code>,
-    groups: Option<PyReadonlyArray1<u64>>,
+    py: Python<'py>,
+    experts: Vec<Bound<PyExpert>>,
+    examples: LabelledFrame,
     seed: Option<u64>,
-) -> Bound<'py, PyArray1<u8>> {
-    let rows = labels.as_array().len();
-    let examples = Labels::new(&labels, groups.as_ref()).attach(Table::new(rows, Vec::<Column>::new()));
-    let mut dealt = vec![0; rows];
-    for (place, fold) in
-        (0..).zip(integration::learner_folds(&examples, seed.unwrap_or(IntegrateOptions::default().seed)))
-    {
-        fold.test.into_iter().for_each(|row| dealt[row] = place);
-    }
-    PyArray1::from_vec(labels.py(), dealt)
+) -> PyResult<Bound<'py, PyArray1<u8>>> {
+    let schemas: Vec<&Schema> = experts.iter().map(|expert| expert.get().0.schema()).collect();
+    let mut taken = HashSet::new();
+    let inputs = schemas.iter().flat_map(|schema| &schema.inputs);
+    let inputs = inputs.filter(|field| taken.insert(table::find_columns(&examples.0.names, [&*field.name])));
+    let schema = Schema { inputs: inputs.cloned().collect(), output: schemas[0].output.clone() };
+    let dealt = examples.with_examples(&schema, None, |examples| {
+        let mut dealt = vec![0; examples.rows()];
+        let folds = integration::learner_folds(examples, seed.unwrap_or(IntegrateOptions::default().seed));
+        for (place, fold) in (0..).zip(folds) {
+            fold.test.into_iter().for_each(|row| dealt[row] = place);
+        }
+        Ok(dealt)
+    });
+    Ok(PyArray1::from_vec(py, dealt?))
 }

@@ -11,6 +11,7 @@ mod figures;
 mod frame;
 mod judging;
 mod learning;
+mod objects;
 mod threads;
 
 #[pyo3::pymodule]
@@ -26,6 +27,7 @@ mod _native {
         columns::split_stream,
         declarations::declare,
         expert::PyExpert,
+        frame::find_columns,
         judging::{diagnose, evaluate, refine, report},
         learning::{deal_folds, integrate, is_request, train},
     };

@@ -9,10 +9,8 @@ import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import VotingClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -37,8 +35,9 @@ def test_training_beats_the_rules(rough, train, test):
 
 
 def test_pipeline_grid_search_and_pickle(rough, train, test):
-    pipeline = make_pipeline(SimpleImputer(), KbannClassifier(rough, epochs=1, hidden=0))
-    search = GridSearchCV(pipeline, {"kbannclassifier__recipe": ["plain", "network"]}, cv=3, scoring="neg_log_loss")
+    pipeline = make_pipeline(SimpleImputer().set_output(transform="pandas"), KbannClassifier(rough))
+    plain = {"kbannclassifier__recipe": ["plain"], "kbannclassifier__epochs": [1], "kbannclassifier__hidden": [0]}
+    search = GridSearchCV(pipeline, [plain, {"kbannclassifier__recipe": ["network"]}], cv=3, scoring="neg_log_loss")
     search.fit(*train)
     assert search.best_params_ == {"kbannclassifier__recipe": "network"}
     twin = pickle.loads(pickle.dumps(search))
@@ -66,7 +65,7 @@ def test_an_array_takes_the_names_that_fit_saw(rough, train):
     classifier = KbannClassifier(rough, recipe="network").fit(X, train[1])
     assert classifier.feature_names_in_.tolist() == X.columns.tolist()
     np.testing.assert_array_equal(classifier.predict_proba(X.to_numpy()), classifier.predict_proba(train[0]))
-    assert not hasattr(classifier.fit(train[0].to_numpy(), train[1]), "feature_names_in_")
+    assert not hasattr(classifier.set_params(theory=None).fit(X.to_numpy(), train[1]), "feature_names_in_")
 
 
 def grades(classes):
@@ -115,12 +114,9 @@ def test_any_spelling_of_a_bool(advisor, train, labels):
     assert repr(predicted.tolist()) == repr(y.tolist())
 
 
-def test_a_class_that_no_row_has_is_still_a_class():
-    theory = grades(["low or 1", "middle or 2", "high or 3"])
-    for y, high in [(WORDS, "high"), (np.repeat([1, 2, 3], 10), 3)]:
-        classifier = KbannClassifier(theory, recipe="network").fit(X[:20], y[:20])
-        assert classifier.classes_.tolist() == sorted(set(y.tolist()))
-        assert classifier.predict([[25]]).tolist() == [high]
+def test_one_class_in_the_rows_leaves_a_column_for_each():
+    classifier = RulesClassifier(grades(["low or 1", "middle or 2", "high or 3"])).fit(X[:5], [1] * 5)
+    assert classifier.classes_.tolist() == [1, 2, 3] and classifier.predict_proba([[25]]).tolist() == [[0, 0, 1]]
 
 
 def test_rows_without_a_label_are_left_out_and_counted():
@@ -129,15 +125,6 @@ def test_rows_without_a_label_are_left_out_and_counted():
     with pytest.warns(kbann.KbannWarning, match="left out 2 of 30 rows"):
         model = KbannClassifier(theory, recipe="network").fit(X, y).model_
     assert model == KbannClassifier(theory, recipe="network").fit(X[2:], WORDS[2:]).model_
-
-
-def test_labels_that_scikit_learn_has_numbered_are_read_with_a_warning():
-    classifier = KbannClassifier(grades(["low", "middle", "high"]), recipe="network")
-    with pytest.warns(kbann.KbannWarning, match="0 is `high`, 1 is `low`, 2 is `middle`"):
-        chances = cross_val_predict(classifier, X, WORDS, cv=2, method="predict_proba")
-        vote = VotingClassifier([("rules", classifier), ("line", LogisticRegression())], weights=[2, 1]).fit(X, WORDS)
-    assert (chances[20:, 0] == 1).all()
-    assert vote.predict([[0], [15], [29]]).tolist() == ["low", "middle", "high"]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@
 
 import copy
 import json
+import os
 import pickle
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -71,13 +73,36 @@ def test_files_are_read_and_written(scratch, advisor, trained):
         kbann.load("model.kbann")
 
 
+def test_saving_spares_what_the_command_spares(scratch, advisor, trained):
+    os.mkfifo("pipe")
+    writer = threading.Thread(target=advisor.save, args=["pipe"])
+    writer.start()
+    assert Path("pipe").read_text() == advisor.text and Path("pipe").is_fifo()
+    writer.join()
+
+    advisor.save("signed")
+    with pytest.raises(kbann.KbannError, match="it holds a theory"):
+        trained.save("signed")
+    os.chmod("signed", 0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        advisor.save("signed")
+    with pytest.raises(IsADirectoryError):
+        advisor.save("theories")
+
+
+def test_saving_to_standard_output_follows_what_was_printed(python):
+    assert (
+        python("import kbann; print('#'); kbann.Theory('output y: bool.').save('/dev/stdout')") == "#\noutput y: bool."
+    )
+
+
 @pytest.mark.parametrize(
     ("flags", "parameters"),
     [
         ("", {}),
         (
-            "--recipe network --daid --seed 7 --class-weight true=3 --group dependents",
-            {"recipe": "network", "daid": True, "random_state": 7, "class_weight": {True: 3}},
+            "--daid --seed 7 --class-weight true=3 --group dependents",
+            {"daid": True, "random_state": 7, "class_weight": {True: 3}},
         ),
         ("--recipe plain --hidden 3 --batch 8 --epochs 2", {"recipe": "plain", "hidden": 3, "batch": 8, "epochs": 2}),
     ],

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import functools
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,11 @@ FORMS = {
 }
 
 
+def names(form, X):
+    is_named = form == "NumPy, records" or not form.startswith(("NumPy", "lists", "pandas, unnamed"))
+    return None if is_named else list(X)
+
+
 def listed(answers):
     method = next(name for name in ["to_pylist", "to_list", "tolist"] if hasattr(answers, name))
     return [None if pd.isna(value) else value for value in getattr(answers, method)()]
@@ -72,22 +78,23 @@ def listed(answers):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_answers(form, advisor, trained, test):
     X, y = test
-    assert listed(advisor.predict(FORMS[form](X))) == y.tolist()
+    assert listed(advisor.predict(FORMS[form](X), columns=names(form, X))) == y.tolist()
     np.testing.assert_array_equal(trained.predict_proba(FORMS[form](X)), trained.predict_proba(X))
 
 
 @pytest.mark.parametrize("form", ["pandas", "Polars, in chunks", "Arrow table", "NumPy, by rows"])
 def test_long_and_empty_tables(form, advisor, test):
     X, y = (pd.concat([part] * 70, ignore_index=True) for part in test)
-    assert listed(advisor.predict(FORMS[form](X))) == y.tolist()
-    assert listed(advisor.predict(FORMS[form](X[:0]))) == []
-    assert advisor.predict_proba(FORMS[form](X[:0])).shape == (0, 2)
+    columns = names(form, X)
+    assert listed(advisor.predict(FORMS[form](X), columns=columns)) == y.tolist()
+    assert listed(advisor.predict(FORMS[form](X[:0]), columns=columns)) == []
+    assert advisor.predict_proba(FORMS[form](X[:0]), columns=columns).shape == (0, 2)
 
     X = X.astype({"assets": float})
     X.loc[[54_321, 69_000], "assets"] = np.inf
-    for work in [advisor.predict, lambda X: advisor.explain(X, 54_321)]:
+    for work in [advisor.predict, functools.partial(advisor.explain, row=54_321)]:
         with pytest.raises(kbann.DataError, match="row 54321, column `assets`: `inf` is not a finite number"):
-            work(FORMS[form](X))
+            work(FORMS[form](X), columns=columns)
 
 
 def test_one_row(advisor, trained, test):
@@ -153,7 +160,8 @@ def test_other_values_are_read_as_a_file_would_hold_them():
     """)
     row = {"price": decimal.Decimal("0.1"), "day": datetime.date(2024, 2, 29), "code": 12345678901234567}
     assert theory.predict(row).tolist() == [True]
-    assert theory.predict([list(row.values()), [*row.values()][:2] + [row["code"] + 1]]).tolist() == [True, False]
+    rows = [list(row.values()), [*row.values()][:2] + [row["code"] + 1]]
+    assert theory.predict(rows, columns=row.keys()).tolist() == [True, False]
 
 
 @pytest.mark.parametrize("make", [list, np.array, pd.Series, pl.Series, pa.array])
@@ -171,7 +179,7 @@ def test_sequences_need_no_table_around_them(make):
         ({"weight": [1, 2], "colour": ["red"]}, "of one length"),
         (pl.DataFrame({"weight": [[1]], "colour": ["red"]}), "a cell must hold a single value"),
         (pd.DataFrame([[1, "red", 2]], columns=["weight", "colour", "weight"]), "both named `weight`"),
-        (np.ones((2, 3)), "X has 3 features.*\nhelp: .* in this order: weight, colour"),
+        (np.ones((2, 2)), "the columns of X have no names"),
         (np.ones(2), "Reshape your data"),
         ("clients.csv", "X must be a table"),
     ],

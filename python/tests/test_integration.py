@@ -56,11 +56,22 @@ def test_a_fitted_model_is_an_expert_as_it_is(command, train, test):
 
 def test_an_expert_that_memorises_is_not_trusted_for_it(rough, train, test):
     nearest = KNeighborsClassifier(1)
-    with pytest.warns(kbann.KbannWarning, match="`KNeighborsClassifier` is right on every row"):
-        fooled = IntegratingClassifier([rough, clone(nearest).fit(*train)]).fit(*train)
     wary = IntegratingClassifier([rough, nearest]).fit(*train)
     assert not hasattr(nearest, "classes_")
+    with pytest.warns(kbann.KbannWarning, match="`KNeighborsClassifier` answers as if it had been fitted on these"):
+        assert IntegratingClassifier([rough, clone(nearest).fit(*train)]).fit(*train).model_ == wary.model_
+    with pytest.warns(kbann.KbannWarning, match="`FrozenEstimator` is right on every row"):
+        fooled = IntegratingClassifier([rough, FrozenEstimator(clone(nearest).fit(*train))]).fit(*train)
     assert wary.score(*test) > fooled.score(*test) + 0.05
+
+
+def test_an_expert_that_has_seen_the_rows_need_not_be_perfect_to_be_found_out(rough, train):
+    X, y = train[0], train[1] ^ (np.arange(len(train[1])) % 5 == 0)
+    forest = RandomForestClassifier(30, min_samples_leaf=2, random_state=0).fit(X, y).set_params(random_state=1)
+    assert forest.score(X, y) < 0.99
+    with pytest.warns(kbann.KbannWarning, match="judged by out-of-fold copies"):
+        panel = IntegratingClassifier([rough, ("forest", forest)], method="tree").fit(X, y)
+    assert panel.estimators_["forest"] is forest
 
 
 class Witness(ClassifierMixin, BaseEstimator):
@@ -82,10 +93,17 @@ def test_groups_stay_together_in_an_expert_s_folds(rough, train):
         panel.fit(*train)
 
 
+def test_copies_of_a_row_stay_together_in_an_expert_s_folds(rough, train, test):
+    noisy = train[1] ^ (np.arange(len(train[1])) % 4 == 0)
+    X, y = pd.concat([train[0]] * 3), pd.concat([noisy] * 3)
+    panel = IntegratingClassifier([rough, KNeighborsClassifier(1)]).fit(X, y)
+    assert panel.score(*test) > panel.estimators_["KNeighborsClassifier"].score(*test) + 0.1
+
+
 @pytest.mark.parametrize("form", [pl.from_pandas, pd.DataFrame.to_numpy])
 def test_other_tables_and_experts_without_probabilities(form, rough, trained, train, test):
     panel = IntegratingClassifier([rough, trained, RidgeClassifier(), RidgeClassifier(9)], method="cooperative")
-    panel.fit(form(train[0]), train[1])
+    panel.set_params(columns=list(train[0])).fit(form(train[0]), train[1])
     assert list(panel.estimators_) == ["RidgeClassifier", "RidgeClassifier (2)"]
     assert panel.score(form(test[0]), test[1]) > 0.9
 

@@ -28,7 +28,8 @@ PRELUDE = """if True:
 def test_long_work_lets_other_threads_run_and_stops_on_ctrl_c(python, work):
     """The work would take many minutes, and the signal comes from a Python thread once it has used some CPU time."""
     code = f"""
-    classifier = kbann.KbannClassifier(theory, recipe="plain", hidden=4000, epochs=1).fit(X[:9], y[:9])
+    classifier = kbann.KbannClassifier(theory, columns=["a", "b"], recipe="plain", hidden=4000, epochs=1)
+    classifier.fit(X[:9], y[:9])
     before = classifier.predict_proba(X[:9])
     def interrupt(start):
         while time.process_time() < start + 0.5:
@@ -48,7 +49,7 @@ def test_a_forked_process_can_train_and_predict(python):
     code = """
     import multiprocessing
     def work(_):
-        return int(kbann.KbannClassifier(theory).fit(X[:100], y[:100]).predict(X).sum())
+        return int(kbann.KbannClassifier(theory, columns=["a", "b"]).fit(X[:100], y[:100]).predict(X).sum())
     in_parent = work(0)
     with multiprocessing.get_context("fork").Pool(2) as pool:
         print(pool.map(work, [1, 2]) == [in_parent] * 2)

@@ -1,0 +1,106 @@
+"""A value means the same in every container."""
+
+import datetime
+import decimal
+import enum
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import kbann
+
+DAYS = [datetime.date(1969, 3, 9), datetime.date(2031, 7, 4), None]
+MOMENTS = [datetime.datetime(2031, 7, 4, 9, 30, 0, 500_000), datetime.datetime(2031, 7, 4, 9, 30), None]
+ZONED = [own and own.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=2))) for own in MOMENTS]
+IDS = [2**60 + 1, 2**60, None]
+Stage = enum.Enum("Stage", {"FIRST": "early", "LAST": "late"})
+
+
+def masked(values, dtype):
+    return np.ma.array([values[0] if own is None else own for own in values], dtype, mask=[0, 0, 1])
+
+
+def narrow(dtype):
+    """The first is 0.1, which is not above 0.1 although its bits may be."""
+    values = np.array([0.1, 0.2, np.nan], dtype)
+    return [
+        values,
+        list(values),
+        masked([0.1, 0.2, None], dtype),
+        pd.Series(values),
+        pa.array(values.astype(dtype[-2:])),
+    ]
+
+
+def days():
+    stamps = pd.Series(pd.to_datetime(DAYS))
+    arrays = [np.array(DAYS, f"datetime64[{unit}]") for unit in ["D", "h", "s", "ns"]]
+    series = [stamps, stamps.astype("category"), pl.Series(DAYS), pl.Series(DAYS).cast(pl.Datetime)]
+    return [DAYS, list(stamps), *arrays, list(arrays[-1]), *series, pa.array(DAYS), masked(DAYS, "datetime64[D]")]
+
+
+# In each column the first value meets the condition, the second does not, and the third is missing.
+KINDS = [
+    (
+        f"{{{IDS[0]}, ..}}",
+        f"x = {IDS[0]}",
+        [IDS, masked(IDS, np.int64), pl.Series(IDS), pa.array(IDS), list(pa.array(IDS)), [*np.int64(IDS[:2]), np.nan]]
+        + [pd.Series(pd.array(IDS, own)) for own in ["Int64", "UInt64", "int64[pyarrow]"]],
+    ),
+    ("number", "x = 0.1", [*narrow("f2"), *narrow("f4"), *narrow(">f8"), [decimal.Decimal("0.1"), 2, pd.NA]]),
+    ("number", "x = 0.1", [pd.Series([0.1, 0.2, None], dtype=own) for own in ["Float32", "Sparse[float32]"]]),
+    ("number", "x = 1.234", [[1.234, "1,5", None]]),
+    ('{"1969-03-09", ..}', 'x = "1969-03-09"', days()),
+    ('{"1969-03-09 00:00:00", ..}', 'x = "1969-03-09 00:00:00"', days()),
+    (
+        '{"2031-07-04 09:30:00.500", ..}',
+        'x = "2031-07-04 09:30:00.500"',
+        [MOMENTS, pd.Series(MOMENTS), pl.Series(MOMENTS), np.array(MOMENTS, "datetime64[ms]")],
+    ),
+    (
+        '{"2031-07-04 07:30:00.500Z", ..}',
+        'x = "2031-07-04 07:30:00.500Z"',
+        [ZONED, pd.Series(ZONED), pd.Series(ZONED, dtype="category"), pa.array(ZONED)],
+    ),
+    *(
+        (kind, condition, [[True, False, None], [np.True_, np.False_, np.nan], masked([True, False, None], bool)])
+        for kind, condition in [("bool", "x"), ("number", "x > 0"), ("{yes, no, ..}", "x = yes")]
+    ),
+    ("{yes, no, ..}", "x = yes", [pd.Series([True, False, None], dtype=own) for own in ["boolean", "category"]]),
+    ("{early, ..}", "x = early", [[*Stage, None], [b"early", b"late", pd.NaT], masked(["early", "late", None], "U5")]),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "values"), [(kind, condition, own) for kind, condition, all in KINDS for own in all]
+)
+def test_a_value_means_the_same_in_every_container(kind, condition, values):
+    theory = kbann.Theory(f"input x: {kind}. input other: number. output y: bool. y if {condition} and other > 0.")
+    expected = [1, 0, np.nan]
+    np.testing.assert_array_equal(theory.predict_proba({"x": values, "other": [0.5] * 3})[:, 1], expected)
+    if isinstance(values, pd.Series):
+        np.testing.assert_array_equal(theory.predict_proba(values.to_frame("x").assign(other=1))[:, 1], expected)
+    if isinstance(values, list | np.ndarray):
+        rows = [[value, 0.5] for value in values]
+        np.testing.assert_array_equal(theory.predict_proba(rows, columns=["x", "other"])[:, 1], expected)
+
+
+@pytest.mark.parametrize("make", [list, pl.Series, pa.array, lambda values: pd.Series(values, dtype="Int64")])
+def test_long_whole_numbers_stay_apart_beside_a_gap(make):
+    theory = kbann.Theory(f"input x: number. output y: {{{IDS[0]}, {IDS[1]}}} default {IDS[1]}. y = {IDS[0]} if x > 0.")
+    with pytest.warns(kbann.KbannWarning, match="left out 1 of 3"):
+        assert theory.evaluate({"x": [1, 0, 0]}, make(IDS))["correct"] == 2
+
+
+def test_a_masked_label_is_missing():
+    theory = kbann.Theory("input x: number. output y: bool. y if x > 0.")
+    table = {"x": [1, 0, None]}
+    with pytest.warns(kbann.KbannWarning, match="left out 1 of 3"):
+        assert theory.evaluate(table, theory.predict(table))["rows"] == 2
+
+
+def test_a_quoted_class_is_text():
+    assert kbann.Theory('input x: number. output y: {"7", "8"}.').classes == ["7", "8"]
