@@ -75,6 +75,9 @@ def numpy_column(values: NDArray[Any], missing: NDArray[np.bool_] | None = None)
             raise DataError("Complex data not supported")
         case "M":
             return _moments(values, missing)
+        case "m":
+            # As objects, some would be bare numbers of their unit.
+            return numpy_column(values.astype(str), np.isnat(values) if missing is None else missing | np.isnat(values))
     values = values.astype(object, copy=False)
     return values if missing is None else np.where(missing, np.array(None), values)
 

@@ -118,7 +118,8 @@ def _read(X: TableLike, inputs: list[str]) -> Frame:
         return _mapping_frame(X)
     if (is_from("pandas", X, "Series") or is_from("polars", X, "Series")) and isinstance(X.name, str) and X.name:
         return _mapping_frame({X.name: X})
-    if hasattr(X, "__arrow_c_stream__") and not hasattr(X, "dtype") and not hasattr(X, "type"):
+    is_table = hasattr(type(X), "columns") or not (hasattr(X, "dtype") or hasattr(X, "type"))
+    if is_table and hasattr(X, "__arrow_c_stream__"):
         names, rows, columns = _native.split_stream(X)
         return Frame(names, rows, columns.__getitem__)
     if isinstance(X, Sequence) and X and _rows.is_sequence(X[0]):
@@ -148,10 +149,13 @@ def _mapping_frame(columns: Mapping[Any, Any]) -> Frame:
     """Values that are not sequences make one row."""
     if any(isinstance(values, Mapping) for values in columns.values()):
         raise DataError("a dict of dicts may hold rows or columns\nhelp: give a list of dicts, or a dict of lists")
-    held = [values if _rows.is_sequence(values) else [values] for values in columns.values()]
+    held: list[Any] = [values if _rows.is_sequence(values) else [values] for values in columns.values()]
     shapes = {getattr(values, "shape", (len(values),)) for values in held}
     if len(shapes) != 1 or len(min(shapes)) != 1:
         raise DataError(f"the columns must be flat and of one length, and their shapes are {sorted(shapes)}")
+    first, *others = [values.index for values in held if is_from("pandas", values, "Series")] or [None]
+    if any(not own.equals(first) and own.isin(first).all() for own in others):
+        raise DataError("the Series have their rows in different orders\nhelp: align them with `pandas.DataFrame(X)`")
     return Frame([str(name) for name in columns], len(held[0]), lambda place: column(held[place]))
 
 

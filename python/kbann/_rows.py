@@ -21,7 +21,7 @@ def fields(row: Any) -> Mapping[Any, Any] | None:
     if is_from("pandas", row, "Series"):
         names = row.index.tolist()
         return _paired(names, row.array) if any(isinstance(name, str) for name in names) else None
-    if isinstance(row, np.void) and row.dtype.names:
+    if (isinstance(row, np.void) or is_from("numpy.ma", row, "mvoid")) and row.dtype.names:
         return {name: row[name] for name in row.dtype.names}
     if isinstance(row, Sequence):
         # Spark's rows; named tuples and SQLAlchemy's rows; and sqlite3's.

@@ -130,7 +130,8 @@ fn unwrapped<'py>(object: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAn
             PyFloat::new(py, if is_whole { exact } else { object.str()?.to_str()?.parse().unwrap_or(exact) }).into_any()
         }
         'M' => object.call_method1("astype", ("datetime64[us]",))?.call_method0("item")?,
-        'b' | 'i' | 'u' | 'm' => object.call_method0("item")?,
+        'm' if object.ne(object)? => py.None().into_bound(py),
+        'b' | 'i' | 'u' => object.call_method0("item")?,
         _ => return Ok(None),
     }))
 }

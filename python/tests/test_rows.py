@@ -62,6 +62,11 @@ def test_a_column_of_rows(make):
     assert THEORY.predict_proba(make(TABLE.to_dict("records")))[:, 1].tolist() == OVER
 
 
+def test_a_masked_record_keeps_its_gaps():
+    records = np.ma.array(TABLE[:2].to_records(index=False), mask=[(0, 0), (0, 1)])
+    assert THEORY.predict(records).tolist() == THEORY.predict(list(records)).tolist() == [True, None]
+
+
 def test_a_series_is_a_row_or_a_column_by_its_names():
     theory = kbann.Theory("input dose: number. output over: bool. over if dose > 5.")
     assert theory.predict(pd.Series({"limit": 9, "Dose": 1}, name="ward 2")).to_dict() == {"ward 2": False}
@@ -116,9 +121,12 @@ def test_a_scikit_learn_expert_gets_its_columns_in_its_own_order():
         ([[1, 2], [3]], ["dose", "limit"], "row 1 does not have 2 values"),
         ([[1, 2], {"dose": 1, "limit": 2}], None, "row 0 has no names"),
         (pd.Series([1, 2, 3], ["dose", "limit", "dose"]), None, "both named `dose`"),
+        ({"dose": TABLE["dose"], "limit": TABLE["limit"][::-1]}, None, "in different orders"),
+        ({"dose": np.array([5], "m8[ns]"), "limit": [1]}, None, "`5 nanoseconds` is not a number"),
+        ({"dose": np.timedelta64(5, "ns"), "limit": 1}, None, "`5 nanoseconds` is not a number"),
         (TABLE.to_dict(), None, "a dict of dicts"),
     ],
 )
-def test_names_that_do_not_fit_are_refused(table, columns, complaint):
+def test_a_table_that_could_be_misread_is_refused(table, columns, complaint):
     with pytest.raises(kbann.DataError, match=complaint):
         THEORY.predict(table, columns=columns)
