@@ -118,7 +118,7 @@ fn disagreement(theories: [&Theory; 2], inputs: &Inputs, solver: &mut Solver) ->
     let circuit = &mut solver.circuit;
     let mut classes = BTreeMap::<&str, [Literal; 2]>::new();
     for (side, theory) in theories.into_iter().enumerate() {
-        let mut encoding = Encoding::new(theory, &inputs.bindings[side], circuit);
+        let mut encoding = Encoding::new(theory, &inputs.bindings[side]);
         theory.nodes().iter().for_each(|&node| encoding.add(node, circuit));
         for (class, chosen) in theory.schema().classes().into_iter().zip(encoding.answers(circuit)) {
             classes.entry(class).or_insert([Literal::FALSE; 2])[side] = chosen;

@@ -100,7 +100,7 @@ fn encode(inputs: &Inputs, guarantors: &[Guarantor], circuit: &mut Circuit) -> V
         };
         let (theory, bindings) = (&guarantor.theory, guarantor.inputs.iter().map(bind).collect::<Vec<_>>());
         let used = theory.nodes_under(guarantor.conditions());
-        let mut encoding = Encoding::new(theory, &bindings, circuit);
+        let mut encoding = Encoding::new(theory, &bindings);
         theory.nodes().iter().filter(|node| used.contains(node)).for_each(|&node| encoding.add(node, circuit));
         guarantor.conditions().map(|condition| encoding.truth(condition)).collect()
     };

@@ -7,7 +7,6 @@ mod folding;
 mod onnx;
 mod spellings;
 mod sql;
-mod steps;
 
 pub use diagram::{Diagram, Edge, Subject, Vertex};
 pub use dot::dot;

@@ -17,7 +17,6 @@ mod frozen;
 mod gaps;
 mod grow;
 mod guarantees;
-mod interval;
 mod line;
 mod moves;
 mod node;

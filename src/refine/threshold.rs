@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 
-use super::interval::Interval;
 use super::node::NodeId;
 use crate::schema::InputId;
-use crate::symbolic::{RowSet, Truths};
+use crate::symbolic::{EditedComparison, RowSet, Truths};
 use crate::table::Table;
-use crate::theory::{self, Arithmetic, Comparison, ConditionId, FormulaId, Number, NumberId, Theory};
+use crate::theory::{self, Comparison, ConditionId, FormulaId, Number, NumberId, Theory};
 
 /// The written constants that have moved, with their new values.
 pub(super) type Literals = BTreeMap<NumberId, f64>;
@@ -107,27 +106,6 @@ impl WrittenSides {
         self.steps.partition_point(|&step| step < number)
     }
 
-    /// Both sides on a row where some members of a count are unknown.
-    fn intervals(&self, scope: Scope, row: usize) -> [Interval; 2] {
-        let mut values: Vec<Interval> = Vec::with_capacity(self.steps.len());
-        for &step in &self.steps {
-            let of = |number: NumberId| values[self.place(number)];
-            values.push(match &scope.theory[step] {
-                Number::Constant(written) => Interval::at(*scope.literals.get(&step).unwrap_or(written)),
-                Number::Input(input) => Interval::at(scope.table.numbers(*input)[row]),
-                Number::Formula(formula) => of(scope.theory[*formula].definition),
-                Number::Apply(function, operand) => of(*operand).apply(*function),
-                Number::Chain { first, rest } => {
-                    rest.iter().fold(of(*first), |so_far, &(operation, operand)| so_far.combine(operation, of(operand)))
-                }
-                Number::Count(members, _) => {
-                    Interval::count(members.iter().map(|it| scope.truths[it.index()].get(row)))
-                }
-            });
-        }
-        [self.left, self.right].map(|side| values[self.place(side)])
-    }
-
     /// Both sides on the scope's rows, with NaN where a count has an unknown member.
     fn evaluate<'a>(&self, scope: Scope<'a>) -> [Cow<'a, [f64]>; 2] {
         let rows = scope.count();
@@ -203,18 +181,15 @@ impl Threshold {
     /// On every row.
     pub fn truths(&self, scope: Scope) -> Truths {
         let [left, right] = self.sides(scope);
-        let mut truths = compare(&left, self.comparison, &right);
-        if let Some(sides) = self.written().filter(|sides| !sides.counted.is_empty()) {
-            for row in truths.unknown().iter() {
-                let [left, right] = sides.intervals(scope, row);
-                match left.compare(self.comparison, right.combine(Arithmetic::Add, Interval::at(self.offset))) {
-                    Some(true) => truths.holds.insert(row),
-                    Some(false) => truths.fails.insert(row),
-                    None => {}
-                }
+        let truths = compare(&left, self.comparison, &right);
+        match self.written().filter(|sides| !sides.counted.is_empty() && !truths.unknown().is_empty()) {
+            Some(&WrittenSides { left, right, steps: ref numbers, .. }) => {
+                let (Scope { theory, literals, .. }, &Threshold { comparison, offset, .. }) = (scope, self);
+                let edited = EditedComparison { theory, numbers, literals, left, comparison, right, offset };
+                edited.truths(scope.table, |member| &scope.truths[member.index()])
             }
+            None => truths,
         }
-        truths
     }
 
     fn sides<'a>(&self, scope: Scope<'a>) -> [Cow<'a, [f64]>; 2] {

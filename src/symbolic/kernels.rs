@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, mask16x32, u8x64, u16x32};
 
 use crate::schema::{Code, MISSING};
-use crate::theory::Arithmetic;
+use crate::theory::{Arithmetic, Function};
 
 /// A block is 512 rows, so that a few columns of numbers fit in the fastest cache together.
 pub(super) const WORDS: usize = 8;
@@ -46,19 +46,6 @@ impl Numbers<'_> {
 
 #[inline(always)]
 pub(super) fn combine<S: Simd>(simd: S, left: Numbers, operation: Arithmetic, right: Numbers, results: &mut [f64]) {
-    // Naming the operation in each arm gives each its own loop, which the compiler vectorises.
-    match operation {
-        Arithmetic::Add => combine_with(simd, left, Arithmetic::Add, right, results),
-        Arithmetic::Subtract => combine_with(simd, left, Arithmetic::Subtract, right, results),
-        Arithmetic::Multiply => combine_with(simd, left, Arithmetic::Multiply, right, results),
-        Arithmetic::Divide => combine_with(simd, left, Arithmetic::Divide, right, results),
-        Arithmetic::Min => combine_with(simd, left, Arithmetic::Min, right, results),
-        Arithmetic::Max => combine_with(simd, left, Arithmetic::Max, right, results),
-    }
-}
-
-#[inline(always)]
-fn combine_with<S: Simd>(simd: S, left: Numbers, operation: Arithmetic, right: Numbers, results: &mut [f64]) {
     for (word, results) in results.as_chunks_mut::<64>().0.iter_mut().enumerate() {
         match (left, right) {
             (Numbers::Each(lefts), Numbers::Each(rights)) => {
@@ -79,6 +66,18 @@ fn combine_with<S: Simd>(simd: S, left: Numbers, operation: Arithmetic, right: N
             }
             (Numbers::Same(left), Numbers::Same(right)) => results.fill(operation.apply(left, right)),
         }
+    }
+}
+
+#[inline(always)]
+pub(super) fn apply(function: Function, operands: Numbers, results: &mut [f64]) {
+    match operands {
+        Numbers::Each(operands) => {
+            for (result, &operand) in results.iter_mut().zip(operands) {
+                *result = function.apply(operand);
+            }
+        }
+        Numbers::Same(operand) => results.fill(function.apply(operand)),
     }
 }
 

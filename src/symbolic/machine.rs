@@ -5,45 +5,64 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::comparison::{Line, compare};
+use super::instructions::Instruction;
 use super::kernels::{self, Bits, Numbers, WORDS, and, or, xor};
-use super::program::{NumberStep, Operand, Program, Step, TruthStep, Value};
+use super::program::{Location, Program};
+use super::rows::Truths;
 use crate::schema::{Bases, MISSING};
 use crate::table::Table;
+use crate::theory::ConditionId;
+use crate::theory::lower::{Step, StepId};
 
 const BLOCK: usize = 64 * WORDS;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Truth {
+pub(super) struct TruthBits {
     pub holds: Bits,
     pub fails: Bits,
 }
+
+/// The truths of the conditions that a program assumes, on every row of the table.
+pub(super) type Assumptions<'a> = &'a [(ConditionId, &'a Truths)];
 
 /// The registers, and the block of rows that they describe.
 pub(super) struct Machine<'a> {
     program: &'a Program,
     table: &'a Table,
+    /// Sorted.
+    assumptions: Assumptions<'a>,
     /// A whole number of words.
     block: Range<usize>,
-    truths: Vec<Truth>,
+    /// How many words of rows come before `table`, which may be a padded copy of the last few.
+    skipped_words: usize,
+    truths: Vec<TruthBits>,
     numbers: Vec<Vec<f64>>,
     positions: Vec<[Bits; 4]>,
-    /// The rungs of each ladder.
-    ladders: Vec<Vec<Bits>>,
+    /// For each threshold index, the rows of at least each rank.
+    ranked: Vec<Vec<Bits>>,
 }
 
 impl Machine<'_> {
     /// Runs `program` over `rows`, and after each block calls `read` with how many of the block's rows are real.
-    pub(super) fn run(program: &Program, table: &Table, rows: Range<usize>, mut read: impl FnMut(&Machine, usize)) {
+    pub(super) fn run(
+        program: &Program,
+        table: &Table,
+        assumptions: Assumptions,
+        rows: Range<usize>,
+        mut read: impl FnMut(&Machine, usize),
+    ) {
         let whole_words = rows.start..rows.end - rows.len() % 64;
         let [truths, numbers, positions] = program.bank_sizes;
         let mut machine = Machine {
             program,
             table,
+            assumptions,
             block: 0..0,
-            truths: vec![Truth::default(); truths],
+            skipped_words: 0,
+            truths: vec![TruthBits::default(); truths],
             numbers: vec![vec![0.0; rows.len().next_multiple_of(64).min(BLOCK)]; numbers],
             positions: vec![Default::default(); positions],
-            ladders: program.ladders.iter().map(|ladder| vec![[0; WORDS]; ladder.rungs()]).collect(),
+            ranked: program.indexes.iter().map(|index| vec![[0; WORDS]; index.set_count()]).collect(),
         };
         for start in whole_words.clone().step_by(BLOCK) {
             machine.execute_block(start..whole_words.end.min(start + BLOCK));
@@ -53,23 +72,23 @@ impl Machine<'_> {
             // The last few rows are copied into a whole word, so that no kernel needs a second loop for them.
             let padded: Vec<usize> = (whole_words.end..).take(64).map(|row| row.min(rows.end - 1)).collect();
             let padded = table.select(&padded);
-            let mut machine = Machine { table: &padded, ..machine };
+            let mut machine = Machine { table: &padded, skipped_words: whole_words.end / 64, ..machine };
             machine.execute_block(0..64);
             read(&machine, rows.end - whole_words.end);
         }
     }
 
     #[inline(always)]
-    pub(super) fn truth(&self, value: Value) -> &Truth {
-        &self.truths[self.program.registers[value]]
+    pub(super) fn truth(&self, id: StepId) -> &TruthBits {
+        &self.truths[self.program.registers[id]]
     }
 
     #[inline(always)]
-    pub(super) fn numbers(&self, operand: Operand) -> Numbers<'_> {
-        match operand {
-            Operand::Constant(bits) => Numbers::Same(f64::from_bits(bits)),
-            Operand::Input(input) => Numbers::Each(&self.table.numbers(input)[self.block.clone()]),
-            Operand::Computed(value) => Numbers::Each(&self.numbers[self.program.registers[value]]),
+    pub(super) fn numbers(&self, id: StepId) -> Numbers<'_> {
+        match self.program.locations[id] {
+            Location::Constant(value) => Numbers::Same(value),
+            Location::Input(input) => Numbers::Each(&self.table.numbers(input)[self.block.clone()]),
+            Location::Register => Numbers::Each(&self.numbers[self.program.registers[id]]),
         }
     }
 
@@ -80,19 +99,18 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn execute<S: Simd>(&mut self, simd: S) {
-        for (ladder, rungs) in self.program.ladders.iter().zip(&mut self.ladders) {
-            ladder.climb(simd, &self.table.numbers(ladder.input)[self.block.clone()], rungs);
+        for (index, sets) in self.program.indexes.iter().zip(&mut self.ranked) {
+            index.search(simd, &self.table.numbers(index.input)[self.block.clone()], sets);
         }
-        for (value, step) in &self.program.steps {
-            let register = self.program.registers[*value];
-            match step {
-                Step::Truth(step) => self.truths[register] = self.decide(simd, step),
-                Step::Number(step) => {
+        for (id, instruction) in &self.program.instructions {
+            let register = self.program.registers[*id];
+            match instruction {
+                Instruction::Plain(step) if step.is_number() => {
                     let mut results = std::mem::take(&mut self.numbers[register]);
                     self.compute(simd, step, &mut results[..self.block.len()]);
                     self.numbers[register] = results;
                 }
-                &Step::Position { input, offset } => {
+                &Instruction::Position { input, offset } => {
                     let (length, sequences) = self.table.sequences(input);
                     let sequences = &sequences[self.block.start * length..self.block.end * length];
                     for (word, sequences) in sequences.chunks_exact(64 * length).enumerate() {
@@ -102,25 +120,28 @@ impl Machine<'_> {
                         }
                     }
                 }
+                _ => self.truths[register] = self.decide(simd, instruction),
             }
         }
     }
 
     #[inline(always)]
-    fn decide<S: Simd>(&self, simd: S, step: &TruthStep) -> Truth {
-        let (mut truth, words) = (Truth::default(), self.block.len() / 64);
-        match *step {
-            TruthStep::Quorum { needed, ref members } => {
+    fn decide<S: Simd>(&self, simd: S, instruction: &Instruction) -> TruthBits {
+        let (mut truth, words) = (TruthBits::default(), self.block.len() / 64);
+        match *instruction {
+            Instruction::Quorum { needed, ref members } => {
                 truth.holds = at_least(needed, members, |member| &self.truth(member).holds);
                 truth.fails = at_least(members.len() + 1 - needed, members, |member| &self.truth(member).fails);
             }
-            TruthStep::Not(inner) => (truth.holds, truth.fails) = (self.truth(inner).fails, self.truth(inner).holds),
-            TruthStep::Within { input, ref ranges } => {
+            Instruction::Plain(Step::Not(inner)) => {
+                (truth.holds, truth.fails) = (self.truth(inner).fails, self.truth(inner).holds)
+            }
+            Instruction::Within { input, ref ranges } => {
                 for (word, codes) in self.table.codes(input)[self.block.clone()].as_chunks().0.iter().enumerate() {
                     (truth.holds[word], truth.fails[word]) = kernels::within(simd, codes, ranges);
                 }
             }
-            TruthStep::Compare(left, comparison, right) => {
+            Instruction::Plain(Step::Compare(left, comparison, right)) => {
                 (truth.holds, truth.fails) = match (self.numbers(left), self.numbers(right)) {
                     (Numbers::Each(left), Numbers::Each(right)) => compare(simd, (left, comparison, right), words),
                     (Numbers::Each(left), Numbers::Same(right)) => compare(simd, (left, comparison, right), words),
@@ -130,46 +151,55 @@ impl Machine<'_> {
                     (Numbers::Same(left), Numbers::Same(right)) => compare(simd, (left, comparison, right), words),
                 };
             }
-            TruthStep::CompareWithLine { left, comparison, right, slope, intercept } => {
+            Instruction::CompareWithLine { left, comparison, right, slope, intercept } => {
                 let (Numbers::Each(left), Numbers::Each(numbers)) = (self.numbers(left), self.numbers(right)) else {
                     unreachable!("neither side is a constant")
                 };
                 let line = Line { numbers, slope: f64::from_bits(slope), intercept: f64::from_bits(intercept) };
                 (truth.holds, truth.fails) = compare(simd, (left, comparison, line), words);
             }
-            TruthStep::Ranked { ladder, ref ranks, inside } => {
-                let rungs = &self.ladders[ladder];
-                let within = xor(&rungs[ranks.start], &rungs[ranks.end]);
-                let outside = xor(&rungs[0], &within);
+            Instruction::Ranked { index, ref ranks, inside } => {
+                let sets = &self.ranked[index];
+                let within = xor(&sets[ranks.start], &sets[ranks.end]);
+                let outside = xor(&sets[0], &within);
                 (truth.holds, truth.fails) = if inside { (within, outside) } else { (outside, within) };
             }
-            TruthStep::Between { worst, best } => {
-                let (worst, best) = (self.truth(worst), self.truth(best));
-                truth = Truth { holds: and(&worst.holds, &best.holds), fails: and(&worst.fails, &best.fails) };
+            Instruction::Plain(Step::Decided { holds, fails }) => {
+                truth = TruthBits { holds: self.truth(holds).holds, fails: self.truth(fails).holds };
             }
-            TruthStep::Letter { position, allowed } => {
+            Instruction::Letter { position, allowed } => {
                 let planes = &self.positions[self.program.registers[position]];
                 let none_of = |bases: Bases| bases.members().fold([0; WORDS], |any, base| or(&any, &planes[base]));
                 truth.holds = none_of(Bases(!allowed.0)).map(|word| !word);
                 truth.fails = none_of(allowed).map(|word| !word);
             }
-            TruthStep::CompareCodes { left, comparison, right, ref as_left } => {
+            Instruction::Plain(Step::CompareCategories { left, comparison, right, ref as_left }) => {
                 let (lefts, rights) = (self.table.codes(left), self.table.codes(right));
                 truth = self.row_by_row(|row| {
                     let right = *as_left.get(usize::from(rights[row]))?;
                     (lefts[row] != MISSING).then(|| comparison.holds(lefts[row], right))
                 });
             }
-            TruthStep::Missing(input) => {
+            Instruction::Plain(Step::Missing(input)) => {
                 let column = &**self.table.column(input);
                 truth = self.row_by_row(|row| Some(column.is_missing(row)));
+            }
+            Instruction::Plain(Step::Assumed(condition)) => {
+                let (_, Truths { holds, fails }) =
+                    self.assumptions[self.assumptions.partition_point(|it| it.0 < condition)];
+                let first = self.skipped_words + self.block.start / 64;
+                truth.holds[..words].copy_from_slice(&holds.words()[first..][..words]);
+                truth.fails[..words].copy_from_slice(&fails.words()[first..][..words]);
+            }
+            Instruction::Plain(_) | Instruction::Position { .. } => {
+                unreachable!("it is no truth, or has a quicker form")
             }
         }
         truth
     }
 
-    fn row_by_row(&self, value: impl Fn(usize) -> Option<bool>) -> Truth {
-        let mut truth = Truth::default();
+    fn row_by_row(&self, value: impl Fn(usize) -> Option<bool>) -> TruthBits {
+        let mut truth = TruthBits::default();
         for (word, start) in self.block.clone().step_by(64).enumerate() {
             for bit in 0..64 {
                 let value = value(start + bit);
@@ -181,34 +211,32 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn compute<S: Simd>(&self, simd: S, step: &NumberStep, results: &mut [f64]) {
+    fn compute<S: Simd>(&self, simd: S, step: &Step, results: &mut [f64]) {
         match *step {
-            NumberStep::Combine(left, operation, right) => {
-                kernels::combine(simd, self.numbers(left), operation, self.numbers(right), results);
-            }
-            NumberStep::Apply(function, operand) => {
-                let operands = self.numbers(operand);
+            Step::Combine(left, operation, right) => operation.specialise(
+                #[inline(always)]
+                |operation| kernels::combine(simd, self.numbers(left), operation, self.numbers(right), results),
+            ),
+            Step::Apply(function, operand) => function.specialise(
+                #[inline(always)]
+                |function| kernels::apply(function, self.numbers(operand), results),
+            ),
+            Step::Count { ref members, with_unknown: false } => count(members, |id| self.truth(id).holds, results),
+            Step::Count { ref members, .. } => count(members, |id| self.truth(id).fails.map(|word| !word), results),
+            Step::Provided { condition, number } => {
+                let (holds, numbers) = (self.truth(condition).holds, self.numbers(number));
                 for (row, result) in results.iter_mut().enumerate() {
-                    *result = function.apply(operands.get(row));
+                    *result = if holds[row / 64] >> (row % 64) & 1 == 1 { numbers.get(row) } else { f64::NAN };
                 }
             }
-            NumberStep::Count(ref members) => count(members, |member| self.truth(member).holds, results),
-            NumberStep::CountPossible(ref members) => {
-                count(members, |member| self.truth(member).fails.map(|word| !word), results);
-            }
-            NumberStep::AwayFromZero { low, high } => {
-                let (lows, highs) = (self.numbers(low), self.numbers(high));
-                for (row, result) in results.iter_mut().enumerate() {
-                    *result = if lows.get(row) > 0.0 || highs.get(row) < 0.0 { lows.get(row) } else { f64::NAN };
-                }
-            }
+            _ => unreachable!("it is no number, or needs no register"),
         }
     }
 }
 
 /// The rows that are in at least `needed` of the members' sets.
 #[inline(always)]
-fn at_least<'a>(needed: usize, members: &[Value], bits: impl Fn(Value) -> &'a Bits) -> Bits {
+fn at_least<'a>(needed: usize, members: &[StepId], bits: impl Fn(StepId) -> &'a Bits) -> Bits {
     // These are plain loops because `map` and `fold` are not always inlined into SIMD code.
     match needed {
         0 => [u64::MAX; WORDS],
@@ -246,7 +274,7 @@ fn at_least<'a>(needed: usize, members: &[Value], bits: impl Fn(Value) -> &'a Bi
 }
 
 #[inline(always)]
-fn count(members: &[Value], bits: impl Fn(Value) -> Bits, results: &mut [f64]) {
+fn count(members: &[StepId], bits: impl Fn(StepId) -> Bits, results: &mut [f64]) {
     results.fill(0.0);
     for &member in members {
         for (results, word) in results.as_chunks_mut::<64>().0.iter_mut().zip(bits(member)) {

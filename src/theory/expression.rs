@@ -1,5 +1,6 @@
 //! The conditions and numbers of a checked theory, and the meaning of their operators.
 
+use super::builtins::{Arithmetic, Function};
 use super::{ConditionId, FormulaId, Head, NumberId, PredicateId};
 use crate::schema::{Bases, Code, InputId};
 
@@ -151,54 +152,6 @@ impl Comparison {
             Comparison::AtMost => Comparison::Greater,
             Comparison::Greater => Comparison::AtMost,
             Comparison::AtLeast => Comparison::Less,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Arithmetic {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Min,
-    Max,
-}
-
-impl Arithmetic {
-    /// The result, which is not finite if either operand is not.
-    #[inline(always)]
-    pub fn apply(self, left: f64, right: f64) -> f64 {
-        // Zero times a finite number is zero, and times any other is NaN.
-        let unless_infinite = |result: f64| result + (left * 0.0 + right * 0.0);
-        match self {
-            Arithmetic::Add => left + right,
-            Arithmetic::Subtract => left - right,
-            Arithmetic::Multiply => left * right,
-            Arithmetic::Divide => unless_infinite(left / right),
-            Arithmetic::Min => unless_infinite(if left < right { left } else { right }),
-            Arithmetic::Max => unless_infinite(if left > right { left } else { right }),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Function {
-    Negate,
-    Abs,
-    /// The natural logarithm.
-    Log,
-    Sqrt,
-}
-
-impl Function {
-    #[inline(always)]
-    pub fn apply(self, value: f64) -> f64 {
-        match self {
-            Function::Negate => -value,
-            Function::Abs => value.abs(),
-            Function::Log => value.ln(),
-            Function::Sqrt => value.sqrt(),
         }
     }
 }

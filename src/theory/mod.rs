@@ -1,21 +1,26 @@
 //! A checked theory: the one form of the rules that every back end reads.
 
+pub(crate) mod builtins;
 mod check;
 mod expression;
 mod fix;
 mod ir;
 mod linear;
+pub(crate) mod lower;
 mod node_map;
 pub mod print;
+mod range;
 mod restate;
 mod size;
 mod symbols;
 
+pub use builtins::{Arithmetic, Function};
 pub use check::{Checked, Rejected, check};
-pub use expression::{Arithmetic, Comparison, Condition, Conjunction, Disjunction, Function, Motif, Number};
+pub use expression::{Comparison, Condition, Conjunction, Disjunction, Motif, Number};
 pub use fix::{Fixed, fix};
 pub use ir::*;
 pub(crate) use linear::{Algebra, Linear, Polarity, Term};
 pub(crate) use node_map::NodeMap;
+pub(crate) use range::{Range, boundary};
 pub(crate) use restate::Restated;
 pub use symbols::{Reference, SymbolId, SymbolKind, Symbols};

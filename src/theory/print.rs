@@ -11,7 +11,7 @@ use crate::syntax::quoting::{backticked, string};
 pub use crate::syntax::quoting::{name, number, value};
 
 /// How tightly a printed form holds together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Binding {
     Or,
     And,
@@ -248,9 +248,7 @@ impl Theory {
                 let operand = self.number_text(*operand);
                 match function {
                     Function::Negate => (Binding::Atom, format!("-{}", bound(operand, Binding::Atom))),
-                    Function::Abs => call("abs", operand.1),
-                    Function::Log => call("log", operand.1),
-                    Function::Sqrt => call("sqrt", operand.1),
+                    _ => call(function.row().name, operand.1),
                 }
             }
             Number::Count(letters, Some(motif)) => call("matches", self.motif_text(*motif, letters, ", ")),

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::InputId;
-use crate::theory::{Arithmetic, Comparison, Condition, Function, Node, Number, NumberId, Theory};
+use crate::theory::builtins::Precision;
+use crate::theory::{Arithmetic, Comparison, Condition, Node, Number, NumberId, Theory};
 
 /// Above the rounding of sums in the hundreds of millions, and below what tables record.
 const TOLERANCE: &str = "1e-6";
@@ -36,10 +37,12 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
             Number::Formula(formula) => {
                 (of(&theory[*formula].definition), has_true_zero[theory[*formula].definition.index()])
             }
-            Number::Apply(Function::Negate | Function::Abs, operand) => (of(operand), has_true_zero[operand.index()]),
-            Number::Apply(Function::Sqrt, operand) if of(operand) == Accuracy::Exact => (Accuracy::Nearest, true),
-            Number::Apply(Function::Sqrt, operand) => (Accuracy::Rounded, has_true_zero[operand.index()]),
-            Number::Apply(Function::Log, operand) => (Accuracy::Rounded, of(operand) != Accuracy::Rounded),
+            Number::Apply(function, operand) => match (function.row().precision, of(operand)) {
+                (Precision::Exact, accuracy) => (accuracy, has_true_zero[operand.index()]),
+                (Precision::CorrectlyRounded, Accuracy::Exact) => (Accuracy::Nearest, true),
+                (Precision::CorrectlyRounded, _) => (Accuracy::Rounded, has_true_zero[operand.index()]),
+                (Precision::Approximate, accuracy) => (Accuracy::Rounded, accuracy != Accuracy::Rounded),
+            },
             Number::Chain { first, rest } => {
                 let mut left = (of(first), has_true_zero[first.index()]);
                 for (index, (operator, right)) in rest.iter().enumerate() {

@@ -40,7 +40,7 @@ pub(super) fn lint_knowing(theory: &Theory, is_whole: impl Fn(InputId) -> bool) 
     let inputs = Inputs::of(theory.schema());
     let mut solver = Solver::new();
     solver.patience = PATIENCE;
-    let encoding = Encoding::new(theory, &inputs.bindings[0], &mut solver.circuit);
+    let encoding = Encoding::new(theory, &inputs.bindings[0]);
     let (warnings, reported) = (unused::names(theory), vec![false; theory.rules().len()]);
     let mut linter = Linter { theory, inputs: &inputs, solver, encoding, warnings, reported };
     for pass in [Linter::constants, Linter::subsumed_rules, Linter::redundant_conditions, Linter::classes] {

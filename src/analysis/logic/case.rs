@@ -3,7 +3,8 @@
 use super::circuit::{Circuit, Gate, Literal, Member, Scope};
 use crate::analysis::budget::Budget;
 use crate::analysis::inputs::Assignment;
-use crate::analysis::numbers::{Fact, Range, System, Term, TermId};
+use crate::analysis::numbers::{Fact, System, Term, TermId};
+use crate::theory::Range;
 
 /// The lists are as long as the circuit and are kept between questions, so that each costs only what it touches.
 pub struct Case {

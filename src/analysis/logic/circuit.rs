@@ -6,7 +6,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use crate::analysis::numbers::{Fact, Range, Term, TermId, Terms};
+use crate::analysis::numbers::{Fact, Term, TermId, Terms};
+use crate::theory::Range;
 
 /// A gate, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

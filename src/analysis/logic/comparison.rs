@@ -3,8 +3,8 @@
 //! `2 * x + 1 < 7` becomes a threshold on `x` alone, and a comparison of counts becomes a quorum.
 
 use super::circuit::{Circuit, Gate, Literal};
-use crate::analysis::numbers::{Range, Term, TermId, boundary};
-use crate::theory::Arithmetic;
+use crate::analysis::numbers::{Term, TermId};
+use crate::theory::{Arithmetic, Range, boundary};
 
 /// How often one comparison may be rewritten. What is left then is an atom, which is as true but says less.
 const REWRITES: usize = 400;
@@ -76,11 +76,11 @@ impl Rewriter<'_> {
         }
         let rewritten = match (self.circuit.terms[left], self.circuit.terms[right]) {
             _ if !self.may_rewrite([left, right]) => None,
-            (Term::Step(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other), _) => {
+            (Term::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other), _) => {
                 let sides = [self.less(one, right), self.less(other, right)];
                 Some(self.join(sides, extreme == Arithmetic::Max))
             }
-            (_, Term::Step(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other)) => {
+            (_, Term::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other)) => {
                 let sides = [self.less(left, one), self.less(left, other)];
                 Some(self.join(sides, extreme == Arithmetic::Min))
             }
@@ -98,13 +98,15 @@ impl Rewriter<'_> {
             _ if whole => self.circuit.whole_below(&[(term, 1.0)], limit),
             Term::Input(_) => None,
             _ if !self.may_rewrite([term, term]) => None,
-            Term::Step(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other) => {
+            Term::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other) => {
                 let sides = [self.below(one, limit), self.below(other, limit)];
                 Some(self.join(sides, extreme == Arithmetic::Max))
             }
             // A difference of floats has the sign of the true difference, however it rounds.
-            Term::Step(left, Arithmetic::Subtract, right) if limit == 0.0 => Some(self.less(left, right)),
-            Term::Step(left, Arithmetic::Subtract, right) if limit == 0f64.next_up() => Some(!self.less(right, left)),
+            Term::Combine(left, Arithmetic::Subtract, right) if limit == 0.0 => Some(self.less(left, right)),
+            Term::Combine(left, Arithmetic::Subtract, right) if limit == 0f64.next_up() => {
+                Some(!self.less(right, left))
+            }
             _ => self.by_inverting(term, limit).or_else(|| {
                 let limit = self.circuit.terms.constant(limit);
                 self.by_cases(term, limit)
@@ -120,14 +122,19 @@ impl Rewriter<'_> {
     /// A monotone function of one operand is below a limit on just one side of some float.
     fn by_inverting(&mut self, term: TermId, limit: f64) -> Option<Literal> {
         let terms = &self.circuit.terms;
-        let operand = match terms[term] {
-            Term::Apply(_, operand) => operand,
-            Term::Step(left, _, right) if terms.value(right).is_some() => left,
-            Term::Step(left, operation, right) if terms.value(left).is_some() && operation != Arithmetic::Divide => {
-                right
+        let (operand, monotonicity) = match terms[term] {
+            Term::Apply(function, operand) => (operand, function.row().monotonicity),
+            Term::Combine(left, operation, right) if terms.value(right).is_some() => {
+                (left, operation.row().monotonicity[0])
+            }
+            Term::Combine(left, operation, right) if terms.value(left).is_some() => {
+                (right, operation.row().monotonicity[1])
             }
             _ => return None,
         };
+        if !monotonicity.is_monotone() {
+            return None;
+        }
         let is_below = |value| terms[term].compute(|id| terms.value(id).unwrap_or(value)) < Some(limit);
         let Range { low, high } = terms.range(operand);
         let at_first = is_below(low);

@@ -1,12 +1,13 @@
-//! A theory's three-valued conditions as pairs of two-valued gates: one for true, and one for false.
-
-use foldhash::HashMap;
+//! The lowering's steps as a circuit. A truth is a pair of gates, one for true and one for false, and a number is a
+//! term with a gate for whether it is known.
 
 use super::circuit::{Circuit, Gate, Literal};
 use crate::analysis::inputs::{Binding, Reading};
-use crate::analysis::numbers::{Range, Term, TermId};
+use crate::analysis::numbers::{Term, TermId};
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
-use crate::theory::{Arithmetic, Comparison, Condition, ConditionId, Function, Node, Number, NumberId, Theory};
+use crate::theory::builtins::Monotonicity;
+use crate::theory::lower::{Lowering, Step, StepId};
+use crate::theory::{Arithmetic, Comparison, ConditionId, Function, Node, Range, Theory};
 
 /// A condition is unknown where it neither holds nor fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,49 +23,49 @@ impl Truth {
     }
 }
 
-/// A number that lies between two terms wherever it is known.
+/// A number, which has its term's value wherever it is known.
 #[derive(Clone, Copy)]
-struct Interval {
-    low: TermId,
-    high: TermId,
+struct GuardedTerm {
+    term: TermId,
     known: Literal,
+}
+
+#[derive(Clone, Copy)]
+enum Encoded {
+    Truth(Truth),
+    Number(GuardedTerm),
 }
 
 pub struct Encoding<'t> {
     theory: &'t Theory,
     bindings: &'t [Binding],
-    truths: Vec<Truth>,
-    numbers: Vec<Interval>,
+    lowering: Lowering<'t>,
+    /// For each of the lowering's steps.
+    encoded: Vec<Encoded>,
     /// For each input that has been met, whether it has a value.
     present: Vec<Option<Literal>>,
-    /// The letters that have been met: long theories ask about the same few again and again.
-    letters: HashMap<(InputId, u32, Bases), Truth>,
 }
 
 impl<'t> Encoding<'t> {
     /// An encoding to which the theory's nodes are yet to be added, in their order.
-    pub fn new(theory: &'t Theory, bindings: &'t [Binding], circuit: &mut Circuit) -> Encoding<'t> {
-        let zero = circuit.terms.constant(0.0);
-        let truths = vec![Truth { holds: Literal::FALSE, fails: Literal::FALSE }; theory.conditions().len()];
-        let numbers = vec![Interval { low: zero, high: zero, known: Literal::FALSE }; theory.numbers().len()];
-        Encoding { theory, bindings, truths, numbers, present: vec![None; bindings.len()], letters: HashMap::default() }
+    pub fn new(theory: &'t Theory, bindings: &'t [Binding]) -> Encoding<'t> {
+        let present = vec![None; bindings.len()];
+        Encoding { theory, bindings, lowering: Lowering::new(theory), encoded: Vec::new(), present }
     }
 
     pub fn add(&mut self, node: Node, circuit: &mut Circuit) {
-        match node {
-            Node::Condition(id) => self.truths[id.index()] = self.condition(id, circuit),
-            Node::Number(id) => self.numbers[id.index()] = self.number(id, circuit),
-        }
+        self.lowering.add(node);
+        self.encode_new_steps(circuit);
     }
 
     pub fn truth(&self, condition: ConditionId) -> Truth {
-        self.truths[condition.index()]
+        self.step_truth(self.lowering.truth(condition))
     }
 
     /// From now on, nothing is known of a condition but that it is not both true and false.
     pub fn forget(&mut self, condition: ConditionId, circuit: &mut Circuit) {
-        let (known, value) = (circuit.free(), circuit.free());
-        self.truths[condition.index()] = where_known(known, value, !value, circuit);
+        self.lowering.assume(condition);
+        self.encode_new_steps(circuit);
     }
 
     /// For each of the theory's choices, whether all before it are false; then, whether all are.
@@ -77,58 +78,82 @@ impl<'t> Encoding<'t> {
     }
 
     /// For each class, whether it is the answer.
-    pub fn answers(&self, circuit: &mut Circuit) -> Vec<Literal> {
-        let (decision, turns) = (self.theory.decision(), self.turns(circuit));
-        let mut ways = vec![Vec::new(); self.theory.schema().class_count()];
-        for (choice, &turn) in decision.choices.iter().zip(&turns) {
-            ways[usize::from(choice.class)].push(circuit.all([turn, self.truth(choice.condition).holds]));
-        }
-        if let Some(default) = decision.default {
-            ways[usize::from(default)].push(turns[decision.choices.len()]);
-        }
-        ways.into_iter().map(|ways| circuit.any(ways)).collect()
+    pub fn answers(&mut self, circuit: &mut Circuit) -> Vec<Literal> {
+        let answers = self.lowering.answers().to_vec();
+        self.encode_new_steps(circuit);
+        answers.into_iter().map(|answer| self.step_truth(answer).holds).collect()
     }
 
-    fn condition(&mut self, id: ConditionId, circuit: &mut Circuit) -> Truth {
-        match self.theory[id] {
-            Condition::All(ref members, _) => self.conjunction(members, true, circuit),
-            Condition::Any(ref members, _) => self.conjunction(members, false, circuit).when(false),
-            Condition::Not(inner) => self.truth(inner).when(false),
-            Condition::Predicate(predicate) => self.truth(self.theory[predicate].definition),
-            Condition::OneOf { input, ref values } => {
-                let among = self.among(input, values, circuit);
-                where_known(self.present(input, circuit), among, !among, circuit)
+    fn step_truth(&self, id: StepId) -> Truth {
+        let Encoded::Truth(truth) = self.encoded[id] else { unreachable!("the lowering gives a truth here") };
+        truth
+    }
+
+    fn number(&self, id: StepId) -> GuardedTerm {
+        let Encoded::Number(number) = self.encoded[id] else { unreachable!("the lowering gives a number here") };
+        number
+    }
+
+    fn encode_new_steps(&mut self, circuit: &mut Circuit) {
+        for id in self.encoded.len()..self.lowering.steps.len() {
+            let encoded = self.encode(self.lowering.steps[id].clone(), circuit);
+            self.encoded.push(encoded);
+        }
+    }
+
+    fn encode(&mut self, step: Step, circuit: &mut Circuit) -> Encoded {
+        let (truth, number) = (Encoded::Truth, Encoded::Number);
+        match step {
+            Step::All(members) => truth(self.conjunction(&members, true, circuit)),
+            Step::Any(members) => truth(self.conjunction(&members, false, circuit).when(false)),
+            Step::Not(inner) => truth(self.step_truth(inner).when(false)),
+            Step::OneOf { input, values } => {
+                let among = self.among(input, &values, circuit);
+                truth(where_known(self.present(input, circuit), among, circuit))
             }
-            Condition::CompareCategories { left, comparison, right, ref as_left } => {
-                let value = self.compare_categories(left, comparison, right, as_left, circuit);
+            Step::CompareCategories { left, comparison, right, as_left } => {
+                let value = self.compare_categories(left, comparison, right, &as_left, circuit);
                 let present = [left, right].map(|input| self.present(input, circuit));
-                where_known(circuit.all(present), value, !value, circuit)
+                truth(where_known(circuit.all(present), value, circuit))
             }
-            Condition::Compare { left, comparison, right } => {
-                compare(self.numbers[left.index()], comparison, self.numbers[right.index()], circuit)
-            }
-            Condition::Letter { input, offset, allowed } => self.letter(input, offset, allowed, circuit),
-            Condition::Missing(input) => {
+            Step::Letter { input, offset, allowed } => {
                 let present = self.present(input, circuit);
-                Truth { holds: !present, fails: present }
+                let may_be = circuit.position(self.bindings[input.index()].input, offset);
+                let mut none_of =
+                    |bases: Bases| circuit.all(bases.members().map(|base| !may_be[base]).chain([present]));
+                truth(Truth { holds: none_of(Bases(!allowed.0)), fails: none_of(allowed) })
             }
-            // Only tests ask this, and nothing is proved of tests.
-            Condition::Chosen(_) => self.truth(id),
+            Step::Missing(input) => truth(where_known(Literal::TRUE, !self.present(input, circuit), circuit)),
+            Step::Compare(left, comparison, right) => {
+                truth(compare(self.number(left), comparison, self.number(right), circuit))
+            }
+            Step::Decided { holds, fails } => {
+                truth(Truth { holds: self.step_truth(holds).holds, fails: self.step_truth(fails).holds })
+            }
+            Step::Assumed(_) => truth(where_known(circuit.free(), circuit.free(), circuit)),
+            Step::Constant(bits) => number(constant(f64::from_bits(bits), circuit)),
+            Step::Input(input) => {
+                number(GuardedTerm { term: self.term(input, circuit), known: self.present(input, circuit) })
+            }
+            Step::Combine(left, operation, right) => {
+                number(combine(self.number(left), operation, self.number(right), circuit))
+            }
+            Step::Apply(function, operand) => number(apply(function, self.number(operand), circuit)),
+            Step::Count { members, with_unknown } => {
+                let truths = members.into_iter().map(|member| self.step_truth(member));
+                let counted = truths.map(|truth| if with_unknown { !truth.fails } else { truth.holds });
+                number(GuardedTerm { term: circuit.count(counted.collect()), known: Literal::TRUE })
+            }
+            Step::Provided { condition, number: provided } => {
+                let GuardedTerm { term, known } = self.number(provided);
+                number(GuardedTerm { term, known: circuit.all([known, self.step_truth(condition).holds]) })
+            }
         }
-    }
-
-    fn letter(&mut self, input: InputId, offset: u32, allowed: Bases, circuit: &mut Circuit) -> Truth {
-        let present = self.present(input, circuit);
-        *self.letters.entry((input, offset, allowed)).or_insert_with(|| {
-            let may_be = circuit.position(self.bindings[input.index()].input, offset);
-            let mut none_of = |bases: Bases| circuit.all(bases.members().map(|base| !may_be[base]).chain([present]));
-            Truth { holds: none_of(Bases(!allowed.0)), fails: none_of(allowed) }
-        })
     }
 
     /// All the members, or all their negations.
-    fn conjunction(&self, members: &[ConditionId], positive: bool, circuit: &mut Circuit) -> Truth {
-        let truths = || members.iter().map(|&member| self.truth(member).when(positive));
+    fn conjunction(&self, members: &[StepId], positive: bool, circuit: &mut Circuit) -> Truth {
+        let truths = || members.iter().map(|&member| self.step_truth(member).when(positive));
         Truth { holds: circuit.all(truths().map(|it| it.holds)), fails: circuit.any(truths().map(|it| it.fails)) }
     }
 
@@ -192,30 +217,10 @@ impl<'t> Encoding<'t> {
         }
         circuit.any(ways)
     }
-
-    fn number(&mut self, id: NumberId, circuit: &mut Circuit) -> Interval {
-        match self.theory[id] {
-            Number::Constant(value) => constant(value, circuit),
-            Number::Input(input) => {
-                let term = self.term(input, circuit);
-                Interval { low: term, high: term, known: self.present(input, circuit) }
-            }
-            Number::Formula(formula) => self.numbers[self.theory[formula].definition.index()],
-            Number::Chain { first, ref rest } => rest.iter().fold(self.numbers[first.index()], |so_far, step| {
-                combine(so_far, step.0, self.numbers[step.1.index()], circuit)
-            }),
-            Number::Apply(function, operand) => apply(function, self.numbers[operand.index()], circuit),
-            Number::Count(ref members, _) => Interval {
-                low: circuit.count(members.iter().map(|&member| self.truth(member).holds).collect()),
-                high: circuit.count(members.iter().map(|&member| !self.truth(member).fails).collect()),
-                known: Literal::TRUE,
-            },
-        }
-    }
 }
 
-fn where_known(known: Literal, holds: Literal, fails: Literal, circuit: &mut Circuit) -> Truth {
-    Truth { holds: circuit.all([known, holds]), fails: circuit.all([known, fails]) }
+fn where_known(known: Literal, value: Literal, circuit: &mut Circuit) -> Truth {
+    Truth { holds: circuit.all([known, value]), fails: circuit.all([known, !value]) }
 }
 
 fn between(term: TermId, first: f64, past_last: f64, circuit: &mut Circuit) -> Literal {
@@ -223,84 +228,50 @@ fn between(term: TermId, first: f64, past_last: f64, circuit: &mut Circuit) -> L
     circuit.all(ends)
 }
 
-fn compare(left: Interval, comparison: Comparison, right: Interval, circuit: &mut Circuit) -> Truth {
-    let known = circuit.all([left.known, right.known]);
-    // Whether one side is surely the less, and whether it surely is not.
-    let mut less = |left: Interval, right: Interval| {
-        let surely = circuit.less(left.high, right.low);
-        let points = left.low == left.high && right.low == right.high;
-        Truth { holds: surely, fails: !if points { surely } else { circuit.less(left.low, right.high) } }
-    };
-    let truth = match comparison {
-        Comparison::Less | Comparison::AtLeast => less(left, right).when(comparison == Comparison::Less),
-        Comparison::Greater | Comparison::AtMost => less(right, left).when(comparison == Comparison::Greater),
+fn compare(left: GuardedTerm, comparison: Comparison, right: GuardedTerm, circuit: &mut Circuit) -> Truth {
+    let (known, left, right) = (circuit.all([left.known, right.known]), left.term, right.term);
+    let value = match comparison {
+        Comparison::Less | Comparison::AtLeast => circuit.less(left, right).when(comparison == Comparison::Less),
+        Comparison::Greater | Comparison::AtMost => circuit.less(right, left).when(comparison == Comparison::Greater),
         Comparison::Equal | Comparison::NotEqual => {
-            let (below, above) = (less(left, right), less(right, left));
-            let equal = circuit.all([below.fails, above.fails]);
-            Truth { holds: equal, fails: circuit.any([below.holds, above.holds]) }.when(comparison == Comparison::Equal)
+            let neither = [!circuit.less(left, right), !circuit.less(right, left)];
+            circuit.all(neither).when(comparison == Comparison::Equal)
         }
     };
-    where_known(known, truth.holds, truth.fails, circuit)
+    where_known(known, value, circuit)
 }
 
-fn constant(value: f64, circuit: &mut Circuit) -> Interval {
+fn constant(value: f64, circuit: &mut Circuit) -> GuardedTerm {
     let term = circuit.terms.constant(if value.is_finite() { value } else { 0.0 });
-    Interval { low: term, high: term, known: Literal::TRUE.when(value.is_finite()) }
+    GuardedTerm { term, known: Literal::TRUE.when(value.is_finite()) }
 }
 
-fn combine(left: Interval, operation: Arithmetic, right: Interval, circuit: &mut Circuit) -> Interval {
+fn combine(left: GuardedTerm, operation: Arithmetic, right: GuardedTerm, circuit: &mut Circuit) -> GuardedTerm {
     let mut known = vec![left.known, right.known];
-    if operation == Arithmetic::Divide {
+    if operation.row().monotonicity[1] == Monotonicity::PoleAtZero {
         let zero = circuit.terms.constant(0.0);
-        let signs = [circuit.less(zero, right.low), circuit.less(right.high, zero)];
+        let signs = [circuit.less(zero, right.term), circuit.less(right.term, zero)];
         known.push(circuit.any(signs));
     }
-    let points = left.low == left.high && right.low == right.high;
-    // Each side's sign, where all its values share one, says at which of the other side's ends the result is least.
-    let sign = |side: Interval| circuit.terms.value(side.low).filter(|_| side.low == side.high).map(|it| it >= 0.0);
-    let corners = match (operation, sign(left), sign(right)) {
-        _ if points => vec![(left.low, right.low)],
-        (Arithmetic::Subtract, ..) => vec![(left.low, right.high), (left.high, right.low)],
-        (Arithmetic::Multiply | Arithmetic::Divide, _, Some(false)) | (Arithmetic::Multiply, Some(false), _) => {
-            vec![(left.high, right.high), (left.low, right.low)]
-        }
-        (Arithmetic::Multiply, None, None) | (Arithmetic::Divide, _, None) => {
-            vec![(left.low, right.low), (left.low, right.high), (left.high, right.low), (left.high, right.high)]
-        }
-        _ => vec![(left.low, right.low), (left.high, right.high)],
-    };
-    let mut results = Vec::new();
-    for (left, right) in corners {
-        let result = circuit.terms.derive(Term::Step(left, operation, right));
-        let span = circuit.terms[result].span(|operand| circuit.terms.range(operand));
-        known.push(match span {
-            _ if span.low == f64::INFINITY || span.high == f64::NEG_INFINITY => Literal::FALSE,
-            _ if span.low.is_finite() && span.high.is_finite() => Literal::TRUE,
-            _ => !circuit.gate(Gate::Overflows(result)),
-        });
-        results.push(result);
-    }
-    let mut extreme = |extreme| {
-        results.iter().fold(results[0], |so_far, &result| circuit.terms.derive(Term::Step(so_far, extreme, result)))
-    };
-    let (low, high) = match results[..] {
-        [low, high] => (low, high),
-        _ => (extreme(Arithmetic::Min), extreme(Arithmetic::Max)),
-    };
-    Interval { low, high, known: circuit.all(known) }
+    let term = circuit.terms.derive(Term::Combine(left.term, operation, right.term));
+    let span = circuit.terms[term].span(|operand| circuit.terms.range(operand));
+    known.push(match span {
+        _ if span.low == f64::INFINITY || span.high == f64::NEG_INFINITY => Literal::FALSE,
+        _ if span.low.is_finite() && span.high.is_finite() => Literal::TRUE,
+        _ => !circuit.gate(Gate::Overflows(term)),
+    });
+    GuardedTerm { term, known: circuit.all(known) }
 }
 
-fn apply(function: Function, operand: Interval, circuit: &mut Circuit) -> Interval {
+fn apply(function: Function, operand: GuardedTerm, circuit: &mut Circuit) -> GuardedTerm {
     let zero = constant(0.0, circuit);
-    let defined = match function {
-        Function::Negate => return combine(zero, Arithmetic::Subtract, operand, circuit),
-        Function::Abs => {
-            let negated = combine(zero, Arithmetic::Subtract, operand, circuit);
-            return combine(combine(operand, Arithmetic::Max, negated, circuit), Arithmetic::Max, zero, circuit);
-        }
-        Function::Log => circuit.less(zero.low, operand.low),
-        Function::Sqrt => !circuit.less(operand.low, zero.low),
-    };
-    let [low, high] = [operand.low, operand.high].map(|end| circuit.terms.derive(Term::Apply(function, end)));
-    Interval { low, high, known: circuit.all([operand.known, defined]) }
+    // More can be proved of a piecewise linear function when it is written out as arithmetic.
+    if let Function::Negate | Function::Abs = function {
+        let negated = combine(zero, Arithmetic::Subtract, operand, circuit);
+        let rivals = if function == Function::Abs { &[operand, zero][..] } else { &[] };
+        return rivals.iter().fold(negated, |so_far, &rival| combine(so_far, Arithmetic::Max, rival, circuit));
+    }
+    let [low, high] = [function.row().domain.low, function.row().domain.high].map(|end| circuit.terms.constant(end));
+    let known = [operand.known, !circuit.less(operand.term, low), !circuit.less(high, operand.term)];
+    GuardedTerm { term: circuit.terms.derive(Term::Apply(function, operand.term)), known: circuit.all(known) }
 }

@@ -1,7 +1,8 @@
 //! Proofs that hold exactly in floats: by narrowing each term's range, and by a circle of `<`.
 
-use super::{Fact, Range, System};
+use super::{Fact, System};
 use crate::analysis::budget::Budget;
+use crate::theory::Range;
 
 /// Ranges can narrow for ever by one float at a time, so narrowing stops after this many passes.
 const PASSES: usize = 6;

@@ -1,30 +1,15 @@
-//! Ranges of floats, the place in one where a test changes, and the roundest number in one.
+//! What the prover asks of a range of floats, and the roundest float in one.
 
-/// The floats from `low` to `high`, both included. It is empty if `low` is the greater.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Range {
-    pub low: f64,
-    pub high: f64,
-}
+use crate::theory::Range;
 
 impl Range {
-    pub const FINITE: Range = Range { low: f64::MIN, high: f64::MAX };
-
-    pub fn point(value: f64) -> Range {
-        Range { low: value, high: value }
-    }
-
     /// The floats that are less than `limit`, or else those that are not.
     pub fn side_of(limit: f64, below: bool) -> Range {
-        if below { Range { high: limit.next_down(), ..Range::FINITE } } else { Range { low: limit, ..Range::FINITE } }
+        if below { Range { high: limit.next_down(), ..Range::FINITE } } else { Range::at_least(limit) }
     }
 
     pub fn is_empty(self) -> bool {
         self.low > self.high
-    }
-
-    pub fn contains(self, value: f64) -> bool {
-        self.low <= value && value <= self.high
     }
 
     pub fn meet(self, other: Range) -> Range {
@@ -53,19 +38,6 @@ pub fn roundings(value: f64) -> impl Iterator<Item = [f64; 2]> {
     })
 }
 
-/// The float nearest to `failing` that passes a test which changes once between `failing` and `passing`.
-pub fn boundary(failing: f64, passing: f64, mut passes: impl FnMut(f64) -> bool) -> f64 {
-    // With the bits of negative numbers flipped, floats are in the order of their integers.
-    let flip = |bits: i64| bits ^ (bits >> 63 & i64::MAX);
-    let float = |place: i64| f64::from_bits(flip(place) as u64) + 0.0;
-    let [mut failing, mut passing] = [failing, passing].map(|end| flip(end.to_bits() as i64));
-    while failing.abs_diff(passing) > 1 {
-        let middle = failing.midpoint(passing);
-        *(if passes(float(middle)) { &mut passing } else { &mut failing }) = middle;
-    }
-    float(passing)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,11 +51,5 @@ mod tests {
         assert_eq!(roundest(7000f64.next_up(), 1e9), 8000.0);
         assert_eq!(roundest(f64::MIN, -126.5), -200.0);
         assert_eq!(roundest(f64::MAX, f64::MAX), f64::MAX);
-    }
-
-    #[test]
-    fn the_boundary_is_exact_from_either_side() {
-        assert_eq!(boundary(f64::MIN, f64::MAX, |value| value > 0.1), 0.1f64.next_up());
-        assert_eq!(boundary(f64::MAX, f64::MIN, |value| value <= -3.0), -3.0);
     }
 }

@@ -10,7 +10,6 @@ mod system;
 mod terms;
 mod values;
 
-pub use floats::{Range, boundary};
 pub use sums::{ORDINARY, Relaxation};
 pub use system::{Fact, System};
 pub use terms::{Term, TermId, Terms};

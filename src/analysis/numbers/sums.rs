@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use microlp::{ComparisonOp, OptimizationDirection, Problem, SolveOptions};
 
 use super::terms::Sum;
-use super::{Fact, Range, System, TermId};
+use super::{Fact, System, TermId};
 use crate::analysis::budget::Budget;
+use crate::theory::Range;
 
 /// The greatest size of an ordinary number.
 pub const ORDINARY: f64 = 1e12;

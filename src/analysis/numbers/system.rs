@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Range, TermId, Terms};
+use super::{TermId, Terms};
 use crate::analysis::budget::Budget;
+use crate::theory::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fact {

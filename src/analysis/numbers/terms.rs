@@ -1,7 +1,7 @@
 //! Arithmetic as a graph in which each distinct computation stands once, whichever theory it comes from.
 //!
-//! Every term has a finite value on every row: a step that overflows stops at the largest float, and one that is
-//! undefined has a stand-in that keeps it monotone. Whether that happened is a condition of its own.
+//! Every term has a finite value on every row: a step that overflows stops at the largest float, and an operand outside
+//! a function's domain moves to its edge. Whether that happened is a condition of its own.
 
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -9,14 +9,11 @@ use std::ops::Index;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::Range;
-use crate::theory::{Arithmetic, Function};
+use crate::theory::builtins::Monotonicity;
+use crate::theory::{Arithmetic, Function, Range};
 
 /// Whole numbers of this size add without rounding, even millions of them.
 const EXACT_WHOLE: f64 = 1e9;
-
-/// Less than the logarithm of the least positive float.
-const LOG_OF_ZERO: f64 = -746.0;
 
 /// A term's operands have smaller ids than it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,15 +32,14 @@ pub enum Term {
     /// A number input, or the place of a category's value.
     Input(usize),
     Count(usize),
-    Step(TermId, Arithmetic, TermId),
-    /// `log` or `sqrt`. The other functions are made of steps.
+    Combine(TermId, Arithmetic, TermId),
     Apply(Function, TermId),
 }
 
 impl Term {
     pub fn operands(self) -> impl Iterator<Item = TermId> {
         let operands = match self {
-            Term::Step(left, _, right) => [Some(left), Some(right)],
+            Term::Combine(left, _, right) => [Some(left), Some(right)],
             Term::Apply(_, operand) => [Some(operand), None],
             _ => [None, None],
         };
@@ -55,10 +51,8 @@ impl Term {
         match self {
             Term::Input(_) | Term::Count(_) => None,
             Term::Constant(bits) => Some(f64::from_bits(bits)),
-            Term::Step(_, Arithmetic::Divide, right) if value(right) == 0.0 => Some(0.0),
-            Term::Step(left, operation, right) => Some(operation.apply(value(left), value(right))),
-            Term::Apply(Function::Log, operand) if value(operand) <= 0.0 => Some(LOG_OF_ZERO),
-            Term::Apply(function, operand) => Some(function.apply(value(operand).max(0.0))),
+            Term::Combine(left, operation, right) => Some(total(value(left), operation, value(right))),
+            Term::Apply(function, operand) => Some(function.apply(function.row().domain.nearest_to(value(operand)))),
         }
     }
 
@@ -66,27 +60,28 @@ impl Term {
         self.compute_unclamped(value).map(|result| result.clamp(f64::MIN, f64::MAX))
     }
 
-    /// Bounds on [`Term::compute_unclamped`]. Rounding is monotone, so the extremes lie at the operands' extremes.
+    /// Bounds on [`Term::compute_unclamped`]. Rounding is monotone, so it moves no extreme to another operand.
     pub fn span(self, range: impl Fn(TermId) -> Range) -> Range {
-        let (left, right) = match self {
-            Term::Constant(bits) => return Range::point(f64::from_bits(bits)),
-            Term::Input(_) | Term::Count(_) => return Range::FINITE,
-            Term::Step(_, Arithmetic::Divide, right) if range(right).contains(0.0) => {
-                return Range { low: f64::NEG_INFINITY, high: f64::INFINITY };
+        match self {
+            Term::Constant(bits) => Range::hull([f64::from_bits(bits)]),
+            Term::Input(_) | Term::Count(_) => Range::FINITE,
+            Term::Apply(function, operand) => function.image(range(operand)),
+            Term::Combine(left, operation, right) => {
+                let [in_left, in_right] = operation.row().monotonicity;
+                let Some((lefts, rights)) =
+                    in_left.critical_points(range(left)).zip(in_right.critical_points(range(right)))
+                else {
+                    return Range { low: f64::NEG_INFINITY, high: f64::INFINITY };
+                };
+                // A term and itself vary together, and these three turn only at zero.
+                if left == right
+                    && matches!(operation, Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Divide)
+                {
+                    return Range::hull(lefts.chain([range(left).nearest_to(0.0)]).map(|x| total(x, operation, x)));
+                }
+                Range::hull(lefts.flat_map(|x| rights.clone().map(move |y| total(x, operation, y))))
             }
-            Term::Step(left, _, right) => (left, right),
-            Term::Apply(_, operand) => (operand, operand),
-        };
-        let (lefts, rights) = (range(left), range(right));
-        let at = |one, other| self.compute_unclamped(|id| if id == left { one } else { other }).unwrap_or_default();
-        // Where both operands are one term, its only turning point is at zero.
-        let middle = 0f64.max(lefts.low).min(lefts.high);
-        let ends = [at(lefts.low, rights.high), at(lefts.high, rights.low), at(lefts.high, rights.high)];
-        let ends = ends.into_iter().chain((left == right).then(|| at(middle, middle)));
-        ends.fold(Range::point(at(lefts.low, rights.low)), |span, end| Range {
-            low: span.low.min(end),
-            high: span.high.max(end),
-        })
+        }
     }
 
     /// Bounds on [`Term::compute`].
@@ -94,6 +89,12 @@ impl Term {
         let Range { low, high } = self.span(range);
         Range { low: low.clamp(f64::MIN, f64::MAX), high: high.clamp(f64::MIN, f64::MAX) }
     }
+}
+
+/// An operation's result, or 0 where it is undefined.
+fn total(left: f64, operation: Arithmetic, right: f64) -> f64 {
+    let (result, pole) = (operation.apply(left, right), operation.row().monotonicity[1] == Monotonicity::PoleAtZero);
+    if result.is_nan() || pole && right == 0.0 { 0.0 } else { result }
 }
 
 /// What holds of a term on every row.
@@ -152,7 +153,7 @@ impl Terms {
 
     pub fn constant(&mut self, value: f64) -> TermId {
         // The sign of zero shows only in a division by it, which is unknown either way.
-        self.leaf(Term::Constant((value + 0.0).to_bits()), Range::point(value))
+        self.leaf(Term::Constant((value + 0.0).to_bits()), Range::hull([value]))
     }
 
     pub fn leaf(&mut self, term: Term, range: Range) -> TermId {
@@ -170,10 +171,11 @@ impl Terms {
     pub fn derive(&mut self, term: Term) -> TermId {
         use Arithmetic::*;
         let term = match term {
-            Term::Step(left, operation @ (Add | Multiply | Min | Max), right) if right < left => {
-                Term::Step(right, operation, left)
+            Term::Combine(left, Add, right) if self.value(right) == Some(0.0) => return left,
+            Term::Combine(left, operation @ (Add | Multiply | Min | Max), right) if right < left => {
+                Term::Combine(right, operation, left)
             }
-            Term::Step(left, Min | Max, right) if left == right => return left,
+            Term::Combine(left, Min | Max, right) if left == right => return left,
             other => other,
         };
         let span = term.span(|operand| self.range(operand));
@@ -183,7 +185,7 @@ impl Terms {
         let (index, new) = self.terms.insert_full(term);
         if new {
             let operands = || term.operands().map(|operand| self.traits(operand));
-            let linear = !matches!(term, Term::Step(_, Divide, _)) && self.weighted_operands(term).is_some();
+            let linear = !matches!(term, Term::Combine(_, Divide, _)) && self.weighted_operands(term).is_some();
             self.traits.push(Traits {
                 range: term.range(|operand| self.range(operand)),
                 whole: linear && operands().all(|operand| operand.whole) && span.high.max(-span.low) <= EXACT_WHOLE,
@@ -199,8 +201,8 @@ impl Terms {
         let term = match self[id] {
             _ if id == count => return self.constant(value),
             _ if self.traits(id).count.is_none() => return id,
-            Term::Step(left, operation, right) => {
-                Term::Step(self.substitute(left, count, value), operation, self.substitute(right, count, value))
+            Term::Combine(left, operation, right) => {
+                Term::Combine(self.substitute(left, count, value), operation, self.substitute(right, count, value))
             }
             Term::Apply(function, operand) => Term::Apply(function, self.substitute(operand, count, value)),
             _ => return id,
@@ -229,7 +231,7 @@ impl Terms {
     }
 
     fn weighted_operands(&self, term: Term) -> Option<[(TermId, f64); 2]> {
-        let Term::Step(left, operation, right) = term else { return None };
+        let Term::Combine(left, operation, right) = term else { return None };
         let weights = match (self.value(left), operation, self.value(right)) {
             (_, Arithmetic::Add, _) => (1.0, 1.0),
             (_, Arithmetic::Subtract, _) => (1.0, -1.0),

@@ -8,8 +8,9 @@ use rand::{RngExt, SeedableRng};
 
 use super::floats::roundings;
 use super::system::beneath;
-use super::{Fact, ORDINARY, Range, System, Term, TermId, boundary};
+use super::{Fact, ORDINARY, System, Term, TermId};
 use crate::analysis::budget::Budget;
+use crate::theory::{Range, boundary};
 
 /// Values to try for an input, plainest first.
 const PROBES: [f64; 14] = [0.0, 1.0, 2.0, 10.0, 0.1, 1e3, 1e6, -1.0, -10.0, -0.1, -1e3, -1e6, ORDINARY, -ORDINARY];

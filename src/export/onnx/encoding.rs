@@ -5,10 +5,10 @@ use super::columns::{Columns, bases, code_count};
 use super::lines::{Line, stack};
 use super::proto::{Attribute, Element};
 use super::rules::evaluate;
-use crate::export::steps::Steps;
 use crate::network::{Encoding, LARGEST_SCORE, Measure, Quantity, sides};
 use crate::schema::{InputId, Kind};
 use crate::theory::Theory;
+use crate::theory::lower::Lowering;
 
 /// In the encoding's order: each input's own, then the intervals, then the knots.
 pub(super) fn indicators<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<Line<'b>> {
@@ -70,19 +70,19 @@ fn knots<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<Line<'b>> {
 }
 
 pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<'b>) -> Vec<Line<'b>> {
-    let (measures, mut steps) = (encoding.measures(), Steps::of(theory));
+    let (measures, mut lowering) = (encoding.measures(), Lowering::of(theory));
     let (mut wanted, mut inputs) = (Vec::new(), Vec::new());
     for measure in measures {
         match *measure {
             Measure::Score(Quantity::Input(input), _) => inputs.push(input),
-            Measure::Score(Quantity::Derived(number), _) => wanted.push(steps.exactly(number)),
+            Measure::Score(Quantity::Derived(number), _) => wanted.push(lowering.exactly(number)),
             Measure::Margin(condition, _) => {
-                wanted.extend(sides(theory, condition).into_iter().flatten().map(|side| steps.exactly(side)));
+                wanted.extend(sides(theory, condition).into_iter().flatten().map(|side| lowering.exactly(side)));
             }
-            Measure::Step(condition) => wanted.push(steps.truth(condition)),
+            Measure::Step(condition) => wanted.push(lowering.truth(condition)),
         }
     }
-    let mut evaluated = evaluate(&steps, &wanted, columns).into_iter();
+    let mut evaluated = evaluate(&lowering.steps, &wanted, columns).into_iter();
     let mut inputs =
         if inputs.is_empty() { Vec::new() } else { columns.numbers(inputs.clone()).lines(inputs.len()) }.into_iter();
 

@@ -11,9 +11,9 @@ use super::builder::{Tensor, concatenate};
 use super::columns::{Columns, bases, code_count, finite, nan_or_zero};
 use super::lines::{Line, stack, stack_lists};
 use super::proto::Element;
-use crate::export::steps::{Step, Steps, Value};
 use crate::schema::{Bases, Code, InputId};
-use crate::theory::{Arithmetic, Choice, Comparison, Function, Theory};
+use crate::theory::lower::{Lowering, Step, StepId, Steps};
+use crate::theory::{Arithmetic, Choice, Comparison, Range, Theory};
 
 /// A line for each class, with 1 where it is chosen. All are 0 on a row that has no answer.
 pub(super) fn choose<'b>(
@@ -22,18 +22,18 @@ pub(super) fn choose<'b>(
     default: Option<Code>,
     columns: &Columns<'b>,
 ) -> Tensor<'b> {
-    let (steps, classes) = (Steps::of(theory), theory.schema().class_count());
-    let wanted: Vec<Value> = choices.iter().map(|choice| steps.truth(choice.condition)).collect();
-    let truths = concatenate(&[stack(evaluate(&steps, &wanted, columns)), columns.zeros + 1.0]);
+    let (lowering, classes) = (Lowering::of(theory), theory.schema().class_count());
+    let wanted: Vec<StepId> = choices.iter().map(|choice| lowering.truth(choice.condition)).collect();
+    let truths = concatenate(&[stack(evaluate(&lowering.steps, &wanted, columns)), columns.zeros + 1.0]);
     let first_not_false = truths.binary("Min", 0.0).first_largest();
     let codes = choices.iter().map(|choice| choice.class.into()).chain([default.map_or(classes, usize::from)]);
     first_not_false.recode(codes).one_hot(classes) * truths.binary("GatherElements", first_not_false)
 }
 
 /// A line for each of the steps that are wanted.
-pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[Value], columns: &Columns<'b>) -> Vec<Line<'b>> {
+pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[StepId], columns: &Columns<'b>) -> Vec<Line<'b>> {
     let mut depths = vec![0; steps.len()];
-    let mut batches: IndexMap<_, Vec<Value>> = IndexMap::new();
+    let mut batches: IndexMap<_, Vec<StepId>> = IndexMap::new();
     for value in steps.needed_for(wanted.iter().copied()) {
         depths[value] = steps[value].operands().into_iter().map(|operand| depths[operand] + 1).max().unwrap_or(0);
         batches.entry((depths[value], likeness(steps, value))).or_default().push(value);
@@ -48,7 +48,7 @@ pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[Value], columns: &Columns<'b
 }
 
 /// What steps must share to be taken together: their kind, and its particulars.
-fn likeness(steps: &Steps, value: Value) -> (Discriminant<Step>, [usize; 3]) {
+fn likeness(steps: &Steps, value: StepId) -> (Discriminant<Step>, [usize; 3]) {
     let is_constant = |value| usize::from(steps.as_constant(value).is_some());
     let particulars = match steps[value] {
         // Lists are filled out to one length, so they should be about as long.
@@ -68,14 +68,14 @@ fn likeness(steps: &Steps, value: Value) -> (Discriminant<Step>, [usize; 3]) {
 struct Evaluation<'a, 'b> {
     steps: &'a Steps,
     columns: &'a Columns<'b>,
-    lines: HashMap<Value, Line<'b>>,
+    lines: HashMap<StepId, Line<'b>>,
 }
 
 impl<'b> Evaluation<'_, 'b> {
     /// A matrix with a line for each step.
-    fn batch(&self, batch: &[Value]) -> Tensor<'b> {
+    fn batch(&self, batch: &[StepId]) -> Tensor<'b> {
         let (columns, steps) = (self.columns, batch.iter().map(|&value| &self.steps[value]));
-        let operands: Vec<Vec<Value>> = steps.clone().map(Step::operands).collect();
+        let operands: Vec<Vec<StepId>> = steps.clone().map(Step::operands).collect();
         let operand = |place: usize| stack(operands.iter().map(|own| self.lines[&own[place]]));
         let members = || Vec::from_iter(operands.iter().map(|own| own.iter().map(|own| self.lines[own]).collect()));
         let inputs = steps.clone().filter_map(|step| match *step {
@@ -118,19 +118,25 @@ impl<'b> Evaluation<'_, 'b> {
                 compare(left, comparison, right)
             }
             Step::Decided { .. } => (operand(0) - operand(1)) * 0.5,
+            Step::Assumed(_) => unreachable!("an export assumes nothing"),
             Step::Constant(_) => {
                 let zeros = columns.zeros.cast(Element::Double);
                 zeros + zeros.for_each_line(batch.iter().filter_map(|&value| self.steps.as_constant(value)))
             }
             Step::Input(_) => columns.numbers(inputs),
             Step::Combine(_, operation, _) => {
-                let can_overflow = batch.iter().any(|&value| self.steps.size(value).can_overflow());
+                let can_overflow = batch.iter().any(|&value| self.steps.magnitude(value).can_overflow());
                 combine(self.sides(&operands), operation, can_overflow)
             }
-            Step::Apply(Function::Negate, _) => operand(0).unary("Neg"),
-            Step::Apply(Function::Abs, _) => operand(0).unary("Abs"),
-            Step::Apply(Function::Sqrt, _) => operand(0).unary("Sqrt"),
-            Step::Apply(Function::Log, _) => finite(operand(0).unary("Log")),
+            Step::Apply(function, _) => {
+                let (operands, Range { low, high }) = (operand(0), function.row().domain);
+                let results = operands.unary(function.row().onnx);
+                if function.row().domain == Range::FINITE {
+                    return results;
+                }
+                let is_defined = operands.test("GreaterOrEqual", low).test("And", operands.test("LessOrEqual", high));
+                results.unless(is_defined.unary("Not"), f64::NAN)
+            }
             Step::Count { with_unknown, .. } => {
                 let truths = stack_lists(&members(), |_| columns.zeros.line());
                 let total = |extreme| truths.binary(extreme, 0.0).reduce("ReduceSum", 0, false);
@@ -142,7 +148,7 @@ impl<'b> Evaluation<'_, 'b> {
     }
 
     /// Each step's two operands. Constants are left for the operator to spread over the rows, unless both sides are.
-    fn sides(&self, operands: &[Vec<Value>]) -> [Tensor<'b>; 2] {
+    fn sides(&self, operands: &[Vec<StepId>]) -> [Tensor<'b>; 2] {
         let lines = |side: usize| stack(operands.iter().map(|own| self.lines[&own[side]]));
         let constants =
             |side: usize| operands.iter().map(|own| self.steps.as_constant(own[side])).collect::<Option<Vec<_>>>();
@@ -196,15 +202,11 @@ fn compare<'b>(left: Tensor<'b>, comparison: Comparison, right: Tensor<'b>) -> T
 }
 
 fn combine([left, right]: [Tensor; 2], operation: Arithmetic, can_overflow: bool) -> Tensor {
-    let checked = |result| if can_overflow { finite(result) } else { result };
-    // ONNX does not say whether a minimum passes over NaN.
-    let extreme = |operator| left.binary(operator, right) + (nan_or_zero(left) + nan_or_zero(right));
+    let result = left.binary(operation.row().onnx, right);
     match operation {
-        Arithmetic::Add => checked(left + right),
-        Arithmetic::Subtract => checked(left - right),
-        Arithmetic::Multiply => checked(left * right),
-        Arithmetic::Divide => finite(left / right),
-        Arithmetic::Min => extreme("Min"),
-        Arithmetic::Max => extreme("Max"),
+        Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply if !can_overflow => result,
+        Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Divide => finite(result),
+        // ONNX does not say whether a minimum passes over NaN.
+        Arithmetic::Min | Arithmetic::Max => result + (nan_or_zero(left) + nan_or_zero(right)),
     }
 }

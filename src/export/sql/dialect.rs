@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use super::fragment::{Sql, ToSql, sql};
 use crate::export::ExportError;
+use crate::theory::builtins::SqlTemplates;
 use crate::theory::print;
 
 /// PostgreSQL reads no further into a name.
@@ -139,7 +141,7 @@ impl Dialect {
         let plain = print::number(value);
         let is_small_whole = value.fract() == 0.0 && value.abs() < 1e9;
         match self {
-            _ if value.is_nan() => self.as_float("NULL"),
+            _ if value.is_nan() => format!("CAST(NULL AS {})", self.float_type()),
             // It rounds twice as it reads a long literal, and can end a float away unless it is given spare digits.
             Dialect::Sqlite if plain.len() > 12 => format!("{value:.17e}"),
             // `min` can hand a literal on as it is, and a whole one would then divide as an integer.
@@ -150,80 +152,93 @@ impl Dialect {
         }
     }
 
-    pub(super) fn as_float(self, value: impl fmt::Display) -> String {
+    pub(super) fn template(self, templates: &SqlTemplates) -> &'static str {
         match self {
-            Dialect::Duckdb | Dialect::Spark => format!("CAST({value} AS DOUBLE)"),
-            Dialect::Postgres => format!("CAST({value} AS float8)"),
-            Dialect::Sqlite => format!("CAST({value} AS REAL)"),
+            Dialect::Duckdb => templates.duckdb,
+            Dialect::Postgres => templates.postgres,
+            Dialect::Sqlite => templates.sqlite,
+            Dialect::Spark => templates.spark,
         }
     }
 
-    pub(super) fn as_text(self, value: &str) -> String {
-        format!("CAST({value} AS {})", if self == Dialect::Spark { "STRING" } else { "TEXT" })
+    fn float_type(self) -> &'static str {
+        match self {
+            Dialect::Duckdb | Dialect::Spark => "DOUBLE",
+            Dialect::Postgres => "float8",
+            Dialect::Sqlite => "REAL",
+        }
+    }
+
+    pub(super) fn as_float(self, value: impl ToSql) -> Sql {
+        sql!("CAST({} AS {})", value, self.float_type())
+    }
+
+    pub(super) fn as_text(self, value: impl ToSql) -> Sql {
+        sql!("CAST({} AS {})", value, if self == Dialect::Spark { "STRING" } else { "TEXT" })
     }
 
     /// Whether a cell's type casts straight to the float that it means. A 32-bit 6.4 does not: it goes by way of text.
-    pub(super) fn is_plain_number(self, cell: &str) -> String {
+    pub(super) fn is_plain_number(self, cell: &str) -> Sql {
         match self {
-            Dialect::Duckdb => format!("typeof({cell}) IN ('DOUBLE', 'BIGINT', 'INTEGER')"),
-            Dialect::Postgres => format!("pg_typeof({cell}) IN ('float8', 'int8', 'int4', 'numeric')"),
-            Dialect::Sqlite => format!("typeof({cell}) IN ('real', 'integer')"),
-            Dialect::Spark => format!("typeof({cell}) IN ('double', 'bigint', 'int')"),
+            Dialect::Duckdb => sql!("typeof({}) IN ('DOUBLE', 'BIGINT', 'INTEGER')", cell),
+            Dialect::Postgres => sql!("pg_typeof({}) IN ('float8', 'int8', 'int4', 'numeric')", cell),
+            Dialect::Sqlite => sql!("typeof({}) IN ('real', 'integer')", cell),
+            Dialect::Spark => sql!("typeof({}) IN ('double', 'bigint', 'int')", cell),
         }
     }
 
     /// Whether a cell is of any type of number.
-    pub(super) fn is_number(self, cell: &str) -> String {
+    pub(super) fn is_number(self, cell: &str) -> Sql {
         match self {
-            Dialect::Duckdb => format!("typeof({cell}) SIMILAR TO '[A-Z]*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*'"),
+            Dialect::Duckdb => sql!("typeof({}) SIMILAR TO '[A-Z]*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*'", cell),
             Dialect::Postgres => {
-                format!("pg_typeof({cell}) IN ('float8', 'float4', 'int8', 'int4', 'int2', 'numeric')")
+                sql!("pg_typeof({}) IN ('float8', 'float4', 'int8', 'int4', 'int2', 'numeric')", cell)
             }
             Dialect::Sqlite => self.is_plain_number(cell),
-            Dialect::Spark => format!("typeof({cell}) RLIKE '^([a-z]*int|float|double|decimal.*)$'"),
+            Dialect::Spark => sql!("typeof({}) RLIKE '^([a-z]*int|float|double|decimal.*)$'", cell),
         }
     }
 
     /// Whether a cell is of the engine's type for bools, and if so its value. SQLite has no such type.
-    pub(super) fn plain_bool(self, cell: &str) -> Option<(String, String)> {
+    pub(super) fn plain_bool(self, cell: &str) -> Option<(Sql, Sql)> {
         match self {
             Dialect::Duckdb | Dialect::Spark => {
-                Some((format!("lower(typeof({cell})) = 'boolean'"), format!("CAST({cell} AS BOOLEAN)")))
+                Some((sql!("lower(typeof({})) = 'boolean'", cell), sql!("CAST({} AS BOOLEAN)", cell)))
             }
             // A cast to a boolean would be refused for some other types, even where it is never reached.
             Dialect::Postgres => {
-                Some((format!("pg_typeof({cell}) = pg_typeof(TRUE)"), format!("{} = 'true'", self.as_text(cell))))
+                Some((sql!("pg_typeof({}) = pg_typeof(TRUE)", cell), sql!("{} = 'true'", self.as_text(cell))))
             }
             Dialect::Sqlite => None,
         }
     }
 
     /// In these engines NaN is above infinity, or is NULL.
-    pub(super) fn is_finite(self, number: impl fmt::Display) -> String {
+    pub(super) fn is_finite(self, number: impl ToSql) -> Sql {
         match self {
-            Dialect::Duckdb => format!("isfinite({number})"),
-            Dialect::Postgres => format!("abs({number}) < 'Infinity'"),
-            Dialect::Sqlite => format!("abs({number}) < 9e999"),
-            Dialect::Spark => format!("abs({number}) < double('inf')"),
+            Dialect::Duckdb => sql!("isfinite({})", number),
+            Dialect::Postgres => sql!("abs({}) < 'Infinity'", number),
+            Dialect::Sqlite => sql!("abs({}) < 9e999", number),
+            Dialect::Spark => sql!("abs({}) < double('inf')", number),
         }
     }
 
-    pub(super) fn is_infinite(self, number: impl fmt::Display) -> String {
+    pub(super) fn is_infinite(self, number: impl ToSql) -> Sql {
         match self {
-            Dialect::Duckdb => format!("isinf({number})"),
-            Dialect::Postgres => format!("abs({number}) = 'Infinity'"),
-            Dialect::Sqlite => format!("abs({number}) = 9e999"),
-            Dialect::Spark => format!("abs({number}) = double('inf')"),
+            Dialect::Duckdb => sql!("isinf({})", number),
+            Dialect::Postgres => sql!("abs({}) = 'Infinity'", number),
+            Dialect::Sqlite => sql!("abs({}) = 9e999", number),
+            Dialect::Spark => sql!("abs({}) = double('inf')", number),
         }
     }
 
     /// Stops the query. PostgreSQL and SQLite have no function for that, but quote a text that they cannot parse.
-    pub(super) fn fail(self, message: &str, postgres_type: &str) -> String {
+    pub(super) fn fail(self, message: Sql, postgres_type: &str) -> Sql {
         match self {
-            Dialect::Duckdb => format!("error({message})"),
-            Dialect::Postgres => format!("CAST(CAST({message} AS integer) AS {postgres_type})"),
-            Dialect::Sqlite => format!("json_extract('0', {message})"),
-            Dialect::Spark => format!("raise_error({message})"),
+            Dialect::Duckdb => sql!("error({})", message),
+            Dialect::Postgres => sql!("CAST(CAST({} AS integer) AS {})", message, postgres_type),
+            Dialect::Sqlite => sql!("json_extract('0', {})", message),
+            Dialect::Spark => sql!("raise_error({})", message),
         }
     }
 }

@@ -1,62 +1,25 @@
 //! SQL expressions that share their operands. Which of them become columns is for `layout` to say.
-//!
-//! An expression is written with `format!`. An operand prints as its number between two NULs, which no name or value
-//! in a query may hold, so the text can be cut into pieces again.
-
-use std::fmt;
 
 use foldhash::HashMap;
 
-/// A space, or a new line if the expression does not fit on one.
-pub(super) const BREAK: &str = "\0\0";
+use super::fragment::Binding::{self, And, Atom, Not, Or, Product};
+use super::fragment::{Operand, Sql, SqlPart, sql};
 
 /// Engines recurse once for each member of a list, so longer ones are cut into brackets of this many.
 pub(super) const LONGEST_LIST: usize = 50;
 
-// SQL ranks its operators as a theory does.
-pub(super) use crate::theory::print::Binding;
-use Binding::*;
-
-const BINDINGS: [Binding; 7] = [Or, And, Not, Comparison, Sum, Product, Atom];
-
-/// An expression, and how tightly it must bind to stand without brackets.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Operand {
-    pub index: usize,
-    pub needed: Binding,
-}
-
-impl Operand {
-    pub fn binding(self, needed: Binding) -> Operand {
-        Operand { needed, ..self }
-    }
-}
-
-impl fmt::Display for Operand {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "\0{}\0", self.index * BINDINGS.len() + self.needed as usize)
-    }
-}
-
 #[derive(Debug)]
-pub(super) enum Piece {
-    Text(String),
-    Break,
-    Operand(Operand),
-}
-
-#[derive(Debug)]
-pub(super) struct Expression {
-    pub pieces: Vec<Piece>,
+pub(super) struct SqlExpression {
+    pub parts: Vec<SqlPart>,
     pub binding: Binding,
     pub name: Option<String>,
     /// Whether it must be a column, as whatever reads the user's table must.
     pub is_pinned: bool,
 }
 
-impl Expression {
+impl SqlExpression {
     pub fn operands(&self) -> impl Iterator<Item = Operand> {
-        self.pieces.iter().filter_map(|piece| if let Piece::Operand(operand) = piece { Some(*operand) } else { None })
+        self.parts.iter().filter_map(|part| if let SqlPart::Operand(operand) = part { Some(*operand) } else { None })
     }
 
     /// Whether it is a literal, which any subquery can hold.
@@ -68,35 +31,26 @@ impl Expression {
 /// Each after its operands, and equal ones once.
 #[derive(Debug, Default)]
 pub(super) struct Expressions {
-    pub all: Vec<Expression>,
-    by_text: HashMap<String, usize>,
+    pub all: Vec<SqlExpression>,
+    indices: HashMap<Sql, usize>,
 }
 
 impl Expressions {
-    pub fn add(&mut self, binding: Binding, text: String) -> Operand {
-        let index = *self.by_text.entry(text).or_insert_with_key(|text| {
-            let piece = |(place, part): (usize, &str)| match part.parse::<usize>() {
-                _ if place % 2 == 0 => (!part.is_empty()).then(|| Piece::Text(part.to_owned())),
-                Ok(number) => Some(Piece::Operand(Operand {
-                    index: number / BINDINGS.len(),
-                    needed: BINDINGS[number % BINDINGS.len()],
-                })),
-                Err(_) => Some(Piece::Break),
-            };
-            let pieces = text.split('\0').enumerate().filter_map(piece).collect();
-            self.all.push(Expression { pieces, binding, name: None, is_pinned: false });
+    pub fn add(&mut self, binding: Binding, sql: Sql) -> Operand {
+        let index = *self.indices.entry(sql).or_insert_with_key(|sql| {
+            self.all.push(SqlExpression { parts: sql.parts.clone(), binding, name: None, is_pinned: false });
             self.all.len() - 1
         });
         Operand { index, needed: Or }
     }
 
-    pub fn atom(&mut self, text: String) -> Operand {
-        self.add(Atom, text)
+    pub fn atom(&mut self, sql: Sql) -> Operand {
+        self.add(Atom, sql)
     }
 
     /// An expression that is a column wherever it is used.
-    pub fn pinned(&mut self, name: &str, text: String) -> Operand {
-        let column = self.atom(text);
+    pub fn pinned(&mut self, name: &str, sql: Sql) -> Operand {
+        let column = self.atom(sql);
         self.all[column.index].is_pinned = true;
         self.name(column, name);
         column
@@ -120,11 +74,6 @@ impl Expressions {
         sizes[operand.index] / self.all.len() as f64
     }
 
-    /// The first result whose condition is true, or else `otherwise`, or else NULL.
-    pub fn case(&mut self, branches: &[(String, String)], otherwise: Option<String>) -> Operand {
-        self.atom(case(branches, otherwise))
-    }
-
     /// One member or more, joined by `OR`, `AND` or `+`. The order in which they are taken must not matter.
     pub fn list(&mut self, binding: Binding, members: &[Operand]) -> Operand {
         let (word, needed) = match binding {
@@ -138,27 +87,7 @@ impl Expressions {
                 let parts: Vec<_> = members.chunks(LONGEST_LIST).map(|part| self.list(binding, part)).collect();
                 self.list(binding, &parts)
             }
-            _ => {
-                let members: Vec<_> = members.iter().map(|member| member.binding(needed).to_string()).collect();
-                self.add(binding, members.join(&format!("{BREAK}{word} ")))
-            }
+            _ => self.add(binding, Sql::join(members.iter().map(|member| member.binding(needed)), sql!("\n{} ", word))),
         }
-    }
-}
-
-pub(super) fn case(branches: &[(String, String)], otherwise: Option<String>) -> String {
-    let branches = branches.iter().map(|(condition, result)| format!("WHEN {condition} THEN {result}"));
-    let clauses: Vec<_> = branches.chain(otherwise.map(|result| format!("ELSE {result}"))).collect();
-    match &clauses[..] {
-        [only] => format!("CASE {only} END"),
-        _ => format!("CASE{BREAK}{} END", clauses.join(BREAK)),
-    }
-}
-
-/// A test for one literal or more.
-pub(super) fn among(subject: impl fmt::Display, literals: &[String]) -> String {
-    match literals {
-        [only] => format!("{subject} = {only}"),
-        _ => format!("{subject} IN ({})", literals.join(", ")),
     }
 }

@@ -2,120 +2,113 @@
 //!
 //! A number becomes a finite float, a bool a boolean, a category one text for each value, and a sequence capitals.
 
-use std::fmt::Display;
-
 use indexmap::{IndexMap, IndexSet};
 
 use super::Dialect;
-use super::expressions::{BREAK, Expressions, Operand, among, case};
+use super::expressions::Expressions;
+use super::fragment::{Operand, Sql, ToSql, among, case, sql};
 use crate::export::spellings::{SEPARATORS, Spellings, affixes, significant_digits};
 use crate::export::{ExportError, folding};
 use crate::schema::{Category, Code, Field, Kind};
 use crate::table::{BOOLS, MISSING_MARKS, is_blank};
 
-pub(super) struct Input {
+pub(super) struct InputColumn {
     pub column: Operand,
     /// By code, the literal that the column holds for each value of a bool or a category.
     pub values: Vec<String>,
 }
 
-pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Result<Input, ExportError> {
+pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Result<InputColumn, ExportError> {
     let cell = dialect.reference(&[&field.name])?;
-    let mut reader = Reader { field, dialect, out, text: dialect.as_text(&cell), cell };
+    let mut reader = CellReader { field, dialect, out, text: dialect.as_text(&cell), cell };
     let (expression, values) = match &field.kind {
         Kind::Number { missing } => (reader.number(missing)?, Vec::new()),
         Kind::Dna(positions) => (reader.sequence(positions.length())?, Vec::new()),
         Kind::Bool => (reader.truth()?, vec!["FALSE".to_owned(), "TRUE".to_owned()]),
         Kind::Category(category) => reader.category(category)?,
     };
-    Ok(Input { column: out.pinned(&field.name, expression), values })
+    Ok(InputColumn { column: out.pinned(&field.name, expression), values })
 }
 
-struct Reader<'a> {
+struct CellReader<'a> {
     field: &'a Field,
     dialect: Dialect,
     out: &'a mut Expressions,
     /// The table's column, as it is and as text.
     cell: String,
-    text: String,
+    text: Sql,
 }
-
-type Branches = Vec<(String, String)>;
 
 /// Words of ASCII as a list of literals, in small letters.
 fn words(words: &[&str]) -> String {
     format!("({})", Vec::from_iter(words.iter().map(|word| format!("'{}'", word.to_lowercase()))).join(", "))
 }
 
-impl Reader<'_> {
-    fn cells(&mut self, text: String) -> Operand {
-        self.out.pinned(&format!("{} cell", self.field.name), text)
+impl CellReader<'_> {
+    fn cells(&mut self, sql: Sql) -> Operand {
+        self.out.pinned(&format!("{} cell", self.field.name), sql)
     }
 
-    fn fail(&self, problem: &str, cell: impl Display, postgres_type: &str) -> Result<String, ExportError> {
+    fn fail(&self, problem: &str, cell: impl ToSql, postgres_type: &str) -> Result<Sql, ExportError> {
         let message = self.dialect.string(&format!("column {}: {problem}: ", self.field.name))?;
-        Ok(self.dialect.fail(&format!("{message} || {cell}"), postgres_type))
+        Ok(self.dialect.fail(sql!("{} || {}", message, cell), postgres_type))
     }
 
-    /// Whether the cell is all printable ASCII, for which the engine's own quick functions are right.
-    fn is_plain(&self) -> String {
-        self.dialect.has_only(&self.text, " -~")
+    /// Clauses that give `quickly` for a cell of printable ASCII, where the engine's quick functions are right.
+    fn if_ascii(&self, quickly: Sql, otherwise: Sql) -> [Sql; 2] {
+        [sql!("WHEN {} THEN {}", self.dialect.has_only(&self.text, " -~"), quickly), sql!("ELSE {}", otherwise)]
     }
 
-    fn number(&mut self, missing: &[f64]) -> Result<String, ExportError> {
+    fn number(&mut self, missing: &[f64]) -> Result<Sql, ExportError> {
         let dialect = self.dialect;
         let refusal = self.fail("not a plain number", &self.text, "float8")?;
         let parsed = dialect.with_trimmed(&self.text, |text| {
-            let is_there = format!("{}{BREAK}  NOT IN {}{BREAK} ", dialect.lower(text), words(&MISSING_MARKS));
-            case(&[(is_there, format!("coalesce({},{BREAK}  {refusal})", dialect.number_in(text)))], None)
+            let is_there = sql!("{}\n  NOT IN {}\n ", dialect.lower(&text), words(&MISSING_MARKS));
+            sql!("CASE WHEN {} THEN coalesce({},\n  {}) END", is_there, dialect.number_in(text), refusal)
         });
-        // Most texts need no trimming.
-        let parsed = format!("coalesce({},{BREAK}{parsed})", dialect.number_in(&self.text));
-        let number = case(&[(dialect.is_plain_number(&self.cell), dialect.as_float(&self.cell))], Some(parsed));
-        let number = self.cells(number);
+        let number = self.cells(case([
+            sql!("WHEN {} THEN {}", dialect.is_plain_number(&self.cell), dialect.as_float(&self.cell)),
+            // Most texts need no trimming.
+            sql!("ELSE coalesce({},\n{})", dialect.number_in(&self.text), parsed),
+        ]));
         let mut is_known = dialect.is_finite(number);
         if !missing.is_empty() {
             let missing: Vec<_> = missing.iter().map(|&mark| dialect.number(mark + 0.0)).collect();
-            is_known += &format!(" AND NOT {}", among(number, &missing));
+            is_known = sql!("{} AND NOT {}", is_known, among(number, &missing));
         }
-        let refusal = self.fail("not a finite number", dialect.as_text(&number.to_string()), "float8")?;
-        Ok(case(&[(is_known, number.to_string()), (dialect.is_infinite(number), refusal)], None))
+        let refusal = self.fail("not a finite number", dialect.as_text(number), "float8")?;
+        Ok(sql!("CASE\nWHEN {} THEN {}\nWHEN {} THEN {} END", is_known, number, dialect.is_infinite(number), refusal))
     }
 
-    fn truth(&self) -> Result<String, ExportError> {
+    fn truth(&self) -> Result<Sql, ExportError> {
         let (dialect, text) = (self.dialect, &self.text);
         let refusal = self.fail("not a bool", text, "boolean")?;
         let spelt = dialect.with_trimmed(text, |text| {
             let lower = dialect.lower(text);
             let lists = [(&BOOLS[0][..], "FALSE"), (&BOOLS[1][..], "TRUE"), (&MISSING_MARKS[..], "NULL")];
-            let branches =
-                lists.map(|(list, result)| (format!("{lower}{BREAK}  IN {}", words(list)), result.to_owned()));
+            let clauses = lists.map(|(list, result)| sql!("WHEN {}\n  IN {} THEN {}", lower, words(list), result));
             let number = dialect.number_if_any(&lower);
-            case(
-                &branches,
-                Some(format!("CASE {number}{BREAK}  WHEN 0 THEN FALSE WHEN 1 THEN TRUE ELSE {refusal} END")),
-            )
+            let otherwise = sql!("ELSE CASE {}\n  WHEN 0 THEN FALSE WHEN 1 THEN TRUE ELSE {} END", number, refusal);
+            case(clauses.into_iter().chain([otherwise]))
         });
-        let mut branches = Vec::from_iter(dialect.plain_bool(&self.cell));
-        let lower = dialect.lower(text);
-        let is_word = format!("{text} IS NULL OR {lower} IN {}{BREAK} ", words(BOOLS.as_flattened()));
-        branches.push((is_word, format!("{lower} IN {}", words(&BOOLS[1]))));
-        Ok(case(&branches, Some(spelt)))
+        let typed = dialect.plain_bool(&self.cell).map(|(is_bool, value)| sql!("WHEN {} THEN {}", is_bool, value));
+        let (lower, any, truths) = (dialect.lower(text), words(BOOLS.as_flattened()), words(&BOOLS[1]));
+        let word = sql!("WHEN {0} IS NULL OR {1} IN {2}\n  THEN {1} IN {3}", text, lower, any, truths);
+        Ok(case(typed.into_iter().chain([word, sql!("ELSE {}", spelt)])))
     }
 
-    fn sequence(&mut self, length: usize) -> Result<String, ExportError> {
-        let dialect = self.dialect;
-        let text =
-            self.cells(case(&[(self.is_plain(), format!("trim({})", self.text))], Some(dialect.trimmed(&self.text))));
-        let fits =
-            format!("length({text}) = {length} AND {}", dialect.has_only(text, "ACGTURYSWKMBDHVNacgturyswkmbdhvn"));
-        let is_missing = format!("{text} IS NULL OR length({text}) < 5 AND lower({text}) IN {}", words(&MISSING_MARKS));
-        let branches = [(is_missing, "NULL".to_owned()), (fits, format!("replace(upper({text}), 'U', 'T')"))];
-        Ok(case(&branches, Some(self.fail(&format!("not {length} bases"), text, "text")?)))
+    fn sequence(&mut self, length: usize) -> Result<Sql, ExportError> {
+        let text = self.cells(case(self.if_ascii(sql!("trim({})", self.text), self.dialect.trimmed(&self.text))));
+        let is_bases = self.dialect.has_only(text, "ACGTURYSWKMBDHVNacgturyswkmbdhvn");
+        Ok(case([
+            sql!("WHEN {0} IS NULL OR length({0}) < 5 AND lower({0}) IN {1} THEN NULL", text, words(&MISSING_MARKS)),
+            sql!("WHEN length({0}) = {1} AND {2} THEN replace(upper({0}), 'U', 'T')", text, length, is_bases),
+            sql!("ELSE {}", self.fail(&format!("not {length} bases"), text, "text")?),
+        ]))
     }
 
     /// A value is held as its name's key, unless another value has that key too.
-    fn category(&mut self, category: &Category) -> Result<(String, Vec<String>), ExportError> {
+    fn category(&mut self, category: &Category) -> Result<(Sql, Vec<String>), ExportError> {
         let (dialect, spellings) = (self.dialect, Spellings::of(category));
         let held = |name: &str| {
             let key = folding::key(name);
@@ -123,47 +116,48 @@ impl Reader<'_> {
         };
         let values = category.values.iter().map(|value| held(value.name.trim_matches(is_blank)));
         let values = values.collect::<Result<Vec<_>, _>>()?;
-        let value = |code: Code| values[usize::from(code)].clone();
         let (text, key) = self.text_and_key(&spellings, self.typed_cells(&spellings, &values)?)?;
         let refusal = self.fail("not a declared value", text, "text")?;
+        let value =
+            |code: Option<Code>| code.map_or_else(|| refusal.clone(), |code| sql!("{}", values[usize::from(code)]));
 
-        let mut branches = Branches::new();
+        let mut clauses = Vec::new();
         for (spelling, code) in spellings.case_sensitive() {
-            branches.push((format!("{text} = {}", dialect.string(spelling)?), value(code)));
+            clauses.push(sql!("WHEN {} = {} THEN {}", text, dialect.string(spelling)?, value(Some(code))));
         }
-        let mut by_result = IndexMap::<String, Vec<String>>::new();
-        for (spelling, code) in &spellings.keys {
+        let mut by_result = IndexMap::<Sql, Vec<String>>::new();
+        for (spelling, &code) in &spellings.keys {
             let literal = dialect.string(spelling)?;
-            let result = code.map_or_else(|| refusal.clone(), value);
-            by_result.entry(if result == literal { key.to_string() } else { result }).or_default().push(literal);
+            let is_itself = code.is_some_and(|code| values[usize::from(code)] == literal);
+            by_result.entry(if is_itself { sql!("{}", key) } else { value(code) }).or_default().push(literal);
         }
-        branches.extend(by_result.into_iter().map(|(result, literals)| (among(key, &literals), result)));
-        branches.push((format!("{key} IS NULL OR {key} IN {}", words(&MISSING_MARKS)), "NULL".to_owned()));
+        clauses
+            .extend(by_result.iter().map(|(result, literals)| sql!("WHEN {} THEN {}", among(key, literals), result)));
+        clauses.push(sql!("WHEN {0} IS NULL OR {0} IN {1} THEN NULL", key, words(&MISSING_MARKS)));
 
         let mut otherwise = if category.open { self.unlisted(&spellings, key)? } else { refusal.clone() };
         let mut numbers = IndexSet::new();
-        for (spelling, code) in &spellings.numbers {
-            let number =
-                spelling.parse().ok().filter(|number: &f64| number.abs() < 1e15).map(|own| dialect.number(own));
-            numbers
-                .extend(number.map(|own| format!("WHEN {own} THEN {}", code.map_or_else(|| refusal.clone(), value))));
+        for &(spelling, code) in &spellings.numbers {
+            let number = spelling.parse().ok().filter(|number: &f64| number.abs() < 1e15);
+            numbers.extend(number.map(|number| sql!("WHEN {} THEN {}", dialect.number(number), value(code))));
         }
         if !numbers.is_empty() {
-            let numbers = Vec::from_iter(numbers).join(" ");
-            otherwise = format!("CASE {} {numbers}{BREAK}  ELSE {otherwise} END", dialect.number_if_any(key));
+            let numbers = Sql::join(numbers, sql!(" "));
+            otherwise = sql!("CASE {} {}\n  ELSE {} END", dialect.number_if_any(key), numbers, otherwise);
         }
-        Ok((case(&branches, Some(otherwise)), values))
+        clauses.push(sql!("ELSE {}", otherwise));
+        Ok((case(clauses), values))
     }
 
-    /// The values of bools, and of numbers that quoted values look like, which their text would not give.
-    fn typed_cells(&self, spellings: &Spellings, values: &[String]) -> Result<Branches, ExportError> {
+    /// Clauses for the values of bools, and of numbers that quoted values look like, which their text would not give.
+    fn typed_cells(&self, spellings: &Spellings, values: &[String]) -> Result<Vec<Sql>, ExportError> {
         let (dialect, text) = (self.dialect, &self.text);
-        let mut branches = Branches::new();
+        let mut clauses = Vec::new();
         // A CSV reader makes booleans of a column that has only words such as `yes` and `no`.
-        for (truth, code) in spellings.booleans() {
-            let is_truth =
-                dialect.plain_bool(&self.cell).map(|(is_bool, _)| format!("{is_bool} AND {text} = '{truth}'"));
-            branches.extend(is_truth.map(|condition| (condition, values[usize::from(code)].clone())));
+        if let Some((is_bool, _)) = dialect.plain_bool(&self.cell) {
+            for (truth, code) in spellings.booleans() {
+                clauses.push(sql!("WHEN {} AND {} = '{}' THEN {}", is_bool, text, truth, values[usize::from(code)]));
+            }
         }
         let (mut as_printed, mut numbers) = (Vec::new(), IndexMap::new());
         for (numeral, number) in spellings.numerals() {
@@ -172,66 +166,57 @@ impl Reader<'_> {
         }
         if !numbers.is_empty() {
             let number = dialect.number_if_any(dialect.lower(text));
-            let mut condition = dialect.is_number(&self.cell);
+            let mut is_number = dialect.is_number(&self.cell);
             if !as_printed.is_empty() {
-                condition += &format!(" AND NOT {}", among(text, &as_printed));
+                is_number = sql!("{} AND NOT {}", is_number, among(text, &as_printed));
             }
-            condition += &format!("{BREAK}  AND {}", among(&number, &Vec::from_iter(numbers.keys().cloned())));
-            let when = |(own, code): (&String, &Option<Code>)| {
-                Some(format!(" WHEN {own} THEN {}", values[usize::from((*code)?)]))
+            let is_listed = among(&number, &Vec::from_iter(numbers.keys().cloned()));
+            let when = |(literal, code): (&String, &Option<Code>)| {
+                Some(format!(" WHEN {literal} THEN {}", values[usize::from((*code)?)]))
             };
             let whens: String = numbers.iter().filter_map(when).collect();
             let refusal = self.fail("a stored number, which may or may not have been a quoted code", text, "text")?;
             let result =
-                if whens.is_empty() { refusal } else { format!("CASE {number}{whens}{BREAK}  ELSE {refusal} END") };
-            branches.push((condition, result));
+                if whens.is_empty() { refusal } else { sql!("CASE {}{}\n  ELSE {} END", number, whens, refusal) };
+            clauses.push(sql!("WHEN {}\n  AND {} THEN {}", is_number, is_listed, result));
         }
-        Ok(branches)
+        Ok(clauses)
     }
 
     /// Columns for the trimmed cell and for its key. They are one column unless the first is needed.
-    fn text_and_key(
-        &mut self,
-        spellings: &Spellings,
-        mut branches: Branches,
-    ) -> Result<(Operand, Operand), ExportError> {
+    fn text_and_key(&mut self, spellings: &Spellings, typed: Vec<Sql>) -> Result<(Operand, Operand), ExportError> {
         let (dialect, replacements) = (self.dialect, folding::replacements(spellings.keys.keys()));
-        let (quickly, trimmed) = (format!("trim({})", self.text), dialect.trimmed(&self.text));
-        let mut steps: Vec<_> = replacements.chunks(dialect.most_replacements()).collect();
-        let last = steps.pop().unwrap_or_default();
-        if steps.is_empty() && spellings.case_sensitive().next().is_none() {
-            branches.push((self.is_plain(), dialect.lower(quickly)));
-            let key = self.cells(case(&branches, Some(dialect.lower(dialect.replaced(trimmed, last)?))));
+        let (quickly, trimmed) = (sql!("trim({})", self.text), dialect.trimmed(&self.text));
+        let mut batches: Vec<_> = replacements.chunks(dialect.most_replacements()).collect();
+        let last = batches.pop().unwrap_or_default();
+        if batches.is_empty() && spellings.case_sensitive().next().is_none() {
+            let folded = self.if_ascii(dialect.lower(quickly), dialect.lower(dialect.replaced(trimmed, last)?));
+            let key = self.cells(case(typed.into_iter().chain(folded)));
             return Ok((key, key));
         }
-        branches.push((self.is_plain(), quickly));
-        let text = self.cells(case(&branches, Some(trimmed)));
+        let text = self.cells(case(typed.into_iter().chain(self.if_ascii(quickly, trimmed))));
         let mut key = text;
-        for step in steps {
-            key = self.cells(dialect.replaced(key.to_string(), step)?);
+        for batch in batches {
+            key = self.cells(dialect.replaced(key, batch)?);
         }
-        Ok((text, self.cells(dialect.lower(dialect.replaced(key.to_string(), last)?))))
+        Ok((text, self.cells(dialect.lower(dialect.replaced(key, last)?))))
     }
 
     /// An open category's other values. SQL cannot read `$7` or `7,000`, so one with a listed number's digits stops it.
-    fn unlisted(&self, spellings: &Spellings, key: Operand) -> Result<String, ExportError> {
+    fn unlisted(&self, spellings: &Spellings, key: Operand) -> Result<Sql, ExportError> {
         if spellings.numbers.is_empty() {
-            return Ok(key.to_string());
+            return Ok(sql!("{}", key));
         }
         let (dialect, [before, after]) = (self.dialect, affixes());
-        let separators = Vec::from_iter(SEPARATORS.chars().map(|own| (own.to_string(), String::new())));
-        let digits =
-            dialect.stripped(&dialect.replaced(key.to_string(), &separators)?, &(before + "0"), &(after + "0"))?;
+        let separators = Vec::from_iter(SEPARATORS.chars().map(|separator| (separator.to_string(), String::new())));
+        let digits = dialect.stripped(dialect.replaced(key, &separators)?, &(before + "0"), &(after + "0"))?;
         let listed: IndexSet<_> =
-            spellings.numbers.iter().map(|own| format!("'{}'", significant_digits(own.0))).collect();
-        let mut is_like = format!(
-            "coalesce(abs({}) >= 1e15, TRUE){BREAK}  AND {}",
-            dialect.number_if_any(key),
-            among(digits, &Vec::from_iter(listed.iter().cloned()))
-        );
+            spellings.numbers.iter().map(|(number, _)| format!("'{}'", significant_digits(number))).collect();
+        let is_listed = among(digits, &Vec::from_iter(listed.iter().cloned()));
+        let mut is_like = sql!("coalesce(abs({}) >= 1e15, TRUE)\n  AND {}", dialect.number_if_any(key), is_listed);
         if listed.contains("''") {
-            is_like += &format!(" AND {}", dialect.has_digit(key));
+            is_like = sql!("{} AND {}", is_like, dialect.has_digit(key));
         }
-        Ok(case(&[(is_like, self.fail("not a plain number", key, "text")?)], Some(key.to_string())))
+        Ok(sql!("CASE\nWHEN {} THEN {}\nELSE {} END", is_like, self.fail("not a plain number", key, "text")?, key))
     }
 }

@@ -4,7 +4,8 @@
 //! engines. So the query's size is in proportion to the theory's.
 
 use super::Dialect;
-use super::expressions::{Binding, Expression, Operand, Piece};
+use super::expressions::SqlExpression;
+use super::fragment::{Binding, Operand, SqlPart};
 use crate::export::ExportError;
 
 /// The most characters of an expression that is written out wherever it is used, and what an operand counts for.
@@ -31,7 +32,7 @@ pub(super) struct Layer {
 }
 
 /// The subqueries from which `results` can be selected. The first reads the user's table.
-pub(super) fn layers(all: &[Expression], results: &[Operand], dialect: Dialect) -> Result<Vec<Layer>, ExportError> {
+pub(super) fn layers(all: &[SqlExpression], results: &[Operand], dialect: Dialect) -> Result<Vec<Layer>, ExportError> {
     match Layout::new(all, results, dialect, true).layers() {
         Ok(layers) if layers.len() <= FEW_LAYERS => Ok(layers),
         _ => Layout::new(all, results, dialect, false).layers(),
@@ -39,7 +40,7 @@ pub(super) fn layers(all: &[Expression], results: &[Operand], dialect: Dialect) 
 }
 
 struct Layout<'a> {
-    all: &'a [Expression],
+    all: &'a [SqlExpression],
     results: &'a [Operand],
     dialect: Dialect,
     /// How often each expression is mentioned in the query: 0, 1, or 2 for more.
@@ -48,7 +49,7 @@ struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn new(all: &'a [Expression], results: &'a [Operand], dialect: Dialect, keeps_names: bool) -> Layout<'a> {
+    fn new(all: &'a [SqlExpression], results: &'a [Operand], dialect: Dialect, keeps_names: bool) -> Layout<'a> {
         let mut layout = Layout { all, results, dialect, uses: vec![0; all.len()], is_column: vec![false; all.len()] };
         layout.share(keeps_names);
         layout.cut();
@@ -58,13 +59,13 @@ impl<'a> Layout<'a> {
     fn share(&mut self, keeps_names: bool) {
         let mut lengths: Vec<usize> = Vec::with_capacity(self.all.len());
         for expression in self.all {
-            let length = |piece: &Piece| match piece {
-                Piece::Text(text) => text.len(),
-                Piece::Break => 1,
-                Piece::Operand(operand) if self.all[operand.index].name.is_some() => OPERAND,
-                Piece::Operand(operand) => lengths[operand.index],
+            let length = |part: &SqlPart| match part {
+                SqlPart::Text(text) => text.len(),
+                SqlPart::Break => 1,
+                SqlPart::Operand(operand) if self.all[operand.index].name.is_some() => OPERAND,
+                SqlPart::Operand(operand) => lengths[operand.index],
             };
-            let length = expression.pieces.iter().map(length).sum::<usize>().min(BRIEF + 1);
+            let length = expression.parts.iter().map(length).sum::<usize>().min(BRIEF + 1);
             lengths.push(if expression.is_literal() { OPERAND } else { length });
         }
         self.results.iter().for_each(|result| self.uses[result.index] += 1);
@@ -88,7 +89,7 @@ impl<'a> Layout<'a> {
                 let is_bracketed = self.all[operand.index].binding < operand.needed;
                 let open = match expression.binding {
                     Binding::Atom => 8,
-                    _ if place == 0 && matches!(expression.pieces[0], Piece::Operand(_)) => 0,
+                    _ if place == 0 && matches!(expression.parts[0], SqlPart::Operand(_)) => 0,
                     _ => 2,
                 };
                 height = height.max(depths[operand.index].0);
@@ -119,8 +120,7 @@ impl<'a> Layout<'a> {
     fn nested_calls(&self, anchors: &[bool]) -> usize {
         let mut calls: Vec<usize> = Vec::with_capacity(self.all.len());
         for (expression, &is_anchor) in self.all.iter().zip(anchors) {
-            let is_call =
-                expression.pieces.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains('(')));
+            let is_call = expression.parts.iter().any(|part| matches!(part, SqlPart::Text(text) if text.contains('(')));
             let inner = expression.operands().map(|own| calls[own.index]).max().unwrap_or(0);
             calls.push(inner + usize::from(is_call) + usize::from(is_anchor));
         }
@@ -170,6 +170,6 @@ impl<'a> Layout<'a> {
 }
 
 /// The members of a list make a tree as tall as the list is long.
-fn own_height(expression: &Expression) -> usize {
+fn own_height(expression: &SqlExpression) -> usize {
     if expression.binding == Binding::Atom { 2 } else { expression.operands().count().max(2) - 1 }
 }

@@ -4,6 +4,7 @@
 
 mod dialect;
 mod expressions;
+mod fragment;
 mod guards;
 mod inputs;
 mod layout;
@@ -14,11 +15,12 @@ mod translate;
 use foldhash::HashMap;
 
 pub use self::dialect::Dialect;
+use self::fragment::sql;
 use self::print::Printer;
-use self::translate::Translation;
+use self::translate::SqlTranslator;
 use super::ExportError;
-use super::steps::Steps;
 use crate::model::Expert;
+use crate::theory::lower::Lowering;
 
 /// A filter on the answer is pushed down by writing out all that the answer rests on, which can double at each rule.
 const HARMLESS_BLOW_UP: f64 = 20.0;
@@ -53,18 +55,18 @@ pub fn sql(expert: &Expert, options: &SqlOptions) -> Result<String, ExportError>
     let Expert::Rules(rules) = expert else { return Err(ExportError::SqlOfModel) };
     let (schema, dialect) = (expert.schema(), options.dialect);
     let table = table_parts(&options.table).ok_or_else(|| ExportError::TableName(options.table.clone()))?;
-    let steps = Steps::of(rules.theory());
-    let mut translation = Translation::new(rules.theory(), &steps, dialect);
-    let mut answer = translation.answer()?;
-    let Translation { out: mut expressions, inputs, .. } = translation;
+    let lowering = Lowering::of(rules.theory());
+    let mut translator = SqlTranslator::new(rules.theory(), &lowering, dialect);
+    let mut answer = translator.answer()?;
+    let SqlTranslator { out: mut expressions, inputs, .. } = translator;
     if let Some(barrier) = dialect.filter_barrier().filter(|_| expressions.blow_up(answer) > HARMLESS_BLOW_UP) {
-        answer = expressions.case(&[(format!("{barrier} /* keeps filters outside */"), answer.to_string())], None);
+        answer = expressions.atom(sql!("CASE WHEN {} /* keeps filters outside */ THEN {} END", barrier, answer));
     }
     let mut results = vec![(answer, &*schema.output.name)];
     let used = schema.inputs_by_id().filter(|(input, _)| inputs.contains_key(input));
     check_distinct(used.map(|(_, field)| &*field.name), dialect)?;
     for name in &options.keep {
-        results.push((expressions.pinned(&format!("{name} kept"), dialect.reference(&[name])?), name));
+        results.push((expressions.pinned(&format!("{name} kept"), sql!("{}", dialect.reference(&[name])?)), name));
     }
     let layers = layout::layers(&expressions.all, &Vec::from_iter(results.iter().map(|result| result.0)), dialect)?;
     Printer::new(&expressions.all, &layers, dialect).query(&results, &table)

@@ -4,14 +4,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::Dialect;
 use super::dialect::NAME_BYTES;
-use super::expressions::{Expression, Operand, Piece};
+use super::expressions::SqlExpression;
+use super::fragment::{Operand, SqlPart};
 use super::layout::Layer;
 use crate::export::ExportError;
 
 const LINE: usize = 110;
 
 pub(super) struct Printer<'a> {
-    all: &'a [Expression],
+    all: &'a [SqlExpression],
     layers: &'a [Layer],
     dialect: Dialect,
     /// The quoted name of each expression that is a column.
@@ -22,17 +23,17 @@ pub(super) struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(all: &'a [Expression], layers: &'a [Layer], dialect: Dialect) -> Printer<'a> {
+    pub fn new(all: &'a [SqlExpression], layers: &'a [Layer], dialect: Dialect) -> Printer<'a> {
         let anchored = layers.iter().flat_map(|layer| &layer.anchored).copied().collect();
         let mut printer = Printer { all, layers, dialect, columns: HashMap::default(), anchored, widths: Vec::new() };
         printer.name_columns();
         for expression in all {
-            let width = |piece: &Piece| match piece {
-                Piece::Text(text) => text.len(),
-                Piece::Break => 1,
-                Piece::Operand(own) => printer.columns.get(&own.index).map_or(printer.widths[own.index], String::len),
+            let width = |part: &SqlPart| match part {
+                SqlPart::Text(text) => text.len(),
+                SqlPart::Break => 1,
+                SqlPart::Operand(own) => printer.columns.get(&own.index).map_or(printer.widths[own.index], String::len),
             };
-            let width = expression.pieces.iter().map(width).sum::<usize>().min(LINE);
+            let width = expression.parts.iter().map(width).sum::<usize>().min(LINE);
             printer.widths.push(width);
         }
         printer
@@ -116,17 +117,19 @@ impl<'a> Printer<'a> {
     }
 
     fn definition(&self, index: usize, mut indent: usize, text: &mut String) {
-        let pieces = &self.all[index].pieces;
-        let is_broken = indent + self.widths[index] >= LINE && pieces.iter().any(|piece| matches!(piece, Piece::Break));
+        let parts = &self.all[index].parts;
+        let is_broken = indent + self.widths[index] >= LINE && parts.iter().any(|part| matches!(part, SqlPart::Break));
         if is_broken {
             indent = (indent + 2).min(LINE / 2);
         }
-        for piece in pieces {
-            match piece {
-                Piece::Text(own) => text.push_str(own),
-                Piece::Break if is_broken => text.extend(std::iter::once('\n').chain(std::iter::repeat_n(' ', indent))),
-                Piece::Break => text.push(' '),
-                Piece::Operand(operand) => self.operand(*operand, indent, text),
+        for part in parts {
+            match part {
+                SqlPart::Text(own) => text.push_str(own),
+                SqlPart::Break if is_broken => {
+                    text.extend(std::iter::once('\n').chain(std::iter::repeat_n(' ', indent)))
+                }
+                SqlPart::Break => text.push(' '),
+                SqlPart::Operand(operand) => self.operand(*operand, indent, text),
             }
         }
     }

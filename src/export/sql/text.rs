@@ -1,9 +1,7 @@
 //! The functions on text that the four engines write differently.
 
-use std::fmt::Display;
-
 use super::Dialect;
-use super::expressions::BREAK;
+use super::fragment::{Sql, ToSql, sql};
 use crate::export::ExportError;
 use crate::table::is_blank;
 
@@ -18,9 +16,9 @@ const SPARK_NESTING: usize = 3;
 
 impl Dialect {
     /// A text without the blanks that the reader takes off. The engines' own `trim` takes only spaces.
-    pub(super) fn trimmed(self, text: impl Display) -> String {
+    pub(super) fn trimmed(self, text: impl ToSql) -> Sql {
         let replace = |class: &str, prefix: &str, flags: &str| {
-            format!("regexp_replace({text}, {prefix}'^[{class}]+|[{class}]+$', ''{flags})")
+            sql!("regexp_replace({0}, {1}'^[{2}]+|[{2}]+$', ''{3})", text, prefix, class, flags)
         };
         match self {
             Dialect::Duckdb => replace(r"\pZ\t-\r\x85\x{200b}\x{feff}", "", ", 'g'"),
@@ -32,32 +30,32 @@ impl Dialect {
             ),
             Dialect::Sqlite => {
                 let blanks = ('\0'..='\u{feff}').filter(|&own| is_blank(own)).map(|own| u32::from(own).to_string());
-                format!("trim({text}, char({}))", Vec::from_iter(blanks).join(","))
+                sql!("trim({}, char({}))", text, Vec::from_iter(blanks).join(","))
             }
         }
     }
 
     /// An expression that uses a trimmed text several times. SQLite's is long, so a subquery names it.
-    pub(super) fn with_trimmed(self, text: &str, expression: impl FnOnce(&str) -> String) -> String {
+    pub(super) fn with_trimmed(self, text: &Sql, expression: impl FnOnce(Sql) -> Sql) -> Sql {
         match self {
             Dialect::Sqlite => {
-                format!("(SELECT {}{BREAK}  FROM (SELECT {} AS cell))", expression("cell"), self.trimmed(text))
+                sql!("(SELECT {}\n  FROM (SELECT {} AS cell))", expression(sql!("cell")), self.trimmed(text))
             }
-            _ => expression(&self.trimmed(text)),
+            _ => expression(self.trimmed(text)),
         }
     }
 
     /// ASCII's capitals become small letters, whatever the locale. Other capitals may.
-    pub(super) fn lower(self, text: impl Display) -> String {
-        format!("lower({text}{})", if self == Dialect::Postgres { " COLLATE \"C\"" } else { "" })
+    pub(super) fn lower(self, text: impl ToSql) -> Sql {
+        sql!("lower({}{})", text, if self == Dialect::Postgres { " COLLATE \"C\"" } else { "" })
     }
 
     /// A text without any of `start` at its start, nor any of `end` at its end.
-    pub(super) fn stripped(self, text: &str, start: &str, end: &str) -> Result<String, ExportError> {
+    pub(super) fn stripped(self, text: Sql, start: &str, end: &str) -> Result<Sql, ExportError> {
         let (start, end) = (self.visible(start)?, self.visible(end)?);
         Ok(match self {
-            Dialect::Spark => format!("trim(LEADING {start} FROM trim(TRAILING {end} FROM {text}))"),
-            _ => format!("ltrim(rtrim({text}, {end}),{BREAK}  {start})"),
+            Dialect::Spark => sql!("trim(LEADING {} FROM trim(TRAILING {} FROM {}))", start, end, text),
+            _ => sql!("ltrim(rtrim({}, {}),\n  {})", text, end, start),
         })
     }
 
@@ -71,7 +69,8 @@ impl Dialect {
     }
 
     /// A text after replacements. Those of one character may be made in any order, and come before the others.
-    pub(super) fn replaced(self, mut text: String, replacements: &[(String, String)]) -> Result<String, ExportError> {
+    pub(super) fn replaced(self, text: impl ToSql, replacements: &[(String, String)]) -> Result<Sql, ExportError> {
+        let mut text = sql!("{}", text);
         let is_simple = |(old, new): &&(String, String)| {
             self != Dialect::Sqlite && old.chars().count() == 1 && new.chars().count() <= 1
         };
@@ -79,16 +78,16 @@ impl Dialect {
         if !simple.is_empty() {
             simple.sort_by_key(|(_, new)| new.is_empty());
             let (old, new): (String, String) = simple.iter().map(|(old, new)| (&**old, &**new)).unzip();
-            text = format!("translate({text},{BREAK}  {}, {})", self.visible(&old)?, self.visible(&new)?);
+            text = sql!("translate({},\n  {}, {})", text, self.visible(&old)?, self.visible(&new)?);
         }
         let pair = |(old, new): &(String, String)| Ok(format!("{}, {}", self.visible(old)?, self.visible(new)?));
         let pairs = others.into_iter().map(pair).collect::<Result<Vec<_>, _>>()?;
         if self == Dialect::Spark && pairs.len() > SPARK_NESTING {
             let pairs = Vec::from_iter(pairs.iter().map(|pair| format!("array({pair})"))).join(", ");
             let step = "(so_far, pair) -> replace(so_far, pair[0], pair[1])";
-            return Ok(format!("aggregate(array({pairs}),{BREAK}  {text}, {step})"));
+            return Ok(sql!("aggregate(array({}),\n  {}, {})", pairs, text, step));
         }
-        Ok(pairs.iter().fold(text, |text, pair| format!("replace({text}, {pair})")))
+        Ok(pairs.iter().fold(text, |text, pair| sql!("replace({}, {})", text, pair)))
     }
 
     /// A literal with its unusual blanks as numbers, since an editor may turn them into spaces.
@@ -117,41 +116,41 @@ impl Dialect {
     }
 
     /// The number that a trimmed text spells, or NULL. One beyond the floats' range stops PostgreSQL.
-    pub(super) fn number_in(self, text: impl Display) -> String {
+    pub(super) fn number_in(self, text: impl ToSql) -> Sql {
         match self {
             Dialect::Duckdb | Dialect::Spark => {
-                format!("try_cast(regexp_extract({text},{BREAK}  '{NUMBER}', 0) AS DOUBLE)")
+                sql!("try_cast(regexp_extract({},\n  '{}', 0) AS DOUBLE)", text, NUMBER)
             }
-            Dialect::Postgres => self.as_float(format!("substring({text}{BREAK}  FROM '{NUMBER}')")),
+            Dialect::Postgres => self.as_float(sql!("substring({}\n  FROM '{}')", text, NUMBER)),
             // A cast reads as much as it can, but a comparison converts only a text that is a number throughout.
-            Dialect::Sqlite => format!("CASE WHEN {0} = {text} THEN {0} END", self.as_float(&text)),
+            Dialect::Sqlite => sql!("CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END", text),
         }
     }
 
     /// The same for a text in small letters that need not be a number, and so never stops the query.
-    pub(super) fn number_if_any(self, text: impl Display) -> String {
+    pub(super) fn number_if_any(self, text: impl ToSql) -> Sql {
         match self {
-            Dialect::Postgres => self.as_float(format!("substring({text}{BREAK}  FROM '{MODEST_NUMBER}')")),
+            Dialect::Postgres => self.as_float(sql!("substring({}\n  FROM '{}')", text, MODEST_NUMBER)),
             _ => self.number_in(text),
         }
     }
 
-    pub(super) fn has_digit(self, text: impl Display) -> String {
+    pub(super) fn has_digit(self, text: impl ToSql) -> Sql {
         match self {
-            Dialect::Duckdb => format!("regexp_matches({text}, '[0-9]')"),
-            Dialect::Postgres => format!("{text} ~ '[0-9]'"),
-            Dialect::Sqlite => format!("{text} GLOB '*[0-9]*'"),
-            Dialect::Spark => format!("{text} RLIKE '[0-9]'"),
+            Dialect::Duckdb => sql!("regexp_matches({}, '[0-9]')", text),
+            Dialect::Postgres => sql!("{} ~ '[0-9]'", text),
+            Dialect::Sqlite => sql!("{} GLOB '*[0-9]*'", text),
+            Dialect::Spark => sql!("{} RLIKE '[0-9]'", text),
         }
     }
 
     /// `letters` is the inside of a class, as in `[a-z]`.
-    pub(super) fn has_only(self, text: impl Display, letters: &str) -> String {
+    pub(super) fn has_only(self, text: impl ToSql, letters: &str) -> Sql {
         match self {
-            Dialect::Duckdb => format!("regexp_full_match({text}, '[{letters}]*')"),
-            Dialect::Postgres => format!("{text} !~ '[^{letters}]'"),
-            Dialect::Sqlite => format!("{text} NOT GLOB '*[^{letters}]*'"),
-            Dialect::Spark => format!("{text} NOT RLIKE '[^{letters}]'"),
+            Dialect::Duckdb => sql!("regexp_full_match({}, '[{}]*')", text, letters),
+            Dialect::Postgres => sql!("{} !~ '[^{}]'", text, letters),
+            Dialect::Sqlite => sql!("{} NOT GLOB '*[^{}]*'", text, letters),
+            Dialect::Spark => sql!("{} NOT RLIKE '[^{}]'", text, letters),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! The language's own words, each with an example and a line on what it means.
 
+use std::sync::LazyLock;
+
 use super::Sort::{self, Function, Keyword, Type};
+use crate::theory::builtins::Builtin;
 
 pub struct Term {
     pub word: &'static str,
@@ -13,8 +16,7 @@ const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'
     Term { word, sort, example, meaning }
 }
 
-/// `missing` is listed once, as a function, though a type may also use it.
-pub const TERMS: [Term; 27] = [
+const WORDS: [Term; 19] = [
     term("input", Keyword, "input age, income: number.", "Declares columns of the data."),
     term("output", Keyword, "output risk: bool.", "Declares the answer, under the label column's name."),
     term("default", Keyword, "output size: {big, small} default small.", "The class when no class's rule holds."),
@@ -34,15 +36,13 @@ pub const TERMS: [Term; 27] = [
     term("bool", Type, "input steady: bool.", "True or false."),
     term("ordered", Type, "input size: ordered {low, high}.", "A category that also takes `<` and `>`."),
     term("dna", Type, "input sequence: dna[-50..7].", "One base a position. A range across zero has no 0."),
-    term("count", Function, "count(p, q, x > 3) >= 2", "How many of the conditions hold."),
-    term("matches", Function, "matches(sequence[-15], \"YYYY\")", "How many of the motif's letters hold."),
-    term("missing", Function, "missing(income)", "Whether an input has no value. In a type: numbers that mean so."),
-    term("abs", Function, "abs(x)", "The distance from zero."),
-    term("min", Function, "min(x, y)", "The least."),
-    term("max", Function, "max(x, y)", "The greatest."),
-    term("log", Function, "log(x)", "The natural logarithm. It is unknown unless the number is above zero."),
-    term("sqrt", Function, "sqrt(x)", "The square root. It is unknown for a number below zero."),
 ];
+
+/// `missing` is listed once, as a function, though a type may also use it.
+pub static TERMS: LazyLock<Vec<Term>> = LazyLock::new(|| {
+    static BUILTINS: LazyLock<Vec<Builtin>> = LazyLock::new(|| Builtin::all().collect());
+    WORDS.into_iter().chain(BUILTINS.iter().map(|it| term(it.name, Function, &it.example, it.doc))).collect()
+});
 
 pub fn find(word: &str) -> Option<&'static Term> {
     TERMS.iter().find(|term| term.word == word)

@@ -1,4 +1,4 @@
-//! Lowers an expression that must be a number.
+//! Checks an expression that must be a number.
 
 use super::Checker;
 use super::names::{Meaning, nearest};
@@ -6,9 +6,8 @@ use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::Kind;
 use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
 use crate::syntax::quoting;
+use crate::theory::builtins::{Builtin, Signature};
 use crate::theory::{Arithmetic, Function, Number, NumberId};
-
-const FUNCTIONS: [&str; 8] = ["abs", "count", "log", "matches", "max", "min", "missing", "sqrt"];
 
 fn arithmetic(operator: Operator) -> Option<Arithmetic> {
     match operator {
@@ -148,36 +147,37 @@ impl Checker {
     }
 
     fn call(&mut self, function: &Name, arguments: &[Expression], span: Span) -> Option<Number> {
-        let name = &*function.text;
-        let (takes, example) = match (name, arguments) {
-            ("count", _) => return Some(Number::Count(self.each(arguments, Checker::condition)?, None)),
-            ("matches", _) => return self.matches(arguments, span),
-            ("abs", [only]) => return Some(Number::Apply(Function::Abs, self.number(only)?)),
-            ("log", [only]) => return Some(Number::Apply(Function::Log, self.number(only)?)),
-            ("sqrt", [only]) => return Some(Number::Apply(Function::Sqrt, self.number(only)?)),
-            ("min" | "max", [_, _, ..]) => {
-                let operation = if name == "min" { Arithmetic::Min } else { Arithmetic::Max };
+        let Some(Builtin { name, signature, example, .. }) = Builtin::all().find(|it| it.name == function.text) else {
+            return self.refuse_unknown_function(function);
+        };
+        let takes = match (signature, arguments) {
+            (Signature::Conditions, _) => return Some(Number::Count(self.each(arguments, Checker::condition)?, None)),
+            (Signature::Motif, _) => return self.matches(arguments, span),
+            (Signature::Number(function), [only]) => return Some(Number::Apply(function, self.number(only)?)),
+            (Signature::Numbers(operation), [_, _, ..]) => {
                 let operands = self.each(arguments, Checker::number)?;
                 let rest = operands[1..].iter().map(|&operand| (operation, operand)).collect();
                 return Some(Number::Chain { first: operands[0], rest });
             }
-            ("abs" | "log" | "sqrt", _) => ("one number", "x"),
-            ("min" | "max", _) => ("two numbers or more", "x, y"),
-            _ => return self.refuse_unknown_function(function),
+            (Signature::Number(_), _) => "one number",
+            (Signature::Numbers(_), _) => "two numbers or more",
+            (Signature::Input, _) => unreachable!("it is a condition"),
         };
         let error = Diagnostic::error(Code::BadCall, span, format!("`{name}` takes {takes}"))
             .with_primary(format!("this gives it {}", arguments.len()));
-        self.fail(error.with_help(format!("write it as in `{name}({example})`")))
+        self.fail(error.with_help(format!("write it as in `{example}`")))
     }
 
     fn refuse_unknown_function<T>(&mut self, function: &Name) -> Option<T> {
         let error =
             Diagnostic::error(Code::BadCall, function.span, format!("there is no function `{}`", function.text));
+        let mut names: Vec<&str> = Builtin::all().map(|builtin| builtin.name).collect();
+        names.sort_unstable();
         let near = match &*function.text.to_lowercase().replace('_', "") {
             "ln" => Some("log".to_owned()),
             "sum" | "ntrue" => Some("count".to_owned()),
             "isna" | "isnull" | "isnan" | "ismissing" => Some("missing".to_owned()),
-            _ => nearest(&mut self.effort, &function.text, FUNCTIONS),
+            _ => nearest(&mut self.effort, &function.text, names.iter().copied()),
         };
         let error = match (self.meaning(&function.text), near) {
             (Some(Meaning::Broken), _) => return None,
@@ -188,7 +188,7 @@ impl Checker {
             (None, Some(near)) => {
                 error.with_help(format!("did you mean `{near}`?")).with_suggestion(function.span, near)
             }
-            (None, None) => error.with_help(format!("the functions are {}", FUNCTIONS.join(", "))),
+            (None, None) => error.with_help(format!("the functions are {}", names.join(", "))),
         };
         self.fail(error)
     }
