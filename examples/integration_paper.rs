@@ -11,7 +11,6 @@ mod public;
 
 use kbann::evaluate::{Confusion, Mean, Scorecard, Temperament};
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
-use kbann::model::Expert;
 use kbann::present::Grid;
 use kbann::table::Examples;
 use kbann::theory::{Theory, print};
@@ -72,7 +71,7 @@ impl Trial {
             learn: false,
         };
         let mixture = integrate(roster, &self.train.select(&(0..rows).collect::<Vec<_>>()), &options, &|_| {})?;
-        Ok(Scorecard::new(&Expert::from(mixture), &self.test))
+        Ok(Scorecard::new(&mixture, &self.test))
     }
 
     fn percent(&self, roster: &Roster, column: Column) -> Outcome<f64> {

@@ -181,9 +181,9 @@ fn train_gate(theories: &[&str], networks: Vec<Candidate>, data: &str, test: &st
     let options = IntegrateOptions { method: Method::Competitive, ..IntegrateOptions::default() };
     let (seconds, mixture) = fastest(|| integrate(&roster, &examples, &options, &|_| {}));
     let mixture = mixture?;
-    let training = mixture.panel().members().iter().find_map(|member| member.expert.network()?.training());
+    let training = mixture.members().iter().find_map(|member| member.expert.training());
     let epochs = training.ok_or("no network was trained")?.epochs;
-    Ok(json!({"seconds": seconds, "epochs": epochs, "accuracy": accuracy(&mixture.into(), test)?}))
+    Ok(json!({"seconds": seconds, "epochs": epochs, "accuracy": accuracy(&mixture, test)?}))
 }
 
 /// DAID with the translation that it needs, and one epoch of each recipe that trains the same theory's network.

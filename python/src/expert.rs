@@ -91,7 +91,7 @@ impl PyExpert {
 
     #[getter]
     fn is_theory(&self) -> bool {
-        matches!(self.0, Expert::Rules(_))
+        self.0.is_theory()
     }
 
     fn to_bytes(&self) -> Vec<u8> {

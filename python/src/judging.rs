@@ -1,7 +1,6 @@
 //! What labelled rows say of an expert: its scores, the rules to blame, better rules, and the report.
 
 use kbann::evaluate::{Confusion, Scorecard};
-use kbann::model::Expert;
 use kbann::present::{ExtractionSummary, Findings, RefinementSummary, Scores};
 use kbann::refine as refinement;
 use kbann::report::Report;
@@ -34,8 +33,8 @@ pub fn refine(expert: &PyExpert, examples: LabelledFrame, seed: u64) -> PyResult
     let expert = &expert.0;
     expert.theory().check_size("refine").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
-        if let Expert::Rules(rules) = expert {
-            let (written, refined) = (rules.theory(), refinement::refine(rules.theory(), examples, seed, &|_| {}));
+        if expert.is_theory() {
+            let (written, refined) = (expert.theory(), refinement::refine(expert.theory(), examples, seed, &|_| {}));
             let summary = text_and_json(&RefinementSummary { written, refined: &refined, new_name: "refined" });
             return Ok((PyExpert(refined.refinement.theory.into()), summary));
         }

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use clap::ValueEnum;
 use kbann::evaluate::Scorecard;
 use kbann::integrate::{self as integration, IntegrateError, IntegrateOptions, Request, Roster};
-use kbann::model::Expert;
 use kbann::present::{Scores, TrainingSummary};
 use kbann::schema::Schema;
 use kbann::table::{self, Examples};
@@ -155,7 +154,7 @@ pub fn integrate(
             }
             other => other,
         };
-        let expert = &Expert::from(mixture?);
+        let expert = &mixture?;
         Ok((PyExpert(expert.clone()), text_and_json(&Scores { expert, card: &Scorecard::new(expert, &examples) })))
     };
     threads::until_interrupted(py, jobs, fit)?.map_err(|error| errors::integration(error, ""))

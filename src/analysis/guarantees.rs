@@ -4,31 +4,19 @@
 //! none holds they allow every class. Theories clash where no class is allowed by them all.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use super::Row;
 use super::inputs::{Assignment, Binding, Inputs, Reading};
 use super::logic::{Circuit, Encoding, Literal, Outcome, Scope, Solver, Truth};
 use crate::diagnostic::{Code as DiagnosticCode, Diagnostic, Source, Span};
-use crate::schema::{Code, InputId, Kind, MISSING, Schema};
+use crate::model::Guarantor;
+use crate::schema::{Code, InputId, Kind, Schema};
 use crate::symbolic::{Evaluator, Truths};
-use crate::table::{Column, Table};
-use crate::theory::{ConditionId, Rejected, Theory, print};
+use crate::table::Table;
+use crate::theory::{ConditionId, Rejected, print};
 
 /// The steps for each scope: about a second's work.
 const STEPS: usize = 30_000_000;
-
-/// A theory inside a mixture, and how it reads the mixture's columns and classes.
-#[derive(Clone, Debug)]
-pub(crate) struct Guarantor {
-    /// What messages call it.
-    pub name: String,
-    pub theory: Arc<Theory>,
-    /// For each of its inputs: the mixture's, and its own code for each of the mixture's if they differ.
-    pub inputs: Vec<(InputId, Option<Vec<Code>>)>,
-    /// The mixture's code for each of its classes.
-    pub classes: Vec<Code>,
-}
 
 /// One of a guarantor's [`guarantees`](crate::theory::Decision::guarantees), by places in those two lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,14 +79,14 @@ pub(crate) fn unknown_where_decided(
 /// For each guarantor, the truth of each of its guarantees.
 fn encode(inputs: &Inputs, guarantors: &[Guarantor], circuit: &mut Circuit) -> Vec<Vec<Truth>> {
     let encode_one = |guarantor: &Guarantor| {
-        let bind = |(input, codes): &(InputId, Option<Vec<Code>>)| {
+        let bind = |(input, codes): (InputId, Option<&[Code]>)| {
             let shared = inputs.bindings[0][input.index()].reading.as_ref();
             Binding {
                 input: input.index(),
-                reading: codes.as_ref().or(shared.map(|it| &it.codes)).cloned().map(Reading::new),
+                reading: codes.or(shared.map(|it| &it.codes[..])).map(|codes| Reading::new(codes.to_vec())),
             }
         };
-        let (theory, bindings) = (&guarantor.theory, guarantor.inputs.iter().map(bind).collect::<Vec<_>>());
+        let (theory, bindings) = (&guarantor.theory, guarantor.inputs().map(bind).collect::<Vec<_>>());
         let used = theory.nodes_under(guarantor.conditions());
         let mut encoding = Encoding::new(theory, &bindings);
         theory.nodes().iter().filter(|node| used.contains(node)).for_each(|&node| encoding.add(node, circuit));
@@ -134,32 +122,22 @@ impl Guarantor {
 
     /// The mixture's code for the class of one of its guarantees.
     pub fn class(&self, choice: usize) -> Code {
-        self.classes[usize::from(self.theory.decision().guarantees[choice].class)]
+        self.projection.class(self.theory.decision().guarantees[choice].class)
     }
 
     /// The mixture's inputs that these conditions of its theory rest on.
     pub fn inputs_under(&self, conditions: impl IntoIterator<Item = ConditionId>) -> HashSet<InputId> {
         let nodes = self.theory.nodes_under(conditions);
-        nodes.into_iter().flat_map(|node| self.theory.inputs_read(node)).map(|own| self.inputs[own.index()].0).collect()
+        nodes
+            .into_iter()
+            .flat_map(|node| self.theory.inputs_read(node))
+            .map(|own| self.projection.source(own).0)
+            .collect()
     }
 
     /// The values of some of its conditions on the mixture's table.
     fn evaluate(&self, conditions: &[ConditionId], table: &Table) -> Vec<Truths> {
-        let columns = self.inputs.iter().zip(&self.theory.schema().inputs).map(|((input, own), field)| {
-            let column = table.column(*input);
-            match (&**column, own, field.kind.missing_codes()) {
-                (Column::Codes(codes), Some(own), _) => {
-                    let recode = |&code: &Code| own.get(usize::from(code)).copied().unwrap_or(MISSING);
-                    Arc::new(Column::Codes(codes.iter().map(recode).collect()))
-                }
-                (Column::Numbers(numbers), _, missing) if !missing.is_empty() => {
-                    let unmark = |number: &f64| if missing.contains(number) { f64::NAN } else { *number };
-                    Arc::new(Column::Numbers(numbers.iter().map(unmark).collect()))
-                }
-                _ => column.clone(),
-            }
-        });
-        Evaluator::new(&self.theory, conditions, &[]).evaluate(&Table::new(table.rows(), columns)).truths
+        Evaluator::new(&self.theory, conditions, &[]).evaluate(&self.projection.table(table)).truths
     }
 }
 

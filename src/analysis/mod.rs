@@ -16,6 +16,6 @@ mod row;
 
 pub use compare::{Difference, Doubt, Verdict, compare};
 pub use data::lint_with_data;
-pub(crate) use guarantees::{Guarantee, Guarantor, check_guarantees, unknown_where_decided};
+pub(crate) use guarantees::{Guarantee, check_guarantees, unknown_where_decided};
 pub use lint::lint;
 pub use row::{Entry, Row, Value};

@@ -38,13 +38,13 @@ impl Compile {
             &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)],
         )?;
         let theory = files::read_theory(&self.theory)?;
-        let network = match &self.daid {
-            None => Network::compile(theory)?,
+        let model = match &self.daid {
+            None => Expert::from(Network::compile(theory)?),
             Some(data) => {
                 learn::compile_with_daid(theory.clone(), &self.reading.read_examples(data, theory.schema())?)?
             }
         };
-        destination.write(&Expert::from(network.clone()).to_bytes())?;
-        self.format.print_beside(&destination, &Shape(&network))
+        destination.write(&model.to_bytes())?;
+        model.network().map_or(Ok(()), |network| self.format.print_beside(&destination, &Shape(network)))
     }
 }

@@ -27,10 +27,9 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Outcome {
-        let expert = files::read_expert(&self.expert)?;
-        let threshold = self.threshold.of(&expert)?;
+        let expert = self.threshold.apply(files::read_expert(&self.expert)?)?;
         let mut card = Scorecard::default();
-        let score = |batch: Examples| Scorecard::with_threshold(&expert, &batch, threshold);
+        let score = |batch: Examples| Scorecard::new(&expert, &batch);
         let add = |batch: Scorecard| {
             card += &batch;
             Ok::<_, TableError>(())

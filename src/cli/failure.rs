@@ -89,6 +89,7 @@ impl From<TooLarge> for Failure {
 impl From<TrainError> for Failure {
     fn from(error: TrainError) -> Failure {
         match error {
+            TrainError::Theory(rejected) => rejected.into(),
             TrainError::Unused(unused) => unused.into(),
             _ => Failure::new(&error).with_help(error.help_with(FLAGS)),
         }

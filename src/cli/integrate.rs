@@ -10,7 +10,6 @@ use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome};
 use crate::evaluate::Scorecard;
 use crate::integrate::{self, IntegrateError, IntegrateOptions, Method, Request, Roster};
-use crate::model::Expert;
 use crate::output::Content;
 use crate::present::Scores;
 use crate::schema::Schema;
@@ -100,7 +99,7 @@ impl Integrate {
             seed: self.seed,
         };
         let fit = |progress: crate::learn::Progress| integrate::integrate(&roster, &examples, &options, progress);
-        let expert = Expert::from(terminal::with_progress("integrating", fit).map_err(|error| self.failure(error))?);
+        let expert = terminal::with_progress("integrating", fit).map_err(|error| self.failure(error))?;
         destination.write(&expert.to_bytes())?;
         terminal::note("these scores are on the training rows; `kbann eval` gives them on others");
         self.format.print_beside(&destination, &Scores { expert: &expert, card: &Scorecard::new(&expert, &examples) })
@@ -126,6 +125,7 @@ impl Integrate {
         match error {
             IntegrateError::Clash(clash) => clash.into(),
             IntegrateError::Unused(unused) => unused.into(),
+            IntegrateError::Train(error) => error.into(),
             IntegrateError::Table(error) => data::table_failure(&self.data, &error),
             IntegrateError::Column { .. } => Failure::in_file(&self.data, error),
             other => Failure::new(other),

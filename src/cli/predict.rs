@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use super::data::{self, InputFlags};
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
-use crate::model::{Expert, Threshold};
+use crate::model::Expert;
 use crate::output::Content;
 use crate::present::{self, Extras, PredictError};
 use crate::table::ReadOptions;
@@ -52,9 +52,10 @@ pub struct ThresholdFlag {
 }
 
 impl ThresholdFlag {
-    pub fn of(&self, expert: &Expert) -> Outcome<Option<Threshold>> {
-        let parsed = self.threshold.as_ref().map(|text| Threshold::parse(text, expert)).transpose();
-        parsed.map_err(|error| Failure::WrongCall(format!("`--threshold`: {error}")))
+    /// The expert, with the threshold if one is given.
+    pub fn apply(&self, expert: Expert) -> Outcome<Expert> {
+        let Some(threshold) = &self.threshold else { return Ok(expert) };
+        expert.with_threshold(threshold).map_err(|error| Failure::WrongCall(format!("`--threshold`: {error}")))
     }
 }
 
@@ -62,27 +63,21 @@ impl Predict {
     pub fn run(self) -> Outcome {
         let destination = Destination::new(&self.output, Content::Table, &[&self.expert, &self.data])?;
         let writing = self.writing()?;
-        let expert = files::read_expert(&self.expert)?;
-        if self.predicates && matches!(expert, Expert::Mixture(_)) && expert.theory().rules().len() == 0 {
+        let expert = self.threshold.apply(files::read_expert(&self.expert)?)?;
+        if self.predicates && !expert.members().is_empty() && !expert.is_blend() {
             return Err(Failure::WrongCall(
                 "an integrated model has no `--predicates`: ask one of its theories".into(),
             ));
         }
-        if self.predicates && self.reasons && !matches!(expert, Expert::Rules(_)) {
+        if self.predicates && self.reasons && !expert.is_theory() {
             terminal::note(
                 "`--predicates` follows the rules as written, and `--reasons` the model, so they may differ",
             );
         }
         let input = data::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
-        let threshold = self.threshold.of(&expert)?;
-        let extras = Extras {
-            probabilities: self.proba,
-            route: self.route,
-            reasons: self.reasons,
-            predicates: self.predicates,
-            threshold,
-        };
+        let extras =
+            Extras { probabilities: self.proba, route: self.route, reasons: self.reasons, predicates: self.predicates };
         let predicted = destination.fill(|output| {
             let written = match writing {
                 Writing::Csv => present::write_predictions(&expert, input, &options, &extras, output),

@@ -40,7 +40,7 @@ impl Refine {
         expert.theory().check_size("refine")?;
         let examples = self.reading.flags().read_examples(&self.data, expert.schema())?;
         match &expert {
-            Expert::Rules(rules) => self.correct(rules.theory(), &examples, &destination),
+            rules if rules.is_theory() => self.correct(rules.theory(), &examples, &destination),
             _ if examples.groups.is_some() => {
                 Err(Failure::WrongCall("`--group` keeps rows in one fold, and none are drawn for a model".into()))
             }
@@ -64,7 +64,7 @@ impl Refine {
             Failure::in_file(&self.theory, "this model holds no network to read rules off")
                 .with_help(Some("give the `.rules` file, or a model from `kbann train --recipe network`"))
         })?;
-        if !matches!(model, Expert::Network(_)) && extraction.source == refine::RuleSource::Weights {
+        if !model.members().is_empty() && extraction.source == refine::RuleSource::Weights {
             terminal::note(
                 "this model has several members: the rules are read off the network nearest its theory, \
                  and fitted to the whole model's answers",

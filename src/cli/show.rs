@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::terminal::FormatFlag;
 use super::{Failure, Outcome, files};
-use crate::model::Expert;
 use crate::present::Outline;
 
 /// Print a theory's checked form, or a model's units and strongest links
@@ -22,7 +21,7 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Outcome {
         let expert = &files::read_expert(&self.expert)?;
-        if self.top.is_some() && matches!(expert, Expert::Rules(_)) {
+        if self.top.is_some() && expert.is_theory() {
             return Err(Failure::WrongCall("`--top` counts a model's added links, and a theory has none".into()));
         }
         self.format.print(&Outline { expert, top: self.top.unwrap_or(5) })

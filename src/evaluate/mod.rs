@@ -8,4 +8,4 @@ mod statistics;
 pub use confusion::{ClassScore, Confusion};
 pub use scorecard::{MemberScore, Scorecard, Temperament};
 pub use standing::{Fate, Standing};
-pub use statistics::{Mean, gain_over_chance, is_clear_gain, paired_t_test, wilson_interval};
+pub use statistics::{Mean, is_clear_gain, mcnemar_z, paired_t_test, wilson_interval};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Confusion;
 use crate::learn::likelihoods;
-use crate::model::{Expert, Threshold};
+use crate::model::{Expert, Prediction};
 use crate::schema::{Code, MISSING};
 use crate::table::Examples;
 
@@ -33,26 +33,13 @@ pub struct MemberScore {
 }
 
 impl Scorecard {
-    pub fn new(expert: &Expert, examples: &Examples) -> Scorecard {
-        Scorecard::with_threshold(expert, examples, None)
-    }
-
-    pub fn with_threshold(
-        expert: &Expert,
-        Examples { table, labels, .. }: &Examples,
-        threshold: Option<Threshold>,
-    ) -> Scorecard {
-        let score = |own: &Array2<f32>| Scorecard::of_probabilities(labels, own, &Threshold::answers(threshold, own));
-        let mixture = match expert {
-            Expert::Mixture(mixture) => mixture,
-            Expert::Rules(_) => {
-                return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };
-            }
-            Expert::Network(_) | Expert::Column(_) => return score(&expert.probabilities(table)),
-        };
-        let consultation = mixture.consult(table);
-        let routes = consultation.routes();
-        let answers = &consultation.answers;
+    pub fn new(expert: &Expert, Examples { table, labels, .. }: &Examples) -> Scorecard {
+        let score = |own: &Prediction| Scorecard::of_probabilities(labels, &own.probabilities, &own.answers);
+        if expert.is_theory() {
+            return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };
+        }
+        let Some(breakdown) = expert.breakdown(table) else { return score(&expert.predict(table)) };
+        let (routes, answers) = (breakdown.routes(), &breakdown.member_answers);
         let members = answers.iter().enumerate().map(|(member, own)| MemberScore {
             confusion: Confusion::new(labels, own),
             routed: routes.iter().filter(|&&route| route == Some(member)).count(),
@@ -60,7 +47,7 @@ impl Scorecard {
         Scorecard {
             members: members.collect(),
             reachable: (0..labels.len()).filter(|&row| answers.iter().any(|own| own[row] == labels[row])).count(),
-            ..score(&consultation.probabilities)
+            ..score(&breakdown.prediction)
         }
     }
 

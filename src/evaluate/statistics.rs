@@ -21,15 +21,15 @@ impl Mean {
     }
 }
 
-/// Whether `new` mends more of `old`'s answers than it breaks, by more than the standard deviation that chance gives.
+/// Whether `new` fixes more of `old`'s answers than it breaks, by more than the standard deviation that chance gives.
 pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> bool {
-    gain_over_chance(labels, old, new, class_weights) > 1.0
+    mcnemar_z(labels, old, new, class_weights) > 1.0
 }
 
-/// How many more of `old`'s answers `new` mends than it breaks, in standard deviations of what chance would give.
+/// McNemar's statistic: how many more of `old`'s answers `new` fixes than it breaks, in standard deviations of what chance would give.
 ///
 /// `class_weights` is empty, or holds the cost of an error on each class.
-pub fn gain_over_chance(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> f64 {
+pub fn mcnemar_z(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> f64 {
     let (mut gain, mut variance) = (0.0, 0.0);
     for (row, &label) in labels.iter().enumerate() {
         let weight = class_weights.get(usize::from(label)).map_or(1.0, |&weight| f64::from(weight));

@@ -10,8 +10,9 @@ use super::by_class;
 use super::facts::Fact;
 use super::proof::Proof;
 use super::text::shortened;
+use crate::model::Prediction;
 use crate::network::{Features, Indicator, Measure, Network, Quantity, Role, Signal, Unit};
-use crate::schema::{Code, InputId, MISSING};
+use crate::schema::InputId;
 use crate::table::Table;
 
 const MOST_UNITS: usize = 1000;
@@ -22,7 +23,7 @@ const LEAST_PUSH: f32 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct Activity {
-    /// Each class's probability by the weights alone.
+    /// Each class's probability. Where a guarantee decides, that is by the weights alone.
     pub probabilities: Vec<(String, f32)>,
     /// The proof of the veto or the fixed rule that decides the row, whatever the weights say.
     pub guarantee: Option<Proof>,
@@ -54,11 +55,11 @@ pub(super) fn comes_from_rule(unit: &Unit) -> bool {
 }
 
 impl Activity {
-    /// For a table's first row, to which the network gives `answer`.
-    pub(super) fn new(network: &Network, row: &Table, answer: Code) -> Activity {
+    /// For a table's first row, on which the model makes this prediction.
+    pub(super) fn new(network: &Network, row: &Table, prediction: &Prediction, is_guaranteed: bool) -> Activity {
         let (graph, theory) = (network.graph(), network.theory());
         let signals = Signals::new(network, row);
-        let own_output = graph.outputs.get(usize::from(answer));
+        let own_output = graph.outputs.get(usize::from(prediction.answers[0]));
         let mut pending: VecDeque<usize> = own_output.into_iter().chain(&graph.outputs).copied().collect();
         let (mut seen, mut units) = (HashSet::new(), Vec::new());
         while units.len() < MOST_UNITS
@@ -76,15 +77,17 @@ impl Activity {
             let strongest = pushes.iter().take(MOST_PUSHES).filter(|(_, amount)| amount.abs() >= LEAST_PUSH);
             units.push(Activation {
                 name: unit.name.clone(),
-                line: comes_from_rule(unit).then(|| theory.source().line(unit.span)),
+                line: unit.line,
                 activation: signals.activations[index],
                 pushes: strongest.map(|&(source, amount)| Push { source: signals.describe(source), amount }).collect(),
             });
         }
-        let is_guaranteed = network.guarantees().is_some_and(|decider| decider.answers(row)[0] != MISSING);
         let unseen = graph.units.iter().enumerate().filter(|(index, _)| !seen.contains(index));
         Activity {
-            probabilities: by_class(theory.schema(), signals.probabilities.iter().copied()),
+            probabilities: by_class(
+                theory.schema(),
+                if is_guaranteed { signals.probabilities.clone() } else { prediction.probabilities.row(0).to_vec() },
+            ),
             guarantee: is_guaranteed.then(|| Proof::of_guarantee(theory, row)),
             units,
             omitted: unseen.filter(|(_, unit)| comes_from_rule(unit)).count(),

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Activation, Explanation, Fact, Grounds, Opinion, Proof, Step};
+use super::{Activation, Explanation, Fact, Grounds, MemberAnswer, Proof, Step};
 
 impl Explanation {
     pub fn json(&self) -> Value {
@@ -18,19 +18,21 @@ impl Explanation {
                 });
                 ("network", grounds)
             }
-            Grounds::Mixture(counsel) => {
-                let expert = |own: &Opinion| json!({"name": own.expert, "answer": own.answer, "trust": own.trust});
+            Grounds::Mixture(mixture) => {
+                let expert =
+                    |own: &MemberAnswer| json!({"name": own.expert, "answer": own.answer, "trust": own.weight});
                 let grounds = json!({
-                    "method": counsel.method,
-                    "probabilities": probabilities(&counsel.probabilities),
-                    "experts": counsel.opinions.iter().map(expert).collect::<Value>(),
-                    "trusted": counsel.trusted.as_ref().map(|(index, _)| &counsel.opinions[*index].expert),
-                    "explanation": counsel.trusted.as_ref().map(|(_, own)| own.json()),
+                    "method": mixture.method,
+                    "probabilities": probabilities(&mixture.probabilities),
+                    "experts": mixture.members.iter().map(expert).collect::<Value>(),
+                    "trusted": mixture.heaviest.as_ref().map(|(index, _)| &mixture.members[*index].expert),
+                    "explanation": mixture.heaviest.as_ref().map(|(_, own)| own.json()),
                 });
                 ("mixture", grounds)
             }
         };
         let mut all = json!({"kind": kind, "output": self.output, "answer": self.answer});
+        self.overridden.iter().for_each(|step| all["chosen_by"] = step.name().into());
         grounds.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
         all
     }

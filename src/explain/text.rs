@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Activity, Counsel, Explanation, Grounds, Proof, Step};
+use super::{Activity, Explanation, Grounds, MixtureGrounds, Proof, Step};
 use crate::theory::print;
 
 const LONGEST_QUOTE: usize = 80;
@@ -54,11 +54,14 @@ impl Display for Explanation {
             (None, Grounds::Rules(_)) => writeln!(out, "no answer: no class's rule holds, and there is no default")?,
             (None, _) => writeln!(out, "no answer")?,
         }
+        if let Some(step) = self.overridden {
+            writeln!(out, "chosen by {}, though it is not the likeliest class", step.name())?;
+        }
         match &self.grounds {
             Grounds::Rules(proof) => write!(out, "\n{proof}"),
             Grounds::Network(activity) => activity.fmt(out),
             Grounds::Column(facts) => writeln!(out, "read from the row: {}", listed(facts.iter())),
-            Grounds::Mixture(counsel) => counsel.fmt(out),
+            Grounds::Mixture(mixture) => mixture.fmt(out),
         }
     }
 }
@@ -123,22 +126,22 @@ impl Display for Activity {
     }
 }
 
-impl Display for Counsel {
+impl Display for MixtureGrounds {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         writeln!(out, "probabilities: {}\n\n trust  expert (method: {})", chances(&self.probabilities), self.method)?;
-        for opinion in &self.opinions {
-            let said = opinion.answer.as_ref().map_or("has no answer".to_owned(), |answer| format!("says {answer}"));
-            writeln!(out, "{:>6.2}  {} {}", opinion.trust, shortened(&opinion.expert), shortened(&said))?;
+        for member in &self.members {
+            let said = member.answer.as_ref().map_or("has no answer".to_owned(), |answer| format!("says {answer}"));
+            writeln!(out, "{:>6.2}  {} {}", member.weight, shortened(&member.expert), shortened(&said))?;
         }
-        let own_say = 1.0 - self.opinions.iter().map(|opinion| opinion.trust).sum::<f32>();
-        if own_say >= 0.005 {
-            writeln!(out, "{own_say:>6.2}  the mixture's own say")?;
+        let own_weight = 1.0 - self.members.iter().map(|member| member.weight).sum::<f32>();
+        if own_weight >= 0.005 {
+            writeln!(out, "{own_weight:>6.2}  the gate's own prediction")?;
         }
-        match &self.trusted {
+        match &self.heaviest {
             Some((index, own)) => write!(
                 out,
                 "\nthe most trusted expert that agrees is {}:\n\n{own}",
-                shortened(&self.opinions[*index].expert)
+                shortened(&self.members[*index].expert)
             ),
             None => writeln!(out, "\nno expert agrees: the answer is the mixture's own"),
         }

@@ -127,7 +127,7 @@ impl Diagram {
     pub fn of_network(network: &Network) -> Diagram {
         let (mut diagram, graph) = (Diagram::default(), network.graph());
         for (index, unit) in graph.units.iter().enumerate() {
-            diagram.add(&unit.name, unit.span, Subject::Signal(Signal::Unit(index)), false);
+            diagram.add(&unit.name, Span::default(), Subject::Signal(Signal::Unit(index)), false);
         }
         graph.outputs.iter().for_each(|&unit| diagram.vertices[unit].is_answer = true);
         let mut inputs = HashMap::default();

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::{Diagram, Subject};
 use crate::model::mixture::Combiner;
-use crate::model::{Expert, Mixture};
+use crate::model::{Expert, Scorer};
 use crate::network::Signal;
 use crate::theory::Polarity;
 
@@ -38,24 +38,26 @@ impl Drawing {
 
     /// Draws an expert, and gives a node that holds its answer.
     fn expert(&mut self, expert: &Expert, indent: &str) -> Result<usize, fmt::Error> {
-        match expert {
-            Expert::Rules(rules) => self.diagram(&Diagram::of_rules(rules.theory()), indent),
-            Expert::Network(network) => self.diagram(&Diagram::of_network(network), indent),
-            Expert::Column(_) => self.node(&expert.schema().output.name, ANSWER, indent),
-            Expert::Mixture(mixture) => self.mixture(mixture, indent),
+        match expert.scorer() {
+            Scorer::Rules(_) => self.diagram(&Diagram::of_rules(expert.theory()), indent),
+            Scorer::Network(network) => self.diagram(&Diagram::of_network(network), indent),
+            Scorer::Column(_) => self.node(&expert.schema().output.name, ANSWER, indent),
+            Scorer::Mixture(_) => self.mixture(expert, indent),
         }
     }
 
-    fn mixture(&mut self, mixture: &Mixture, indent: &str) -> Result<usize, fmt::Error> {
-        let label = format!("{} ({})", mixture.panel().schema().output.name, mixture.method());
+    fn mixture(&mut self, mixture: &Expert, indent: &str) -> Result<usize, fmt::Error> {
+        let label = format!("{} ({})", mixture.schema().output.name, mixture.method_name());
         let answer = self.node(&label, ANSWER, indent)?;
-        for (index, member) in mixture.panel().members().iter().enumerate() {
+        for (index, member) in mixture.members().iter().enumerate() {
             let cluster = self.names;
             self.names += 1;
             writeln!(self.text, "{indent}subgraph cluster{cluster} {{\n{indent}  label={};", quoted(&member.name))?;
             let own = self.expert(&member.expert, &format!("{indent}  "))?;
             write!(self.text, "{indent}}}\n{indent}n{own} -> n{answer} [ltail=cluster{cluster}")?;
-            if let Combiner::Weights(weights) = &mixture.combiner {
+            if let Scorer::Mixture(scorer) = mixture.scorer()
+                && let Combiner::Weights(weights) = &scorer.combiner
+            {
                 write!(self.text, ", label=\"{:.0}%\"", 100.0 * weights[index])?;
             }
             writeln!(self.text, "];")?;

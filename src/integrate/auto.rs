@@ -1,20 +1,18 @@
-//! The default method: gates that see the inputs, the experts' answers and their workings, and may answer themselves.
+//! The default method: gates that see the inputs, the experts' probabilities and their predicates, and that may predict a
+//! class themselves.
 //!
-//! A free gate and a stiff one are each fitted on five folds, and blended by how well they did on the rows that they
-//! had not seen. Unless the blend beats the best expert there, that expert answers alone.
+//! A gate with a hidden layer and a linear one are each fitted on five folds, and stacked by their out-of-fold
+//! likelihood. Unless together they beat the best expert there, that expert answers alone.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use ndarray::{Array2, Axis};
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::gating::GateLearner;
-use super::{Fitted, Hearing};
+use super::gating::GateOptimiser;
+use super::meta_examples::{Fitted, MetaExamples};
 use crate::evaluate::{Confusion, is_clear_gain};
-use crate::learn::{self, Fold, Layers, Prior, Progress, Random, Schedule};
-use crate::model::mixture::{Combiner, Gate, Member, Panel, Sight, answered, confusion_table, defer};
-use crate::model::most_probable;
+use crate::learn::{self, FOLDS, Layers, Learner, Prior, Progress, Random, Schedule};
+use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, answered, confusion_table};
+use crate::model::{Member, keep_answers, most_probable};
 use crate::network::{
     Encoder, Encoding, Features, Measure, Net, Parameter, Role, Scale, Signal, TooLarge, Unit, sides,
 };
@@ -23,87 +21,73 @@ use crate::symbolic::Evaluator;
 use crate::table::Table;
 use crate::theory::Node;
 
-const FOLDS: usize = 5;
-
 /// The most predicates, and the most comparisons, that a gate sees of one expert: those nearest its output.
-const MOST_WORKINGS: usize = 32;
+const MOST_FEATURES: usize = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Temper {
-    /// Has a hidden layer, and does not see networks that were trained on these same rows: it would lean on them just
-    /// where they are unsure, instead of learning the boundary from the experts' workings.
-    Free,
-    /// Linear, and slow to trust one expert on some rows more than on others.
-    Stiff,
-}
-
-const TEMPERS: [Temper; 2] = [Temper::Free, Temper::Stiff];
 const HIDDEN: usize = 16;
 
+/// `networks` are the members that were trained on these same rows.
 pub(super) fn fit(
-    panel: &mut Panel,
-    hearing: &Hearing,
-    learners: &[usize],
+    members: &mut [Member],
+    data: &MetaExamples,
+    networks: &[usize],
     random: &mut Random,
     progress: Progress,
 ) -> Result<Fitted, TooLarge> {
-    let Hearing { examples, opinions } = hearing;
-    let correct: Vec<usize> =
-        hearing.answers().iter().map(|own| Confusion::new(&examples.labels, own).correct()).collect();
-    let alone = best_first(&correct);
-    let folds = learn::stratified_folds(examples, FOLDS, random);
-    if folds.len() < 2 {
-        soften_certainties(panel, hearing);
-        return Ok((Sight::default(), alone));
-    }
-    let workings = panel.members.iter().enumerate();
-    let workings = workings.filter_map(|(place, member)| Some((place, workings_of(member, &examples.table)?)));
-    let sight = Sight { opinions: true, workings: workings.collect(), ..hearing.inputs(panel) };
-    let task = Task::new(panel, &sight, hearing, &correct);
+    let MetaExamples { examples, probabilities, .. } = data;
+    let correct = Vec::from_iter(data.answers().iter().map(|own| Confusion::new(&examples.labels, own).correct()));
+    let (alone, folds) = (best_first(&correct), learn::stratified_folds(examples, FOLDS, random));
+    if folds.len() > 1 {
+        let of_members = members.iter().enumerate().filter_map(|(index, own)| features_of(index, own, &examples.table));
+        let meta_features = MetaFeatures {
+            probabilities: data.probability_count(),
+            of_members: of_members.collect(),
+            ..data.input_features()
+        };
+        let (seed, count) = (random.random(), learn::counting(2 * folds.len(), progress));
+        let test = |gate: Gate, rows: MetaExamples| {
+            let features = meta_features.encode(&rows.examples.table, &rows.probabilities);
+            count();
+            (Combiner::Gates(vec![(1.0, gate.clone())]).combine(&features, &rows.probabilities).1, gate)
+        };
+        let stack = |is_linear| {
+            let learner =
+                GateLearner { is_linear, meta_features: &meta_features, members, correct: &correct, networks };
+            let (parts, gates): (Vec<_>, Vec<_>) =
+                learn::out_of_fold(&learner, data, &folds, seed, test)?.into_iter().unzip();
+            Ok((learn::in_row_order(&folds, &parts), gates))
+        };
+        let stacked: Result<Vec<_>, TooLarge> = [false, true].into_par_iter().map(stack).collect();
+        let (out_of_fold, gates): (Vec<_>, Vec<_>) = stacked?.into_iter().unzip();
+        let (weights, blended) = learn::blend(&out_of_fold, &examples.labels);
 
-    let (seed, done) = (random.random(), AtomicUsize::new(0));
-    let jobs = TEMPERS.len() * folds.len();
-    let fit_one = |job: usize| {
-        let gate = task.fit(
-            TEMPERS[job / folds.len()],
-            learners,
-            &folds[job % folds.len()].train(),
-            &mut learn::random(seed, job as u64),
-        );
-        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / jobs as f64);
-        gate
-    };
-    let gates: Vec<Gate> = (0..jobs).into_par_iter().map(fit_one).collect::<Result<_, _>>()?;
-    let unseen: Vec<Array2<f32>> =
-        gates.chunks(folds.len()).map(|gates| task.unseen(gates, &folds)).collect::<Result<_, _>>()?;
-    let (weights, blended) = learn::blend(&unseen, &examples.labels);
-
-    let baseline = most_probable(&alone.combine(&task.features, opinions).1);
-    if !is_clear_gain(&examples.labels, &baseline, &most_probable(&blended), &[]) {
-        soften_certainties(panel, hearing);
-        return Ok((Sight::default(), alone));
+        let baseline = most_probable(&alone.combine(&Features::zeros(examples.rows(), 0), probabilities).1);
+        if is_clear_gain(&examples.labels, &baseline, &most_probable(&blended), &[]) {
+            let share = |weight: f32| std::iter::repeat(weight / folds.len() as f32);
+            let weighted = weights.into_iter().zip(gates).flat_map(|(weight, gates)| share(weight).zip(gates));
+            return Ok((meta_features, Combiner::Gates(weighted.collect())));
+        }
     }
-    let weighted =
-        gates.into_iter().enumerate().map(|(job, gate)| (weights[job / folds.len()] / folds.len() as f32, gate));
-    Ok((sight, Combiner::Gates(weighted.collect())))
+    calibrate_certain_members(members, data);
+    Ok((MetaFeatures::default(), alone))
 }
 
 /// The best expert, with the others, in order, only for the rows on which it has no answer.
 fn best_first(correct: &[usize]) -> Combiner {
     let rank =
-        |place: usize| (0..correct.len()).filter(|&other| (correct[other], place) > (correct[place], other)).count();
-    Combiner::Weights((0..correct.len()).map(|place| 1e-6f32.powi(rank(place).min(5) as i32)).collect())
+        |index: usize| (0..correct.len()).filter(|&other| (correct[other], index) > (correct[index], other)).count();
+    Combiner::Weights((0..correct.len()).map(|index| 1e-6f32.powi(rank(index).min(5) as i32)).collect())
 }
 
 /// Without a gate nothing tempers an expert that is always certain, so its record stands in for its probabilities.
-fn soften_certainties(panel: &mut Panel, Hearing { examples, opinions }: &Hearing) {
-    for (member, opinion) in panel.members.iter_mut().zip(opinions) {
-        if opinion.iter().all(|&chance| chance == 0.0 || chance == 1.0) {
-            let (own, classes) = (member.view_examples(examples), opinion.ncols());
+fn calibrate_certain_members(members: &mut [Member], data: &MetaExamples) {
+    for (member, probabilities) in members.iter_mut().zip(&data.probabilities) {
+        if probabilities.iter().all(|&chance| chance == 0.0 || chance == 1.0) {
+            let (own, classes) = (member.projection.examples(&data.examples), probabilities.ncols());
             let mut table =
                 confusion_table(&member.expert.answers(&own.table), &own.labels, &own.class_shares(classes));
             // Its answers stay as they are, and so do the rows that it leaves to the others.
-            defer(&mut table, &(0..classes as Code).collect::<Vec<_>>());
+            keep_answers(&mut table, &(0..classes as Code).collect::<Vec<_>>());
             table.row_mut(classes).fill(0.0);
             member.calibration = Some(table);
         }
@@ -111,7 +95,7 @@ fn soften_certainties(panel: &mut Panel, Hearing { examples, opinions }: &Hearin
 }
 
 /// The truth of an expert's predicates and comparisons, and how near each comparison is to its threshold.
-fn workings_of(member: &Member, table: &Table) -> Option<Encoder> {
+fn features_of(index: usize, member: &Member, table: &Table) -> Option<MemberFeatures> {
     let theory = member.expert.theory();
     let mut predicates: Vec<_> = theory.predicates().map(|(_, predicate)| predicate.definition).collect();
     predicates.sort_unstable_by(|left, right| right.cmp(left));
@@ -119,106 +103,87 @@ fn workings_of(member: &Member, table: &Table) -> Option<Encoder> {
     let in_rules = |id| theory.tests().iter().all(|test| !test.span.range().contains(&theory.span(id).range().start));
     let comparisons = theory.conditions_in_order().rev().filter(|&id| in_rules(Node::Condition(id)));
     let (comparisons, numbers): (Vec<_>, Vec<_>) =
-        comparisons.filter_map(|id| Some((id, sides(theory, id)?))).take(MOST_WORKINGS).unzip();
-    let values = Evaluator::new(theory, &[], numbers.as_flattened()).evaluate(&member.view(table)).numbers;
+        comparisons.filter_map(|id| Some((id, sides(theory, id)?))).take(MOST_FEATURES).unzip();
+    let values = Evaluator::new(theory, &[], numbers.as_flattened()).evaluate(&member.projection.table(table)).numbers;
 
     let mut encoding = Encoding::new(theory.schema());
-    for &condition in predicates.iter().take(MOST_WORKINGS).chain(&comparisons) {
+    for &condition in predicates.iter().take(MOST_FEATURES).chain(&comparisons) {
         encoding.add_measure(Measure::Step(condition));
     }
     for (&comparison, sides) in comparisons.iter().zip(values.chunks(2)) {
         let halves: Vec<f64> = sides[0].iter().zip(&sides[1]).map(|(left, right)| left / 2.0 - right / 2.0).collect();
         encoding.add_measure(Measure::Margin(comparison, (2.0 * Scale::of(&halves).deviation).min(f64::MAX)));
     }
-    (!encoding.measures().is_empty()).then(|| Encoder::new(theory, encoding))
+    let encoder = (!encoding.measures().is_empty()).then(|| Encoder::new(theory, encoding))?;
+    Some(MemberFeatures { member: index, projection: member.projection.clone(), encoder })
 }
 
-/// What every gate is fitted to.
-struct Task<'a> {
-    opinions: &'a [Array2<f32>],
-    features: Features,
-    answered: Array2<f32>,
-    /// For each expert and then each class, the probability that it gives each row's label.
-    likelihoods: Vec<Vec<f32>>,
-    names: Vec<String>,
-    /// The first trust in each option, as a log: most in the best expert.
-    biases: Vec<f32>,
-    indicators: usize,
-    scores: usize,
+/// Fits one gate, which chooses between the members and the classes.
+struct GateLearner<'a> {
+    /// A linear gate is held back by a strong penalty. The other has a hidden layer, and does not see `networks`: it would
+    /// lean on them just where they are unsure, instead of learning the boundary from the other members' predicates.
+    is_linear: bool,
+    meta_features: &'a MetaFeatures,
+    members: &'a [Member],
+    /// How many rows each member gets right. The best starts with the most weight.
+    correct: &'a [usize],
+    networks: &'a [usize],
 }
 
-impl<'a> Task<'a> {
-    fn new(panel: &Panel, sight: &Sight, hearing: &'a Hearing, correct: &[usize]) -> Task<'a> {
-        let Hearing { examples, opinions } = hearing;
-        let classes = panel.schema().classes();
-        let of_classes = (0..classes.len())
-            .map(|class| examples.labels.iter().map(|&label| f32::from(usize::from(label) == class)).collect());
-        let names = panel.members.iter().map(|member| member.name.clone());
-        let best = correct.iter().max();
-        let biases = correct.iter().map(|own| if Some(own) == best { 1.0 } else { 0.0 });
-        Task {
-            opinions,
-            features: sight.features(panel, &examples.table, opinions),
-            answered: answered(opinions),
-            likelihoods: opinions
-                .iter()
-                .map(|own| learn::likelihoods(own, &examples.labels))
-                .chain(of_classes)
-                .collect(),
-            names: names.chain(classes.iter().map(|class| format!("always {class}"))).collect(),
-            biases: biases.chain(classes.iter().map(|_| 0.0)).collect(),
-            indicators: sight.indicators(),
-            scores: sight.inputs.as_ref().map_or(0, |encoder| encoder.encoding.measures().len()),
-        }
+impl GateLearner<'_> {
+    /// How many of the dense features are the inputs'.
+    fn scores(&self) -> usize {
+        self.meta_features.inputs.as_ref().map_or(0, |encoder| encoder.encoding.measures().len())
     }
 
-    fn net(&self, temper: Temper, learners: &[usize], random: &mut Random) -> Result<Net, TooLarge> {
-        let (indicators, measures) = (self.indicators, self.features.measures().ncols());
-        let hidden = if temper == Temper::Free { HIDDEN } else { 0 };
+    fn net(&self, classes: &[&str], random: &mut Random) -> Result<Net, TooLarge> {
+        let (indicators, measures) = (self.meta_features.indicators(), self.meta_features.measures());
+        let hidden = if self.is_linear { 0 } else { HIDDEN };
+        let names = self.members.iter().map(|member| member.name.clone());
+        let names = Vec::from_iter(names.chain(classes.iter().map(|class| format!("always {class}"))));
         let layers = Layers { indicators, measures, hidden, role: Role::Free, shortcuts: false };
-        let mut graph = layers.net(self.names.iter().cloned(), random)?.graph;
-        graph.outputs.iter().zip(&self.biases).for_each(|(&unit, &bias)| graph.units[unit].bias = bias);
-        let classes = self.opinions[0].ncols();
-        for &learner in learners.iter().filter(|_| temper == Temper::Free) {
-            let opinion = self.scores + learner * classes;
-            let opinion = Signal::Measure(opinion)..Signal::Measure(opinion + classes);
-            graph.units.iter_mut().for_each(|unit| unit.links.retain(|link| !opinion.contains(&link.from)));
-            let trust = &mut graph.units[graph.outputs[learner]];
-            (trust.role, trust.bias, trust.links) = (Role::Fixed, -1000.0, Vec::new());
+        let mut graph = layers.net(names.into_iter(), random)?.graph;
+        for (&unit, correct) in graph.outputs.iter().zip(self.correct) {
+            graph.units[unit].bias = f32::from(Some(correct) == self.correct.iter().max());
+        }
+        for &member in self.networks.iter().filter(|_| !self.is_linear) {
+            let first = self.scores() + member * classes.len();
+            let hidden_from_it = Signal::Measure(first)..Signal::Measure(first + classes.len());
+            graph.units.iter_mut().for_each(|unit| unit.links.retain(|link| !hidden_from_it.contains(&link.from)));
+            let output = &mut graph.units[graph.outputs[member]];
+            (output.role, output.bias, output.links) = (Role::Fixed, -1000.0, Vec::new());
         }
         Net::new(graph, indicators)
     }
+}
 
-    fn fit(&self, temper: Temper, learners: &[usize], rows: &[usize], random: &mut Random) -> Result<Gate, TooLarge> {
-        let schedule = Schedule::new(rows.len(), if temper == Temper::Free { 3000 } else { 1000 }, 10, 0.02);
+impl Learner<MetaExamples> for GateLearner<'_> {
+    type Model = Gate;
+    type Error = TooLarge;
+
+    fn fit(&self, data: &MetaExamples, seed: u64, progress: Progress) -> Result<Gate, TooLarge> {
+        let (MetaExamples { examples, probabilities, .. }, random) = (data, &mut learn::random(seed, 0));
+        let (features, answered) = (self.meta_features.encode(&examples.table, probabilities), answered(probabilities));
+        let (classes, labels) = (data.schema().classes(), &examples.labels);
+        let of_classes =
+            (0..classes.len() as Code).map(|class| labels.iter().map(|&own| f32::from(own == class)).collect());
+        let likelihoods: Vec<Vec<f32>> =
+            probabilities.iter().map(|own| learn::likelihoods(own, labels)).chain(of_classes).collect();
+
+        let schedule = Schedule::new(examples.rows(), if self.is_linear { 1000 } else { 3000 }, 10, 0.02);
         let prior = |unit: &Unit, parameter: Parameter| match parameter {
-            Parameter::Link(link) if temper == Temper::Stiff => {
-                Prior::tied(if link.from < Signal::Measure(self.scores) { 10.0 } else { 1.0 })
+            Parameter::Link(link) if self.is_linear => {
+                Prior::tied(if link.from < Signal::Measure(self.scores()) { 10.0 } else { 1.0 })
             }
             _ => learn::plain_prior(unit, parameter),
         };
-        let mut gate = GateLearner::new(vec![self.net(temper, learners, random)?], &self.features, &schedule, prior);
-        let (mut batch, mut likelihoods) = (Vec::new(), Vec::new());
-        schedule.run(
-            random,
-            |_| {},
-            |places, rate| {
-                batch.clear();
-                batch.extend(places.iter().map(|&place| rows[place]));
-                likelihoods.clear();
-                self.likelihoods.iter().for_each(|own| likelihoods.extend(batch.iter().map(|&row| own[row])));
-                gate.step(&self.features, &batch, &self.answered, &likelihoods, rate);
-            },
-        );
+        let mut gate = GateOptimiser::new(vec![self.net(&classes, random)?], &features, &schedule, prior);
+        let mut of_batch = Vec::new();
+        schedule.run(random, progress, |rows, rate| {
+            of_batch.clear();
+            likelihoods.iter().for_each(|own| of_batch.extend(rows.iter().map(|&row| own[row])));
+            gate.step(&features, rows, &answered, &of_batch, rate);
+        });
         Ok(gate.finish())
-    }
-
-    /// Each row's probabilities under the gate of the fold that left it out.
-    fn unseen(&self, gates: &[Gate], folds: &[Fold]) -> Result<Array2<f32>, TooLarge> {
-        learn::out_of_fold(folds, self.opinions[0].ncols(), |index, fold| {
-            let combiner = Combiner::Gates(vec![(1.0, gates[index].clone())]);
-            let opinions: Vec<_> = self.opinions.iter().map(|opinion| opinion.select(Axis(0), &fold.test)).collect();
-            Ok(combiner.combine(&self.features.select(&fold.test), &opinions).1)
-        })
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::IntegrateError;
+use super::options::IntegrateError;
 use crate::evaluate::Mean;
-use crate::model::{ColumnExpert, Reading, declare};
+use crate::model::{ColumnScorer, Expert, Policy, Provenance, Scorer, declare};
 use crate::schema::{Code, Field, InputId, Kind, MISSING, Schema};
 use crate::table::{Decimal, Examples, Notation, TableError, Vocabulary, fold_name};
 
@@ -15,7 +15,7 @@ pub(super) fn column_expert(
     names: &[String],
     output: &Field,
     read: impl Fn(&Schema) -> Result<Examples, TableError>,
-) -> Result<ColumnExpert, IntegrateError> {
+) -> Result<Expert, IntegrateError> {
     let failure = |cause: String| IntegrateError::Column { name: names.join(","), cause };
     let schema = |kind: &Kind| {
         let inputs = names.iter().map(|name| Field { name: name.clone(), kind: kind.clone(), span: output.span });
@@ -23,32 +23,32 @@ pub(super) fn column_expert(
     };
     let (of_answers, of_numbers) = (schema(&output.kind), schema(&Kind::Number { missing: Vec::new() }));
     let classes = of_answers.classes();
-    let (schema, reading) = match (names.len(), classes.len()) {
+    let (schema, scorer) = match (names.len(), classes.len()) {
         // For a bool, 0 and 1 mean the same read as probabilities, and later files may hold values between them.
         (1, 2) => match (read(&of_answers), read(&of_numbers)) {
-            (Ok(_), numbers) if output.kind != Kind::Bool || numbers.is_err() => (&of_answers, Reading::Answers),
+            (Ok(_), numbers) if output.kind != Kind::Bool || numbers.is_err() => (&of_answers, ColumnScorer::Answers),
             (_, Ok(examples)) => {
                 check_range(&examples, 1).map_err(failure)?;
-                (&of_numbers, Reading::Probabilities(vec![class_of_scores(&examples, output)]))
+                (&of_numbers, ColumnScorer::Probabilities(vec![class_of_scores(&examples, output)]))
             }
             // Whichever reading got further is the one that was meant.
             (answers, Err(error)) => {
                 return Err(answers.err().filter(|own| own.place >= error.place).unwrap_or(error).into());
             }
         },
-        (1, _) => read(&of_answers).map(|_| (&of_answers, Reading::Answers))?,
+        (1, _) => read(&of_answers).map(|_| (&of_answers, ColumnScorer::Answers))?,
         (columns, count) if columns == count => {
             let examples = read(&of_numbers)?;
             check_range(&examples, columns).map_err(failure)?;
             let held = classes_by_name(names, output).map_or_else(|| classes_in_order(&examples, names, &classes), Ok);
-            (&of_numbers, Reading::Probabilities(held.map_err(failure)?))
+            (&of_numbers, ColumnScorer::Probabilities(held.map_err(failure)?))
         }
         (columns, count) => {
             return Err(failure(format!("names {columns} columns: give one of answers, or {count} of probabilities")));
         }
     };
     let declarations = declare(&format!("column:{}", names.join(",")), schema)?;
-    Ok(ColumnExpert::new(declarations, reading).expect("the declarations were made for the reading"))
+    Ok(Expert::new(declarations, Scorer::Column(scorer), Policy::default(), Provenance::default()))
 }
 
 fn check_range(examples: &Examples, columns: usize) -> Result<(), String> {

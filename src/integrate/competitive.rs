@@ -3,11 +3,14 @@
 //! A network that learns beside the gate gets each row's error in proportion to its responsibility for that row, and
 //! so comes to specialise where the fixed experts fail.
 
-use super::gating::{GateLearner, gate_nets};
-use super::{Fitted, Hearing, IntegrateOptions};
-use crate::learn::{self, Design, Layers, Learner, Progress, Random, Schedule};
-use crate::model::Expert;
-use crate::model::mixture::{Combiner, Member, Panel, answered};
+use std::sync::Arc;
+
+use super::gating::{GateOptimiser, gate_nets};
+use super::meta_examples::{Fitted, MetaExamples};
+use super::options::IntegrateOptions;
+use crate::learn::{self, Design, Layers, Optimiser, Progress, Random, Schedule};
+use crate::model::mixture::{Combiner, answered};
+use crate::model::{Member, Scorer};
 use crate::network::{Features, Floats, Network, Parameter, Role, TooLarge, Unit, exponentiate};
 use crate::schema::Code;
 use crate::table::Examples;
@@ -16,53 +19,55 @@ use crate::table::Examples;
 const VARIANCE: f32 = 0.1;
 
 pub(super) fn fit(
-    panel: &mut Panel,
-    hearing: &Hearing,
+    members: &mut [Member],
+    data: &MetaExamples,
     learners: &[usize],
     options: &IntegrateOptions,
     random: &mut Random,
     progress: Progress,
 ) -> Result<Fitted, TooLarge> {
-    let Hearing { examples, opinions } = hearing;
-    let sight = hearing.inputs(panel);
-    let (features, answered) = (sight.features(panel, &examples.table, opinions), answered(opinions));
+    let (MetaExamples { examples, probabilities, .. }, meta_features) = (data, data.input_features());
+    let (features, answered) = (meta_features.encode(&examples.table, probabilities), answered(probabilities));
     let schedule = Schedule::new(examples.rows(), 4000, 30, 0.1);
-    let (indicators, measures) = (sight.indicators(), sight.measures(panel));
+    let (indicators, measures) = (meta_features.indicators(), meta_features.measures());
     let layers = Layers { indicators, measures, hidden: options.gate_hidden, role: Role::Free, shortcuts: true };
-    let names: Vec<String> = panel.members.iter().map(|member| member.name.clone()).collect();
-    let mut gate = GateLearner::new(
+    let names: Vec<String> = members.iter().map(|member| member.name.clone()).collect();
+    let mut gate = GateOptimiser::new(
         gate_nets(layers, &names, options.hierarchy, random)?,
         &features,
         &schedule,
         learn::plain_prior,
     );
-    let mut pupils: Vec<Pupil> =
-        learners.iter().filter_map(|&place| Pupil::new(place, &panel.members[place], examples, &schedule)).collect();
+    let mut networks: Vec<JointNetwork> = learners
+        .iter()
+        .filter_map(|&member_index| JointNetwork::new(member_index, &members[member_index], examples, &schedule))
+        .collect();
 
-    let of_rows = |opinion: &ndarray::Array2<f32>| {
+    let of_rows = |of_member: &ndarray::Array2<f32>| {
         let mut likelihoods = Floats::zeros(examples.rows());
-        let classes = opinion.columns().into_iter().map(|probabilities| probabilities.into_iter().copied());
+        let classes = of_member.columns().into_iter().map(|probabilities| probabilities.into_iter().copied());
         write_likelihoods(classes, &examples.labels, &mut likelihoods);
         likelihoods
     };
-    let fixed: Vec<Floats> = opinions.iter().map(of_rows).collect();
+    let fixed: Vec<Floats> = probabilities.iter().map(of_rows).collect();
     let mut likelihoods = vec![0.0; fixed.len() * schedule.batch];
     schedule.run(random, progress, |rows, rate| {
-        for (place, (own, fixed)) in likelihoods.chunks_exact_mut(rows.len()).zip(&fixed).enumerate() {
-            match (pupils.iter_mut().find(|pupil| pupil.place == place), &**fixed) {
-                (Some(pupil), _) => own.copy_from_slice(pupil.answer(rows)),
+        for (member_index, (own, fixed)) in likelihoods.chunks_exact_mut(rows.len()).zip(&fixed).enumerate() {
+            match (networks.iter_mut().find(|network| network.member_index == member_index), &**fixed) {
+                (Some(network), _) => own.copy_from_slice(network.answer(rows)),
                 (None, fixed) => own.iter_mut().zip(rows).for_each(|(own, &row)| *own = fixed[row]),
             }
         }
         gate.step(&features, rows, &answered, &likelihoods, rate);
-        pupils.iter_mut().for_each(|pupil| pupil.learn(rows, &gate, rate));
+        networks.iter_mut().for_each(|network| network.learn(rows, &gate, rate));
     });
-    for Pupil { place, mut network, learner, .. } in pupils {
-        network.net.set_weights(learner.circuit);
-        network.training.iter_mut().for_each(|training| training.epochs += schedule.epochs());
-        panel.members[place].expert = network.into();
+    for JointNetwork { member_index, mut network, optimiser, .. } in networks {
+        network.net.set_weights(optimiser.circuit);
+        let expert = &mut members[member_index].expert;
+        expert.scorer = Scorer::Network(network.into());
+        Arc::make_mut(&mut expert.provenance).training.iter_mut().for_each(|own| own.epochs += schedule.epochs());
     }
-    Ok((sight, Combiner::Gates(vec![(1.0, gate.finish())])))
+    Ok((meta_features, Combiner::Gates(vec![(1.0, gate.finish())])))
 }
 
 fn error(probability: f32, class: usize, label: Code) -> f32 {
@@ -85,10 +90,10 @@ fn write_likelihoods(
 }
 
 /// A network that learns beside the gate.
-struct Pupil {
-    place: usize,
+struct JointNetwork {
+    member_index: usize,
     network: Network,
-    learner: Learner,
+    optimiser: Optimiser,
     features: Features,
     /// In the network's own codes.
     labels: Vec<Code>,
@@ -99,19 +104,19 @@ struct Pupil {
     mean_errors: Vec<f32>,
 }
 
-impl Pupil {
-    fn new(place: usize, member: &Member, examples: &Examples, schedule: &Schedule) -> Option<Pupil> {
-        let Expert::Network(network) = &member.expert else { return None };
-        let Examples { table, labels, .. } = member.view_examples(examples);
+impl JointNetwork {
+    fn new(member_index: usize, member: &Member, examples: &Examples, schedule: &Schedule) -> Option<JointNetwork> {
+        let Scorer::Network(network) = member.expert.scorer() else { return None };
+        let Examples { table, labels, .. } = member.projection.examples(examples);
         let is_plain = network.graph().is_plain();
         let tied_to_rules = Design::NETWORK.prior(network);
         let prior = |unit: &Unit, parameter: Parameter| {
             if is_plain { learn::plain_prior(unit, parameter) } else { tied_to_rules(unit, parameter) }
         };
         let features = network.encoder.encode(&table);
-        Some(Pupil {
-            place,
-            learner: Learner::new(network.net.circuit.clone(), network.graph(), &features, schedule, prior),
+        Some(JointNetwork {
+            member_index,
+            optimiser: Optimiser::new(network.net.circuit.clone(), network.graph(), &features, schedule, prior),
             features,
             network: Network::clone(network),
             labels,
@@ -124,31 +129,31 @@ impl Pupil {
 
     /// The likelihood of each row.
     fn answer(&mut self, rows: &[usize]) -> &[f32] {
-        self.learner.forward(&self.features, rows);
+        self.optimiser.forward(&self.features, rows);
         self.wanted.iter_mut().zip(rows).for_each(|(wanted, &row)| *wanted = self.labels[row]);
-        let Learner { circuit, pass, .. } = &self.learner;
+        let Optimiser { circuit, pass, .. } = &self.optimiser;
         let classes = (0..circuit.wiring.classes()).map(|class| pass.probabilities(class).iter().copied());
         write_likelihoods(classes, &self.wanted, &mut self.likelihoods);
         &self.likelihoods[..rows.len()]
     }
 
-    fn learn(&mut self, rows: &[usize], gate: &GateLearner, rate: f32) {
-        gate.responsibilities(self.place, &self.likelihoods, &mut self.responsibilities);
+    fn learn(&mut self, rows: &[usize], gate: &GateOptimiser, rate: f32) {
+        gate.responsibilities(self.member_index, &self.likelihoods, &mut self.responsibilities);
         // A softmax passes on each class's error less their mean under its probabilities.
         self.mean_errors.fill(0.0);
-        for class in 0..self.learner.circuit.wiring.classes() {
-            let own = self.learner.pass.probabilities(class).iter().zip(&self.wanted);
+        for class in 0..self.optimiser.circuit.wiring.classes() {
+            let own = self.optimiser.pass.probabilities(class).iter().zip(&self.wanted);
             for (mean, (&probability, &label)) in self.mean_errors.iter_mut().zip(own) {
                 *mean += probability * error(probability, class, label);
             }
         }
         let share = 0.5 / (VARIANCE * rows.len() as f32);
-        self.learner.pass.set_errors(rows.len(), |class, probabilities, errors| {
+        self.optimiser.pass.set_errors(rows.len(), |class, probabilities, errors| {
             let own = probabilities.iter().zip(&self.wanted).zip(&self.responsibilities).zip(&self.mean_errors);
             for (target, (((&probability, &label), responsibility), mean)) in errors.iter_mut().zip(own) {
                 *target = share * responsibility * probability * (error(probability, class, label) - mean);
             }
         });
-        self.learner.step(&self.features, rows, rate);
+        self.optimiser.step(&self.features, rows, rate);
     }
 }

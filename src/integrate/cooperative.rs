@@ -1,27 +1,22 @@
-//! The paper's cooperative network, which sees the experts' answers and nothing else.
+//! The paper's cooperative network, which sees the experts' probabilities and nothing else.
 
-use super::{Fitted, Hearing};
-use crate::learn::{self, Layers, Learner, Progress, Random, Schedule};
-use crate::model::mixture::{Combiner, Panel, Sight};
+use super::meta_examples::{Fitted, MetaExamples};
+use crate::learn::{self, Layers, Optimiser, Progress, Random, Schedule};
+use crate::model::mixture::{Combiner, MetaFeatures};
 use crate::network::{Role, TooLarge};
 
 const HIDDEN: usize = 4;
 
-pub(super) fn fit(
-    panel: &Panel,
-    hearing: &Hearing,
-    random: &mut Random,
-    progress: Progress,
-) -> Result<Fitted, TooLarge> {
-    let Hearing { examples, opinions } = hearing;
-    let sight = Sight { opinions: true, ..Sight::default() };
-    let features = sight.features(panel, &examples.table, opinions);
-    let layers =
-        Layers { indicators: 0, measures: sight.measures(panel), hidden: HIDDEN, role: Role::Hidden, shortcuts: true };
-    let mut jury = layers.net(panel.schema().classes().into_iter().map(String::from), random)?;
+pub(super) fn fit(data: &MetaExamples, random: &mut Random, progress: Progress) -> Result<Fitted, TooLarge> {
+    let (examples, measures) = (&data.examples, data.probability_count());
+    let meta_features = MetaFeatures { probabilities: measures, ..MetaFeatures::default() };
+    let features = meta_features.encode(&examples.table, &data.probabilities);
+    let layers = Layers { indicators: 0, measures, hidden: HIDDEN, role: Role::Hidden, shortcuts: true };
+    let mut stacker = layers.net(data.schema().classes().into_iter().map(String::from), random)?;
     let schedule = Schedule::new(examples.rows(), 1000, 10, 0.05);
-    let mut learner = Learner::new(jury.circuit.clone(), &jury.graph, &features, &schedule, learn::plain_prior);
-    schedule.run(random, progress, |rows, rate| learner.step_towards(&features, &examples.labels, rows, rate));
-    jury.set_weights(learner.circuit);
-    Ok((sight, Combiner::Jury(Box::new(jury))))
+    let mut optimiser =
+        Optimiser::new(stacker.circuit.clone(), &stacker.graph, &features, &schedule, learn::plain_prior);
+    schedule.run(random, progress, |rows, rate| optimiser.step_towards(&features, &examples.labels, rows, rate));
+    stacker.set_weights(optimiser.circuit);
+    Ok((meta_features, Combiner::Stacker(Box::new(stacker))))
 }

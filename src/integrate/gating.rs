@@ -3,14 +3,14 @@
 use ndarray::Array2;
 use rand::RngExt;
 
-use crate::learn::{Layers, Learner, Prior, Random, Schedule};
+use crate::learn::{Layers, Optimiser, Prior, Random, Schedule};
 use crate::model::mixture::Gate;
 use crate::network::{Features, Net, Parameter, TooLarge, Unit};
 
 /// A gate in training.
-pub(super) struct GateLearner {
+pub(super) struct GateOptimiser {
     /// The branches, then the top if there is one.
-    nets: Vec<(Net, Learner)>,
+    nets: Vec<(Net, Optimiser)>,
     branches: usize,
     /// For the last batch, by branch, option and lane: the branch's trust.
     trust: Vec<f32>,
@@ -24,21 +24,21 @@ pub(super) struct GateLearner {
     options: usize,
 }
 
-impl GateLearner {
+impl GateOptimiser {
     /// `nets` are the branches and, if there are several, then the top.
     pub fn new(
         nets: Vec<Net>,
         features: &Features,
         schedule: &Schedule,
         prior: impl Fn(&Unit, Parameter) -> Prior,
-    ) -> GateLearner {
+    ) -> GateOptimiser {
         let (branches, options, lanes) = ((nets.len() - 1).max(1), nets[0].graph.outputs.len(), schedule.batch);
-        let learner = |net: Net| {
-            let learner = Learner::new(net.circuit.clone(), &net.graph, features, schedule, &prior);
-            (net, learner)
+        let optimiser = |net: Net| {
+            let optimiser = Optimiser::new(net.circuit.clone(), &net.graph, features, schedule, &prior);
+            (net, optimiser)
         };
-        GateLearner {
-            nets: nets.into_iter().map(learner).collect(),
+        GateOptimiser {
+            nets: nets.into_iter().map(optimiser).collect(),
             trust: vec![0.0; branches * options * lanes],
             shares: vec![1.0; branches * lanes],
             merits: vec![0.0; branches * lanes],
@@ -59,7 +59,7 @@ impl GateLearner {
         rate: f32,
     ) {
         let (lanes, size) = (self.lanes, self.options * self.lanes);
-        self.nets.iter_mut().for_each(|(_, learner)| learner.forward(features, rows));
+        self.nets.iter_mut().for_each(|(_, optimiser)| optimiser.forward(features, rows));
         self.inverses.fill(0.0);
         for branch in 0..self.branches {
             let (trust, merits) =
@@ -82,16 +82,16 @@ impl GateLearner {
         let mean = 1.0 / lanes as f32;
         let (trust, inverses) = (&self.trust, &self.inverses[..lanes]);
         let of_branch = |branch: usize| [&self.shares, &self.merits].map(|all| &all[branch * lanes..][..lanes]);
-        for (branch, (_, learner)) in self.nets.iter_mut().enumerate() {
+        for (branch, (_, optimiser)) in self.nets.iter_mut().enumerate() {
             if branch == self.branches {
-                learner.pass.set_errors(lanes, |branch, _, errors| {
+                optimiser.pass.set_errors(lanes, |branch, _, errors| {
                     let [shares, merits] = of_branch(branch);
                     for (lane, error) in errors[..lanes].iter_mut().enumerate() {
                         *error = mean * shares[lane] * (f32::from(inverses[lane] > 0.0) - merits[lane]);
                     }
                 });
             } else {
-                learner.pass.set_errors(lanes, |option, _, errors| {
+                optimiser.pass.set_errors(lanes, |option, _, errors| {
                     let [shares, merits] = of_branch(branch);
                     let [trust, own] =
                         [&trust[branch * size..], likelihoods].map(|all| &all[option * lanes..][..lanes]);
@@ -100,7 +100,7 @@ impl GateLearner {
                     }
                 });
             }
-            learner.step(features, rows, rate);
+            optimiser.step(features, rows, rate);
         }
     }
 
@@ -115,8 +115,8 @@ impl GateLearner {
     }
 
     pub fn finish(self) -> Gate {
-        let trained = self.nets.into_iter().map(|(mut net, learner)| {
-            net.set_weights(learner.circuit);
+        let trained = self.nets.into_iter().map(|(mut net, optimiser)| {
+            net.set_weights(optimiser.circuit);
             net
         });
         let mut branches: Vec<Net> = trained.collect();
@@ -134,7 +134,7 @@ fn add_products(totals: &mut [f32], lefts: &[f32], rights: &[f32]) {
 }
 
 /// A branch's softmax over the options that have an answer. `totals` is scratch space.
-fn read_trust(branch: &Learner, rows: &[usize], answered: &Array2<f32>, trust: &mut [f32], totals: &mut [f32]) {
+fn read_trust(branch: &Optimiser, rows: &[usize], answered: &Array2<f32>, trust: &mut [f32], totals: &mut [f32]) {
     totals.fill(f32::MIN_POSITIVE);
     for (option, trust) in trust.chunks_exact_mut(rows.len()).enumerate() {
         trust.copy_from_slice(&branch.pass.probabilities(option)[..rows.len()]);

@@ -1,7 +1,8 @@
 //! Experts as users ask for them, and the roster that is made of those requests.
 
 use super::columns::column_expert;
-use super::{Candidate, IntegrateError, Roster};
+use super::options::IntegrateError;
+use super::roster::{Candidate, Roster};
 use crate::model::{Expert, declare};
 use crate::schema::Schema;
 use crate::table::{Examples, TableError, fold_name};
@@ -40,26 +41,26 @@ impl Request {
 }
 
 impl Roster {
-    /// The roster for named requests. `surveyed` declares the table if no expert does, and may list the experts' columns.
+    /// The roster for named requests. `inferred` declares the table if no expert does, and may list the experts' columns.
     ///
     /// `read` reads the labelled rows for a schema, which is how a column's type is found.
     pub fn gather(
         requests: Vec<(String, Request)>,
-        mut surveyed: Option<Schema>,
+        mut inferred: Option<Schema>,
         read: impl Fn(&Schema) -> Result<Examples, TableError>,
     ) -> Result<Roster, IntegrateError> {
-        if let Some(schema) = &mut surveyed {
+        if let Some(schema) = &mut inferred {
             let taken: Vec<String> = requests.iter().flat_map(|(_, own)| own.columns()).map(fold_name).collect();
             schema.inputs.retain(|field| !taken.contains(&fold_name(&field.name)));
         }
-        let extra = surveyed.map(|schema| declare("declarations", &schema)).transpose()?;
+        let extra = inferred.map(|schema| declare("declarations", &schema)).transpose()?;
         let given = requests.iter().find_map(|(_, own)| if let Request::Given(own) = own { Some(own) } else { None });
         let declared = given.map(Expert::theory).or(extra.as_ref()).ok_or(IntegrateError::NoDeclarations)?.clone();
         let candidate = |(name, request)| match request {
             Request::Given(expert) => Ok((name, Candidate::Given(expert))),
             Request::NewNetwork(hidden) => Ok((name, Candidate::NewNetwork(hidden))),
             Request::Columns(names) => {
-                column_expert(&names, &declared.schema().output, &read).map(|own| (name, Candidate::Given(own.into())))
+                column_expert(&names, &declared.schema().output, &read).map(|own| (name, Candidate::Given(own)))
             }
         };
         Roster::new(requests.into_iter().map(candidate).collect::<Result<_, _>>()?, extra.as_ref())

@@ -1,23 +1,13 @@
-//! The experts that were asked for, their joint declarations, and the training of those that are new.
+//! The experts that were asked for, and their joint declarations.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ndarray::Array2;
-use rayon::prelude::*;
-
-use super::{IntegrateError, IntegrateOptions, MOST_EXPERTS, MOST_NESTING};
-use crate::analysis::Guarantor;
-use crate::learn::{self, Design, Fold, Plain, Random, Start};
-use crate::model::mixture::{Member, Panel, merge};
-use crate::model::{Expert, declare};
-use crate::network::{Network, TooLarge};
+use super::options::{IntegrateError, MOST_EXPERTS, MOST_NESTING};
+use crate::model::mixture::merge;
+use crate::model::{Expert, Member, MemberRole, Scorer, declare};
 use crate::schema::Schema;
-use crate::table::Examples;
 use crate::theory::Theory;
-
-/// The folds that give a new network's answers on rows that it has not seen.
-const FOLDS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub enum Candidate {
@@ -32,7 +22,7 @@ pub struct Roster {
     candidates: Vec<(String, Candidate)>,
     /// What new networks read.
     base: Arc<Theory>,
-    declarations: Arc<Theory>,
+    pub(super) declarations: Arc<Theory>,
 }
 
 impl Roster {
@@ -58,7 +48,8 @@ impl Roster {
         if given.clone().any(|expert| nesting(expert) >= MOST_NESTING) {
             return Err(IntegrateError::TooDeep);
         }
-        let (columns, others): (Vec<&Expert>, Vec<&Expert>) = given.partition(|own| matches!(own, Expert::Column(_)));
+        let (columns, others): (Vec<&Expert>, Vec<&Expert>) =
+            given.partition(|own| matches!(own.scorer(), Scorer::Column(_)));
         let mut theories: Vec<&Arc<Theory>> = others.into_iter().map(Expert::theory).chain(extra).collect();
         if theories.is_empty() {
             return Err(IntegrateError::NoDeclarations);
@@ -77,105 +68,25 @@ impl Roster {
         self.declarations.schema()
     }
 
-    /// The theories within the experts that were given.
-    pub(super) fn guarantors(&self) -> Vec<Guarantor> {
-        let members = self.candidates.iter().filter_map(|(name, candidate)| match candidate {
-            Candidate::Given(expert) => Member::new(name.clone(), expert.clone(), self.schema()),
-            Candidate::NewNetwork(_) => None,
-        });
-        members.flat_map(|member| member.guarantors()).collect()
+    pub(super) fn given(&self) -> impl Iterator<Item = &Expert> {
+        self.candidates
+            .iter()
+            .filter_map(|(_, own)| if let Candidate::Given(expert) = own { Some(expert) } else { None })
     }
 
-    /// The places of the candidates that are to be trained.
-    pub(super) fn learners(&self, options: &IntegrateOptions) -> Vec<usize> {
-        let learns = |place: &usize| match self.candidates[*place].1 {
-            Candidate::NewNetwork(_) => true,
-            Candidate::Given(ref expert) => options.learn && matches!(expert, Expert::Network(_)),
-        };
-        (0..self.candidates.len()).filter(learns).collect()
-    }
-
-    /// The panel, and each member's opinion of the rows.
-    ///
-    /// A learner is trained on all the rows, but its opinion of each comes from a twin that did not see that row: it
-    /// would seem surer than it is otherwise. One that is to go on learning `jointly` with a gate needs no twins.
-    pub(super) fn seat(
-        &self,
-        examples: &Examples,
-        options: &IntegrateOptions,
-        jointly: bool,
-    ) -> Result<(Panel, Vec<Array2<f32>>), TooLarge> {
-        let learners = self.learners(options);
-        let seat = |(place, (name, candidate)): (usize, &(String, Candidate))| {
+    /// Each candidate as a member. A new network is as yet only its declarations.
+    pub(super) fn members(&self) -> impl Iterator<Item = (Member, &Candidate)> {
+        self.candidates.iter().map(|(name, candidate)| {
             let expert = match candidate {
                 Candidate::Given(expert) => expert.clone(),
                 Candidate::NewNetwork(_) => self.base.clone().into(),
             };
-            let member = Member::new(name.clone(), expert, self.schema()).expect("the schema was merged from its own");
-            let train = |rows: &Examples, job: usize| {
-                let random = &mut learn::random(options.seed, (1 + place * (FOLDS + 2) + job) as u64);
-                let network = self.train(candidate, &member.view_examples(rows), options, random)?;
-                let mut trained = member.clone();
-                trained.expert = network.into();
-                Ok(trained)
-            };
-            if !learners.contains(&place) {
-                return Ok((member.opinion(&examples.table), member));
-            }
-            if jointly {
-                return train(examples, 0).map(|member| (member.opinion(&examples.table), member));
-            }
-            let folds = learner_folds(examples, options.seed);
-            let (member, unseen) = rayon::join(
-                || train(examples, 0),
-                || {
-                    learn::out_of_fold(&folds, self.schema().class_count(), |index, fold| {
-                        Ok(train(&examples.select(&fold.train()), 1 + index)?
-                            .opinion(&examples.table.select(&fold.test)))
-                    })
-                },
-            );
-            Ok((unseen?, member?))
-        };
-        let seated: Result<Vec<_>, TooLarge> = self.candidates.par_iter().enumerate().map(seat).collect();
-        let (opinions, members) = seated?.into_iter().unzip();
-        Ok((Panel { declarations: self.declarations.clone(), members }, opinions))
+            let member = Member::new(name.clone(), MemberRole::Expert, expert, self.schema());
+            (member.expect("the schema was merged from its own"), candidate)
+        })
     }
-
-    fn train(
-        &self,
-        candidate: &Candidate,
-        examples: &Examples,
-        options: &IntegrateOptions,
-        random: &mut Random,
-    ) -> Result<Network, TooLarge> {
-        let (recipe, (network, epochs)) = match *candidate {
-            Candidate::Given(Expert::Network(ref network)) => (
-                "network",
-                learn::train_regularised(Start::Network(network), Design::NETWORK, examples, random, &|_| {})?,
-            ),
-            Candidate::NewNetwork(hidden) => (
-                "plain",
-                learn::train_plain(
-                    Start::Theory { theory: &self.base, daid: false },
-                    Plain { hidden, batch: None, epochs: None },
-                    examples,
-                    random,
-                    &|_| {},
-                )?,
-            ),
-            Candidate::Given(_) => unreachable!("only networks learn"),
-        };
-        Ok(network.with_training(recipe, options.seed, examples.rows(), epochs))
-    }
-}
-
-/// The folds on which an expert that learns from these rows is judged.
-pub fn learner_folds(examples: &Examples, seed: u64) -> Vec<Fold> {
-    learn::stratified_folds(examples, FOLDS, &mut learn::random(seed, u64::MAX))
 }
 
 fn nesting(expert: &Expert) -> usize {
-    let Expert::Mixture(mixture) = expert else { return 0 };
-    1 + mixture.panel().members().iter().map(|member| nesting(&member.expert)).max().unwrap_or(0)
+    expert.members().iter().map(|member| 1 + nesting(&member.expert)).max().unwrap_or(0)
 }

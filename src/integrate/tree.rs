@@ -5,18 +5,18 @@
 
 use std::cmp::Reverse;
 
-use super::{Fitted, Hearing};
+use super::meta_examples::{Fitted, MetaExamples};
 use crate::learn::{information, mdl_encoding};
-use crate::model::mixture::{Branch, Combiner, Panel, Sight, Tree, TreeNode, Verdict};
+use crate::model::mixture::{Branch, Combiner, MetaFeatures, Tree, TreeNode, Verdict};
 use crate::network::{Encoder, Features, Indicator};
 use crate::schema::{Code, InputId};
 
 /// Trees on real data stop far short of this.
 const DEEPEST: usize = 64;
 
-pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
-    let (examples, answers) = (&hearing.examples, hearing.answers());
-    let (experts, classes) = (answers.len(), panel.schema().class_count());
+pub(super) fn fit(data: &MetaExamples) -> Fitted {
+    let (examples, answers) = (&data.examples, data.answers());
+    let (experts, classes) = (answers.len(), data.schema().class_count());
     let right =
         |verdict: Verdict, row: usize| verdict.answer(answers.iter().map(|own| own[row])) == examples.labels[row];
     let mut verdicts: Vec<Verdict> = (0..experts).map(Verdict::Follow).collect();
@@ -29,7 +29,7 @@ pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
     };
     let (targets, target_count) = ((0..examples.rows()).map(target).collect::<Vec<_>>(), (experts + 1).max(4));
     let encoder =
-        Encoder::new(&panel.declarations, mdl_encoding(panel.schema(), &examples.table, &targets, target_count));
+        Encoder::new(&data.declarations, mdl_encoding(data.schema(), &examples.table, &targets, target_count));
 
     // Where no expert is right, the other of two classes must be; of more, the commonest there is the best guess.
     verdicts.extend((classes == 2).then_some(Verdict::Contradict));
@@ -46,7 +46,7 @@ pub(super) fn fit(panel: &Panel, hearing: &Hearing) -> Fitted {
     let grower = Grower { features: encoder.encode(&examples.table), attributes, targets, target_count };
     let mut nodes = Vec::new();
     grower.grow((0..examples.rows()).collect(), 0, &leaf, &mut nodes);
-    (Sight { inputs: Some(encoder), ..Sight::default() }, Combiner::Tree(Tree { nodes }))
+    (MetaFeatures { inputs: Some(encoder), ..MetaFeatures::default() }, Combiner::Tree(Tree { nodes }))
 }
 
 struct Grower {

@@ -4,9 +4,9 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::history::History;
-use super::lesson::undecided;
+use super::training_set::FittedNetwork;
 use super::{Progress, Random, Start};
-use crate::network::{Circuit, Features, Network, Pass, TooLarge};
+use crate::network::{Circuit, Features, Pass, TooLarge};
 use crate::schema::Code;
 use crate::table::Examples;
 
@@ -19,17 +19,14 @@ const MOST_EPOCHS: usize = 200;
 const ENOUGH: f64 = 0.99;
 const NEAR: f32 = 0.25;
 
-/// The trained network, and the epochs that it took.
-pub(crate) fn train_classically(
+pub(super) fn train_classically(
     start: Start,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
-) -> Result<(Network, f64), TooLarge> {
+) -> Result<FittedNetwork, TooLarge> {
     let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
-    let examples = &examples.winsorized();
     let mut network = start.soften(examples, OMEGA, false, small_weight)?;
-    let examples = undecided(&network, examples);
     let (features, labels) = (network.encoder.encode(&examples.table), &examples.labels);
     let mut circuit = network.net.circuit.clone();
     let mut pass = Pass::new(&circuit.wiring, 1);
@@ -52,9 +49,8 @@ pub(crate) fn train_classically(
         epochs += 1;
         progress(epochs as f64 / MOST_EPOCHS as f64);
     }
-    network.losses = history.losses;
     network.net.set_weights(circuit);
-    Ok((network, epochs as f64))
+    Ok(FittedNetwork { network, epochs: epochs as f64, losses: history.losses })
 }
 
 fn has_learnt(circuit: &Circuit, features: &Features, labels: &[Code]) -> bool {

@@ -6,24 +6,24 @@
 use std::sync::Arc;
 
 use super::mdl_encoding;
+use crate::model::{Expert, Provenance};
 use crate::network::{Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly};
 use crate::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
-use crate::table::{Examples, Fingerprint};
+use crate::table::{Digest, Examples};
 use crate::theory::Theory;
 
 /// The weight for a perfect correlation, as a share of an antecedent's. Twice this loses much of the gain.
 const FULL_STRENGTH: f64 = 0.25;
 
 /// The untrained network, with DAID's weights on its added links.
-pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Network, TooLarge> {
+pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Expert, TooLarge> {
     let mut translation = translate_exactly(&theory, encoding(&theory, examples))?;
     TooLarge::check(translation.graph.units.len() * translation.encoding.indicators().len())?;
     let suggestions = suggest(&theory, &translation, examples);
     follow(&suggestions, &mut translation);
     let mut network = Network::new(theory, translation.encoding, translation.graph)?;
     network.suggestions = suggestions;
-    network.seen = vec![Fingerprint::of(examples)];
-    Ok(network)
+    Ok(Expert::from(network).with_provenance(Provenance { training: None, tables: vec![Digest::of(examples)] }))
 }
 
 /// An encoding in which numbers, too, can be "present": each is cut into the intervals that tell classes apart.

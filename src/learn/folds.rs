@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 
 use ndarray::Array2;
 use rand::seq::SliceRandom;
-use rayon::prelude::*;
 
-use super::Random;
 use super::duplicates::inseparable;
+use super::random::Random;
 use crate::table::Examples;
+
+/// How many folds a learner draws for its own use.
+pub(crate) const FOLDS: usize = 5;
 
 /// The rows that are held out of one fit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,21 +85,4 @@ pub(crate) fn held_out(folds: &[Fold]) -> Vec<usize> {
     let mut rows: Vec<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
     rows.sort_unstable();
     rows
-}
-
-/// The probabilities of the [`held_out`] rows, from `predict` on the fold that tests each. It also gets the fold's index.
-pub(crate) fn out_of_fold<E: Send>(
-    folds: &[Fold],
-    classes: usize,
-    predict: impl Fn(usize, &Fold) -> Result<Array2<f32>, E> + Sync,
-) -> Result<Array2<f32>, E> {
-    let parts: Result<Vec<_>, E> = folds.par_iter().enumerate().map(|(index, fold)| predict(index, fold)).collect();
-    let rows = held_out(folds);
-    let mut all = Array2::zeros((rows.len(), classes));
-    for (fold, part) in folds.iter().zip(parts?) {
-        for (row, own) in fold.test.iter().zip(part.rows()) {
-            all.row_mut(rows.partition_point(|other| other < row)).assign(&own);
-        }
-    }
-    Ok(all)
 }

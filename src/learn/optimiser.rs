@@ -30,7 +30,7 @@ impl Prior {
 }
 
 /// A circuit in training.
-pub(crate) struct Learner {
+pub(crate) struct Optimiser {
     pub circuit: Circuit,
     pub pass: Pass,
     gradient: Floats,
@@ -40,7 +40,7 @@ pub(crate) struct Learner {
     ramps: Vec<Ramps>,
 }
 
-impl Learner {
+impl Optimiser {
     /// `circuit` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
     pub fn new(
         circuit: Circuit,
@@ -48,8 +48,8 @@ impl Learner {
         features: &Features,
         schedule: &Schedule,
         prior: impl Fn(&Unit, Parameter) -> Prior,
-    ) -> Learner {
-        Learner::with_ramps(circuit, graph, features, schedule, &prior, &[])
+    ) -> Optimiser {
+        Optimiser::with_ramps(circuit, graph, features, schedule, &prior, &[])
     }
 
     /// The same, with the penalties and the steps acting on the rises between these knots.
@@ -60,7 +60,7 @@ impl Learner {
         schedule: &Schedule,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
         ramps: &[Ramps],
-    ) -> Learner {
+    ) -> Optimiser {
         let (wiring, rows) = (&circuit.wiring, schedule.rows.max(1) as f32);
         let pack = |part: &dyn Fn(Prior) -> f32| {
             wiring
@@ -80,7 +80,7 @@ impl Learner {
         // One knot's gradient reaches every ramp below it, so knots never lag.
         let plain_indicators = ramps.first().map_or(wiring.indicators, Ramps::first_row);
         adam.allow_lag(plain_indicators, wiring.width, features.density() * schedule.batch as f64);
-        Learner {
+        Optimiser {
             pass: Pass::new(wiring, schedule.batch),
             gradient: Floats::zeros(circuit.weights.len()),
             adam,

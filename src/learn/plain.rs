@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::lesson::Lesson;
+use super::training_set::{FittedNetwork, TrainingSet};
 use super::{Prior, Progress, Random, Schedule, Start};
-use crate::diagnostic::Span;
 use crate::network::{Encoding, Graph, Net, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::{Examples, Table};
 use crate::theory::Theory;
@@ -27,12 +26,14 @@ impl Layers {
     /// A network with these outputs. Links into hidden units and out of them start at random, and the others at zero.
     pub fn net(self, outputs: impl ExactSizeIterator<Item = String>, random: &mut Random) -> Result<Net, TooLarge> {
         let Layers { indicators, measures, hidden, role, shortcuts } = self;
-        TooLarge::check_training((indicators + measures + hidden).saturating_mul(hidden + outputs.len()))?;
+        TooLarge::check_training(
+            (indicators + measures).saturating_mul(hidden + outputs.len()) + hidden * outputs.len(),
+        )?;
         let inputs = || (0..indicators).map(Signal::Indicator).chain((0..measures).map(Signal::Measure));
         let mut graph = Graph::default();
         add_hidden_units(&mut graph, hidden, role, inputs(), random);
         for name in outputs {
-            let mut unit = Unit::new(name, Span::default(), Role::Hidden);
+            let mut unit = Unit::new(name, None, Role::Hidden);
             unit.add_links(links_from_hidden(hidden, random));
             unit.add_links(inputs().filter(|_| shortcuts || hidden == 0).map(|input| (input, 0.0)));
             let output = graph.push(unit);
@@ -51,7 +52,7 @@ pub(crate) fn add_hidden_units(
 ) {
     let reach = (3.0 / inputs.clone().count().max(1) as f32).sqrt();
     for index in 1..=count {
-        let mut unit = Unit::new(format!("hidden unit {index}"), Span::default(), role);
+        let mut unit = Unit::new(format!("hidden unit {index}"), None, role);
         unit.add_links(inputs.clone().map(|input| (input, random.random_range(-reach..reach))));
         graph.push(unit);
     }
@@ -104,23 +105,20 @@ impl Plain {
     }
 }
 
-/// The trained network, and the epochs that it took.
-pub(crate) fn train_plain(
+pub(super) fn train_plain(
     start: Start,
     plan: Plain,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
-) -> Result<(Network, f64), TooLarge> {
-    let examples = &examples.winsorized();
+) -> Result<FittedNetwork, TooLarge> {
     let mut network = match start {
         Start::Theory { theory, .. } => plain_network(theory, plan.hidden, &examples.table, random)?,
-        Start::Network(network) => network.clone(),
+        Start::Compiled(network) | Start::Trained(network) => network.clone(),
     };
-    let lesson = Lesson::new(&network, examples);
-    let schedule = plan.schedule(lesson.rows());
-    let circuit;
-    (circuit, network.losses) = lesson.teach(network.net.circuit.clone(), &plain_prior, schedule, random, progress);
+    let training_set = TrainingSet::new(&network, examples);
+    let schedule = plan.schedule(training_set.rows());
+    let (circuit, losses) = training_set.fit(network.net.circuit.clone(), &plain_prior, schedule, random, progress);
     network.net.set_weights(circuit);
-    Ok((network, schedule.epochs()))
+    Ok(FittedNetwork { network, epochs: schedule.epochs(), losses })
 }

@@ -2,8 +2,8 @@
 //!
 //! The `network` recipe and the default recipe's two networks are three designs of this one learner.
 
-use super::lesson::Lesson;
 use super::plain::{add_hidden_units, links_from_hidden};
+use super::training_set::{FittedNetwork, TrainingSet};
 use super::{Prior, Progress, Random, Schedule, Start};
 use crate::network::{Graph, Indicator, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::Examples;
@@ -83,28 +83,28 @@ impl Design {
     }
 }
 
-/// The trained network, and the epochs that it took.
-pub(crate) fn train_regularised(
+pub(super) fn train_regularised(
     start: Start,
     design: Design,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
-) -> Result<(Network, f64), TooLarge> {
-    let examples = &examples.winsorized();
+) -> Result<FittedNetwork, TooLarge> {
     let mut network = start.soften(examples, OMEGA, design.widened, || 0.0)?;
     if !start.is_trained() && design.free_units > 0 {
         network = with_free_units(network, design.free_units, random)?;
     }
-    let lesson = Lesson::new(&network, examples);
+    let training_set = TrainingSet::new(&network, examples);
     let mut circuit = network.net.circuit.clone();
     if !start.is_trained() {
-        circuit = lesson.teach(circuit, &warm_up_prior, Schedule::new(lesson.rows(), 200, 0, 0.1), random, &|_| {}).0;
+        circuit = training_set
+            .fit(circuit, &warm_up_prior, Schedule::new(training_set.rows(), 200, 0, 0.1), random, &|_| {})
+            .0;
     }
-    let schedule = Schedule::new(lesson.rows(), 1000, 20, 0.05);
-    (circuit, network.losses) = lesson.teach(circuit, &design.prior(&network), schedule, random, progress);
+    let schedule = Schedule::new(training_set.rows(), 1000, 20, 0.05);
+    let (circuit, losses) = training_set.fit(circuit, &design.prior(&network), schedule, random, progress);
     network.net.set_weights(circuit);
-    Ok((network, schedule.epochs()))
+    Ok(FittedNetwork { network, epochs: schedule.epochs(), losses })
 }
 
 /// Rules are often too strict or too lax as a whole. Mending that first gives a better point to tie the weights to.

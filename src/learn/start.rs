@@ -15,13 +15,14 @@ pub(crate) enum Start<'a> {
         theory: &'a Arc<Theory>,
         daid: bool,
     },
-    /// An untrained network gives its theory and DAID's suggestions; a trained one, its weights.
-    Network(&'a Network),
+    /// An untrained network gives its theory, and DAID's suggestions.
+    Compiled(&'a Network),
+    Trained(&'a Network),
 }
 
 impl Start<'_> {
     pub fn is_trained(self) -> bool {
-        matches!(self, Start::Network(network) if network.training().is_some())
+        matches!(self, Start::Trained(_))
     }
 
     /// The network to train. An exact one trains badly, so a new one is translated with the recipe's `omega`.
@@ -35,8 +36,8 @@ impl Start<'_> {
         mut added_weight: impl FnMut() -> f32,
     ) -> Result<Network, TooLarge> {
         let (theory, mut encoding) = match self {
-            Start::Network(network) if self.is_trained() => return Ok(network.clone()),
-            Start::Network(network) => (network.theory(), network.encoding().without_measures()),
+            Start::Trained(network) => return Ok(network.clone()),
+            Start::Compiled(network) => (network.theory(), network.encoding().without_measures()),
             Start::Theory { theory, daid: true } => (theory, daid::encoding(theory, examples)),
             Start::Theory { theory, daid: false } => (theory, Encoding::new(theory.schema())),
         };
@@ -51,7 +52,7 @@ impl Start<'_> {
         let suggestions = match self {
             Start::Theory { daid: true, .. } => daid::suggest(theory, &translation, examples),
             Start::Theory { daid: false, .. } => Vec::new(),
-            Start::Network(network) => carry_over(network, &translation),
+            Start::Compiled(network) | Start::Trained(network) => carry_over(network, &translation),
         };
         daid::follow(&suggestions, &mut translation);
         let Translation { encoding, mut graph, .. } = translation;
@@ -64,13 +65,11 @@ impl Start<'_> {
     }
 }
 
-/// A network's suggestions, for the same rules' units in another translation of its theory.
+/// A network's suggestions, for another translation of its theory, which has the same open units in the same order.
 fn carry_over(network: &Network, translation: &Translation) -> Vec<Suggestion> {
-    let open = translation.graph.units.iter().enumerate().filter(|(_, unit)| unit.role == Role::Open);
-    let places: HashMap<_, usize> = open.map(|(index, unit)| ((&unit.name, unit.span), index)).collect();
-    let carried = network.suggestions().iter().filter_map(|suggestion| {
-        let unit = &network.graph().units[suggestion.unit];
-        Some(Suggestion { unit: *places.get(&(&unit.name, unit.span))?, ..*suggestion })
-    });
-    carried.collect()
+    let open =
+        |graph: &Graph| Vec::from_iter((0..graph.units.len()).filter(|&unit| graph.units[unit].role == Role::Open));
+    let units: HashMap<usize, usize> = open(network.graph()).into_iter().zip(open(&translation.graph)).collect();
+    let carried = |suggestion: &Suggestion| Some(Suggestion { unit: *units.get(&suggestion.unit)?, ..*suggestion });
+    network.suggestions().iter().filter_map(carried).collect()
 }

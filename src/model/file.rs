@@ -1,12 +1,12 @@
 //! The envelope of a model file: a line with the format's version and a checksum, then a line of JSON.
 
-use super::Expert;
-use super::format::SavedExpert;
+use super::expert::Expert;
+use super::format::{SavedModel, migrate};
 
 const MAGIC: &str = "kbann-model";
 
 /// The newest format, which is the one that is written.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
@@ -36,7 +36,7 @@ pub fn is_model(bytes: &[u8]) -> bool {
 impl Expert {
     /// The contents of a model file, which holds all that the expert needs to answer.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let body = serde_json::to_string(&SavedExpert::from(self)).expect("a saved expert has no map with odd keys");
+        let body = serde_json::to_string(&SavedModel::from(self)).expect("a saved expert has no map with odd keys");
         format!("{MAGIC} {VERSION} {:08x}\n{body}\n", crc32fast::hash(body.as_bytes())).into_bytes()
     }
 
@@ -46,16 +46,23 @@ impl Expert {
         let (header, body) = rest.split_at(memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
         let header = String::from_utf8_lossy(header);
         let mut words = header.split_whitespace();
-        match words.next().and_then(|version| version.parse().ok()) {
-            Some(VERSION) => {}
+        let version = match words.next().and_then(|version| version.parse().ok()) {
+            Some(version @ 1..=VERSION) => version,
             Some(version) if version > VERSION => return Err(ModelError::Newer(version)),
             _ => return Err(damaged("its first line names no format")),
-        }
+        };
         let body = body.trim_ascii();
         if words.next().and_then(|sum| u32::from_str_radix(sum, 16).ok()) != Some(crc32fast::hash(body)) {
             return Err(damaged("its contents do not match their checksum, so it was cut short or changed"));
         }
-        let saved: SavedExpert = serde_json::from_slice(body).map_err(|error| damaged(&error.to_string()))?;
+        let malformed = |error: serde_json::Error| damaged(&error.to_string());
+        let saved: SavedModel = match version {
+            1 => serde_json::from_value(
+                migrate(serde_json::from_slice(body).map_err(malformed)?).map_err(ModelError::Damaged)?,
+            ),
+            _ => serde_json::from_slice(body),
+        }
+        .map_err(malformed)?;
         saved.restore().map_err(ModelError::Damaged)
     }
 }

@@ -1,24 +1,26 @@
-//! Any expert as one type, and the file that holds one.
+//! Everything that answers, and nothing that learns. A model is a schema, a scorer that gives probabilities, a policy
+//! that turns them into answers, and its provenance.
 
+mod breakdown;
 mod column;
 mod expert;
 mod file;
 mod format;
-pub mod mixture;
+pub(crate) mod mixture;
+mod policy;
+mod probabilities;
+mod projection;
+mod provenance;
 mod threshold;
 
-pub use column::{ColumnExpert, Reading};
-pub use expert::{Expert, Rules, most_probable};
+pub use breakdown::Breakdown;
+pub use column::ColumnScorer;
+pub use expert::{Expert, Member, MemberRole, Mixture, Prediction, Scorer};
+pub(crate) use expert::{Guarantor, declare};
 pub use file::{ModelError, is_model};
-pub use mixture::Mixture;
-pub use threshold::{Threshold, ThresholdError};
-
-use std::sync::Arc;
-
-use crate::schema::Schema;
-use crate::theory::{Rejected, Theory, print};
-
-/// A theory that has these declarations and no rules.
-pub(crate) fn declare(name: &str, schema: &Schema) -> Result<Arc<Theory>, Rejected> {
-    Theory::parse(name, print::declarations(schema)).map(Arc::new)
-}
+pub(crate) use policy::{ABOVE_ANY, LEAD, LEAST, keep_answers};
+pub use policy::{Override, Policy, Threshold};
+pub use probabilities::most_probable;
+pub(crate) use projection::Projection;
+pub use provenance::{Method, Procedure, Provenance, Recipe, Training};
+pub use threshold::ThresholdError;

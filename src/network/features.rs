@@ -32,18 +32,6 @@ impl<T> Lists<T> {
         }
     }
 
-    fn select(&self, rows: &[usize]) -> Lists<T>
-    where
-        T: Copy,
-    {
-        let mut lists = Lists::new();
-        for (place, &row) in rows.iter().enumerate() {
-            lists.items.extend_from_slice(self.view().row(row));
-            lists.end_row(place);
-        }
-        lists
-    }
-
     #[inline(always)]
     pub fn view(&self) -> ListsView<'_, T> {
         ListsView { items: &self.items, bounds: &self.bounds, length: self.length }
@@ -82,12 +70,6 @@ impl Features {
     /// Rows with so many measures, all zero, and no indicator on.
     pub fn zeros(rows: usize, width: usize) -> Features {
         Features { on: Lists::new(), partly_on: Lists::new(), measures: zeros(rows * width), rows, width }
-    }
-
-    pub fn select(&self, rows: &[usize]) -> Features {
-        let measures = rows.iter().flat_map(|&row| &self.measures[row * self.width..][..self.width]).copied().collect();
-        let (on, partly_on) = (self.on.select(rows), self.partly_on.select(rows));
-        Features { on, partly_on, measures, rows: rows.len(), width: self.width }
     }
 
     /// Adds each block's columns after the measures.

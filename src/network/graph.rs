@@ -1,7 +1,5 @@
 //! A network as people read it: named units, and the links into each.
 
-use crate::diagnostic::Span;
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Graph {
     /// Each after the units that it has links from.
@@ -15,8 +13,8 @@ pub struct Graph {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     pub name: String,
-    /// The text that it was translated from.
-    pub span: Span,
+    /// The line of the theory that it was translated from, if any.
+    pub line: Option<usize>,
     pub role: Role,
     pub bias: f32,
     pub log_gain: f32,
@@ -24,7 +22,8 @@ pub struct Unit {
     pub links: Vec<Link>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Role {
     /// A rule that tests an input, or a class that has no rule. These take the added links.
     Open,
@@ -91,8 +90,8 @@ impl Graph {
 }
 
 impl Unit {
-    pub(crate) fn new(name: impl Into<String>, span: Span, role: Role) -> Unit {
-        Unit { name: name.into(), span, role, bias: 0.0, log_gain: 0.0, links: Vec::new() }
+    pub(crate) fn new(name: impl Into<String>, line: Option<usize>, role: Role) -> Unit {
+        Unit { name: name.into(), line, role, bias: 0.0, log_gain: 0.0, links: Vec::new() }
     }
 
     /// Adds the links whose signals the unit has no link from yet.

@@ -10,43 +10,45 @@ use crate::model::{Expert, Mixture};
 use crate::network::Signal;
 
 pub(super) struct MixtureOutline<'a> {
+    pub expert: &'a Expert,
     pub mixture: &'a Mixture,
     pub top: usize,
 }
 
 impl fmt::Display for MixtureOutline<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Mixture { panel, combiner, method, seed, rows, .. } = self.mixture;
+        let (Mixture { members, combiner, .. }, method) = (self.mixture, self.expert.method_name());
+        let (seed, rows) = self.expert.training().map_or((0, 0), |training| (training.seed, training.rows));
         writeln!(
             out,
             "mixture of {}, made by `{method}` from {}, seed {seed}\n",
-            count(panel.members.len(), "expert"),
-            count(*rows, "row")
+            count(members.len(), "expert"),
+            count(rows, "row")
         )?;
         match combiner {
             Combiner::Weights(weights) => {
                 let mut grid = Grid::new(1);
                 grid.row(["expert", "weight"]);
-                panel.members.iter().zip(weights).for_each(|(member, &weight)| {
+                members.iter().zip(weights).for_each(|(member, &weight)| {
                     grid.row([member.name.clone(), format!("{:.1}%", 100.0 * weight)]);
                 });
                 write!(out, "{grid}")?;
-                if self.mixture.defers {
+                if self.expert.policy().keeps_rules {
                     writeln!(out, "the first expert's answer stands wherever it has one")?;
                 }
             }
             Combiner::Gates(gates) => self.write_gates(gates, out)?,
-            Combiner::Jury(jury) => {
-                let hidden = count(jury.graph.units.len() - jury.graph.outputs.len(), "hidden unit");
+            Combiner::Stacker(stacker) => {
+                let hidden = count(stacker.graph.units.len() - stacker.graph.outputs.len(), "hidden unit");
                 writeln!(out, "a network with {hidden} reads the experts' probabilities and gives the answer")?;
             }
             Combiner::Tree(tree) => self.write_node(tree, 0, 0, out)?,
         }
-        for member in &panel.members {
+        for member in members {
             writeln!(out, "\nexpert {}", member.name)?;
             let inner = match &member.expert {
                 // Reasons cite its lines, and its text may be in no file.
-                Expert::Rules(rules) => {
+                rules if rules.is_theory() => {
                     let lines = (1..).zip(rules.theory().source().text().lines());
                     lines
                         .map(|(number, line)| format!("{number:>3}  {}\n", line.replace(char::is_control, " ")))
@@ -63,17 +65,16 @@ impl fmt::Display for MixtureOutline<'_> {
 impl Figures for MixtureOutline<'_> {
     fn json(&self) -> Value {
         let outline = |expert: &Expert| Outline { expert, top: self.top }.json();
-        let members =
-            self.mixture.panel.members.iter().map(|own| json!({"name": own.name, "expert": outline(&own.expert)}));
+        let members = self.mixture.members.iter().map(|own| json!({"name": own.name, "expert": outline(&own.expert)}));
         let mut tree = String::new();
         if let Combiner::Tree(own) = &self.mixture.combiner {
             let _ = self.write_node(own, 0, 0, &mut tree);
         }
         json!({
             "kind": "mixture",
-            "method": self.mixture.method,
-            "seed": self.mixture.seed,
-            "rows": self.mixture.rows,
+            "method": self.expert.method_name(),
+            "seed": self.expert.training().map(|training| training.seed),
+            "rows": self.expert.training().map(|training| training.rows),
             "weights": if let Combiner::Weights(weights) = &self.mixture.combiner { Some(weights) } else { None },
             "tree": (!tree.is_empty()).then_some(tree),
             "experts": members.collect::<Vec<_>>(),
@@ -83,8 +84,11 @@ impl Figures for MixtureOutline<'_> {
 
 impl MixtureOutline<'_> {
     fn write_gates(&self, gates: &[(f32, Gate)], out: &mut impl Write) -> fmt::Result {
-        let sees =
-            if self.mixture.sight.opinions { "the inputs and the experts' answers and workings" } else { "the inputs" };
+        let sees = if self.mixture.meta_features.probabilities > 0 {
+            "the inputs and the experts' answers and predicates"
+        } else {
+            "the inputs"
+        };
         let [(_, Gate { branches, .. })] = gates else {
             return writeln!(out, "a blend of {} reads {sees}, and shares out trust", count(gates.len(), "gate"));
         };
@@ -103,8 +107,8 @@ impl MixtureOutline<'_> {
     }
 
     fn describe(&self, signal: Signal) -> String {
-        let encoding = self.mixture.sight.inputs.as_ref().map(|encoder| &encoder.encoding);
-        encoding.and_then(|own| own.describe(signal, self.mixture.declarations())).unwrap_or_default()
+        let encoding = self.mixture.meta_features.inputs.as_ref().map(|encoder| &encoder.encoding);
+        encoding.and_then(|own| own.describe(signal, self.expert.theory())).unwrap_or_default()
     }
 
     /// A tree that was read from a file may be any depth, so deep branches are cut short.
@@ -129,9 +133,9 @@ impl MixtureOutline<'_> {
 
     fn verdict(&self, verdict: Verdict) -> String {
         match verdict {
-            Verdict::Follow(member) => format!("follow {}", self.mixture.panel.members[member].name),
+            Verdict::Follow(member) => format!("follow {}", self.mixture.members[member].name),
             Verdict::Contradict => "say the opposite of the experts".into(),
-            Verdict::Answer(class) => format!("answer {}", self.mixture.panel.schema().classes()[usize::from(class)]),
+            Verdict::Answer(class) => format!("answer {}", self.expert.schema().classes()[usize::from(class)]),
         }
     }
 }

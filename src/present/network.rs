@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::mixture::MixtureOutline;
 use super::{Figures, Grid, count};
-use crate::model::Expert;
+use crate::model::{Expert, Scorer};
 use crate::network::{Link, Measure, Network, Role, Signal, Unit};
 use crate::theory::Theory;
 
@@ -54,22 +54,22 @@ pub struct Outline<'a> {
 
 impl fmt::Display for Outline<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.expert {
-            Expert::Rules(rules) => write!(out, "{}", rules.theory()),
-            Expert::Network(network) => self.write_network(network, out),
-            Expert::Column(column) => write!(out, "{}", column.declarations()),
-            Expert::Mixture(mixture) => MixtureOutline { mixture, top: self.top }.fmt(out),
+        match self.expert.scorer() {
+            Scorer::Rules(_) => write!(out, "{}", self.expert.theory()),
+            Scorer::Network(network) => self.write_network(network, out),
+            Scorer::Column(_) => write!(out, "{}", self.expert.theory()),
+            Scorer::Mixture(mixture) => MixtureOutline { expert: self.expert, mixture, top: self.top }.fmt(out),
         }
     }
 }
 
 impl Figures for Outline<'_> {
     fn json(&self) -> Value {
-        match self.expert {
-            Expert::Rules(rules) => json!({"kind": "theory", "source": rules.theory().to_string()}),
-            Expert::Network(network) => self.network_json(network),
-            Expert::Column(column) => json!({"kind": "column", "source": column.declarations().to_string()}),
-            Expert::Mixture(mixture) => MixtureOutline { mixture, top: self.top }.json(),
+        match self.expert.scorer() {
+            Scorer::Rules(_) => json!({"kind": "theory", "source": self.expert.theory().to_string()}),
+            Scorer::Network(network) => self.network_json(network),
+            Scorer::Column(_) => json!({"kind": "column", "source": self.expert.theory().to_string()}),
+            Scorer::Mixture(mixture) => MixtureOutline { expert: self.expert, mixture, top: self.top }.json(),
         }
     }
 }
@@ -78,10 +78,14 @@ impl Outline<'_> {
     fn write_network(&self, network: &Network, out: &mut fmt::Formatter) -> fmt::Result {
         let theory = network.theory();
         write!(out, "network of {}", theory.source().name())?;
-        match network.training() {
-            Some(own) => {
-                writeln!(out, ", trained by `{}` on {}, seed {}", own.recipe, count(own.rows, "row"), own.seed)?
-            }
+        match self.expert.training() {
+            Some(own) => writeln!(
+                out,
+                ", trained by `{}` on {}, seed {}",
+                own.procedure.name(),
+                count(own.rows, "row"),
+                own.seed
+            )?,
             None => writeln!(out, ", untrained")?,
         }
         write!(out, "{}", Shape(network))?;
@@ -125,7 +129,7 @@ impl Outline<'_> {
             };
             json!({
                 "name": unit.name,
-                "line": network.theory().source().line(unit.span),
+                "line": unit.line,
                 "kind": role_name(unit.role),
                 "bias": gain * unit.bias,
                 "links": self.shown_links(unit).map(link).collect::<Vec<_>>(),
@@ -136,8 +140,8 @@ impl Outline<'_> {
         json!({
             "kind": "network",
             "shape": Shape(network).json(),
-            "training": network.training().map(|own| {
-                json!({"recipe": own.recipe, "seed": own.seed, "rows": own.rows, "epochs": own.epochs})
+            "training": self.expert.training().map(|own| {
+                json!({"recipe": own.procedure.name(), "seed": own.seed, "rows": own.rows, "epochs": own.epochs})
             }),
             "guarantees": guarantees(network.theory()),
             "units": units.collect::<Vec<_>>(),

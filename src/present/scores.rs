@@ -21,9 +21,8 @@ pub struct Scores<'a> {
 impl Scores<'_> {
     /// Each expert of a mixture: its name, its score and its temperament.
     fn members(&self) -> Vec<(&str, &MemberScore, Temperament)> {
-        let Expert::Mixture(mixture) = self.expert else { return Vec::new() };
         let temperament = |score: &MemberScore| Temperament::of(&score.confusion, self.expert.negative_class());
-        let members = mixture.panel().members().iter().zip(&self.card.members);
+        let members = self.expert.members().iter().zip(&self.card.members);
         members.map(|(member, score)| (&*member.name, score, temperament(score))).collect()
     }
 

@@ -32,7 +32,7 @@ impl<'a> TrainingSummary<'a> {
     }
 
     fn keeps_the_rules(&self) -> bool {
-        matches!(&self.trained.expert, Expert::Mixture(mixture) if mixture.defers)
+        self.trained.expert.policy().keeps_rules
     }
 
     fn write_standings(&self, out: &mut fmt::Formatter) -> fmt::Result {

@@ -13,13 +13,12 @@ use super::guarantees::{joined, other_guarantors};
 use super::outline::Outline;
 use super::pruning::{crisp_sums, pruned};
 use super::quorums::{Writer, antecedents};
-use crate::analysis::{Guarantor, check_guarantees};
+use crate::analysis::check_guarantees;
 use crate::evaluate::Confusion;
 use crate::learn::{Random, random};
-use crate::model::Expert;
-use crate::model::mixture::Member;
+use crate::model::{Expert, Guarantor, Member, MemberRole};
 use crate::network::Network;
-use crate::schema::{Code, MISSING, Schema};
+use crate::schema::{MISSING, Schema};
 use crate::table::{Column, Examples, Table};
 use crate::theory::{Rejected, Theory};
 
@@ -66,9 +65,8 @@ pub struct Extraction {
 /// If the rules would pass one of the language's limits, or the members' guarantees clash.
 pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<Extraction>, Rejected> {
     let Some(network) = model.network() else { return Ok(None) };
-    let members = if let Expert::Mixture(mixture) = model { mixture.panel().members() } else { &[] };
-    let guarantors: Vec<Guarantor> = members.iter().flat_map(Member::guarantors).collect();
-    let own = guarantors.iter().find(|own| Arc::ptr_eq(&own.theory, network.theory()));
+    let guarantors = model.guarantors();
+    let own = guarantors.iter().find(|own| own.theory.source().text() == network.theory().source().text());
     let lacking = |own: Option<&Guarantor>| own.map_or(Vec::new(), |own| other_guarantors(own, &guarantors));
     check_guarantees(model.schema(), &guarantors, &examples.table)?;
 
@@ -91,10 +89,8 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
             Some(own) => joined(model.schema(), &[&[own], &others[..]].concat())?,
             None => theory.clone(),
         };
-        let member = Member::new(String::new(), theory.clone().into(), model.schema());
-        let member = member.expect("the rules declare the model's columns, or some of them");
-        let answers = member.expert.answers(&member.view(&examples.table));
-        let answers: Vec<Code> = answers.into_iter().map(|own| member.class(own)).collect();
+        let member = Member::new(String::new(), MemberRole::Expert, theory.clone().into(), model.schema());
+        let answers = member.expect("the rules declare the model's columns, or some of them").answers(&examples.table);
         let agreed = answers.iter().zip(&imitated).filter(|(own, theirs)| own == theirs).count();
         Ok(Extraction {
             score: Confusion::new(&examples.labels, &answers),
@@ -106,10 +102,8 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
             theory,
         })
     };
-    let held = members.iter().filter_map(|member| match &member.expert {
-        Expert::Rules(rules) if declares_the_same(rules.theory(), network.theory()) => Some(&**rules.theory()),
-        _ => None,
-    });
+    let held = model.members().iter().filter(|member| member.expert.is_theory()).map(|own| &**own.expert.theory());
+    let held = held.filter(|theory| declares_the_same(theory, network.theory()));
     let mut best = extraction((network.theory(), RuleSource::Written))?;
     for other in held.map(|own| (own, RuleSource::Member)).chain([(&read_off, RuleSource::Weights)]).map(extraction) {
         best = std::cmp::max_by(other?, best, |other, best| other.fidelity.total_cmp(&best.fidelity));
@@ -127,10 +121,9 @@ fn declares_the_same(one: &Theory, other: &Theory) -> bool {
 
 /// A model's examples, in the columns and classes that a network inside it declares.
 fn seen_by(network: &Network, model: &Expert, examples: Examples) -> Examples {
-    let Expert::Mixture(mixture) = model else { return examples };
     let holds_it = |expert: &Expert| expert.network().is_some_and(|own| std::ptr::eq(own, network));
-    match mixture.panel().members().iter().find(|member| holds_it(&member.expert)) {
-        Some(member) => seen_by(network, &member.expert, member.view_examples(&examples)),
+    match model.members().iter().find(|member| holds_it(&member.expert)) {
+        Some(member) => seen_by(network, &member.expert, member.projection.examples(&examples)),
         None => examples,
     }
 }

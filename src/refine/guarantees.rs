@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 
 use super::text::wrapped;
-use crate::analysis::{Guarantee, Guarantor, unknown_where_decided};
+use crate::analysis::{Guarantee, unknown_where_decided};
+use crate::model::Guarantor;
 use crate::schema::{Code, Field, InputId, Kind, Schema};
 use crate::theory::{ConditionId, Head, Node, Rejected, Restated, Rule, Theory, print};
 
@@ -17,9 +18,14 @@ pub(super) fn other_guarantors(own: &Guarantor, guarantors: &[Guarantor]) -> Vec
         let mut inputs: Vec<InputId> = used.iter().flat_map(|&node| theory.inputs_read(node)).collect();
         inputs.sort_unstable();
         inputs.dedup();
-        let inputs = inputs.into_iter().map(|input| (guarantor.inputs[input.index()].0, theory.schema().input(input)));
+        let inputs =
+            inputs.into_iter().map(|input| (guarantor.projection.source(input).0, theory.schema().input(input)));
         let inputs: Vec<_> = inputs.map(|(shared, field)| (shared, print::kind(&field.kind))).collect();
-        (inputs, guarantor.classes.clone(), theory.print_statements(&used, |_| Vec::new()))
+        (
+            inputs,
+            Vec::from_iter((0..theory.schema().class_count()).map(|class| guarantor.projection.own_class(class))),
+            theory.print_statements(&used, |_| Vec::new()),
+        )
     };
     let mut seen = HashSet::from([wording(own)]);
     guarantors
@@ -43,16 +49,16 @@ pub(super) fn joined(shared: &Schema, parts: &[Guarantor]) -> Result<Theory, Rej
     };
     let restate = |(place, part): (usize, &Guarantor)| {
         let field = |input: InputId| {
-            let (source, codes) = &part.inputs[input.index()];
-            let keeps_order = ranking(parts, *source).is_some_and(|ranking| ranking == codes.as_deref());
-            (shared.input(*source).clone(), keeps_order)
+            let (source, codes) = part.projection.source(input);
+            let keeps_order = ranking(parts, source).is_some_and(|ranking| ranking == codes);
+            (shared.input(source).clone(), keeps_order)
         };
         Restated::new(&part.theory, &roots(place), &schema, field, &mut taken)
     };
     let restated: Vec<Restated> = parts.iter().enumerate().map(restate).collect();
 
     // One theory asks its classes in one order, and stops at an unknown. Guards keep each part's answers despite that.
-    let rank = |class: Code| first.classes.iter().position(|&own| own == class);
+    let rank = |class: Code| first.projection.own_class(class.into());
     let hindrances = unknown_where_decided(shared, parts, |unknown, decided| rank(unknown) < rank(decided));
     let holds = |Guarantee { guarantor, choice }| {
         restated[guarantor].condition(parts[guarantor].theory.decision().guarantees[choice].condition)
@@ -100,21 +106,21 @@ fn choice_of(theory: &Theory, rule: &Rule) -> Option<usize> {
 
 /// The first part's inputs and those that the others' guarantees read, with the classes in the first part's order.
 fn declarations(shared: &Schema, parts: &[Guarantor]) -> Schema {
-    let mut read: HashSet<InputId> = parts[0].inputs.iter().map(|input| input.0).collect();
+    let mut read: HashSet<InputId> = parts[0].inputs().map(|input| input.0).collect();
     read.extend(parts[1..].iter().flat_map(|part| part.inputs_under(part.conditions())));
     let inputs = shared.inputs_by_id().filter(|input| read.contains(&input.0)).map(|(input, field)| {
         let Some(ranking) = ranking(parts, input) else { return field.clone() };
         sorted(field, true, |code| ranking.map_or(code, |own| usize::from(own[code])))
     });
-    let rank = |class: usize| parts[0].classes.iter().position(|&own| usize::from(own) == class).unwrap_or(class);
+    let rank = |class: usize| parts[0].projection.own_class(class);
     Schema { inputs: inputs.collect(), output: sorted(&shared.output, false, rank) }
 }
 
 /// If a part declares one of the mixture's inputs as ordered, the codes of the first that does.
 fn ranking(parts: &[Guarantor], input: InputId) -> Option<Option<&[Code]>> {
-    let mut declared = parts.iter().flat_map(|part| part.inputs.iter().zip(&part.theory.schema().inputs));
+    let mut declared = parts.iter().flat_map(|part| part.inputs().zip(&part.theory.schema().inputs));
     let is_ordered = |field: &Field| matches!(&field.kind, Kind::Category(category) if category.ordered);
-    declared.find(|(source, field)| source.0 == input && is_ordered(field)).map(|(source, _)| source.1.as_deref())
+    declared.find(|(source, field)| source.0 == input && is_ordered(field)).map(|(source, _)| source.1)
 }
 
 /// A field whose values, if it is a category, are listed by their `rank`.

@@ -41,4 +41,5 @@ pub use evidence::Evidence;
 pub use extraction::{Extraction, RuleSource, extract};
 pub use findings::Finding;
 pub use search::{Refinement, search, search_after};
+pub(crate) use validation::RuleLearner;
 pub use validation::{Refined, refine};

@@ -1,19 +1,34 @@
 //! The guard on the search: its changes are kept only if searching helps on rows that it has not seen.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::convert::Infallible;
 
-use rayon::prelude::*;
-
-use super::search::{Refinement, search, search_then};
+use super::search::{Refinement, search_after, search_then};
 use super::tidying::tidied;
 use crate::evaluate::{Confusion, is_clear_gain};
 use crate::explain::run_tests;
-use crate::learn::{Fold, Progress, random, stratified_folds};
+use crate::learn::{self, FOLDS, Learner, Progress};
 use crate::symbolic::Decider;
 use crate::table::Examples;
 use crate::theory::Theory;
 
-const FOLDS: usize = 5;
+/// The search for better rules, as a learner.
+pub(crate) struct RuleLearner<'a> {
+    pub theory: &'a Theory,
+    /// It sees a sample of at most so many rows.
+    pub most_rows: usize,
+    /// What it found on the folds of these rows, if it has been through them.
+    pub of_folds: &'a [Refinement],
+}
+
+impl Learner for RuleLearner<'_> {
+    type Model = Refinement;
+    type Error = Infallible;
+
+    fn fit(&self, examples: &Examples, seed: u64, _: Progress) -> Result<Refinement, Infallible> {
+        let sample = learn::stratified_sample(examples, self.most_rows, &mut learn::random(seed, 0));
+        Ok(search_after(self.theory, &sample, self.of_folds))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Refined {
@@ -36,21 +51,17 @@ pub struct Refined {
 
 /// Searches for better rules, and keeps them if the rows gained out of fold pass those lost by a standard error.
 pub fn refine(theory: &Theory, examples: &Examples, seed: u64, progress: Progress) -> Refined {
-    let mut folds = stratified_folds(examples, FOLDS, &mut random(seed, 0));
-    folds.retain(|fold| !fold.test.is_empty());
-    let done = AtomicUsize::new(0);
-    let counted = |refinement: Refinement| {
-        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds.len() + 1) as f64);
-        refinement
-    };
-    let search_fold = |fold: &Fold| counted(search(theory, &examples.select(&fold.train())));
-    let of_folds: Vec<Refinement> = folds.par_iter().map(search_fold).collect();
-    let found = counted(search_then(theory, examples, &of_folds, tidied));
+    let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(seed, 0));
+    let count = learn::counting(folds.len() + 1, progress);
+    let test = |found: Refinement, rows: Examples| (Decider::new(&found.theory).answers(&rows.table), found, count());
+    let learner = RuleLearner { theory, most_rows: usize::MAX, of_folds: &[] };
+    let Ok(tested) = learn::out_of_fold(&learner, examples, &folds, seed, test);
+    let (answers, of_folds, ()): (Vec<_>, Vec<_>, ()) = tested.into_iter().collect();
+    let found = search_then(theory, examples, &of_folds, tidied);
 
     let written = Decider::new(theory).answers(&examples.table);
     let mut unseen = written.clone();
-    for (fold, refinement) in folds.iter().zip(&of_folds) {
-        let answers = Decider::new(&refinement.theory).answers(&examples.table.select(&fold.test));
+    for (fold, answers) in folds.iter().zip(answers) {
         fold.test.iter().zip(answers).for_each(|(&row, answer)| unseen[row] = answer);
     }
     let is_supported = is_clear_gain(&examples.labels, &written, &unseen, &[]);

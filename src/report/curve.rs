@@ -4,8 +4,7 @@ use maud::{Markup, html};
 
 use super::Part;
 use super::markup::{SERIES, legend};
-use crate::model::Expert;
-use crate::network::Training;
+use crate::model::Training;
 use crate::present::count;
 
 const WIDTH: f64 = 880.0;
@@ -52,12 +51,8 @@ impl Axis {
 }
 
 pub fn section(parts: &[Part]) -> Option<Markup> {
-    let curves = parts.iter().filter_map(|part| match part.expert {
-        Expert::Network(network) => {
-            Some(Curve { name: part.name, training: network.training()?, losses: &network.losses })
-        }
-        _ => None,
-    });
+    let trained = parts.iter().filter_map(|part| Some((part.name, part.expert.training()?)));
+    let curves = trained.map(|(name, training)| Curve { name, training, losses: &training.losses });
     let curves: Vec<Curve> = curves.filter(|curve| curve.losses.len() > 1).take(SERIES.len()).collect();
     let across = Axis::reaching(curves.iter().map(|curve| curve.training.epochs));
     let up = Axis::reaching(curves.iter().flat_map(|curve| curve.losses).map(|&loss| loss.into()));

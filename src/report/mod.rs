@@ -20,12 +20,11 @@ mod verdict;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::evaluate::Scorecard;
-use crate::model::Expert;
+use crate::model::{Expert, Procedure, Recipe, Scorer};
 use crate::network::Network;
 use crate::present::count;
 use crate::table::Examples;
 use crate::theory::Theory;
-use crate::train::{Recipe, is_blend};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
@@ -63,24 +62,19 @@ struct Part<'a> {
 impl<'a> Part<'a> {
     /// The expert if it is a trained network, or the one that counts most in a blend, with its name.
     fn trained_network(&self) -> Option<(&'a str, &'a Network)> {
-        match self.expert {
-            Expert::Network(network) => network.training().map(|_| (self.name, &**network)),
-            Expert::Mixture(blend) if is_blend(self.expert) => {
-                blend.panel().members().iter().find_map(|member| Some((&*member.name, member.expert.network()?)))
-            }
-            _ => None,
+        match self.expert.scorer() {
+            Scorer::Network(network) => self.expert.training().map(|_| (self.name, &**network)),
+            _ if !self.expert.is_blend() => None,
+            _ => self.expert.members().iter().find_map(|member| Some((&*member.name, member.expert.network()?))),
         }
     }
 
     /// This part and every expert inside it, looking only into the mixtures that `opens` accepts.
     fn with_members(self, opens: fn(&Expert) -> bool) -> Vec<Part<'a>> {
-        let members = match self.expert {
-            Expert::Mixture(mixture) if opens(self.expert) => mixture.panel().members(),
-            _ => &[],
-        };
+        let members = if opens(self.expert) { self.expert.members() } else { &[] };
         let inner: Vec<Part> = members
             .iter()
-            .map(|own| Part { name: &own.name, expert: &own.expert, examples: own.view_examples(&self.examples) })
+            .map(|own| Part { name: &own.name, expert: &own.expert, examples: own.projection.examples(&self.examples) })
             .flat_map(|part| part.with_members(opens))
             .collect();
         [self].into_iter().chain(inner).collect()
@@ -92,7 +86,7 @@ impl Report<'_> {
         let Report { expert, expert_name, examples, data_name } = *self;
         let whole = || Part { name: expert_name, expert, examples: examples.clone() };
         // A blend's members are all made of one theory, so its rules are reviewed once.
-        let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !is_blend(own)));
+        let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !own.is_blend()));
         let (card, reviews) = rayon::join(|| Scorecard::new(expert, examples), || rules::Reviews::new(&parts));
         let mut sections = [
             ("answers", "Right and wrong answers", Some(answers::section(expert.schema(), &card))),
@@ -103,7 +97,7 @@ impl Report<'_> {
             ("training", "Training", curve::section(&everything)),
         ];
         // How a blend is put together matters less than its rules do.
-        if is_blend(expert) {
+        if expert.is_blend() {
             sections[1..5].rotate_left(1);
         }
         let sections: Vec<(&str, &str, Markup)> =
@@ -146,21 +140,19 @@ impl Report<'_> {
 
 fn describe(expert: &Expert) -> String {
     let rules = count(expert.theory().rules().len(), "rule");
-    let trained = |rows| format!("A model, trained from {rules} and {},", count(rows, "row"));
-    match expert {
-        Expert::Rules(_) => format!("A theory of {rules}"),
-        Expert::Network(network) => match network.training() {
-            Some(training) if training.recipe == Recipe::Plain.name() => {
-                format!("A network, trained on {} without the rules,", count(training.rows, "row"))
-            }
-            Some(training) => trained(training.rows),
-            None => format!("An untrained network of {rules}"),
-        },
-        Expert::Column(_) => "Another system".into(),
-        Expert::Mixture(blend) if is_blend(expert) => trained(blend.rows),
-        Expert::Mixture(mixture) => {
-            let experts = count(mixture.panel().members().len(), "expert");
-            format!("A mixture of {experts}, fitted to {},", count(mixture.rows, "row"))
+    let Some(training) = expert.training() else {
+        return match expert.scorer() {
+            Scorer::Rules(_) => format!("A theory of {rules}"),
+            Scorer::Network(_) => format!("An untrained network of {rules}"),
+            Scorer::Column(_) | Scorer::Mixture(_) => "Another system".into(),
+        };
+    };
+    let rows = count(training.rows, "row");
+    match training.procedure {
+        Procedure::Train(Recipe::Plain) => format!("A network, trained on {rows} without the rules,"),
+        Procedure::Train(_) => format!("A model, trained from {rules} and {rows},"),
+        Procedure::Integrate(_) => {
+            format!("A mixture of {}, fitted to {rows},", count(expert.members().len(), "expert"))
         }
     }
 }

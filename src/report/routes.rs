@@ -9,7 +9,7 @@ use super::markup::{SERIES, code, gauge, legend, share, table};
 use crate::evaluate::Scorecard;
 use crate::learn::{self, information};
 use crate::model::mixture::Combiner;
-use crate::model::{Expert, Mixture};
+use crate::model::{Breakdown, Expert, Scorer};
 use crate::network::Encoder;
 use crate::present::{count, grouped, percent};
 use crate::schema::Code;
@@ -30,8 +30,8 @@ struct Region {
 }
 
 pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option<Markup> {
-    let Expert::Mixture(mixture) = expert else { return None };
-    let (members, rows) = (mixture.panel().members(), examples.rows());
+    let Scorer::Mixture(mixture) = expert.scorer() else { return None };
+    let (members, rows) = (expert.members(), examples.rows());
     let weights = if let Combiner::Weights(weights) = &mixture.combiner { Some(weights) } else { None };
     let mut busiest: Vec<usize> = (0..members.len()).collect();
     busiest.sort_by_key(|&member| Reverse(card.members[member].routed));
@@ -49,7 +49,7 @@ pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option
         @if weights.is_some() {
             p {
                 "Each expert's probabilities count by the same weight on every row."
-                @if mixture.defers {
+                @if expert.policy().keeps_rules {
                     " But the answer of the " bdi { (members[0].name) } " stands wherever there is one."
                 }
             }
@@ -60,16 +60,16 @@ pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option
             @if unrouted > 0 { " On " (count(unrouted, "row")) " none did, and the answer is the combiner's own." }
             " Some expert is right on " (percent(share(card.reachable, rows))) " of the rows."
         }
-        @if weights.is_none() { (map(mixture, examples, &busiest[..busiest.len().min(COLOURED)])) }
+        @if weights.is_none() { (map(expert, examples, &busiest[..busiest.len().min(COLOURED)])) }
     })
 }
 
 /// The experts' shares of each class, and of the values of the inputs that tell most about who answers.
-fn map(mixture: &Mixture, examples: &Examples, coloured: &[usize]) -> Markup {
+fn map(expert: &Expert, examples: &Examples, coloured: &[usize]) -> Markup {
     let sample = learn::stratified_sample(examples, MOST_ROWS, &mut learn::random(0, 0));
     let colour = |route| coloured.iter().position(|&member| Some(member) == route).unwrap_or(COLOURED) as Code;
-    let colours: Vec<Code> = mixture.consult(&sample.table).routes().into_iter().map(colour).collect();
-    let classes = mixture.panel().schema().classes().into_iter();
+    let colours: Vec<Code> = expert.breakdown(&sample.table).iter().flat_map(Breakdown::routes).map(colour).collect();
+    let classes = expert.schema().classes().into_iter();
     let mut by_class: Vec<Region> =
         classes.map(|class| Region { name: class.into(), rows: Default::default() }).collect();
     sample
@@ -77,9 +77,9 @@ fn map(mixture: &Mixture, examples: &Examples, coloured: &[usize]) -> Markup {
         .iter()
         .zip(&colours)
         .for_each(|(&label, &colour)| by_class[usize::from(label)].rows[usize::from(colour)] += 1);
-    let by_input = telling_inputs(mixture, &Examples { labels: colours, ..sample });
+    let by_input = telling_inputs(expert, &Examples { labels: colours, ..sample });
 
-    let members = mixture.panel().members();
+    let members = expert.members();
     let others = if members.len() > COLOURED { "others" } else { "the combiner itself" };
     let mut names = [others; SERIES.len()];
     coloured.iter().zip(&mut names).for_each(|(&member, name)| *name = &members[member].name);
@@ -98,8 +98,8 @@ fn map(mixture: &Mixture, examples: &Examples, coloured: &[usize]) -> Markup {
 }
 
 /// The values of a few inputs, given rows that are labelled with who answers them. Numbers are cut where that changes.
-fn telling_inputs(mixture: &Mixture, routed: &Examples) -> Vec<Vec<Region>> {
-    let theory = mixture.declarations();
+fn telling_inputs(expert: &Expert, routed: &Examples) -> Vec<Vec<Region>> {
+    let theory = expert.theory();
     let encoder =
         Encoder::new(theory, learn::mdl_encoding(theory.schema(), &routed.table, &routed.labels, SERIES.len()));
     let (features, indicators) = (encoder.encode(&routed.table), encoder.encoding.indicators());

@@ -9,11 +9,10 @@ use super::mark::{Judge, Mark, Tint};
 use super::markup::{code, gauge, share, table};
 use super::{Part, findings, graph};
 use crate::evaluate::Standing;
-use crate::model::Expert;
+use crate::model::{Expert, MemberRole};
 use crate::present::{count, grouped};
 use crate::refine::{self, Diagnosis, RuleScore};
 use crate::theory::{RuleId, Theory};
-use crate::train::refined_rules;
 
 /// The most theories of a mixture that are reviewed.
 const MOST_THEORIES: usize = 8;
@@ -93,7 +92,7 @@ impl<'a> Reviews<'a> {
                 }
             }
             @if let [only] = &self.reviews[..] {
-                @if let Some(refined) = refined_rules(only.part.expert).filter(|_| !self.are_members) {
+                @if let Some(refined) = only.part.expert.member(MemberRole::RefinedRules).map(Expert::theory).filter(|_| !self.are_members) {
                     (findings::revisions(only.theory, refined))
                 }
             }
@@ -147,7 +146,7 @@ impl<'a> Review<'a> {
         let tints = Mark::ALL.into_iter().filter(|&mark| self.tally(mark) > 0).map(|mark| mark.tint(self.judge));
         html! {
             p {
-                @if matches!(self.part.expert, Expert::Mixture(blend) if blend.defers) {
+                @if self.part.expert.policy().keeps_rules {
                     "Nothing learnt was clearly better than the rules, so the model keeps their answers. "
                 }
                 "Each rule is coloured by how often " (judge) " where it holds."

@@ -5,14 +5,13 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 
 use super::Part;
-use super::evidence::Evidence;
+use super::evidence::Overlap;
 use super::markup::{code, share};
 use super::rules::Reviews;
-use crate::evaluate::{Confusion, Scorecard, gain_over_chance, wilson_interval};
-use crate::model::{Expert, most_probable};
+use crate::evaluate::{Confusion, Scorecard, mcnemar_z, wilson_interval};
+use crate::model::Expert;
 use crate::present::{count, grouped, percent};
 use crate::schema::{Code, MISSING};
-use crate::train::is_blend;
 
 /// A difference is clear at so many standard deviations of chance, which chance reaches about one time in 20.
 const CLEAR: f64 = 2.0;
@@ -36,20 +35,19 @@ impl Rival {
         let only = |right: &[Code], wrong: &[Code]| {
             (0..labels.len()).filter(|&row| right[row] == labels[row] && wrong[row] != labels[row]).count()
         };
-        let (accuracy, lead) = (Confusion::new(labels, theirs).accuracy(), gain_over_chance(labels, theirs, own, &[]));
+        let (accuracy, lead) = (Confusion::new(labels, theirs).accuracy(), mcnemar_z(labels, theirs, own, &[]));
         Rival { name, accuracy, won: only(own, theirs), lost: only(theirs, own), lead }
     }
 
     /// What the expert was made to improve on: its rules, or the best of its members.
     fn predecessor(Part { expert, examples, .. }: &Part, card: &Scorecard, own: &[Code]) -> Option<Rival> {
         let (name, theirs) = match expert {
-            Expert::Mixture(mixture) if !is_blend(expert) => {
-                let members = mixture.panel().members().iter().zip(&card.members);
+            _ if !expert.members().is_empty() && !expert.is_blend() => {
+                let members = expert.members().iter().zip(&card.members);
                 let (best, _) = members.min_by_key(|(_, score)| Reverse(score.confusion.correct()))?;
-                (html! { "its best expert" }, most_probable(&best.opinion(&examples.table)))
+                (html! { "its best expert" }, best.answers(&examples.table))
             }
-            Expert::Rules(_) => return None,
-            _ if expert.theory().rules().len() == 0 => return None,
+            _ if expert.is_theory() || expert.theory().rules().len() == 0 => return None,
             _ => (html! { "the rules as written" }, Expert::from(expert.theory().clone()).answers(&examples.table)),
         };
         Some(Rival::new(name, &examples.labels, &theirs, own))
@@ -58,14 +56,14 @@ impl Rival {
 
 /// `parts` starts with the whole expert.
 pub fn section(parts: &[Part], card: &Scorecard, reviews: &Reviews) -> Markup {
-    let (whole, evidence, confusion) = (&parts[0], Evidence::new(parts), &card.confusion);
+    let (whole, evidence, confusion) = (&parts[0], Overlap::new(parts), &card.confusion);
     let (expert, labels, classes) = (whole.expert, &whole.examples.labels, whole.expert.schema().classes());
     let (answers, scores) = (expert.answers(&whole.examples.table), confusion.by_class(classes.len()));
     let commonest = (0..classes.len()).max_by_key(|&class| scores[class].rows).unwrap_or_default();
     let name = html! { "always answering " (code(classes[commonest])) };
     let guess = Rival::new(name, labels, &vec![commonest as Code; labels.len()], &answers);
     let predecessor = Rival::predecessor(whole, card, &answers);
-    let subject = if matches!(expert, Expert::Rules(_)) { "The theory" } else { "The model" };
+    let subject = if expert.is_theory() { "The theory" } else { "The model" };
 
     let (tone, headline) = match &predecessor {
         _ if !evidence.is_fair() => ("warning", html! { "These rows are no fair test: the model was trained on them" }),

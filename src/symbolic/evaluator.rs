@@ -13,7 +13,7 @@ use super::rows::{RowSet, Truths};
 use crate::schema::{Code, MISSING};
 use crate::table::Table;
 use crate::theory::lower::{Interval, Lowering};
-use crate::theory::{Arithmetic, Choice, Comparison, ConditionId, Node, NumberId, Theory};
+use crate::theory::{Arithmetic, Comparison, ConditionId, Decision, Node, NumberId, Theory};
 
 /// The rows that one thread takes at a time.
 const CHUNK: usize = 1 << 14;
@@ -155,18 +155,9 @@ pub struct Decider {
 impl Decider {
     /// The theory's answers.
     pub fn new(theory: &Theory) -> Decider {
-        Decider::among(theory, &theory.decision().choices, theory.decision().default)
-    }
-
-    /// Answers only the rows that a veto or a fixed rule decides, if the theory has any such rule.
-    pub fn of_guarantees(theory: &Theory) -> Option<Decider> {
-        let guarantees = &theory.decision().guarantees;
-        (!guarantees.is_empty()).then(|| Decider::among(theory, guarantees, None))
-    }
-
-    fn among(theory: &Theory, choices: &[Choice], default: Option<Code>) -> Decider {
+        let Decision { choices, default, .. } = theory.decision();
         let (classes, conditions): (_, Vec<_>) = choices.iter().map(|choice| (choice.class, choice.condition)).unzip();
-        Decider { program: Evaluator::new(theory, &conditions, &[]).program, classes, default }
+        Decider { program: Evaluator::new(theory, &conditions, &[]).program, classes, default: *default }
     }
 
     /// Each row's class, or [`MISSING`] where there is no answer or the answer is unknown.

@@ -27,7 +27,7 @@ mod help;
 pub(crate) use cells::matching::{MISSING_MARKS, fold_name, fold_value, is_blank, same_columns};
 pub(crate) use cells::number::Notation;
 pub(crate) use cells::vocabulary::{BOOLS, Vocabulary};
-pub use columns::fingerprint::{Fingerprint, Overlap};
+pub use columns::digest::Digest;
 pub(crate) use columns::outliers::winsorized;
 pub use columns::table::{Column, Examples, Table};
 pub(crate) use columns::tails::Tails;

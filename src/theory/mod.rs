@@ -2,10 +2,12 @@
 
 pub(crate) mod builtins;
 mod check;
+mod exclusions;
 mod expression;
 mod fix;
 mod ir;
 mod linear;
+mod lookup;
 pub(crate) mod lower;
 mod node_map;
 pub mod print;
@@ -16,10 +18,12 @@ mod symbols;
 
 pub use builtins::{Arithmetic, Function};
 pub use check::{Checked, Rejected, check};
+pub(crate) use exclusions::Exclusions;
 pub use expression::{Comparison, Condition, Conjunction, Disjunction, Motif, Number};
 pub use fix::{Fixed, fix};
 pub use ir::*;
 pub(crate) use linear::{Algebra, Linear, Polarity, Term};
+pub(crate) use lookup::Expression;
 pub(crate) use node_map::NodeMap;
 pub(crate) use range::{Range, boundary};
 pub(crate) use restate::Restated;

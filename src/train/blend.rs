@@ -1,29 +1,22 @@
-//! The default recipe: two networks and the refined rules, weighed by how well each predicts rows that it has not seen.
+//! The default recipe: two networks and the refined rules, stacked by how well each predicts rows that it has not seen.
 //!
 //! No one learner serves every table. The tight network is best with few rows, the loose one with many rows or poor
 //! rules, and the refined rules where the truth is crisp. If together they do not clearly beat the rules as written,
-//! those rules keep the last word.
+//! the model keeps those rules' answers.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use ndarray::Array2;
 
-use rayon::prelude::*;
-
-use super::{TrainOptions, Trained};
-use crate::evaluate::{Scorecard, gain_over_chance};
-use crate::learn::{self, Design, Fold, Progress, Random, Start};
-use crate::model::mixture::{Combiner, Member, Panel, Sight, calibrate, confusion_table, defer};
-use crate::model::{Expert, Mixture, most_probable};
-use crate::network::{TooLarge, overrule, tilt};
-use crate::refine::{self, Refinement};
+use crate::evaluate::{Scorecard, mcnemar_z};
+use crate::learn::{self, Algorithm, Design, FOLDS, Fold, Learner, NetworkLearner, Progress, Random, Start};
+use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table};
+use crate::model::{
+    Expert, Member, MemberRole, Mixture, Policy, Procedure, Projection, Provenance, Recipe, Scorer, Training,
+    most_probable,
+};
+use crate::network::TooLarge;
+use crate::refine::{Refinement, RuleLearner};
 use crate::schema::MISSING;
 use crate::table::Examples;
-use crate::theory::Theory;
-
-/// What a blend's [`Mixture::method`] is.
-const METHOD: &str = "train";
-
-const FOLDS: usize = 5;
 
 /// No more folds are fitted once those so far leave out this many rows, and this many of each class.
 const ENOUGH_ROWS: usize = 10_000;
@@ -35,166 +28,115 @@ const MOST_ROWS_TO_REFINE: usize = 4000;
 /// A member with less weight than this is not worth its time when predicting.
 const LEAST_WEIGHT: f32 = 0.02;
 
-const WRITTEN: &str = "rules as written";
-const REFINED: &str = "refined rules";
-const TIGHT: &str = "tight network";
-const NAMES: [&str; 3] = ["loose network", REFINED, TIGHT];
-
 /// By how many standard deviations of chance the blend must beat the rules. More loses most of what 50 rows can teach a
 /// rough theory; less lets such few rows spoil a good one.
 const LEAST_GAIN: f64 = 0.75;
 
-pub(crate) fn is_blend(expert: &Expert) -> bool {
-    matches!(expert, Expert::Mixture(mixture) if mixture.method() == METHOD)
-}
+/// A member that was fitted to all the rows, and its out-of-fold probabilities.
+type Stacked = (MemberRole, Expert, Array2<f32>);
 
-/// The revised theory in a blend, if it kept one.
-pub(crate) fn refined_rules(expert: &Expert) -> Option<&Theory> {
-    let Expert::Mixture(blend) = expert else { return None };
-    let member = blend.panel().members().iter().find(|member| is_blend(expert) && member.name == REFINED)?;
-    Some(member.expert.theory())
-}
-
-/// How one member is fitted.
-#[derive(Clone, Copy)]
-enum Learner<'a> {
-    Network(Start<'a>, Design),
-    Rules(&'a Arc<Theory>),
-}
-
-impl Learner<'_> {
-    /// The expert, the epochs that it took, and its edits if it is rules. `folds` holds those of the fits to the folds.
-    fn fit(
-        self,
-        examples: &Examples,
-        folds: &[Refinement],
-        options: &TrainOptions,
-        random: &mut Random,
-    ) -> Result<(Expert, f64, Option<Refinement>), TooLarge> {
-        match self {
-            Learner::Network(start, design) => {
-                let (network, epochs) = learn::train_regularised(start, design, examples, random, &|_| {})?;
-                Ok((network.with_training("auto", options.seed, examples.rows(), epochs).into(), epochs, None))
-            }
-            Learner::Rules(theory) => {
-                let sample = learn::stratified_sample(examples, MOST_ROWS_TO_REFINE, random);
-                let refinement = refine::search_after(theory, &sample, folds);
-                Ok((refinement.theory.clone().into(), 0.0, Some(refinement)))
-            }
-        }
-    }
-}
-
-/// In the order of [`NAMES`]. An earlier blend's members go on from where they were.
-fn learners<'a>(expert: &'a Expert, start: Start<'a>) -> [Learner<'a>; 3] {
-    let earlier = NAMES.map(|name| {
-        let Expert::Mixture(blend) = expert else { return None };
-        blend.panel().members().iter().find(|member| member.name == name).map(|member| &member.expert)
-    });
-    let from = |earlier: Option<&'a Expert>, otherwise| match earlier {
-        Some(Expert::Network(network)) => Start::Network(network),
-        _ => otherwise,
-    };
-    let afresh = if start.is_trained() { Start::Theory { theory: expert.theory(), daid: false } } else { start };
-    [
-        Learner::Network(from(earlier[0], afresh), Design::LOOSE),
-        Learner::Rules(earlier[1].unwrap_or(expert).theory()),
-        Learner::Network(from(earlier[2], start), Design::TIGHT),
-    ]
-}
-
+/// The blend, and its out-of-fold score unless it starts from a model that may have seen these rows.
 pub(super) fn train(
-    expert: &Expert,
-    start: Start,
+    earlier: &Expert,
+    tight: Start,
     examples: &Examples,
-    options: &TrainOptions,
-    class_weights: Vec<f32>,
+    policy: Policy,
+    seed: u64,
     progress: Progress,
-) -> Result<Trained, TooLarge> {
+) -> Result<(Expert, Option<Scorecard>), TooLarge> {
     // A network that is too large is refused now, and not after the search for better rules.
-    start.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
-    let (written, classes) = (Expert::from(expert.theory().clone()), expert.schema().class_count());
-    let (folds, left_out) = enough_folds(examples, classes, &mut learn::random(options.seed, 0));
-    let (labels, prior) = (&left_out.labels, examples.class_shares(classes));
-    let (learners, done) = (learners(expert, start), AtomicUsize::new(0));
-    let fit = |member: usize, job: usize, rows: &Examples, of_folds: &[Refinement]| {
-        let random = &mut learn::random(options.seed, (1 + member * (FOLDS + 1) + job) as u64);
-        let fitted = learners[member].fit(rows, of_folds, options, random);
-        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (NAMES.len() * (folds.len() + 1)) as f64);
-        fitted
-    };
-    let fit_member = |member: usize| {
-        let refinements = vec![OnceLock::new(); folds.len()];
-        let unseen = || {
-            learn::out_of_fold(&folds, classes, |index, fold| {
-                let (expert, _, refinement) = fit(member, 1 + index, &examples.select(&fold.train()), &[])?;
-                refinement.into_iter().for_each(|refinement| _ = refinements[index].set(refinement));
-                Ok(expert.probabilities(&left_out.table.select(&fold.test)))
-            })
-        };
-        if let Learner::Network(..) = learners[member] {
-            let (whole, unseen) = rayon::join(|| fit(member, 0, examples, &[]), unseen);
-            return Ok((whole?, unseen?));
-        }
-        let unseen = unseen()?;
-        let refinements: Vec<_> = refinements.into_iter().filter_map(OnceLock::into_inner).collect();
-        Ok((fit(member, 0, examples, &refinements)?, unseen))
-    };
-    let fitted: Vec<_> = (0..NAMES.len()).into_par_iter().map(fit_member).collect::<Result<_, TooLarge>>()?;
-    let epochs = fitted.iter().map(|((_, epochs, _), _)| *epochs).fold(0.0, f64::max);
+    tight.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
+    let (written, classes) = (Expert::from(earlier.theory().clone()), earlier.schema().class_count());
+    let (folds, held_out) = enough_folds(examples, classes, &mut learn::random(seed, 0));
+    let (table, labels, prior) = (&held_out.table, &held_out.labels, examples.class_shares(classes));
 
-    let own = written.probabilities(&left_out.table);
-    let as_written = most_probable(&own);
-    let candidates = NAMES.into_iter().zip(fitted).map(|(name, ((expert, ..), unseen))| (name, expert, unseen));
-    let (mut members, mut unseen) = (Vec::new(), Vec::new());
-    for (name, expert, mut opinion) in [(WRITTEN, written.clone(), own)].into_iter().chain(candidates) {
-        let mut member = Member::new(name.into(), expert, written.schema()).expect("it has the theory's declarations");
-        if let Expert::Rules(_) = member.expert {
-            let table = confusion_table(&most_probable(&opinion), labels, &prior);
-            opinion = calibrate(&opinion, &table);
-            member.calibration = Some(table);
-        }
-        members.push(member);
-        unseen.push(opinion);
-    }
-    let (weights, mut blended) = learn::blend(&unseen, labels);
-    tilt(&mut blended, &class_weights);
+    let mut stacked = vec![(MemberRole::WrittenRules, written.clone(), written.probabilities(table))];
+    stacked.extend(fit_members(earlier, tight, examples, &folds, seed, progress)?);
+    let epochs = stacked.iter().filter_map(|own| Some(own.1.training()?.epochs)).fold(0.0, f64::max);
+    let members = stacked.into_iter().map(|(role, expert, probabilities)| {
+        let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), labels, &prior));
+        let probabilities = calibration.iter().fold(probabilities, |own, table| calibrate(&own, table));
+        let projection = Projection::identity(expert.schema());
+        (Member { name: name(role).into(), role, expert, calibration, projection }, probabilities)
+    });
+    let (members, of_members): (Vec<Member>, Vec<_>) = members.unzip();
+    let (weights, probabilities) = learn::blend(&of_members, labels);
 
     // Where the rules have no answer the blend gives one either way, so those rows say nothing for it.
-    let blended_answers = most_probable(&blended);
-    let filled = as_written.iter().zip(&blended_answers).map(|(&own, &other)| if own == MISSING { other } else { own });
-    let defers = gain_over_chance(labels, &filled.collect::<Vec<_>>(), &blended_answers, &class_weights) < LEAST_GAIN;
-    if defers {
-        defer(&mut blended, &as_written);
-    }
-    written.guaranteed(&left_out.table).into_iter().for_each(|answers| overrule(&mut blended, &answers));
+    let free = Policy::of_theory(written.theory(), policy.clone()).answers(table, probabilities.clone());
+    let kept = written.answers(table).into_iter().zip(&free);
+    let kept: Vec<_> = kept.map(|(written, &free)| if written == MISSING { free } else { written }).collect();
+    let keeps_rules = mcnemar_z(labels, &kept, &free, &policy.class_weights) < LEAST_GAIN;
+    let is_fair = earlier.provenance().tables.is_empty() && folds.len() > 1;
+    let card = Scorecard::of_probabilities(labels, &probabilities, if keeps_rules { &kept } else { &free });
 
     // The tight network always stays: it is the one that `show` and `refine` can read by rule name.
-    let is_kept = |(member, weight): &(Member, f32)| {
-        *weight >= LEAST_WEIGHT || member.name == TIGHT || defers && member.name == WRITTEN
-    };
-    let mut kept: Vec<(Member, f32)> = members.into_iter().zip(weights).filter(is_kept).collect();
-    kept[usize::from(defers)..].sort_by(|left, right| right.1.total_cmp(&left.1));
-    let (members, weights): (Vec<_>, Vec<_>) = kept.into_iter().unzip();
+    let is_needed = |role| role == MemberRole::TightNetwork || keeps_rules && role == MemberRole::WrittenRules;
+    let mut weighted: Vec<(Member, f32)> = members.into_iter().zip(weights).collect();
+    weighted.retain(|(member, weight)| *weight >= LEAST_WEIGHT || is_needed(member.role));
+    weighted[usize::from(keeps_rules)..].sort_by(|left, right| right.1.total_cmp(&left.1));
+    let (members, weights): (Vec<_>, Vec<_>) = weighted.into_iter().unzip();
     let total: f32 = weights.iter().sum();
-    // Networks that were trained before may have seen any of these rows.
-    let is_fresh = !matches!(expert, Expert::Mixture(_)) && !start.is_trained();
-    let out_of_fold =
-        (is_fresh && folds.len() > 1).then(|| Scorecard::of_probabilities(labels, &blended, &most_probable(&blended)));
-    let mixture = Mixture {
-        panel: Panel { declarations: written.theory().clone(), members },
-        sight: Sight::default(),
-        combiner: Combiner::Weights(weights.iter().map(|weight| weight / total).collect()),
-        class_weights,
-        defers,
-        prior,
-        method: METHOD.into(),
-        seed: options.seed,
-        rows: examples.rows(),
-        seen: expert.seen_and(examples),
-        out_of_fold_accuracy: out_of_fold.as_ref().map(|card| card.confusion.accuracy()),
+    let combiner = Combiner::Weights(weights.iter().map(|weight| weight / total).collect());
+    let scorer = Scorer::Mixture(Mixture { members, meta_features: MetaFeatures::default(), combiner, prior }.into());
+
+    let training = Training {
+        epochs,
+        out_of_fold_accuracy: is_fair.then(|| card.confusion.accuracy()),
+        ..Training::new(Procedure::Train(Recipe::Auto), seed, examples.rows())
     };
-    Ok(Trained { expert: mixture.into(), epochs, out_of_fold })
+    let provenance = Provenance { training: Some(training), tables: Vec::new() };
+    let blend = Expert::new(written.theory().clone(), scorer, Policy { keeps_rules, ..policy }, provenance);
+    Ok((blend, is_fair.then_some(card)))
+}
+
+fn name(role: MemberRole) -> &'static str {
+    match role {
+        MemberRole::WrittenRules | MemberRole::Expert => "rules as written",
+        MemberRole::RefinedRules => "refined rules",
+        MemberRole::TightNetwork => "tight network",
+        MemberRole::LooseNetwork => "loose network",
+    }
+}
+
+/// An earlier blend's members go on from where they were.
+fn fit_members(
+    earlier: &Expert,
+    tight: Start,
+    examples: &Examples,
+    folds: &[Fold],
+    seed: u64,
+    progress: Progress,
+) -> Result<[Stacked; 3], TooLarge> {
+    let count = learn::counting(3 * folds.len(), progress);
+    let test = |model: &Expert, rows: Examples| (model.probabilities(&rows.table), count()).0;
+    let network = |role, start, design| {
+        let learner = NetworkLearner { start, algorithm: Algorithm::Regularised(design), recipe: Recipe::Auto };
+        let (model, parts) = rayon::join(
+            || learner.fit(examples, seed, &|_| {}),
+            || learn::out_of_fold(&learner, examples, folds, seed, |model, rows| test(&model, rows)),
+        );
+        Ok::<_, TooLarge>((role, model?, learn::in_row_order(folds, &parts?)))
+    };
+    let rules = || {
+        let theory = earlier.member(MemberRole::RefinedRules).unwrap_or(earlier).theory();
+        let learner = RuleLearner { theory, most_rows: MOST_ROWS_TO_REFINE, of_folds: &[] };
+        let test = |found: Refinement, rows| (test(&found.theory.clone().into(), rows), found);
+        let Ok(tested) = learn::out_of_fold(&learner, examples, folds, seed, test);
+        let (parts, of_folds): (Vec<_>, Vec<_>) = tested.into_iter().unzip();
+        let Ok(found) = RuleLearner { of_folds: &of_folds, ..learner }.fit(examples, seed, &|_| {});
+        (MemberRole::RefinedRules, found.theory.into(), learn::in_row_order(folds, &parts))
+    };
+    let loose = match (earlier.member(MemberRole::LooseNetwork).and_then(Expert::network), tight) {
+        (Some(network), _) => Start::Trained(network),
+        (None, Start::Trained(_)) => Start::Theory { theory: earlier.theory(), daid: false },
+        (None, untrained) => untrained,
+    };
+    let (loose, (rules, tight)) = rayon::join(
+        || network(MemberRole::LooseNetwork, loose, Design::LOOSE),
+        || rayon::join(rules, || network(MemberRole::TightNetwork, tight, Design::TIGHT)),
+    );
+    Ok([loose?, rules, tight?])
 }
 
 /// The folds that it takes to weigh the members, and the rows that they leave out.

@@ -1,15 +1,13 @@
 //! Scores a recipe on rows that it has not seen. Scaling, cut points and DAID all see the training rows alone.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::recipes::fit;
-use super::{TrainError, TrainOptions};
+use super::options::{TrainError, TrainOptions, Trained};
+use super::recipes::Trainer;
 use crate::evaluate::{Confusion, Mean, Scorecard};
-use crate::learn::{self, Fold, Progress};
-use crate::model::{Expert, most_probable};
+use crate::learn::{self, Learner, Progress};
+use crate::model::Expert;
 use crate::table::Examples;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +71,29 @@ impl CrossValidation {
     }
 }
 
+/// Trains on a sample of so many rows, or on them all.
+struct Sampling<'a> {
+    trainer: Trainer<'a>,
+    rows: Option<usize>,
+}
+
+impl Learner for Sampling<'_> {
+    type Model = Trained;
+    type Error = TrainError;
+
+    fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Trained, TrainError> {
+        let (wanted, rows) = (self.rows.unwrap_or(examples.rows()), examples.rows());
+        if wanted > rows {
+            return Err(TrainError::SampleTooLarge { wanted, rows });
+        }
+        self.trainer.fit(
+            &learn::stratified_sample(examples, wanted, &mut learn::random(seed, u64::MAX)),
+            seed,
+            progress,
+        )
+    }
+}
+
 /// Stratified cross-validation. The folds depend on the seed alone, so two recipes with one seed can be paired.
 pub fn cross_validate(
     start: &Expert,
@@ -81,24 +102,16 @@ pub fn cross_validate(
     Splits { folds, repeats, train_rows }: Splits,
     progress: Progress,
 ) -> Result<CrossValidation, TrainError> {
-    let (folds, done) = (folds.max(2), AtomicUsize::new(0));
-    let score = |(fold, seed): (Fold, u64)| {
-        let mut seen = examples.select(&fold.train());
-        if let Some(wanted) = train_rows {
-            if wanted > seen.rows() {
-                return Err(TrainError::SampleTooLarge { wanted, rows: seen.rows() });
-            }
-            seen = learn::stratified_sample(&seen, wanted, &mut learn::random(seed, u64::MAX));
-        }
-        let trained = fit(start, &seen, &TrainOptions { seed, ..options.clone() }, &|_| {})?;
-        let Examples { table, labels, .. } = examples.select(&fold.test);
-        let probabilities = trained.expert.probabilities(&table);
-        progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f64 / (folds * repeats) as f64);
-        Ok(FoldScore {
-            trained: Scorecard::of_probabilities(&labels, &probabilities, &most_probable(&probabilities)),
+    let (folds, count) = (folds.max(2), learn::counting(folds.max(2) * repeats, progress));
+    let learner = Sampling { trainer: Trainer { start, options }, rows: train_rows };
+    let score = |trained: Trained, Examples { table, labels, .. }: Examples| {
+        let prediction = trained.expert.predict(&table);
+        count();
+        FoldScore {
+            trained: Scorecard::of_probabilities(&labels, &prediction.probabilities, &prediction.answers),
             untrained: Confusion::new(&labels, &start.answers(&table)),
             epochs: trained.epochs,
-        })
+        }
     };
     let repeat = |repeat: usize| {
         let too_few = |found, kind| Err(TrainError::TooFew { folds, found, kind });
@@ -111,8 +124,7 @@ pub fn cross_validate(
         if dealt.len() < if folds == examples.rows() { 2 } else { folds } {
             return too_few(dealt.len(), if examples.groups.is_some() { "groups" } else { "distinct rows" });
         }
-        let seeded: Vec<(Fold, u64)> = dealt.into_iter().map(|fold| (fold, random.random())).collect();
-        seeded.into_par_iter().map(score).collect::<Result<Vec<_>, TrainError>>()
+        learn::out_of_fold(&learner, examples, &dealt, random.random(), score)
     };
     Ok(CrossValidation { repeats: (0..repeats).into_par_iter().map(repeat).collect::<Result<_, _>>()? })
 }

@@ -5,7 +5,9 @@ mod cross_validation;
 mod options;
 mod recipes;
 
-pub(crate) use blend::{is_blend, refined_rules};
 pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate};
-pub use options::{ClassWeights, Recipe, TrainError, TrainOptions, UnusedOption};
-pub use recipes::{Trained, train};
+pub use options::{ClassWeights, TrainError, TrainOptions, Trained, UnusedOption};
+pub(crate) use recipes::Trainer;
+pub use recipes::train;
+
+pub use crate::model::Recipe;

@@ -4,33 +4,21 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::diagnostic::OptionNames;
+use crate::evaluate::Scorecard;
+use crate::model::{Expert, Recipe};
 use crate::network::TooLarge;
 use crate::schema::{Schema, UnknownClass};
 use crate::table::Examples;
+use crate::theory::Rejected;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum Recipe {
-    /// The most accurate: a blend of two networks and the refined rules
-    #[default]
-    Auto,
-    /// One network, with its weights tied to the rules
-    Network,
-    /// The paper's backpropagation
-    Classic,
-    /// A network that ignores the rules, to show what they are worth
-    Plain,
-}
-
-impl Recipe {
-    pub fn name(self) -> &'static str {
-        match self {
-            Recipe::Auto => "auto",
-            Recipe::Network => "network",
-            Recipe::Classic => "classic",
-            Recipe::Plain => "plain",
-        }
-    }
+/// A trained model, and what its training showed.
+#[derive(Clone, Debug)]
+pub struct Trained {
+    pub expert: Expert,
+    /// The passes over the rows that training a network took.
+    pub epochs: f64,
+    /// The default recipe's score on rows when they were left out: all the rows, or enough of a large table.
+    pub out_of_fold: Option<Scorecard>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -85,8 +73,10 @@ impl TrainOptions {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum TrainError {
+    #[error(transparent)]
+    Theory(#[from] Rejected),
     #[error(transparent)]
     Unused(#[from] UnusedOption),
     #[error("the `plain` recipe ignores the rules, and so would throw away all that this model has learnt")]
@@ -126,7 +116,8 @@ impl TrainError {
             TrainError::DaidAfterTraining => format!("leave out {}, or start from the theory", names.of("daid")),
             TrainError::NotANetwork => "run `integrate` again, with this model or its experts".into(),
             TrainError::PlainAfterTraining => "start from the theory, or choose another recipe".into(),
-            TrainError::Unused(_)
+            TrainError::Theory(_)
+            | TrainError::Unused(_)
             | TrainError::TooLarge(_)
             | TrainError::BadWeight(_)
             | TrainError::UnknownClass(_) => {

@@ -96,7 +96,7 @@ fn bad_files_fail_clearly_and_leave_the_output_alone() {
         .write("unlabelled.csv", "savings,dependents,income,assets,annual_debt,earnings_steady,invest_stocks\n")
         .write("cut.kbann", &model[..model.len() / 2])
         .write("edited.kbann", model.replacen("7000", "7001", 1))
-        .write("newer.kbann", model.replacen("kbann-model 1", "kbann-model 99", 1))
+        .write("newer.kbann", model.replacen("kbann-model 2", "kbann-model 99", 1))
         .write("empty.kbann", "")
         .write("binary.rules", [0xff, 0x00, 0xc3, 0x28]);
     let cases = [

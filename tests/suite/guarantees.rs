@@ -2,7 +2,6 @@
 
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::model::Expert;
-use kbann::model::mixture::Mixture;
 use kbann::refine::extract;
 use kbann::schema::MISSING;
 use kbann::table::Examples;
@@ -16,7 +15,7 @@ fn rules(name: &str, text: &str) -> Expert {
     Theory::parse(name, text).unwrap().into()
 }
 
-fn mix(experts: &[Expert], csv: &str) -> Result<Mixture, String> {
+fn mix(experts: &[Expert], csv: &str) -> Result<Expert, String> {
     let named = experts.iter().zip(1..).map(|(expert, place)| (format!("e{place}"), Candidate::Given(expert.clone())));
     let roster = Roster::new(named.collect(), None).unwrap();
     let options = IntegrateOptions { method: Method::Tree, ..IntegrateOptions::default() };
@@ -95,7 +94,7 @@ fn a_clash_is_found_through_nesting_spellings_marks_and_missing_values() {
     ] {
         let one = rules("one", &format!("output y: {{a, b, c}}. {one}"));
         let other = rules("other", &format!("output y: {{b, c, a}}. {other}"));
-        let nested = Expert::from(mix(&[plain.clone(), other.clone()], csv).unwrap());
+        let nested = mix(&[plain.clone(), other.clone()], csv).unwrap();
         for experts in [[one.clone(), other.clone()], [other, one.clone()], [one, nested]] {
             match (mix(&experts, csv), witness) {
                 (Err(error), Some(witness)) => assert!(error.to_lowercase().contains(witness), "{error}"),
@@ -135,8 +134,7 @@ fn where_the_prover_gives_up_the_table_is_checked() {
 }
 
 /// The rules read off a mixture, after checking that they answer as it does on each row that a guarantee decides.
-fn read_off(mixture: Mixture, csv: &str) -> String {
-    let model = Expert::from(mixture);
+fn read_off(model: Expert, csv: &str) -> String {
     let examples: Examples = data::examples_from(csv, model.schema());
     let rules = Expert::from(extract(&model, &examples, 0).unwrap().unwrap().theory);
     let text = rules.theory().source().text();
@@ -175,7 +173,7 @@ fn rules_read_off_keep_the_vetoes_of_nested_members_whose_names_collide() {
         "risk.rules",
         "input age, debt: number. output lend: bool. let least = 80. fixed not lend if debt > least and age >= 0.",
     );
-    let inner = mix(&[policy, risk], &csv).unwrap().into();
+    let inner = mix(&[policy, risk], &csv).unwrap();
     let text = read_off(mix(&[credit, inner], &csv).unwrap(), &csv);
     assert!(!text.contains("spare"), "{text}");
     insta::assert_snapshot!(text[text.find("# The guarantees").unwrap()..]);

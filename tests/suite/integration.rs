@@ -35,7 +35,7 @@ fn written(text: &str) -> Candidate {
 }
 
 fn mix(roster: &Roster, examples: &Examples, options: &IntegrateOptions) -> Expert {
-    integrate(roster, examples, options, &|_| {}).unwrap().into()
+    integrate(roster, examples, options, &|_| {}).unwrap()
 }
 
 fn method(method: Method) -> IntegrateOptions {
@@ -107,8 +107,8 @@ fn mixtures_keep_the_first_guarantee_nest_and_survive_saving() {
         let inner = roster([Candidate::NewNetwork(2), compiled, Candidate::Given(theory.clone().into())]);
         let examples = senseless_examples(seed, &theory, [1, 12, 40][seed as usize % 3]);
         let options = IntegrateOptions {
+            hierarchy: if seed % 4 == 1 { seed as usize % 3 } else { 0 },
             learn: seed % 8 < 4,
-            hierarchy: seed as usize % 3,
             ..method(METHODS[seed as usize % 4])
         };
         let outer = roster([Candidate::NewNetwork(0), Candidate::Given(mix(&inner, &examples, &options))]);

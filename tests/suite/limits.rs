@@ -32,9 +32,9 @@ fn what_is_past_a_limit_is_refused_by_name() {
         ("report t.rules t.csv -o out", motifs(6), "too large to report on"),
         ("export t.rules --to onnx -o out", motifs(6), "too large to export"),
         ("compile t.rules -o out", format!("input {}: dna[1..100000].", list("s", 20_000)), "at most 10000000 values"),
-        ("train t.rules t.csv -o out", wide.clone(), "the limit is 33554432"),
-        ("cv t.rules t.csv --folds 2", wide.clone(), "the limit is 33554432"),
-        ("integrate t.rules mlp:4096 --data t.csv -o out", wide, "the limit is 33554432"),
+        ("train t.rules t.csv -o out", wide.clone(), "the limit is 4194304"),
+        ("cv t.rules t.csv --folds 2", wide.clone(), "the limit is 4194304"),
+        ("integrate t.rules mlp:4096 --data t.csv -o out", wide, "the limit is 4194304"),
     ];
     for (command, text, refusal) in cases {
         let run = scratch.write("t.rules", format!("{HEAD}{text}")).run_after(CAP, &format!("{command} --threads 2"));

@@ -29,6 +29,7 @@ mod networks;
 mod options;
 #[cfg(feature = "parquet")]
 mod parquet_files;
+mod policy;
 mod published;
 mod reference;
 mod refine;

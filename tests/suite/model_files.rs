@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use kbann::model::Expert;
+use kbann::model::{Expert, most_probable};
 use kbann::present::Outline;
 use kbann::table::read_examples;
+use rand::RngExt;
 use serde_json::Value;
 
 use crate::data::{examples_from, repository};
+use crate::scratch::Scratch;
 use crate::tamper;
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -23,8 +25,14 @@ fn body(name: &str) -> Value {
     serde_json::from_slice(fixture(name).splitn(2, |&byte| byte == b'\n').last().unwrap()).unwrap()
 }
 
+/// The same model in the newest format.
+fn migrated(name: &str) -> Value {
+    let bytes = Expert::from_bytes(&fixture(name)).unwrap().to_bytes();
+    serde_json::from_slice(bytes.splitn(2, |&byte| byte == b'\n').last().unwrap()).unwrap()
+}
+
 fn seal(body: &Value) -> Vec<u8> {
-    tamper::seal(body.to_string().as_bytes())
+    tamper::seal(if body.get("scorer").is_some() { 2 } else { 1 }, body.to_string().as_bytes())
 }
 
 #[test]
@@ -33,7 +41,10 @@ fn every_kind_of_model_gives_the_answers_that_it_gave_when_it_was_written() {
     assert_eq!(expected().len(), 10);
     for (name, expected) in expected() {
         let expert = Expert::from_bytes(&fixture(&name)).unwrap();
-        let found = expert.probabilities(&examples_from(&rows, expert.schema()).table);
+        let table = &examples_from(&rows, expert.schema()).table;
+        let found = expert.probabilities(table);
+        assert_eq!(expert.answers(table), most_probable(&found), "{name}");
+        assert_eq!(Expert::from_bytes(&expert.to_bytes()).unwrap().probabilities(table), found, "{name}");
         let expected: Vec<Vec<f32>> = serde_json::from_value(expected).unwrap();
         assert_eq!(found.len(), expected.concat().len(), "{name}");
         // Processors round differently.
@@ -53,7 +64,7 @@ fn an_old_model_still_knows_its_training_rows() {
 #[test]
 fn the_manual_names_every_key() {
     let (mut pending, mut keys): (Vec<Value>, _) =
-        (expected().keys().map(|name| body(name)).collect(), BTreeSet::new());
+        (expected().keys().map(|name| migrated(name)).collect(), BTreeSet::new());
     while let Some(value) = pending.pop() {
         match value {
             Value::Object(fields) => fields.into_iter().for_each(|(key, value)| {
@@ -67,6 +78,52 @@ fn the_manual_names_every_key() {
     let manual = fs::read_to_string(repository().join("docs/model-file.md")).unwrap();
     keys.retain(|key| !manual.contains(&format!("`{key}`")));
     assert!(keys.is_empty(), "{keys:?}");
+}
+
+#[test]
+fn a_model_does_not_depend_on_the_layout_of_its_theory_or_the_names_of_its_members() {
+    fn disturb(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(disturb),
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    match (&**key, value) {
+                        ("source" | "expression", Value::String(text)) => *text = format!("# A remark.\n  {text}"),
+                        ("members", Value::Array(members)) => members.iter_mut().for_each(|member| {
+                            member["name"] = "anonymous".into();
+                            disturb(member);
+                        }),
+                        (_, inner) => disturb(inner),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let rows = String::from_utf8(fixture("rows.csv")).unwrap();
+    for name in expected().keys() {
+        let (original, mut body) = (Expert::from_bytes(&fixture(name)).unwrap(), migrated(name));
+        disturb(&mut body);
+        let (disturbed, table) =
+            (Expert::from_bytes(&seal(&body)).unwrap(), examples_from(&rows, original.schema()).table);
+        assert_eq!(disturbed.probabilities(&table), original.probabilities(&table), "{name}");
+    }
+}
+
+#[test]
+fn a_model_file_holds_no_value_of_any_row() {
+    let (scratch, random) = (Scratch::new(), &mut kbann::learn::random(0, 0));
+    let salaries: Vec<String> = (0..40).map(|_| format!("{:.2}", random.random_range(2e4..9e4))).collect();
+    let rows = salaries.iter().enumerate().map(|(row, salary)| format!("{salary},{},{}\n", 20 + row, row % 3 == 0));
+    scratch.write("d.csv", "salary,age,y\n".to_owned() + &rows.collect::<String>());
+    scratch.write("t.rules", "input salary, age: number. output y: bool. y if salary > 50000.");
+    scratch.ok("train t.rules d.csv --daid -o m.kbann");
+    let text = scratch.read("m.kbann");
+    let model: Value = serde_json::from_str(text.lines().nth(1).unwrap()).unwrap();
+    assert!(
+        text.contains("\"points\":[") && salaries.iter().all(|salary| !text.contains(salary.trim_end_matches('0')))
+    );
+    assert_eq!(model["provenance"]["tables"].to_string().len(), "[\"\"]".len() + 16);
 }
 
 #[test]
@@ -87,7 +144,7 @@ fn a_right_checksum_does_not_excuse_wrong_contents() {
         ("compiled.kbann", "/network/graph/units/0/bias", "1e39"),
         ("compiled.kbann", "/network/graph/units/0/links/0/0", "999"),
         ("compiled.kbann", "/network/theory/source", "\"output y: bool.\""),
-        ("classic.kbann", "/network/seen/0", "[1]"),
+        ("classic.kbann", "/network/seen/0", "[0.5]"),
         ("blend.kbann", "/mixture/members", "[]"),
         ("hierarchy.kbann", "/mixture/combiner/gates/0/weight", "0.5"),
         ("tree.kbann", "/mixture/combiner/tree/0/split/otherwise", "0"),
@@ -107,7 +164,7 @@ fn a_right_checksum_does_not_excuse_wrong_contents() {
 fn a_file_that_was_tampered_with_is_refused_or_gives_true_probabilities() {
     let (rows, mut opened) = (fixture("rows.csv"), 0);
     for (name, seed) in expected().keys().flat_map(|name| (0..300).map(move |seed| (name, seed))) {
-        let mut body = body(name);
+        let mut body = if seed % 2 == 0 { body(name) } else { migrated(name) };
         tamper::tamper(&mut body, &mut kbann::learn::random(seed, 0));
         let Ok(expert) = &Expert::from_bytes(&seal(&body)) else { continue };
         let Ok((examples, _)) = &read_examples(&rows[..], expert.schema(), &Default::default()) else { continue };

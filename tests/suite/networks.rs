@@ -6,7 +6,6 @@ use kbann::learn::{compile_with_daid, random};
 use kbann::model::Expert;
 use kbann::network::{Network, Role};
 use kbann::schema::{Code, MISSING};
-use kbann::symbolic::Decider;
 use kbann::table::Examples;
 use kbann::theory::Theory;
 use kbann::train::{Recipe, Splits, TrainOptions, cross_validate, train};
@@ -64,10 +63,10 @@ fn trained_models_always_answer_keep_guarantees_and_survive_saving() {
         let recipe = [Recipe::Auto, Recipe::Network, Recipe::Classic][seed as usize % 3];
         let options = TrainOptions { recipe, daid: seed % 2 == 0, seed, ..TrainOptions::default() };
         let trained = train(&theory.clone().into(), &examples, &options, &|_| {}).unwrap().expert;
-        let guided = Expert::from(compile_with_daid(theory.clone(), &examples).unwrap());
+        let guided = compile_with_daid(theory.clone(), &examples).unwrap();
 
         let table = generate::table(seed + 1, theory.schema(), 100, 0.2);
-        let promised = Decider::of_guarantees(&theory).map_or(Vec::new(), |decider| decider.answers(&table));
+        let promised = Expert::from(theory.clone()).guaranteed(&table).unwrap_or_default();
         for expert in [trained, guided] {
             let (probabilities, answers) = (expert.probabilities(&table), expert.answers(&table));
             assert!(probabilities.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-4), "seed {seed}");
@@ -87,7 +86,7 @@ fn training_leaves_a_fixed_rule_s_unit_as_it_was() {
     for recipe in [Recipe::Network, Recipe::Classic] {
         let options = TrainOptions { recipe, ..TrainOptions::default() };
         let trained = train(&theory.clone().into(), &senseless_examples(1, &theory, 80), &options, &|_| {}).unwrap();
-        let Expert::Network(network) = trained.expert else { panic!("not a network") };
+        let network = trained.expert.network().unwrap();
         let unit = network.graph().units.iter().find(|unit| unit.role == Role::Fixed).unwrap();
         let weights: Vec<f32> = unit.links.iter().map(|link| link.weight).collect();
         assert_eq!((&*unit.name, unit.bias, unit.log_gain, weights), ("both", -6.0, 0.0, vec![4.0, 4.0]));

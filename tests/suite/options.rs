@@ -78,7 +78,7 @@ const CALLS: [&str; 34] = [
     "eval t.rules d.csv",
     "eval blend.kbann d.csv",
     "integrate t.rules other.rules --data d.csv -o out",
-    "integrate t.rules blend.kbann --data fresh.csv -o out",
+    "integrate t.rules blend.kbann --data d.csv --method cooperative -o out",
     "integrate t.rules other.rules --data d.csv --method tree -o out",
     "integrate t.rules other.rules --data d.csv --method competitive -o out",
     "integrate t.rules mlp:2 --data d.csv --method competitive -o out",
@@ -93,12 +93,12 @@ const CALLS: [&str; 34] = [
     "completions bash",
 ];
 
-fn table(first: usize) -> String {
+fn table() -> String {
     let row = |row: usize| {
         let (x, z) = (row * 7 % 31, row % 5);
-        format!("{x}.5,{z},{},{}\n", row / 10, (x > 17 && z > 0) != row.is_multiple_of(7))
+        format!("{x}.5,{z},{},{}\n", row / 10, (x > 17 && z > 0) != row.is_multiple_of(29))
     };
-    "x,z,family,y\n".to_owned() + &(first..first + 90).map(row).collect::<String>()
+    "x,z,family,y\n".to_owned() + &(0..90).map(row).collect::<String>()
 }
 
 /// The words of a help text that start a line and pass this test.
@@ -110,7 +110,7 @@ fn listed(help: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
 #[test]
 fn every_flag_acts_or_is_refused() {
     let models = Scratch::new();
-    models.write("t.rules", THEORY).write("d.csv", table(0));
+    models.write("t.rules", THEORY).write("d.csv", table());
     models.ok("train t.rules d.csv -o blend.kbann");
     models.ok("train t.rules d.csv --recipe plain -o plain.kbann");
     models.ok("integrate t.rules mlp:0 --data d.csv --method tree -o mixture.kbann");
@@ -119,12 +119,12 @@ fn every_flag_acts_or_is_refused() {
         for model in ["blend.kbann", "plain.kbann", "mixture.kbann"] {
             scratch.write(model, models.read(model));
         }
-        scratch.write("t.rules", THEORY).write("d.csv", table(0)).write("fresh.csv", table(90));
-        scratch.write("other.rules", THEORY.replace("x > 12", "x > 20").replace("z > 1", "z > 0"));
+        scratch.write("t.rules", THEORY).write("d.csv", table());
+        scratch.write("other.rules", THEORY.replace("x > 12", "x > 25").replace("z > 1", "z > 0"));
         scratch.write("flawed.rules", format!("{THEORY} unused if x > 1."));
         let run = scratch.run(call);
         let files = ["out", "t.rules", "flawed.rules"].map(|name| std::fs::read(scratch.path(name)).ok());
-        (run.code, run.stdout, files)
+        (run.code, if run.code == 0 { run.stdout } else { run.stderr }, files)
     };
 
     let commands = listed(&models.ok("--help"), |word| word.starts_with(char::is_lowercase) && word != "help");
@@ -151,7 +151,7 @@ fn every_flag_acts_or_is_refused() {
 fn a_threshold_must_name_its_class_unless_one_is_the_default() {
     let scratch = Scratch::new();
     let theory = "input x, z: number. output y: {no, yes}. y = yes if x > 12. y = no if x <= 12.";
-    scratch.write("t.rules", theory).write("d.csv", table(0).replace("true", "yes").replace("false", "no"));
+    scratch.write("t.rules", theory).write("d.csv", table().replace("true", "yes").replace("false", "no"));
     scratch.ok("train t.rules d.csv --recipe network -o m.kbann");
     let run = scratch.run("predict m.kbann d.csv --threshold 0.2");
     assert!(run.code == 2 && run.stderr.contains("as in `yes=0.2`"), "{run:?}");
@@ -162,7 +162,7 @@ fn a_threshold_must_name_its_class_unless_one_is_the_default() {
 #[test]
 fn the_plain_recipe_goes_on_with_its_own_network_and_throws_no_other_away() {
     let scratch = Scratch::new();
-    scratch.write("t.rules", THEORY).write("d.csv", table(0));
+    scratch.write("t.rules", THEORY).write("d.csv", table());
     scratch.ok("train t.rules d.csv --recipe network -o network.kbann");
     assert!(scratch.fails("train network.kbann d.csv --recipe plain -o m.kbann").contains("throw away"));
     scratch.ok("train t.rules d.csv --recipe plain --hidden 3 -o plain.kbann");

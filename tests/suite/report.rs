@@ -36,18 +36,26 @@ fn training_rows_are_not_taken_for_evidence() {
     let accuracy = percent(scratch.json(&format!("eval m.kbann {TEST}"))["accuracy"].as_f64().unwrap());
     let fair = report(&scratch, "m.kbann", TEST);
     assert_says(&fair, &["clearly better than the rules as written", &format!("The model{accuracy}"), "expect"]);
-    assert_says(&fair, &["look new", "tight network: from", "✓ strengthened", "+ extended", "goes beyond 3 rules"]);
+    assert_says(
+        &fair,
+        &[
+            "not the table that it was trained on",
+            "tight network: from",
+            "✓ strengthened",
+            "+ extended",
+            "goes beyond 3 rules",
+        ],
+    );
 
     let left_out = percent(summary["out_of_fold"]["accuracy"].as_f64().unwrap());
     let flattering = report(&scratch, "m.kbann", TRAIN);
     assert_says(&flattering, &["no fair test", "the very rows", &format!("{left_out} that it got on rows left out")]);
     assert!(!flattering.contains("expect"));
 
-    let both = scratch.read(TEST) + scratch.read(TRAIN).split_once('\n').unwrap().1;
-    assert_says(
-        &report(scratch.write("both.csv", both), "m.kbann", "both.csv"),
-        &["no fair test", "of these rows are the same"],
-    );
+    let rows = scratch.read(TRAIN);
+    let (header, rows) = rows.split_once('\n').unwrap();
+    scratch.write("reversed.csv", [header].into_iter().chain(rows.lines().rev()).collect::<Vec<_>>().join("\n"));
+    assert_says(&report(&scratch, "m.kbann", "reversed.csv"), &["the very rows"]);
 
     // Neither further training nor a place in a mixture makes a model forget.
     scratch.ok(&format!("train m.kbann {TEST} --recipe network -o further.kbann"));
@@ -91,8 +99,6 @@ fn a_mixture_shows_the_input_that_decides_who_answers() {
     let row = |value: &str| {
         page.split("<tr>").find(|row| row.contains(&format!("<code>site = {value}</code></th>"))).unwrap()
     };
-    // Eight kinds of row fill any sample of this table, so a match with the training rows proves nothing.
-    assert_says(&page, &["repeat one another so often"]);
     assert_says(row("north"), &["a.rules: 100.0%"]);
     assert_says(row("south"), &["column:vendor: 100.0%"]);
 }

@@ -4,8 +4,8 @@ use kbann::learn::Random;
 use rand::RngExt;
 use serde_json::Value;
 
-pub fn seal(body: &[u8]) -> Vec<u8> {
-    [format!("kbann-model 1 {:08x}\n", crc32fast::hash(body)).as_bytes(), body].concat()
+pub fn seal(version: u32, body: &[u8]) -> Vec<u8> {
+    [format!("kbann-model {version} {:08x}\n", crc32fast::hash(body)).as_bytes(), body].concat()
 }
 
 /// Changes one value, which a random walk from the root finds.

@@ -73,16 +73,19 @@ fn log_loss_and_auc_are_as_defined() {
     assert!((card.log_loss().unwrap() + (0.9f64 * 0.5 * 0.5 * 0.8).ln() / 4.0).abs() < 1e-6);
 }
 
-/// Each patient has a mark and a class at random, and five identical rows.
+/// Each patient has a mark and a class at random, and five visits.
 fn patients() -> String {
     let mut random = random(1, 0);
-    let rows = (0..60).map(|patient| format!("p{patient},m{patient},{}\n", random.random_bool(0.5)).repeat(5));
-    format!("patient,mark,sick\n{}", rows.collect::<String>())
+    let rows = (0..60).flat_map(|patient| {
+        let sick = random.random_bool(0.5);
+        (0..5).map(move |visit| format!("p{patient},m{patient},{visit},{sick}\n"))
+    });
+    format!("patient,mark,visit,sick\n{}", rows.collect::<String>())
 }
 
 fn patient_theory() -> String {
     let marks: Vec<String> = (0..60).map(|patient| format!("m{patient}")).collect();
-    format!("input mark: {{{}}}. output sick: bool.", marks.join(", "))
+    format!("input mark: {{{}}}. input visit: number. output sick: bool.", marks.join(", "))
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use kbann::evaluate::Scorecard;
+use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::{duplicates, random, stratified_folds};
 use kbann::model::Expert;
 use kbann::table::Examples;
@@ -95,4 +96,22 @@ fn one_wild_cell_costs_at_most_a_point() {
             assert!(spoilt > clean - 0.01, "{recipe:?} with {wild}: {spoilt} against {clean}");
         }
     }
+}
+
+#[test]
+fn integration_does_not_trust_a_model_on_its_own_training_table() {
+    let (rules, examples) = (Expert::from(parse(THEORY)), table(&noise(60, 100, 6)));
+    let options =
+        TrainOptions { recipe: Recipe::Plain, hidden: Some(32), epochs: Some(1500), ..TrainOptions::default() };
+    let memorised = train(&rules, &examples, &options, &|_| {}).unwrap().expert;
+    let mix = |expert: &Expert| {
+        let candidates = [&rules, expert].map(|own| (String::new(), Candidate::Given(own.clone())));
+        let options = IntegrateOptions { method: Method::Cooperative, ..IntegrateOptions::default() };
+        integrate(&Roster::new(candidates.into(), None).unwrap(), &examples, &options, &|_| {}).unwrap()
+    };
+    let log_loss = |expert: &Expert| Scorecard::new(expert, &table(&noise(2000, 100, 7))).log_loss().unwrap();
+    assert!(Scorecard::new(&memorised, &examples).confusion.accuracy() > 0.85 && log_loss(&memorised) > 1.0);
+    let mixture = mix(&Expert::from_bytes(&memorised.to_bytes()).unwrap());
+    assert!(log_loss(&mixture) < 0.85, "{}", log_loss(&mixture));
+    assert!(log_loss(&mix(&mixture)) < 0.85, "{}", log_loss(&mix(&mixture)));
 }

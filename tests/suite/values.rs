@@ -11,7 +11,6 @@ use kbann::theory::Theory;
 use crate::data::repository;
 use crate::generate::{self, Shape, parse};
 use crate::scratch::Scratch;
-use crate::tamper;
 
 /// The name of each cell's value, or `..` for an unlisted one.
 fn read(values: &str, cells: &str) -> Result<String, String> {
@@ -117,10 +116,7 @@ fn an_upgraded_theory_keeps_its_rules_in_place() {
 fn a_model_of_format_1_still_reads_a_quoted_number_as_that_number() {
     let [model, rows] = ["codes.kbann", "codes.csv"]
         .map(|name| fs::read_to_string(repository().join("tests/fixtures").join(name)).unwrap());
-    let mut body: serde_json::Value = serde_json::from_str(model.lines().nth(1).unwrap()).unwrap();
-    let source = &mut body["network"]["theory"]["source"];
-    *source = upgrade_quoted_numbers(source.as_str().unwrap()).into();
-    let expert = Expert::from_bytes(&tamper::seal(body.to_string().as_bytes())).unwrap();
+    let expert = Expert::from_bytes(model.as_bytes()).unwrap();
     assert_eq!(expert.schema().classes(), ["1.1", "02"]);
     let (table, _) = read_table(rows.as_bytes(), expert.schema(), &ReadOptions::default()).unwrap();
     let found = expert.probabilities(&table);

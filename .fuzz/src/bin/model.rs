@@ -13,7 +13,7 @@ fn body(bytes: &[u8]) -> &[u8] {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = Expert::from_bytes(bytes);
-    if let Ok(expert) = Expert::from_bytes(&tamper::seal(body(bytes))) {
+    if let Ok(expert) = Expert::from_bytes(&tamper::seal(1 + u32::from(bytes.starts_with(b"kbann-model 2")), body(bytes))) {
         kbann_fuzz::exercise(&expert);
     }
 });

@@ -6,7 +6,7 @@ mod rules;
 mod units;
 
 use self::rules::RuleTracer;
-use crate::model::{Expert, Mixture};
+use crate::model::{Expert, Override, Scorer};
 use crate::network::Network;
 use crate::schema::MISSING;
 use crate::symbolic::RowSet;
@@ -85,6 +85,7 @@ impl Reasons {
 
 /// An expert, ready to give its reasons for any number of tables.
 pub struct Reasoner<'e> {
+    expert: &'e Expert,
     method: Method<'e>,
     /// The most rows to trace together.
     slab: usize,
@@ -95,23 +96,21 @@ enum Method<'e> {
     /// With a tracer for its guarantees, if it has any.
     Network(&'e Network, Option<RuleTracer<'e>>),
     Column,
-    Mixture(&'e Mixture, Vec<Reasoner<'e>>),
+    Mixture(Vec<Reasoner<'e>>),
 }
 
 impl<'e> Reasoner<'e> {
     pub fn new(expert: &'e Expert) -> Reasoner<'e> {
-        let method = match expert {
-            Expert::Rules(rules) => Method::Rules(RuleTracer::new(rules.theory())),
-            Expert::Network(network) => {
-                Method::Network(network, network.guarantees().map(|_| RuleTracer::new(network.theory())))
-            }
-            Expert::Column(_) => Method::Column,
-            Expert::Mixture(mixture) => {
-                let members = mixture.panel().members().iter();
-                Method::Mixture(mixture, members.map(|member| Reasoner::new(&member.expert)).collect())
+        let tracer = || RuleTracer::new(expert.theory());
+        let method = match expert.scorer() {
+            Scorer::Rules(_) => Method::Rules(tracer()),
+            Scorer::Network(network) => Method::Network(network, (!expert.policy().guarantees.is_empty()).then(tracer)),
+            Scorer::Column(_) => Method::Column,
+            Scorer::Mixture(_) => {
+                Method::Mixture(expert.members().iter().map(|own| Reasoner::new(&own.expert)).collect())
             }
         };
-        Reasoner { method, slab: (MOST_BITS / expert.theory().conditions().len().max(1)).max(512) }
+        Reasoner { expert, method, slab: (MOST_BITS / expert.theory().conditions().len().max(1)).max(512) }
     }
 
     pub fn reasons(&self, table: &Table) -> Reasons {
@@ -133,19 +132,25 @@ impl<'e> Reasoner<'e> {
             Method::Column => Reasons::same(table.rows(), "read from the row"),
             Method::Network(network, tracer) => {
                 let mut reasons = units::reasons(network, table);
-                if let Some((guarantees, tracer)) = network.guarantees().zip(tracer.as_ref()) {
-                    let answers = guarantees.answers(table);
+                let (policy, own) = (self.expert.policy(), self.expert.predict(table));
+                let overrides = policy.overrides(table, &own.probabilities, &own.answers);
+                for step in [Override::ClassWeights, Override::Threshold, Override::Guarantees] {
+                    let (rows, prefix) =
+                        (rows_where(&|row| overrides[row] == Some(step)), format!("by {}, despite: ", step.name()));
+                    reasons.replace(&rows, &prefix, units::reasons(network, &table.select(&rows)));
+                }
+                if let Some((tracer, answers)) = tracer.as_ref().zip(policy.guaranteed(table)) {
                     let rows = rows_where(&|row| answers[row] != MISSING);
                     reasons.replace(&rows, "guaranteed: ", tracer.reasons(&table.select(&rows)));
                 }
                 reasons
             }
-            Method::Mixture(mixture, reasoners) => {
-                let routes = mixture.consult(table).routes();
+            Method::Mixture(reasoners) => {
+                let routes = self.expert.breakdown(table).map(|own| own.routes()).unwrap_or_default();
                 let mut reasons = Reasons::same(table.rows(), "the mixture's own answer");
-                for (index, (member, reasoner)) in mixture.panel().members().iter().zip(reasoners).enumerate() {
+                for (index, (member, reasoner)) in self.expert.members().iter().zip(reasoners).enumerate() {
                     let rows = rows_where(&|row| routes[row] == Some(index));
-                    let own = reasoner.reasons(&member.view(&table.select(&rows)));
+                    let own = reasoner.reasons(&member.projection.table(&table.select(&rows)));
                     reasons.replace(&rows, &format!("follows {}: ", member.name), own);
                 }
                 reasons

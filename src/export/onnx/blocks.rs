@@ -12,12 +12,12 @@ const NARROW: usize = 32;
 const BLOCK_VALUES: usize = 1 << 17;
 const FEWEST_ROWS: usize = 64;
 
-/// Adds to a graph what computes `probabilities`, `[rows, classes]`, from the inputs, under the name `result`.
-pub(super) fn add(probabilities: Tensor, schema: &Schema, result: &str, prefix: &str, graph: &mut Graph) {
-    let inner = probabilities.builder;
+/// Adds to a graph what computes `values`, `[rows, width]`, from the inputs, under the name `result`.
+pub(super) fn add(values: Tensor, width: usize, schema: &Schema, result: &str, prefix: &str, graph: &mut Graph) {
+    let inner = values.builder;
     let names: Vec<String> = schema.inputs.iter().map(|field| field.name.clone()).collect();
     if inner.widest.get() <= NARROW {
-        return inner.finish(&names, &[(probabilities, result)], prefix, graph);
+        return inner.finish(&names, &[(values, result)], prefix, graph);
     }
     let mut body = Graph { name: "block".into(), ..Graph::default() };
     let named = |word: &str| format!("{prefix}{word}");
@@ -35,10 +35,10 @@ pub(super) fn add(probabilities: Tensor, schema: &Schema, result: &str, prefix: 
         inputs.iter().zip(&of_block).map(|(own, name)| (own.look_up(places), &**name)).collect();
     cut.push((cutter.outside(names.len() + 2, Element::Bool), &still_going));
     cutter.finish(&[&names[..], &[turn.clone(), size.clone(), going.clone()]].concat(), &cut, &named("cut"), &mut body);
-    inner.finish(&of_block, &[(probabilities, &block)], prefix, &mut body);
+    inner.finish(&of_block, &[(values, &block)], prefix, &mut body);
     let scalar = |name: &str, element| ValueInfo::new(name, element, &[], "");
     body.input = vec![scalar(&turn, Element::Integer), scalar(&going, Element::Bool)];
-    let shape = [None, Some(schema.class_count())];
+    let shape = [None, Some(width)];
     body.output = vec![scalar(&still_going, Element::Bool), ValueInfo::new(&block, Element::Float, &shape, "block")];
 
     let outer = Builder::default();

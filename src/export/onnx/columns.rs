@@ -5,7 +5,7 @@ use super::categories::{self, REFUSED};
 use super::lines::{Line, stack};
 use super::proto::{Attribute, Element, ValueInfo};
 use crate::export::ExportError;
-use crate::model::mixture::Member;
+use crate::model::Projection;
 use crate::schema::{Bases, Field, InputId, Kind, Schema};
 use crate::table::MISSING_MARKS;
 
@@ -104,9 +104,8 @@ impl<'b> Columns<'b> {
         Some(is_infinite.cast(Element::Float).largest_of_lines().complement())
     }
 
-    pub fn seen_by(&self, member: &'b Member) -> Columns<'b> {
-        let schema = member.expert.schema();
-        let columns = schema.inputs_by_id().map(|(input, field)| match member.source(input) {
+    pub fn projected(&self, projection: &Projection, schema: &'b Schema) -> Columns<'b> {
+        let columns = schema.inputs_by_id().map(|(input, field)| match projection.source(input) {
             (shared, Some(own)) => {
                 let own = own.iter().map(|&code| usize::from(code)).chain([code_count(&field.kind)]);
                 Column::Codes(self.codes(shared).recode(own))

@@ -11,13 +11,15 @@ mod encoding;
 mod experts;
 mod lines;
 mod network;
+mod policy;
 mod proto;
 mod rules;
+mod shares;
 mod tree;
 
 use prost::Message;
 
-use self::builder::{Builder, ML_DOMAIN};
+use self::builder::{Builder, ML_DOMAIN, concatenate};
 use self::columns::Columns;
 use self::proto::{Attribute, Element, Entry, Graph, Model, OperatorSet, ValueInfo};
 use super::ExportError;
@@ -45,11 +47,14 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
     let (ir_version, version) = VERSIONS[usize::from(builder.matches_text.get())];
     let (columns, checks) = Columns::read(&builder, schema)?;
     let probabilities = experts::probabilities(expert, &schema.output.name, &columns)?;
+    let scores = policy::scores(expert, probabilities, &columns);
+    let (classes, is_apart) = (schema.class_count(), scores.index != probabilities.index);
+    let lines = if is_apart { concatenate(&[probabilities, scores]) } else { probabilities };
     // A model cannot stop at a wrong value, so that row gets no answer.
-    let is_read = builder.needed_for(&[probabilities]);
+    let is_read = builder.needed_for(&[lines]);
     let checks = checks.iter().filter(|check| is_read[check.input.index]).map(|check| check.passes);
     let checks = checks.chain(columns.without_infinities(&is_read));
-    let probabilities = checks.fold(probabilities, |probabilities, passes| probabilities * passes);
+    let lines = checks.fold(lines, |lines, passes| lines * passes).unary("Transpose");
 
     let prefix = unused_prefix(schema);
     let is_taken = schema.inputs.iter().chain([&schema.output]).any(|field| field.name == "probabilities");
@@ -60,8 +65,17 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
         ValueInfo::new(&schema.output.name, Element::Text, &[None], ROWS),
         ValueInfo::new(&result, Element::Float, &[None, Some(schema.class_count())], ROWS),
     ];
-    blocks::add(probabilities.unary("Transpose"), schema, &result, &prefix, &mut graph);
-    add_answer(schema, result, &format!("{prefix}answer"), &mut graph);
+    let [both, scores] =
+        ["both", "scores"].map(|name| if is_apart { format!("{prefix}{name}") } else { result.clone() });
+    blocks::add(lines, classes << usize::from(is_apart), schema, &both, &prefix, &mut graph);
+    if is_apart {
+        let builder = Builder::default();
+        let (all, axis) = (builder.outside(0, Element::Float), builder.integers(&[1]));
+        let bound = |half: usize| builder.integers(&[(half * classes) as i32]);
+        let half = |half: usize| all.apply("Slice", &[bound(half), bound(half + 1), axis], Vec::new());
+        builder.finish(&[both], &[(half(0), &result), (half(1), &scores)], &format!("{prefix}half"), &mut graph);
+    }
+    add_answer(schema, scores, &format!("{prefix}answer"), &mut graph);
 
     let model = Model {
         ir_version,
@@ -84,11 +98,11 @@ fn unused_prefix(schema: &Schema) -> String {
     "_".repeat(1 + most.unwrap_or(0))
 }
 
-/// The name of the first of the likeliest classes. A column of zeros goes before them, for a row that has no answer.
-fn add_answer(schema: &Schema, probabilities: String, prefix: &str, graph: &mut Graph) {
+/// The name of the first class with the highest score. A column of zeros goes before them, for a row that has no answer.
+fn add_answer(schema: &Schema, scores: String, prefix: &str, graph: &mut Graph) {
     let builder = Builder::default();
     let padded = builder.outside(0, Element::Float).binary("Pad", builder.integers(&[0, 1, 0, 0]));
     let best = builder.node("ArgMax", &[padded], vec![Attribute::int("axis", 1)], Element::Integer).reshape(&[-1]);
     let names = builder.texts(std::iter::once("").chain(schema.classes()).map(str::to_owned).collect());
-    builder.finish(&[probabilities], &[(names.look_up(best), &schema.output.name)], prefix, graph);
+    builder.finish(&[scores], &[(names.look_up(best), &schema.output.name)], prefix, graph);
 }

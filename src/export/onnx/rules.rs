@@ -13,15 +13,11 @@ use super::lines::{Line, stack, stack_lists};
 use super::proto::Element;
 use crate::schema::{Bases, Code, InputId};
 use crate::theory::lower::{Lowering, Step, StepId, Steps};
-use crate::theory::{Arithmetic, Choice, Comparison, Range, Theory};
+use crate::theory::{Arithmetic, Comparison, Decision, Range, Theory};
 
 /// A line for each class, with 1 where it is chosen. All are 0 on a row that has no answer.
-pub(super) fn choose<'b>(
-    theory: &Theory,
-    choices: &[Choice],
-    default: Option<Code>,
-    columns: &Columns<'b>,
-) -> Tensor<'b> {
+pub(super) fn choose<'b>(theory: &Theory, columns: &Columns<'b>) -> Tensor<'b> {
+    let Decision { choices, default, .. } = theory.decision();
     let (lowering, classes) = (Lowering::of(theory), theory.schema().class_count());
     let wanted: Vec<StepId> = choices.iter().map(|choice| lowering.truth(choice.condition)).collect();
     let truths = concatenate(&[stack(evaluate(&lowering.steps, &wanted, columns)), columns.zeros + 1.0]);

@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 
 use super::builder::{Tensor, concatenate};
-use super::experts::{answered, most_probable};
 use super::lines::{Line, stack};
 use super::proto::Element;
+use super::shares::{answered, most_probable};
 use crate::model::mixture::{Tree, TreeNode, Verdict};
 
 /// A line for each expert and then for each class, with 1 on the one whose answer stands.

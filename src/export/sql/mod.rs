@@ -52,11 +52,13 @@ impl Default for SqlOptions {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn sql(expert: &Expert, options: &SqlOptions) -> Result<String, ExportError> {
-    let Expert::Rules(rules) = expert else { return Err(ExportError::SqlOfModel) };
+    if !expert.is_theory() {
+        return Err(ExportError::SqlOfModel);
+    }
     let (schema, dialect) = (expert.schema(), options.dialect);
     let table = table_parts(&options.table).ok_or_else(|| ExportError::TableName(options.table.clone()))?;
-    let lowering = Lowering::of(rules.theory());
-    let mut translator = SqlTranslator::new(rules.theory(), &lowering, dialect);
+    let lowering = Lowering::of(expert.theory());
+    let mut translator = SqlTranslator::new(expert.theory(), &lowering, dialect);
     let mut answer = translator.answer()?;
     let SqlTranslator { out: mut expressions, inputs, .. } = translator;
     if let Some(barrier) = dialect.filter_barrier().filter(|_| expressions.blow_up(answer) > HARMLESS_BLOW_UP) {

@@ -1,167 +1,158 @@
-//! A saved network. Inputs are named, a theory's conditions and numbers are found by where they are written, and a
-//! link's source is its place among the indicators, then the measures, then the units.
+//! A saved network. Inputs and predicates are named, other conditions and numbers are written out in the language, and
+//! a link's source is its index among the sparse features, then the dense ones, then the units.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Damage, SavedTheory, class_weights, require, restore_seen, save_seen};
-use crate::diagnostic::Span;
-use crate::network::{
-    Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Training, Unit, sides,
-};
+use crate::network::{Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Unit, sides};
 use crate::schema::{InputId, Kind};
-use crate::theory::{Condition, Node, Theory};
+use crate::theory::{Expression, Node, Theory};
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(in crate::model) struct SavedNetwork {
-    theory: SavedTheory,
-    encoding: SavedEncoding,
-    graph: SavedGraph,
-    /// The unit, the indicator and the strength.
-    suggestions: Vec<(usize, usize, f32)>,
-    training: Option<SavedTraining>,
-    losses: Vec<f32>,
-    seen: Vec<Vec<i32>>,
-    class_weights: Vec<f32>,
+/// Why a saved model cannot be restored.
+pub(super) type Damage = String;
+
+pub(super) fn require(holds: bool, damage: &str) -> Result<(), Damage> {
+    if holds { Ok(()) } else { Err(damage.to_string()) }
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct SavedTraining {
-    recipe: String,
-    seed: u64,
-    rows: usize,
-    epochs: f64,
+pub(super) struct SavedNetwork {
+    encoding: SavedEncoding,
+    graph: SavedGraph,
+    suggestions: Vec<Suggestion>,
 }
 
 impl From<&Network> for SavedNetwork {
     fn from(network: &Network) -> SavedNetwork {
-        let (theory, encoding) = (&**network.theory(), network.encoding());
+        let encoding = network.encoding();
         SavedNetwork {
-            theory: SavedTheory::from(theory),
-            encoding: SavedEncoding::new(encoding, theory),
+            encoding: SavedEncoding::new(encoding, network.theory()),
             graph: SavedGraph::new(network.graph(), encoding.indicators().len(), encoding.measures().len()),
-            suggestions: network.suggestions().iter().map(|own| (own.unit, own.indicator, own.strength)).collect(),
-            losses: network.losses.clone(),
-            seen: save_seen(&network.seen),
-            class_weights: network.class_weights.clone(),
-            training: network.training().cloned().map(|Training { recipe, seed, rows, epochs }| SavedTraining {
-                recipe,
-                seed,
-                rows,
-                epochs,
-            }),
+            suggestions: network.suggestions().to_vec(),
         }
     }
 }
 
 impl SavedNetwork {
-    pub(super) fn restore(self) -> Result<Network, Damage> {
-        let theory = self.theory.restore()?;
-        let encoding = self.encoding.restore(&theory)?;
+    pub(super) fn restore(self, theory: &Arc<Theory>) -> Result<Network, Damage> {
+        let encoding = self.encoding.restore(theory)?;
         let indicators = encoding.indicators().len();
         let graph = self.graph.restore(indicators, encoding.measures().len(), theory.schema().class_count())?;
-        let fits = |own: &(usize, usize, f32)| own.0 < graph.units.len() && own.1 < indicators && own.2.abs() <= 1.0;
-        require(self.suggestions.iter().all(fits), "a suggestion is for a link that the network cannot have")?;
-        let mut network = Network::new(theory, encoding, graph).map_err(|error| error.to_string())?;
-        network.suggestions = self
-            .suggestions
-            .into_iter()
-            .map(|(unit, indicator, strength)| Suggestion { unit, indicator, strength })
-            .collect();
-        network.training =
-            self.training.map(|SavedTraining { recipe, seed, rows, epochs }| Training { recipe, seed, rows, epochs });
-        require(self.losses.iter().all(|loss| loss.abs() < 100.0), "a loss is out of range")?;
-        (network.losses, network.seen) = (self.losses, restore_seen(self.seen)?);
-        network.class_weights = class_weights(self.class_weights, network.theory())?;
+        let fits = |own: &Suggestion| own.unit < graph.units.len() && own.indicator < indicators;
+        let are_sound = self.suggestions.iter().all(|own| fits(own) && own.strength.abs() <= 1.0);
+        require(are_sound, "a suggestion is for a link that the network cannot have")?;
+        let mut network = Network::new(theory.clone(), encoding, graph).map_err(|error| error.to_string())?;
+        network.suggestions = self.suggestions;
         Ok(network)
     }
 }
 
-/// The bytes of the theory's source from which something comes: the first, and the one after the last.
-type SavedSpan = (u32, u32);
-
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct SavedEncoding {
-    cuts: Vec<(String, Vec<f64>)>,
-    knots: Vec<(String, Vec<f64>)>,
-    measures: Vec<SavedMeasure>,
+    cuts: Vec<SavedPoints>,
+    knots: Vec<SavedPoints>,
+    dense: Vec<SavedFeature>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedPoints {
+    input: String,
+    points: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-enum SavedMeasure {
+pub(super) enum SavedFeature {
     Input { name: String, mean: f64, deviation: f64 },
-    Derived { span: SavedSpan, mean: f64, deviation: f64 },
-    Step { span: SavedSpan },
-    Margin { span: SavedSpan, spread: f64 },
+    Number { expression: String, mean: f64, deviation: f64 },
+    Margin { expression: String, deviation: f64 },
+    Condition { expression: String },
+    Predicate { name: String },
+}
+
+impl SavedFeature {
+    pub(super) fn all(measures: &[Measure], theory: &Theory) -> Vec<SavedFeature> {
+        let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (own.definition, &own.name)).collect();
+        let saved = measures.iter().map(|measure| match *measure {
+            Measure::Score(Quantity::Input(input), Scale { mean, deviation }) => {
+                SavedFeature::Input { name: theory.schema().input(input).name.clone(), mean, deviation }
+            }
+            Measure::Score(Quantity::Derived(number), Scale { mean, deviation }) => {
+                SavedFeature::Number { expression: theory.print(Node::Number(number)), mean, deviation }
+            }
+            Measure::Margin(condition, deviation) => {
+                SavedFeature::Margin { expression: theory.print(Node::Condition(condition)), deviation }
+            }
+            Measure::Step(condition) => match predicates.get(&condition) {
+                Some(&name) => SavedFeature::Predicate { name: name.clone() },
+                None => SavedFeature::Condition { expression: theory.print(Node::Condition(condition)) },
+            },
+        });
+        saved.collect()
+    }
+
+    fn expression(&self) -> Option<Expression<'_>> {
+        match self {
+            SavedFeature::Number { expression, .. } => Some(Expression::Number(expression)),
+            SavedFeature::Margin { expression, .. } | SavedFeature::Condition { expression } => {
+                Some(Expression::Condition(expression))
+            }
+            SavedFeature::Input { .. } | SavedFeature::Predicate { .. } => None,
+        }
+    }
 }
 
 impl SavedEncoding {
     pub(super) fn new(encoding: &Encoding, theory: &Theory) -> SavedEncoding {
-        let name = |input| theory.schema().input(input).name.clone();
-        let span = |node| (theory.span(node).start, theory.span(node).end);
-        let measures = encoding.measures().iter().map(|measure| match *measure {
-            Measure::Score(Quantity::Input(input), Scale { mean, deviation }) => {
-                SavedMeasure::Input { name: name(input), mean, deviation }
-            }
-            Measure::Score(Quantity::Derived(number), Scale { mean, deviation }) => {
-                SavedMeasure::Derived { span: span(Node::Number(number)), mean, deviation }
-            }
-            Measure::Margin(condition, spread) => {
-                SavedMeasure::Margin { span: span(Node::Condition(condition)), spread }
-            }
-            Measure::Step(condition) => SavedMeasure::Step { span: span(Node::Condition(condition)) },
-        });
-        let named =
-            |points: &[(InputId, Vec<f64>, usize)]| points.iter().map(|own| (name(own.0), own.1.clone())).collect();
+        let saved = |(input, points, _): &(InputId, Vec<f64>, usize)| SavedPoints {
+            input: theory.schema().input(*input).name.clone(),
+            points: points.clone(),
+        };
         SavedEncoding {
-            cuts: named(encoding.intervals()),
-            knots: named(encoding.knots()),
-            measures: measures.collect(),
+            cuts: encoding.intervals().iter().map(saved).collect(),
+            knots: encoding.knots().iter().map(saved).collect(),
+            dense: SavedFeature::all(encoding.measures(), theory),
         }
     }
 
     pub(super) fn restore(self, theory: &Theory) -> Result<Encoding, Damage> {
+        const UNWRITTEN: &str = "an input of the network is not in its theory";
         let numbers = theory.schema().inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. }));
         let inputs: HashMap<&str, InputId> = numbers.map(|(input, field)| (&*field.name, input)).collect();
         let input = |name: &str| inputs.get(name).copied().ok_or_else(|| format!("`{name}` is not a number input"));
-        let span = |node| (theory.span(node).start, theory.span(node).end);
-        // Of two nodes with one span, the first is the one that is written there.
-        let written = theory.conditions().rev().filter(|(_, condition)| !matches!(condition, Condition::Not(_)));
-        let conditions: HashMap<_, _> = written.map(|(id, _)| (span(Node::Condition(id)), id)).collect();
-        let derived: HashMap<_, _> = theory.numbers().rev().map(|(id, _)| (span(Node::Number(id)), id)).collect();
-        let unwritten = "an input of the network is not in its theory";
-        let score = |quantity, mean, deviation: f64| {
-            require(deviation > 0.0, "a scale is not positive")
-                .map(|()| Measure::Score(quantity, Scale { mean, deviation }))
-        };
+        let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (&own.name, own.definition)).collect();
+        let expressions: Vec<Expression> = self.dense.iter().filter_map(SavedFeature::expression).collect();
+        let mut nodes = theory.find(&expressions).ok_or(UNWRITTEN)?.into_iter();
+        let positive = |deviation: f64| require(deviation > 0.0, "a scale is not positive").map(|()| deviation);
 
         let mut encoding = Encoding::new(theory.schema());
-        for (name, cuts) in self.cuts {
-            require(cuts.is_sorted(), "cut points are out of order")?;
-            encoding.add_intervals(input(&name)?, cuts);
+        for SavedPoints { input: name, points } in self.cuts {
+            require(points.is_sorted(), "cut points are out of order")?;
+            encoding.add_intervals(input(&name)?, points);
         }
-        for (name, knots) in self.knots {
-            require(knots.len() > 1 && knots.is_sorted(), "knots are out of order")?;
-            encoding.add_knots(input(&name)?, knots);
+        for SavedPoints { input: name, points } in self.knots {
+            require(points.len() > 1 && points.is_sorted(), "knots are out of order")?;
+            encoding.add_knots(input(&name)?, points);
         }
-        for measure in self.measures {
-            encoding.add_measure(match measure {
-                SavedMeasure::Input { name, mean, deviation } => {
-                    score(Quantity::Input(input(&name)?), mean, deviation)?
+        for feature in &self.dense {
+            encoding.add_measure(match (feature, feature.expression().and_then(|_| nodes.next())) {
+                (&SavedFeature::Input { ref name, mean, deviation }, _) => {
+                    Measure::Score(Quantity::Input(input(name)?), Scale { mean, deviation: positive(deviation)? })
                 }
-                SavedMeasure::Derived { span, mean, deviation } => {
-                    score(Quantity::Derived(*derived.get(&span).ok_or(unwritten)?), mean, deviation)?
+                (&SavedFeature::Number { mean, deviation, .. }, Some(Node::Number(number))) => {
+                    Measure::Score(Quantity::Derived(number), Scale { mean, deviation: positive(deviation)? })
                 }
-                SavedMeasure::Margin { span, spread } => {
-                    let comparison = conditions.get(&span).filter(|&&id| sides(theory, id).is_some() && spread > 0.0);
-                    Measure::Margin(*comparison.ok_or(unwritten)?, spread)
+                (&SavedFeature::Margin { deviation, .. }, Some(Node::Condition(id))) if sides(theory, id).is_some() => {
+                    Measure::Margin(id, positive(deviation)?)
                 }
-                SavedMeasure::Step { span } => Measure::Step(*conditions.get(&span).ok_or(unwritten)?),
+                (SavedFeature::Condition { .. }, Some(Node::Condition(id))) => Measure::Step(id),
+                (SavedFeature::Predicate { name }, _) => Measure::Step(*predicates.get(name).ok_or(UNWRITTEN)?),
+                _ => return Err(UNWRITTEN.into()),
             });
         }
         Ok(encoding)
@@ -179,8 +170,7 @@ pub(super) struct SavedGraph {
 #[serde(deny_unknown_fields)]
 struct SavedUnit {
     name: String,
-    span: SavedSpan,
-    #[serde(with = "SavedRole")]
+    line: Option<usize>,
     role: Role,
     bias: f32,
     log_gain: f32,
@@ -188,20 +178,9 @@ struct SavedUnit {
     added_links: Vec<(usize, f32)>,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Role", rename_all = "snake_case")]
-enum SavedRole {
-    Open,
-    Inner,
-    Fixed,
-    Threshold,
-    Hidden,
-    Free,
-}
-
 impl SavedGraph {
     pub(super) fn new(graph: &Graph, indicators: usize, measures: usize) -> SavedGraph {
-        let place = |signal| match signal {
+        let index = |signal| match signal {
             Signal::Indicator(index) => index,
             Signal::Measure(index) => indicators + index,
             Signal::Unit(index) => indicators + measures + index,
@@ -211,12 +190,12 @@ impl SavedGraph {
                 unit.links
                     .iter()
                     .filter(|link| link.added == added)
-                    .map(|link| (place(link.from), link.weight))
+                    .map(|link| (index(link.from), link.weight))
                     .collect()
             };
             SavedUnit {
                 name: unit.name.clone(),
-                span: (unit.span.start, unit.span.end),
+                line: unit.line,
                 role: unit.role,
                 bias: unit.bias,
                 log_gain: unit.log_gain,
@@ -228,13 +207,13 @@ impl SavedGraph {
     }
 
     pub(super) fn restore(self, indicators: usize, measures: usize, classes: usize) -> Result<Graph, Damage> {
-        let signal = |place: usize| match place {
-            _ if place < indicators => Signal::Indicator(place),
-            _ if place < indicators + measures => Signal::Measure(place - indicators),
-            _ => Signal::Unit(place - indicators - measures),
+        let signal = |index: usize| match index {
+            _ if index < indicators => Signal::Indicator(index),
+            _ if index < indicators + measures => Signal::Measure(index - indicators),
+            _ => Signal::Unit(index - indicators - measures),
         };
         let mut graph = Graph { units: Vec::new(), outputs: self.outputs };
-        for SavedUnit { name, span: (start, end), role, bias, log_gain, links, added_links } in self.units {
+        for SavedUnit { name, line, role, bias, log_gain, links, added_links } in self.units {
             let links =
                 links.into_iter().map(|link| (link, false)).chain(added_links.into_iter().map(|link| (link, true)));
             let mut links: Vec<Link> =
@@ -248,7 +227,7 @@ impl SavedGraph {
             let moderate =
                 links.iter().map(|link| link.weight).chain([bias, log_gain.exp()]).all(|own| own.abs() < 1e12);
             require(moderate, "a weight is out of range")?;
-            graph.units.push(Unit { name, span: Span { start, end }, role, bias, log_gain, links });
+            graph.units.push(Unit { name, line, role, bias, log_gain, links });
         }
         let one_a_class = graph.outputs.len() == classes || (graph.outputs.len(), classes) == (1, 2);
         require(

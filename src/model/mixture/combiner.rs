@@ -1,8 +1,9 @@
 //! The ways of making one answer of several experts' opinions.
 
 use ndarray::{Array2, ArrayView1, Axis};
+use serde::{Deserialize, Serialize};
 
-use crate::model::most_probable;
+use crate::model::probabilities::most_probable;
 use crate::network::{Features, Net};
 use crate::schema::{Code, MISSING};
 
@@ -13,7 +14,7 @@ pub(crate) enum Combiner {
     /// The weighted mean of these gates' trust.
     Gates(Vec<(f32, Gate)>),
     /// A network from the experts' opinions to the class.
-    Jury(Box<Net>),
+    Stacker(Box<Net>),
     Tree(Tree),
 }
 
@@ -77,8 +78,8 @@ impl Combiner {
                 let weighted = gates.iter().map(|(weight, gate)| gate.trust(features, &answered) * *weight);
                 weighted.reduce(|sum, trust| sum + trust).unwrap_or_default()
             }
-            Combiner::Jury(jury) => {
-                return (among_answered(Array2::ones(size), &answered), jury.circuit.probabilities(features));
+            Combiner::Stacker(stacker) => {
+                return (among_answered(Array2::ones(size), &answered), stacker.circuit.probabilities(features));
             }
             Combiner::Tree(tree) => tree.trust(features, opinions),
         };
@@ -102,7 +103,8 @@ pub struct Tree {
     pub nodes: Vec<TreeNode>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum TreeNode {
     /// The verdicts in order of merit: the first that yields an answer stands.
     Leaf {
@@ -115,13 +117,14 @@ pub enum TreeNode {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Branch {
     pub indicator: usize,
     pub node: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Follow(usize),
     /// Of two classes, the one that no expert gives.

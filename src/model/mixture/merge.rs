@@ -1,11 +1,12 @@
 //! Joins experts' declarations into one schema, in which each column is read once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic};
+use crate::model::projection::{counterparts, spellings};
 use crate::schema::{Category, Field, Kind, Schema, Value};
-use crate::table::{fold_name, fold_value, same_columns};
+use crate::table::{fold_name, same_columns};
 use crate::theory::{Rejected, Theory, print};
 
 /// Two declarations that cannot describe one column.
@@ -45,25 +46,6 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
 fn ambiguous_names(schema: &Schema) -> impl Iterator<Item = String> {
     let mut seen = HashSet::new();
     schema.inputs.iter().map(|field| fold_name(&field.name)).filter(move |name| !seen.insert(name.clone()))
-}
-
-/// For each of `values`, the one of `others` with which it shares a spelling: exactly, or else in another letter case.
-pub(super) fn counterparts(values: &[Value], others: &[Value]) -> Vec<Option<usize>> {
-    let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
-    for (place, other) in others.iter().enumerate() {
-        exact.extend(spellings(other).map(|spelling| (spelling, place)));
-        loose.extend(spellings(other).map(|spelling| (fold_value(spelling), place)));
-    }
-    let exact_place = |value| spellings(value).find_map(|spelling| exact.get(spelling).copied());
-    for spelling in values.iter().filter(|value| exact_place(value).is_some()).flat_map(spellings) {
-        loose.remove(&fold_value(spelling));
-    }
-    let loose_place = |value| spellings(value).find_map(|spelling| loose.get(&fold_value(spelling)).copied());
-    values.iter().map(|value| exact_place(value).or_else(|| loose_place(value))).collect()
-}
-
-fn spellings(value: &Value) -> impl Iterator<Item = &String> {
-    std::iter::once(&value.name).chain(&value.spellings)
 }
 
 /// A type that reads a column for both, if there is one.

@@ -9,7 +9,7 @@ use super::quorum::{Literal, Quorum};
 use super::threshold::{self, STEEPNESS, Survey};
 use crate::network::{Encoding, Graph, Link, Measure, Quantity, Role, Signal, TooLarge, Unit};
 use crate::schema::Code;
-use crate::theory::{Algebra, Comparison, Condition, ConditionId, Linear, Node, NumberId, RuleId, Term, Theory};
+use crate::theory::{Algebra, Comparison, Condition, ConditionId, Head, Linear, Node, NumberId, RuleId, Term, Theory};
 
 pub(super) struct Translator<'t> {
     theory: &'t Theory,
@@ -198,7 +198,7 @@ impl<'t> Translator<'t> {
             (false, true) => Role::Open,
             (false, false) => Role::Inner,
         };
-        self.push_unit(Unit::new(name, span, role), condition, sum)
+        self.push_unit(Unit::new(name, Some(self.theory.source().line(span)), role), condition, sum)
     }
 
     fn push_unit(&mut self, mut unit: Unit, condition: Option<ConditionId>, sum: Literal) -> usize {
@@ -237,7 +237,11 @@ impl<'t> Translator<'t> {
             let rests_on_units = quorum.sum.signals.iter().any(|(signal, _)| matches!(signal, Signal::Unit(_)));
             let role = if quorum.sum.tests_input || !rests_on_units { Role::Open } else { Role::Inner };
             let span = rules.first().map_or(schema.output.span, |&rule| theory[rule].span);
-            let unit = self.push_unit(Unit::new(class_name(theory, *class), span, role), condition, quorum.sum);
+            let unit = self.push_unit(
+                Unit::new(class_name(theory, *class), Some(theory.source().line(span)), role),
+                condition,
+                quorum.sum,
+            );
             earlier.extend((!rules.is_empty()).then_some(unit));
             *output = Some(unit);
         }
@@ -245,9 +249,35 @@ impl<'t> Translator<'t> {
             let own = outputs[usize::from(class)];
             let signals = earlier.iter().map(|&unit| (Signal::Unit(unit), if own == Some(unit) { 1.0 } else { -1.0 }));
             let sum = Literal { constant: 0.5, signals: signals.collect(), tests_input: false };
-            let unit = Unit::new(format!("{} by default", class_name(theory, class)), schema.output.span, Role::Inner);
+            let unit = Unit::new(
+                format!("{} by default", class_name(theory, class)),
+                Some(theory.source().line(schema.output.span)),
+                Role::Inner,
+            );
             outputs[usize::from(class)] = Some(self.push_unit(unit, None, sum));
         }
         self.result.graph.outputs = outputs.into_iter().flatten().collect();
+        if self.survey.is_some() {
+            self.link_guarantees();
+        }
+    }
+
+    /// The policy keeps each veto and fixed rule for the output whatever the weights say. A link from each to its class
+    /// lets training find how often that class is right there.
+    fn link_guarantees(&mut self) {
+        let theory = self.theory;
+        for (_, rule) in theory.rules().filter(|(_, rule)| rule.fixed && theory.is_output(rule.head)) {
+            let (output, weight) = match rule.head {
+                Head::Class(class) => (usize::from(class), 1.0),
+                Head::Predicate(_) => (0, 1.0),
+                Head::Veto => (0, -1.0),
+            };
+            let Literal { constant, signals, .. } = self.step(rule.body);
+            let unit = &mut self.result.graph.units[self.result.graph.outputs[output]];
+            unit.bias += weight * constant;
+            unit.links.extend(signals.iter().map(|&(from, own)| Link { from, weight: weight * own, added: false }));
+        }
+        let Graph { units, outputs } = &mut self.result.graph;
+        outputs.iter().for_each(|&output| units[output].merge_links());
     }
 }

@@ -13,13 +13,13 @@ pub use self::csv::write_predictions;
 #[cfg(feature = "parquet")]
 pub use self::parquet::write_parquet_predictions;
 use crate::explain::{Reasoner, Reasons};
-use crate::model::{Expert, Threshold};
+use crate::model::{Expert, Prediction};
 use crate::schema::{Code, MISSING};
 use crate::symbolic::{Evaluator, Truths};
 use crate::table::{self, Batch, Data, ReadOptions, Skipped, Table, TableError};
 use crate::theory::Head;
 
-/// How to answer, and the columns to write after the answer and before [`ReadOptions::keep`].
+/// The columns to write after the answer and before [`ReadOptions::keep`].
 #[derive(Clone, Debug, Default)]
 pub struct Extras {
     /// One for each class, named `p_` and the class.
@@ -30,8 +30,6 @@ pub struct Extras {
     pub reasons: bool,
     /// One for each of the theory's predicates but the output, with its truth as the rules are written.
     pub predicates: bool,
-    /// Decides the answers, if they are not to be the likeliest classes.
-    pub threshold: Option<Threshold>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -103,25 +101,22 @@ impl<'a> Answerer<'a> {
     }
 
     fn answer(&self, table: &Table) -> Answered<'a> {
-        let Extras { threshold, route, .. } = *self.extras;
-        let (probabilities, routes) = match self.expert {
-            Expert::Mixture(mixture) if route => {
-                let consultation = mixture.consult(table);
-                let name = |route: Option<usize>| route.map_or("", |member| &mixture.panel().members()[member].name);
-                let routes = consultation.routes().into_iter().map(name).collect();
-                (Some(consultation.probabilities), Some(routes))
-            }
-            _ => (
-                (self.extras.probabilities || threshold.is_some()).then(|| self.expert.probabilities(table)),
-                route.then(|| vec![self.expert.theory().source().name(); table.rows()]),
-            ),
-        };
+        let Extras { probabilities: wants_probabilities, route, .. } = *self.extras;
+        let breakdown = route.then(|| self.expert.breakdown(table)).flatten();
+        let name = |route: Option<usize>| route.map_or("", |member| &self.expert.members()[member].name);
+        let routes = route.then(|| match &breakdown {
+            Some(breakdown) => breakdown.routes().into_iter().map(name).collect(),
+            None => vec![self.expert.theory().source().name(); table.rows()],
+        });
+        let prediction = breakdown.map(|own| own.prediction);
+        let (answers, probabilities) =
+            match prediction.or_else(|| wants_probabilities.then(|| self.expert.predict(table))) {
+                Some(Prediction { answers, probabilities }) => (answers, wants_probabilities.then_some(probabilities)),
+                None => (self.expert.answers(table), None),
+            };
         Answered {
-            answers: match &probabilities {
-                Some(probabilities) => Threshold::answers(threshold, probabilities),
-                None => self.expert.answers(table),
-            },
-            probabilities: probabilities.filter(|_| self.extras.probabilities),
+            answers,
+            probabilities,
             routes,
             reasons: self.reasoner.as_ref().map(|reasoner| reasoner.reasons(table)),
             truths: self.predicates.as_ref().map(|own| own.evaluate(table).truths).unwrap_or_default(),

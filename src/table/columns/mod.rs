@@ -1,6 +1,6 @@
 //! Typed columns in memory, and summaries of them.
 
-pub mod fingerprint;
+pub mod digest;
 pub mod hashing;
 pub mod outliers;
 pub mod table;

@@ -3,13 +3,10 @@
 //! Encoded rows take several times the memory of the table. Training visits a large table only a few times, so that is
 //! encoded as it is needed, a course of shuffled rows at a time.
 
-use std::borrow::Cow;
-
 use super::history::History;
 use super::ramps::Ramps;
-use super::{Learner, Prior, Progress, Random, Schedule};
+use super::{Optimiser, Prior, Progress, Random, Schedule};
 use crate::network::{Circuit, Features, Network, Parameter, Unit};
-use crate::schema::MISSING;
 use crate::table::Examples;
 
 const MOST_ROWS_ENCODED_AT_ONCE: usize = 1 << 18;
@@ -18,35 +15,34 @@ const BATCHES_IN_A_COURSE: usize = 64;
 /// Of the training curve.
 const POINTS: usize = 40;
 
-/// The examples that a network's weights have a say in: those that no veto or fixed rule decides.
-pub(super) fn undecided<'a>(network: &Network, examples: &'a Examples) -> Cow<'a, Examples> {
-    let Some(guarantees) = network.guarantees() else { return Cow::Borrowed(examples) };
-    let answers = guarantees.answers(&examples.table);
-    Cow::Owned(examples.select(&(0..examples.rows()).filter(|&row| answers[row] == MISSING).collect::<Vec<_>>()))
+pub(super) struct FittedNetwork {
+    pub network: Network,
+    pub epochs: f64,
+    /// The training curve.
+    pub losses: Vec<f32>,
 }
 
-pub(super) struct Lesson<'a> {
+pub(super) struct TrainingSet<'a> {
     network: &'a Network,
-    examples: Cow<'a, Examples>,
+    examples: &'a Examples,
     /// Of every row, or of an even sample of a large table.
     features: Features,
     ramps: Vec<Ramps>,
 }
 
-impl<'a> Lesson<'a> {
-    pub fn new(network: &'a Network, examples: &'a Examples) -> Lesson<'a> {
-        Lesson::within(MOST_ROWS_ENCODED_AT_ONCE, network, examples)
+impl<'a> TrainingSet<'a> {
+    pub fn new(network: &'a Network, examples: &'a Examples) -> TrainingSet<'a> {
+        TrainingSet::within(MOST_ROWS_ENCODED_AT_ONCE, network, examples)
     }
 
-    fn within(most_rows: usize, network: &'a Network, examples: &'a Examples) -> Lesson<'a> {
-        let examples = undecided(network, examples);
+    fn within(most_rows: usize, network: &'a Network, examples: &'a Examples) -> TrainingSet<'a> {
         let features = if examples.rows() <= most_rows {
             network.encoder.encode(&examples.table)
         } else {
             let sample: Vec<usize> = (0..examples.rows()).step_by(examples.rows().div_ceil(most_rows / 4)).collect();
             network.encoder.encode(&examples.table.select(&sample))
         };
-        Lesson { ramps: Ramps::of(network.encoding(), &features), network, examples, features }
+        TrainingSet { ramps: Ramps::of(network.encoding(), &features), network, examples, features }
     }
 
     pub fn rows(&self) -> usize {
@@ -54,7 +50,7 @@ impl<'a> Lesson<'a> {
     }
 
     /// Trains a circuit with the network's wiring, and also gives the training curve.
-    pub fn teach(
+    pub fn fit(
         &self,
         circuit: Circuit,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
@@ -62,12 +58,12 @@ impl<'a> Lesson<'a> {
         random: &mut Random,
         progress: Progress,
     ) -> (Circuit, Vec<f32>) {
-        let mut learner =
-            Learner::with_ramps(circuit, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
+        let mut optimiser =
+            Optimiser::with_ramps(circuit, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
         let mut history = History::new(schedule.steps / POINTS, schedule.batch);
         let mut step = |features: &Features, labels: &[_], rows: &[usize], rate: f32| {
-            learner.step_towards(features, labels, rows, rate);
-            history.record(&learner.pass, labels, rows);
+            optimiser.step_towards(features, labels, rows, rate);
+            history.record(&optimiser.pass, labels, rows);
         };
         if self.features.rows() == self.rows() {
             schedule.run(random, progress, |rows, rate| step(&self.features, &self.examples.labels, rows, rate));
@@ -83,7 +79,7 @@ impl<'a> Lesson<'a> {
                 done += schedule.batch;
             });
         }
-        (learner.circuit, history.losses)
+        (optimiser.circuit, history.losses)
     }
 }
 
@@ -91,7 +87,7 @@ impl<'a> Lesson<'a> {
 mod tests {
     use std::sync::Arc;
 
-    use super::Lesson;
+    use super::TrainingSet;
     use crate::learn::{Design, Schedule, Start, random};
     use crate::table::{ReadOptions, read_examples};
     use crate::theory::Theory;
@@ -107,8 +103,8 @@ mod tests {
         let [whole, in_courses] = [2500, 400].map(|most_rows| {
             let (circuit, prior) = (network.net.circuit.clone(), Design::NETWORK.prior(&network));
             let schedule = Schedule::new(examples.rows(), 200, 0, 0.05);
-            let lesson = Lesson::within(most_rows, &network, &examples);
-            lesson.teach(circuit, &prior, schedule, &mut random(0, 0), &|_| {}).0.weights.to_vec()
+            let training_set = TrainingSet::within(most_rows, &network, &examples);
+            training_set.fit(circuit, &prior, schedule, &mut random(0, 0), &|_| {}).0.weights.to_vec()
         });
         assert_eq!(whole, in_courses);
         assert_ne!(whole, network.net.circuit.weights.to_vec());

@@ -1,0 +1,52 @@
+//! What users may ask of integration, and what can be wrong with it.
+
+use crate::model::Method;
+use crate::model::mixture::Clash;
+use crate::network::TooLarge;
+use crate::table::TableError;
+use crate::train::{TrainError, UnusedOption};
+
+pub(super) const MOST_EXPERTS: usize = 1000;
+
+/// Keeps a model file within the depth that its JSON reader allows.
+pub(super) const MOST_NESTING: usize = 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct IntegrateOptions {
+    pub method: Method,
+    /// New networks are trained first and then held, as the other methods always do, and not with the competitive gate.
+    pub freeze: bool,
+    /// Models from `compile` or `train` are trained further. Their theories' fixed rules stay.
+    pub learn: bool,
+    /// The competitive gate's hidden units. The paper's has none.
+    pub gate_hidden: usize,
+    /// With 2 or more, so many competitive gates, and one above them that chooses between them.
+    pub hierarchy: usize,
+    pub seed: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum IntegrateError {
+    #[error("there are no labelled rows to learn from")]
+    NoRows,
+    #[error("there must be between 2 and {MOST_EXPERTS} experts, and there are {0}")]
+    ExpertCount(usize),
+    #[error("no expert declares the inputs and the output")]
+    NoDeclarations,
+    #[error("the output has one class, so there is nothing to decide")]
+    OneClass,
+    #[error("mixtures are nested more than {MOST_NESTING} deep")]
+    TooDeep,
+    #[error("`column:{name}` {cause}")]
+    Column { name: String, cause: String },
+    #[error(transparent)]
+    Unused(#[from] UnusedOption),
+    #[error(transparent)]
+    Clash(#[from] Clash),
+    #[error(transparent)]
+    Table(#[from] TableError),
+    #[error(transparent)]
+    Train(#[from] TrainError),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+}

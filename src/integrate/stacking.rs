@@ -1,0 +1,226 @@
+//! Fits a mixture: trains the members that are to learn, gets honest probabilities from each, and fits the combiner.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::meta_examples::MetaExamples;
+use super::options::{IntegrateError, IntegrateOptions};
+use super::roster::{Candidate, Roster};
+use super::{auto, competitive, cooperative, tree};
+use crate::analysis::check_guarantees;
+use crate::learn::{self, FOLDS, Fold, Learner, Progress};
+use crate::model::{Expert, Member, Method, Mixture, Policy, Procedure, Provenance, Recipe, Scorer, Training};
+use crate::table::{Digest, Examples};
+use crate::theory::Theory;
+use crate::train::{TrainOptions, Trainer, UnusedOption};
+
+/// Fits a combiner, and any new networks, to rows that were read for [`Roster::schema`].
+pub fn integrate(
+    roster: &Roster,
+    examples: &Examples,
+    options: &IntegrateOptions,
+    progress: Progress,
+) -> Result<Expert, IntegrateError> {
+    if examples.rows() == 0 {
+        return Err(IntegrateError::NoRows);
+    }
+    let plans = roster.members().map(|(member, candidate)| Plan::new(member, candidate, examples, options));
+    let plans: Vec<Plan> = plans.collect();
+    refuse_unused(options, roster, &plans, examples)?;
+    let guarantors = plans.iter().enumerate().flat_map(|(index, plan)| plan.member.guarantors(index));
+    check_guarantees(roster.schema(), &Vec::from_iter(guarantors), &examples.table)?;
+    stack(&roster.declarations, &plans, examples, options, progress)
+}
+
+/// The folds on which an expert that learns from these rows is judged.
+pub fn learner_folds(examples: &Examples, seed: u64) -> Vec<Fold> {
+    learn::stratified_folds(examples, FOLDS, &mut learn::random(seed, u64::MAX))
+}
+
+fn refuse_unused(
+    options: &IntegrateOptions,
+    roster: &Roster,
+    plans: &[Plan],
+    examples: &Examples,
+) -> Result<(), UnusedOption> {
+    let given =
+        [("freeze", options.freeze), ("gate_hidden", options.gate_hidden > 0), ("hierarchy", options.hierarchy > 1)];
+    let unused = given.map(|(option, is_given)| (option, is_given && options.method != Method::Competitive));
+    UnusedOption::refuse(&unused, "needs the `competitive` method")?;
+    let is_unused = options.freeze && !plans.iter().any(Plan::trains_a_network);
+    UnusedOption::refuse(&[("freeze", is_unused)], "needs a network that learns")?;
+    UnusedOption::refuse(
+        &[("learn", options.learn && !roster.given().any(can_learn))],
+        "needs a model from `compile` or `train`",
+    )?;
+    let draws_folds = options.method == Method::Auto || plans.iter().any(|plan| plan.needs_folds(options));
+    let is_unused = examples.groups.is_some() && !draws_folds;
+    UnusedOption::refuse(
+        &[("group", is_unused)],
+        "keeps rows in one fold, and this method draws none for these experts",
+    )
+}
+
+fn can_learn(expert: &Expert) -> bool {
+    expert.is_blend() || matches!(expert.scorer(), Scorer::Network(_))
+}
+
+/// How one member comes by its weights, as a learner of the mixture's rows.
+struct Plan {
+    member: Member,
+    /// How it is trained, or trained further.
+    training: Option<TrainOptions>,
+    /// What stands in for it on each fold, if it has been fitted to these very rows.
+    rerun: Option<Rerun>,
+}
+
+impl Plan {
+    fn new(member: Member, candidate: &Candidate, examples: &Examples, options: &IntegrateOptions) -> Plan {
+        let with = |recipe| TrainOptions { recipe, ..TrainOptions::default() };
+        let training = match candidate {
+            &Candidate::NewNetwork(hidden) => Some(TrainOptions { hidden: Some(hidden), ..with(Recipe::Plain) }),
+            Candidate::Given(expert) if !options.learn || !can_learn(expert) => None,
+            Candidate::Given(expert) if expert.is_blend() => Some(with(Recipe::Auto)),
+            Candidate::Given(_) => Some(with(Recipe::Network)),
+        };
+        Plan { rerun: Rerun::of(&member.expert, &member.projection.examples(examples)), member, training }
+    }
+
+    fn trains_a_network(&self) -> bool {
+        self.training.as_ref().is_some_and(|training| training.recipe != Recipe::Auto)
+    }
+
+    /// A network that goes on learning together with the competitive gate needs no probabilities beforehand.
+    fn learns_jointly(&self, options: &IntegrateOptions) -> bool {
+        options.method == Method::Competitive && !options.freeze && self.trains_a_network()
+    }
+
+    fn needs_folds(&self, options: &IntegrateOptions) -> bool {
+        (self.training.is_some() || self.rerun.is_some()) && !self.learns_jointly(options)
+    }
+
+    fn trained(&self, start: &Expert, examples: &Examples, seed: u64) -> Result<Member, IntegrateError> {
+        let train = |options| Trainer { start, options }.fit(&self.member.projection.examples(examples), seed, &|_| {});
+        let trained = self.training.as_ref().map(train).transpose()?;
+        Ok(Member { expert: trained.map_or_else(|| start.clone(), |own| own.expert), ..self.member.clone() })
+    }
+}
+
+impl Learner for Plan {
+    type Model = Member;
+    type Error = IntegrateError;
+
+    fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Member, IntegrateError> {
+        let rerun = |rerun: &Rerun| rerun.fit(&self.member.projection.examples(examples), seed, progress);
+        let start = self.rerun.as_ref().map(rerun).transpose()?;
+        self.trained(start.as_ref().unwrap_or(&self.member.expert), examples, seed)
+    }
+}
+
+fn stack(
+    declarations: &Arc<Theory>,
+    plans: &[Plan],
+    examples: &Examples,
+    options: &IntegrateOptions,
+    progress: Progress,
+) -> Result<Expert, IntegrateError> {
+    let needs_folds = plans.iter().any(|plan| plan.needs_folds(options));
+    let folds = if needs_folds { learner_folds(examples, options.seed) } else { Vec::new() };
+    let fit_member = |(index, plan): (usize, &Plan)| {
+        let seed = options.seed.wrapping_add(index as u64);
+        let folds = if plan.needs_folds(options) && folds.len() > 1 { &folds[..] } else { &[] };
+        let (member, parts) = rayon::join(
+            || plan.trained(&plan.member.expert, examples, seed),
+            || learn::out_of_fold(plan, examples, folds, seed, |member, rows| member.probabilities(&rows.table)),
+        );
+        let member = member?;
+        let own =
+            if folds.is_empty() { member.probabilities(&examples.table) } else { learn::in_row_order(folds, &parts?) };
+        Ok((member, own))
+    };
+    let fitted: Result<Vec<_>, IntegrateError> = plans.par_iter().enumerate().map(fit_member).collect();
+    let (mut members, probabilities): (Vec<_>, _) = fitted?.into_iter().unzip();
+    progress(0.2);
+
+    let data = &MetaExamples { declarations: declarations.clone(), examples: examples.winsorized(), probabilities };
+    let progress = &|share: f64| progress(0.2 + 0.8 * share);
+    let random = &mut learn::random(options.seed, 0);
+    let indices =
+        |is_wanted: &dyn Fn(&Plan) -> bool| Vec::from_iter((0..plans.len()).filter(|&at| is_wanted(&plans[at])));
+    let (meta_features, combiner) = match options.method {
+        Method::Auto => auto::fit(&mut members, data, &indices(&Plan::trains_a_network), random, progress)?,
+        Method::Competitive => {
+            let learners = indices(&|plan| plan.learns_jointly(options));
+            competitive::fit(&mut members, data, &learners, options, random, progress)?
+        }
+        Method::Cooperative => cooperative::fit(data, random, progress)?,
+        Method::Tree => tree::fit(data),
+    };
+    let prior = examples.class_shares(declarations.schema().class_count());
+    let scorer = Scorer::Mixture(Mixture { members, meta_features, combiner, prior }.into());
+    let training = Training::new(Procedure::Integrate(options.method), options.seed, examples.rows());
+    let provenance = Provenance { training: Some(training), tables: vec![Digest::of(examples)] };
+    Ok(Expert::new(declarations.clone(), scorer, Policy::default(), provenance))
+}
+
+/// Makes a model again as its provenance says it was made, but from other rows.
+///
+/// A model's probabilities on its own training rows are too good. These give them out of fold.
+enum Rerun {
+    Daid(Expert),
+    Train(Expert, TrainOptions),
+    Integrate(Arc<Theory>, Vec<Plan>, Method),
+}
+
+impl Rerun {
+    /// Nothing unless the expert, or one inside it, has been fitted to these very rows.
+    fn of(expert: &Expert, examples: &Examples) -> Option<Rerun> {
+        let training = expert.training();
+        let recipe = match training.map(|training| training.procedure) {
+            Some(Procedure::Integrate(method)) => {
+                let plans = expert.members().iter().map(|member| Plan {
+                    member: Member { calibration: None, ..member.clone() },
+                    training: None,
+                    rerun: Rerun::of(&member.expert, &member.projection.examples(examples)),
+                });
+                let plans: Vec<Plan> = plans.collect();
+                let has_seen = expert.provenance().includes(examples) || plans.iter().any(|plan| plan.rerun.is_some());
+                return has_seen.then(|| Rerun::Integrate(expert.theory().clone(), plans, method));
+            }
+            _ if !expert.provenance().includes(examples) => return None,
+            None => return Some(Rerun::Daid(expert.clone())),
+            Some(Procedure::Train(recipe)) => recipe,
+        };
+        let (network, is_plain) = (expert.network()?, recipe == Recipe::Plain);
+        let options = TrainOptions {
+            recipe,
+            daid: !is_plain && !network.suggestions().is_empty(),
+            hidden: is_plain.then(|| network.graph().units.len().saturating_sub(network.graph().outputs.len())),
+            epochs: training.filter(|_| is_plain).map(|training| training.epochs.ceil().clamp(1.0, 65_535.0) as usize),
+            ..TrainOptions::default()
+        };
+        Some(Rerun::Train(expert.theory().clone().into(), options))
+    }
+}
+
+impl Learner for Rerun {
+    type Model = Expert;
+    type Error = IntegrateError;
+
+    fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Expert, IntegrateError> {
+        match self {
+            Rerun::Daid(model) => Ok(learn::compile_with_daid(model.theory().clone(), examples)?),
+            Rerun::Train(start, options) => Ok(Trainer { start, options }.fit(examples, seed, progress)?.expert),
+            Rerun::Integrate(declarations, plans, method) => {
+                let options = IntegrateOptions { method: *method, seed, ..IntegrateOptions::default() };
+                let fresh = plans.iter().map(|plan| {
+                    let member = plan.fit(examples, seed, progress)?;
+                    let rerun = Rerun::of(&member.expert, &member.projection.examples(examples));
+                    Ok(Plan { member, training: None, rerun })
+                });
+                stack(declarations, &fresh.collect::<Result<Vec<_>, IntegrateError>>()?, examples, &options, progress)
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Probabilities for an expert that is always certain, from how often each of its answers was right.
+
+use ndarray::Array2;
+
+use crate::model::probabilities::most_probable;
+use crate::schema::Code;
+
+/// Replaces each row by the table's row for its answer.
+pub(crate) fn calibrate(probabilities: &Array2<f32>, table: &Array2<f32>) -> Array2<f32> {
+    let answers = most_probable(probabilities);
+    Array2::from_shape_fn(probabilities.dim(), |(row, class)| {
+        table[[usize::from(answers[row]).min(table.nrows() - 1), class]]
+    })
+}
+
+/// For each answer and then for no answer, the share of each class among its rows.
+///
+/// Each answer starts with one row that bears it out and one that is spread over the classes as `prior` is.
+pub(crate) fn confusion_table(answers: &[Code], labels: &[Code], prior: &[f32]) -> Array2<f32> {
+    let classes = prior.len();
+    let mut table =
+        Array2::from_shape_fn((classes + 1, classes), |(answer, class)| prior[class] + f32::from(answer == class));
+    for (&answer, &label) in answers.iter().zip(labels) {
+        table[[usize::from(answer).min(classes), usize::from(label)]] += 1.0;
+    }
+    for mut row in table.rows_mut() {
+        row /= row.sum();
+    }
+    table
+}

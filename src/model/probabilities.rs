@@ -1,0 +1,20 @@
+//! Between answers and probabilities. A matrix of probabilities has a row for each row of a table and a column for each
+//! class, and a row without an answer is all zeros.
+
+use ndarray::{Array2, ArrayView1};
+
+use crate::schema::{Code, MISSING};
+
+/// Each row's most probable class: the first of equals, and [`MISSING`] for a row of zeros.
+pub fn most_probable(probabilities: &Array2<f32>) -> Vec<Code> {
+    let best = |row: ArrayView1<f32>| {
+        let better = |best: (Code, f32), (class, &chance)| if chance > best.1 { (class, chance) } else { best };
+        (0..).zip(&row).fold((MISSING, 0.0), better).0
+    };
+    probabilities.rows().into_iter().map(best).collect()
+}
+
+/// Certainty of each answer.
+pub(super) fn one_hot(answers: &[Code], classes: usize) -> Array2<f32> {
+    Array2::from_shape_fn((answers.len(), classes), |(row, class)| f32::from(usize::from(answers[row]) == class))
+}
