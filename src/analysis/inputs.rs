@@ -13,21 +13,21 @@ use crate::theory::{Cell, print};
 
 pub struct Inputs<'s> {
     schemas: Vec<&'s Schema>,
-    shared: Vec<Shared<'s>>,
+    shared: Vec<SharedInput<'s>>,
     /// For each theory, a binding for each of its inputs.
     pub bindings: Vec<Vec<Binding>>,
     /// Values that one theory reads and the other refuses, which no question is about.
     pub refused: Vec<Refused>,
 }
 
-struct Shared<'s> {
+struct SharedInput<'s> {
     field: &'s Field,
     /// One spelling for each value of a bool or a category that the theories can tell apart.
     words: Vec<String>,
 }
 
 pub struct Binding {
-    /// The place among the shared inputs.
+    /// The index among the shared inputs.
     pub input: usize,
     pub reading: Option<Reading>,
 }
@@ -49,7 +49,7 @@ pub struct Refused {
 #[derive(Debug, Default)]
 pub struct Assignment {
     pub missing: BTreeMap<usize, bool>,
-    /// For a bool or a category, the place of the value.
+    /// For a bool or a category, the index of the value.
     pub numbers: BTreeMap<usize, f64>,
     /// By input and offset, the bits of a [`Bases`].
     pub letters: BTreeMap<(usize, u32), u8>,
@@ -83,9 +83,9 @@ impl<'s> Inputs<'s> {
     pub fn of_both(first: &'s Schema, second: &'s Schema) -> Result<Inputs<'s>, String> {
         let mut inputs = Inputs::of(first);
         let mut bindings = Vec::new();
-        for ((id, field), place) in second.inputs_by_id().zip(same_columns(&first.inputs, &second.inputs)) {
-            bindings.push(match place {
-                Some(place) => inputs.share([InputId(place as u32), id], field).ok_or_else(|| field.name.clone())?,
+        for ((id, field), index) in second.inputs_by_id().zip(same_columns(&first.inputs, &second.inputs)) {
+            bindings.push(match index {
+                Some(index) => inputs.share([InputId(index as u32), id], field).ok_or_else(|| field.name.clone())?,
                 None => inputs.declare(field),
             });
         }
@@ -100,7 +100,7 @@ impl<'s> Inputs<'s> {
             words.push(print::cell(field, &Cell::Code(words.len() as Code)));
         }
         let reading = (!words.is_empty()).then(|| Reading::new((0..words.len() as Code).collect()));
-        self.shared.push(Shared { field, words });
+        self.shared.push(SharedInput { field, words });
         Binding { input: self.shared.len() - 1, reading }
     }
 
@@ -162,7 +162,7 @@ impl<'s> Inputs<'s> {
     }
 
     pub fn row(&self, assignment: &Assignment) -> Row {
-        let entries = self.shared.iter().enumerate().map(|(input, Shared { field, words })| {
+        let entries = self.shared.iter().enumerate().map(|(input, SharedInput { field, words })| {
             let value = match &field.kind {
                 Kind::Number { .. } => assignment.number(input).map(Value::Number),
                 Kind::Bool => assignment.number(input).map(|value| Value::Bool(value == 1.0)),

@@ -61,7 +61,7 @@ fn report(source: &Source, diagnostic: &Diagnostic, coloured: bool) -> Report<'s
         Severity::Error => (ReportKind::Error, Color::Red),
         Severity::Warning => (ReportKind::Warning, Color::Yellow),
     };
-    let mut report = Report::build(kind, place(source, diagnostic.span()))
+    let mut report = Report::build(kind, drawn_range(source, diagnostic.span()))
         .with_config(Config::new().with_index_type(IndexType::Byte).with_color(coloured))
         .with_code(diagnostic.code)
         .with_message(printable(&diagnostic.message));
@@ -71,7 +71,7 @@ fn report(source: &Source, diagnostic: &Diagnostic, coloured: bool) -> Report<'s
     for (index, label) in ordered {
         let message = if label.message.is_empty() { "here" } else { &label.message };
         report.add_label(
-            ariadne::Label::new(place(label.source_or(source), label.span))
+            ariadne::Label::new(drawn_range(label.source_or(source), label.span))
                 .with_message(printable(message))
                 .with_color(if index == 0 { colour } else { Color::Blue }),
         );
@@ -81,7 +81,7 @@ fn report(source: &Source, diagnostic: &Diagnostic, coloured: bool) -> Report<'s
 }
 
 /// A span as ariadne needs it: inside the visible text, and on whole characters.
-fn place(source: &Source, span: Span) -> (String, Range<usize>) {
+fn drawn_range(source: &Source, span: Span) -> (String, Range<usize>) {
     let text = visible(source);
     let hidden = source.text().len() - text.len();
     let clamp = |offset: u32| text.floor_char_boundary((offset as usize).saturating_sub(hidden));

@@ -17,15 +17,15 @@ const BASE: &str = "WORKING_DIRECTORY";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Serialize)]
-struct Log<Results> {
+struct SarifLog<Results> {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run<Results>; 1],
+    runs: [SarifRun<Results>; 1],
 }
 
 #[derive(Serialize)]
-struct Run<Results> {
+struct SarifRun<Results> {
     #[serde(flatten)]
     fields: Value,
     results: Results,
@@ -46,7 +46,11 @@ pub fn sarif<'a>(checked: &'a [(&'a Source, &'a [Diagnostic])], is_complete: boo
     let results = Streamed(checked, move |source: &Source, diagnostic: &Diagnostic| {
         result(source, diagnostic, codes.partition_point(|&code| code < diagnostic.code))
     });
-    Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [Run { fields, results }] }
+    SarifLog {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [SarifRun { fields, results }],
+    }
 }
 
 fn rule(code: Code) -> Value {
@@ -90,10 +94,10 @@ fn message(text: &str) -> Value {
 fn result(source: &Source, diagnostic: &Diagnostic, rule_index: usize) -> Value {
     let location = |label: &Label| {
         let source = label.source_or(source);
-        let place = json!({"artifactLocation": artifact(source), "region": region(source, label.span)});
+        let physical = json!({"artifactLocation": artifact(source), "region": region(source, label.span)});
         match &*label.message {
-            "" => json!({"physicalLocation": place}),
-            words => json!({"physicalLocation": place, "message": message(words)}),
+            "" => json!({"physicalLocation": physical}),
+            words => json!({"physicalLocation": physical, "message": message(words)}),
         }
     };
     let related = diagnostic.labels.iter().enumerate().map(|(id, label)| {

@@ -46,9 +46,9 @@ pub fn run_tests(theory: &Theory) -> TestReport<'_> {
         let mut used = Demands::new(theory);
         for (row, test) in tests.iter().enumerate() {
             results.push(TestResult { test, truth: truths[test.expectation.index()].get(row), proof: None });
-            let mut own = RowSet::empty(tests.len());
-            own.insert(row);
-            used.add(test.expectation, own);
+            let mut rows = RowSet::empty(tests.len());
+            rows.insert(row);
+            used.add(test.expectation, rows);
         }
         let mut reached = HashSet::new();
         for &node in theory.nodes().iter().rev() {
@@ -84,9 +84,9 @@ fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
             match (&mut columns[input.index()], cell) {
                 (Column::Numbers(numbers), Cell::Number(number)) => {
                     // The buffer is not shared, so this copies nothing.
-                    let mut own = Vec::from(std::mem::take(numbers));
-                    own[row] = *number;
-                    *numbers = own.into();
+                    let mut values = Vec::from(std::mem::take(numbers));
+                    values[row] = *number;
+                    *numbers = values.into();
                 }
                 (Column::Codes(codes), Cell::Code(code)) => codes[row] = *code,
                 (Column::Sequences { length, bases }, Cell::Sequence(letters)) => {

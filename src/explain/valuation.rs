@@ -83,13 +83,11 @@ impl<'a> Valuation<'a> {
             }
             &Condition::Chosen(class) => {
                 let decision = self.theory.decision();
-                let own: Vec<_> = decision.choices.iter().copied().filter(|choice| choice.class == class).collect();
+                let of_class: Vec<_> =
+                    decision.choices.iter().copied().filter(|choice| choice.class == class).collect();
                 let fails = |choice: &Choice| self.truth(choice.condition) == Some(false);
-                let is_own_failure = decision.default != Some(class) && own.iter().all(fails);
-                self.asked(if is_own_failure { &own } else { &decision.choices })
-                    .iter()
-                    .map(|it| it.condition)
-                    .collect()
+                let all_fail = decision.default != Some(class) && of_class.iter().all(fails);
+                self.asked(if all_fail { &of_class } else { &decision.choices }).iter().map(|it| it.condition).collect()
             }
             _ => return self.theory.operands(node),
         };

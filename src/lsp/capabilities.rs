@@ -4,22 +4,6 @@ use gen_lsp_types::{CodeActionKind, TextDocumentSyncKind};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// A token names its type by its place here.
-const TOKEN_TYPES: [&str; 12] = [
-    "parameter",
-    "struct",
-    "function",
-    "variable",
-    "enumMember",
-    "macro",
-    "keyword",
-    "type",
-    "string",
-    "number",
-    "comment",
-    "operator",
-];
-
 /// The kinds of symbol, and of completion, that an editor knows if it lists none.
 const FIRST_KINDS: std::ops::RangeInclusive<u64> = 1..=18;
 
@@ -34,7 +18,7 @@ impl Capabilities {
     }
 
     /// The answer to `initialize`.
-    pub fn introduction(&self) -> Value {
+    pub fn introduction(&self, token_types: &[&str]) -> Value {
         let actions = json!({"codeActionKinds": [CodeActionKind::QuickFix, CodeActionKind::SourceFixAll]});
         let prepares_rename = self.0["rename"]["prepareSupport"] == true;
         json!({
@@ -53,7 +37,7 @@ impl Capabilities {
                 "documentSymbolProvider": true,
                 "documentFormattingProvider": true,
                 "semanticTokensProvider": {
-                    "legend": {"tokenTypes": TOKEN_TYPES, "tokenModifiers": ["declaration"]},
+                    "legend": {"tokenTypes": token_types, "tokenModifiers": ["declaration"]},
                     "full": true,
                 },
             },

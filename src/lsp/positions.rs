@@ -5,15 +5,15 @@ use line_index::{LineIndex, WideEncoding, WideLineCol};
 
 use crate::diagnostic::{Edit, Span, with_line_feeds};
 
-/// A place that the text does not have is taken for the nearest one that it has, as the protocol asks.
-pub(super) struct Positions<'a> {
+/// A position that the text does not have is taken for the nearest one that it has, as the protocol asks.
+pub(super) struct PositionMap<'a> {
     text: &'a str,
     lines: LineIndex,
 }
 
-impl Positions<'_> {
-    pub fn new(text: &str) -> Positions<'_> {
-        Positions { text, lines: LineIndex::new(&with_line_feeds(text)) }
+impl PositionMap<'_> {
+    pub fn new(text: &str) -> PositionMap<'_> {
+        PositionMap { text, lines: LineIndex::new(&with_line_feeds(text)) }
     }
 
     pub fn offset(&self, Position { line, character }: Position) -> u32 {
@@ -29,8 +29,8 @@ impl Positions<'_> {
     }
 
     pub fn position(&self, offset: u32) -> Position {
-        let place = self.lines.line_col((self.text.floor_char_boundary(offset as usize) as u32).into());
-        Position::new(place.line, self.lines.to_wide(WideEncoding::Utf16, place).map_or(0, |wide| wide.col))
+        let narrow = self.lines.line_col((self.text.floor_char_boundary(offset as usize) as u32).into());
+        Position::new(narrow.line, self.lines.to_wide(WideEncoding::Utf16, narrow).map_or(0, |wide| wide.col))
     }
 
     pub fn range(&self, span: Span) -> Range {

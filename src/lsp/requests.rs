@@ -13,29 +13,33 @@ use serde_json::{Value, from_value, json};
 
 use super::capabilities::Capabilities;
 use super::editing::{self, Document, Heading, Sort};
-use super::positions::Positions;
+use super::positions::PositionMap;
 use crate::diagnostic::{Code, Diagnostic, Edit, Severity, Span};
 use crate::theory::SymbolKind as Symbol;
 
 /// An editor slows down under more, and nobody reads them.
 const MOST_DIAGNOSTICS: usize = 1000;
 
-/// A sort of word as the protocol calls it: its place among the types of token, in a completion and in an outline.
-fn kinds(sort: Sort) -> (u32, CompletionItemKind, SymbolKind) {
-    match sort {
-        Sort::Symbol(Symbol::Input) => (0, CompletionItemKind::Field, SymbolKind::Field),
-        Sort::Symbol(Symbol::Output) => (1, CompletionItemKind::Struct, SymbolKind::Struct),
-        Sort::Symbol(Symbol::Predicate | Symbol::Unknown) => (2, CompletionItemKind::Function, SymbolKind::Function),
-        Sort::Symbol(Symbol::Formula) => (3, CompletionItemKind::Variable, SymbolKind::Variable),
-        Sort::Symbol(Symbol::Value) => (4, CompletionItemKind::EnumMember, SymbolKind::EnumMember),
-        Sort::Function => (5, CompletionItemKind::Method, SymbolKind::Method),
-        Sort::Keyword => (6, CompletionItemKind::Keyword, SymbolKind::Key),
-        Sort::Type => (7, CompletionItemKind::TypeParameter, SymbolKind::TypeParameter),
-        Sort::String => (8, CompletionItemKind::Text, SymbolKind::String),
-        Sort::Number => (9, CompletionItemKind::Value, SymbolKind::Number),
-        Sort::Comment => (10, CompletionItemKind::Text, SymbolKind::String),
-        Sort::Operator => (11, CompletionItemKind::Operator, SymbolKind::Operator),
-    }
+/// What the protocol calls each sort of word: as a token, in a completion and in an outline. A token names its type by
+/// its index here.
+pub(super) const SORTS: [(Sort, &str, CompletionItemKind, SymbolKind); 12] = [
+    (Sort::Symbol(Symbol::Input), "parameter", CompletionItemKind::Field, SymbolKind::Field),
+    (Sort::Symbol(Symbol::Output), "struct", CompletionItemKind::Struct, SymbolKind::Struct),
+    (Sort::Symbol(Symbol::Predicate), "function", CompletionItemKind::Function, SymbolKind::Function),
+    (Sort::Symbol(Symbol::Formula), "variable", CompletionItemKind::Variable, SymbolKind::Variable),
+    (Sort::Symbol(Symbol::Value), "enumMember", CompletionItemKind::EnumMember, SymbolKind::EnumMember),
+    (Sort::Function, "macro", CompletionItemKind::Method, SymbolKind::Method),
+    (Sort::Keyword, "keyword", CompletionItemKind::Keyword, SymbolKind::Key),
+    (Sort::Type, "type", CompletionItemKind::TypeParameter, SymbolKind::TypeParameter),
+    (Sort::String, "string", CompletionItemKind::Text, SymbolKind::String),
+    (Sort::Number, "number", CompletionItemKind::Value, SymbolKind::Number),
+    (Sort::Comment, "comment", CompletionItemKind::Text, SymbolKind::String),
+    (Sort::Operator, "operator", CompletionItemKind::Operator, SymbolKind::Operator),
+];
+
+/// A name of unknown kind is shown as a predicate, which is the likeliest.
+fn index(sort: Sort) -> usize {
+    SORTS.iter().position(|row| row.0 == sort).unwrap_or_else(|| index(Sort::Symbol(Symbol::Predicate)))
 }
 
 pub(super) struct Refusal {
@@ -79,12 +83,12 @@ pub(super) struct View<'a> {
     client: &'a Capabilities,
     uri: &'a Uri,
     document: &'a Document,
-    positions: Positions<'a>,
+    positions: PositionMap<'a>,
 }
 
 impl<'a> View<'a> {
     pub fn new(client: &'a Capabilities, uri: &'a Uri, document: &'a Document) -> View<'a> {
-        View { client, uri, document, positions: Positions::new(document.source().text()) }
+        View { client, uri, document, positions: PositionMap::new(document.source().text()) }
     }
 
     fn cursor(&self, parameters: Value) -> Result<u32, Refusal> {
@@ -107,11 +111,11 @@ impl<'a> View<'a> {
         self.document.diagnostics().take(MOST_DIAGNOSTICS).map(|diagnostic| self.diagnostic(diagnostic)).collect()
     }
 
-    fn diagnostic(&self, own: &Diagnostic) -> protocol::Diagnostic {
-        let mut message = own.message.clone();
-        message.extend((!own.primary.message.is_empty()).then(|| format!("\n{}", own.primary.message)));
-        message.extend(own.help.as_ref().map(|help| format!("\nhelp: {help}")));
-        let labels = own.labels.iter().filter(|label| label.source.is_none());
+    fn diagnostic(&self, diagnostic: &Diagnostic) -> protocol::Diagnostic {
+        let mut message = diagnostic.message.clone();
+        message.extend((!diagnostic.primary.message.is_empty()).then(|| format!("\n{}", diagnostic.primary.message)));
+        message.extend(diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")));
+        let labels = diagnostic.labels.iter().filter(|label| label.source.is_none());
         if !self.client.takes_related_information() {
             let source = self.document.source();
             message
@@ -119,15 +123,17 @@ impl<'a> View<'a> {
         }
         let related = labels
             .map(|it| DiagnosticRelatedInformation { location: self.location(it.span), message: it.message.clone() });
-        let is_needless =
-            matches!(own.code, Code::Unused | Code::DuplicateRule | Code::SubsumedRule | Code::RedundantCondition);
+        let is_needless = matches!(
+            diagnostic.code,
+            Code::Unused | Code::DuplicateRule | Code::SubsumedRule | Code::RedundantCondition
+        );
         protocol::Diagnostic {
-            range: self.positions.range(own.span()),
-            severity: Some(match own.severity {
+            range: self.positions.range(diagnostic.span()),
+            severity: Some(match diagnostic.severity {
                 Severity::Error => DiagnosticSeverity::Error,
                 Severity::Warning => DiagnosticSeverity::Warning,
             }),
-            code: Some(protocol::Code::String(own.code.id().to_owned())),
+            code: Some(protocol::Code::String(diagnostic.code.id().to_owned())),
             source: Some("kbann".to_owned()),
             message: message.into(),
             tags: (is_needless && self.client.knows_tag(DiagnosticTag::Unnecessary))
@@ -145,7 +151,7 @@ impl<'a> View<'a> {
         Some(Hover { contents, range: Some(self.positions.range(span)) })
     }
 
-    /// `wanted` is told whether a place defines the word.
+    /// `wanted` is told whether a reference defines the symbol.
     fn locations(&self, cursor: u32, wanted: impl Fn(bool) -> bool) -> Vec<Location> {
         let references = self.document.symbols().references_at(cursor).filter(|reference| wanted(reference.defines));
         references.map(|reference| self.location(reference.span)).collect()
@@ -185,7 +191,7 @@ impl<'a> View<'a> {
         let opener: String =
             self.document.source().slice(typed).chars().take(1).filter(|it| "`\"".contains(*it)).collect();
         let items = candidates.into_iter().enumerate().map(|(rank, candidate)| CompletionItem {
-            kind: Some(kinds(candidate.sort).1).filter(|kind| self.client.knows_completion(kind)),
+            kind: Some(SORTS[index(candidate.sort)].2).filter(|kind| self.client.knows_completion(kind)),
             detail: Some(candidate.detail),
             sort_text: Some(format!("{rank:07}")),
             filter_text: Some(format!("{opener}{}", candidate.label)),
@@ -229,7 +235,7 @@ impl<'a> View<'a> {
     /// A tree of headings if the editor takes one, and otherwise a list.
     fn outline(&self, headings: Vec<Heading>, container: Option<&str>) -> Vec<Value> {
         let symbols = headings.into_iter().flat_map(|heading| {
-            let kind = Some(kinds(heading.sort).2).filter(|kind| self.client.knows_symbol(kind));
+            let kind = Some(SORTS[index(heading.sort)].3).filter(|kind| self.client.knows_symbol(kind));
             let mut symbol = json!({"name": heading.name, "kind": kind.unwrap_or(SymbolKind::Constant)});
             let mut children = self.outline(heading.children, Some(&heading.name));
             if self.client.nests_symbols() {
@@ -255,7 +261,7 @@ impl<'a> View<'a> {
                 delta_line: start.line - last.line,
                 delta_start: start.character - if start.line == last.line { last.character } else { 0 },
                 length: end.character - start.character,
-                token_type: kinds(colour.sort).0,
+                token_type: index(colour.sort) as u32,
                 token_modifiers_bitset: colour.defines.into(),
             }
         });

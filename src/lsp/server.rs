@@ -22,7 +22,7 @@ use serde_json::{Value, from_value, json};
 
 use super::capabilities::Capabilities;
 use super::editing::Document;
-use super::positions::Positions;
+use super::positions::PositionMap;
 use super::requests::{self, Refusal, View};
 use crate::syntax::limits;
 
@@ -169,7 +169,8 @@ impl<W: Write> Server<W> {
 
     /// Says nothing if the text has changed since.
     fn publish(&mut self, uri: &Uri, document: &Arc<Document>) -> io::Result<()> {
-        let is_current = |open: &&mut Open| open.document.as_ref().is_some_and(|own| Arc::ptr_eq(own, document));
+        let is_current =
+            |open: &&mut Open| open.document.as_ref().is_some_and(|current| Arc::ptr_eq(current, document));
         let is_serving = self.phase == Phase::Serving;
         let Some(open) = self.open.get_mut(uri).filter(is_current).filter(|_| is_serving) else { return Ok(()) };
         open.shows_errors = !document.is_sound();
@@ -211,7 +212,7 @@ impl<W: Write> Server<W> {
             match change {
                 Change::TextDocumentContentChangeWholeDocument(whole) => open.text = whole.text,
                 Change::TextDocumentContentChangePartial(part) => {
-                    let span = Positions::new(&open.text).span(part.range);
+                    let span = PositionMap::new(&open.text).span(part.range);
                     open.text.replace_range(span.range(), &part.text);
                 }
             }
@@ -232,7 +233,7 @@ impl<W: Write> Server<W> {
         match (self.phase, method) {
             (Phase::Starting, "initialize") => {
                 (self.phase, self.client) = (Phase::Serving, Capabilities::new(&parameters));
-                Ok(self.client.introduction())
+                Ok(self.client.introduction(&requests::SORTS.map(|row| row.1)))
             }
             (Phase::Serving, "initialize") => {
                 Err(Refusal::new(ErrorCode::InvalidRequest, "send `initialize` only once"))

@@ -61,5 +61,5 @@ pub(crate) fn fold_value(value: &str) -> String {
     }
     // By way of capitals, so that `ẞ`, `ß` and `SS` meet.
     let lower = value.chars().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase);
-    lower.map(|own| if own.is_whitespace() && !own.is_ascii() { ' ' } else { own }).nfc().collect()
+    lower.map(|it| if it.is_whitespace() && !it.is_ascii() { ' ' } else { it }).nfc().collect()
 }

@@ -9,7 +9,7 @@ pub use dna::{Bases, Positions};
 
 use crate::diagnostic::Span;
 
-/// A category's value or a class, as its place in the declaration. For a bool, 0 is false and 1 is true.
+/// A category's value or a class, as its index in the declaration. For a bool, 0 is false and 1 is true.
 ///
 /// In an open category, every value that is not listed has the code after the last listed one.
 pub type Code = u16;
@@ -17,7 +17,7 @@ pub type Code = u16;
 /// The code of a missing value, and of an answer that an expert does not have.
 pub const MISSING: Code = Code::MAX;
 
-/// An input's place in [`Schema::inputs`], and its column's place in a table.
+/// An input's index in [`Schema::inputs`], and its column's index in a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InputId(pub u32);
 
@@ -52,9 +52,9 @@ impl Schema {
     pub fn class_named(&self, name: &str) -> Result<Code, UnknownClass> {
         let classes = self.classes();
         let exact = classes.iter().position(|class| *class == name);
-        let place = exact.or_else(|| classes.iter().position(|class| class.eq_ignore_ascii_case(name)));
-        place
-            .map(|place| place as Code)
+        let index = exact.or_else(|| classes.iter().position(|class| class.eq_ignore_ascii_case(name)));
+        index
+            .map(|index| index as Code)
             .ok_or_else(|| UnknownClass { name: name.into(), classes: classes.join("`, `") })
     }
 

@@ -1,5 +1,6 @@
 //! A theory as it is written, before names and types mean anything. Every part has its span.
 
+use super::Comparison;
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -89,7 +90,7 @@ pub enum TypeKind {
         missing: Vec<Value>,
     },
     Bool,
-    /// Each value is followed by its other spellings. `open` is the place of the `..`.
+    /// Each value is followed by its other spellings. `open` is the span of the `..`.
     Category {
         values: Vec<Vec<Value>>,
         open: Option<Span>,
@@ -115,7 +116,11 @@ pub enum ExpressionKind {
     Or(Vec<Expression>),
     And(Vec<Expression>),
     Not(Box<Expression>),
-    /// Operators of one precedence: comparisons, or `+` and `-`, or `*` and `/`.
+    Compare {
+        first: Box<Expression>,
+        rest: Vec<(Comparison, Expression)>,
+    },
+    /// Operators of one precedence: `+` and `-`, or `*` and `/`.
     Chain {
         first: Box<Expression>,
         rest: Vec<(Operator, Expression)>,
@@ -141,12 +146,6 @@ pub enum ExpressionKind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
     Add,
     Subtract,
     Multiply,

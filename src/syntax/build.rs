@@ -9,7 +9,7 @@ use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pairs;
 
 use super::ast::{self, Expression, ExpressionKind, Form, Name, Operator, StatementKind, Type, TypeKind, Value};
-use super::quoting;
+use super::{Comparison, quoting};
 use crate::diagnostic::Span;
 
 #[derive(pest_derive::Parser)]
@@ -19,22 +19,22 @@ struct Grammar;
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
 /// The furthest that the grammar got, and what would have taken it further.
-pub(super) struct Stuck {
+pub(super) struct ParseFailure {
     pub offset: usize,
     pub expected: Vec<Rule>,
 }
 
 /// Parses one statement with its full stop. `locate` finds a range of `text` in the theory.
-pub(super) fn statement(text: &str, locate: &dyn Fn(Range<usize>) -> Span) -> Result<StatementKind, Stuck> {
+pub(super) fn statement(text: &str, locate: &dyn Fn(Range<usize>) -> Span) -> Result<StatementKind, ParseFailure> {
     match Grammar::parse(Rule::statement, text) {
-        Ok(mut pairs) => Ok(Builder { locate }.statement(required(pairs.next()))),
+        Ok(mut pairs) => Ok(TreeBuilder { locate }.statement(required(pairs.next()))),
         Err(error) => {
             let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
             let expected = match error.variant {
                 ErrorVariant::ParsingError { positives, .. } => positives,
                 _ => Vec::new(),
             };
-            Err(Stuck { offset, expected })
+            Err(ParseFailure { offset, expected })
         }
     }
 }
@@ -55,11 +55,11 @@ fn last<'a>(pair: &Pair<'a>) -> Pair<'a> {
     required(pair.clone().into_inner().next_back())
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     locate: &'a dyn Fn(Range<usize>) -> Span,
 }
 
-impl Builder<'_> {
+impl TreeBuilder<'_> {
     /// Right only for a rule that ends in a token: a trailing option takes in the spaces and comments before it.
     fn span(&self, pair: &Pair) -> Span {
         (self.locate)(pair.as_span().start()..pair.as_span().end())
@@ -175,7 +175,14 @@ impl Builder<'_> {
                 let negated = part(&pair, Rule::not).is_some();
                 (ExpressionKind::In { subject, negated, members: self.values(&set) }, span)
             }
-            Rule::comparison | Rule::sum | Rule::product => return self.chain(pair),
+            Rule::comparison => {
+                let (first, rest, span) = self.chain(pair, comparison);
+                (ExpressionKind::Compare { first, rest }, span)
+            }
+            Rule::sum | Rule::product => {
+                let (first, rest, span) = self.chain(pair, operator);
+                (ExpressionKind::Chain { first, rest }, span)
+            }
             Rule::group => (ExpressionKind::Group(boxed(required(part(&pair, Rule::disjunction)))), self.span(&pair)),
             Rule::reference => {
                 let (name, suffix) = (self.name(required(part(&pair, Rule::name))), last(&pair));
@@ -208,7 +215,7 @@ impl Builder<'_> {
         operands
     }
 
-    fn chain(&self, pair: Pair) -> Expression {
+    fn chain<T>(&self, pair: Pair, operator: fn(&str) -> T) -> (Box<Expression>, Vec<(T, Expression)>, Span) {
         let mut inner = pair.into_inner();
         let first = Box::new(self.expression(required(inner.next())));
         let mut span = first.span;
@@ -218,18 +225,16 @@ impl Builder<'_> {
             span = span.to(operand.span);
             rest.push((operator(symbol.as_str()), operand));
         }
-        Expression { kind: ExpressionKind::Chain { first, rest }, span, operator: None }
+        (first, rest, span)
     }
+}
+
+fn comparison(symbol: &str) -> Comparison {
+    required(Comparison::ALL.into_iter().find(|comparison| comparison.symbol() == symbol))
 }
 
 fn operator(symbol: &str) -> Operator {
     match symbol {
-        "=" => Operator::Equal,
-        "!=" => Operator::NotEqual,
-        "<" => Operator::Less,
-        "<=" => Operator::AtMost,
-        ">" => Operator::Greater,
-        ">=" => Operator::AtLeast,
         "+" => Operator::Add,
         "-" => Operator::Subtract,
         "*" => Operator::Multiply,

@@ -55,7 +55,7 @@ pub fn format(source: &Source) -> Result<String, Vec<Diagnostic>> {
     if is_same { Ok(formatted.text().to_owned()) } else { Err(changed()) }
 }
 
-/// Each statement's tree, without its places.
+/// Each statement's tree, without its spans.
 fn shapes<'a>(source: &'a Source, statements: &'a [Statement]) -> impl Iterator<Item = Option<StatementKind>> + 'a {
     statements.iter().map(|statement| build::statement(source.slice(statement.span), &|_| Span::default()).ok())
 }
@@ -83,7 +83,7 @@ enum Joint {
 }
 
 /// A token, and what may come before it.
-struct Item<'a> {
+struct SpacedToken<'a> {
     piece: Piece<'a>,
     spaced: bool,
     /// With the number of brackets round it.
@@ -92,14 +92,14 @@ struct Item<'a> {
     comments: Vec<(&'a str, bool)>,
 }
 
-fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec<Item<'a>> {
+fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec<SpacedToken<'a>> {
     let body = match &statement.kind {
         StatementKind::Rule(rule) => rule.body.span.start,
         StatementKind::Let { definition: body, .. } | StatementKind::Test { expectation: body, .. } => body.span.start,
         _ => u32::MAX,
     };
     let is_test = matches!(statement.kind, StatementKind::Test { .. });
-    let mut items: Vec<Item> = Vec::new();
+    let mut items: Vec<SpacedToken> = Vec::new();
     let mut comments = Vec::new();
     let (mut depth, mut follows_sign, mut in_square) = (0, false, false);
     for (index, piece) in recover::pieces(source, tokens).into_iter().enumerate() {
@@ -141,7 +141,7 @@ fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec
         in_square = piece.is("[") || in_square && !piece.is("]");
         depth = depth + usize::from(piece.kind == TokenKind::Open) - usize::from(piece.kind == TokenKind::Close);
         let comments = if piece.is(",") { Vec::new() } else { std::mem::take(&mut comments) };
-        items.push(Item { piece, spaced, joint, comments });
+        items.push(SpacedToken { piece, spaced, joint, comments });
     }
     items
 }
@@ -171,7 +171,7 @@ impl Page {
     }
 
     /// Whether the items fit on the rest of the line, after a lead of this many spaces.
-    fn fits(&self, items: &[Item], lead: usize) -> bool {
+    fn fits(&self, items: &[SpacedToken], lead: usize) -> bool {
         let mut column = self.column + lead + items[0].piece.text.chars().count();
         column <= WIDTH
             && items[1..].iter().all(|item| {
@@ -181,7 +181,7 @@ impl Page {
     }
 
     /// Writes what goes before an item: its comments, and a line break or a space.
-    fn lead_up_to(&mut self, item: &Item, breaks: bool, indent: usize) {
+    fn lead_up_to(&mut self, item: &SpacedToken, breaks: bool, indent: usize) {
         for &(comment, has_own_line) in &item.comments {
             if has_own_line || self.ends_in_comment {
                 self.new_line(indent);
@@ -198,7 +198,7 @@ impl Page {
     }
 
     /// Writes items, the first of which has been led up to, as part of a line that has this indent.
-    fn lay_out(&mut self, items: &[Item], indent: usize) {
+    fn lay_out(&mut self, items: &[SpacedToken], indent: usize) {
         let loosest = if self.fits(items, 0) { None } else { items[1..].iter().filter_map(|item| item.joint).min() };
         let inner = indent + INDENT;
         let Some((_, joint)) = loosest else {

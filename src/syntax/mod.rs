@@ -5,6 +5,7 @@
 pub(crate) mod ast;
 mod build;
 mod comments;
+mod comparison;
 mod context;
 mod format;
 pub mod limits;
@@ -15,6 +16,7 @@ mod scan;
 mod upgrade;
 
 pub use comments::without_allowed;
+pub use comparison::Comparison;
 pub(crate) use context::ValueContext;
 pub use format::format;
 pub(crate) use parse::parse;

@@ -80,37 +80,12 @@ fn unread(diagnostics: Vec<Diagnostic>) -> (Ast, Vec<Diagnostic>) {
 fn as_written(source: &Source, tokens: &[Token]) -> Option<(Statement, Option<Box<Diagnostic>>)> {
     let pieces = &recover::pieces(source, (tokens.len() <= limits::STATEMENT_TOKENS).then_some(tokens)?);
     let span = pieces.first()?.span.to(pieces.last()?.span);
-    if too_deep(pieces).is_some() {
+    if recover::too_deep(pieces).is_some() {
         return None;
     }
     let start = span.start as usize;
     let kind = build::statement(source.slice(span), &|range| Span::from(start + range.start..start + range.end));
     Some((Statement { kind: kind.ok()?, span }, split_numbers(source, pieces).map(Box::new)))
-}
-
-/// The first bracket or prefix operator that nests past the limit. The grammar recurses, so it must not see one.
-pub(super) fn too_deep(pieces: &[Piece]) -> Option<Span> {
-    // The depth at each open bracket, and how many `not`s were waiting there for their operand to end.
-    let mut outer = Vec::new();
-    let (mut depth, mut nots, mut minuses) = (0, 0, 0);
-    for (index, piece) in pieces.iter().enumerate() {
-        match (piece.kind, &*piece.text) {
-            (TokenKind::Open, _) => {
-                outer.push((depth, nots));
-                (depth, nots, minuses) = (depth + nots + minuses + 1, 0, 0);
-            }
-            (TokenKind::Close, _) => ((depth, nots), minuses) = (outer.pop().unwrap_or_default(), 0),
-            (_, "not") => nots += 1,
-            (_, "-") if index == 0 || !pieces[index - 1].ends_operand() => minuses += 1,
-            (_, "and" | "or" | ",") => (nots, minuses) = (0, 0),
-            (TokenKind::Symbol, _) => minuses = 0,
-            _ => {}
-        }
-        if depth + nots + minuses > limits::NESTING {
-            return Some(piece.span);
-        }
-    }
-    None
 }
 
 /// In a list, `1,000` is two sound numbers, which is seldom what was meant.

@@ -1,8 +1,9 @@
-//! The conditions and numbers of a checked theory, and the meaning of their operators.
+//! The conditions and numbers of a checked theory.
 
 use super::builtins::{Arithmetic, Function};
-use super::{ConditionId, FormulaId, Head, NumberId, PredicateId};
+use super::ids::{ConditionId, FormulaId, Head, NumberId, PredicateId};
 use crate::schema::{Bases, Code, InputId};
+use crate::syntax::Comparison;
 
 /// Something that is true, false or unknown on each row.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,50 +109,4 @@ pub enum Number {
     Apply(Function, NumberId),
     /// How many of the members hold. `matches` counts the letters of a motif.
     Count(Vec<ConditionId>, Option<Motif>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Comparison {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-impl Comparison {
-    pub fn holds<T: PartialOrd>(self, left: T, right: T) -> bool {
-        match self {
-            Comparison::Equal => left == right,
-            Comparison::NotEqual => left != right,
-            Comparison::Less => left < right,
-            Comparison::AtMost => left <= right,
-            Comparison::Greater => left > right,
-            Comparison::AtLeast => left >= right,
-        }
-    }
-
-    /// The comparison that says the same with its sides swapped.
-    pub fn mirrored(self) -> Comparison {
-        match self {
-            Comparison::Less => Comparison::Greater,
-            Comparison::AtMost => Comparison::AtLeast,
-            Comparison::Greater => Comparison::Less,
-            Comparison::AtLeast => Comparison::AtMost,
-            symmetric => symmetric,
-        }
-    }
-
-    /// The comparison that holds just where this one fails.
-    pub fn negated(self) -> Comparison {
-        match self {
-            Comparison::Equal => Comparison::NotEqual,
-            Comparison::NotEqual => Comparison::Equal,
-            Comparison::Less => Comparison::AtLeast,
-            Comparison::AtMost => Comparison::Greater,
-            Comparison::Greater => Comparison::AtMost,
-            Comparison::AtLeast => Comparison::Less,
-        }
-    }
 }

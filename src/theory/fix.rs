@@ -16,7 +16,7 @@ pub struct Fixed {
     pub count: usize,
 }
 
-/// Mends what can be mended without guessing, such as other languages' spellings and missing full stops.
+/// Fixes what can be fixed without guessing, such as other languages' spellings and missing full stops.
 pub fn fix(mut source: Source) -> Fixed {
     let mut count = 0;
     for _ in 0..MOST_PASSES {

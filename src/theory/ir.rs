@@ -6,7 +6,8 @@
 use std::collections::HashSet;
 use std::ops::Index;
 
-use super::{Condition, Conjunction, Disjunction, Number};
+use super::expression::{Condition, Conjunction, Disjunction, Number};
+use super::ids::{ConditionId, FormulaId, Head, Node, NumberId, PredicateId, RuleId};
 use crate::diagnostic::{Source, Span};
 use crate::schema::{Bases, Code, InputId, Schema};
 
@@ -18,9 +19,9 @@ pub struct Theory {
     /// The printer quotes a value that is also an input's name.
     pub(super) input_names: HashSet<String>,
     pub(super) conditions: Vec<Condition>,
-    pub(super) condition_spans: Vec<Spans>,
+    pub(super) condition_spans: Vec<NodeSpans>,
     pub(super) numbers: Vec<Number>,
-    pub(super) number_spans: Vec<Spans>,
+    pub(super) number_spans: Vec<NodeSpans>,
     pub(super) nodes: Vec<Node>,
     pub(super) predicates: Vec<Predicate>,
     pub(super) formulas: Vec<Formula>,
@@ -33,30 +34,21 @@ pub struct Theory {
 
 /// Where a node is written.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spans {
+pub(super) struct NodeSpans {
     pub span: Span,
     pub extent: Span,
     /// The operator between it and the operand before it.
     pub operator: Option<Span>,
 }
 
-impl From<Span> for Spans {
-    fn from(span: Span) -> Spans {
-        Spans { span, extent: span, operator: None }
+impl From<Span> for NodeSpans {
+    fn from(span: Span) -> NodeSpans {
+        NodeSpans { span, extent: span, operator: None }
     }
 }
 
-macro_rules! ids {
+macro_rules! lists {
     ($($id:ident: $list:ident of $item:ty,)*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $id(pub(super) u32);
-
-        impl $id {
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-
         impl Index<$id> for Theory {
             type Output = $item;
 
@@ -66,6 +58,7 @@ macro_rules! ids {
         }
 
         impl Theory {
+            #[doc = concat!("The theory's ", stringify!($list), ", with their ids.")]
             pub fn $list(&self) -> impl DoubleEndedIterator<Item = ($id, &$item)> + ExactSizeIterator {
                 self.$list.iter().enumerate().map(|(index, item)| ($id(index as u32), item))
             }
@@ -73,30 +66,12 @@ macro_rules! ids {
     )*};
 }
 
-ids! {
+lists! {
     ConditionId: conditions of Condition,
     NumberId: numbers of Number,
     PredicateId: predicates of Predicate,
     FormulaId: formulas of Formula,
     RuleId: rules of Rule,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    Condition(ConditionId),
-    Number(NumberId),
-}
-
-impl From<ConditionId> for Node {
-    fn from(id: ConditionId) -> Node {
-        Node::Condition(id)
-    }
-}
-
-impl From<NumberId> for Node {
-    fn from(id: NumberId) -> Node {
-        Node::Number(id)
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -131,13 +106,6 @@ pub struct Rule {
     pub span: Span,
     /// The text before `if`.
     pub consequent: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Head {
-    Predicate(PredicateId),
-    Class(Code),
-    Veto,
 }
 
 /// How a theory turns truths into an answer.
@@ -238,7 +206,7 @@ impl Theory {
         self.statements.get(index).map_or(span, |statement| statement.to(span))
     }
 
-    fn spans(&self, node: impl Into<Node>) -> Spans {
+    fn spans(&self, node: impl Into<Node>) -> NodeSpans {
         match node.into() {
             Node::Condition(id) => self.condition_spans[id.index()],
             Node::Number(id) => self.number_spans[id.index()],

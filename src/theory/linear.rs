@@ -98,7 +98,7 @@ impl<'t> Algebra<'t> {
                 Expansion::Sum(parts) => {
                     parts.iter().for_each(|&(part, factor)| *pending.entry(part).or_default() += weight * factor);
                 }
-                Expansion::Terms(own) => own.iter().for_each(|&term| *terms.entry(term).or_default() += weight),
+                Expansion::Terms(listed) => listed.iter().for_each(|&term| *terms.entry(term).or_default() += weight),
             }
         }
         Linear { constant, terms: terms.into_iter().filter(|&(_, weight)| weight != 0.0).collect() }

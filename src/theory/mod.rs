@@ -5,6 +5,7 @@ mod check;
 mod exclusions;
 mod expression;
 mod fix;
+mod ids;
 mod ir;
 mod linear;
 mod lookup;
@@ -16,11 +17,14 @@ mod restate;
 mod size;
 mod symbols;
 
+pub use crate::syntax::Comparison;
+
 pub use builtins::{Arithmetic, Function};
 pub use check::{Checked, Rejected, check};
 pub(crate) use exclusions::Exclusions;
-pub use expression::{Comparison, Condition, Conjunction, Disjunction, Motif, Number};
+pub use expression::{Condition, Conjunction, Disjunction, Motif, Number};
 pub use fix::{Fixed, fix};
+pub use ids::*;
 pub use ir::*;
 pub(crate) use linear::{Algebra, Linear, Polarity, Term};
 pub(crate) use lookup::Expression;

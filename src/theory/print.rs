@@ -32,19 +32,6 @@ fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
     parts.into_iter().collect::<Vec<_>>().join(separator)
 }
 
-impl Comparison {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Comparison::Equal => "=",
-            Comparison::NotEqual => "!=",
-            Comparison::Less => "<",
-            Comparison::AtMost => "<=",
-            Comparison::Greater => ">",
-            Comparison::AtLeast => ">=",
-        }
-    }
-}
-
 /// A type, as a declaration writes it.
 pub fn kind(kind: &Kind) -> String {
     match kind {
@@ -53,7 +40,8 @@ pub fn kind(kind: &Kind) -> String {
         Kind::Bool => "bool".to_owned(),
         Kind::Dna(positions) => format!("dna[{}..{}]", positions.first, positions.last),
         Kind::Category(category) => {
-            let values = category.values.iter().map(|it| joined(it.all_spellings().map(|own| it.literal(own)), " or "));
+            let values =
+                category.values.iter().map(|it| joined(it.all_spellings().map(|text| it.literal(text)), " or "));
             let values = joined(values.chain(category.open.then(|| "..".to_owned())), ", ");
             format!("{}{{{values}}}", if category.ordered { "ordered " } else { "" })
         }
@@ -103,6 +91,10 @@ impl Theory {
         let rule = &self[id];
         let fixed = if rule.fixed { "fixed " } else { "" };
         format!("{fixed}{} if {}.", self.print_head(rule.head), self.print(rule.body))
+    }
+
+    pub(super) fn print_formula(&self, formula: &super::Formula) -> String {
+        format!("let {} = {}.", name(&formula.name), self.print(formula.definition))
     }
 
     /// What a rule concludes: `p`, `y = a` or `not y`.
@@ -304,7 +296,7 @@ pub fn cell(field: &Field, cell: &Cell) -> String {
         (Cell::Sequence(letters), _) => string(&letters.iter().map(|bases| bases.letter()).collect::<String>()),
         (Cell::Code(code), Kind::Category(category)) if usize::from(*code) >= category.values.len() => {
             let mut other = "other".to_owned();
-            while category.values.iter().flat_map(Value::all_spellings).any(|own| fold_value(own) == other) {
+            while category.values.iter().flat_map(Value::all_spellings).any(|text| fold_value(text) == other) {
                 other.push('_');
             }
             other
@@ -316,11 +308,9 @@ pub fn cell(field: &Field, cell: &Cell) -> String {
 /// The whole theory as source: its declarations, `let`s, rules and tests.
 impl fmt::Display for Theory {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let formulas = (self.formulas.iter())
-            .map(|formula| format!("let {} = {}.\n", name(&formula.name), self.print(formula.definition)));
         let sections: [String; 4] = [
             declarations_with_default(&self.schema, self.decision.default),
-            formulas.collect(),
+            self.formulas.iter().map(|formula| self.print_formula(formula) + "\n").collect(),
             self.rules().map(|(id, _)| self.print_rule(id) + "\n").collect(),
             self.tests.iter().map(|test| self.print_test(test) + "\n").collect(),
         ];

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{
     Arithmetic, Comparison, Condition, ConditionId, Conjunction, Disjunction, Formula, FormulaId, Node, Number,
-    NumberId, Rule, Theory, print,
+    NumberId, Rule, Theory,
 };
 use crate::diagnostic::Span;
 use crate::schema::{Code, Field, InputId, Kind, Schema};
@@ -13,7 +13,6 @@ impl Theory {
     /// The `let`s and the rules that are among these nodes. `guards` gives antecedents to add to a rule.
     pub(crate) fn print_statements(&self, nodes: &HashSet<Node>, guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
         let formulas = self.formulas.iter().filter(|formula| nodes.contains(&Node::Number(formula.definition)));
-        let formulas = formulas.map(|it| format!("let {} = {}.", print::name(&it.name), self.print(it.definition)));
         let rules = self.rules().filter(|(_, rule)| nodes.contains(&Node::Condition(rule.body))).map(|(id, rule)| {
             let guards = guards(rule);
             if guards.is_empty() {
@@ -23,7 +22,7 @@ impl Theory {
             let body = if matches!(self[rule.body], Condition::Any(..)) { format!("({body})") } else { body };
             format!("{fixed}{} if {body} and {}.", self.print_head(rule.head), guards.join(" and "))
         });
-        formulas.chain(rules).collect()
+        formulas.map(|formula| self.print_formula(formula)).chain(rules).collect()
     }
 }
 
@@ -60,12 +59,12 @@ impl Restated {
         }
         let mut restated = Restated(new);
         let read: HashSet<InputId> = used.iter().flat_map(|&node| theory.inputs_read(node)).collect();
-        for (input, own) in theory.schema.inputs_by_id().filter(|(input, _)| read.contains(input)) {
+        for (input, declared) in theory.schema.inputs_by_id().filter(|(input, _)| read.contains(input)) {
             let (field, keeps_order) = fields(input);
-            let codes = own.kind.missing_codes();
+            let codes = declared.kind.missing_codes();
             if codes.iter().any(|code| !field.kind.missing_codes().contains(code)) {
-                restated.spell_out_marks(input, codes, fresh(&format!("known_{}", field.name)));
-            } else if own.kind.category().is_some_and(|category| category.ordered) && !keeps_order {
+                restated.spell_out_missing_codes(input, codes, fresh(&format!("known_{}", field.name)));
+            } else if declared.kind.category().is_some_and(|category| category.ordered) && !keeps_order {
                 restated.spell_out_order(input);
             }
             restated.0.schema.inputs[input.index()].name = field.name;
@@ -82,17 +81,17 @@ impl Restated {
         self.0.print_statements(&self.0.nodes_under(roots.iter().copied()), guards)
     }
 
-    /// Reads a number through a `let` that is unknown at these marks: it divides by 0 there, and by 1 elsewhere.
-    fn spell_out_marks(&mut self, input: InputId, marks: &[f64], name: String) {
+    /// Reads a number through a `let` that is unknown at these codes: it divides by 0 there, and by 1 elsewhere.
+    fn spell_out_missing_codes(&mut self, input: InputId, codes: &[f64], name: String) {
         let (conditions, numbers) = (self.0.conditions.len(), self.0.numbers.len());
         let value = self.add_number(Number::Input(input));
-        let is_mark = marks.iter().map(|&mark| {
-            let right = self.add_number(Number::Constant(mark));
+        let is_code = codes.iter().map(|&code| {
+            let right = self.add_number(Number::Constant(code));
             self.add_condition(Condition::Compare { left: value, comparison: Comparison::Equal, right })
         });
-        let is_mark = Condition::Any(is_mark.collect(), Disjunction::Numbers(value));
-        let is_mark = self.add_condition(is_mark);
-        let is_value = self.add_condition(Condition::Not(is_mark));
+        let is_code = Condition::Any(is_code.collect(), Disjunction::Numbers(value));
+        let is_code = self.add_condition(is_code);
+        let is_value = self.add_condition(Condition::Not(is_code));
         let divisor = self.add_number(Number::Count(vec![is_value], None));
         let definition = self.add_number(Number::Chain { first: value, rest: vec![(Arithmetic::Divide, divisor)] });
         let known = Number::Formula(FormulaId(self.0.formulas.len() as u32));
@@ -101,7 +100,7 @@ impl Restated {
         uses.for_each(|number| number.clone_from(&known));
         let is_empty = self.add_condition(Condition::Missing(input));
         let tests = self.0.conditions[..conditions].iter_mut().filter(|it| **it == Condition::Missing(input));
-        tests.for_each(|test| *test = Condition::Any(vec![is_empty, is_mark], Disjunction::Or));
+        tests.for_each(|test| *test = Condition::Any(vec![is_empty, is_code], Disjunction::Or));
     }
 
     /// Lists the values that pass each comparison of an ordered category.
@@ -111,12 +110,12 @@ impl Restated {
         }
         for index in 0..self.0.conditions.len() {
             self.0.conditions[index] = match self.0.conditions[index].clone() {
-                Condition::OneOf { input: own, values } if own == input && values.is_empty() => {
+                Condition::OneOf { input: tested, values } if tested == input && values.is_empty() => {
                     Condition::Any(vec![], Disjunction::Or)
                 }
                 Condition::CompareCategories { left, comparison, right, as_left } if [left, right].contains(&input) => {
                     let ways = (0..).zip(&as_left).filter_map(|(code, &rank)| {
-                        let passes = (0..as_left.len() as Code).filter(|&own| comparison.holds(own, rank));
+                        let passes = (0..as_left.len() as Code).filter(|&value| comparison.holds(value, rank));
                         let values = Some(passes.collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
                         let tests = [(left, values), (right, vec![code])];
                         let tests = tests.map(|(input, values)| self.add_condition(Condition::OneOf { input, values }));

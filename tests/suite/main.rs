@@ -22,6 +22,7 @@ mod guarantees;
 mod init;
 mod integration;
 mod interrupt;
+mod ir;
 mod limits;
 mod lsp;
 mod model_files;

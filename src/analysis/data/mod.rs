@@ -34,7 +34,7 @@ pub fn lint_with_data(
     let is_of_label = |mismatch: &Mismatch| mismatch.field.is_some_and(|it| std::ptr::eq(it, &schema.output));
     let inputs_fit = audit.mismatches.iter().all(is_of_label);
     let mut found = if inputs_fit { lint_with_rows(theory, name, input, options, &audit)? } else { lint(theory) };
-    found.extend(audit.mismatches.iter().map(|own| columns::mismatch(theory, name, own, audit.rows, names)));
+    found.extend(audit.mismatches.iter().map(|mismatch| columns::mismatch(theory, name, mismatch, audit.rows, names)));
 
     let inferred = (inputs_fit && !audit.undeclared.is_empty()).then(|| {
         let label = audit.mismatches.is_empty().then(|| options.label_name(theory.schema()).to_owned());

@@ -43,8 +43,10 @@ pub fn warnings(
     }
     let farthest: Vec<_> = found.iter().map(|(id, outliers)| (*id, outliers.values[0].0)).collect();
     let places = table::find_numbers(input, schema, options, &farthest)?;
-    let warnings =
-        found.iter().zip(places).filter_map(|((id, own), place)| Some(own.warning(schema.input(*id), name, &place?)));
+    let warnings = found
+        .iter()
+        .zip(places)
+        .filter_map(|((id, outliers), place)| Some(outliers.warning(schema.input(*id), name, &place?)));
     Ok(warnings.collect())
 }
 

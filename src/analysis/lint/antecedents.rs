@@ -53,8 +53,8 @@ impl Linter<'_> {
     ) -> Vec<ConditionId> {
         // Going backwards, the later of two equal members is the one that is reported.
         let mut needed: Vec<ConditionId> = Vec::new();
-        for (place, &member) in members.iter().enumerate().rev() {
-            let earlier = &members[place.saturating_sub(NEIGHBOURS)..place];
+        for (index, &member) in members.iter().enumerate().rev() {
+            let earlier = &members[index.saturating_sub(NEIGHBOURS)..index];
             let others: Vec<_> = earlier.iter().chain(needed.iter().rev().take(NEIGHBOURS)).copied().collect();
             let theory = self.theory;
             self.turn_to(others.iter().chain([&member]).map(|&id| theory.span(id)));

@@ -1,6 +1,6 @@
 //! How the answer is chosen: classes that compete, classes that never get their turn, and rows that get none.
 
-use super::{Linter, Proof};
+use super::{Linter, Proved};
 use crate::analysis::Row;
 use crate::analysis::inputs::Assignment;
 use crate::analysis::logic::{Literal, Outcome, Scope};
@@ -18,7 +18,7 @@ const MOST_SUSPECTS: usize = 64;
 /// How far the questions about one class may reach, times the number of classes, besides the circuit's size.
 const SHARED_REACH: usize = 200_000;
 
-/// What a row should show. Choices are named by their places in the theory's decision.
+/// What a row should show. Choices are named by their indices in the theory's decision.
 enum Claim {
     /// This choice holds, and loses to an earlier one of its own rank.
     Overlap(usize),
@@ -26,7 +26,7 @@ enum Claim {
     Hidden {
         choice: usize,
         hider: Option<usize>,
-        proof: Proof,
+        proof: Proved,
     },
     NoAnswer,
 }

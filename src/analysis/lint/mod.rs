@@ -64,9 +64,9 @@ struct Linter<'t> {
 
 /// The rows on which a claim is proved.
 #[derive(Clone, Copy)]
-struct Proof(Scope);
+struct Proved(Scope);
 
-impl Proof {
+impl Proved {
     /// A claim, with the exception that the proof needs.
     fn of(self, claim: &str) -> String {
         match self.0 {
@@ -85,15 +85,15 @@ impl Linter<'_> {
     }
 
     /// A proof that no row satisfies any of the goals.
-    fn refute(&mut self, goals: &[&[Literal]]) -> Option<Proof> {
+    fn refute(&mut self, goals: &[&[Literal]]) -> Option<Proved> {
         let mut refuted = |scope| goals.iter().all(|goal| self.solver.refutes(goal, scope));
-        refuted(Scope::Ordinary).then(|| Proof(if refuted(Scope::Every) { Scope::Every } else { Scope::Ordinary }))
+        refuted(Scope::Ordinary).then(|| Proved(if refuted(Scope::Every) { Scope::Every } else { Scope::Ordinary }))
     }
 
     /// A proof that the conclusion holds where all the premises do, and fails only where one of them does.
     ///
     /// The second half keeps a guard such as `not missing(x) and x > 3`, which turns unknown into false.
-    fn prove_implied(&mut self, premises: &[Truth], conclusion: Truth) -> Option<Proof> {
+    fn prove_implied(&mut self, premises: &[Truth], conclusion: Truth) -> Option<Proved> {
         let unproved = premises.iter().map(|premise| premise.holds).chain([!conclusion.holds]);
         let unexplained = premises.iter().map(|premise| !premise.fails).chain([conclusion.fails]);
         self.refute(&[&unproved.collect::<Vec<_>>(), &unexplained.collect::<Vec<_>>()])

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::{Linter, Proof};
+use super::{Linter, Proved};
 use crate::analysis::logic::{Literal, Scope, Truth};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::theory::{Head, RuleId};
@@ -11,16 +11,16 @@ use crate::theory::{Head, RuleId};
 /// The pairs of neighbouring rules that may be looked at. Up to a thousand rules, that is every pair.
 const PAIRS: usize = 1_000_000;
 
-/// The most rules that are taken from one shelf of the index.
-const SHELF_DEPTH: usize = 32;
+/// The most rules that are taken from one bucket of the index.
+const BUCKET_DEPTH: usize = 32;
 
 /// The rules of one consequent, arranged for finding those that may subsume one of them.
-struct Group {
+struct RuleIndex {
     rules: Vec<RuleId>,
     /// For each rule, the atoms that hold wherever it does, the rarest first.
     atoms: Vec<Vec<Literal>>,
-    /// Each rule stands on the shelf of its rarest atom, which a rule that merely adds antecedents to it has too.
-    shelves: HashMap<Literal, Vec<usize>>,
+    /// Each rule is in the bucket of its rarest atom, which a rule that merely adds antecedents to it has too.
+    buckets: HashMap<Literal, Vec<usize>>,
 }
 
 impl Linter<'_> {
@@ -40,10 +40,10 @@ impl Linter<'_> {
                 first == rule
             });
             let group = self.group(rules);
-            for place in (0..group.rules.len()).rev() {
-                if let Some(subsumer) = self.subsumer(&group, place) {
-                    self.reported[group.rules[place].index()] = true;
-                    subsumers.insert(group.rules[place], subsumer);
+            for index in (0..group.rules.len()).rev() {
+                if let Some(subsumer) = self.subsumer(&group, index) {
+                    self.reported[group.rules[index].index()] = true;
+                    subsumers.insert(group.rules[index], subsumer);
                 }
             }
             // A subsumer that is reported itself was reported later, so going backwards leads to a rule that stays.
@@ -58,7 +58,7 @@ impl Linter<'_> {
         self.encoding.truth(self.theory[rule].body)
     }
 
-    fn group(&mut self, rules: Vec<RuleId>) -> Group {
+    fn group(&mut self, rules: Vec<RuleId>) -> RuleIndex {
         let mut atoms = Vec::new();
         for &rule in &rules {
             self.turn_to([self.theory[rule].span]);
@@ -66,30 +66,30 @@ impl Linter<'_> {
         }
         let mut uses = HashMap::<Literal, usize>::default();
         atoms.iter().flatten().for_each(|&atom| *uses.entry(atom).or_default() += 1);
-        let mut shelves = HashMap::<Literal, Vec<usize>>::default();
-        for (place, atoms) in atoms.iter_mut().enumerate() {
+        let mut buckets = HashMap::<Literal, Vec<usize>>::default();
+        for (index, atoms) in atoms.iter_mut().enumerate() {
             atoms.sort_by_cached_key(|atom| uses[atom]);
             if let Some(&rarest) = atoms.first() {
-                shelves.entry(rarest).or_default().push(place);
+                buckets.entry(rarest).or_default().push(index);
             }
         }
-        Group { rules, atoms, shelves }
+        RuleIndex { rules, atoms, buckets }
     }
 
-    fn subsumer(&mut self, group: &Group, place: usize) -> Option<RuleId> {
-        let (theory, rule) = (self.theory, group.rules[place]);
+    fn subsumer(&mut self, group: &RuleIndex, index: usize) -> Option<RuleId> {
+        let (theory, rule) = (self.theory, group.rules[index]);
         self.turn_to([theory[rule].span]);
         let body = self.body(rule);
         let window = (PAIRS / theory.rules().len()).max(8);
-        let neighbours = place.saturating_sub(window)..group.rules.len().min(place + window + 1);
-        let shelves = group.atoms[place].iter().filter_map(|atom| group.shelves.get(atom));
-        let shelved = shelves.flat_map(|shelf| shelf.iter().take(SHELF_DEPTH).copied());
-        let shelved = shelved.filter(|other| !neighbours.contains(other));
+        let neighbours = index.saturating_sub(window)..group.rules.len().min(index + window + 1);
+        let buckets = group.atoms[index].iter().filter_map(|atom| group.buckets.get(atom));
+        let indexed = buckets.flat_map(|bucket| bucket.iter().take(BUCKET_DEPTH).copied());
+        let indexed = indexed.filter(|other| !neighbours.contains(other));
         let is_eligible =
             |other: RuleId| other != rule && !self.reported[other.index()] && theory[other].fixed >= theory[rule].fixed;
         let candidates: Vec<RuleId> = {
             let may_imply = self.solver.may_imply(body.holds);
-            (neighbours.clone().chain(shelved))
+            (neighbours.clone().chain(indexed))
                 .filter(|&other| {
                     is_eligible(group.rules[other]) && group.atoms[other].iter().all(|&atom| may_imply(atom))
                 })
@@ -100,7 +100,7 @@ impl Linter<'_> {
         candidates.into_iter().find(|&other| self.prove_subsumed(rule, other).is_some())
     }
 
-    fn prove_subsumed(&mut self, rule: RuleId, subsumer: RuleId) -> Option<Proof> {
+    fn prove_subsumed(&mut self, rule: RuleId, subsumer: RuleId) -> Option<Proved> {
         self.turn_to([rule, subsumer].map(|id| self.theory[id].span));
         self.prove_implied(&[self.body(rule)], self.body(subsumer))
     }
@@ -109,13 +109,13 @@ impl Linter<'_> {
         self.reported[id.index()] = true;
         let (theory, rule, other) = (self.theory, &self.theory[id], &self.theory[subsumer]);
         // Subsumption is transitive, so where it cannot be proved afresh it still holds, in the narrower scope.
-        let proof = self.prove_subsumed(id, subsumer).unwrap_or(Proof(Scope::Ordinary));
+        let proof = self.prove_subsumed(id, subsumer).unwrap_or(Proved(Scope::Ordinary));
         let (head, line) = (theory.print_head(rule.head), theory.source().line(other.span));
         let warning = match self.prove_subsumed(subsumer, id) {
             Some(converse) => {
                 let message = format!("this rule for `{head}` repeats the one on line {line}");
                 Diagnostic::warning(Code::DuplicateRule, rule.span, message)
-                    .with_primary(Proof(proof.0.min(converse.0)).of("this says the same again"))
+                    .with_primary(Proved(proof.0.min(converse.0)).of("this says the same again"))
                     .with_label(other.span, "first said here")
                     .with_help("remove it, or correct it if it was meant for other rows")
             }

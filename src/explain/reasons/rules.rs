@@ -34,9 +34,9 @@ fn first_of<'a>(
     set: impl Fn(ConditionId) -> &'a RowSet,
 ) -> Vec<(ConditionId, RowSet)> {
     let share = |member| {
-        let own = (rows.count_shared(set(member)) > 0).then(|| rows.and(set(member)))?;
-        rows.update([&own], |rows, [own]| rows & !own);
-        Some((member, own))
+        let taken = (rows.count_shared(set(member)) > 0).then(|| rows.and(set(member)))?;
+        rows.update([&taken], |rows, [taken]| rows & !taken);
+        Some((member, taken))
     };
     members.into_iter().filter_map(share).collect()
 }
@@ -111,10 +111,10 @@ impl<'t> RuleTracer<'t> {
             }
         }
         for choice in &decision.choices {
-            let own = &truths[choice.condition.index()];
-            demands.add(choice.condition, open.without(&own.fails));
-            unknown = unknown.or(&open.and(&own.unknown()));
-            open = open.and(&own.fails);
+            let truth = &truths[choice.condition.index()];
+            demands.add(choice.condition, open.without(&truth.fails));
+            unknown = unknown.or(&open.and(&truth.unknown()));
+            open = open.and(&truth.fails);
         }
         decision.choices.iter().for_each(|choice| demands.add(choice.condition, open.clone()));
         (demands, unknown)

@@ -6,7 +6,7 @@ use crate::diagnostic::Span;
 use crate::syntax::{Token, TokenKind, ValueContext, quoting};
 use crate::theory::SymbolKind::{self, Formula, Input, Output, Predicate, Value};
 
-pub struct Candidate {
+pub struct Completion {
     pub label: String,
     /// With quotes, if it needs them.
     pub written: String,
@@ -15,7 +15,7 @@ pub struct Candidate {
 }
 
 /// The start of a word that has been typed, and what could replace it, the likeliest first.
-pub fn complete(document: &Document, cursor: u32) -> (Span, Vec<Candidate>) {
+pub fn complete(document: &Document, cursor: u32) -> (Span, Vec<Completion>) {
     let here = Span { start: cursor, end: cursor };
     let typed = match document.tokens_before(cursor).last().filter(|token| cursor <= token.span.end) {
         Some(Token { kind: TokenKind::Comment | TokenKind::ForeignComment, .. }) => return (here, Vec::new()),
@@ -36,8 +36,8 @@ pub fn complete(document: &Document, cursor: u32) -> (Span, Vec<Candidate>) {
     (typed, Completer { document, before }.candidates())
 }
 
-fn terms(words: &[&str]) -> Vec<Candidate> {
-    let candidate = |term: &vocabulary::Term| Candidate {
+fn terms(words: &[&str]) -> Vec<Completion> {
+    let candidate = |term: &vocabulary::LanguageWord| Completion {
         label: term.word.to_owned(),
         written: term.word.to_owned(),
         sort: term.sort,
@@ -53,14 +53,14 @@ struct Completer<'a> {
 }
 
 impl Completer<'_> {
-    fn candidates(&self) -> Vec<Candidate> {
+    fn candidates(&self) -> Vec<Completion> {
         let source = self.document.source();
         let texts: Vec<&str> = self.before.iter().map(|token| source.slice(token.span)).collect();
         let has = |word| texts.contains(&word);
         let mut context = ValueContext::default();
         self.before.iter().for_each(|&token| context.advance(source, token));
         let values = context.subject().map(|subject| self.values(subject)).unwrap_or_default();
-        let with_terms = |names: Vec<Candidate>, words| names.into_iter().chain(terms(words)).collect();
+        let with_terms = |names: Vec<Completion>, words| names.into_iter().chain(terms(words)).collect();
         let consequents = || self.names(&[Predicate, Output]);
         match texts[..] {
             [] => with_terms(consequents(), &["input", "output", "let", "fixed", "test"]),
@@ -103,7 +103,7 @@ impl Completer<'_> {
         !matches!(kind, TokenKind::Symbol | TokenKind::Open) && !matches!(text, "if" | "and" | "or" | "not" | "expect")
     }
 
-    fn names(&self, kinds: &[SymbolKind]) -> Vec<Candidate> {
+    fn names(&self, kinds: &[SymbolKind]) -> Vec<Completion> {
         let symbols = self.document.symbols();
         let candidate = |name| {
             let (text, kind) = (symbols.text(name), symbols.kind(name));
@@ -111,18 +111,18 @@ impl Completer<'_> {
                 Some(span) => self.document.source().excerpt(span),
                 None => if kind == Formula { "let" } else { "predicate" }.to_owned(),
             };
-            Candidate { label: text.to_owned(), written: quoting::name(text), sort: Sort::Symbol(kind), detail }
+            Completion { label: text.to_owned(), written: quoting::name(text), sort: Sort::Symbol(kind), detail }
         };
         symbols.names().filter(|&name| kinds.contains(&symbols.kind(name))).map(candidate).collect()
     }
 
-    fn values(&self, subject: Span) -> Vec<Candidate> {
+    fn values(&self, subject: Span) -> Vec<Completion> {
         let symbols = self.document.symbols();
         let Some(subject) = symbols.at(subject.start).map(|reference| reference.symbol) else { return Vec::new() };
         if symbols.declared_type(subject).is_some_and(|span| self.document.source().slice(span) == "bool") {
             return terms(&["true", "false"]);
         }
-        let candidate = |value| Candidate {
+        let candidate = |value| Completion {
             label: symbols.text(value).to_owned(),
             written: super::rename::written_value(symbols, symbols.text(value)),
             sort: Sort::Symbol(Value),
@@ -132,13 +132,18 @@ impl Completer<'_> {
     }
 
     /// The classes of an `output` statement that does not parse yet.
-    fn listed_classes(&self) -> Vec<Candidate> {
+    fn listed_classes(&self) -> Vec<Completion> {
         let text = |token: &Token| self.document.source().slice(token.span);
         let lists = self.before.split(|token| matches!(text(token), "{" | "," | "}"));
         let classes = lists.skip(1).filter_map(|spellings| {
             let first = spellings.split(|token| text(token) == "or").next()?;
             let written: String = first.iter().map(text).collect();
-            Some(Candidate { label: written.clone(), written, sort: Sort::Symbol(Value), detail: "a class".to_owned() })
+            Some(Completion {
+                label: written.clone(),
+                written,
+                sort: Sort::Symbol(Value),
+                detail: "a class".to_owned(),
+            })
         });
         let mut classes: Vec<_> = classes.filter(|class| !class.label.is_empty()).collect();
         // The word `default` itself.

@@ -123,7 +123,7 @@ fn headings(document: &Document, Statement { kind, span: whole }: &Statement) ->
     }
 }
 
-pub struct Colour {
+pub struct ColouredSpan {
     /// Within one line.
     pub span: Span,
     pub sort: Sort,
@@ -131,7 +131,7 @@ pub struct Colour {
 }
 
 /// In the order of the text. A name that nothing defines has none, so a slip shows at once.
-pub fn colours(document: &Document) -> Vec<Colour> {
+pub fn colours(document: &Document) -> Vec<ColouredSpan> {
     let (source, symbols) = (document.source(), document.symbols());
     let mut colours = Vec::new();
     for token in document.tokens() {
@@ -153,7 +153,7 @@ pub fn colours(document: &Document) -> Vec<Colour> {
         let mut start = token.span.start as usize;
         for line in source.slice(token.span).split_inclusive(['\r', '\n']) {
             let (span, defines) = (start..start + line.trim_end().len(), reference.is_some_and(|it| it.defines));
-            colours.extend((!span.is_empty()).then(|| Colour { span: span.into(), sort, defines }));
+            colours.extend((!span.is_empty()).then(|| ColouredSpan { span: span.into(), sort, defines }));
             start += line.len();
         }
     }

@@ -1,8 +1,8 @@
-//! What an editor asks of a theory, as functions of a text and a place in it. All of them work on broken text.
+//! What an editor asks of a theory, as functions of a text and an offset in it. All of them work on broken text.
 
 mod complete;
 mod describe;
-mod mend;
+mod fixes;
 mod rename;
 mod vocabulary;
 
@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 pub use self::complete::complete;
 pub use self::describe::{Heading, colours, hover, outline};
-pub use self::mend::{fix_all, layout, quick_fixes};
+pub use self::fixes::{fix_all, layout, quick_fixes};
 pub use self::rename::rename;
 use crate::analysis;
 use crate::diagnostic::{Diagnostic, Source, Span};

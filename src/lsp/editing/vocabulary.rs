@@ -5,18 +5,18 @@ use std::sync::LazyLock;
 use super::Sort::{self, Function, Keyword, Type};
 use crate::theory::builtins::Builtin;
 
-pub struct Term {
+pub struct LanguageWord {
     pub word: &'static str,
     pub sort: Sort,
     pub example: &'static str,
     pub meaning: &'static str,
 }
 
-const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'static str) -> Term {
-    Term { word, sort, example, meaning }
+const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'static str) -> LanguageWord {
+    LanguageWord { word, sort, example, meaning }
 }
 
-const WORDS: [Term; 19] = [
+const WORDS: [LanguageWord; 19] = [
     term("input", Keyword, "input age, income: number.", "Declares columns of the data."),
     term("output", Keyword, "output risk: bool.", "Declares the answer, under the label column's name."),
     term("default", Keyword, "output size: {big, small} default small.", "The class when no class's rule holds."),
@@ -39,11 +39,11 @@ const WORDS: [Term; 19] = [
 ];
 
 /// `missing` is listed once, as a function, though a type may also use it.
-pub static TERMS: LazyLock<Vec<Term>> = LazyLock::new(|| {
+pub static TERMS: LazyLock<Vec<LanguageWord>> = LazyLock::new(|| {
     static BUILTINS: LazyLock<Vec<Builtin>> = LazyLock::new(|| Builtin::all().collect());
     WORDS.into_iter().chain(BUILTINS.iter().map(|it| term(it.name, Function, &it.example, it.doc))).collect()
 });
 
-pub fn find(word: &str) -> Option<&'static Term> {
+pub fn find(word: &str) -> Option<&'static LanguageWord> {
     TERMS.iter().find(|term| term.word == word)
 }

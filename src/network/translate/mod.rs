@@ -66,13 +66,13 @@ pub(crate) fn translate_softly(
     });
     let survey = Survey::new(theory, &algebra, table, scales.collect());
     let mut translation = Translator::new(theory, &algebra, encoding, Some(survey)).run()?;
-    for (unit, own) in translation.graph.units.iter_mut().zip(&mut translation.omegas) {
-        *own = match unit.role {
+    for (unit, scale) in translation.graph.units.iter_mut().zip(&mut translation.omegas) {
+        *scale = match unit.role {
             Role::Threshold => 1.0,
             Role::Fixed => PAPER_OMEGA,
             _ => omega,
         };
-        unit.scale(*own);
+        unit.scale(*scale);
     }
     Ok(translation)
 }

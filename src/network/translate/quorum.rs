@@ -22,7 +22,7 @@ impl Literal {
 
     pub fn add(&mut self, other: &Literal, weight: f32) {
         self.constant += weight * other.constant;
-        self.signals.extend(other.signals.iter().map(|&(signal, own)| (signal, weight * own)));
+        self.signals.extend(other.signals.iter().map(|&(signal, inner)| (signal, weight * inner)));
         self.tests_input |= other.tests_input;
     }
 }

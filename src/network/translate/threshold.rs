@@ -64,7 +64,7 @@ impl Survey {
             _ => return None,
         };
         let margins = self.samples[&high].iter().zip(&self.samples[&low]).map(|(high, low)| high - low);
-        let (boundary, nearest_bulk) = place(margins.filter(|margin| margin.is_finite()).collect(), strict)?;
+        let (boundary, nearest_bulk) = boundary_of(margins.filter(|margin| margin.is_finite()).collect(), strict)?;
 
         let Linear { mut constant, mut terms } = algebra.difference(high, low);
         for (term, weight) in &mut terms {
@@ -97,7 +97,7 @@ pub(super) fn quantity(term: Term) -> Option<Quantity> {
 ///
 /// Margins often lie on a grid that includes zero, as for `age >= 18`. The boundary goes half a step to the side, so
 /// that a tie keeps its written meaning.
-fn place(mut margins: Vec<f64>, strict: bool) -> Option<(f64, f64)> {
+fn boundary_of(mut margins: Vec<f64>, strict: bool) -> Option<(f64, f64)> {
     margins.sort_unstable_by(f64::total_cmp);
     let (below, above) = margins.split_at(margins.partition_point(|&margin| margin < 0.0 || strict && margin == 0.0));
     let (low, high) = (below.get(below.len() / 2)?, above.get(above.len() / 2)?);

@@ -7,12 +7,12 @@ use crate::syntax::{Token, TokenKind};
 
 /// Tokens whose text is looked up only when it is asked for.
 #[derive(Clone, Copy)]
-struct Run<'a> {
+struct TokenCursor<'a> {
     source: &'a Source,
     tokens: &'a [Token],
 }
 
-impl<'a> Run<'a> {
+impl<'a> TokenCursor<'a> {
     fn piece(self, index: usize) -> Option<Piece<'a>> {
         self.tokens.get(index).map(|&token| Piece::new(self.source, token))
     }
@@ -87,24 +87,24 @@ impl<'a> Run<'a> {
 
 /// The number of tokens up to and with the first full stop that ends a statement.
 pub fn sentence_length(source: &Source, tokens: &[Token]) -> usize {
-    let run = Run { source, tokens };
-    let end = (0..tokens.len()).find(|&index| tokens[index].kind == TokenKind::Stop && run.ends_statement(index));
+    let cursor = TokenCursor { source, tokens };
+    let end = (0..tokens.len()).find(|&index| tokens[index].kind == TokenKind::Stop && cursor.ends_statement(index));
     end.map_or(tokens.len(), |stop| stop + 1)
 }
 
 /// The statements that run together in one sentence, for want of full stops.
 pub fn statements<'a>(source: &'a Source, mut sentence: &'a [Token]) -> impl Iterator<Item = &'a [Token]> {
     std::iter::from_fn(move || {
-        let run = Run { source, tokens: sentence };
-        let first = run.piece(0)?;
-        let opening = run.opening(0).unwrap_or(1);
+        let cursor = TokenCursor { source, tokens: sentence };
+        let first = cursor.piece(0)?;
+        let opening = cursor.opening(0).unwrap_or(1);
         // Within a line, only a statement that has its body can be over: `my rule if` is one bad name.
-        let mut has_body = first.is("let") || run.has(opening - 1, Piece::is_if);
+        let mut has_body = first.is("let") || cursor.has(opening - 1, Piece::is_if);
         let starts_next = |&index: &usize| {
             let previous = Piece::new(source, sentence[index - 1]);
             has_body |= previous.is_if() || previous.is_any(&[":", "expect"]);
             let is_after_body = has_body && (previous.ends_operand() || previous.is(";"));
-            !is_then(&previous) && (is_after_body || run.starts_line(index)) && run.opening(index).is_some()
+            !is_then(&previous) && (is_after_body || cursor.starts_line(index)) && cursor.opening(index).is_some()
         };
         let (statement, rest) =
             sentence.split_at((opening..sentence.len()).find(starts_next).unwrap_or(sentence.len()));

@@ -1,6 +1,6 @@
 //! What to make of text that the grammar refuses: where its statements lie, what each was meant to be, and what to say.
 //!
-//! A statement is mended as a list of pieces and given to the grammar again, so nothing here decides what is valid.
+//! A statement is repaired as a list of pieces and given to the grammar again, so nothing here decides what is valid.
 
 mod boundaries;
 mod prolog;
@@ -11,7 +11,6 @@ mod stuck;
 use std::borrow::Cow;
 
 use super::ast::{Name, Statement, StatementKind};
-use super::parse::too_deep;
 use super::{Token, TokenKind, build, limits, quoting};
 use crate::diagnostic::{Code, Diagnostic, Source, Span};
 pub(super) use boundaries::{sentence_length, statements};
@@ -77,7 +76,7 @@ struct Repair<'a> {
     pieces: Vec<Piece<'a>>,
     /// Whether the theory has a Prolog clause anywhere.
     in_prolog: bool,
-    /// What has been mended so far.
+    /// What has been repaired so far.
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -118,7 +117,7 @@ impl Repair<'_> {
         self.translate_clause()?;
         self.respell();
         self.reshape();
-        let parsed = self.parse_mended();
+        let parsed = self.parse_repaired();
         if let Err(error) = &parsed {
             // A repair is a guess until the grammar has read past it.
             let accepted =
@@ -133,7 +132,7 @@ impl Repair<'_> {
         parsed
     }
 
-    fn parse_mended(&self) -> Result<StatementKind, Box<Diagnostic>> {
+    fn parse_repaired(&self) -> Result<StatementKind, Box<Diagnostic>> {
         if let Some(span) = too_deep(&self.pieces) {
             let message = format!("brackets, `not`s and signs nest at most {} deep", limits::NESTING);
             let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("this is one too many");
@@ -152,6 +151,31 @@ impl Repair<'_> {
         build::statement(&text, &locate)
             .map_err(|stuck| stuck::explain(self.source, &self.pieces, piece_at(stuck.offset), &stuck.expected).into())
     }
+}
+
+/// The first bracket or prefix operator that nests past the limit. The grammar recurses, so it must not see one.
+pub(super) fn too_deep(pieces: &[Piece]) -> Option<Span> {
+    // The depth at each open bracket, and how many `not`s were waiting there for their operand to end.
+    let mut outer = Vec::new();
+    let (mut depth, mut nots, mut minuses) = (0, 0, 0);
+    for (index, piece) in pieces.iter().enumerate() {
+        match (piece.kind, &*piece.text) {
+            (TokenKind::Open, _) => {
+                outer.push((depth, nots));
+                (depth, nots, minuses) = (depth + nots + minuses + 1, 0, 0);
+            }
+            (TokenKind::Close, _) => ((depth, nots), minuses) = (outer.pop().unwrap_or_default(), 0),
+            (_, "not") => nots += 1,
+            (_, "-") if index == 0 || !pieces[index - 1].ends_operand() => minuses += 1,
+            (_, "and" | "or" | ",") => (nots, minuses) = (0, 0),
+            (TokenKind::Symbol, _) => minuses = 0,
+            _ => {}
+        }
+        if depth + nots + minuses > limits::NESTING {
+            return Some(piece.span);
+        }
+    }
+    None
 }
 
 fn salvage(pieces: &[Piece]) -> StatementKind {

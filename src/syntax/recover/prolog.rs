@@ -1,4 +1,4 @@
-//! Mends a Prolog clause about one case: `p(X) :- age(X, A), A > 3, sex(X, f).` is `p if age > 3 and sex = f.`
+//! Repairs a Prolog clause about one case: `p(X) :- age(X, A), A > 3, sex(X, f).` is `p if age > 3 and sex = f.`
 //!
 //! A clause that says more than a rule can is left as it is, with one error.
 

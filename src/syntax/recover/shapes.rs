@@ -1,4 +1,4 @@
-//! Mends the shape of a statement: `if ... then ...`, a paper's rule numbers, Prolog's facts, a missing full stop.
+//! Repairs the shape of a statement: `if ... then ...`, a paper's rule numbers, Prolog's facts, a missing full stop.
 
 use super::{Piece, Repair};
 use crate::diagnostic::{Code, Diagnostic, Edit, Span};

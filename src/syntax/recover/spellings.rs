@@ -1,4 +1,4 @@
-//! Mends what is spelt as in another language: operators, quotes, numbers, names and types.
+//! Repairs what is spelt as in another language: operators, quotes, numbers, names and types.
 
 use super::shapes::is_then;
 use super::{Piece, Repair};
@@ -55,9 +55,9 @@ pub(super) fn is_comparator(piece: &Piece) -> bool {
     piece.kind == TokenKind::Symbol && piece.text.contains(['<', '>', '='])
 }
 
-/// What lies round the piece that is being mended.
+/// What lies round the piece that is being repaired.
 #[derive(Default)]
-struct Context {
+struct Surroundings {
     /// For each open bracket, whether commas belong in it.
     lists: Vec<bool>,
     in_condition: bool,
@@ -69,7 +69,7 @@ impl<'a> Repair<'a> {
         let written = std::mem::take(&mut self.pieces);
         let has_if = written.iter().any(Piece::is_if);
         let is_implication = !has_if && !written[0].is_any(&["test", "let"]) && written.iter().any(is_then);
-        let mut context = Context {
+        let mut context = Surroundings {
             lists: Vec::new(),
             in_condition: is_implication,
             has_or: written.iter().any(|piece| piece.is("or")),
@@ -126,8 +126,8 @@ impl<'a> Repair<'a> {
         }
     }
 
-    /// Each of these menders looks at the start of `rest`, and tells how many pieces it has dealt with.
-    fn operator(&mut self, rest: &[Piece<'a>], context: &Context, has_if: bool) -> Option<usize> {
+    /// Each of these functions looks at the start of `rest`, and tells how many pieces it has dealt with.
+    fn operator(&mut self, rest: &[Piece<'a>], context: &Surroundings, has_if: bool) -> Option<usize> {
         let (piece, next, previous) = (&rest[0], rest.get(1), self.pieces.last());
         let is_infix = previous.is_some_and(Piece::ends_operand);
         let is_prefix = !is_infix && next.is_some_and(|next| next.is_value() || next.is_any(&["(", "!", "~", "not"]));
@@ -244,7 +244,7 @@ impl<'a> Repair<'a> {
         Some(1)
     }
 
-    fn number(&mut self, rest: &[Piece<'a>], context: &Context) -> Option<usize> {
+    fn number(&mut self, rest: &[Piece<'a>], context: &Surroundings) -> Option<usize> {
         let is_number = |piece: &Piece| piece.kind == TokenKind::Number;
         let in_list = context.lists.last() == Some(&true);
         let grouped = |taken: usize| rest[..taken].iter().map(|piece| piece.text.replace(',', "_")).collect::<String>();

@@ -1,29 +1,17 @@
-//! Lowers comparisons and `in`, whose meaning depends on what is compared: numbers, categories, bools or motifs.
+//! Checks comparisons and `in`, whose meaning depends on what is compared: numbers, categories, bools or motifs.
 
 use super::Checker;
 use super::motifs::whole_motif;
 use super::names::Meaning;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::{self, Category, InputId, Kind};
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
 use crate::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction, NumberId};
 
-pub(super) fn comparison(operator: Operator) -> Option<Comparison> {
-    Some(match operator {
-        Operator::Equal => Comparison::Equal,
-        Operator::NotEqual => Comparison::NotEqual,
-        Operator::Less => Comparison::Less,
-        Operator::AtMost => Comparison::AtMost,
-        Operator::Greater => Comparison::Greater,
-        Operator::AtLeast => Comparison::AtLeast,
-        Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide => return None,
-    })
-}
-
-/// What one side of a comparison is, as far as can be told without lowering it.
+/// What one side of a comparison is, as far as can be told without checking it.
 #[derive(Clone, Copy)]
-enum Side<'a> {
+enum Comparand<'a> {
     Category(&'a Name, InputId),
     Class(&'a Name),
     Position(&'a Name, &'a Value),
@@ -52,46 +40,44 @@ fn as_value(expression: &Expression) -> Option<Value> {
 }
 
 impl Checker {
-    fn side<'a>(&self, expression: &'a Expression) -> Side<'a> {
+    fn side<'a>(&self, expression: &'a Expression) -> Comparand<'a> {
         match &expression.ungrouped().kind {
             ExpressionKind::Name(name) => match self.meaning(&name.text) {
                 Some(Meaning::Input(input)) => match self.theory.schema.input(input).kind {
-                    Kind::Category(_) => Side::Category(name, input),
-                    Kind::Dna(_) => Side::Sequence(name),
-                    Kind::Bool => Side::Truth,
-                    Kind::Number { .. } => Side::Other,
+                    Kind::Category(_) => Comparand::Category(name, input),
+                    Kind::Dna(_) => Comparand::Sequence(name),
+                    Kind::Bool => Comparand::Truth,
+                    Kind::Number { .. } => Comparand::Other,
                 },
-                Some(Meaning::Class) => Side::Class(name),
-                Some(Meaning::Predicate(_)) => Side::Truth,
-                Some(Meaning::Formula(_)) => Side::Other,
-                Some(Meaning::Broken) | None => Side::Undefined(name),
+                Some(Meaning::Class) => Comparand::Class(name),
+                Some(Meaning::Predicate(_)) => Comparand::Truth,
+                Some(Meaning::Formula(_)) => Comparand::Other,
+                Some(Meaning::Broken) | None => Comparand::Undefined(name),
             },
-            ExpressionKind::Position { sequence, position } => Side::Position(sequence, position),
-            ExpressionKind::Or(_) | ExpressionKind::And(_) | ExpressionKind::Not(_) | ExpressionKind::In { .. } => {
-                Side::Truth
-            }
-            ExpressionKind::Chain { rest, .. } if comparison(rest[0].0).is_some() => Side::Truth,
-            ExpressionKind::Call { function, .. } if function.text == "missing" => Side::Truth,
-            _ => Side::Other,
+            ExpressionKind::Position { sequence, position } => Comparand::Position(sequence, position),
+            ExpressionKind::Or(_) | ExpressionKind::And(_) | ExpressionKind::Not(_) => Comparand::Truth,
+            ExpressionKind::In { .. } | ExpressionKind::Compare { .. } => Comparand::Truth,
+            ExpressionKind::Call { function, .. } if function.text == "missing" => Comparand::Truth,
+            _ => Comparand::Other,
         }
     }
 
     pub(super) fn is_value_of(&self, subject: &Expression, text: &str) -> bool {
-        matches!(self.side(subject), Side::Category(_, input) if self.spelling(Some(input), text).is_some())
+        matches!(self.side(subject), Comparand::Category(_, input) if self.spelling(Some(input), text).is_some())
     }
 
     pub(super) fn comparisons(
         &mut self,
         first: &Expression,
-        rest: &[(Operator, Expression)],
+        rest: &[(Comparison, Expression)],
         span: Span,
     ) -> Option<ConditionId> {
         let mut left = first;
         // The number that one link ends with is the very one that the next starts with.
         let mut middle = None;
         let (mut links, mut form) = (Vec::new(), Conjunction::Range);
-        for (operator, right) in rest {
-            links.push(self.link(left, comparison(*operator)?, right, &mut middle)?);
+        for (comparison, right) in rest {
+            links.push(self.link(left, *comparison, right, &mut middle)?);
             if middle.is_none() {
                 form = Conjunction::Chain;
             }
@@ -109,23 +95,27 @@ impl Checker {
     ) -> Option<ConditionId> {
         let span = left.span.to(right.span);
         let shared = middle.take();
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_equality = comparison.is_equality();
         let is_truth = |side| matches!(as_value(side), Some(Value { form: Form::Truth(_), .. }));
         match (self.side(left), self.side(right)) {
-            (Side::Category(name, input), _) => self.category(name, input, comparison, right, span),
-            (Side::Class(name), _) => self.class(name, comparison, right, span),
-            (Side::Position(name, position), _) => self.motif_comparison(name, position, comparison, right, span),
-            (Side::Sequence(name), _) => self.refuse_whole_sequence(name),
-            (Side::Undefined(name), Side::Category(..)) if !self.is_value_of(right, &name.text) && is_equality => {
+            (Comparand::Category(name, input), _) => self.category(name, input, comparison, right, span),
+            (Comparand::Class(name), _) => self.class(name, comparison, right, span),
+            (Comparand::Position(name, position), _) => self.motif_comparison(name, position, comparison, right, span),
+            (Comparand::Sequence(name), _) => self.refuse_whole_sequence(name),
+            (Comparand::Undefined(name), Comparand::Category(..))
+                if !self.is_value_of(right, &name.text) && is_equality =>
+            {
                 self.resolve(name, "{...}").and(None)
             }
-            (_, Side::Category(name, input)) => self.category(name, input, comparison.mirrored(), left, span),
-            (_, Side::Class(name)) => self.class(name, comparison.mirrored(), left, span),
-            (_, Side::Position(name, position)) => self.motif_comparison(name, position, comparison, left, span),
-            (Side::Truth, _) if is_equality => self.truth_comparison(left, comparison, right, span),
-            (Side::Undefined(_), _) if is_truth(right) => self.condition(left),
-            (_, Side::Truth) if is_equality && is_truth(left) => self.truth_comparison(right, comparison, left, span),
-            (Side::Undefined(name), _)
+            (_, Comparand::Category(name, input)) => self.category(name, input, comparison.mirrored(), left, span),
+            (_, Comparand::Class(name)) => self.class(name, comparison.mirrored(), left, span),
+            (_, Comparand::Position(name, position)) => self.motif_comparison(name, position, comparison, left, span),
+            (Comparand::Truth, _) if is_equality => self.truth_comparison(left, comparison, right, span),
+            (Comparand::Undefined(_), _) if is_truth(right) => self.condition(left),
+            (_, Comparand::Truth) if is_equality && is_truth(left) => {
+                self.truth_comparison(right, comparison, left, span)
+            }
+            (Comparand::Undefined(name), _)
                 if let Some(value @ Value { form: Form::Name | Form::String, .. }) = as_value(right)
                     && (is_equality || self.find(&name.text).is_some()) =>
             {
@@ -140,7 +130,7 @@ impl Checker {
     }
 
     fn declared_category(&self, input: InputId) -> &Category {
-        self.theory.schema.input(input).kind.category().expect("only a category is a `Side::Category`")
+        self.theory.schema.input(input).kind.category().expect("only a category is a `Comparand::Category`")
     }
 
     fn category(
@@ -152,7 +142,7 @@ impl Checker {
         span: Span,
     ) -> Option<ConditionId> {
         self.resolve(name, "")?;
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_equality = comparison.is_equality();
         if !is_equality && !self.declared_category(input).ordered {
             let error =
                 Diagnostic::error(Code::BadComparison, span, format!("the values of `{}` have no order", name.text))
@@ -231,9 +221,8 @@ impl Checker {
                     code.filter(|&code| ours.values[usize::from(code)].name == value.name)
                 };
                 let as_left: Option<Vec<_>> = theirs.values.iter().map(in_ours).collect();
-                let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
                 match as_left.filter(|codes| codes.len() == ours.values.len()) {
-                    Some(as_left) if is_equality || theirs.ordered && as_left.is_sorted() => {
+                    Some(as_left) if comparison.is_equality() || theirs.ordered && as_left.is_sorted() => {
                         return Some(
                             self.theory
                                 .add_condition(Condition::CompareCategories { left, comparison, right, as_left }, span),
@@ -274,7 +263,7 @@ impl Checker {
     }
 
     pub(super) fn require_equality(&mut self, comparison: Comparison, what: &str, span: Span) -> Option<()> {
-        if matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
+        if comparison.is_equality() {
             return Some(());
         }
         self.fail(
@@ -295,8 +284,8 @@ impl Checker {
         let Some(value) = value else {
             let not = if comparison == Comparison::Equal { "!=" } else { "=" };
             let help = match self.side(other) {
-                Side::Truth => format!("write `count({left}, {right}) {not} 1`"),
-                Side::Undefined(_) => return None,
+                Comparand::Truth => format!("write `count({left}, {right}) {not} 1`"),
+                Comparand::Undefined(_) => return None,
                 _ => format!("`count({left})` is a number: 1 where it holds, and 0 where it does not"),
             };
             let error =
@@ -312,32 +301,32 @@ impl Checker {
         let span_of = |member: &Value| if members.len() == 1 { span } else { member.span };
         let mut form = Disjunction::Set;
         let alternatives = match self.side(subject) {
-            Side::Category(name, input) => {
+            Comparand::Category(name, input) => {
                 self.resolve(name, "")?;
                 let mut values = self.each(members, |checker, member| checker.code(Some(input), member))?;
                 values.sort_unstable();
                 values.dedup();
                 return Some(self.theory.add_condition(Condition::OneOf { input, values }, span));
             }
-            Side::Class(name) => {
+            Comparand::Class(name) => {
                 self.ask_output(name)?;
                 self.each(members, |checker, member| {
                     let class = checker.code(None, member)?;
                     Some(checker.theory.add_condition(Condition::Chosen(class), span_of(member)))
                 })?
             }
-            Side::Position(name, position) => {
+            Comparand::Position(name, position) => {
                 let start = self.start(name, position)?;
                 self.each(members, |checker, member| {
                     let motif = whole_motif(checker.motif(start, member)?);
                     Some(checker.theory.add_condition(motif, span_of(member)))
                 })?
             }
-            Side::Sequence(name) => return self.refuse_whole_sequence(name),
-            Side::Undefined(name) => {
+            Comparand::Sequence(name) => return self.refuse_whole_sequence(name),
+            Comparand::Undefined(name) => {
                 return self.resolve(name, &format!("{{{}, ..}}", quoting::value(&members[0].text))).and(None);
             }
-            Side::Truth | Side::Other => {
+            Comparand::Truth | Comparand::Other => {
                 let left = self.number(subject)?;
                 form = Disjunction::Numbers(left);
                 self.each(members, |checker, member| {

@@ -1,7 +1,6 @@
-//! Lowers an expression that must be true or false.
+//! Checks an expression that must be true or false.
 
 use super::Checker;
-use super::comparisons::comparison;
 use super::names::Meaning;
 use crate::diagnostic::{Code, Diagnostic, Span};
 use crate::schema::Kind;
@@ -29,9 +28,7 @@ impl Checker {
             ExpressionKind::Literal(Value { form: Form::Truth(false), .. }) => {
                 Condition::Any(Vec::new(), Disjunction::Or)
             }
-            ExpressionKind::Chain { first, rest } if comparison(rest[0].0).is_some() => {
-                return self.comparisons(first, rest, *span);
-            }
+            ExpressionKind::Compare { first, rest } => return self.comparisons(first, rest, *span),
             ExpressionKind::In { subject, negated, members } => {
                 let inside = self.membership(subject, members, *span)?;
                 return Some(self.negated_if(*negated, inside, *span));
@@ -59,7 +56,7 @@ impl Checker {
                 _ => false,
             };
             match (&member.kind, compared) {
-                (ExpressionKind::Chain { first, rest }, _) if rest.len() == 1 && comparison(rest[0].0).is_some() => {
+                (ExpressionKind::Compare { first, rest }, _) if rest.len() == 1 => {
                     compared = Some((&**first, Span { start: member.span.start, end: rest[0].1.span.start }));
                 }
                 (kind, Some((subject, opening))) if is_bare_value => {

@@ -12,7 +12,7 @@ use crate::theory::SymbolId;
 const STEPS_SHOWN: usize = 6;
 
 #[derive(Clone, Copy)]
-enum Visit {
+enum VisitState {
     NotYet,
     /// On the current path, at this depth.
     Open(usize),
@@ -38,20 +38,20 @@ impl Checker {
     /// Every name, after those that it uses. Reports cycles that share no name, so each is a mistake of its own.
     fn dependency_order(&mut self) -> Vec<usize> {
         let count = self.definitions.len();
-        let mut visits = vec![Visit::NotYet; count];
+        let mut visits = vec![VisitState::NotYet; count];
         let mut order = Vec::with_capacity(count);
         // Each name on the path, with the number of its dependencies that have been followed.
         let mut path: Vec<(usize, usize)> = Vec::new();
         for root in 0..count {
-            if !matches!(visits[root], Visit::NotYet) {
+            if !matches!(visits[root], VisitState::NotYet) {
                 continue;
             }
-            visits[root] = Visit::Open(0);
+            visits[root] = VisitState::Open(0);
             path.push((root, 0));
             let mut reported_depth = 0;
             while let Some((index, followed)) = path.last_mut() {
                 let Some(&Dependency { to, .. }) = self.definitions[*index].dependencies.get(*followed) else {
-                    visits[*index] = Visit::Done;
+                    visits[*index] = VisitState::Done;
                     order.push(*index);
                     path.pop();
                     reported_depth = reported_depth.min(path.len());
@@ -59,15 +59,15 @@ impl Checker {
                 };
                 *followed += 1;
                 match visits[to] {
-                    Visit::NotYet => {
-                        visits[to] = Visit::Open(path.len());
+                    VisitState::NotYet => {
+                        visits[to] = VisitState::Open(path.len());
                         path.push((to, 0));
                     }
-                    Visit::Open(depth) if depth >= reported_depth => {
+                    VisitState::Open(depth) if depth >= reported_depth => {
                         self.report_cycle(&path[depth..]);
                         reported_depth = path.len();
                     }
-                    Visit::Open(_) | Visit::Done => {}
+                    VisitState::Open(_) | VisitState::Done => {}
                 }
             }
         }
@@ -106,8 +106,8 @@ impl Checker {
                 loose[index] = definition.dependencies.iter().find_map(|edge| loose[edge.to]);
                 continue;
             };
-            let own = definition.loose_rule.map(|span| (index, span));
-            loose[index] = own.or_else(|| definition.dependencies.iter().find_map(|edge| loose[edge.to]));
+            let direct = definition.loose_rule.map(|span| (index, span));
+            loose[index] = direct.or_else(|| definition.dependencies.iter().find_map(|edge| loose[edge.to]));
             let predicate = &mut self.theory.predicates[predicate.index()];
             predicate.fixed = loose[index].is_none() && !predicate.rules.is_empty();
         }

@@ -1,4 +1,4 @@
-//! The checker: resolves names, checks types and lowers the tree to the IR, reporting every mistake once.
+//! The checker: resolves names, checks types and builds the IR, reporting every mistake once.
 //!
 //! A function that gives `None` has reported why, or has met a name whose own statement was already reported.
 
@@ -42,7 +42,7 @@ impl Checked {
         let (ast, diagnostics) = syntax::parse(&source);
         let mut checker = Checker::new(source, diagnostics);
         checker.declare(&ast);
-        checker.lower(&ast);
+        checker.statements(&ast);
         checker.check_dependencies();
         let is_sound = !checker.diagnostics.iter().any(Diagnostic::is_error);
         if is_sound {
@@ -130,7 +130,7 @@ struct Checker {
     output_declaration: usize,
     /// The output's index among the names, once it is soundly declared.
     output: Option<usize>,
-    /// The name whose definition is being lowered, and whether by a fixed rule. A test defines none.
+    /// The name whose definition is being checked, and whether by a fixed rule. A test defines none.
     defining: Option<(usize, bool)>,
     in_test: bool,
     /// Counts towards [`syntax::limits::TOTAL_VALUES`].
@@ -188,20 +188,20 @@ impl Checker {
         self.theory.source.excerpt(span)
     }
 
-    /// Lowers every item, so that a mistake in one hides none in the next.
-    fn each<Item, Lowered>(
+    /// Checks every item, so that a mistake in one hides none in the next.
+    fn each<Item, Output>(
         &mut self,
         items: impl IntoIterator<Item = Item>,
-        mut lower: impl FnMut(&mut Checker, Item) -> Option<Lowered>,
-    ) -> Option<Vec<Lowered>> {
+        mut check: impl FnMut(&mut Checker, Item) -> Option<Output>,
+    ) -> Option<Vec<Output>> {
         let items = items.into_iter();
-        let (mut lowered, mut is_sound) = (Vec::with_capacity(items.size_hint().0), true);
+        let (mut outputs, mut is_sound) = (Vec::with_capacity(items.size_hint().0), true);
         for item in items {
-            match lower(self, item) {
-                Some(item) => lowered.push(item),
+            match check(self, item) {
+                Some(item) => outputs.push(item),
                 None => is_sound = false,
             }
         }
-        is_sound.then_some(lowered)
+        is_sound.then_some(outputs)
     }
 }

@@ -1,4 +1,4 @@
-//! Lowers motifs to their letters, each with its own place in the sequence and in the text.
+//! Checks motifs, and splits them into letters, each with its offset in the sequence and its span in the text.
 
 use super::Checker;
 use super::names::Meaning;
@@ -10,7 +10,7 @@ use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Motif, Numb
 
 /// Where a motif starts.
 #[derive(Clone, Copy)]
-pub(super) struct Start {
+pub(super) struct MotifStart {
     input: InputId,
     positions: Positions,
     offset: usize,
@@ -57,7 +57,7 @@ impl Checker {
         self.motif(start, &value)
     }
 
-    pub(super) fn start(&mut self, sequence: &Name, position: &Value) -> Option<Start> {
+    pub(super) fn start(&mut self, sequence: &Name, position: &Value) -> Option<MotifStart> {
         let meaning = self.resolve(sequence, "dna[1..60]")?;
         let (input, positions) = match meaning {
             Meaning::Input(input) if let Kind::Dna(positions) = self.theory.schema.input(input).kind => {
@@ -74,7 +74,7 @@ impl Checker {
         };
         let at = self.whole_number(position)?;
         if let Some(offset) = positions.offset(at) {
-            return Some(Start { input, positions, offset });
+            return Some(MotifStart { input, positions, offset });
         }
         let Positions { first, last } = positions;
         let help = if (first..=last).contains(&at) {
@@ -88,7 +88,11 @@ impl Checker {
         self.fail(error.with_help(help))
     }
 
-    pub(super) fn motif(&mut self, Start { input, positions, offset }: Start, motif: &Value) -> Option<Letters> {
+    pub(super) fn motif(
+        &mut self,
+        MotifStart { input, positions, offset }: MotifStart,
+        motif: &Value,
+    ) -> Option<Letters> {
         let letters = self.letters(motif)?;
         let room = positions.length() - offset;
         if letters.len() > room {

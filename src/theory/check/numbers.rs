@@ -9,13 +9,12 @@ use crate::syntax::quoting;
 use crate::theory::builtins::{Builtin, Signature};
 use crate::theory::{Arithmetic, Function, Number, NumberId};
 
-fn arithmetic(operator: Operator) -> Option<Arithmetic> {
+fn arithmetic(operator: Operator) -> Arithmetic {
     match operator {
-        Operator::Add => Some(Arithmetic::Add),
-        Operator::Subtract => Some(Arithmetic::Subtract),
-        Operator::Multiply => Some(Arithmetic::Multiply),
-        Operator::Divide => Some(Arithmetic::Divide),
-        _ => None,
+        Operator::Add => Arithmetic::Add,
+        Operator::Subtract => Arithmetic::Subtract,
+        Operator::Multiply => Arithmetic::Multiply,
+        Operator::Divide => Arithmetic::Divide,
     }
 }
 
@@ -43,7 +42,7 @@ impl Checker {
                     _ => Number::Apply(Function::Negate, inner),
                 }
             }
-            ExpressionKind::Chain { first, rest } if arithmetic(rest[0].0).is_some() => self.chain(first, rest)?,
+            ExpressionKind::Chain { first, rest } => self.chain(first, rest)?,
             ExpressionKind::Call { function, arguments } if function.text != "missing" => {
                 self.call(function, arguments, *span)?
             }
@@ -54,9 +53,7 @@ impl Checker {
 
     fn chain(&mut self, mut first: &Expression, rest: &[(Operator, Expression)]) -> Option<Number> {
         // The brackets of `(a + b) + c` change nothing, so it is the same chain as `a + b + c`.
-        let is_sum = |steps: &[(Operator, Expression)]| {
-            arithmetic(steps[0].0).map(|it| matches!(it, Arithmetic::Add | Arithmetic::Subtract))
-        };
+        let is_sum = |steps: &[(Operator, Expression)]| matches!(steps[0].0, Operator::Add | Operator::Subtract);
         let mut runs = vec![rest];
         while let ExpressionKind::Chain { first: inner, rest: steps } = &first.ungrouped().kind
             && is_sum(steps) == is_sum(rest)
@@ -67,7 +64,7 @@ impl Checker {
         let first = self.number(first);
         let steps = runs.into_iter().rev().flatten();
         let rest =
-            self.each(steps, |checker, (operator, operand)| Some((arithmetic(*operator)?, checker.number(operand)?)));
+            self.each(steps, |checker, (operator, operand)| Some((arithmetic(*operator), checker.number(operand)?)));
         Some(Number::Chain { first: first?, rest: rest? })
     }
 

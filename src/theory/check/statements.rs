@@ -1,4 +1,4 @@
-//! Lowers rules, `let`s and tests, then gathers the rules into definitions and the decision.
+//! Checks rules, `let`s and tests, then gathers the rules into definitions and the decision.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ use crate::theory::{
 };
 
 impl Checker {
-    pub(super) fn lower(&mut self, ast: &Ast) {
+    pub(super) fn statements(&mut self, ast: &Ast) {
         self.theory.statements = ast.statements.iter().map(|statement| statement.span).collect();
         for statement in &ast.statements {
             if self.find_room(0, statement.span).is_none() {

@@ -85,7 +85,7 @@ impl Checker {
         };
         let in_another_case = || {
             let folded = fold_value(&value.text);
-            let fits = |listed: &schema::Value| listed.all_spellings().any(|own| fold_value(own) == folded);
+            let fits = |listed: &schema::Value| listed.all_spellings().any(|text| fold_value(text) == folded);
             let index = category.values.iter().position(fits).filter(|_| !matches!(value.form, Form::Number(_)));
             index.unwrap_or(category.values.len()) as schema::Code
         };

@@ -1,11 +1,11 @@
-//! Edits that mend a theory: the cures of its diagnostics, and its layout.
+//! Edits that fix a theory: the quick fixes of its diagnostics, and formatting.
 
 use super::{Document, indent};
 use crate::diagnostic::{Diagnostic, Edit, Source, Span};
 use crate::{syntax, theory};
 
 /// More would not fit in a menu.
-const MOST_MENDED: usize = 20;
+const MOST_FIXED: usize = 20;
 
 pub struct QuickFix<'a> {
     pub title: String,
@@ -15,13 +15,13 @@ pub struct QuickFix<'a> {
     pub is_safe: bool,
 }
 
-/// The cures of the diagnostics on the lines of a selection.
+/// The fixes for the diagnostics on the lines of a selection.
 pub fn quick_fixes(document: &Document, selection: Span) -> Vec<QuickFix<'_>> {
     let source = document.source();
     let (first, last) = (source.line(selection), source.line(selection.after()));
     let is_near = |it: &&Diagnostic| source.line(it.span()) <= last && first <= source.line(it.span().after());
     let mut fixes = Vec::new();
-    for diagnostic in document.diagnostics().filter(is_near).take(MOST_MENDED) {
+    for diagnostic in document.diagnostics().filter(is_near).take(MOST_FIXED) {
         for (edits, is_safe) in [(&diagnostic.fix, true), (&diagnostic.suggestion, false)] {
             if !edits.is_empty() {
                 fixes.push(QuickFix {
