@@ -146,9 +146,10 @@ fn a_given_network_changes_only_if_it_is_let_learn() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn three_classes_of_splice_junction_on_held_out_rows() {
     let theory = Expert::from(data::theory("splice"));
-    let Some(examples) = data::examples("splice.csv", theory.schema()) else { return };
+    let examples = data::examples("splice.csv", theory.schema());
     let fold = stratified_folds(&examples, 3, &mut random(0, 0)).remove(0);
     let (seen, unseen) = (examples.select(&fold.train()), examples.select(&fold.test));
     let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };

@@ -30,9 +30,10 @@ fn predicate(theory: &Theory, name: &str) -> ConditionId {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn promoter_counts() {
     let theory = data::theory("promoters");
-    let Some(examples) = data::examples("promoters.csv", theory.schema()) else { return };
+    let examples = data::examples("promoters.csv", theory.schema());
     let promoters = RowSet::from_fn(examples.rows(), |row| examples.labels[row] == 0);
     let counts = ["minus_35", "minus_10", "conformation", "contact", "promoter"].map(|name| {
         let holds = truths(&theory, predicate(&theory, name), &examples).holds;
@@ -43,15 +44,16 @@ fn promoter_counts() {
     assert_eq!((confusion.correct(), confusion.rows()), (53, 106));
 
     let columns = Some(["class", "name", "sequence"].map(String::from).to_vec());
-    let published = std::fs::File::open(data::table("promoters.data").unwrap()).unwrap();
+    let published = std::fs::File::open(data::table("promoters.data")).unwrap();
     let options = ReadOptions { columns, ..ReadOptions::default() };
     assert_eq!(read_examples(published, theory.schema(), &options).unwrap().0, examples);
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn splice_counts() {
     let theory = data::theory("splice");
-    let Some(examples) = data::examples("splice.csv", theory.schema()) else { return };
+    let examples = data::examples("splice.csv", theory.schema());
     let named = ["ei_stop", "ie_stop", "pyrimidine_rich"].map(|name| predicate(&theory, name));
     let classes = theory.decision().choices[..2].iter().map(|choice| choice.condition);
     let counts = named.into_iter().chain(classes).map(|condition| {
@@ -67,9 +69,10 @@ fn splice_counts() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn mushroom_errors_after_each_rule() {
     let whole = data::theory("mushrooms");
-    let Some(examples) = data::examples("mushroom.csv", whole.schema()) else { return };
+    let examples = data::examples("mushroom.csv", whole.schema());
     let errors = whole.rules().map(|(_, rule)| {
         let so_far = Theory::parse("mushrooms", &whole.source().text()[..rule.span.end as usize]).unwrap();
         8124 - score(&Arc::new(so_far), &examples).correct()
@@ -78,6 +81,7 @@ fn mushroom_errors_after_each_rule() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn census_and_car_counts() {
     let cases = [
         ("census", "adult-train.csv", 27_425, 32_561),
@@ -86,7 +90,7 @@ fn census_and_car_counts() {
     ];
     for (name, table, correct, rows) in cases {
         let theory = data::theory(name);
-        let Some(examples) = data::examples(table, theory.schema()) else { return };
+        let examples = data::examples(table, theory.schema());
         let confusion = score(&theory, &examples);
         assert_eq!((confusion.correct(), confusion.rows()), (correct, rows), "{table}");
     }
@@ -116,17 +120,18 @@ fn the_shipped_financial_files_are_the_generator_s() {
     }
 }
 
-fn validate(name: &str, recipe: Recipe, daid: bool, folds: usize, repeats: usize) -> Option<CrossValidation> {
+fn validate(name: &str, recipe: Recipe, daid: bool, folds: usize, repeats: usize) -> CrossValidation {
     let theory = Expert::from(data::theory(name));
-    let examples = data::examples(&format!("{name}.csv"), theory.schema())?;
+    let examples = data::examples(&format!("{name}.csv"), theory.schema());
     let options = TrainOptions { recipe, daid, ..TrainOptions::default() };
-    Some(cross_validate(&theory, &examples, &options, Splits { folds, repeats, train_rows: None }, &|_| {}).unwrap())
+    cross_validate(&theory, &examples, &options, Splits { folds, repeats, train_rows: None }, &|_| {}).unwrap()
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn daid_lowers_error_and_effort_on_promoters() {
-    let Some(plain) = validate("promoters", Recipe::Classic, false, 10, 11) else { return };
-    let guided = validate("promoters", Recipe::Classic, true, 10, 11).unwrap();
+    let plain = validate("promoters", Recipe::Classic, false, 10, 11);
+    let guided = validate("promoters", Recipe::Classic, true, 10, 11);
     assert!(
         guided.accuracy().value >= plain.accuracy().value + 0.02,
         "{:?}, {:?}",
@@ -137,10 +142,11 @@ fn daid_lowers_error_and_effort_on_promoters() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn the_network_recipe_reaches_the_published_best() {
     let cases = [("promoters", 10, 11, 0.03), ("promoters", 106, 1, 4.01 / 106.0), ("splice", 10, 1, 0.038)];
     for (name, folds, repeats, most_error) in cases {
-        let Some(validation) = validate(name, Recipe::Network, false, folds, repeats) else { return };
+        let validation = validate(name, Recipe::Network, false, folds, repeats);
         assert!(1.0 - validation.accuracy().value <= most_error, "{name}, {folds} folds: {:?}", validation.accuracy());
     }
 }

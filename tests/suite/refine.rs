@@ -218,10 +218,11 @@ fn a_test_that_the_new_rules_fail_is_reported() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn mushrooms_need_at_most_four_rules_beside_odor() {
     let text = data::theory_text("mushrooms");
     let theory = parse(&text[..text.find("# Green spores").unwrap()]);
-    let Some(examples) = data::examples("mushroom.csv", theory.schema()) else { return };
+    let examples = data::examples("mushroom.csv", theory.schema());
     let refined = refine(&theory, &examples, 0, &|_| {}).refinement.theory;
     assert_eq!((errors(&theory, &examples), errors(&refined, &examples)), (120, 0));
     assert!(refined.rules().len() <= 5);
@@ -247,10 +248,11 @@ fn the_command_writes_the_rules_that_it_scores() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn rules_read_off_the_dna_networks_are_faithful_and_short() {
     for name in ["promoters", "splice"] {
         let theory = data::theory(name);
-        let Some(examples) = data::examples(&format!("{name}.csv"), theory.schema()) else { return };
+        let examples = data::examples(&format!("{name}.csv"), theory.schema());
         let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
         let network = train(&theory.into(), &examples, &options, &|_| {}).unwrap().expert;
         let rules = extract(&network, &examples, 0).unwrap().unwrap();

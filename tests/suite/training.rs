@@ -58,9 +58,10 @@ fn the_out_of_fold_score_foretells_the_score_on_new_rows() {
 }
 
 #[test]
+#[ignore = "needs the public tables"]
 fn classes_without_rules_are_learnt() {
     let theory = Expert::from(data::theory("cars"));
-    let Some(examples) = data::examples("car.csv", theory.schema()) else { return };
+    let examples = data::examples("car.csv", theory.schema());
     let card = fit(&theory, &examples).out_of_fold.unwrap();
     assert!(card.confusion.by_class(4).iter().all(|class| class.recall().unwrap() > 0.9), "{:?}", card.confusion);
 }
