@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Row;
+use super::Witness;
 use super::inputs::{Assignment, Inputs};
 use super::logic::{Encoding, Literal, Outcome, Scope, Solver};
 use super::numbers::ORDINARY;
@@ -14,16 +14,16 @@ use crate::theory::{Theory, print};
 const STEPS: usize = 100_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum Equivalence {
     /// Proved, for every row.
     Same,
-    Differs(Difference),
+    Differs(Counterexample),
     Unknown(Doubt),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Difference {
-    pub row: Row,
+pub struct Counterexample {
+    pub row: Witness,
     /// Each theory's class on that row, if it has an answer.
     pub answers: [Option<String>; 2],
     /// Whether they are proved to agree on every row that has no missing value and no huge number.
@@ -71,11 +71,11 @@ impl fmt::Display for Doubt {
 /// Compares the answers of two theories. Inputs, values and classes are matched by name, and all else may differ.
 ///
 /// Having no answer and having an unknown one count as the same, as they do in predictions.
-pub fn compare(first: &Theory, second: &Theory) -> Verdict {
+pub fn compare(first: &Theory, second: &Theory) -> Equivalence {
     let theories = [first, second];
     let inputs = match Inputs::of_both(first.schema(), second.schema()) {
         Ok(inputs) => inputs,
-        Err(input) => return Verdict::Unknown(Doubt::Types { input }),
+        Err(input) => return Equivalence::Unknown(Doubt::Types { input }),
     };
     let used = theories.map(inputs_in_use);
     let mut solver = Solver::new();
@@ -95,7 +95,11 @@ pub fn compare(first: &Theory, second: &Theory) -> Verdict {
                     for (binding, &is_used) in (0..2).flat_map(|side| inputs.bindings[side].iter().zip(&used[side])) {
                         row.entries[binding.input].matters |= is_used;
                     }
-                    return Verdict::Differs(Difference { row, answers, same_on_complete_rows: proved.is_some() });
+                    return Equivalence::Differs(Counterexample {
+                        row,
+                        answers,
+                        same_on_complete_rows: proved.is_some(),
+                    });
                 }
             }
             Outcome::Unknown => {}
@@ -103,13 +107,13 @@ pub fn compare(first: &Theory, second: &Theory) -> Verdict {
     }
     let refused = inputs.refused.iter().find(|refused| (0..2).any(|side| used[side][refused.inputs[side].index()]));
     match (proved, refused) {
-        (Some(Scope::Every), None) => Verdict::Same,
-        (Some(Scope::Every), Some(refused)) => Verdict::Unknown(Doubt::Refused {
+        (Some(Scope::Every), None) => Equivalence::Same,
+        (Some(Scope::Every), Some(refused)) => Equivalence::Unknown(Doubt::Refused {
             input: first.schema().input(refused.inputs[0]).name.clone(),
             value: refused.word.clone(),
         }),
-        (Some(Scope::Ordinary), _) => Verdict::Unknown(Doubt::HugeNumbers),
-        _ => Verdict::Unknown(Doubt::TooHard),
+        (Some(Scope::Ordinary), _) => Equivalence::Unknown(Doubt::HugeNumbers),
+        _ => Equivalence::Unknown(Doubt::TooHard),
     }
 }
 

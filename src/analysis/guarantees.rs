@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use super::Row;
-use super::inputs::{Assignment, Binding, Inputs, Reading};
+use super::Witness;
+use super::inputs::{Assignment, InputBinding, Inputs, Recoding};
 use super::logic::{Circuit, Encoding, Literal, Outcome, Scope, Solver, Truth};
-use crate::diagnostic::{Code as DiagnosticCode, Diagnostic, Source, Span};
+use crate::diagnostic::{DiagnosticCode, Source, Span};
 use crate::model::Guarantor;
 use crate::schema::{Code, InputId, Kind, Schema};
 use crate::symbolic::{Evaluator, Truths};
@@ -40,13 +40,15 @@ pub(crate) fn check_guarantees(schema: &Schema, guarantors: &[Guarantor], table:
         match solver.find(&[goal], scope) {
             Outcome::Impossible if scope == Scope::Every => return Ok(()),
             Outcome::Found(assignment) => {
-                let Some(clash) = Clash::first_in(&guarantors, &inputs.table(0, &[&assignment])) else { continue };
-                return Err(clash.error(schema, inputs.row(&assignment), Clash::rules));
+                let Some(clash) = GuaranteeClash::first_in(&guarantors, &inputs.table(0, &[&assignment])) else {
+                    continue;
+                };
+                return Err(clash.error(schema, inputs.row(&assignment), GuaranteeClash::rules));
             }
             Outcome::Impossible | Outcome::Unknown => {}
         }
     }
-    let Some(clash) = Clash::first_in(&guarantors, table) else { return Ok(()) };
+    let Some(clash) = GuaranteeClash::first_in(&guarantors, table) else { return Ok(()) };
     let mut row = inputs.row(&Assignment::of_row(schema, table, clash.row));
     row.entries.iter_mut().for_each(|entry| entry.matters = false);
     Err(clash.error(schema, row, |_, party| party.guarantor.conditions().collect()))
@@ -80,10 +82,10 @@ pub(crate) fn unknown_where_decided(
 fn encode(inputs: &Inputs, guarantors: &[Guarantor], circuit: &mut Circuit) -> Vec<Vec<Truth>> {
     let encode_one = |guarantor: &Guarantor| {
         let bind = |(input, codes): (InputId, Option<&[Code]>)| {
-            let shared = inputs.bindings[0][input.index()].reading.as_ref();
-            Binding {
+            let shared = inputs.bindings[0][input.index()].recoding.as_ref();
+            InputBinding {
                 input: input.index(),
-                reading: codes.or(shared.map(|it| &it.codes[..])).map(|codes| Reading::new(codes.to_vec())),
+                recoding: codes.or(shared.map(|it| &it.codes[..])).map(|codes| Recoding::new(codes.to_vec())),
             }
         };
         let (theory, bindings) = (&guarantor.theory, guarantor.inputs().map(bind).collect::<Vec<_>>());
@@ -142,7 +144,7 @@ impl Guarantor {
 }
 
 /// A row on which no class is allowed, and the fewest guarantors that it takes.
-struct Clash<'g> {
+struct GuaranteeClash<'g> {
     row: usize,
     /// That row alone.
     table: Table,
@@ -162,8 +164,8 @@ fn allow_nothing<'p>(mut parties: impl Iterator<Item = &'p Party<'p>> + Clone) -
     first.allowed.iter().all(|class| parties.clone().any(|party| !party.allowed.contains(class)))
 }
 
-impl<'g> Clash<'g> {
-    fn first_in(guarantors: &'g [Guarantor], table: &Table) -> Option<Clash<'g>> {
+impl<'g> GuaranteeClash<'g> {
+    fn first_in(guarantors: &'g [Guarantor], table: &Table) -> Option<GuaranteeClash<'g>> {
         let truths: Vec<_> =
             guarantors.iter().map(|it| it.evaluate(&it.conditions().collect::<Vec<_>>(), table)).collect();
         let parties = |row: usize| {
@@ -181,7 +183,7 @@ impl<'g> Clash<'g> {
                 parties.remove(place);
             }
         }
-        Some(Clash { row, table: table.select(&[row]), parties })
+        Some(GuaranteeClash { row, table: table.select(&[row]), parties })
     }
 
     /// The body of the party's first rule that holds on the row.
@@ -193,7 +195,7 @@ impl<'g> Clash<'g> {
     }
 
     /// The message shows the row's inputs that matter, and those under each party's `shown` conditions.
-    fn error(&self, schema: &Schema, mut row: Row, shown: impl Fn(&Self, &Party) -> Vec<ConditionId>) -> Rejected {
+    fn error(&self, schema: &Schema, mut row: Witness, shown: impl Fn(&Self, &Party) -> Vec<ConditionId>) -> Rejected {
         for input in self.parties.iter().flat_map(|party| party.guarantor.inputs_under(shown(self, party))) {
             row.entries[input.index()].matters = true;
         }
@@ -213,7 +215,7 @@ impl<'g> Clash<'g> {
         let is_any_row = row.entries.iter().all(|entry| !entry.matters);
         let place = if is_any_row { "every row".to_owned() } else { format!("the row {row}") };
         let message = format!("the guarantees of these experts cannot all be kept on {place}");
-        let error = Diagnostic::error(DiagnosticCode::ExpertClash, span, message).with_primary(label).with_help(
+        let error = DiagnosticCode::ExpertClash.at(span, message).with_primary(label).with_help(
             "narrow one of these rules so that they never hold together, or make one an ordinary rule without `fixed`",
         );
         let error = places

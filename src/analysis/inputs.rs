@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::{Entry, Row, Value};
+use super::{Witness, WitnessEntry, WitnessValue};
 use crate::schema::{Bases, Category, Code, Field, InputId, Kind, MISSING, Schema};
 use crate::table::{Column, Notation, Table, Vocabulary, is_blank, same_columns};
 use crate::theory::{Cell, print};
@@ -15,7 +15,7 @@ pub struct Inputs<'s> {
     schemas: Vec<&'s Schema>,
     shared: Vec<SharedInput<'s>>,
     /// For each theory, a binding for each of its inputs.
-    pub bindings: Vec<Vec<Binding>>,
+    pub bindings: Vec<Vec<InputBinding>>,
     /// Values that one theory reads and the other refuses, which no question is about.
     pub refused: Vec<Refused>,
 }
@@ -26,14 +26,14 @@ struct SharedInput<'s> {
     words: Vec<String>,
 }
 
-pub struct Binding {
+pub struct InputBinding {
     /// The index among the shared inputs.
     pub input: usize,
-    pub reading: Option<Reading>,
+    pub recoding: Option<Recoding>,
 }
 
 /// How one theory reads a shared bool or category.
-pub struct Reading {
+pub struct Recoding {
     /// Its code for each shared value.
     pub codes: Vec<Code>,
     by_code: Vec<(Code, usize)>,
@@ -57,11 +57,11 @@ pub struct Assignment {
     pub is_bare: bool,
 }
 
-impl Reading {
-    pub fn new(codes: Vec<Code>) -> Reading {
+impl Recoding {
+    pub fn new(codes: Vec<Code>) -> Recoding {
         let mut by_code: Vec<(Code, usize)> = codes.iter().copied().zip(0..).collect();
         by_code.sort_unstable();
-        Reading { codes, by_code }
+        Recoding { codes, by_code }
     }
 
     /// The shared values that it reads as this code.
@@ -94,23 +94,23 @@ impl<'s> Inputs<'s> {
         Ok(inputs)
     }
 
-    fn declare(&mut self, field: &'s Field) -> Binding {
+    fn declare(&mut self, field: &'s Field) -> InputBinding {
         let mut words: Vec<String> = field.kind.value_names().into_iter().map(str::to_owned).collect();
         if field.kind.category().is_some_and(|category| category.open) {
             words.push(print::cell(field, &Cell::Code(words.len() as Code)));
         }
-        let reading = (!words.is_empty()).then(|| Reading::new((0..words.len() as Code).collect()));
+        let recoding = (!words.is_empty()).then(|| Recoding::new((0..words.len() as Code).collect()));
         self.shared.push(SharedInput { field, words });
-        Binding { input: self.shared.len() - 1, reading }
+        InputBinding { input: self.shared.len() - 1, recoding }
     }
 
-    fn share(&mut self, ids: [InputId; 2], second: &Field) -> Option<Binding> {
+    fn share(&mut self, ids: [InputId; 2], second: &Field) -> Option<InputBinding> {
         let input = ids[0].index();
         let first = self.shared[input].field;
-        let reading = match (&first.kind, &second.kind) {
+        let recoding = match (&first.kind, &second.kind) {
             (Kind::Number { .. }, Kind::Number { .. }) => None,
             (Kind::Dna(one), Kind::Dna(other)) if one.length() == other.length() => None,
-            (Kind::Bool, Kind::Bool) => Some(Reading::new(vec![0, 1])),
+            (Kind::Bool, Kind::Bool) => Some(Recoding::new(vec![0, 1])),
             (Kind::Category(one), Kind::Category(other)) => {
                 let vocabularies = [first, second].map(|field| Vocabulary::new(&field.kind));
                 let read = |word: &str| {
@@ -130,25 +130,26 @@ impl<'s> Inputs<'s> {
                     }
                 }
                 self.shared[input].words = Some(shared_words).filter(|words| !words.is_empty())?;
-                let [of_first, of_second] = codes.map(Reading::new);
-                self.bindings[0][input].reading = Some(of_first);
+                let [of_first, of_second] = codes.map(Recoding::new);
+                self.bindings[0][input].recoding = Some(of_first);
                 Some(of_second)
             }
             (Kind::Number { .. } | Kind::Bool | Kind::Category(_) | Kind::Dna(_), _) => return None,
         };
-        Some(Binding { input, reading })
+        Some(InputBinding { input, recoding })
     }
 
     /// Assignments as the rows of a table for one of the theories.
     pub fn table(&self, theory: usize, assignments: &[&Assignment]) -> Table {
-        let column = |&Binding { input, ref reading }: &Binding, field: &Field| match (&field.kind, reading) {
+        let column = |&InputBinding { input, ref recoding }: &InputBinding, field: &Field| match (&field.kind, recoding)
+        {
             (Kind::Dna(positions), _) => {
                 let length = positions.length();
                 let sequence = |it: &&Assignment| it.sequence(input, length).unwrap_or(vec![Bases::MISSING.0; length]);
                 Column::Sequences { length, bases: assignments.iter().flat_map(sequence).collect() }
             }
-            (Kind::Bool | Kind::Category(_), reading) => {
-                let code = |it: &&Assignment| Some(reading.as_ref()?.codes[it.number(input)? as usize]);
+            (Kind::Bool | Kind::Category(_), recoding) => {
+                let code = |it: &&Assignment| Some(recoding.as_ref()?.codes[it.number(input)? as usize]);
                 Column::Codes(assignments.iter().map(|it| code(it).unwrap_or(MISSING)).collect())
             }
             (Kind::Number { missing }, _) => {
@@ -161,24 +162,25 @@ impl<'s> Inputs<'s> {
         Table::new(assignments.len(), fields.map(|(binding, field)| column(binding, field)))
     }
 
-    pub fn row(&self, assignment: &Assignment) -> Row {
+    pub fn row(&self, assignment: &Assignment) -> Witness {
         let entries = self.shared.iter().enumerate().map(|(input, SharedInput { field, words })| {
             let value = match &field.kind {
-                Kind::Number { .. } => assignment.number(input).map(Value::Number),
-                Kind::Bool => assignment.number(input).map(|value| Value::Bool(value == 1.0)),
+                Kind::Number { .. } => assignment.number(input).map(WitnessValue::Number),
+                Kind::Bool => assignment.number(input).map(|value| WitnessValue::Bool(value == 1.0)),
                 Kind::Category(_) => {
-                    assignment.number(input).map(|value| Value::Category(words[value as usize].clone()))
+                    assignment.number(input).map(|value| WitnessValue::Category(words[value as usize].clone()))
                 }
-                Kind::Dna(positions) => (assignment.sequence(input, positions.length()))
-                    .map(|sequence| Value::Sequence(sequence.into_iter().map(|bases| Bases(bases).letter()).collect())),
+                Kind::Dna(positions) => (assignment.sequence(input, positions.length())).map(|sequence| {
+                    WitnessValue::Sequence(sequence.into_iter().map(|bases| Bases(bases).letter()).collect())
+                }),
             };
-            Entry {
+            WitnessEntry {
                 input: field.name.clone(),
-                value: value.unwrap_or(Value::Missing),
+                value: value.unwrap_or(WitnessValue::Missing),
                 matters: assignment.mentions(input),
             }
         });
-        Row { entries: entries.collect() }
+        Witness { entries: entries.collect() }
     }
 }
 

@@ -12,10 +12,10 @@ mod inputs;
 mod lint;
 mod logic;
 mod numbers;
-mod row;
+mod witness;
 
-pub use compare::{Difference, Doubt, Verdict, compare};
+pub use compare::{Counterexample, Doubt, Equivalence, compare};
 pub use data::lint_with_data;
 pub(crate) use guarantees::{Guarantee, check_guarantees, unknown_where_decided};
 pub use lint::lint;
-pub use row::{Entry, Row, Value};
+pub use witness::{Witness, WitnessEntry, WitnessValue};

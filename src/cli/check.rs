@@ -9,7 +9,7 @@ use super::failure::FLAGS;
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
 use crate::analysis;
-use crate::diagnostic::{self, Code, Diagnostic, Severity, Source};
+use crate::diagnostic::{self, Diagnostic, DiagnosticCode, Severity, Source};
 use crate::present::count;
 use crate::table::Storage;
 use crate::theory::{self, Checked};
@@ -46,7 +46,9 @@ enum Format {
 }
 
 fn explanation(code: &str) -> Result<&'static str, &'static str> {
-    Code::find(code).and_then(Code::explanation).ok_or("give a code as a message shows it, such as `E101`")
+    DiagnosticCode::find(code)
+        .and_then(DiagnosticCode::explanation)
+        .ok_or("give a code as a message shows it, such as `E101`")
 }
 
 impl Check {

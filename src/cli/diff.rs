@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::terminal::FormatFlag;
 use super::{Failure, Outcome, files};
-use crate::analysis::{Verdict, compare};
+use crate::analysis::{Equivalence, compare};
 use crate::present::DiffSummary;
 
 /// Prove that two theories always give the same answer, or show a row on which they do not
@@ -27,7 +27,7 @@ impl Diff {
             DiffSummary { names: [first.source().name(), second.source().name()], verdict: compare(&first, &second) };
         match self.format.print(&summary) {
             // The exit code is the verdict, even if nobody reads the words.
-            Ok(()) | Err(Failure::ClosedPipe) if summary.verdict != Verdict::Same => Err(Failure::Reported),
+            Ok(()) | Err(Failure::ClosedPipe) if summary.verdict != Equivalence::Same => Err(Failure::Reported),
             printed => printed,
         }
     }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::data::{self, InputFlags};
 use super::terminal::FormatFlag;
 use super::{Failure, Outcome, files};
-use crate::explain::{Explanation, explain};
-use crate::present::{Figures, count};
+use crate::explain::explain;
+use crate::present::count;
 use crate::schema::Schema;
 use crate::table::{self, Table, TableError};
 
@@ -68,11 +68,5 @@ impl Explain {
                 Err(Failure::in_file(&self.data, message).with_help(Some("the header and empty rows do not count")))
             }
         }
-    }
-}
-
-impl Figures for Explanation {
-    fn json(&self) -> serde_json::Value {
-        Explanation::json(self)
     }
 }

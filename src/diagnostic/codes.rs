@@ -8,24 +8,24 @@ macro_rules! codes {
     ($($variant:ident = $id:literal $name:literal,)*) => {
         /// A kind of mistake.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Code {
+        pub enum DiagnosticCode {
             $($variant,)*
         }
 
-        impl Code {
-            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+        impl DiagnosticCode {
+            pub const ALL: &[DiagnosticCode] = &[$(DiagnosticCode::$variant,)*];
 
             /// Such as `E101`.
             pub fn id(self) -> &'static str {
                 match self {
-                    $(Code::$variant => $id,)*
+                    $(DiagnosticCode::$variant => $id,)*
                 }
             }
 
             /// Such as `unknown-name`.
             pub fn name(self) -> &'static str {
                 match self {
-                    $(Code::$variant => $name,)*
+                    $(DiagnosticCode::$variant => $name,)*
                 }
             }
         }
@@ -103,7 +103,7 @@ codes! {
     ExpertClash = "E401" "expert-clash",
 }
 
-impl Code {
+impl DiagnosticCode {
     /// Whether it is a warning, which a comment can allow.
     pub fn is_lint(self) -> bool {
         self.id().starts_with('W')
@@ -117,13 +117,16 @@ impl Code {
     }
 
     /// The code with this number or name, in any letter case.
-    pub fn find(text: &str) -> Option<Code> {
+    pub fn find(text: &str) -> Option<DiagnosticCode> {
         let text = text.replace('_', "-");
-        Code::ALL.iter().copied().find(|code| [code.id(), code.name()].iter().any(|it| it.eq_ignore_ascii_case(&text)))
+        DiagnosticCode::ALL
+            .iter()
+            .copied()
+            .find(|code| [code.id(), code.name()].iter().any(|it| it.eq_ignore_ascii_case(&text)))
     }
 }
 
-impl fmt::Display for Code {
+impl fmt::Display for DiagnosticCode {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(self.id())
     }

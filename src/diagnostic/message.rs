@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Code, Source, Span};
+use super::{DiagnosticCode, Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -21,7 +21,7 @@ impl Severity {
 
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
-    pub code: Code,
+    pub code: DiagnosticCode,
     pub severity: Severity,
     pub message: String,
     /// Where the mistake is, always in the theory that was checked.
@@ -85,11 +85,12 @@ impl Edit {
     }
 }
 
-impl Diagnostic {
-    pub fn new(severity: Severity, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+impl DiagnosticCode {
+    /// A diagnostic with this code: a warning if the code is a lint's, and otherwise an error.
+    pub fn at(self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
-            code,
-            severity,
+            code: self,
+            severity: if self.is_lint() { Severity::Warning } else { Severity::Error },
             message: message.into(),
             primary: Label { span, message: String::new(), source: None },
             labels: Vec::new(),
@@ -98,15 +99,9 @@ impl Diagnostic {
             suggestion: Vec::new(),
         }
     }
+}
 
-    pub fn error(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(Severity::Error, code, span, message)
-    }
-
-    pub fn warning(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(Severity::Warning, code, span, message)
-    }
-
+impl Diagnostic {
     /// Sets the words under the primary span.
     pub fn with_primary(mut self, message: impl Into<String>) -> Diagnostic {
         self.primary.message = message.into();

@@ -9,7 +9,7 @@ mod render;
 mod sarif;
 mod source;
 
-pub use codes::Code;
+pub use codes::DiagnosticCode;
 pub use json::{json, to_json};
 pub use message::{Diagnostic, Edit, Label, Severity};
 pub(crate) use nearest::{MOST_EFFORT, nearest};

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::json::{Streamed, each};
-use super::{Code, Diagnostic, Edit, Label, Source, Span};
+use super::{Diagnostic, DiagnosticCode, Edit, Label, Source, Span};
 
 /// What relative paths start from [3.4.4].
 const BASE: &str = "WORKING_DIRECTORY";
@@ -33,7 +33,7 @@ struct SarifRun<Results> {
 
 /// A log with one run. Each source's name is its path. `is_complete` says whether every theory could be read.
 pub fn sarif<'a>(checked: &'a [(&'a Source, &'a [Diagnostic])], is_complete: bool) -> impl Serialize + 'a {
-    let codes: BTreeSet<Code> = each(checked).map(|(_, diagnostic)| diagnostic.code).collect();
+    let codes: BTreeSet<DiagnosticCode> = each(checked).map(|(_, diagnostic)| diagnostic.code).collect();
     let codes = Vec::from_iter(codes);
     let rules: Value = codes.iter().copied().map(rule).collect();
     let fields = json!({
@@ -53,7 +53,7 @@ pub fn sarif<'a>(checked: &'a [(&'a Source, &'a [Diagnostic])], is_complete: boo
     }
 }
 
-fn rule(code: Code) -> Value {
+fn rule(code: DiagnosticCode) -> Value {
     let title = code.name().replace('-', " ");
     let entry = code.explanation().unwrap_or(&title);
     let summary = entry.split("\n\n").nth(1).unwrap_or(entry).replace('\n', " ");

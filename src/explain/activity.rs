@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::by_class;
 use super::facts::Fact;
 use super::proof::Proof;
-use super::text::shortened;
+use super::wording::shortened;
 use crate::model::Prediction;
 use crate::network::{Features, Indicator, Measure, Network, Quantity, Role, Signal, Unit};
 use crate::schema::InputId;

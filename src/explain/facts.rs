@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::text::shortened;
 use super::valuation::Valuation;
+use super::wording::shortened;
 use crate::schema::{Bases, InputId, Kind, Schema};
 use crate::table::Table;
 use crate::theory::{Condition, ConditionId, Disjunction, Motif, Node, Number, NumberId, print};

@@ -4,16 +4,15 @@
 
 mod activity;
 mod facts;
-mod json;
 mod proof;
 mod reasons;
 mod testing;
-mod text;
 mod valuation;
+pub(crate) mod wording;
 
 pub use activity::{Activation, Activity, Push};
 pub use facts::Fact;
-pub use proof::{Proof, Step};
+pub use proof::{Proof, ProofStep};
 pub use reasons::{Reasoner, Reasons};
 pub use testing::{TestReport, TestResult, run_tests};
 

@@ -5,8 +5,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::facts::Fact;
-use super::text::shortened;
 use super::valuation::{Valuation, evaluate_everything};
+use super::wording::shortened;
 use crate::diagnostic::Span;
 use crate::table::Table;
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, RuleId, Theory, print};
@@ -20,7 +20,7 @@ const MOST_ALTERNATIVES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Proof {
-    pub steps: Vec<Step>,
+    pub steps: Vec<ProofStep>,
     /// How many more classes were asked.
     pub omitted: usize,
     /// Every input that the whole proof reads, also in the steps that are left out.
@@ -31,7 +31,7 @@ pub struct Proof {
 
 /// One condition's value, and the steps that give it that value.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct ProofStep {
     pub condition: String,
     /// `None` is unknown.
     pub truth: Option<bool>,
@@ -41,7 +41,7 @@ pub struct Step {
     /// False for a step that stands for a class's rules or the vetoes, whose span holds other text.
     pub(super) is_written: bool,
     pub line: usize,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ProofStep>,
     /// How many more steps lie directly beneath.
     pub omitted: usize,
 }
@@ -100,7 +100,7 @@ struct Prover<'a> {
 
 impl Prover<'_> {
     /// Nothing if it does not fit. `depth` bounds the recursion.
-    fn step(&mut self, id: ConditionId, depth: usize) -> Option<Step> {
+    fn step(&mut self, id: ConditionId, depth: usize) -> Option<ProofStep> {
         self.room = self.room.checked_sub(1)?;
         let (values, theory) = (self.values, self.values.theory);
         let (mut core, mut rule) = self.core(id);
@@ -128,13 +128,13 @@ impl Prover<'_> {
         let omitted = members.len().saturating_sub(most);
         let shown = members.into_iter().take(most).chain(vetoes.filter(|_| depth > 0));
         let steps = shown.map(|member| self.step(self.narrowed(member), depth - 1));
-        let steps: Vec<Step> = steps.collect::<Option<_>>()?;
+        let steps: Vec<ProofStep> = steps.collect::<Option<_>>()?;
         let heading = self.heading(id);
         let is_written = heading.is_none();
         let span = rule.filter(|_| !is_written).map_or(theory.span(id), |rule| self.consequent(rule));
         let condition = shortened(&heading.unwrap_or_else(|| theory.print(id)));
         let (truth, line) = (values.truth(id), theory.source().line(span));
-        Some(Step { condition, truth, detail, span, is_written, line, steps, omitted })
+        Some(ProofStep { condition, truth, detail, span, is_written, line, steps, omitted })
     }
 
     /// The head of the rules that a condition gathers.

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::proof::{Proof, Step};
-use super::text::{listed, truth_name};
+use super::proof::{Proof, ProofStep};
 use super::valuation::{Valuation, evaluate_everything};
-use crate::diagnostic::{Code, Diagnostic};
+use super::wording::{listed, truth_name};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::schema::Schema;
 use crate::symbolic::{Demands, Evaluator, RowSet};
 use crate::table::{Column, Table};
@@ -110,11 +110,11 @@ impl TestResult<'_> {
             return None;
         }
         let span = theory.span(self.test.expectation);
-        let error = Diagnostic::error(Code::FailedTest, span, format!("the test \"{}\" fails", self.test.name));
+        let error = DiagnosticCode::FailedTest.at(span, format!("the test \"{}\" fails", self.test.name));
         let mut error = error.with_primary(format!("this is {}", truth_name(self.truth)));
         let Some(proof) = &self.proof else { return Some(error) };
 
-        let mut layer: Vec<&Step> = proof.steps.iter().collect();
+        let mut layer: Vec<&ProofStep> = proof.steps.iter().collect();
         let mut steps = Vec::new();
         while !layer.is_empty() {
             let next = layer.iter().flat_map(|step| &step.steps).collect();

@@ -45,7 +45,7 @@ pub enum Subject {
     Signal(Signal),
 }
 
-/// Its ends are places in [`Diagram::vertices`].
+/// Its ends are indices into [`Diagram::vertices`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     pub from: usize,
@@ -115,7 +115,7 @@ impl Diagram {
                 _ => *by_text.entry(theory.print(node)).or_insert_with_key(|text| {
                     let polarities: HashMap<_, _> = algebra.antecedents(id).into_iter().collect();
                     let polarity = |member| polarities.get(&member).copied().unwrap_or(Polarity::Mixed);
-                    pending.extend(counted(theory, id, &naming).into_iter().map(|own| (own, polarity(own), vertex)));
+                    pending.extend(counted(theory, id, &naming).into_iter().map(|it| (it, polarity(it), vertex)));
                     self.add(text, theory.span(node), Subject::Condition(id), false)
                 }),
             };
@@ -132,14 +132,14 @@ impl Diagram {
         graph.outputs.iter().for_each(|&unit| diagram.vertices[unit].is_answer = true);
         let mut inputs = HashMap::default();
         for (to, unit) in graph.units.iter().enumerate() {
-            let (mut added, own): (Vec<_>, Vec<_>) = unit.links.iter().copied().partition(|link| link.added);
+            let (mut added, written): (Vec<_>, Vec<_>) = unit.links.iter().copied().partition(|link| link.added);
             added.retain(|link| link.weight != 0.0);
             added.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
             // Nothing else shows what a unit from no rule is for, so a link from one is never left out.
             let is_unruly = |from| matches!(from, Signal::Unit(unit) if matches!(graph.units[unit].role, Role::Hidden | Role::Free));
             let added =
                 added.into_iter().enumerate().filter(|(rank, link)| *rank < ADDED_LINKS || is_unruly(link.from));
-            for link in own.into_iter().chain(added.map(|(_, link)| link)) {
+            for link in written.into_iter().chain(added.map(|(_, link)| link)) {
                 let from = match link.from {
                     Signal::Unit(from) => from,
                     input => *inputs.entry(input).or_insert_with(|| {

@@ -53,8 +53,8 @@ impl Drawing {
             let cluster = self.names;
             self.names += 1;
             writeln!(self.text, "{indent}subgraph cluster{cluster} {{\n{indent}  label={};", quoted(&member.name))?;
-            let own = self.expert(&member.expert, &format!("{indent}  "))?;
-            write!(self.text, "{indent}}}\n{indent}n{own} -> n{answer} [ltail=cluster{cluster}")?;
+            let inner = self.expert(&member.expert, &format!("{indent}  "))?;
+            write!(self.text, "{indent}}}\n{indent}n{inner} -> n{answer} [ltail=cluster{cluster}")?;
             if let Scorer::Mixture(scorer) = mixture.scorer()
                 && let Combiner::Weights(weights) = &scorer.combiner
             {

@@ -14,7 +14,7 @@ use serde_json::{Value, from_value, json};
 use super::capabilities::Capabilities;
 use super::editing::{self, Document, Heading, Sort};
 use super::positions::PositionMap;
-use crate::diagnostic::{Code, Diagnostic, Edit, Severity, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit, Severity, Span};
 use crate::theory::SymbolKind as Symbol;
 
 /// An editor slows down under more, and nobody reads them.
@@ -125,7 +125,10 @@ impl<'a> View<'a> {
             .map(|it| DiagnosticRelatedInformation { location: self.location(it.span), message: it.message.clone() });
         let is_needless = matches!(
             diagnostic.code,
-            Code::Unused | Code::DuplicateRule | Code::SubsumedRule | Code::RedundantCondition
+            DiagnosticCode::Unused
+                | DiagnosticCode::DuplicateRule
+                | DiagnosticCode::SubsumedRule
+                | DiagnosticCode::RedundantCondition
         );
         protocol::Diagnostic {
             range: self.positions.range(diagnostic.span()),

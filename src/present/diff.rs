@@ -5,25 +5,25 @@ use std::fmt;
 use serde_json::json;
 
 use super::Figures;
-use crate::analysis::{Difference, Value, Verdict};
+use crate::analysis::{Counterexample, Equivalence, WitnessValue};
 
 /// What `diff` found.
 pub struct DiffSummary<'a> {
     /// What to call the two theories.
     pub names: [&'a str; 2],
     /// The result of comparing them.
-    pub verdict: Verdict,
+    pub verdict: Equivalence,
 }
 
 impl fmt::Display for DiffSummary<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let [first, second] = self.names;
-        let Difference { row, answers, same_on_complete_rows } = match &self.verdict {
-            Verdict::Same => return writeln!(formatter, "{first} and {second} give the same answer on every row."),
-            Verdict::Unknown(doubt) => {
+        let Counterexample { row, answers, same_on_complete_rows } = match &self.verdict {
+            Equivalence::Same => return writeln!(formatter, "{first} and {second} give the same answer on every row."),
+            Equivalence::Unknown(doubt) => {
                 return writeln!(formatter, "Could not decide whether {first} and {second} are the same: {doubt}.");
             }
-            Verdict::Differs(difference) => difference,
+            Equivalence::Differs(difference) => difference,
         };
         writeln!(formatter, "The theories differ on this row:\n\n    {row}\n")?;
         for (name, answer) in self.names.iter().zip(answers) {
@@ -42,15 +42,15 @@ impl fmt::Display for DiffSummary<'_> {
 impl Figures for DiffSummary<'_> {
     fn json(&self) -> serde_json::Value {
         match &self.verdict {
-            Verdict::Same => json!({"verdict": "same"}),
-            Verdict::Unknown(doubt) => json!({"verdict": "unknown", "reason": doubt.to_string()}),
-            Verdict::Differs(Difference { row, answers, same_on_complete_rows }) => {
+            Equivalence::Same => json!({"verdict": "same"}),
+            Equivalence::Unknown(doubt) => json!({"verdict": "unknown", "reason": doubt.to_string()}),
+            Equivalence::Differs(Counterexample { row, answers, same_on_complete_rows }) => {
                 let cells = row.entries.iter().map(|entry| {
                     let value = match &entry.value {
-                        Value::Missing => json!(null),
-                        Value::Number(number) => json!(number),
-                        Value::Bool(value) => json!(value),
-                        Value::Category(text) | Value::Sequence(text) => json!(text),
+                        WitnessValue::Missing => json!(null),
+                        WitnessValue::Number(number) => json!(number),
+                        WitnessValue::Bool(value) => json!(value),
+                        WitnessValue::Category(text) | WitnessValue::Sequence(text) => json!(text),
                     };
                     (entry.input.clone(), value)
                 });

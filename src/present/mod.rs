@@ -1,6 +1,7 @@
 //! Results as people and programs read them: text for a terminal, JSON, and tables of predictions.
 
 mod diff;
+mod explanation;
 mod findings;
 mod grid;
 mod mixture;

@@ -10,7 +10,7 @@ use super::moves::{Move, Proposal};
 use super::node::{Form, NodeId};
 use super::outline::encloses;
 use super::stakes::Stakes;
-use crate::diagnostic::{Code, Diagnostic, Edit, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode as Code, Edit, Span};
 use crate::symbolic::{RowSet, Truths};
 use crate::syntax::without_allowed;
 use crate::theory;
@@ -202,9 +202,8 @@ impl Draft<'_> {
             0 => format!("this bears on {} of the {errors} errors", evidence.fixes),
             _ => format!("blamed for {blamed} of the {errors} errors"),
         };
-        let mut diagnostic = Diagnostic::warning(code, span, format!("{verdict}: {}", effect(suspect)))
-            .with_primary(label)
-            .with_help(self.cure(suspect));
+        let mut diagnostic =
+            code.at(span, format!("{verdict}: {}", effect(suspect))).with_primary(label).with_help(self.cure(suspect));
         diagnostic.suggestion = suspect.edits.clone();
         if let Some(second) = second {
             diagnostic = diagnostic.with_label(second.differences[0].span, format!("or here: {}", effect(second)));

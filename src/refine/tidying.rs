@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::moves::Move;
 use super::node::{Form, NodeId};
 use crate::analysis::lint;
-use crate::diagnostic::Code;
+use crate::diagnostic::DiagnosticCode as Code;
 use crate::theory::Theory;
 
 const DEAD: [Code; 6] = [

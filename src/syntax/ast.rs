@@ -19,21 +19,21 @@ pub struct Statement {
 pub enum StatementKind {
     Input {
         names: Vec<Name>,
-        kind: Type,
+        kind: TypeName,
     },
     Output {
         name: Name,
-        kind: Type,
-        default: Option<Value>,
+        kind: TypeName,
+        default: Option<ValueToken>,
     },
-    Rule(Rule),
+    Rule(Clause),
     Let {
         name: Name,
         definition: Expression,
     },
     Test {
         name: String,
-        given: Vec<(Name, Value)>,
+        given: Vec<(Name, ValueToken)>,
         expectation: Expression,
     },
     /// It does not parse. The names that it may have been meant to define raise no further errors.
@@ -44,12 +44,12 @@ pub enum StatementKind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Rule {
+pub struct Clause {
     pub fixed: bool,
     /// The `not` of a veto.
     pub negation: Option<Span>,
     pub consequent: Name,
-    pub class: Option<Value>,
+    pub class: Option<ValueToken>,
     pub body: Expression,
 }
 
@@ -63,7 +63,7 @@ pub struct Name {
 
 /// A literal, or a name that stands for one of a category's values.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Value {
+pub struct ValueToken {
     /// A number in its shortest form, or text without its quotes and in Unicode's composed form.
     pub text: String,
     pub form: Form,
@@ -79,7 +79,7 @@ pub enum Form {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Type {
+pub struct TypeName {
     pub kind: TypeKind,
     pub span: Span,
 }
@@ -87,18 +87,18 @@ pub struct Type {
 #[derive(Clone, Debug, PartialEq)]
 pub enum TypeKind {
     Number {
-        missing: Vec<Value>,
+        missing: Vec<ValueToken>,
     },
     Bool,
     /// Each value is followed by its other spellings. `open` is the span of the `..`.
     Category {
-        values: Vec<Vec<Value>>,
+        values: Vec<Vec<ValueToken>>,
         open: Option<Span>,
         ordered: bool,
     },
     Dna {
-        first: Value,
-        last: Value,
+        first: ValueToken,
+        last: ValueToken,
     },
 }
 
@@ -128,7 +128,7 @@ pub enum ExpressionKind {
     In {
         subject: Box<Expression>,
         negated: bool,
-        members: Vec<Value>,
+        members: Vec<ValueToken>,
     },
     Negative(Box<Expression>),
     Group(Box<Expression>),
@@ -138,10 +138,10 @@ pub enum ExpressionKind {
     },
     Position {
         sequence: Name,
-        position: Box<Value>,
+        position: Box<ValueToken>,
     },
     Name(Name),
-    Literal(Value),
+    Literal(ValueToken),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,9 @@ use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::Pairs;
 
-use super::ast::{self, Expression, ExpressionKind, Form, Name, Operator, StatementKind, Type, TypeKind, Value};
+use super::ast::{
+    self, Expression, ExpressionKind, Form, Name, Operator, StatementKind, TypeKind, TypeName, ValueToken,
+};
 use super::{Comparison, quoting};
 use crate::diagnostic::Span;
 
@@ -84,7 +86,7 @@ impl TreeBuilder<'_> {
                     .collect(),
                 expectation: self.expression(last(&pair)),
             },
-            _ => StatementKind::Rule(ast::Rule {
+            _ => StatementKind::Rule(ast::Clause {
                 fixed: part(&pair, Rule::fixed_word).is_some(),
                 negation: part(&pair, Rule::not).map(|not| self.span(&not)),
                 consequent: name(),
@@ -94,9 +96,9 @@ impl TreeBuilder<'_> {
         }
     }
 
-    fn kind(&self, pair: Pair) -> Type {
+    fn kind(&self, pair: Pair) -> TypeName {
         let Some(first) = pair.clone().into_inner().next() else {
-            return Type { kind: TypeKind::Bool, span: self.span(&pair) };
+            return TypeName { kind: TypeKind::Bool, span: self.span(&pair) };
         };
         let kind = match pair.as_rule() {
             Rule::number_kind => {
@@ -112,7 +114,7 @@ impl TreeBuilder<'_> {
                 ordered: first.as_rule() == Rule::ordered_word,
             },
         };
-        Type { kind, span: self.span(&first).to(self.span(&last(&pair))) }
+        TypeName { kind, span: self.span(&first).to(self.span(&last(&pair))) }
     }
 
     fn name(&self, pair: Pair) -> Name {
@@ -120,11 +122,11 @@ impl TreeBuilder<'_> {
         Name { text: quoting::read_name(token), backticked: token.starts_with('`'), span: self.span(&pair) }
     }
 
-    fn values(&self, pair: &Pair) -> Vec<Value> {
+    fn values(&self, pair: &Pair) -> Vec<ValueToken> {
         parts(pair, Rule::value).map(|value| self.value(value)).collect()
     }
 
-    fn value(&self, pair: Pair) -> Value {
+    fn value(&self, pair: Pair) -> ValueToken {
         let number = |sign: &str, digits: &str| {
             let literal = format!("{sign}{}", digits.replace('_', ""));
             (quoting::read_numeric_value(&literal), Form::Number(required(literal.parse().ok())))
@@ -136,14 +138,18 @@ impl TreeBuilder<'_> {
                 let digits = last(&pair);
                 let minus = part(&pair, Rule::minus);
                 let (text, form) = number(if minus.is_some() { "-" } else { "" }, digits.as_str());
-                return Value { text, form, span: self.span(minus.as_ref().unwrap_or(&digits)).to(self.span(&digits)) };
+                return ValueToken {
+                    text,
+                    form,
+                    span: self.span(minus.as_ref().unwrap_or(&digits)).to(self.span(&digits)),
+                };
             }
             Rule::number => number("", token),
             Rule::truth => (token.to_owned(), Form::Truth(token == "true")),
             Rule::string => (quoting::read(token), Form::String),
             _ => (quoting::read_name(token), Form::Name),
         };
-        Value { text, form, span: self.span(&pair) }
+        ValueToken { text, form, span: self.span(&pair) }
     }
 
     fn expression(&self, mut pair: Pair) -> Expression {

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use super::{Token, TokenKind, limits, scan};
-use crate::diagnostic::{Code, Diagnostic, Edit, Source, Span, with_line_feeds};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit, Source, Span, with_line_feeds};
 
 /// The mistakes in a theory's comments.
 pub(super) fn check(source: &Source, tokens: &[Token]) -> Vec<Diagnostic> {
     let is_foreign = |token: &Token| token.kind == TokenKind::ForeignComment;
     let blocks = tokens.chunk_by(|one, next| is_foreign(one) && is_foreign(next)).filter(|block| is_foreign(&block[0]));
     let unknown = (tokens.iter().flat_map(|&token| allowances(source, token)))
-        .filter(|&lint| !Code::find(source.slice(lint)).is_some_and(Code::is_lint))
+        .filter(|&lint| !DiagnosticCode::find(source.slice(lint)).is_some_and(DiagnosticCode::is_lint))
         .map(|lint| unknown_lint(source, lint));
     blocks.map(|block| foreign_block(source, block)).chain(unknown).take(limits::MISTAKES).collect()
 }
@@ -20,7 +20,8 @@ fn foreign_block(source: &Source, block: &[Token]) -> Diagnostic {
     let first = source.slice(block[0].span);
     let opener = &first[..if first.starts_with('%') { 1 } else { 2 }];
     let span = Span { start: block[0].span.start, end: block[0].span.start + opener.len() as u32 };
-    let mut error = Diagnostic::error(Code::ForeignComment, span, format!("a comment starts with `#`, not `{opener}`"))
+    let mut error = DiagnosticCode::ForeignComment
+        .at(span, format!("a comment starts with `#`, not `{opener}`"))
         .with_help(if opener == "/*" { "start each of its lines with `#`" } else { "write `#`" });
     error.fix = block.iter().map(|token| as_ours(source, token.span)).collect::<Option<_>>().unwrap_or_default();
     error
@@ -42,13 +43,13 @@ fn as_ours(source: &Source, span: Span) -> Option<Edit> {
 
 fn unknown_lint(source: &Source, lint: Span) -> Diagnostic {
     let text = source.excerpt(lint);
-    let lints = Code::ALL.iter().filter(|code| code.is_lint()).map(|code| code.name());
-    let help = match (Code::find(&text), lints.min_by_key(|name| strsim::osa_distance(name, &text))) {
+    let lints = DiagnosticCode::ALL.iter().filter(|code| code.is_lint()).map(|code| code.name());
+    let help = match (DiagnosticCode::find(&text), lints.min_by_key(|name| strsim::osa_distance(name, &text))) {
         (Some(_), _) => "that is an error, and only a warning can be allowed".to_owned(),
         (None, Some(near)) if strsim::osa_distance(near, &text) <= near.len() / 2 => format!("did you mean `{near}`?"),
         _ => "write the code that the warning shows, as in `# allow(W001)`".to_owned(),
     };
-    Diagnostic::warning(Code::UnknownLint, lint, format!("no warning is called `{text}`")).with_help(help)
+    DiagnosticCode::UnknownLint.at(lint, format!("no warning is called `{text}`")).with_help(help)
 }
 
 /// The lints that a comment such as `# allow(W001, unknown-lint) because ...` names.
@@ -76,7 +77,7 @@ pub fn without_allowed(source: &Source, mut diagnostics: Vec<Diagnostic>) -> Vec
     let mut allowed = HashSet::new();
     let mut previous: Option<Token> = None;
     for token in scan(source.text()) {
-        for code in allowances(source, token).into_iter().filter_map(|lint| Code::find(source.slice(lint))) {
+        for code in allowances(source, token).into_iter().filter_map(|lint| DiagnosticCode::find(source.slice(lint))) {
             let trails = previous
                 .is_some_and(|it| it.kind == TokenKind::Stop && source.line(it.span) == source.line(token.span));
             allowed.insert((ends.len() - usize::from(trails), code));

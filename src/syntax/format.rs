@@ -5,7 +5,7 @@
 use super::ast::{Statement, StatementKind};
 use super::recover::{self, Piece};
 use super::{Token, TokenKind, build, parse, scan};
-use crate::diagnostic::{Code, Diagnostic, Source, Span, with_line_feeds};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Source, Span, with_line_feeds};
 
 /// In characters.
 const WIDTH: usize = 100;
@@ -65,8 +65,7 @@ fn comments<'a>(source: &'a Source, tokens: &'a [Token]) -> impl Iterator<Item =
 }
 
 fn changed() -> Vec<Diagnostic> {
-    let error =
-        Diagnostic::error(Code::Syntax, Span::default(), "formatting would change this theory, so it was left alone");
+    let error = DiagnosticCode::Syntax.at(Span::default(), "formatting would change this theory, so it was left alone");
     vec![error.with_help("this is a fault in kbann: please report it, with the theory")]
 }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::ast::{Ast, Statement, StatementKind};
 use super::recover::{self, Piece};
 use super::{Token, TokenKind, build, comments, limits, scan};
-use crate::diagnostic::{Code, Diagnostic, Source, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Source, Span};
 
 /// Statements are parsed this many at a time on all cores, so that little is wasted on a text that is given up.
 const BATCH: usize = 4096;
@@ -17,7 +17,7 @@ pub fn parse(source: &Source) -> (Ast, Vec<Diagnostic>) {
     let text = source.text();
     if text.len() > limits::FILE_BYTES {
         let message = format!("a theory has at most {} MiB of text", limits::FILE_BYTES >> 20);
-        let error = Diagnostic::error(Code::PastLimit, Span::default(), message);
+        let error = DiagnosticCode::PastLimit.at(Span::default(), message);
         return unread(vec![error.with_help("check that this is a theory, and not a table")]);
     }
     let mut tokens: Vec<Token> = scan::tokens(text).take(limits::TOKENS + 1).collect();
@@ -25,12 +25,12 @@ pub fn parse(source: &Source) -> (Ast, Vec<Diagnostic>) {
     // A text that passes another limit as well nearly always shows it at the start, and that says more.
     tokens.truncate(limits::STATEMENT_TOKENS + BATCH);
     let (_, mut early) = parse_tokens(source, tokens);
-    if let Some(refusal) = early.iter().position(|diagnostic| diagnostic.code == Code::PastLimit) {
+    if let Some(refusal) = early.iter().position(|diagnostic| diagnostic.code == DiagnosticCode::PastLimit) {
         early.truncate(refusal + 1);
         return unread(early);
     }
     let message = format!("a theory has at most {} words and symbols", limits::TOKENS);
-    let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
+    let error = DiagnosticCode::PastLimit.at(span, message).with_primary("the limit is passed here");
     unread(vec![error.with_help("remove the rules that repeat others, or merge alike ones with `in {...}`")])
 }
 
@@ -59,7 +59,7 @@ fn parse_tokens(source: &Source, mut tokens: Vec<Token>) -> (Ast, Vec<Diagnostic
             statements.extend(recover::statement(source, tokens, in_prolog, &mut diagnostics));
             if diagnostics.len() >= limits::MISTAKES {
                 let message = format!("gave up after {} mistakes", limits::MISTAKES);
-                let error = Diagnostic::error(Code::PastLimit, tokens[tokens.len() - 1].span, message);
+                let error = DiagnosticCode::PastLimit.at(tokens[tokens.len() - 1].span, message);
                 diagnostics
                     .push(error.with_primary("nothing after this was read").with_help("mend these, then check again"));
                 return unread(diagnostics);
@@ -97,8 +97,8 @@ fn split_numbers(source: &Source, pieces: &[Piece]) -> Option<Diagnostic> {
             && (group.is("000") || is_spaced_comma(before, whole) || is_spaced_comma(after, next))
     })?;
     let (span, whole, group) = (window[1].span.to(window[3].span), &window[1].text, &window[3].text);
-    let warning =
-        Diagnostic::warning(Code::SplitNumber, span, format!("`{}` is read as two numbers", source.slice(span)))
-            .with_help(format!("write `{whole}_{group}` for one number, or `{whole}, {group}` for two"));
+    let warning = DiagnosticCode::SplitNumber
+        .at(span, format!("`{}` is read as two numbers", source.slice(span)))
+        .with_help(format!("write `{whole}_{group}` for one number, or `{whole}, {group}` for two"));
     Some(warning.with_suggestion(window[2].span, "_"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ast::{Form, StatementKind, TypeKind, Value};
+use super::ast::{Form, StatementKind, TypeKind, ValueToken};
 use super::{TokenKind, parse, quoting, scan};
 use crate::diagnostic::{Edit, Source, Span};
 
@@ -58,7 +58,7 @@ fn written_decimals(source: &Source) -> BTreeMap<String, BTreeSet<String>> {
 }
 
 /// Edits to a declaration that starts at `start`. Rules may name a number in any of its `written` forms.
-fn edits(values: &[Vec<Value>], written: &BTreeMap<String, BTreeSet<String>>, start: u32) -> Vec<Edit> {
+fn edits(values: &[Vec<ValueToken>], written: &BTreeMap<String, BTreeSet<String>>, start: u32) -> Vec<Edit> {
     let mut listed: BTreeSet<String> = values.iter().flatten().map(|it| quoting::canonical_value(&it.text)).collect();
     let mut edits = Vec::new();
     for value in values.iter().flatten() {

@@ -26,55 +26,55 @@ impl Exclusions {
     pub fn of(theory: &Theory) -> Option<Exclusions> {
         let guarantees = &theory.decision().guarantees;
         guarantees.first()?;
-        let mut builder = Builder { theory: theory.clone(), visits: 0 };
+        let mut expander = Expander { theory: theory.clone(), visits: 0 };
         let conditions: Vec<ConditionId> = guarantees.iter().map(|choice| choice.condition).collect();
-        let before = builder.running_disjunctions(conditions.iter().copied());
-        let after = builder.running_disjunctions(conditions.iter().rev().copied());
+        let before = expander.running_disjunctions(conditions.iter().copied());
+        let after = expander.running_disjunctions(conditions.iter().rev().copied());
 
         // The first guarantee that holds decides, so a class is out if an earlier one holds, or a later one and not its own.
-        let any = builder.expand(before[conditions.len()], 0);
+        let any = expander.expand(before[conditions.len()], 0);
         let mut by_class = vec![any; theory.schema().class_count()];
         for (index, choice) in guarantees.iter().enumerate() {
-            let fails = builder.add(Condition::Not(choice.condition));
-            let later = builder.all(vec![fails, after[conditions.len() - 1 - index]]);
-            let excluded = builder.any(vec![before[index], later]);
-            by_class[usize::from(choice.class)] = builder.expand(excluded, 0);
+            let fails = expander.add(Condition::Not(choice.condition));
+            let later = expander.all(vec![fails, after[conditions.len() - 1 - index]]);
+            let excluded = expander.any(vec![before[index], later]);
+            by_class[usize::from(choice.class)] = expander.expand(excluded, 0);
         }
-        Some(Exclusions { theory: builder.theory, by_class })
+        Some(Exclusions { theory: expander.theory, by_class })
     }
 }
 
 /// A number, as far as its spelling shows it to be the same as another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Quantity {
+enum Compared {
     Input(InputId),
     Number(NumberId),
 }
 
 /// A quantity that is compared with constants, or with a second quantity.
-type Variable = (Quantity, Option<Quantity>);
+type CaseVariable = (Compared, Option<Compared>);
 
 /// A test of a variable's value, which for a category is its code and for two quantities their difference.
-enum Test {
+enum ValueTest {
     Among(Vec<f64>),
     Against(Comparison, f64),
 }
 
-impl Test {
+impl ValueTest {
     fn holds(&self, value: f64) -> bool {
         match self {
-            Test::Among(codes) => codes.contains(&value),
-            Test::Against(comparison, constant) => comparison.holds(value, *constant),
+            ValueTest::Among(codes) => codes.contains(&value),
+            ValueTest::Against(comparison, constant) => comparison.holds(value, *constant),
         }
     }
 }
 
-struct Builder {
+struct Expander {
     theory: Theory,
     visits: usize,
 }
 
-impl Builder {
+impl Expander {
     fn add(&mut self, condition: Condition) -> ConditionId {
         let id = self.theory.add_condition(condition, Span::default());
         self.theory.nodes.push(Node::Condition(id));
@@ -131,7 +131,7 @@ impl Builder {
     /// The tests of a variable that no one value turns all against `root`, and their truths at each of its values.
     fn cases(&mut self, root: ConditionId) -> Option<(Vec<ConditionId>, BTreeSet<Vec<bool>>)> {
         let (mut pending, mut seen) = (vec![(root, true)], BTreeSet::new());
-        let mut variables = BTreeMap::<Variable, Vec<(ConditionId, bool, Test)>>::new();
+        let mut variables = BTreeMap::<CaseVariable, Vec<(ConditionId, bool, ValueTest)>>::new();
         while let Some((id, wanted)) = pending.pop() {
             if seen.insert((id, wanted)) {
                 let is_negation = matches!(self.theory[id], Condition::Not(_));
@@ -151,24 +151,24 @@ impl Builder {
         })
     }
 
-    fn test(&self, id: ConditionId) -> Option<(Variable, Test)> {
+    fn test(&self, id: ConditionId) -> Option<(CaseVariable, ValueTest)> {
         let side = |mut number: NumberId| loop {
             match self.theory[number] {
                 Number::Formula(formula) => number = self.theory[formula].definition,
                 Number::Constant(constant) => return Err(constant),
-                Number::Input(input) => return Ok(Quantity::Input(input)),
-                _ => return Ok(Quantity::Number(number)),
+                Number::Input(input) => return Ok(Compared::Input(input)),
+                _ => return Ok(Compared::Number(number)),
             }
         };
         Some(match self.theory[id] {
             Condition::OneOf { input, ref values } => {
-                ((Quantity::Input(input), None), Test::Among(values.iter().copied().map(f64::from).collect()))
+                ((Compared::Input(input), None), ValueTest::Among(values.iter().copied().map(f64::from).collect()))
             }
             Condition::Compare { left, comparison, right } => match (side(left), side(right)) {
-                (Ok(left), Err(constant)) => ((left, None), Test::Against(comparison, constant)),
-                (Err(constant), Ok(right)) => ((right, None), Test::Against(comparison.mirrored(), constant)),
-                (Ok(left), Ok(right)) if left < right => ((left, Some(right)), Test::Against(comparison, 0.0)),
-                (Ok(left), Ok(right)) => ((right, Some(left)), Test::Against(comparison.mirrored(), 0.0)),
+                (Ok(left), Err(constant)) => ((left, None), ValueTest::Against(comparison, constant)),
+                (Err(constant), Ok(right)) => ((right, None), ValueTest::Against(comparison.mirrored(), constant)),
+                (Ok(left), Ok(right)) if left < right => ((left, Some(right)), ValueTest::Against(comparison, 0.0)),
+                (Ok(left), Ok(right)) => ((right, Some(left)), ValueTest::Against(comparison.mirrored(), 0.0)),
                 (Err(_), Err(_)) => return None,
             },
             _ => return None,
@@ -176,12 +176,12 @@ impl Builder {
     }
 
     /// Values of a variable that between them give these tests every combination of truths that they can have.
-    fn values(&self, variable: Variable, tests: &[(ConditionId, bool, Test)]) -> Vec<f64> {
+    fn values(&self, variable: CaseVariable, tests: &[(ConditionId, bool, ValueTest)]) -> Vec<f64> {
         let named = tests.iter().flat_map(|(.., test)| match test {
-            Test::Among(codes) => codes.iter().flat_map(|&code| [code, code + 1.0]).chain([0.0]).collect(),
-            Test::Against(_, constant) => vec![constant.next_down(), *constant, constant.next_up()],
+            ValueTest::Among(codes) => codes.iter().flat_map(|&code| [code, code + 1.0]).chain([0.0]).collect(),
+            ValueTest::Against(_, constant) => vec![constant.next_down(), *constant, constant.next_up()],
         });
-        let Quantity::Input(input) = variable.0 else { return named.collect() };
+        let Compared::Input(input) = variable.0 else { return named.collect() };
         let codes = match &self.theory.schema().input(input).kind {
             Kind::Bool => 2,
             Kind::Category(category) => category.values.len() + usize::from(category.open),

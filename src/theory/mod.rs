@@ -27,7 +27,7 @@ pub use fix::{Fixed, fix};
 pub use ids::*;
 pub use ir::*;
 pub(crate) use linear::{Algebra, Linear, Polarity, Term};
-pub(crate) use lookup::Expression;
+pub(crate) use lookup::ExpressionText;
 pub(crate) use node_map::NodeMap;
 pub(crate) use range::{Range, boundary};
 pub(crate) use restate::Restated;

@@ -1,7 +1,7 @@
 //! Refuses a theory that is too large for the jobs which take most memory for each of its parts.
 
 use super::{Rejected, Theory};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::DiagnosticCode;
 use crate::syntax::limits;
 
 impl Theory {
@@ -11,10 +11,10 @@ impl Theory {
         if size <= limits::NODES {
             return Ok(());
         }
-        let error =
-            Diagnostic::error(Code::PastLimit, self.schema.output.span, format!("this theory is too large to {job}"))
-                .with_primary(format!("it has {size} conditions and numbers, and the limit is {}", limits::NODES))
-                .with_help("remove the rules that repeat others, or split the theory");
+        let error = DiagnosticCode::PastLimit
+            .at(self.schema.output.span, format!("this theory is too large to {job}"))
+            .with_primary(format!("it has {size} conditions and numbers, and the limit is {}", limits::NODES))
+            .with_help("remove the rules that repeat others, or split the theory");
         Err(Rejected { source: self.source.clone(), diagnostics: vec![error] })
     }
 }

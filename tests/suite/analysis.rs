@@ -6,7 +6,7 @@ mod diff;
 use std::collections::BTreeMap;
 
 use kbann::analysis::lint;
-use kbann::diagnostic::{Code, Diagnostic, render};
+use kbann::diagnostic::{Diagnostic, DiagnosticCode, render};
 use kbann::schema::{self, Kind, MISSING, Schema};
 use kbann::symbolic::{Evaluator, RowSet, Truths};
 use kbann::table::{Column, Table};
@@ -174,7 +174,7 @@ fn the_shipped_theories_get_only_the_warnings_that_they_deserve() {
     let expected = ["CTTGAC by TTGAC", "TTGACA by TTGNCA", "TATAAT by TANANT"];
     assert_eq!(
         lint(&promoters).iter().map(pair).collect::<Vec<_>>(),
-        expected.map(|it| (Code::SubsumedRule, it.into()))
+        expected.map(|it| (DiagnosticCode::SubsumedRule, it.into()))
     );
     for name in ["splice", "mushrooms", "census", "cars", "financial"] {
         let path = format!("{}/theories/{name}.rules", env!("CARGO_MANIFEST_DIR"));
@@ -265,17 +265,19 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
         |at: u32| theory.rules().map(|it| it.1).find(|rule| rule.span.range().contains(&(at as usize))).unwrap();
     let rule = || rule_at(warning.span().start);
     match warning.code {
-        Code::NeverHolds => of(rule().body).holds.is_empty(),
-        Code::AlwaysHolds => match theory.predicates().find(|(_, predicate)| predicate.span == warning.span()) {
-            Some((_, predicate)) => of(predicate.definition).fails.is_empty(),
-            None => of(rule().body).fails.is_empty(),
-        },
-        Code::DuplicateRule => of(rule().body) == of(rule_at(warning.labels[0].span.start).body),
-        Code::SubsumedRule => {
+        DiagnosticCode::NeverHolds => of(rule().body).holds.is_empty(),
+        DiagnosticCode::AlwaysHolds => {
+            match theory.predicates().find(|(_, predicate)| predicate.span == warning.span()) {
+                Some((_, predicate)) => of(predicate.definition).fails.is_empty(),
+                None => of(rule().body).fails.is_empty(),
+            }
+        }
+        DiagnosticCode::DuplicateRule => of(rule().body) == of(rule_at(warning.labels[0].span.start).body),
+        DiagnosticCode::SubsumedRule => {
             let (own, other) = (of(rule().body), of(rule_at(warning.labels[0].span.start).body));
             own.holds.without(&other.holds).is_empty() && other.fails.without(&own.fails).is_empty()
         }
-        Code::RedundantCondition => theory.conditions().any(|(list, condition)| {
+        DiagnosticCode::RedundantCondition => theory.conditions().any(|(list, condition)| {
             let (Condition::All(members, _) | Condition::Any(members, _)) = condition else { return false };
             let Some(&member) = members.iter().find(|&&member| span_of(member) == warning.span()) else { return false };
             let is_and = matches!(condition, Condition::All(..));
@@ -286,25 +288,25 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
             }
             if warning.labels.is_empty() { sides(member)[1].is_empty() } else { sides(list) == [&all, &any] }
         }),
-        Code::Unused => {
+        DiagnosticCode::Unused => {
             theory.source().text().match_indices(theory.source().slice(warning.span())).all(|(at, name)| {
                 let (before, after) = (&theory.source().text()[..at], &theory.source().text()[at + name.len()..]);
                 after.starts_with(" if ") || before.ends_with("let ") || after.starts_with(char::is_numeric)
             })
         }
-        Code::OverlappingClasses => {
+        DiagnosticCode::OverlappingClasses => {
             let table = witness(theory, &warning.primary.message);
             let (row, winner) = (reference::Row::evaluate(theory, &table, 0), rule_at(warning.labels[0].span.start));
             row.truth(rule().body) == Some(true)
                 && Head::Class(row.answer()) == winner.head
                 && winner.head != rule().head
         }
-        Code::HiddenClass => {
+        DiagnosticCode::HiddenClass => {
             let class = if let Head::Class(class) = rule().head { class } else { 1 };
             let answers = reference::answers(theory, table);
             of(rule().body).holds.iter().all(|row| answers[row] != class)
         }
-        Code::NoAnswer => {
+        DiagnosticCode::NoAnswer => {
             let table = witness(theory, &warning.primary.message);
             reference::Row::evaluate(theory, &table, 0).any_rule(|rule| matches!(rule.head, Head::Class(_)))
                 == Some(false)
@@ -320,7 +322,7 @@ fn seeds(usual: u64) -> std::ops::Range<u64> {
 
 #[test]
 fn no_warning_is_false() {
-    let mut seen = BTreeMap::<Code, usize>::new();
+    let mut seen = BTreeMap::<DiagnosticCode, usize>::new();
     for seed in seeds(900) {
         let shape = match seed % 3 {
             0 => finite_shape(seed),
@@ -332,7 +334,7 @@ fn no_warning_is_false() {
         let table = if seed % 3 == 0 { every_row(schema) } else { generate::table(seed, schema, 2048, 0.1) };
         let truths = Evaluator::of_every_condition(&theory).evaluate(&table).truths;
         // That one says only what may happen, and has a test of its own.
-        for warning in lint(&theory).into_iter().filter(|warning| warning.code != Code::FloatEquality) {
+        for warning in lint(&theory).into_iter().filter(|warning| warning.code != DiagnosticCode::FloatEquality) {
             *seen.entry(warning.code).or_default() += 1;
             let source = theory.source();
             let is_true = is_borne_out(&theory, &table, &truths, &warning);
@@ -350,7 +352,7 @@ fn no_warning_is_missed_where_every_row_can_be_tried() {
         let truths = Evaluator::of_every_condition(&theory).evaluate(&table).truths;
         let of = |condition: ConditionId| &truths[condition.index()];
         let found = lint(&theory);
-        let expect = |expected: bool, codes: &[Code]| {
+        let expect = |expected: bool, codes: &[DiagnosticCode]| {
             let warned = found.iter().any(|warning| codes.contains(&warning.code));
             assert_eq!(warned, expected, "seed {seed}, {codes:?}:\n{}", theory.source().text());
         };
@@ -358,7 +360,7 @@ fn no_warning_is_missed_where_every_row_can_be_tried() {
         let mut definitions = theory.predicates().map(|(_, predicate)| predicate.definition);
         let has_constant = rules().any(|rule| of(rule.body).holds.is_empty() || of(rule.body).fails.is_empty())
             || definitions.any(|definition| of(definition).fails.is_empty());
-        expect(has_constant, &[Code::NeverHolds, Code::AlwaysHolds]);
+        expect(has_constant, &[DiagnosticCode::NeverHolds, DiagnosticCode::AlwaysHolds]);
         if has_constant {
             continue;
         }
@@ -370,7 +372,7 @@ fn no_warning_is_missed_where_every_row_can_be_tried() {
                     && other.fails.without(&of(rule.body).fails).is_empty()
             })
         });
-        expect(is_subsumed, &[Code::DuplicateRule, Code::SubsumedRule]);
+        expect(is_subsumed, &[DiagnosticCode::DuplicateRule, DiagnosticCode::SubsumedRule]);
         let decision = theory.decision();
         let mut undecided = RowSet::empty(table.rows()).complement();
         let (mut is_hidden, mut is_shared, mut won) = (false, false, RowSet::empty(table.rows()));
@@ -380,10 +382,10 @@ fn no_warning_is_missed_where_every_row_can_be_tried() {
             is_shared |= !wins.is_empty() && !won.and(&of(choice.condition).holds).is_empty();
             (undecided, won) = (undecided.and(&of(choice.condition).fails), won.or(&wins));
         }
-        expect(decision.default.is_none() && !undecided.is_empty(), &[Code::NoAnswer]);
+        expect(decision.default.is_none() && !undecided.is_empty(), &[DiagnosticCode::NoAnswer]);
         if decision.guarantees.is_empty() {
-            expect(is_hidden, &[Code::HiddenClass]);
-            expect(is_shared, &[Code::OverlappingClasses]);
+            expect(is_hidden, &[DiagnosticCode::HiddenClass]);
+            expect(is_shared, &[DiagnosticCode::OverlappingClasses]);
         }
     }
 }

@@ -4,7 +4,7 @@
 mod planting;
 
 use insta::assert_snapshot;
-use kbann::diagnostic::Code;
+use kbann::diagnostic::DiagnosticCode;
 use kbann::learn::random;
 use kbann::refine::diagnose;
 use kbann::symbolic::Decider;
@@ -85,7 +85,13 @@ fn on_random_theories_each_suggestion_fixes_and_breaks_the_rows_that_it_says() {
 #[test]
 fn each_code_s_example_gives_it_on_rows_that_follow_its_cure() {
     let csv: String = (0..400).map(|row| format!("{},{},true\n", row / 2 % 100, row % 2)).collect();
-    for code in [Code::WrongConstant, Code::WrongCondition, Code::TooStrict, Code::TooLoose, Code::MissingRule] {
+    for code in [
+        DiagnosticCode::WrongConstant,
+        DiagnosticCode::WrongCondition,
+        DiagnosticCode::TooStrict,
+        DiagnosticCode::TooLoose,
+        DiagnosticCode::MissingRule,
+    ] {
         let [example, cure] = diagnostics::examples(code)[..] else { panic!("{code} needs an example and a cure") };
         let cure = parse(cure);
         let examples = labelled_by(&cure, data::examples_from(&format!("age,smoker,risk\n{csv}"), cure.schema()).table);
@@ -111,7 +117,7 @@ fn a_right_theory_gets_no_finding_when_cells_are_blank_at_random() {
 fn a_missing_rule_puts_no_blame_on_the_line_that_it_is_shown_beside() {
     let theory = data::theory("financial-expert-3");
     let findings = diagnose(&theory, &crate::clients::examples(theory.schema(), 1000, 0, 0.0)).findings;
-    let missing = findings.iter().find(|finding| finding.diagnostic.code == Code::MissingRule).unwrap();
+    let missing = findings.iter().find(|finding| finding.diagnostic.code == DiagnosticCode::MissingRule).unwrap();
     assert!(missing.blamed == 0 && missing.diagnostic.primary.message.starts_with("this bears on"));
 }
 

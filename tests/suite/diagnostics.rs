@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use kbann::analysis::{lint, lint_with_data};
-use kbann::diagnostic::{self, Code, Diagnostic, OptionNames, Source, Span};
+use kbann::diagnostic::{self, Diagnostic, DiagnosticCode, OptionNames, Source, Span};
 use kbann::explain::run_tests;
 use kbann::syntax::without_allowed;
 use kbann::theory::{self, Checked, SymbolKind, Theory};
@@ -26,7 +26,7 @@ fn fixed(text: &str) -> String {
 }
 
 /// The ```rules blocks of a code's entry in the manual.
-pub fn examples(code: Code) -> Vec<&'static str> {
+pub fn examples(code: DiagnosticCode) -> Vec<&'static str> {
     let entry = code.explanation().unwrap_or_else(|| panic!("docs/diagnostics.md has no entry for {code}"));
     assert!(entry.starts_with(&format!("{code} {}\n", code.name())), "the heading of {code} lacks its name");
     let blocks = entry.split("```").skip(1).step_by(2).filter(|block| block.starts_with("rules"));
@@ -34,7 +34,7 @@ pub fn examples(code: Code) -> Vec<&'static str> {
 }
 
 /// What `kbann check` and `kbann test` find, with the table of the code's entry if it has one. A second is the cure's.
-fn diagnose_entry(code: Code, text: &str, is_example: bool) -> (Source, Vec<Diagnostic>) {
+fn diagnose_entry(code: DiagnosticCode, text: &str, is_example: bool) -> (Source, Vec<Diagnostic>) {
     let entry = code.explanation().unwrap();
     let part = if is_example { entry.split("\nCure").next().unwrap() } else { entry };
     let table = part.rsplit_once("```csv\n").map(|(_, rest)| rest.split("```").next().unwrap());
@@ -59,7 +59,9 @@ fn diagnose_entry(code: Code, text: &str, is_example: bool) -> (Source, Vec<Diag
 #[test]
 fn each_code_has_an_example_that_gives_it_and_a_cure_that_passes() {
     // A clash needs a second theory, and is tested with `integrate`. Findings need data, and go with `diagnose`.
-    for &code in Code::ALL.iter().filter(|&&code| code != Code::ExpertClash && !code.id().starts_with("W31")) {
+    for &code in
+        DiagnosticCode::ALL.iter().filter(|&&code| code != DiagnosticCode::ExpertClash && !code.id().starts_with("W31"))
+    {
         let [example, cure] = examples(code)[..] else { panic!("{code} needs an example and a cure") };
         let (source, diagnostics) = diagnose_entry(code, example, true);
         let found: Vec<_> = diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
@@ -75,7 +77,7 @@ fn each_code_has_an_example_that_gives_it_and_a_cure_that_passes() {
 fn the_manual_has_no_entry_for_a_code_that_does_not_exist() {
     let headings = include_str!("../../docs/diagnostics.md").lines().filter_map(|line| line.strip_prefix("### "));
     let listed: Vec<_> = headings.map(|heading| heading.split(' ').next().unwrap()).collect();
-    assert_eq!(listed, Code::ALL.iter().map(|code| code.id()).collect::<Vec<_>>());
+    assert_eq!(listed, DiagnosticCode::ALL.iter().map(|code| code.id()).collect::<Vec<_>>());
 }
 
 /// Each line of `mistakes.txt` is one mistake, with `⏎` for a line break.
@@ -202,7 +204,8 @@ fn json_and_sarif_count_characters_from_one() {
 #[test]
 fn a_label_may_lie_in_another_theory() {
     let (one, other) = (Source::new("a.rules", "input x: number."), Source::new("b.rules", "\ninput x: bool."));
-    let clash = Diagnostic::error(Code::DeclaredTwice, Span::from(6..7), "`x` has two types")
+    let clash = DiagnosticCode::DeclaredTwice
+        .at(Span::from(6..7), "`x` has two types")
         .with_primary("a number")
         .with_label_in(&other, Span::from(7..8), "a bool");
     assert_snapshot!(diagnostic::render(&one, &[clash]));

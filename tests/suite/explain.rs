@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use insta::assert_snapshot;
-use kbann::explain::{Grounds, Reasoner, Step, explain};
+use kbann::explain::{Grounds, ProofStep, Reasoner, explain};
 use kbann::model::Expert;
 use kbann::network::Network;
 use kbann::schema::MISSING;
@@ -128,7 +128,7 @@ fn rows_count_from_one_as_predict_counts_them() {
     assert_eq!((&unknown["answer"], &unknown["proof"]["missing"]), (&Value::Null, &json!(["income"])));
 }
 
-fn flattened(steps: &[Step]) -> Vec<&Step> {
+fn flattened(steps: &[ProofStep]) -> Vec<&ProofStep> {
     steps.iter().flat_map(|step| std::iter::once(step).chain(flattened(&step.steps))).collect()
 }
 

@@ -1,7 +1,7 @@
 //! The formatter keeps meaning and comments, and changes nothing the second time.
 
 use insta::assert_snapshot;
-use kbann::diagnostic::{Code, Source};
+use kbann::diagnostic::{DiagnosticCode, Source};
 use kbann::syntax;
 use kbann::theory::Theory;
 use proptest::prelude::*;
@@ -45,7 +45,10 @@ fn line_ends_are_kept() {
 
 #[test]
 fn text_that_does_not_parse_is_refused() {
-    assert_eq!(syntax::format(&Source::new("t.rules", "p if q && r.")).unwrap_err()[0].code, Code::ForeignSpelling);
+    assert_eq!(
+        syntax::format(&Source::new("t.rules", "p if q && r.")).unwrap_err()[0].code,
+        DiagnosticCode::ForeignSpelling
+    );
 }
 
 proptest! {

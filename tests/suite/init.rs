@@ -6,7 +6,7 @@ use std::fs;
 use std::process::Command;
 
 use kbann::analysis::lint_with_data;
-use kbann::diagnostic::Code;
+use kbann::diagnostic::DiagnosticCode;
 use kbann::diagnostic::OptionNames;
 use kbann::table::{ReadOptions, Storage, TableError, infer_schema, read_examples};
 use kbann::theory::Theory;
@@ -32,7 +32,10 @@ fn draft(file: &str) -> Result<String, TableError> {
     )
     .unwrap();
     // A leak or an outlier is the table's fault, and not the draft's.
-    assert!(found.iter().all(|it| [Code::LabelLeak, Code::Outlier].contains(&it.code)), "{file}\n{text}\n{found:#?}");
+    assert!(
+        found.iter().all(|it| [DiagnosticCode::LabelLeak, DiagnosticCode::Outlier].contains(&it.code)),
+        "{file}\n{text}\n{found:#?}"
+    );
     Ok(text)
 }
 

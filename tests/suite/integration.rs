@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kbann::diagnostic::Code;
+use kbann::diagnostic::DiagnosticCode;
 use kbann::evaluate::Scorecard;
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::{random, stratified_folds};
@@ -163,7 +163,9 @@ fn three_classes_of_splice_junction_on_held_out_rows() {
 #[test]
 fn clashing_experts_are_shown_side_by_side() {
     let scratch = Scratch::new();
-    let [category, flag] = diagnostics::examples(Code::ExpertClash)[..] else { panic!("an example and a cure") };
+    let [category, flag] = diagnostics::examples(DiagnosticCode::ExpertClash)[..] else {
+        panic!("an example and a cure")
+    };
     scratch.write("a.rules", flag).write("b.rules", category).write("d.csv", "smoker,risk\ntrue,true\nfalse,false\n");
     scratch.write("c.rules", "input smoker: bool.\noutput risk: {low, high}.\n");
     let fails = |experts: &str| scratch.fails(&format!("integrate {experts} --data d.csv -o m.kbann"));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kbann::diagnostic::{self, Code, Source};
+use kbann::diagnostic::{self, DiagnosticCode, Source};
 use kbann::syntax::{self, TokenKind, limits};
 use kbann::theory::{self, Condition, Node, Theory, print};
 use pest::Parser;
@@ -301,7 +301,7 @@ fn fixedness_reaches_through_predicates_and_lets() {
     assert_eq!(shown(&theory.decision().choices[0]), (1, "(q or p) and not x < 0".into()));
 }
 
-fn codes(text: String) -> Vec<Code> {
+fn codes(text: String) -> Vec<DiagnosticCode> {
     theory::check(Source::new("t", text)).1.iter().map(|diagnostic| diagnostic.code).collect()
 }
 
@@ -319,8 +319,8 @@ fn nesting_works_up_to_the_limit_and_is_refused_past_it() {
         };
         let theory = Theory::parse("t", text(limits::NESTING)).unwrap();
         assert!(Theory::parse("t", theory.to_string()).is_ok() && syntax::format(theory.source()).is_ok());
-        assert_eq!(codes(text(limits::NESTING + 1)), [Code::PastLimit]);
-        assert_eq!(codes(text(20_000)), [Code::PastLimit]);
+        assert_eq!(codes(text(limits::NESTING + 1)), [DiagnosticCode::PastLimit]);
+        assert_eq!(codes(text(20_000)), [DiagnosticCode::PastLimit]);
     }
 }
 
@@ -330,21 +330,21 @@ fn sizes_past_the_limits_are_refused() {
         format!("output y: bool. input c: {{{}}}.", (0..count).map(|it| format!("v{it}, ")).collect::<String>())
     };
     assert_eq!(codes(category(limits::CATEGORY_VALUES)), []);
-    assert_eq!(codes(category(limits::CATEGORY_VALUES + 1)), [Code::PastLimit]);
-    assert_eq!(codes(" ".repeat(limits::FILE_BYTES + 1)), [Code::PastLimit]);
+    assert_eq!(codes(category(limits::CATEGORY_VALUES + 1)), [DiagnosticCode::PastLimit]);
+    assert_eq!(codes(" ".repeat(limits::FILE_BYTES + 1)), [DiagnosticCode::PastLimit]);
     assert_eq!(
         codes(format!("output y: bool. y if {}1 > 0.", "1+".repeat(limits::STATEMENT_TOKENS / 2))),
-        [Code::PastLimit]
+        [DiagnosticCode::PastLimit]
     );
     let garbage = codes("a b. ".repeat(2 * limits::MISTAKES));
-    assert_eq!((garbage.len(), garbage.last()), (limits::MISTAKES + 1, Some(&Code::PastLimit)));
+    assert_eq!((garbage.len(), garbage.last()), (limits::MISTAKES + 1, Some(&DiagnosticCode::PastLimit)));
 }
 
 #[test]
 fn a_long_chain_of_rules_needs_no_recursion() {
     let chain: String = (0..30_000).map(|link| format!("p{link} if p{}.\n", link + 1)).collect();
     assert_eq!(codes(format!("output p0: bool.\n{chain}p30000 if true.")), []);
-    assert_eq!(codes(format!("output p0: bool.\n{chain}p30000 if p0.")), [Code::Cycle]);
+    assert_eq!(codes(format!("output p0: bool.\n{chain}p30000 if p0.")), [DiagnosticCode::Cycle]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::diagnostic::{Code, Diagnostic, OptionNames};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, OptionNames};
 use crate::table::{Audit, ColumnRole, InferredSchema, Mismatch, Problem};
 use crate::theory::{Theory, print};
 
@@ -21,14 +21,16 @@ pub fn mismatch(
     let span = field.unwrap_or(&theory.schema().output).span;
     let message = format!("{name}: {error}");
     let mut diagnostic = match *error.problem {
-        Problem::AbsentColumn { role: ColumnRole::Label, .. } => Diagnostic::warning(Code::AbsentLabel, span, message)
+        Problem::AbsentColumn { role: ColumnRole::Label, .. } => DiagnosticCode::AbsentLabel
+            .at(span, message)
             .with_primary("the table can be answered, but not scored or trained on"),
         Problem::AbsentColumn { .. } => {
-            Diagnostic::error(Code::AbsentColumn, span, message).with_primary("no column has this name")
+            DiagnosticCode::AbsentColumn.at(span, message).with_primary("no column has this name")
         }
-        Problem::Cell { .. } => Diagnostic::error(Code::IllTypedColumn, span, message)
+        Problem::Cell { .. } => DiagnosticCode::IllTypedColumn
+            .at(span, message)
             .with_primary(format!("this declaration does not fit {bad_cells} of the column's {rows} cells")),
-        _ => Diagnostic::error(Code::UnreadableTable, span, message).with_primary(match field {
+        _ => DiagnosticCode::UnreadableTable.at(span, message).with_primary(match field {
             Some(_) => "this cannot be read from the table",
             None => "the table cannot be read for this theory",
         }),
@@ -56,8 +58,7 @@ pub fn undeclared(theory: &Theory, name: &str, audit: &Audit, inferred: Option<&
     let mut names = columns.iter().take(MOST_NAMED).map(|it| format!("`{it}`")).collect::<Vec<_>>().join(", ");
     names.extend((columns.len() > MOST_NAMED).then(|| format!(" and {} more", columns.len() - MOST_NAMED)));
     let message = format!("{name}: no input reads the column{} {names}", if columns.len() == 1 { "" } else { "s" });
-    let warning =
-        Diagnostic::warning(Code::UndeclaredColumn, schema.inputs.last().unwrap_or(&schema.output).span, message);
+    let warning = DiagnosticCode::UndeclaredColumn.at(schema.inputs.last().unwrap_or(&schema.output).span, message);
     Some(warning.with_primary("a network sees only the inputs that are declared").with_help(format!(
         "declare what training should use, as in `input {first}: {kind}.`, or write `# allow(undeclared-column)` here"
     )))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::symbolic::Evaluator;
 use crate::table::Table;
 use crate::theory::{ConditionId, Rule, Theory};
@@ -30,10 +30,11 @@ impl Firing<'_> {
     pub fn warnings(&self, lints: &[Diagnostic]) -> Vec<Diagnostic> {
         if self.rows == 0 {
             let message = format!("{}: there are no rows, so no rule fires", self.name);
-            let warning = Diagnostic::warning(Code::NeverFires, self.theory.schema().output.span, message);
+            let warning = DiagnosticCode::NeverFires.at(self.theory.schema().output.span, message);
             return vec![warning.with_help("give a table that has rows below its header")];
         }
-        let impossible = lints.iter().filter(|lint| lint.code == Code::NeverHolds).map(|lint| lint.span().start);
+        let impossible =
+            lints.iter().filter(|lint| lint.code == DiagnosticCode::NeverHolds).map(|lint| lint.span().start);
         let impossible: BTreeSet<u32> = impossible.collect();
         let silent = self.theory.rules().map(|(_, rule)| rule).filter(|rule| {
             !self.held.contains(&rule.body) && impossible.range(rule.span.start..rule.span.end).next().is_none()
@@ -58,6 +59,6 @@ impl Firing<'_> {
             format!("this rule for `{}` never fires on {rows} of {}", theory.print_head(rule.head), self.name);
         let help = "check its constants, units and values against the data; if the case is just rare, write \
                     `# allow(never-fires)` above it";
-        Some(Diagnostic::warning(Code::NeverFires, span, message).with_primary(cause).with_help(help))
+        Some(DiagnosticCode::NeverFires.at(span, message).with_primary(cause).with_help(help))
     }
 }

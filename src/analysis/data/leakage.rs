@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 
 use rayon::prelude::*;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::schema::{self, Field, InputId, Kind, MISSING};
 use crate::table::{Column, Table};
 use crate::theory::{Condition, Node, Theory, print};
@@ -124,7 +124,8 @@ impl Sample {
             Basis::Values => "its value".to_owned(),
         };
         let (rows, sampled) = (self.labels.len(), if self.labels.len() < self.seen { " sampled" } else { "" });
-        Diagnostic::warning(Code::LabelLeak, input.span, format!("{name}: `{}` gives the label away", input.name))
+        DiagnosticCode::LabelLeak
+            .at(input.span, format!("{name}: `{}` gives the label away", input.name))
             .with_primary(format!("{basis} tells `{}` on {} of {rows}{sampled} rows", output.name, rows - leak.errors))
             .with_help(
                 "if it is recorded after the outcome, or the rows are sorted by label, remove the input: a model would \

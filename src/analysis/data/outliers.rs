@@ -1,6 +1,6 @@
 //! Numbers that lie too far beyond the rest of their column for its own tail to explain.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::schema::{Field, Kind, Schema};
 use crate::table::{self, ReadOptions, Storage, TableError, Tails};
 use crate::theory::print;
@@ -86,7 +86,7 @@ impl Outliers {
         } else {
             "correct the data, or empty the cell; if the value is right, write `# allow(outlier)` here".to_owned()
         };
-        Diagnostic::warning(Code::Outlier, field.span, message).with_primary(primary).with_help(help)
+        DiagnosticCode::Outlier.at(field.span, message).with_primary(primary).with_help(help)
     }
 }
 

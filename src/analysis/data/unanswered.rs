@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::schema::{InputId, MISSING};
 use crate::symbolic::{Decider, Demands, Evaluator, RowSet};
 use crate::table::Table;
@@ -96,7 +96,8 @@ impl Unanswered {
         }
         (self.rows > 0).then(|| {
             let message = format!("{name}: the rules give no answer on {} of {all_rows} rows", self.rows);
-            Diagnostic::warning(Code::UnansweredRows, schema.output.span, message)
+            DiagnosticCode::UnansweredRows
+                .at(schema.output.span, message)
                 .with_primary(causes.join("; "))
                 .with_help(format!("such rows score as wrong: {}", cures.join("; ")))
         })

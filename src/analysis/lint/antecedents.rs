@@ -2,7 +2,7 @@
 
 use super::Linter;
 use crate::analysis::logic::Truth;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{Condition, ConditionId, Conjunction, Node, NodeMap, Number, Theory};
 
 /// How many members on each side of one are asked whether they imply it.
@@ -81,7 +81,7 @@ impl Linter<'_> {
         let proof = self.refute(&[&[self.as_antecedent(member, is_and).fails]])?;
         let (verdict, value) = if is_and { ("always holds", false) } else { ("can never hold", true) };
         let message = format!("{} {verdict}", self.quote(member, "this condition"));
-        let warning = Diagnostic::warning(Code::RedundantCondition, self.theory.span(member), message);
+        let warning = DiagnosticCode::RedundantCondition.at(self.theory.span(member), message);
         Some(
             warning.with_primary(proof.of(&format!("no row makes this {value}"))).with_help("correct it, or remove it"),
         )
@@ -111,7 +111,8 @@ impl Linter<'_> {
             (_, false) => "the other alternatives cover it".to_owned(),
         };
         let message = format!("{} is redundant: {reason}", self.quote(member, "this condition"));
-        let warning = Diagnostic::warning(Code::RedundantCondition, self.theory.span(member), message)
+        let warning = DiagnosticCode::RedundantCondition
+            .at(self.theory.span(member), message)
             .with_primary(proof.of("without this, the rule means the same"))
             .with_help("remove it, or correct it if it was meant to say more");
         let label = if is_and { "because this is required" } else { "because this is enough" };

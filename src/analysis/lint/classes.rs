@@ -1,10 +1,10 @@
 //! How the answer is chosen: classes that compete, classes that never get their turn, and rows that get none.
 
 use super::{Linter, Proved};
-use crate::analysis::Row;
+use crate::analysis::Witness;
 use crate::analysis::inputs::Assignment;
 use crate::analysis::logic::{Literal, Outcome, Scope};
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Span};
 use crate::schema::Kind;
 use crate::symbolic::Evaluator;
 use crate::theory::{Choice, ConditionId, Head, print};
@@ -70,7 +70,8 @@ impl Linter<'_> {
             self.turn_to(spans.iter().copied().chain([rule.span]));
             if let Some(proof) = self.refute(&[&[self.encoding.truth(rule.body).holds, allowed]]) {
                 let message = format!("this rule can never make `{output}` true");
-                let warning = Diagnostic::warning(Code::HiddenClass, rule.span, message)
+                let warning = DiagnosticCode::HiddenClass
+                    .at(rule.span, message)
                     .with_primary(proof.of("wherever this holds, a veto holds too or is unknown"))
                     .with_help("narrow the veto, or remove the rule");
                 let label = |warning: Diagnostic, &span| warning.with_label(span, "a veto outranks every rule");
@@ -135,7 +136,12 @@ impl Linter<'_> {
     }
 
     /// The warning for a claim, if the values that the evaluator gives on its row bear it out.
-    fn confirmed(&self, claim: &Claim, value: impl Fn(ConditionId) -> Option<bool>, row: &Row) -> Option<Diagnostic> {
+    fn confirmed(
+        &self,
+        claim: &Claim,
+        value: impl Fn(ConditionId) -> Option<bool>,
+        row: &Witness,
+    ) -> Option<Diagnostic> {
         let (theory, choices) = (self.theory, &self.theory.decision().choices);
         let name = |choice: usize| print::value(theory.schema().classes()[usize::from(choices[choice].class)]);
         let values: Vec<Option<bool>> = choices.iter().map(|choice| value(choice.condition)).collect();
@@ -150,15 +156,12 @@ impl Linter<'_> {
                 let output = &theory.schema().output;
                 let last = print::value(theory.schema().classes().last()?);
                 Some(
-                    Diagnostic::warning(
-                        Code::NoAnswer,
-                        output.span,
-                        format!("some rows get no answer for `{}`", output.name),
-                    )
-                    .with_primary(format!("no class holds on {}", example(row)))
-                    .with_help(format!(
-                        "add a rule for them, or end this statement with a class such as `default {last}`"
-                    )),
+                    DiagnosticCode::NoAnswer
+                        .at(output.span, format!("some rows get no answer for `{}`", output.name))
+                        .with_primary(format!("no class holds on {}", example(row)))
+                        .with_help(format!(
+                            "add a rule for them, or end this statement with a class such as `default {last}`"
+                        )),
                 )
             }
             (&Claim::Overlap(loser), Some(winner))
@@ -166,7 +169,7 @@ impl Linter<'_> {
             {
                 let (first, second) = (name(winner), name(loser));
                 let message = format!("the classes `{first}` and `{second}` can both hold");
-                let warning = Diagnostic::warning(Code::OverlappingClasses, rule(loser)?, message)
+                let warning = DiagnosticCode::OverlappingClasses.at(rule(loser)?, message)
                     .with_primary(format!("`{second}` holds on {}", example(row)))
                     .with_help(format!(
                         "`{first}` wins because the `output` lists it first; narrow either class's rules, or accept that with `# allow(overlapping-classes)`"
@@ -179,7 +182,7 @@ impl Linter<'_> {
                 let rank = if choice < theory.decision().guarantees.len() { "fixed rules" } else { "rules" };
                 let message = format!("the {rank} for `{class}` are hidden by {cause}");
                 let outcome = if values[blocker].is_some() { "wins" } else { "is unknown" };
-                let warning = Diagnostic::warning(Code::HiddenClass, rule(choice)?, message)
+                let warning = DiagnosticCode::HiddenClass.at(rule(choice)?, message)
                     .with_primary(proof.of(&format!("wherever `{class}` holds, a class before it is true or unknown")))
                     .with_help(format!(
                         "on {}, `{}` {outcome}; narrow the rules for `{other}`, or list `{class}` before it in the `output`",
@@ -193,6 +196,6 @@ impl Linter<'_> {
     }
 }
 
-fn example(row: &Row) -> String {
+fn example(row: &Witness) -> String {
     if row.entries.iter().any(|entry| entry.matters) { format!("the row {row}") } else { row.to_string() }
 }

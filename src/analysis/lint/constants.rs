@@ -1,7 +1,7 @@
 //! Rules that can never hold, and rules and predicates that are never false.
 
 use super::Linter;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{Condition, ConditionId, Head, Node, Predicate, Rule};
 
 /// The most antecedents among which the ones that clash are picked out.
@@ -43,7 +43,7 @@ impl Linter<'_> {
         let message = format!("this rule for `{}` can never hold", self.theory.print_head(rule.head));
         let clashing = self.clashing_antecedents(rule.body);
         let (&last, others) = clashing.split_last()?;
-        let warning = Diagnostic::warning(Code::NeverHolds, self.theory.span(last), message);
+        let warning = DiagnosticCode::NeverHolds.at(self.theory.span(last), message);
         Some(match others {
             [] => {
                 (warning.with_primary(proof.of("no row makes this true"))).with_help("correct it, or remove the rule")
@@ -83,11 +83,8 @@ impl Linter<'_> {
             }
             _ => "correct the condition, so that it tells some rows from others".to_owned(),
         };
-        let warning = Diagnostic::warning(
-            Code::AlwaysHolds,
-            self.theory.span(rule.body),
-            format!("this rule for `{head}` always holds"),
-        );
+        let warning =
+            DiagnosticCode::AlwaysHolds.at(self.theory.span(rule.body), format!("this rule for `{head}` always holds"));
         Some(warning.with_primary(proof.of("no row makes this false")).with_help(help))
     }
 
@@ -95,8 +92,7 @@ impl Linter<'_> {
         let (theory, rules) = (self.theory, Some(&predicate.rules).filter(|rules| rules.len() > 1)?);
         self.turn_to(rules.iter().map(|&rule| theory[rule].span));
         let proof = self.refute(&[&[self.encoding.truth(predicate.definition).fails]])?;
-        let warning =
-            Diagnostic::warning(Code::AlwaysHolds, predicate.span, format!("`{}` always holds", predicate.name));
+        let warning = DiagnosticCode::AlwaysHolds.at(predicate.span, format!("`{}` always holds", predicate.name));
         Some(
             (warning.with_primary(proof.of("no row makes all of its rules false")))
                 .with_help("one rule is enough to make it true; if all are needed, join them into one with `and`"),

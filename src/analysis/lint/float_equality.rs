@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Span};
 use crate::schema::InputId;
 use crate::theory::builtins::Precision;
 use crate::theory::{Arithmetic, Comparison, Condition, Node, Number, NumberId, Theory};
@@ -100,7 +100,8 @@ fn warning(theory: &Theory, span: Span, sides: [NumberId; 2], comparison: Compar
     let right = if is_short && (is_sum || right.starts_with('-')) { format!("({right})") } else { right };
     let symbol = if comparison == Comparison::Equal { "<" } else { ">=" };
     let message = format!("`{}` compares a result that may be rounded", comparison.symbol());
-    Diagnostic::warning(Code::FloatEquality, span, message)
+    DiagnosticCode::FloatEquality
+        .at(span, message)
         .with_primary("decimals are held as floats, in which 0.1 + 0.2 is not 0.3")
         .with_help(format!(
             "allow a tolerance: `abs({left} - {right}) {symbol} {TOLERANCE}`; if the numbers are always whole, write \

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::{Linter, Proved};
 use crate::analysis::logic::{Literal, Scope, Truth};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::DiagnosticCode;
 use crate::theory::{Head, RuleId};
 
 /// The pairs of neighbouring rules that may be looked at. Up to a thousand rules, that is every pair.
@@ -114,14 +114,16 @@ impl Linter<'_> {
         let warning = match self.prove_subsumed(subsumer, id) {
             Some(converse) => {
                 let message = format!("this rule for `{head}` repeats the one on line {line}");
-                Diagnostic::warning(Code::DuplicateRule, rule.span, message)
+                DiagnosticCode::DuplicateRule
+                    .at(rule.span, message)
                     .with_primary(Proved(proof.0.min(converse.0)).of("this says the same again"))
                     .with_label(other.span, "first said here")
                     .with_help("remove it, or correct it if it was meant for other rows")
             }
             None => {
                 let message = format!("this rule for `{head}` is subsumed by the one on line {line}");
-                Diagnostic::warning(Code::SubsumedRule, rule.span, message)
+                DiagnosticCode::SubsumedRule
+                    .at(rule.span, message)
                     .with_primary(proof.of("without this rule, every answer is the same"))
                     .with_label(other.span, "this one holds wherever the other does")
                     .with_help("remove it; or keep it as a unit of the network, with `# allow(subsumed-rule)` above it")

@@ -1,6 +1,6 @@
 //! Predicates and `let`s that nothing uses. Those that only an unused one uses share its warning.
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{NodeMap, Theory};
 
 pub(super) fn names(theory: &Theory) -> Vec<Diagnostic> {
@@ -13,7 +13,8 @@ pub(super) fn names(theory: &Theory) -> Vec<Diagnostic> {
     let formulas = theory.formulas().filter(|(_, formula)| !is_used[formula.definition]);
     let formulas = formulas.map(|(_, formula)| (&formula.name, formula.span, "it"));
     let warnings = predicates.chain(formulas).map(|(name, span, statements)| {
-        Diagnostic::warning(Code::Unused, span, format!("`{name}` is never used"))
+        DiagnosticCode::Unused
+            .at(span, format!("`{name}` is never used"))
             .with_primary(format!("this has no bearing on `{output}`"))
             .with_help(format!("use it in a rule, or remove {statements}"))
     });

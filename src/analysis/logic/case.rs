@@ -3,7 +3,7 @@
 use super::circuit::{Circuit, Gate, Literal, Member, Scope};
 use crate::analysis::budget::Budget;
 use crate::analysis::inputs::Assignment;
-use crate::analysis::numbers::{Fact, System, Term, TermId};
+use crate::analysis::numbers::{Constraint, System, Term, TermId};
 use crate::theory::Range;
 
 /// The lists are as long as the circuit and are kept between questions, so that each costs only what it touches.
@@ -74,7 +74,7 @@ impl Case {
     /// Whether an atom about a single input holds on every row of the case.
     pub fn entails(&self, circuit: &Circuit, atom: Literal) -> bool {
         match circuit.fact(atom) {
-            Some(Fact::Within(term, range)) => self.range(term).meet(range) == self.range(term),
+            Some(Constraint::Within(term, range)) => self.range(term).meet(range) == self.range(term),
             _ => self.value(atom) == Some(true),
         }
     }
@@ -85,7 +85,7 @@ impl Case {
         let facts = reasons.iter().filter_map(|&literal| circuit.fact(literal)).collect();
         let mut system = System::new(&circuit.terms, facts, self.scope < Scope::Every, budget)?;
         for literal in self.literals().filter(|&literal| !circuit.is_relation(literal)) {
-            if let Some(fact @ Fact::Within(term, range)) = circuit.fact(literal)
+            if let Some(fact @ Constraint::Within(term, range)) = circuit.fact(literal)
                 && system.mentions(term)
                 && if literal.is_positive() {
                     range.high == self.range(term).high

@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use crate::analysis::numbers::{Fact, Term, TermId, Terms};
+use crate::analysis::numbers::{Constraint, Term, TermId, Terms};
 use crate::theory::Range;
 
 /// A gate, or its negation.
@@ -199,14 +199,14 @@ impl Circuit {
     }
 
     /// What a literal says about numbers.
-    pub(super) fn fact(&self, literal: Literal) -> Option<Fact> {
+    pub(super) fn fact(&self, literal: Literal) -> Option<Constraint> {
         match (&self[literal], literal.is_positive()) {
             (&Gate::Below(term, limit), below) => {
-                Some(Fact::Within(term, Range::side_of(f64::from_bits(limit), below)))
+                Some(Constraint::Within(term, Range::side_of(f64::from_bits(limit), below)))
             }
-            (&Gate::Less(lesser, greater), true) => Some(Fact::Order { lesser, strict: true, greater }),
-            (&Gate::Less(greater, lesser), false) => Some(Fact::Order { lesser, strict: false, greater }),
-            (&Gate::Overflows(term), true) => Some(Fact::Overflows(term)),
+            (&Gate::Less(lesser, greater), true) => Some(Constraint::Order { lesser, strict: true, greater }),
+            (&Gate::Less(greater, lesser), false) => Some(Constraint::Order { lesser, strict: false, greater }),
+            (&Gate::Overflows(term), true) => Some(Constraint::Overflows(term)),
             _ => None,
         }
     }
@@ -214,7 +214,7 @@ impl Circuit {
     /// Whether a literal speaks of a computed number, or of two numbers: such facts can clash in hidden ways.
     pub(super) fn is_relation(&self, literal: Literal) -> bool {
         match self.fact(literal) {
-            Some(Fact::Within(term, _)) => !matches!(self.terms[term], Term::Input(_)),
+            Some(Constraint::Within(term, _)) => !matches!(self.terms[term], Term::Input(_)),
             other => other.is_some(),
         }
     }

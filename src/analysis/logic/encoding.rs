@@ -2,7 +2,7 @@
 //! term with a gate for whether it is known.
 
 use super::circuit::{Circuit, Gate, Literal};
-use crate::analysis::inputs::{Binding, Reading};
+use crate::analysis::inputs::{InputBinding, Recoding};
 use crate::analysis::numbers::{Term, TermId};
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
 use crate::theory::builtins::Monotonicity;
@@ -38,7 +38,7 @@ enum Encoded {
 
 pub struct Encoding<'t> {
     theory: &'t Theory,
-    bindings: &'t [Binding],
+    bindings: &'t [InputBinding],
     lowering: Lowering<'t>,
     /// For each of the lowering's steps.
     encoded: Vec<Encoded>,
@@ -48,7 +48,7 @@ pub struct Encoding<'t> {
 
 impl<'t> Encoding<'t> {
     /// An encoding to which the theory's nodes are yet to be added, in their order.
-    pub fn new(theory: &'t Theory, bindings: &'t [Binding]) -> Encoding<'t> {
+    pub fn new(theory: &'t Theory, bindings: &'t [InputBinding]) -> Encoding<'t> {
         let present = vec![None; bindings.len()];
         Encoding { theory, bindings, lowering: Lowering::new(theory), encoded: Vec::new(), present }
     }
@@ -159,8 +159,8 @@ impl<'t> Encoding<'t> {
 
     fn term(&self, input: InputId, circuit: &mut Circuit) -> TermId {
         let binding = &self.bindings[input.index()];
-        let range = match &binding.reading {
-            Some(reading) => Range { low: 0.0, high: reading.codes.len() as f64 - 1.0 },
+        let range = match &binding.recoding {
+            Some(recoding) => Range { low: 0.0, high: recoding.codes.len() as f64 - 1.0 },
             None => Range::FINITE,
         };
         circuit.terms.leaf(Term::Input(binding.input), range)
@@ -185,9 +185,9 @@ impl<'t> Encoding<'t> {
     /// A category's values are whole numbers, so a set of them is a few runs between thresholds.
     fn among(&self, input: InputId, codes: &[Code], circuit: &mut Circuit) -> Literal {
         let term = self.term(input, circuit);
-        let reading: Option<&Reading> = self.bindings[input.index()].reading.as_ref();
+        let recoding: Option<&Recoding> = self.bindings[input.index()].recoding.as_ref();
         let mut values: Vec<usize> =
-            codes.iter().flat_map(|&code| reading.into_iter().flat_map(move |it| it.values(code))).collect();
+            codes.iter().flat_map(|&code| recoding.into_iter().flat_map(move |it| it.values(code))).collect();
         values.sort_unstable();
         let runs = values.chunk_by(|value, next| value + 1 == *next);
         let runs: Vec<Literal> =

@@ -112,12 +112,12 @@ impl Question<'_> {
             }
             let (system, reasons) = case.system(circuit, budget)?;
             let finding = match system.clash(budget) {
-                Some(places) => Some(Relaxation::Clash(places)),
+                Some(places) => Some(Relaxation::GuaranteeClash(places)),
                 None if reasons.is_empty() => None,
                 None => system.relax(budget),
             };
             let near = match finding {
-                Some(Relaxation::Clash(places)) => {
+                Some(Relaxation::GuaranteeClash(places)) => {
                     clauses.require(places.into_iter().map(|place| !reasons[place]));
                     continue;
                 }

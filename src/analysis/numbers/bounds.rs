@@ -1,6 +1,6 @@
 //! Proofs that hold exactly in floats: by narrowing each term's range, and by a circle of `<`.
 
-use super::{Fact, System};
+use super::{Constraint, System};
 use crate::analysis::budget::Budget;
 use crate::theory::Range;
 
@@ -29,11 +29,12 @@ impl System<'_> {
     }
 
     fn is_absurd(&self, kept: &[bool], budget: &mut Budget) -> bool {
-        let facts: Vec<Fact> = self.facts.iter().zip(kept).filter(|(_, kept)| **kept).map(|(&fact, _)| fact).collect();
+        let facts: Vec<Constraint> =
+            self.facts.iter().zip(kept).filter(|(_, kept)| **kept).map(|(&fact, _)| fact).collect();
         self.narrows_to_nothing(&facts, budget) == Some(true) || self.has_circle(&facts, budget) == Some(true)
     }
 
-    fn narrows_to_nothing(&self, facts: &[Fact], budget: &mut Budget) -> Option<bool> {
+    fn narrows_to_nothing(&self, facts: &[Constraint], budget: &mut Budget) -> Option<bool> {
         let mut ranges: Vec<Range> = self.members.iter().map(|&term| self.terms.range(term)).collect();
         for _ in 0..PASSES {
             budget.spend(2 * self.size())?;
@@ -41,14 +42,14 @@ impl System<'_> {
             for &fact in facts {
                 let [first, second] = fact.terms().map(|term| self.place(term));
                 match fact {
-                    Fact::Within(_, range) => ranges[first] = ranges[first].meet(range),
-                    Fact::Order { strict, .. } => {
+                    Constraint::Within(_, range) => ranges[first] = ranges[first].meet(range),
+                    Constraint::Order { strict, .. } => {
                         let (low, high) = (ranges[first].low, ranges[second].high);
                         let (low, high) = if strict { (low.next_up(), high.next_down()) } else { (low, high) };
                         ranges[first].high = ranges[first].high.min(high);
                         ranges[second].low = ranges[second].low.max(low);
                     }
-                    Fact::Overflows(term) => {
+                    Constraint::Overflows(term) => {
                         let span = self.terms[term].span(|operand| ranges[self.place(operand)]);
                         if span.low.is_finite() && span.high.is_finite() {
                             return Some(true);
@@ -73,13 +74,13 @@ impl System<'_> {
     }
 
     /// Counts the strict steps that lead up to each term. Only a circle makes them more than there are facts.
-    fn has_circle(&self, facts: &[Fact], budget: &mut Budget) -> Option<bool> {
+    fn has_circle(&self, facts: &[Constraint], budget: &mut Budget) -> Option<bool> {
         let mut heights = vec![0; self.members.len()];
         loop {
             budget.spend(facts.len())?;
             let mut raised = false;
             for &fact in facts {
-                let Fact::Order { lesser, strict, greater } = fact else { continue };
+                let Constraint::Order { lesser, strict, greater } = fact else { continue };
                 let (least, greater) = (heights[self.place(lesser)] + usize::from(strict), self.place(greater));
                 if least > facts.len() {
                     return Some(true);

@@ -11,5 +11,5 @@ mod terms;
 mod values;
 
 pub use sums::{ORDINARY, Relaxation};
-pub use system::{Fact, System};
+pub use system::{Constraint, System};
 pub use terms::{Term, TermId, Terms};

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use microlp::{ComparisonOp, OptimizationDirection, Problem, SolveOptions};
 
 use super::terms::Sum;
-use super::{Fact, System, TermId};
+use super::{Constraint, System, TermId};
 use crate::analysis::budget::Budget;
 use crate::theory::Range;
 
@@ -22,7 +22,7 @@ const MOST_STEPS: usize = 1000;
 
 pub enum Relaxation {
     /// The places of some facts that no ordinary numbers satisfy together.
-    Clash(Vec<usize>),
+    GuaranteeClash(Vec<usize>),
     /// Values that satisfy the facts in real arithmetic, or nearly.
     Near(Vec<(TermId, f64)>),
 }
@@ -60,7 +60,7 @@ impl System<'_> {
         let used = inequalities.iter().zip(solution.duals()?.iter().copied());
         let used: Vec<(&Inequality, f64)> = used.filter(|&(_, multiplier)| multiplier > 0.0).collect();
         Some(if self.ordinary && is_contradiction(&used) {
-            Relaxation::Clash(used.iter().filter_map(|(inequality, _)| inequality.fact).collect())
+            Relaxation::GuaranteeClash(used.iter().filter_map(|(inequality, _)| inequality.fact).collect())
         } else {
             Relaxation::Near(unknowns.into_iter().map(|(part, unknown)| (part, solution.var_value(unknown))).collect())
         })
@@ -81,13 +81,13 @@ impl System<'_> {
         let ends = |Range { low, high }| [(-1.0, low), (1.0, -high)].into_iter().filter(|end| end.1 > f64::MIN);
         for (place, &fact) in self.facts.iter().enumerate() {
             match fact {
-                Fact::Within(term, range) => {
+                Constraint::Within(term, range) => {
                     ends(range).for_each(|(sign, end)| add(&[(term, sign)], end, MOST_STEPS, Some(place)));
                 }
-                Fact::Order { lesser, greater, .. } => {
+                Constraint::Order { lesser, greater, .. } => {
                     add(&[(lesser, 1.0), (greater, -1.0)], 0.0, MOST_STEPS, Some(place));
                 }
-                Fact::Overflows(_) => {}
+                Constraint::Overflows(_) => {}
             }
         }
         for &term in self.members.iter().filter(|&&term| self.terms.value(term).is_none()) {

@@ -7,17 +7,17 @@ use crate::analysis::budget::Budget;
 use crate::theory::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fact {
+pub enum Constraint {
     Within(TermId, Range),
     Order { lesser: TermId, strict: bool, greater: TermId },
     Overflows(TermId),
 }
 
-impl Fact {
+impl Constraint {
     pub fn terms(self) -> [TermId; 2] {
         match self {
-            Fact::Within(term, _) | Fact::Overflows(term) => [term, term],
-            Fact::Order { lesser, greater, .. } => [lesser, greater],
+            Constraint::Within(term, _) | Constraint::Overflows(term) => [term, term],
+            Constraint::Order { lesser, greater, .. } => [lesser, greater],
         }
     }
 }
@@ -26,14 +26,14 @@ pub struct System<'t> {
     pub(super) terms: &'t Terms,
     /// Sorted, so each comes after its operands. A list of values or ranges follows this order.
     pub(super) members: Vec<TermId>,
-    pub(super) facts: Vec<Fact>,
+    pub(super) facts: Vec<Constraint>,
     /// Whether only numbers of [`ORDINARY`](super::ORDINARY) size are of interest.
     pub(super) ordinary: bool,
 }
 
 impl<'t> System<'t> {
     /// Gives up if the facts rest on more terms than the budget allows.
-    pub fn new(terms: &'t Terms, facts: Vec<Fact>, ordinary: bool, budget: &mut Budget) -> Option<System<'t>> {
+    pub fn new(terms: &'t Terms, facts: Vec<Constraint>, ordinary: bool, budget: &mut Budget) -> Option<System<'t>> {
         let members = beneath(terms, facts.iter().flat_map(|fact| fact.terms()), budget)?;
         Some(System { terms, members, facts, ordinary })
     }
@@ -43,7 +43,7 @@ impl<'t> System<'t> {
     }
 
     /// Adds a fact about terms that the system already mentions.
-    pub fn push(&mut self, fact: Fact) {
+    pub fn push(&mut self, fact: Constraint) {
         self.facts.push(fact);
     }
 

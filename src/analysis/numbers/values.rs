@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::floats::roundings;
 use super::system::beneath;
-use super::{Fact, ORDINARY, System, Term, TermId};
+use super::{Constraint, ORDINARY, System, Term, TermId};
 use crate::analysis::budget::Budget;
 use crate::theory::{Range, boundary};
 
@@ -55,7 +55,7 @@ impl<'s> Search<'s> {
     fn new(system: &'s System<'s>, budget: &'s mut Budget) -> Search<'s> {
         let mut ranges: Vec<Range> = system.members.iter().map(|&term| system.terms.range(term)).collect();
         for &fact in &system.facts {
-            if let Fact::Within(term, range) = fact {
+            if let Constraint::Within(term, range) = fact {
                 ranges[system.place(term)] = ranges[system.place(term)].meet(range);
             }
         }
@@ -98,23 +98,23 @@ impl<'s> Search<'s> {
         self.values[self.system.place(term)]
     }
 
-    fn holds(&self, fact: Fact) -> bool {
+    fn holds(&self, fact: Constraint) -> bool {
         match fact {
-            Fact::Within(term, range) => range.contains(self.value(term)),
-            Fact::Order { lesser, strict: true, greater } => self.value(lesser) < self.value(greater),
-            Fact::Order { lesser, strict: false, greater } => self.value(lesser) <= self.value(greater),
-            Fact::Overflows(term) => {
+            Constraint::Within(term, range) => range.contains(self.value(term)),
+            Constraint::Order { lesser, strict: true, greater } => self.value(lesser) < self.value(greater),
+            Constraint::Order { lesser, strict: false, greater } => self.value(lesser) <= self.value(greater),
+            Constraint::Overflows(term) => {
                 self.system.terms[term].compute_unclamped(|operand| self.value(operand)).is_some_and(f64::is_infinite)
             }
         }
     }
 
-    fn broken(&self) -> impl Iterator<Item = Fact> {
+    fn broken(&self) -> impl Iterator<Item = Constraint> {
         self.system.facts.iter().copied().filter(|&fact| !self.holds(fact))
     }
 
     /// Gives an input a value, and tells how many facts are then broken, if `fact` is not one of them.
-    fn attempt(&mut self, input: usize, value: f64, fact: Option<Fact>) -> Option<usize> {
+    fn attempt(&mut self, input: usize, value: f64, fact: Option<Constraint>) -> Option<usize> {
         self.values[input] = Some(value).filter(|&value| self.ranges[input].contains(value))?;
         self.compute()?;
         fact.is_none_or(|fact| self.holds(fact)).then(|| self.broken().count())
@@ -124,7 +124,7 @@ impl<'s> Search<'s> {
     fn descend(&mut self) -> Option<bool> {
         self.compute()?;
         for _ in 0..self.broken().count() + 3 {
-            let broken: Vec<Fact> = self.broken().collect();
+            let broken: Vec<Constraint> = self.broken().collect();
             let Some(&fact) = broken.choose(&mut self.random) else { break };
             let beneath = beneath(self.system.terms, fact.terms().into_iter(), self.budget)?;
             let mut inputs: Vec<usize> = beneath.into_iter().map(|term| self.system.place(term)).collect();
@@ -149,14 +149,14 @@ impl<'s> Search<'s> {
     }
 
     /// The value of one input that mends a fact and leaves the fewest others broken, with their number.
-    fn mend(&mut self, fact: Fact, input: usize) -> Option<(usize, f64)> {
+    fn mend(&mut self, fact: Constraint, input: usize) -> Option<(usize, f64)> {
         let (start, range) = (self.values[input], self.ranges[input]);
         let extremes = EXTREMES.into_iter().filter(|_| !self.system.ordinary);
         let ends = [range.low, range.high].into_iter().filter(|end| end.abs() < f64::MAX);
         let mut probes = PROBES.into_iter().chain(ends).chain(extremes.collect::<Vec<f64>>());
         let passing = probes.find_map(|probe| self.attempt(input, probe, Some(fact)).map(|broken| (broken, probe)))?;
         if passing.0 == 0
-            && (passing.1.abs() <= 10.0 && PROBES.contains(&passing.1) || matches!(fact, Fact::Overflows(_)))
+            && (passing.1.abs() <= 10.0 && PROBES.contains(&passing.1) || matches!(fact, Constraint::Overflows(_)))
         {
             return Some(passing);
         }

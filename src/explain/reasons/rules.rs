@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Reasons;
-use crate::explain::text::shortened;
+use crate::explain::wording::shortened;
 use crate::schema::{InputId, Kind};
 use crate::symbolic::{Demands, Evaluator, RowSet, Truths};
 use crate::table::Table;

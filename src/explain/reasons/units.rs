@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::Reasons;
 use crate::explain::activity::comes_from_rule;
-use crate::explain::text::shortened;
+use crate::explain::wording::shortened;
 use crate::network::{Measure, Network, Signal};
 use crate::symbolic::RowSet;
 use crate::table::Table;

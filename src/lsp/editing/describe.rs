@@ -2,7 +2,7 @@
 
 use super::{Document, Sort, indent, vocabulary};
 use crate::diagnostic::Span;
-use crate::syntax::ast::{Name, Statement, StatementKind, Type, TypeKind};
+use crate::syntax::ast::{Name, Statement, StatementKind, TypeKind, TypeName};
 use crate::syntax::{TokenKind, quoting};
 use crate::theory::{Reference, SymbolKind};
 
@@ -97,7 +97,7 @@ fn headings(document: &Document, Statement { kind, span: whole }: &Statement) ->
         StatementKind::Input { names, kind } => {
             names.iter().map(|name| named(name, kind.span, SymbolKind::Input)).collect()
         }
-        StatementKind::Output { name, kind: Type { kind, span }, .. } => {
+        StatementKind::Output { name, kind: TypeName { kind, span }, .. } => {
             let classes = if let TypeKind::Category { values, .. } = kind { &values[..] } else { &[] };
             let children = (classes.iter().filter_map(|spellings| spellings.first())).map(|it| {
                 Heading::new(quoting::value(&it.text), String::new(), Sort::Symbol(SymbolKind::Value), it.span, it.span)

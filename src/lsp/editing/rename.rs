@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Document;
-use crate::diagnostic::{Code, Diagnostic, Edit};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit};
 use crate::syntax::{self, TokenKind, quoting};
 use crate::theory::{SymbolKind, Symbols};
 
@@ -57,7 +57,7 @@ pub fn rename(document: &Document, cursor: u32, wanted: &str) -> Result<Vec<Edit
 
 /// An error of a kind that there are now more of.
 fn new_error<'a>(before: &Document, after: &'a Document) -> Option<&'a Diagnostic> {
-    let mut surplus = HashMap::<Code, isize>::new();
+    let mut surplus = HashMap::<DiagnosticCode, isize>::new();
     before.diagnostics().for_each(|diagnostic| *surplus.entry(diagnostic.code).or_default() -= 1);
     after.diagnostics().filter(|diagnostic| diagnostic.is_error()).find(|error| {
         let surplus = surplus.entry(error.code).or_default();

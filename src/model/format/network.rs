@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::network::{Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Unit, sides};
 use crate::schema::{InputId, Kind};
-use crate::theory::{Expression, Node, Theory};
+use crate::theory::{ExpressionText, Node, Theory};
 
 /// Why a saved model cannot be restored.
 pub(super) type Damage = String;
@@ -96,11 +96,11 @@ impl SavedFeature {
         saved.collect()
     }
 
-    fn expression(&self) -> Option<Expression<'_>> {
+    fn expression(&self) -> Option<ExpressionText<'_>> {
         match self {
-            SavedFeature::Number { expression, .. } => Some(Expression::Number(expression)),
+            SavedFeature::Number { expression, .. } => Some(ExpressionText::Number(expression)),
             SavedFeature::Margin { expression, .. } | SavedFeature::Condition { expression } => {
-                Some(Expression::Condition(expression))
+                Some(ExpressionText::Condition(expression))
             }
             SavedFeature::Input { .. } | SavedFeature::Predicate { .. } => None,
         }
@@ -126,7 +126,7 @@ impl SavedEncoding {
         let inputs: HashMap<&str, InputId> = numbers.map(|(input, field)| (&*field.name, input)).collect();
         let input = |name: &str| inputs.get(name).copied().ok_or_else(|| format!("`{name}` is not a number input"));
         let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (&own.name, own.definition)).collect();
-        let expressions: Vec<Expression> = self.dense.iter().filter_map(SavedFeature::expression).collect();
+        let expressions: Vec<ExpressionText> = self.dense.iter().filter_map(SavedFeature::expression).collect();
         let mut nodes = theory.find(&expressions).ok_or(UNWRITTEN)?.into_iter();
         let positive = |deviation: f64| require(deviation > 0.0, "a scale is not positive").map(|()| deviation);
 

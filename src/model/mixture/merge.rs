@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::DiagnosticCode;
 use crate::model::projection::{counterparts, spellings};
 use crate::schema::{Category, Field, Kind, Schema, Value};
 use crate::table::{fold_name, same_columns};
@@ -115,7 +115,8 @@ fn clash(role: &str, (earlier, first): (&Theory, &Field), (theory, second): (&Th
             "declare it alike in both; a category that ends in `..` admits the values that it does not list",
         ),
     };
-    let diagnostic = Diagnostic::error(Code::ExpertClash, second.span, message)
+    let diagnostic = DiagnosticCode::ExpertClash
+        .at(second.span, message)
         .with_primary(format!("this {role} is {}", declared(second)))
         .with_label_in(earlier.source(), first.span, format!("but this one is {}", declared(first)))
         .with_help(help);

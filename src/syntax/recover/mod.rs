@@ -12,7 +12,7 @@ use std::borrow::Cow;
 
 use super::ast::{Name, Statement, StatementKind};
 use super::{Token, TokenKind, build, limits, quoting};
-use crate::diagnostic::{Code, Diagnostic, Source, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Source, Span};
 pub(super) use boundaries::{sentence_length, statements};
 pub(super) use spellings::is_digit_group;
 
@@ -89,15 +89,14 @@ pub(super) fn statement(
 ) -> Option<Statement> {
     let span = tokens.first()?.span.to(tokens.last()?.span);
     if let [Token { kind: TokenKind::Stop, .. }] = tokens {
-        let error = Diagnostic::error(Code::StrayFullStop, span, "this full stop ends nothing");
+        let error = DiagnosticCode::StrayFullStop.at(span, "this full stop ends nothing");
         diagnostics.push(error.with_help("remove it").with_fix(span, ""));
         return None;
     }
     let written = pieces(source, &tokens[..tokens.len().min(limits::STATEMENT_TOKENS)]);
     if written.len() < tokens.len() {
         let message = format!("a statement has at most {} words and symbols", limits::STATEMENT_TOKENS);
-        diagnostics
-            .push(Diagnostic::error(Code::PastLimit, tokens[0].span, message).with_help("split it into several"));
+        diagnostics.push(DiagnosticCode::PastLimit.at(tokens[0].span, message).with_help("split it into several"));
         return Some(Statement { kind: salvage(&written), span });
     }
     let mut repair = Repair { source, pieces: written.clone(), in_prolog, diagnostics: Vec::new() };
@@ -123,8 +122,9 @@ impl Repair<'_> {
             let accepted =
                 self.pieces.iter().map(|piece| piece.span.end).filter(|&end| end <= error.span().start).max();
             self.diagnostics.retain(|repair| {
-                let rests_on_brackets = repair.code == Code::ForeignSpelling && error.code == Code::UnbalancedBracket;
-                !matches!(repair.code, Code::ForeignRule | Code::MissingFullStop)
+                let rests_on_brackets =
+                    repair.code == DiagnosticCode::ForeignSpelling && error.code == DiagnosticCode::UnbalancedBracket;
+                !matches!(repair.code, DiagnosticCode::ForeignRule | DiagnosticCode::MissingFullStop)
                     && !rests_on_brackets
                     && Some(repair.span().end) < accepted
             });
@@ -135,7 +135,7 @@ impl Repair<'_> {
     fn parse_repaired(&self) -> Result<StatementKind, Box<Diagnostic>> {
         if let Some(span) = too_deep(&self.pieces) {
             let message = format!("brackets, `not`s and signs nest at most {} deep", limits::NESTING);
-            let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("this is one too many");
+            let error = DiagnosticCode::PastLimit.at(span, message).with_primary("this is one too many");
             return Err(error.with_help("name an inner part with a rule or a `let`, and use the name here").into());
         }
         let (mut text, mut offsets) = (String::new(), Vec::new());

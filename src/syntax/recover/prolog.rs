@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use super::{Piece, Repair};
-use crate::diagnostic::{Code, Diagnostic, Edit, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit, Span};
 use crate::syntax::TokenKind;
 
 /// A predicate's use on the clause's subject.
@@ -50,10 +50,7 @@ fn is_variable(piece: &Piece) -> bool {
 }
 
 fn beyond_rules(span: Span, message: &str, help: String) -> Box<Diagnostic> {
-    Diagnostic::error(Code::ForeignRule, span, message)
-        .with_primary("every rule speaks of one row")
-        .with_help(help)
-        .into()
+    DiagnosticCode::ForeignRule.at(span, message).with_primary("every rule speaks of one row").with_help(help).into()
 }
 
 impl Repair<'_> {

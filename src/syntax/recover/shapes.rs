@@ -1,7 +1,7 @@
 //! Repairs the shape of a statement: `if ... then ...`, a paper's rule numbers, Prolog's facts, a missing full stop.
 
 use super::{Piece, Repair};
-use crate::diagnostic::{Code, Diagnostic, Edit, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit, Span};
 use crate::syntax::TokenKind;
 
 pub(super) fn is_then(piece: &Piece) -> bool {
@@ -19,7 +19,7 @@ impl Repair<'_> {
         match &self.pieces[..] {
             [fact] if fact.is_name() && stop.is_some() => {
                 let help = format!("write `{} if true.` if it always holds", fact.text);
-                let error = Diagnostic::error(Code::ForeignRule, end, "a rule needs a condition").with_help(help);
+                let error = DiagnosticCode::ForeignRule.at(end, "a rule needs a condition").with_help(help);
                 // Outside Prolog, a lone word is more likely a stray than a fact.
                 let edit = [Edit::new(end.after(), " if true")].to_vec();
                 self.diagnostics.push(match self.in_prolog {
@@ -29,7 +29,8 @@ impl Repair<'_> {
                 self.pieces.extend(["if", "true"].map(|word| Piece::meant(word, end)));
             }
             _ if stop.is_none() && !is_turned => self.diagnostics.push(
-                Diagnostic::error(Code::MissingFullStop, end, "this statement has no full stop")
+                DiagnosticCode::MissingFullStop
+                    .at(end, "this statement has no full stop")
                     .with_primary("it ends here")
                     .with_help(format!("add a `.` after `{}`", self.source.excerpt(end)))
                     .with_fix(end.after(), "."),
@@ -44,7 +45,8 @@ impl Repair<'_> {
         if open.is("(") && number.kind == TokenKind::Number && close.is(")") && (next.is("if") || next.is_name()) {
             let span = open.span.to(close.span);
             let comment = format!("# ({})", number.text);
-            let error = Diagnostic::error(Code::ForeignRule, span, "rules are not numbered")
+            let error = DiagnosticCode::ForeignRule
+                .at(span, "rules are not numbered")
                 .with_help(format!("keep the number as a comment above the rule: `{comment}`"));
             self.diagnostics.push(error.with_fix(self.with_gap(span, next.span), comment + self.source.line_break()));
             self.pieces.drain(..3);
@@ -71,7 +73,8 @@ impl Repair<'_> {
         let rule =
             format!("{} if {}.", self.source.excerpt(head), self.source.excerpt(span_of(first).to(span_of(last))));
         let message = "a rule starts with what it concludes";
-        let mut error = Diagnostic::error(Code::ForeignRule, span_of(then), message)
+        let mut error = DiagnosticCode::ForeignRule
+            .at(span_of(then), message)
             .with_primary("what follows this goes first")
             .with_help(format!("write `{rule}`"))
             .with_fix(span_of(0).before(), format!("{} if ", self.source.slice(head)))

@@ -2,7 +2,7 @@
 
 use super::shapes::is_then;
 use super::{Piece, Repair};
-use crate::diagnostic::{Code, Diagnostic, Edit, Label, Span};
+use crate::diagnostic::{DiagnosticCode, Edit, Label, Span};
 use crate::syntax::{TokenKind, quoting};
 
 /// Our spelling of a symbol that means the same wherever it stands.
@@ -57,7 +57,7 @@ pub(super) fn is_comparator(piece: &Piece) -> bool {
 
 /// What lies round the piece that is being repaired.
 #[derive(Default)]
-struct Surroundings {
+struct RepairContext {
     /// For each open bracket, whether commas belong in it.
     lists: Vec<bool>,
     in_condition: bool,
@@ -69,7 +69,7 @@ impl<'a> Repair<'a> {
         let written = std::mem::take(&mut self.pieces);
         let has_if = written.iter().any(Piece::is_if);
         let is_implication = !has_if && !written[0].is_any(&["test", "let"]) && written.iter().any(is_then);
-        let mut context = Surroundings {
+        let mut context = RepairContext {
             lists: Vec::new(),
             in_condition: is_implication,
             has_or: written.iter().any(|piece| piece.is("or")),
@@ -119,15 +119,14 @@ impl<'a> Repair<'a> {
                 }
             }
             None => {
-                let error =
-                    Diagnostic::error(Code::ForeignSpelling, span, message).with_help(format!("write `{ours}`"));
+                let error = DiagnosticCode::ForeignSpelling.at(span, message).with_help(format!("write `{ours}`"));
                 self.diagnostics.push(error.with_fix(span, edit.text));
             }
         }
     }
 
     /// Each of these functions looks at the start of `rest`, and tells how many pieces it has dealt with.
-    fn operator(&mut self, rest: &[Piece<'a>], context: &Surroundings, has_if: bool) -> Option<usize> {
+    fn operator(&mut self, rest: &[Piece<'a>], context: &RepairContext, has_if: bool) -> Option<usize> {
         let (piece, next, previous) = (&rest[0], rest.get(1), self.pieces.last());
         let is_infix = previous.is_some_and(Piece::ends_operand);
         let is_prefix = !is_infix && next.is_some_and(|next| next.is_value() || next.is_any(&["(", "!", "~", "not"]));
@@ -150,7 +149,7 @@ impl<'a> Repair<'a> {
             "," if next.is_some_and(is_then) => return Some(1),
             "," if context.in_condition && !in_list && next.is_some_and(|next| next.is("and") || next.is("or")) => {
                 let error =
-                    Diagnostic::error(Code::ForeignSpelling, piece.span, format!("`{}` needs no comma", rest[1].text));
+                    DiagnosticCode::ForeignSpelling.at(piece.span, format!("`{}` needs no comma", rest[1].text));
                 self.diagnostics.push(error.with_help("remove the comma").with_suggestion(piece.span, ""));
                 return Some(1);
             }
@@ -162,7 +161,7 @@ impl<'a> Repair<'a> {
             }
             // Unlike Prolog's `;`, the word `or` does not settle whether a comma binds tighter.
             "," if context.in_condition && !in_list && context.has_or => {
-                let error = Diagnostic::error(Code::ForeignSpelling, piece.span, "write `and` in place of `,`");
+                let error = DiagnosticCode::ForeignSpelling.at(piece.span, "write `and` in place of `,`");
                 let help = "write `and`, with brackets if the `or` is to bind first: `a and (b or c)`";
                 self.diagnostics.push(error.with_help(help).with_suggestion(piece.span, " and "));
                 self.pieces.push(Piece::meant("and", piece.span));
@@ -215,7 +214,7 @@ impl<'a> Repair<'a> {
             "text stands between straight double quotes, not {} ones",
             if are_single { "single" } else { "curly" }
         );
-        let error = Diagnostic::error(Code::ForeignQuotes, piece.span, message).with_help(format!("write `{ours}`"));
+        let error = DiagnosticCode::ForeignQuotes.at(piece.span, message).with_help(format!("write `{ours}`"));
         self.diagnostics.push(error.with_fix(piece.span, &ours));
         self.pieces.push(Piece::meant(ours, piece.span));
         Some(1)
@@ -230,13 +229,14 @@ impl<'a> Repair<'a> {
             let taken = 1 + 2 * rest[1..].chunks_exact(2).take_while(|pair| is_dotted(pair)).count();
             let span = rest[0].span.to(rest[taken - 1].span);
             let ours = (taken > 1).then(|| quoting::backticked(self.source.slice(span)))?;
-            let error = Diagnostic::error(Code::NeedsQuotes, span, "a name with a full stop in it needs backticks");
+            let error = DiagnosticCode::NeedsQuotes.at(span, "a name with a full stop in it needs backticks");
             self.diagnostics.push(error.with_help(format!("write {ours}, with the backticks")).with_fix(span, &ours));
             self.pieces.push(Piece::meant(ours, span));
             return Some(taken);
         }
         let [stop @ Piece { kind: TokenKind::Stop, .. }, next, ..] = rest else { return None };
-        let error = Diagnostic::error(Code::StrayFullStop, stop.span, "this full stop ends the statement too soon")
+        let error = DiagnosticCode::StrayFullStop
+            .at(stop.span, "this full stop ends the statement too soon")
             .with_label(next.span, "it goes on here");
         self.diagnostics.push(
             error.with_help("remove the full stop").with_fix(stop.span, if stop.touches(next) { " " } else { "" }),
@@ -244,7 +244,7 @@ impl<'a> Repair<'a> {
         Some(1)
     }
 
-    fn number(&mut self, rest: &[Piece<'a>], context: &Surroundings) -> Option<usize> {
+    fn number(&mut self, rest: &[Piece<'a>], context: &RepairContext) -> Option<usize> {
         let is_number = |piece: &Piece| piece.kind == TokenKind::Number;
         let in_list = context.lists.last() == Some(&true);
         let grouped = |taken: usize| rest[..taken].iter().map(|piece| piece.text.replace(',', "_")).collect::<String>();
@@ -256,7 +256,7 @@ impl<'a> Repair<'a> {
                 (2, format!("0.{}", digits.text), "a decimal point has digits on both sides")
             }
             [sign, amount, ..] if sign.is_any(&["$", "€", "£", "¥"]) && is_number(amount) => {
-                let error = Diagnostic::error(Code::BadNumber, sign.span, "a number has no currency sign");
+                let error = DiagnosticCode::BadNumber.at(sign.span, "a number has no currency sign");
                 self.diagnostics.push(error.with_help(format!("remove the `{}`", sign.text)).with_fix(sign.span, ""));
                 return Some(1);
             }
@@ -291,7 +291,7 @@ impl<'a> Repair<'a> {
             _ => return None,
         };
         let span = rest[0].span.to(rest[taken - 1].span);
-        let error = Diagnostic::error(Code::BadNumber, span, message);
+        let error = DiagnosticCode::BadNumber.at(span, message);
         self.diagnostics.push(match other_reading {
             Some(other) => error.with_help(format!("write `{ours}`, or {other}")).with_suggestion(span, &ours),
             None => error.with_help(format!("write `{ours}`")).with_fix(span, &ours),
@@ -316,7 +316,7 @@ impl<'a> Repair<'a> {
             let ends = [(open, "{"), (close, "}")];
             let span = self.pieces[open].span.to(self.pieces[close].span);
             let values = self.source.excerpt(Span { start: span.start + 1, end: span.end - 1 });
-            let mut error = Diagnostic::error(Code::ForeignSpelling, span, "a list of values stands between braces");
+            let mut error = DiagnosticCode::ForeignSpelling.at(span, "a list of values stands between braces");
             let edits = ends.map(|(index, brace)| Edit::new(self.pieces[index].span, brace)).to_vec();
             if numbers == 2 {
                 error.suggestion = edits;

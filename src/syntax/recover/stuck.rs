@@ -2,7 +2,7 @@
 
 use super::Piece;
 use super::spellings::is_comparator;
-use crate::diagnostic::{Code, Diagnostic, Source, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Source, Span};
 use crate::syntax::build::Rule;
 use crate::syntax::{TokenKind, quoting};
 
@@ -12,7 +12,8 @@ pub(super) fn unclosed_quote(piece: &Piece) -> Diagnostic {
     let opener = piece.text.chars().next().unwrap_or('"');
     let (what, closer) = if opener == '`' { ("name", "a backtick") } else { ("text", "`\"`") };
     let span = Span { start: piece.span.start, end: piece.span.start + opener.len_utf8() as u32 };
-    Diagnostic::error(Code::UnclosedQuote, span, format!("this {what} is never closed"))
+    DiagnosticCode::UnclosedQuote
+        .at(span, format!("this {what} is never closed"))
         .with_primary("it opens here, and runs to the end of the line")
         .with_help(format!("end it with {closer} on the same line"))
 }
@@ -65,11 +66,11 @@ impl Stuck<'_> {
     }
 
     fn error(&self, message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(Code::Syntax, self.span(), message).with_help(help)
+        DiagnosticCode::Syntax.at(self.span(), message).with_help(help)
     }
 
     fn unbalanced_bracket(&self) -> Option<Diagnostic> {
-        let error = |span, message: String| Diagnostic::error(Code::UnbalancedBracket, span, message);
+        let error = |span, message: String| DiagnosticCode::UnbalancedBracket.at(span, message);
         let mut open = Vec::new();
         for piece in self.pieces {
             match (piece.kind, open.last()) {
@@ -119,7 +120,7 @@ impl Stuck<'_> {
         let span = member.first()?.span.to(member.last()?.span);
         if member.iter().any(|piece| piece.is("..")) {
             let help = "list every value; `..` may only end a declaration's list, for \"and others\"";
-            return Some(Diagnostic::error(Code::Syntax, span, "a list has no ranges").with_help(help));
+            return Some(DiagnosticCode::Syntax.at(span, "a list has no ranges").with_help(help));
         }
         let inside = match member {
             [only] if only.kind == TokenKind::String => quoting::read_string(&only.text),
@@ -132,7 +133,7 @@ impl Stuck<'_> {
         let is_words = member.len() > 1
             && member.windows(2).all(|pair| pair.iter().all(Piece::is_value) && !pair[0].touches(&pair[1]));
         let commas = if is_words { format!(", or put commas between several {what}s") } else { String::new() };
-        let error = Diagnostic::error(Code::NeedsQuotes, span, format!("this {what} needs {marks}")).with_primary(
+        let error = DiagnosticCode::NeedsQuotes.at(span, format!("this {what} needs {marks}")).with_primary(
             if member.len() == 1 && member[0].kind == TokenKind::Word { "a reserved word" } else { "not a plain word" },
         );
         let shown = if ours.len() > 100 { String::new() } else { format!(", as {ours}") };
@@ -185,11 +186,8 @@ impl Stuck<'_> {
             && self.found.is_value()
             && let Some(keyword) = ["input", "output", "fixed", "let", "test"].into_iter().find(is_slip)
         {
-            let error = Diagnostic::error(
-                Code::Syntax,
-                first.span,
-                format!("no statement starts with `{}`", self.written(first)),
-            );
+            let error =
+                DiagnosticCode::Syntax.at(first.span, format!("no statement starts with `{}`", self.written(first)));
             return Some(error.with_help(format!("did you mean `{keyword}`?")).with_suggestion(first.span, keyword));
         }
         let neck = self.pieces.iter().position(|piece| piece.is("if"));
@@ -219,7 +217,7 @@ impl Stuck<'_> {
                         quoting::backticked(&self.source.excerpt(span))
                     ),
                 };
-                Diagnostic::error(Code::Syntax, span, "a rule concludes one name, or one class").with_help(help)
+                DiagnosticCode::Syntax.at(span, "a rule concludes one name, or one class").with_help(help)
             }
             Some(_) => return None,
             None => {
@@ -242,7 +240,8 @@ impl Stuck<'_> {
                         "write a rule as `NAME if CONDITION.`, or start the line with `#` if it is a comment".to_owned()
                     }
                 };
-                Diagnostic::error(Code::Syntax, first.span, "this is not a rule, a declaration, a `let` or a test")
+                DiagnosticCode::Syntax
+                    .at(first.span, "this is not a rule, a declaration, a `let` or a test")
                     .with_primary("the statement that starts here has no `if`")
                     .with_help(help)
             }
@@ -310,10 +309,7 @@ impl Stuck<'_> {
             }
             _ => format!("write one, or remove the `{before}`"),
         };
-        Some(
-            Diagnostic::error(Code::Syntax, previous.span, format!("`{before}` needs {wanted} after it"))
-                .with_help(help),
-        )
+        Some(DiagnosticCode::Syntax.at(previous.span, format!("`{before}` needs {wanted} after it")).with_help(help))
     }
 
     fn missing_operator(&self) -> Option<Diagnostic> {
@@ -338,14 +334,14 @@ impl Stuck<'_> {
             }
             _ => format!("put an operator between them, as in `{left} = {right}` or `{left} and {right}`"),
         };
-        Some(Diagnostic::error(Code::Syntax, span, format!("nothing joins `{left}` to `{right}`")).with_help(help))
+        Some(DiagnosticCode::Syntax.at(span, format!("nothing joins `{left}` to `{right}`")).with_help(help))
     }
 
     fn unexpected(&self) -> Diagnostic {
         let previous = self.previous().map(|previous| self.written(previous)).unwrap_or_default();
         if self.expects(Rule::in_word) && previous == "not" {
             let not = self.pieces[self.at - 1].span;
-            let error = Diagnostic::error(Code::Syntax, not, "nothing joins this `not` to what is before it");
+            let error = DiagnosticCode::Syntax.at(not, "nothing joins this `not` to what is before it");
             return error.with_help("write `and not`, or `!=` to compare").with_suggestion(not.before(), "and ");
         }
         let wanted = if self.expects(Rule::and) {

@@ -3,9 +3,9 @@
 use super::Checker;
 use super::motifs::whole_motif;
 use super::names::Meaning;
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::schema::{self, Category, InputId, Kind};
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
 use crate::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction, NumberId};
 
@@ -14,7 +14,7 @@ use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction
 enum Comparand<'a> {
     Category(&'a Name, InputId),
     Class(&'a Name),
-    Position(&'a Name, &'a Value),
+    Position(&'a Name, &'a ValueToken),
     Sequence(&'a Name),
     Truth,
     /// A name that nothing defines soundly, which may be a value of the other side.
@@ -24,15 +24,17 @@ enum Comparand<'a> {
 }
 
 /// The value that an expression names, if it is a literal or a name.
-fn as_value(expression: &Expression) -> Option<Value> {
+fn as_value(expression: &Expression) -> Option<ValueToken> {
     let Expression { ref kind, span, .. } = *expression.ungrouped();
     match kind {
         ExpressionKind::Literal(value) => Some(value.clone()),
-        ExpressionKind::Name(name) => Some(Value { text: name.text.clone(), form: Form::Name, span }),
+        ExpressionKind::Name(name) => Some(ValueToken { text: name.text.clone(), form: Form::Name, span }),
         ExpressionKind::Negative(inner) => match as_value(inner)? {
-            Value { text, form: Form::Number(number), .. } => {
-                Some(Value { text: quoting::canonical_value(&format!("-{text}")), form: Form::Number(-number), span })
-            }
+            ValueToken { text, form: Form::Number(number), .. } => Some(ValueToken {
+                text: quoting::canonical_value(&format!("-{text}")),
+                form: Form::Number(-number),
+                span,
+            }),
             _ => None,
         },
         _ => None,
@@ -96,7 +98,7 @@ impl Checker {
         let span = left.span.to(right.span);
         let shared = middle.take();
         let is_equality = comparison.is_equality();
-        let is_truth = |side| matches!(as_value(side), Some(Value { form: Form::Truth(_), .. }));
+        let is_truth = |side| matches!(as_value(side), Some(ValueToken { form: Form::Truth(_), .. }));
         match (self.side(left), self.side(right)) {
             (Comparand::Category(name, input), _) => self.category(name, input, comparison, right, span),
             (Comparand::Class(name), _) => self.class(name, comparison, right, span),
@@ -116,7 +118,7 @@ impl Checker {
                 self.truth_comparison(right, comparison, left, span)
             }
             (Comparand::Undefined(name), _)
-                if let Some(value @ Value { form: Form::Name | Form::String, .. }) = as_value(right)
+                if let Some(value @ ValueToken { form: Form::Name | Form::String, .. }) = as_value(right)
                     && (is_equality || self.find(&name.text).is_some()) =>
             {
                 self.resolve(name, &format!("{{{}, ..}}", quoting::value(&value.text))).and(None)
@@ -144,13 +146,13 @@ impl Checker {
         self.resolve(name, "")?;
         let is_equality = comparison.is_equality();
         if !is_equality && !self.declared_category(input).ordered {
-            let error =
-                Diagnostic::error(Code::BadComparison, span, format!("the values of `{}` have no order", name.text))
-                    .with_primary("only `=`, `!=` and `in` apply")
-                    .with_help(format!(
-                        "list them from least to greatest: `input {}: ordered {{...}}.`",
-                        quoting::name(&name.text)
-                    ));
+            let error = DiagnosticCode::BadComparison
+                .at(span, format!("the values of `{}` have no order", name.text))
+                .with_primary("only `=`, `!=` and `in` apply")
+                .with_help(format!(
+                    "list them from least to greatest: `input {}: ordered {{...}}.`",
+                    quoting::name(&name.text)
+                ));
             return self.fail(self.with_definition(error, &name.text));
         }
         if let ExpressionKind::Name(word) = &other.ungrouped().kind {
@@ -180,16 +182,13 @@ impl Checker {
         Some(self.negated_if(comparison == Comparison::NotEqual, condition, span))
     }
 
-    fn compared_value(&mut self, subject: &Name, other: &Expression) -> Option<Value> {
+    fn compared_value(&mut self, subject: &Name, other: &Expression) -> Option<ValueToken> {
         as_value(other).or_else(|| {
             let text = self.excerpt(other.span);
-            let error = Diagnostic::error(
-                Code::BadComparison,
-                other.span,
-                format!("`{}` is compared with its values", subject.text),
-            )
-            .with_primary("this is not a value")
-            .with_help(format!("if it is one value, put it between quotes: `{}`", quoting::string(&text)));
+            let error = DiagnosticCode::BadComparison
+                .at(other.span, format!("`{}` is compared with its values", subject.text))
+                .with_primary("this is not a value")
+                .with_help(format!("if it is one value, put it between quotes: `{}`", quoting::string(&text)));
             self.fail(self.with_definition(error, &subject.text))
         })
     }
@@ -197,7 +196,8 @@ impl Checker {
     fn refuse_ambiguous<T>(&mut self, word: &Name, subject: &Name) -> Option<T> {
         let message = format!("`{}` is both a value of `{}` and an input", word.text, subject.text);
         let (value, input) = (quoting::string(&word.text), quoting::backticked(&word.text));
-        let error = Diagnostic::error(Code::AmbiguousValue, word.span, message)
+        let error = DiagnosticCode::AmbiguousValue
+            .at(word.span, message)
             .with_primary("this could be either")
             .with_help(format!("write {value} in quotes for the value, or {input} in backticks for the input"))
             .with_suggestion(word.span, value);
@@ -234,13 +234,14 @@ impl Checker {
             }
             None => {
                 let message = format!("`{}` is a category, and `{}` is not", left_name.text, right_name.text);
-                let error = Diagnostic::error(Code::BadComparison, span, message)
+                let error = DiagnosticCode::BadComparison
+                    .at(span, message)
                     .with_help(format!("compare `{}` with one of its values", left_name.text));
                 return self.fail(self.with_definition(self.with_definition(error, &left_name.text), &right_name.text));
             }
         };
         let message = format!("`{}` cannot be compared with `{}`", left_name.text, right_name.text);
-        let error = Diagnostic::error(Code::BadComparison, span, message).with_primary(reason).with_help(format!(
+        let error = DiagnosticCode::BadComparison.at(span, message).with_primary(reason).with_help(format!(
             "declare them together, with every value: `input {}, {}: {{...}}.`",
             quoting::name(&left_name.text),
             quoting::name(&right_name.text)
@@ -266,9 +267,7 @@ impl Checker {
         if comparison.is_equality() {
             return Some(());
         }
-        self.fail(
-            Diagnostic::error(Code::BadComparison, span, format!("{what} has no order")).with_help("write `=` or `!=`"),
-        )
+        self.fail(DiagnosticCode::BadComparison.at(span, format!("{what} has no order")).with_help("write `=` or `!=`"))
     }
 
     fn truth_comparison(
@@ -288,17 +287,21 @@ impl Checker {
                 Comparand::Undefined(_) => return None,
                 _ => format!("`count({left})` is a number: 1 where it holds, and 0 where it does not"),
             };
-            let error =
-                Diagnostic::error(Code::BadComparison, span, "a condition is compared only with `true` or `false`");
+            let error = DiagnosticCode::BadComparison.at(span, "a condition is compared only with `true` or `false`");
             return self.fail(self.with_definition(error.with_help(help), &left));
         };
         let truth = self.truth(&value, &left)?;
         Some(self.negated_if(truth != (comparison == Comparison::Equal), condition, span))
     }
 
-    pub(super) fn membership(&mut self, subject: &Expression, members: &[Value], span: Span) -> Option<ConditionId> {
+    pub(super) fn membership(
+        &mut self,
+        subject: &Expression,
+        members: &[ValueToken],
+        span: Span,
+    ) -> Option<ConditionId> {
         // A lone member is the whole condition, and each of several has the span of its value.
-        let span_of = |member: &Value| if members.len() == 1 { span } else { member.span };
+        let span_of = |member: &ValueToken| if members.len() == 1 { span } else { member.span };
         let mut form = Disjunction::Set;
         let alternatives = match self.side(subject) {
             Comparand::Category(name, input) => {

@@ -2,9 +2,9 @@
 
 use super::Checker;
 use super::names::Meaning;
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::schema::Kind;
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
 use crate::syntax::quoting;
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction};
 
@@ -22,10 +22,10 @@ impl Checker {
             ExpressionKind::Or(members) => Condition::Any(self.members(members, "or")?, Disjunction::Or),
             ExpressionKind::And(members) => Condition::All(self.members(members, "and")?, Conjunction::And),
             ExpressionKind::Not(inner) => Condition::Not(self.condition(inner)?),
-            ExpressionKind::Literal(Value { form: Form::Truth(true), .. }) => {
+            ExpressionKind::Literal(ValueToken { form: Form::Truth(true), .. }) => {
                 Condition::All(Vec::new(), Conjunction::And)
             }
-            ExpressionKind::Literal(Value { form: Form::Truth(false), .. }) => {
+            ExpressionKind::Literal(ValueToken { form: Form::Truth(false), .. }) => {
                 Condition::Any(Vec::new(), Disjunction::Or)
             }
             ExpressionKind::Compare { first, rest } => return self.comparisons(first, rest, *span),
@@ -62,13 +62,10 @@ impl Checker {
                 (kind, Some((subject, opening))) if is_bare_value => {
                     if !matches!(kind, ExpressionKind::Name(name) if !checker.is_value_of(subject, &name.text)) {
                         let (value, opening) = (checker.excerpt(member.span), checker.excerpt(opening));
-                        let error = Diagnostic::error(
-                            Code::NotACondition,
-                            member.span,
-                            format!("`{value}` is a value, not a condition"),
-                        )
-                        .with_primary(format!("each side of `{connective}` is a whole condition"))
-                        .with_help(format!("write `{connective} {opening} {value}`"));
+                        let error = DiagnosticCode::NotACondition
+                            .at(member.span, format!("`{value}` is a value, not a condition"))
+                            .with_primary(format!("each side of `{connective}` is a whole condition"))
+                            .with_help(format!("write `{connective} {opening} {value}`"));
                         return checker.fail(error.with_suggestion(member.span.before(), opening + " "));
                     }
                 }
@@ -98,20 +95,18 @@ impl Checker {
             Meaning::Formula(_) | Meaning::Broken => format!("{written} > 0"),
         };
         let message = format!("`{}` is {}, not a condition", name.text, self.describe(meaning));
-        let error = Diagnostic::error(Code::NotACondition, name.span, message)
+        let error = DiagnosticCode::NotACondition
+            .at(name.span, message)
             .with_primary("this must be true or false")
             .with_help(format!("compare it, as in `{example}`"));
         self.fail(self.with_definition(error, &name.text))
     }
 
     pub(super) fn refuse_output_in_rule<T>(&mut self, name: &Name) -> Option<T> {
-        let error = Diagnostic::error(
-            Code::OutputInRule,
-            name.span,
-            format!("only a test can ask which class `{}` is", name.text),
-        )
-        .with_primary("the class is chosen after every rule is weighed")
-        .with_help("give that class's condition a name, as in `p if ... .`, and use the name in both rules");
+        let error = DiagnosticCode::OutputInRule
+            .at(name.span, format!("only a test can ask which class `{}` is", name.text))
+            .with_primary("the class is chosen after every rule is weighed")
+            .with_help("give that class's condition a name, as in `p if ... .`, and use the name in both rules");
         self.fail(error)
     }
 
@@ -133,14 +128,14 @@ impl Checker {
                 ("a number", format!("compare it, as in `{text} > 0`"))
             }
         };
-        let error =
-            Diagnostic::error(Code::NotACondition, expression.span, format!("`{text}` is {what}, not a condition"));
+        let error = DiagnosticCode::NotACondition.at(expression.span, format!("`{text}` is {what}, not a condition"));
         self.fail(error.with_primary("this must be true or false").with_help(help))
     }
 
     fn missing(&mut self, arguments: &[Expression], span: Span) -> Option<Condition> {
         let error = |span| {
-            Diagnostic::error(Code::BadCall, span, "`missing` takes the name of one input")
+            DiagnosticCode::BadCall
+                .at(span, "`missing` takes the name of one input")
                 .with_help("ask about each input, as in `missing(weight) or missing(height)`")
         };
         let [Expression { kind: ExpressionKind::Name(name), .. }] = arguments else { return self.fail(error(span)) };
@@ -151,11 +146,12 @@ impl Checker {
     }
 
     /// The truth that a value is, where it stands for one of `subject`'s.
-    pub(super) fn truth(&mut self, value: &Value, subject: &str) -> Option<bool> {
+    pub(super) fn truth(&mut self, value: &ValueToken, subject: &str) -> Option<bool> {
         if let Form::Truth(truth) = value.form {
             return Some(truth);
         }
-        let error = Diagnostic::error(Code::UnknownValue, value.span, format!("`{subject}` is `true` or `false`"))
+        let error = DiagnosticCode::UnknownValue
+            .at(value.span, format!("`{subject}` is `true` or `false`"))
             .with_primary("however the data spells them");
         let error = match &*value.text.to_lowercase() {
             "true" | "yes" | "y" | "t" | "1" => error.with_help("write `true`").with_fix(value.span, "true"),

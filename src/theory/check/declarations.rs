@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 
 use super::Checker;
 use super::names::Meaning;
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::schema::{self, Category, Field, InputId, Kind, Positions};
-use crate::syntax::ast::{Ast, Form, Name, StatementKind, Type, TypeKind, Value};
+use crate::syntax::ast::{Ast, Form, Name, StatementKind, TypeKind, TypeName, ValueToken};
 use crate::syntax::{limits, quoting};
 use crate::theory::symbols::Declaration;
 use crate::theory::{ConditionId, Formula, FormulaId, NumberId, Predicate, PredicateId, SymbolId, SymbolKind};
@@ -73,13 +73,14 @@ impl Checker {
             None => format!("name the label column, as in `output {name}: bool.` or `output {name}: {{low, high}}.`"),
         };
         let span = first_rule.map(|rule| rule.consequent.span).or(ast.statements.first().map(|first| first.span));
-        let error = Diagnostic::error(Code::OutputCount, span.unwrap_or_default(), "the theory has no output");
+        let error = DiagnosticCode::OutputCount.at(span.unwrap_or_default(), "the theory has no output");
         self.report(error.with_primary("nothing says what the theory answers").with_help(help));
     }
 
     fn refuse_second_output(&mut self, name: &Name, first: Span) {
         self.report(
-            Diagnostic::error(Code::OutputCount, name.span, "a theory has only one output")
+            DiagnosticCode::OutputCount
+                .at(name.span, "a theory has only one output")
                 .with_primary("a second output")
                 .with_label(first, "the first")
                 .with_help("remove one `output` statement, or give each output a theory of its own"),
@@ -111,7 +112,8 @@ impl Checker {
         } else {
             "remove or rename one of them"
         };
-        let error = Diagnostic::error(Code::DeclaredTwice, name.span, format!("`{}` is declared twice", name.text))
+        let error = DiagnosticCode::DeclaredTwice
+            .at(name.span, format!("`{}` is declared twice", name.text))
             .with_primary("declared again")
             .with_label(symbol.span, "first declared here");
         self.fail(error.with_help(help))
@@ -129,7 +131,7 @@ impl Checker {
         Meaning::Predicate(PredicateId(self.theory.predicates.len() as u32 - 1))
     }
 
-    fn declare_inputs(&mut self, names: &[Name], written: &Type) {
+    fn declare_inputs(&mut self, names: &[Name], written: &TypeName) {
         let declaration = self.declare_type(written);
         let declared = self.kind(written).filter(|kind| {
             let listed = match kind {
@@ -152,7 +154,7 @@ impl Checker {
         }
     }
 
-    fn declare_output(&mut self, name: &Name, written: &Type, default: Option<&Value>) {
+    fn declare_output(&mut self, name: &Name, written: &TypeName, default: Option<&ValueToken>) {
         self.output_declaration = self.declare_type(written);
         let declared = self.output_kind(name, written);
         let meaning = match declared {
@@ -168,7 +170,8 @@ impl Checker {
             (Meaning::Class, Some(default)) => self.code(None, default),
             (Meaning::Class, None) => None,
             (_, Some(default)) if default.form != Form::Truth(false) => self.fail(
-                Diagnostic::error(Code::BadType, default.span, "a bool output takes no default")
+                DiagnosticCode::BadType
+                    .at(default.span, "a bool output takes no default")
                     .with_primary("it is false wherever no rule holds")
                     .with_help(format!(
                         "write `output {}: bool.`, and rules for when it is true",
@@ -179,7 +182,7 @@ impl Checker {
         };
     }
 
-    fn output_kind(&mut self, name: &Name, written: &Type) -> Option<Kind> {
+    fn output_kind(&mut self, name: &Name, written: &TypeName) -> Option<Kind> {
         let example = format!("list the classes, as in `output {}: {{low, high}}.`", quoting::name(&name.text));
         let (span, message, help) = match &written.kind {
             TypeKind::Number { .. } | TypeKind::Dna { .. } => {
@@ -193,29 +196,31 @@ impl Checker {
             }
             TypeKind::Bool | TypeKind::Category { .. } => return self.kind(written),
         };
-        self.fail(Diagnostic::error(Code::BadType, span, message).with_help(help))
+        self.fail(DiagnosticCode::BadType.at(span, message).with_help(help))
     }
 
-    fn kind(&mut self, written: &Type) -> Option<Kind> {
+    fn kind(&mut self, written: &TypeName) -> Option<Kind> {
         Some(match &written.kind {
             TypeKind::Bool => Kind::Bool,
             TypeKind::Number { missing } => Kind::Number { missing: self.each(missing, Checker::literal_number)? },
             TypeKind::Dna { first, last } => Kind::Dna(self.positions(first, last, written.span)?),
             TypeKind::Category { open: Some(dots), ordered: true, .. } => {
-                let error = Diagnostic::error(Code::BadType, *dots, "an ordered category cannot be open")
+                let error = DiagnosticCode::BadType
+                    .at(*dots, "an ordered category cannot be open")
                     .with_primary("other values would have no place in the order");
                 return self.fail(error.with_help("list every value, and remove the `..`"));
             }
             TypeKind::Category { values, .. } if values.len() > limits::CATEGORY_VALUES => {
                 let message = format!("a category has at most {} values", limits::CATEGORY_VALUES);
-                let error = Diagnostic::error(Code::PastLimit, written.span, message)
+                let error = DiagnosticCode::PastLimit
+                    .at(written.span, message)
                     .with_primary(format!("this has {}", values.len()));
                 return self.fail(error.with_help("list the values that matter, and end with `..` for the rest"));
             }
             TypeKind::Category { values, open, ordered } => {
                 let is_quoted =
-                    |it: &&Value| !matches!(it.form, Form::Number(_)) && quoting::is_shortest_number(&it.text);
-                let value = |spellings: &Vec<Value>| schema::Value {
+                    |it: &&ValueToken| !matches!(it.form, Form::Number(_)) && quoting::is_shortest_number(&it.text);
+                let value = |spellings: &Vec<ValueToken>| schema::Value {
                     name: spellings[0].text.clone(),
                     spellings: spellings[1..].iter().map(|spelling| spelling.text.clone()).collect(),
                     quoted: spellings.iter().filter(is_quoted).map(|spelling| spelling.text.clone()).collect(),
@@ -230,7 +235,7 @@ impl Checker {
     }
 
     /// Adds a type's values to the symbols, even if the type has an error, and gives its index there.
-    fn declare_type(&mut self, written: &Type) -> usize {
+    fn declare_type(&mut self, written: &TypeName) -> usize {
         let values = match &written.kind {
             TypeKind::Category { values, .. } if values.len() <= limits::CATEGORY_VALUES => &values[..],
             _ => &[],
@@ -246,14 +251,11 @@ impl Checker {
                     false => "remove one of them",
                 };
                 self.report(
-                    Diagnostic::error(
-                        Code::DeclaredTwice,
-                        value.span,
-                        format!("the value `{}` is listed twice", value.text),
-                    )
-                    .with_primary("listed again")
-                    .with_label(first, "first listed here")
-                    .with_help(help),
+                    DiagnosticCode::DeclaredTwice
+                        .at(value.span, format!("the value `{}` is listed twice", value.text))
+                        .with_primary("listed again")
+                        .with_label(first, "first listed here")
+                        .with_help(help),
                 );
             }
         }
@@ -261,16 +263,16 @@ impl Checker {
         declaration
     }
 
-    fn positions(&mut self, first: &Value, last: &Value, span: Span) -> Option<Positions> {
+    fn positions(&mut self, first: &ValueToken, last: &ValueToken, span: Span) -> Option<Positions> {
         let positions = Positions { first: self.whole_number(first)?, last: self.whole_number(last)? };
         if positions.first > positions.last {
-            let error = Diagnostic::error(Code::BadType, span, "the sequence ends before it starts");
+            let error = DiagnosticCode::BadType.at(span, "the sequence ends before it starts");
             return self.fail(error.with_help(format!("write `dna[{}..{}]`", last.text, first.text)));
         }
         if positions.length() > limits::SEQUENCE_LENGTH {
             let message = format!("a sequence has at most {} positions", limits::SEQUENCE_LENGTH);
-            let error = Diagnostic::error(Code::PastLimit, span, message)
-                .with_primary(format!("this has {}", positions.length()));
+            let error =
+                DiagnosticCode::PastLimit.at(span, message).with_primary(format!("this has {}", positions.length()));
             return self.fail(error.with_help("cut the column down to the window that the rules read"));
         }
         Some(positions)
@@ -282,7 +284,7 @@ impl Checker {
         self.total_values += count;
         if was_within && self.total_values > limits::TOTAL_VALUES {
             let message = format!("a theory's inputs and comparisons cover at most {} values", limits::TOTAL_VALUES);
-            let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
+            let error = DiagnosticCode::PastLimit.at(span, message).with_primary("the limit is passed here");
             self.report(
                 error.with_help("declare fewer values or shorter sequences, or declare the columns as numbers"),
             );

@@ -4,7 +4,7 @@
 
 use super::Checker;
 use super::names::{Dependency, Meaning};
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::syntax::quoting;
 use crate::theory::SymbolId;
 
@@ -87,7 +87,7 @@ impl Checker {
         }
         let (span, label) = step(&cycle[0]);
         let message = format!("`{first}` depends on itself: {} -> {first}", route.join(" -> "));
-        let mut error = Diagnostic::error(Code::Cycle, span, message).with_primary(label);
+        let mut error = DiagnosticCode::Cycle.at(span, message).with_primary(label);
         for (span, label) in cycle.iter().take(STEPS_SHOWN).skip(1).map(step) {
             error = error.with_label(span, label);
         }
@@ -122,7 +122,8 @@ impl Checker {
             let [used, owner] = [edge.to, owner].map(|index| self.symbols.text(SymbolId::Name(index)));
             let message = format!("a fixed rule for the output uses `{used}`, which training may change");
             self.diagnostics.push(
-                Diagnostic::error(Code::LooseGuarantee, edge.span, message)
+                DiagnosticCode::LooseGuarantee
+                    .at(edge.span, message)
                     .with_primary("so its answer could not be guaranteed")
                     .with_label(rule, "this rule is not fixed")
                     .with_help(format!("write `fixed {} if ...` there, or remove `fixed` here", quoting::name(owner)))

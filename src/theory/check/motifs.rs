@@ -2,9 +2,9 @@
 
 use super::Checker;
 use super::names::Meaning;
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::schema::{Bases, InputId, Kind, Positions};
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Value};
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
 use crate::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Motif, Number};
 
@@ -28,7 +28,7 @@ impl Checker {
     pub(super) fn motif_comparison(
         &mut self,
         sequence: &Name,
-        position: &Value,
+        position: &ValueToken,
         comparison: Comparison,
         motif: &Expression,
         span: Span,
@@ -44,20 +44,20 @@ impl Checker {
             let (letters, motif) = self.motif_at(sequence, position, motif)?;
             return Some(Number::Count(letters, motif));
         }
-        let error = Diagnostic::error(Code::BadCall, span, "`matches` takes a place in a sequence, and a motif");
+        let error = DiagnosticCode::BadCall.at(span, "`matches` takes a place in a sequence, and a motif");
         self.fail(error.with_help("write it as in `matches(sequence[-15], \"YYYY\")`"))
     }
 
-    fn motif_at(&mut self, sequence: &Name, position: &Value, motif: &Expression) -> Option<Letters> {
+    fn motif_at(&mut self, sequence: &Name, position: &ValueToken, motif: &Expression) -> Option<Letters> {
         let start = self.start(sequence, position)?;
         let value = match &motif.ungrouped().kind {
             ExpressionKind::Literal(value) => value.clone(),
-            _ => Value { text: self.excerpt(motif.span), form: Form::Name, span: motif.span },
+            _ => ValueToken { text: self.excerpt(motif.span), form: Form::Name, span: motif.span },
         };
         self.motif(start, &value)
     }
 
-    pub(super) fn start(&mut self, sequence: &Name, position: &Value) -> Option<MotifStart> {
+    pub(super) fn start(&mut self, sequence: &Name, position: &ValueToken) -> Option<MotifStart> {
         let meaning = self.resolve(sequence, "dna[1..60]")?;
         let (input, positions) = match meaning {
             Meaning::Input(input) if let Kind::Dna(positions) = self.theory.schema.input(input).kind => {
@@ -65,7 +65,7 @@ impl Checker {
             }
             _ => {
                 let message = format!("`{}` is {}, so it has no positions", sequence.text, self.describe(meaning));
-                let error = Diagnostic::error(Code::BadPosition, sequence.span, message).with_help(format!(
+                let error = DiagnosticCode::BadPosition.at(sequence.span, message).with_help(format!(
                     "declare a sequence as in `input {}: dna[1..60].`",
                     quoting::name(&sequence.text)
                 ));
@@ -82,16 +82,16 @@ impl Checker {
         } else {
             format!("write a position from {first} to {last}")
         };
-        let error =
-            Diagnostic::error(Code::BadPosition, position.span, format!("`{}` has no position {at}", sequence.text))
-                .with_label(self.theory.schema.input(input).span, format!("it runs from {first} to {last}"));
+        let error = DiagnosticCode::BadPosition
+            .at(position.span, format!("`{}` has no position {at}", sequence.text))
+            .with_label(self.theory.schema.input(input).span, format!("it runs from {first} to {last}"));
         self.fail(error.with_help(help))
     }
 
     pub(super) fn motif(
         &mut self,
         MotifStart { input, positions, offset }: MotifStart,
-        motif: &Value,
+        motif: &ValueToken,
     ) -> Option<Letters> {
         let letters = self.letters(motif)?;
         let room = positions.length() - offset;
@@ -101,13 +101,10 @@ impl Checker {
                 Some(latest) => format!("shorten it, or start it at {} or before", positions.position(latest)),
                 None => format!("shorten it to {room} letters"),
             };
-            let error = Diagnostic::error(
-                Code::BadPosition,
-                motif.span,
-                format!("the motif runs past the end of `{}`", field.name),
-            )
-            .with_primary(format!("{} letters, with room for {room}", letters.len()))
-            .with_label(field.span, format!("it ends at {}", positions.last));
+            let error = DiagnosticCode::BadPosition
+                .at(motif.span, format!("the motif runs past the end of `{}`", field.name))
+                .with_primary(format!("{} letters, with room for {room}", letters.len()))
+                .with_label(field.span, format!("it ends at {}", positions.last));
             return self.fail(error.with_help(help));
         }
         self.find_room(letters.len(), motif.span)?;
@@ -126,10 +123,10 @@ impl Checker {
     }
 
     /// The IUPAC letters of a string.
-    pub(super) fn letters(&mut self, value: &Value) -> Option<Vec<Bases>> {
+    pub(super) fn letters(&mut self, value: &ValueToken) -> Option<Vec<Bases>> {
         let read = |letter: char| u8::try_from(letter).ok().and_then(Bases::from_letter);
         let stranger = value.text.char_indices().find(|&(_, letter)| read(letter).is_none());
-        let error = |span, message: &str| Diagnostic::error(Code::BadMotif, span, message);
+        let error = |span, message: &str| DiagnosticCode::BadMotif.at(span, message);
         let error = match (value.form, stranger) {
             (Form::String, None) if !value.text.is_empty() => return value.text.chars().map(read).collect(),
             (Form::String, None) => {
@@ -155,16 +152,13 @@ impl Checker {
         self.fail(error)
     }
 
-    pub(super) fn whole_number(&mut self, value: &Value) -> Option<i32> {
+    pub(super) fn whole_number(&mut self, value: &ValueToken) -> Option<i32> {
         match value.form {
             Form::Number(number) if number.fract() == 0.0 && number.abs() <= 2e9 => Some(number as i32),
             _ => self.fail(
-                Diagnostic::error(
-                    Code::BadPosition,
-                    value.span,
-                    format!("`{}` is not a position", self.excerpt(value.span)),
-                )
-                .with_help("write a whole number, no further from zero than 2_000_000_000"),
+                DiagnosticCode::BadPosition
+                    .at(value.span, format!("`{}` is not a position", self.excerpt(value.span)))
+                    .with_help("write a whole number, no further from zero than 2_000_000_000"),
             ),
         }
     }
@@ -172,7 +166,8 @@ impl Checker {
     pub(super) fn refuse_whole_sequence<T>(&mut self, name: &Name) -> Option<T> {
         let Meaning::Input(input) = self.resolve(name, "")? else { return None };
         let Kind::Dna(Positions { first, .. }) = self.theory.schema.input(input).kind else { return None };
-        let error = Diagnostic::error(Code::BadPosition, name.span, "a motif needs the position where it starts")
+        let error = DiagnosticCode::BadPosition
+            .at(name.span, "a motif needs the position where it starts")
             .with_help(format!("write it as in `{}[{first}]`", quoting::name(&name.text)))
             .with_suggestion(name.span.after(), format!("[{first}]"));
         self.fail(self.with_definition(error, &name.text))

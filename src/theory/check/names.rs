@@ -1,7 +1,7 @@
 //! What each name means, and what an unknown one was meant to be.
 
 use super::Checker;
-use crate::diagnostic::{Code, Diagnostic, Edit, Label, MOST_EFFORT, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit, Label, MOST_EFFORT, Span};
 use crate::schema::{InputId, Kind};
 use crate::syntax::ast::Name;
 use crate::syntax::quoting;
@@ -87,7 +87,8 @@ impl Checker {
         }
         self.unknown.insert(name.text.clone(), self.diagnostics.len());
         let written = quoting::name(&name.text);
-        let error = Diagnostic::error(Code::UnknownName, name.span, format!("nothing is called `{}`", name.text))
+        let error = DiagnosticCode::UnknownName
+            .at(name.span, format!("nothing is called `{}`", name.text))
             .with_primary("not an input, a predicate or a `let`");
         let defining = self.defining.map(|(index, _)| index);
         let others = self.symbols.names.keys().enumerate().filter(|(index, _)| Some(*index) != defining);

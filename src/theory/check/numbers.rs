@@ -2,9 +2,9 @@
 
 use super::Checker;
 use super::names::{Meaning, nearest};
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::schema::Kind;
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, Value};
+use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, ValueToken};
 use crate::syntax::quoting;
 use crate::theory::builtins::{Builtin, Signature};
 use crate::theory::{Arithmetic, Function, Number, NumberId};
@@ -69,7 +69,7 @@ impl Checker {
     }
 
     /// A literal, or the name of a number.
-    pub(super) fn numeric_value(&mut self, value: &Value) -> Option<NumberId> {
+    pub(super) fn numeric_value(&mut self, value: &ValueToken) -> Option<NumberId> {
         let number = match value.form {
             Form::Name => self.named_number(&Name { text: value.text.clone(), backticked: false, span: value.span })?,
             _ => Number::Constant(self.literal_number(value)?),
@@ -77,17 +77,19 @@ impl Checker {
         Some(self.theory.add_number(number, value.span))
     }
 
-    pub(super) fn literal_number(&mut self, value: &Value) -> Option<f64> {
+    pub(super) fn literal_number(&mut self, value: &ValueToken) -> Option<f64> {
         if let Form::Number(number) = value.form
             && number.is_finite()
         {
             return Some(number);
         }
         let text = self.excerpt(value.span);
-        let error = Diagnostic::error(Code::NotANumber, value.span, format!("`{text}` is not a number"))
+        let error = DiagnosticCode::NotANumber
+            .at(value.span, format!("`{text}` is not a number"))
             .with_primary("a number belongs here");
         self.fail(match value.form {
-            Form::Number(_) => Diagnostic::error(Code::BadNumber, value.span, format!("`{text}` is too large"))
+            Form::Number(_) => DiagnosticCode::BadNumber
+                .at(value.span, format!("`{text}` is too large"))
                 .with_help("numbers are 64-bit floats, which reach about 1.8e308"),
             Form::String if value.text.parse().is_ok_and(f64::is_finite) => error
                 .with_help(format!("write it without quotes: `{}`", value.text))
@@ -124,7 +126,7 @@ impl Checker {
             Meaning::Predicate(_) | Meaning::Broken => counted,
         };
         let message = format!("`{}` is {}, not a number", name.text, self.describe(meaning));
-        let error = Diagnostic::error(Code::NotANumber, name.span, message).with_primary("a number belongs here");
+        let error = DiagnosticCode::NotANumber.at(name.span, message).with_primary("a number belongs here");
         self.fail(self.with_definition(error.with_help(help), &name.text))
     }
 
@@ -139,7 +141,7 @@ impl Checker {
                 ("a condition", format!("`count({text})` is 1 where it holds, and 0 where it does not"))
             }
         };
-        let error = Diagnostic::error(Code::NotANumber, expression.span, format!("`{text}` is {what}, not a number"));
+        let error = DiagnosticCode::NotANumber.at(expression.span, format!("`{text}` is {what}, not a number"));
         self.fail(error.with_primary("a number belongs here").with_help(help))
     }
 
@@ -160,14 +162,14 @@ impl Checker {
             (Signature::Numbers(_), _) => "two numbers or more",
             (Signature::Input, _) => unreachable!("it is a condition"),
         };
-        let error = Diagnostic::error(Code::BadCall, span, format!("`{name}` takes {takes}"))
+        let error = DiagnosticCode::BadCall
+            .at(span, format!("`{name}` takes {takes}"))
             .with_primary(format!("this gives it {}", arguments.len()));
         self.fail(error.with_help(format!("write it as in `{example}`")))
     }
 
     fn refuse_unknown_function<T>(&mut self, function: &Name) -> Option<T> {
-        let error =
-            Diagnostic::error(Code::BadCall, function.span, format!("there is no function `{}`", function.text));
+        let error = DiagnosticCode::BadCall.at(function.span, format!("there is no function `{}`", function.text));
         let mut names: Vec<&str> = Builtin::all().map(|builtin| builtin.name).collect();
         names.sort_unstable();
         let near = match &*function.text.to_lowercase().replace('_', "") {

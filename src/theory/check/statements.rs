@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::Checker;
 use super::names::{Meaning, nearest};
-use crate::diagnostic::{Code, Diagnostic, Span};
+use crate::diagnostic::{DiagnosticCode, Span};
 use crate::schema::{InputId, Kind};
-use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, Value};
+use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, ValueToken};
 use crate::syntax::limits;
 use crate::syntax::quoting;
 use crate::theory::{
@@ -37,7 +37,7 @@ impl Checker {
         if !self.is_full && self.theory.conditions.len() + more > limits::CONDITIONS {
             self.is_full = true;
             let message = format!("a theory has at most {} conditions", limits::CONDITIONS);
-            let error = Diagnostic::error(Code::PastLimit, span, message).with_primary("the limit is passed here");
+            let error = DiagnosticCode::PastLimit.at(span, message).with_primary("the limit is passed here");
             self.report(
                 error.with_help("each letter of a motif counts as one, so write fewer motifs, or shorter ones"),
             );
@@ -45,7 +45,7 @@ impl Checker {
         (!self.is_full).then_some(())
     }
 
-    fn rule(&mut self, rule: &ast::Rule, span: Span) {
+    fn rule(&mut self, rule: &ast::Clause, span: Span) {
         let head = self.head(rule);
         if let Some(index) = self.find(&rule.consequent.text) {
             self.symbols.refer(SymbolId::Name(index), rule.consequent.span, true);
@@ -66,10 +66,10 @@ impl Checker {
         self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span, consequent });
     }
 
-    fn head(&mut self, rule: &ast::Rule) -> Option<Head> {
+    fn head(&mut self, rule: &ast::Clause) -> Option<Head> {
         let name = &rule.consequent;
         let written = quoting::name(&name.text);
-        let error = |span, message: String| Diagnostic::error(Code::BadConsequent, span, message);
+        let error = |span, message: String| DiagnosticCode::BadConsequent.at(span, message);
         let is_output = self.output.is_some() && self.find(&name.text) == self.output;
         let denial = format!("`{written}` is false wherever none of its rules holds, so say when it is true");
         let diagnostic = match (self.meaning(&name.text), &rule.class, rule.negation) {
@@ -149,11 +149,11 @@ impl Checker {
         }
     }
 
-    fn test(&mut self, name: &str, given: &[(Name, Value)], expectation: &Expression, span: Span) {
+    fn test(&mut self, name: &str, given: &[(Name, ValueToken)], expectation: &Expression, span: Span) {
         let mut seen = HashMap::new();
         let given = self.each(given, |checker, (name, value)| {
             if let Some(first) = seen.insert(&name.text, name.span) {
-                let error = Diagnostic::error(Code::BadTest, name.span, format!("`{}` is given twice", name.text));
+                let error = DiagnosticCode::BadTest.at(name.span, format!("`{}` is given twice", name.text));
                 return checker.fail(error.with_label(first, "first given here").with_help("remove one of them"));
             }
             checker.given(name, value)
@@ -165,14 +165,15 @@ impl Checker {
     }
 
     /// An input's cell in a test, which has none if the value is one that means missing.
-    fn given(&mut self, name: &Name, value: &Value) -> Option<Option<(InputId, Cell)>> {
+    fn given(&mut self, name: &Name, value: &ValueToken) -> Option<Option<(InputId, Cell)>> {
         let kind = match value.form {
             Form::Number(_) => "number",
             Form::Truth(_) => "bool",
             Form::Name | Form::String => "{...}",
         };
         let Meaning::Input(input) = self.resolve(name, kind)? else {
-            let error = Diagnostic::error(Code::BadTest, name.span, format!("`{}` is not an input", name.text))
+            let error = DiagnosticCode::BadTest
+                .at(name.span, format!("`{}` is not an input", name.text))
                 .with_primary("a test gives values only to inputs")
                 .with_help("give the inputs that it depends on, or move it after `expect`");
             return self.fail(self.with_definition(error, &name.text));
@@ -186,7 +187,8 @@ impl Checker {
                 let letters = self.letters(value)?;
                 if letters.len() != positions.length() {
                     let message = format!("`{}` has {} positions", name.text, positions.length());
-                    let error = Diagnostic::error(Code::BadTest, value.span, message)
+                    let error = DiagnosticCode::BadTest
+                        .at(value.span, message)
                         .with_primary(format!("this has {} letters", letters.len()))
                         .with_help("give a letter for every position, with `N` for any base");
                     return self.fail(self.with_definition(error, &name.text));

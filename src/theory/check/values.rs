@@ -2,9 +2,9 @@
 
 use super::Checker;
 use super::names::nearest;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::DiagnosticCode;
 use crate::schema::{self, Category, Field, InputId, fold_value};
-use crate::syntax::ast::{Form, Value};
+use crate::syntax::ast::{Form, ValueToken};
 use crate::syntax::quoting;
 use crate::theory::SymbolId;
 
@@ -28,7 +28,7 @@ impl Checker {
     }
 
     /// A number literal names that number, or else the text that has its very digits: `0117` never names `"117"`.
-    fn listed(&mut self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
+    fn listed(&mut self, input: Option<InputId>, value: &ValueToken) -> Option<schema::Code> {
         let as_written = || self.spelling(input, self.theory.source.slice(value.span));
         let (code, symbol) = match value.form {
             Form::Number(_) => self.numeric_spelling(input, &value.text).or_else(as_written)?,
@@ -39,7 +39,7 @@ impl Checker {
     }
 
     /// The code of one of an input's values, or of one of the output's classes.
-    pub(super) fn code(&mut self, input: Option<InputId>, value: &Value) -> Option<schema::Code> {
+    pub(super) fn code(&mut self, input: Option<InputId>, value: &ValueToken) -> Option<schema::Code> {
         if let Some(code) = self.listed(input, value) {
             return Some(code);
         }
@@ -50,10 +50,10 @@ impl Checker {
         let category = field.kind.category()?;
         let is_number = matches!(value.form, Form::Number(_));
         let text = if is_number { self.excerpt(value.span) } else { value.text.clone() };
-        let error =
-            Diagnostic::error(Code::UnknownValue, value.span, format!("`{text}` is not a {noun} of `{}`", field.name))
-                .with_primary(format!("no such {noun}"))
-                .with_label(field.span, "declared here");
+        let error = DiagnosticCode::UnknownValue
+            .at(value.span, format!("`{text}` is not a {noun} of `{}`", field.name))
+            .with_primary(format!("no such {noun}"))
+            .with_label(field.span, "declared here");
         let literal = |listed: &schema::Value| listed.literal(&listed.name);
         let near = nearest(&mut self.effort, &value.text, category.values.iter().map(|listed| &*listed.name));
         let near = near.and_then(|near| category.values.iter().find(|listed| listed.name == near)).map(literal);
@@ -76,7 +76,7 @@ impl Checker {
     }
 
     /// The code that a test gives an input: the one that a cell with this text has.
-    pub(super) fn given_code(&mut self, input: InputId, value: &Value) -> Option<schema::Code> {
+    pub(super) fn given_code(&mut self, input: InputId, value: &ValueToken) -> Option<schema::Code> {
         let listed = self.listed(Some(input), value);
         let category = self.theory.schema.input(input).kind.category()?;
         let as_number = || {

@@ -2,14 +2,14 @@
 
 use kbann::analysis::lint_with_data;
 use kbann::diagnostic::OptionNames;
-use kbann::diagnostic::{Code, Diagnostic};
+use kbann::diagnostic::{Diagnostic, DiagnosticCode};
 use kbann::table::{ReadOptions, Storage};
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 
 use crate::generate::parse;
 
-fn found(code: Code, theory: &str, table: &str) -> Vec<Diagnostic> {
+fn found(code: DiagnosticCode, theory: &str, table: &str) -> Vec<Diagnostic> {
     let all = lint_with_data(
         &parse(theory),
         "t.csv",
@@ -24,7 +24,7 @@ fn found(code: Code, theory: &str, table: &str) -> Vec<Diagnostic> {
 
 fn outliers(cells: impl IntoIterator<Item = f64>) -> Vec<String> {
     let rows: String = cells.into_iter().map(|cell| format!("{cell},no\n")).collect();
-    let warnings = found(Code::Outlier, "input x: number. output y: bool.", &format!("x,y\n{rows}"));
+    let warnings = found(DiagnosticCode::Outlier, "input x: number. output y: bool.", &format!("x,y\n{rows}"));
     warnings.into_iter().map(|it| format!("{} | {}", it.message, it.primary.message)).collect()
 }
 
@@ -69,7 +69,9 @@ y = high if ratio > 2 and c > 0.
 y = low if count(c < 0) = 1.";
     // In turn: answered though `a` is missing; no `a`; no `a` and no `c`; no rule; a division by zero; answered.
     let rows = ",1,-1,,low\n,1,1,,\n,1,,1,low\n1,1,1,1,low\n1,0,1,1,low\n9,1,1,,high\n".repeat(20_000);
-    let [warning] = &found(Code::UnansweredRows, theory, &format!("a,b,c,unused,y\n{rows}"))[..] else { panic!() };
+    let [warning] = &found(DiagnosticCode::UnansweredRows, theory, &format!("a,b,c,unused,y\n{rows}"))[..] else {
+        panic!()
+    };
     assert_eq!(warning.message, "t.csv: the rules give no answer on 80000 of 120000 rows");
     assert_eq!(
         warning.primary.message,
@@ -88,7 +90,7 @@ fn leak(rows: usize, kind: &str, rules: &str, cell: impl Fn(usize, usize) -> Str
     };
     let table = format!("x,y\n{}", (0..rows).map(row).collect::<String>());
     let theory = format!("input x: {kind}. output y: {{a, b, c}} default a. {rules}\n");
-    found(Code::LabelLeak, &theory, &table).pop().map(|it| it.primary.message)
+    found(DiagnosticCode::LabelLeak, &theory, &table).pop().map(|it| it.primary.message)
 }
 
 #[test]
@@ -115,14 +117,17 @@ fn an_input_that_gives_the_label_away_is_found() {
 #[test]
 fn whole_numbers_may_be_added_and_compared() {
     let theory = "input a, b: number. output y: bool. y if a + b = 3.";
-    let warnings = ["a,b\n1,2\n", "a,b\n1,2\n0.1,2.9\n"].map(|table| found(Code::FloatEquality, theory, table).len());
+    let warnings =
+        ["a,b\n1,2\n", "a,b\n1,2\n0.1,2.9\n"].map(|table| found(DiagnosticCode::FloatEquality, theory, table).len());
     assert_eq!(warnings, [0, 1]);
 }
 
 #[test]
 fn only_columns_worth_declaring_are_missed() {
     let table = "id,site,age,smokes,y\n1,A,30,no,no\n2,A,70,yes,yes\n";
-    let [warning] = &found(Code::UndeclaredColumn, "input age: number. output y: bool.", table)[..] else { panic!() };
+    let [warning] = &found(DiagnosticCode::UndeclaredColumn, "input age: number. output y: bool.", table)[..] else {
+        panic!()
+    };
     assert_eq!(warning.message, "t.csv: no input reads the column `smokes`");
     assert!(warning.help.as_ref().unwrap().contains("`input smokes: bool.`"));
 }

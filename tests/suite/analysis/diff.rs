@@ -1,6 +1,6 @@
 //! The comparison of two theories: everyday edits, random slips against brute force, and the command.
 
-use kbann::analysis::{Doubt, Row, Value, Verdict, compare};
+use kbann::analysis::{Doubt, Equivalence, Witness, WitnessValue, compare};
 use kbann::table::{ReadOptions, read_table};
 use kbann::theory::Theory;
 use rand::SeedableRng;
@@ -12,24 +12,24 @@ use crate::generate::{self, Shape, parse};
 use crate::reference;
 
 /// A header and one line.
-fn csv(row: &Row) -> Vec<u8> {
+fn csv(row: &Witness) -> Vec<u8> {
     // A wholly empty line is skipped, and an empty cell is the only mark that no category can claim.
-    let mark = if row.entries.iter().all(|entry| entry.value == Value::Missing) { "?" } else { "" };
+    let mark = if row.entries.iter().all(|entry| entry.value == WitnessValue::Missing) { "?" } else { "" };
     let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
     let names: Vec<_> = row.entries.iter().map(|entry| quoted(&entry.input)).collect();
     let cells = row.entries.iter().map(|entry| match &entry.value {
-        Value::Missing => mark.to_owned(),
-        Value::Number(number) => format!("{number:?}"),
-        Value::Bool(value) => value.to_string(),
-        Value::Category(text) | Value::Sequence(text) => quoted(text),
+        WitnessValue::Missing => mark.to_owned(),
+        WitnessValue::Number(number) => format!("{number:?}"),
+        WitnessValue::Bool(value) => value.to_string(),
+        WitnessValue::Category(text) | WitnessValue::Sequence(text) => quoted(text),
     });
     format!("{}\n{}\n", names.join(","), cells.collect::<Vec<_>>().join(",")).into_bytes()
 }
 
 /// The verdict, after reading its row as data and checking both answers against the reference.
-fn checked_verdict(first: &Theory, second: &Theory) -> Verdict {
+fn checked_verdict(first: &Theory, second: &Theory) -> Equivalence {
     let verdict = compare(first, second);
-    if let Verdict::Differs(difference) = &verdict {
+    if let Equivalence::Differs(difference) = &verdict {
         let answers = [first, second].map(|theory| {
             let (table, _) = read_table(&csv(&difference.row)[..], theory.schema(), &ReadOptions::default()).unwrap();
             let code = reference::answers(theory, &table)[0];
@@ -63,7 +63,7 @@ fn everyday_rewrites_are_proved_the_same() {
         ("output y: {a, b} default b. y = a if x > 1.", "output z2: {b, a}. z2 = a if x > 1. z2 = b if x <= 1."),
     ];
     for (first, second) in pairs {
-        assert_eq!(checked_verdict(&small(first), &small(second)), Verdict::Same, "{first} against {second}");
+        assert_eq!(checked_verdict(&small(first), &small(second)), Equivalence::Same, "{first} against {second}");
     }
 }
 
@@ -83,7 +83,7 @@ fn differences_come_with_a_plain_row() {
         ("y if x * 2 > 10.", "y if x > 5.", "x = 1e308"),
     ];
     let found = cases.map(|(first, second, _)| match checked_verdict(&small(first), &small(second)) {
-        Verdict::Differs(difference) => (first, second, difference.row.to_string()),
+        Equivalence::Differs(difference) => (first, second, difference.row.to_string()),
         other => (first, second, format!("{other:?}")),
     });
     assert_eq!(found, cases.map(|(first, second, row)| (first, second, row.to_owned())));
@@ -91,17 +91,17 @@ fn differences_come_with_a_plain_row() {
         [("x >= z + 0.1", "x - z >= 0.1"), ("x + z + w > 1", "w + z + x > 1"), ("x > z", "x - z > 0")]
     {
         let [first, second] = [first, second].map(|body| small(&format!("y if {body}.")));
-        assert!(matches!(checked_verdict(&first, &second), Verdict::Differs(_)), "{first}");
+        assert!(matches!(checked_verdict(&first, &second), Equivalence::Differs(_)), "{first}");
     }
 }
 
 #[test]
 fn theories_that_read_different_data_are_not_called_the_same() {
     let verdict = |first, second| compare(&small(first), &small(second));
-    assert_eq!(verdict("input c: bool.", "input c: number."), Verdict::Unknown(Doubt::Types { input: "c".into() }));
+    assert_eq!(verdict("input c: bool.", "input c: number."), Equivalence::Unknown(Doubt::Types { input: "c".into() }));
     assert_eq!(
         verdict("input c: {u, v}. y if c = v.", "input c: {u, t}. y if c != u."),
-        Verdict::Unknown(Doubt::Refused { input: "c".into(), value: "v".into() })
+        Equivalence::Unknown(Doubt::Refused { input: "c".into(), value: "v".into() })
     );
 }
 
@@ -138,12 +138,12 @@ fn comparisons_agree_with_brute_force() {
         let agree = reference::answers(&first, &table) == reference::answers(&second, &table);
         let context = format!("seed {seed}:\n{first}\n{second}");
         match checked_verdict(&first, &second) {
-            Verdict::Same => {
+            Equivalence::Same => {
                 assert!(agree, "{context}");
                 same += 1;
             }
-            Verdict::Differs(_) => different += 1,
-            Verdict::Unknown(_) => {
+            Equivalence::Differs(_) => different += 1,
+            Equivalence::Unknown(_) => {
                 assert!(!is_finite, "{context}");
                 unknown += 1;
             }
@@ -157,7 +157,7 @@ fn a_theory_is_proved_the_same_as_its_statements_in_another_order() {
     for seed in seeds(200) {
         let text = generate::source(seed, &Shape::varied(seed));
         let reversed: Vec<&str> = text.lines().rev().collect();
-        assert_eq!(compare(&parse(&text), &parse(&reversed.join("\n"))), Verdict::Same, "seed {seed}:\n{text}");
+        assert_eq!(compare(&parse(&text), &parse(&reversed.join("\n"))), Equivalence::Same, "seed {seed}:\n{text}");
     }
 }
 

@@ -5,21 +5,21 @@ use std::fmt;
 use crate::theory::print;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row {
+pub struct Witness {
     /// Every input, in the order of declaration.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<WitnessEntry>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct WitnessEntry {
     pub input: String,
-    pub value: Value,
+    pub value: WitnessValue,
     /// False if the claim holds whatever this input is.
     pub matters: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Value {
+pub enum WitnessValue {
     Missing,
     Number(f64),
     Bool(bool),
@@ -27,23 +27,24 @@ pub enum Value {
     Sequence(String),
 }
 
-impl fmt::Display for Entry {
+impl fmt::Display for WitnessEntry {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let input = print::name(&self.input);
         match &self.value {
-            Value::Missing => write!(formatter, "missing({input})"),
-            Value::Number(number) => write!(formatter, "{input} = {}", print::number(*number)),
-            Value::Bool(value) => write!(formatter, "{input} = {value}"),
-            Value::Category(text) => write!(formatter, "{input} = {}", print::value(text)),
-            Value::Sequence(letters) => write!(formatter, "{input} = \"{letters}\""),
+            WitnessValue::Missing => write!(formatter, "missing({input})"),
+            WitnessValue::Number(number) => write!(formatter, "{input} = {}", print::number(*number)),
+            WitnessValue::Bool(value) => write!(formatter, "{input} = {value}"),
+            WitnessValue::Category(text) => write!(formatter, "{input} = {}", print::value(text)),
+            WitnessValue::Sequence(letters) => write!(formatter, "{input} = \"{letters}\""),
         }
     }
 }
 
 /// The inputs that matter, as a test would give them.
-impl fmt::Display for Row {
+impl fmt::Display for Witness {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let entries: Vec<String> = self.entries.iter().filter(|entry| entry.matters).map(Entry::to_string).collect();
+        let entries: Vec<String> =
+            self.entries.iter().filter(|entry| entry.matters).map(WitnessEntry::to_string).collect();
         formatter.write_str(&if entries.is_empty() { "any row".to_owned() } else { entries.join(", ") })
     }
 }

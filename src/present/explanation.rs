@@ -1,31 +1,17 @@
-//! Explanations as people read them.
+//! Explanations as text and as JSON.
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Activity, Explanation, Grounds, MixtureGrounds, Proof, Step};
+use serde_json::{Map, Value, json};
+
+use super::Figures;
+use crate::explain::wording::{listed, shortened, truth_name};
+use crate::explain::{
+    Activation, Activity, Explanation, Fact, Grounds, MemberAnswer, MixtureGrounds, Proof, ProofStep,
+};
 use crate::theory::print;
 
-const LONGEST_QUOTE: usize = 80;
 const MOST_UNITS: usize = 40;
-const MOST_LISTED: usize = 12;
-
-/// Text that fits on a line, with nothing in it that a terminal would obey.
-pub(super) fn shortened(text: &str) -> String {
-    let mut characters = text.chars().map(|character| if character.is_control() { ' ' } else { character });
-    let kept: String = characters.by_ref().take(LONGEST_QUOTE).collect();
-    if characters.next().is_some() { kept + "..." } else { kept }
-}
-
-pub(super) fn truth_name(truth: Option<bool>) -> &'static str {
-    truth.map_or("unknown", |truth| if truth { "true" } else { "false" })
-}
-
-/// The first few items, and how many more there are.
-pub(super) fn listed(items: impl ExactSizeIterator<Item = impl Display>) -> String {
-    let more = items.len().saturating_sub(MOST_LISTED);
-    let shown = items.take(MOST_LISTED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{shown} and {more} more") } else { shown }
-}
 
 fn chances(probabilities: &[(String, f32)]) -> String {
     let mut ranked: Vec<_> = probabilities.iter().collect();
@@ -72,21 +58,21 @@ impl Display for Proof {
         write_steps(out, &self.steps, self.omitted, 0)?;
         if !self.missing.is_empty() {
             writeln!(out, "\nmissing: {}", listed(self.missing.iter().map(|name| shortened(&print::name(name)))))?;
-        } else if self.steps.iter().any(Step::is_cut) {
+        } else if self.steps.iter().any(ProofStep::is_cut) {
             writeln!(out, "\nthe whole proof reads {}", listed(self.inputs.iter()))?;
         }
         Ok(())
     }
 }
 
-impl Step {
+impl ProofStep {
     /// Whether it stops short of the inputs anywhere.
     fn is_cut(&self) -> bool {
-        self.omitted > 0 && self.steps.is_empty() || self.steps.iter().any(Step::is_cut)
+        self.omitted > 0 && self.steps.is_empty() || self.steps.iter().any(ProofStep::is_cut)
     }
 }
 
-fn write_steps(out: &mut Formatter, steps: &[Step], omitted: usize, depth: usize) -> fmt::Result {
+fn write_steps(out: &mut Formatter, steps: &[ProofStep], omitted: usize, depth: usize) -> fmt::Result {
     let indent = "  ".repeat(depth);
     for step in steps {
         write!(out, "{:>6}  {:<7}  {indent}{}", step.line, truth_name(step.truth), step.condition)?;
@@ -133,17 +119,85 @@ impl Display for MixtureGrounds {
             let said = member.answer.as_ref().map_or("has no answer".to_owned(), |answer| format!("says {answer}"));
             writeln!(out, "{:>6.2}  {} {}", member.weight, shortened(&member.expert), shortened(&said))?;
         }
-        let own_weight = 1.0 - self.members.iter().map(|member| member.weight).sum::<f32>();
-        if own_weight >= 0.005 {
-            writeln!(out, "{own_weight:>6.2}  the gate's own prediction")?;
+        let gate_weight = 1.0 - self.members.iter().map(|member| member.weight).sum::<f32>();
+        if gate_weight >= 0.005 {
+            writeln!(out, "{gate_weight:>6.2}  the gate's own prediction")?;
         }
         match &self.heaviest {
-            Some((index, own)) => write!(
+            Some((index, explanation)) => write!(
                 out,
-                "\nthe most trusted expert that agrees is {}:\n\n{own}",
+                "\nthe most trusted expert that agrees is {}:\n\n{explanation}",
                 shortened(&self.members[*index].expert)
             ),
             None => writeln!(out, "\nno expert agrees: the answer is the mixture's own"),
         }
     }
+}
+
+impl Figures for Explanation {
+    fn json(&self) -> Value {
+        let (kind, grounds) = match &self.grounds {
+            Grounds::Rules(proof) => ("theory", json!({"proof": proof.json()})),
+            Grounds::Column(cells) => ("column", json!({"inputs": facts(cells)})),
+            Grounds::Network(activity) => {
+                let grounds = json!({
+                    "probabilities": probabilities(&activity.probabilities),
+                    "guarantee": activity.guarantee.as_ref().map(Proof::json),
+                    "units": activity.units.iter().map(unit).collect::<Value>(),
+                    "omitted": activity.omitted,
+                });
+                ("network", grounds)
+            }
+            Grounds::Mixture(mixture) => {
+                let expert = |it: &MemberAnswer| json!({"name": it.expert, "answer": it.answer, "trust": it.weight});
+                let grounds = json!({
+                    "method": mixture.method,
+                    "probabilities": probabilities(&mixture.probabilities),
+                    "experts": mixture.members.iter().map(expert).collect::<Value>(),
+                    "trusted": mixture.heaviest.as_ref().map(|(index, _)| &mixture.members[*index].expert),
+                    "explanation": mixture.heaviest.as_ref().map(|(_, member)| member.json()),
+                });
+                ("mixture", grounds)
+            }
+        };
+        let mut all = json!({"kind": kind, "output": self.output, "answer": self.answer});
+        self.overridden.iter().for_each(|step| all["chosen_by"] = step.name().into());
+        grounds.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
+        all
+    }
+}
+
+impl Figures for Proof {
+    fn json(&self) -> Value {
+        json!({
+            "steps": self.steps.iter().map(step_json).collect::<Value>(),
+            "omitted": self.omitted,
+            "inputs": facts(&self.inputs),
+            "missing": self.missing,
+        })
+    }
+}
+
+fn step_json(step: &ProofStep) -> Value {
+    json!({
+        "condition": step.condition,
+        "value": step.truth,
+        "detail": step.detail,
+        "line": step.line,
+        "steps": step.steps.iter().map(step_json).collect::<Value>(),
+        "omitted": step.omitted,
+    })
+}
+
+fn unit(unit: &Activation) -> Value {
+    let pushes = unit.pushes.iter().map(|push| json!({"source": push.source, "amount": push.amount}));
+    json!({"name": unit.name, "line": unit.line, "activation": unit.activation, "pushes": pushes.collect::<Value>()})
+}
+
+fn facts(facts: &[Fact]) -> Map<String, Value> {
+    facts.iter().map(|fact| (fact.input.clone(), fact.value.clone())).collect()
+}
+
+fn probabilities(by_class: &[(String, f32)]) -> Map<String, Value> {
+    by_class.iter().map(|(class, chance)| (class.clone(), json!(chance))).collect()
 }
