@@ -75,7 +75,7 @@ fn case(name: &str, text: &str, ranges: &[(f64, f64)]) -> (Theory, Table) {
             Column::Codes((0..rows).map(|_| random.random_range(0..input.kind.value_names().len()) as Code).collect())
         }
     });
-    let table = Table::new(rows, columns.collect::<Vec<_>>());
+    let table = Table::new(theory.schema(), rows, columns).expect("the columns fit");
     (theory, table)
 }
 

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
-use kbann::diagnostic;
+use kbann::diagnostic::{self, OptionNames};
 use kbann::export::ExportError;
 use kbann::integrate::IntegrateError;
 use kbann::output::WriteError;
-use kbann::table::{Place, Problem, TableError};
+use kbann::table::{CellProblem, Place, Problem, TableError};
 use kbann::theory::Rejected;
 use kbann::train::{TrainError, UnusedOption};
 use pyo3::{PyErr, import_exception};
@@ -17,6 +17,14 @@ import_exception!(kbann.errors, KbannError);
 import_exception!(kbann.errors, TheoryError);
 import_exception!(kbann.errors, DataError);
 import_exception!(kbann.errors, ModelFileError);
+
+/// What Python calls the library's options.
+const PARAMETERS: OptionNames = OptionNames(|option, _| match option {
+    "group" => "`groups`".into(),
+    "label" => "`y`".into(),
+    "seed" => "`random_state`".into(),
+    same => format!("`{same}`"),
+});
 
 pub fn with_help(message: impl Display, help: Option<impl Display>) -> String {
     help.map_or_else(|| message.to_string(), |help| format!("{message}\nhelp: {help}"))
@@ -31,30 +39,34 @@ pub fn rejected(rejected: Rejected) -> PyErr {
     TheoryError::new_err((rejected.to_string(), json.to_string()))
 }
 
-/// Python counts rows from 0, and has no `--label`.
+/// Python counts rows from 0, and has no parameter for the label's column or for the decimal mark.
 pub fn table(mut error: TableError, output: &str) -> PyErr {
     if let Some(Place::Row(row)) = &mut error.place {
         *row -= 1;
     }
     let help = match &*error.problem {
         Problem::AbsentColumn { name, .. } if name == output => Some("pass the labels as `y`".into()),
-        _ => error.help(),
+        Problem::Cell {
+            problem:
+                CellProblem::AmbiguousNumber { .. }
+                | CellProblem::ContestedNumber { .. }
+                | CellProblem::OtherDecimalMark { .. },
+            ..
+        } => Some("convert the column to numbers first".into()),
+        _ => error.help_with(PARAMETERS),
     };
     DataError::new_err(with_help(error, help))
 }
 
-/// The parameters have the names of the library's options, but for `groups`.
-fn unused(UnusedOption { option, reason }: UnusedOption) -> PyErr {
-    let name = if option == "group" { "groups" } else { option };
-    plain(with_help(format_args!("`{name}` {reason}"), Some(format_args!("leave out `{name}`"))))
+fn unused(unused: UnusedOption) -> PyErr {
+    plain(with_help(unused.message(PARAMETERS), Some(format_args!("leave out {}", PARAMETERS.0(unused.option, None)))))
 }
 
 pub fn training(error: TrainError) -> PyErr {
     let help = match error {
         TrainError::Unused(option) => return unused(option),
-        TrainError::DaidAfterTraining => Some("leave out `daid`, or start from the theory".into()),
         TrainError::NotANetwork => Some("give it to an `IntegratingClassifier`".into()),
-        _ => error.help(),
+        _ => error.help_with(PARAMETERS),
     };
     plain(with_help(error, help))
 }

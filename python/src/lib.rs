@@ -18,6 +18,7 @@ mod threads;
 mod _native {
     use std::ffi::OsString;
     use std::io::{self, Write};
+    use std::panic;
 
     use pyo3::prelude::*;
 
@@ -33,7 +34,15 @@ mod _native {
     };
 
     #[pymodule_init]
-    fn add_version(module: &Bound<PyModule>) -> PyResult<()> {
+    fn initialise(module: &Bound<PyModule>) -> PyResult<()> {
+        // As in the command's `main`. The hook is this module's alone, since it has its own standard library.
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !kbann::table::is_decoding() {
+                print(panic);
+            }
+        }));
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 

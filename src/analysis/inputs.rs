@@ -159,7 +159,11 @@ impl<'s> Inputs<'s> {
             }
         };
         let fields = self.bindings[theory].iter().zip(&self.schemas[theory].inputs);
-        Table::new(assignments.len(), fields.map(|(binding, field)| column(binding, field)))
+        Table::unchecked(
+            self.schemas[theory].clone().into(),
+            assignments.len(),
+            fields.map(|(binding, field)| column(binding, field)),
+        )
     }
 
     pub fn row(&self, assignment: &Assignment) -> Witness {

@@ -33,7 +33,17 @@ pub struct MemberScore {
 }
 
 impl Scorecard {
-    pub fn new(expert: &Expert, Examples { table, labels, .. }: &Examples) -> Scorecard {
+    /// Scores the expert. Where the examples cannot be [bound](Examples::bind) to it, no row has an answer.
+    pub fn new(expert: &Expert, examples: &Examples) -> Scorecard {
+        let Ok(bound) = examples.bind(expert.schema()) else {
+            let last = (expert.schema().class_count() - 1) as Code;
+            let labels = Vec::from_iter(examples.labels.iter().map(|&label| label.min(last)));
+            return Scorecard {
+                confusion: Confusion::new(&labels, &vec![MISSING; labels.len()]),
+                ..Scorecard::default()
+            };
+        };
+        let Examples { table, labels, .. } = &*bound;
         let score = |own: &Prediction| Scorecard::of_probabilities(labels, &own.probabilities, &own.answers);
         if expert.is_theory() {
             return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };

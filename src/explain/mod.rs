@@ -18,7 +18,7 @@ pub use testing::{TestReport, TestResult, run_tests};
 
 use crate::model::{Breakdown, Expert, Member, Override, Prediction, Scorer};
 use crate::schema::{Code, MISSING, Schema};
-use crate::table::Table;
+use crate::table::{SchemaMismatch, Table};
 
 /// One row's answer, and its grounds.
 #[derive(Clone, Debug)]
@@ -37,6 +37,8 @@ pub enum Grounds {
     /// The cells that hold another system's prediction.
     Column(Vec<Fact>),
     Mixture(MixtureGrounds),
+    /// The table was made for another schema, and cannot be bound to the expert's.
+    Unbound(SchemaMismatch),
 }
 
 /// What each of a mixture's members says of one row, and how much it counts.
@@ -78,7 +80,12 @@ impl MixtureGrounds {
 /// # Panics
 /// If the table has no such row.
 pub fn explain(expert: &Expert, table: &Table, row: usize) -> Explanation {
-    let (schema, row) = (expert.schema(), &table.select(&[row]));
+    let (schema, row) = (expert.schema(), table.select(&[row]));
+    let output = schema.output.name.clone();
+    let row = &*match row.bind(schema) {
+        Ok(row) => row,
+        Err(cause) => return Explanation { output, answer: None, overridden: None, grounds: Grounds::Unbound(cause) },
+    };
     let prediction @ Prediction { answers, probabilities } = &expert.predict(row);
     let grounds = match (expert.scorer(), expert.breakdown(row)) {
         (_, Some(breakdown)) => {
@@ -95,7 +102,7 @@ pub fn explain(expert: &Expert, table: &Table, row: usize) -> Explanation {
         _ => Grounds::Rules(Proof::of_answer(expert.theory(), row)),
     };
     let overridden = expert.policy().overrides(row, probabilities, answers)[0];
-    Explanation { output: schema.output.name.clone(), answer: class_name(schema, answers[0]), overridden, grounds }
+    Explanation { output, answer: class_name(schema, answers[0]), overridden, grounds }
 }
 
 fn class_name(schema: &Schema, class: Code) -> Option<String> {

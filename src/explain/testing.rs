@@ -96,7 +96,7 @@ fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
             }
         }
     }
-    Table::new(tests.len(), columns)
+    Table::unchecked(schema.clone().into(), tests.len(), columns)
 }
 
 impl TestResult<'_> {

@@ -3,7 +3,7 @@
 use crate::model::Method;
 use crate::model::mixture::Clash;
 use crate::network::TooLarge;
-use crate::table::TableError;
+use crate::table::{SchemaMismatch, TableError};
 use crate::train::{TrainError, UnusedOption};
 
 pub(super) const MOST_EXPERTS: usize = 1000;
@@ -41,6 +41,8 @@ pub enum IntegrateError {
     Column { name: String, cause: String },
     #[error(transparent)]
     Unused(#[from] UnusedOption),
+    #[error(transparent)]
+    Schema(#[from] SchemaMismatch),
     #[error(transparent)]
     Clash(#[from] Clash),
     #[error(transparent)]

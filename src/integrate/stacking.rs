@@ -22,6 +22,7 @@ pub fn integrate(
     options: &IntegrateOptions,
     progress: Progress,
 ) -> Result<Expert, IntegrateError> {
+    let examples = &*examples.bind(roster.schema())?;
     if examples.rows() == 0 {
         return Err(IntegrateError::NoRows);
     }

@@ -18,9 +18,10 @@ pub struct Breakdown {
 }
 
 impl Expert {
-    /// Nothing unless the expert is a mixture.
+    /// Nothing unless the expert is a mixture, and the table can be bound to it.
     pub fn breakdown(&self, table: &Table) -> Option<Breakdown> {
         let Scorer::Mixture(mixture) = &self.scorer else { return None };
+        let table = &*table.bind(self.schema()).ok()?;
         let chunks = in_chunks(table, |chunk| {
             let of_members = mixture.members.iter().map(|member| {
                 let Prediction { answers, probabilities } = member.expert.predict(&member.projection.table(chunk));

@@ -1,6 +1,6 @@
 //! An expert, and the scorers that it can hold. One of them, a mixture, holds further experts.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
@@ -9,12 +9,11 @@ use super::column::ColumnScorer;
 use super::mixture::{Combiner, MetaFeatures, calibrate};
 use super::policy::{Guarantees, Policy};
 use super::probabilities::one_hot;
-use super::projection::Projection;
 use super::provenance::{Procedure, Provenance, Recipe, Training};
 use crate::network::{Network, Role, Unit};
-use crate::schema::{Code, InputId, Schema};
+use crate::schema::{Code, InputId, MISSING, Schema};
 use crate::symbolic::Decider;
-use crate::table::Table;
+use crate::table::{Projection, RowReader, Table};
 use crate::theory::{Rejected, Theory, print};
 
 /// Anything that answers: a theory, or a model. Clones are cheap, and share their weights.
@@ -24,6 +23,8 @@ pub struct Expert {
     pub(crate) scorer: Scorer,
     pub(crate) policy: Policy,
     pub(crate) provenance: Arc<Provenance>,
+    /// Made when the first row is given by name.
+    pub(super) row_reader: Arc<OnceLock<RowReader>>,
 }
 
 /// What gives an expert's probabilities.
@@ -51,7 +52,7 @@ pub struct Prediction {
 impl From<Arc<Theory>> for Expert {
     fn from(theory: Arc<Theory>) -> Expert {
         let scorer = Scorer::Rules(Arc::new(Decider::new(&theory)));
-        Expert { theory, scorer, policy: Policy::default(), provenance: Arc::default() }
+        Expert::new(theory, scorer, Policy::default(), Provenance::default())
     }
 }
 
@@ -76,7 +77,8 @@ pub(crate) fn declare(name: &str, schema: &Schema) -> Result<Arc<Theory>, Reject
 
 impl Expert {
     pub(crate) fn new(theory: Arc<Theory>, scorer: Scorer, policy: Policy, provenance: Provenance) -> Expert {
-        let mut expert = Expert { theory, scorer, policy: Policy::default(), provenance: provenance.into() };
+        let (provenance, row_reader) = (provenance.into(), Arc::default());
+        let mut expert = Expert { theory, scorer, policy: Policy::default(), provenance, row_reader };
         // A theory's own answers keep its guarantees.
         if !matches!(expert.scorer, Scorer::Rules(_)) {
             let guarantors = expert.guarantors().into_iter();
@@ -169,24 +171,28 @@ impl Expert {
     /// The theories whose vetoes and fixed rules it keeps: its own, or those of the experts that were integrated.
     pub(crate) fn guarantors(&self) -> Vec<Guarantor> {
         if self.members().is_empty() || self.is_blend() {
-            let (name, projection) = (self.theory.source().name().to_owned(), Projection::identity(self.schema()));
+            let (name, projection) =
+                (self.theory.source().name().to_owned(), Projection::identity(self.theory.shared_schema()));
             return vec![Guarantor { name, theory: self.theory.clone(), projection, member: 0 }];
         }
         self.members().iter().enumerate().flat_map(|(index, member)| member.guarantors(index)).collect()
     }
 
-    /// The answers that the vetoes and fixed rules decide, with [`MISSING`](crate::schema::MISSING) on other rows; nothing
+    /// The answers that the vetoes and fixed rules decide, with [`MISSING`] on other rows; nothing
     /// if there are no such rules.
     pub fn guaranteed(&self, table: &Table) -> Option<Vec<Code>> {
         let of_theory = self.is_theory().then(|| Policy::of_theory(&self.theory, Policy::default()));
-        of_theory.as_ref().unwrap_or(&self.policy).guaranteed(table)
+        of_theory.as_ref().unwrap_or(&self.policy).guaranteed(&*table.bind(self.schema()).ok()?)
     }
 
-    /// Each row's class, or [`MISSING`](crate::schema::MISSING) where the expert has no answer.
+    /// Each row's class, or [`MISSING`] where the expert has no answer.
+    ///
+    /// A table that was made for another schema is [bound by name](Table::bind). If that fails, no row has an answer.
     pub fn answers(&self, table: &Table) -> Vec<Code> {
+        let Ok(table) = &table.bind(self.schema()) else { return vec![MISSING; table.rows()] };
         match &self.scorer {
             Scorer::Rules(rules) => rules.answers(table),
-            _ => self.policy.answers(table, self.probabilities(table)),
+            _ => self.policy.answers(table, self.bound_probabilities(table)),
         }
     }
 
@@ -194,6 +200,11 @@ impl Expert {
     ///
     /// The answer need not be the likeliest class: that is for the [`Policy`] to say.
     pub fn probabilities(&self, table: &Table) -> Array2<f32> {
+        let unanswered = |_| Array2::zeros((table.rows(), self.schema().class_count()));
+        table.bind(self.schema()).map_or_else(unanswered, |table| self.bound_probabilities(&table))
+    }
+
+    fn bound_probabilities(&self, table: &Table) -> Array2<f32> {
         let probabilities = match &self.scorer {
             Scorer::Rules(rules) => one_hot(&rules.answers(table), self.schema().class_count()),
             Scorer::Network(network) => network.probabilities(table),
@@ -205,7 +216,10 @@ impl Expert {
 
     /// Both, for the price of one.
     pub fn predict(&self, table: &Table) -> Prediction {
-        let probabilities = self.probabilities(table);
+        let Ok(table) = &table.bind(self.schema()) else {
+            return Prediction { answers: self.answers(table), probabilities: self.probabilities(table) };
+        };
+        let probabilities = self.bound_probabilities(table);
         Prediction { answers: self.policy.answers(table, probabilities.clone()), probabilities }
     }
 }
@@ -287,7 +301,13 @@ pub enum MemberRole {
 impl Member {
     /// Nothing if `outer` does not hold what the expert reads and answers.
     pub(crate) fn new(name: String, role: MemberRole, expert: Expert, outer: &Schema) -> Option<Member> {
-        Some(Member { projection: Projection::between(outer, expert.schema())?, name, role, expert, calibration: None })
+        Some(Member {
+            projection: Projection::between(outer, expert.theory.shared_schema())?,
+            name,
+            role,
+            expert,
+            calibration: None,
+        })
     }
 
     /// The expert's probabilities on the mixture's table, for the mixture's classes.

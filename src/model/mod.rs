@@ -9,8 +9,8 @@ mod format;
 pub(crate) mod mixture;
 mod policy;
 mod probabilities;
-mod projection;
 mod provenance;
+mod row;
 mod threshold;
 
 pub use breakdown::Breakdown;
@@ -21,6 +21,6 @@ pub use file::{ModelError, is_model};
 pub(crate) use policy::{ABOVE_ANY, LEAD, LEAST, keep_answers};
 pub use policy::{Override, Policy, Threshold};
 pub use probabilities::most_probable;
-pub(crate) use projection::Projection;
 pub use provenance::{Method, Procedure, Provenance, Recipe, Training};
+pub use row::RowPrediction;
 pub use threshold::ThresholdError;

@@ -9,10 +9,9 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::probabilities::most_probable;
-use super::projection::Projection;
 use crate::schema::{Code, MISSING};
 use crate::symbolic::{Decider, Evaluator, RowSet};
-use crate::table::Table;
+use crate::table::{Projection, Table};
 use crate::theory::{Exclusions, Theory};
 
 /// A score that beats every probability, and the least that a class has where the guarantees leave it in.
@@ -106,7 +105,10 @@ impl Guarantees {
 impl Policy {
     /// These settings, for a model that has this theory's guarantees.
     pub(crate) fn of_theory(theory: &Theory, settings: Policy) -> Policy {
-        settings.compile(theory, Guarantees::of(theory, Projection::identity(theory.schema()), 0).into_iter().collect())
+        settings.compile(
+            theory,
+            Guarantees::of(theory, Projection::identity(theory.shared_schema()), 0).into_iter().collect(),
+        )
     }
 
     pub(super) fn compile(self, theory: &Theory, guarantees: Arc<[Guarantees]>) -> Policy {

@@ -47,6 +47,7 @@ impl Display for Explanation {
             Grounds::Rules(proof) => write!(out, "\n{proof}"),
             Grounds::Network(activity) => activity.fmt(out),
             Grounds::Column(facts) => writeln!(out, "read from the row: {}", listed(facts.iter())),
+            Grounds::Unbound(cause) => writeln!(out, "{cause}"),
             Grounds::Mixture(mixture) => mixture.fmt(out),
         }
     }
@@ -138,6 +139,7 @@ impl Figures for Explanation {
     fn json(&self) -> Value {
         let (kind, grounds) = match &self.grounds {
             Grounds::Rules(proof) => ("theory", json!({"proof": proof.json()})),
+            Grounds::Unbound(cause) => ("unbound", json!({"cause": cause.to_string()})),
             Grounds::Column(cells) => ("column", json!({"inputs": facts(cells)})),
             Grounds::Network(activity) => {
                 let grounds = json!({

@@ -23,7 +23,8 @@ pub struct TrainingSummary<'a> {
 }
 
 impl<'a> TrainingSummary<'a> {
-    pub fn new(trained: &'a Trained, recipe: Recipe, Examples { table, labels, .. }: &Examples) -> TrainingSummary<'a> {
+    pub fn new(trained: &'a Trained, recipe: Recipe, examples: &Examples) -> TrainingSummary<'a> {
+        let Examples { table, labels, .. } = &*examples.bind_or_empty(trained.expert.schema());
         let (theory, answers) = (trained.expert.theory(), trained.expert.answers(table));
         let mut standings = Standing::of_rules(theory, table, &answers);
         standings.sort_by_key(|own| (Reverse(own.contradicted * 100 / own.holds.max(1)), own.holds == 0));

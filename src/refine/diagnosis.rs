@@ -39,6 +39,7 @@ pub struct RuleScore {
 }
 
 pub fn diagnose(theory: &Theory, examples: &Examples) -> Diagnosis {
+    let examples = &*examples.bind_or_empty(theory.schema());
     let outline = Outline::new(theory, examples).setting_gaps_aside();
     let draft = Draft::new(&outline);
     let stakes = draft.stakes();

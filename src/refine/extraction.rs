@@ -64,7 +64,7 @@ pub struct Extraction {
 /// # Errors
 /// If the rules would pass one of the language's limits, or the members' guarantees clash.
 pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<Extraction>, Rejected> {
-    let Some(network) = model.network() else { return Ok(None) };
+    let (Some(network), Ok(examples)) = (model.network(), &examples.bind(model.schema())) else { return Ok(None) };
     let guarantors = model.guarantors();
     let own = guarantors.iter().find(|own| own.theory.source().text() == network.theory().source().text());
     let lacking = |own: Option<&Guarantor>| own.map_or(Vec::new(), |own| other_guarantors(own, &guarantors));
@@ -162,5 +162,5 @@ fn questions(schema: &Schema, table: &Table, random: &mut Random) -> Table {
             Column::Sequences { length, bases: mixed.collect() }
         }
     });
-    Table::new(QUESTIONS, columns.collect::<Vec<_>>())
+    Table::unchecked(table.schema().clone(), QUESTIONS, columns.collect::<Vec<_>>())
 }

@@ -51,6 +51,7 @@ pub struct Refined {
 
 /// Searches for better rules, and keeps them if the rows gained out of fold pass those lost by a standard error.
 pub fn refine(theory: &Theory, examples: &Examples, seed: u64, progress: Progress) -> Refined {
+    let examples = &*examples.bind_or_empty(theory.schema());
     let folds = learn::stratified_folds(examples, FOLDS, &mut learn::random(seed, 0));
     let count = learn::counting(folds.len() + 1, progress);
     let test = |found: Refinement, rows: Examples| (Decider::new(&found.theory).answers(&rows.table), found, count());

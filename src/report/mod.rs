@@ -84,6 +84,7 @@ impl<'a> Part<'a> {
 impl Report<'_> {
     pub fn to_html(&self) -> String {
         let Report { expert, expert_name, examples, data_name } = *self;
+        let examples = &*examples.bind_or_empty(expert.schema());
         let whole = || Part { name: expert_name, expert, examples: examples.clone() };
         // A blend's members are all made of one theory, so its rules are reviewed once.
         let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !own.is_blend()));

@@ -85,6 +85,12 @@ pub enum Problem {
     RepeatedColumn { name: String, positions: [usize; 2] },
     #[error("the inputs {} and {} both match column {}", Quoted(&.inputs[0]), Quoted(&.inputs[1]), Quoted(.column))]
     SharedColumn { column: String, inputs: [String; 2] },
+    #[error("there is no input {}", Quoted(.name))]
+    UnknownInput { name: String, nearest: Option<String>, inputs: NameList },
+    #[error("the row gives the input {} twice", Quoted(.0))]
+    RepeatedInput(String),
+    #[error("the row does not give the input {}", Quoted(.0))]
+    AbsentInput(String),
     #[error("column {} is both the label and an input", Quoted(.column))]
     LabelIsInput { column: String },
     #[error("column {} has the type {}, and a cell must hold a single value", Quoted(.column), Quoted(.found))]
@@ -111,6 +117,22 @@ pub enum Problem {
     RowTooLong,
     #[error("{} {problem}", Quoted(.value))]
     Cell { column: String, value: String, problem: CellProblem },
+}
+
+/// Why columns in memory do not fit a schema.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant's message says what it is")]
+pub enum SchemaMismatch {
+    #[error("the table has no column {}; read it with this expert's schema", Quoted(.0))]
+    AbsentColumn(String),
+    #[error("the table's column {} has another type, or other values; read it with this expert's schema", Quoted(.0))]
+    OtherType(String),
+    #[error("the table has {found} column{}, and needs one for each input, of which there are {inputs}", plural(*.found))]
+    ColumnCount { found: usize, inputs: usize },
+    #[error("column {} must hold {rows} value{} of its declared type", Quoted(.column), plural(*.rows))]
+    Values { column: String, rows: usize },
+    #[error("each of the table's {rows} rows needs a label below {classes}, and a group if any row has one")]
+    Labels { rows: usize, classes: usize },
 }
 
 /// Why a column may be absent, other than for a misspelt name.
@@ -202,6 +224,7 @@ impl fmt::Display for TableError {
         match (self.place, &*self.problem) {
             (Some(place), Problem::Cell { column, .. }) => write!(f, "{place}, column {}: ", Quoted(column))?,
             (Some(place), _) => write!(f, "{place}: ")?,
+            (None, Problem::Cell { column, .. }) => write!(f, "column {}: ", Quoted(column))?,
             (None, _) => {}
         }
         self.problem.fmt(f)

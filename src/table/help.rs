@@ -64,6 +64,15 @@ impl TableError {
                     None => format!("the columns are {found}; {cure}"),
                 }
             }
+            Problem::UnknownInput { nearest: Some(nearest), .. } => format!("did you mean {}?", Quoted(nearest)),
+            Problem::UnknownInput { inputs, .. } => format!("leave it out; the inputs are {inputs}"),
+            Problem::RepeatedInput(_) => "give each input once".into(),
+            Problem::AbsentInput(_) => "give it a value, or `Scalar::Missing` if it has none".into(),
+            Problem::Cell { problem: CellProblem::AmbiguousNumber { .. } | CellProblem::OtherDecimalMark { .. }, .. }
+                if self.place.is_none() =>
+            {
+                "give it as a number, or as text with a decimal point and no commas".into()
+            }
             Problem::AmbiguousColumn { .. } => "write the name exactly as the file has it".into(),
             Problem::RepeatedColumn { .. } => "rename or remove one of them".into(),
             Problem::SharedColumn { .. } => {

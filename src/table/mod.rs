@@ -24,14 +24,15 @@ mod inference;
 
 mod help;
 
-pub(crate) use cells::matching::{MISSING_MARKS, fold_name, fold_value, is_blank, same_columns};
+pub(crate) use cells::matching::{MISSING_MARKS, counterparts, fold_name, fold_value, is_blank, same_columns};
 pub(crate) use cells::number::Notation;
 pub(crate) use cells::vocabulary::{BOOLS, Vocabulary};
 pub use columns::digest::Digest;
 pub(crate) use columns::outliers::winsorized;
+pub(crate) use columns::projection::Projection;
 pub use columns::table::{Column, Examples, Table};
 pub(crate) use columns::tails::Tails;
-pub use error::{CellProblem, ColumnRole, NameList, Place, Problem, Suspicion, TableError};
+pub use error::{CellProblem, ColumnRole, NameList, Place, Problem, SchemaMismatch, Suspicion, TableError};
 pub use formats::contain::is_decoding;
 pub use formats::folder::check_folder;
 #[cfg(feature = "parquet")]
@@ -43,6 +44,8 @@ pub(crate) use read::audit::find_numbers;
 pub use read::audit::{Audit, Mismatch, audit};
 pub use read::data::Data;
 pub use read::kept::Kept;
+pub(crate) use read::row::RowReader;
+pub use read::row::Scalar;
 pub use read::stream::{Batch, read_examples, read_table, stream_examples, stream_table};
 #[cfg(feature = "arrow")]
 pub use text::header::find_columns;

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::ops::Index;
+use std::sync::Arc;
 
 use super::expression::{Condition, Conjunction, Disjunction, Number};
 use super::ids::{ConditionId, FormulaId, Head, Node, NumberId, PredicateId, RuleId};
@@ -15,7 +16,7 @@ use crate::schema::{Bases, Code, InputId, Schema};
 #[derive(Clone, Debug)]
 pub struct Theory {
     pub(super) source: Source,
-    pub(super) schema: Schema,
+    pub(super) schema: Arc<Schema>,
     /// The printer quotes a value that is also an input's name.
     pub(super) input_names: HashSet<String>,
     pub(super) conditions: Vec<Condition>,
@@ -150,6 +151,11 @@ impl Theory {
     }
 
     pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// A table that shares it is known at a glance to fit.
+    pub(crate) fn shared_schema(&self) -> &Arc<Schema> {
         &self.schema
     }
 

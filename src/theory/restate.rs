@@ -1,5 +1,7 @@
 //! Prints a theory's rules for use in another theory, which may name its columns and declare their types differently.
 
+use std::sync::Arc;
+
 use std::collections::HashSet;
 
 use super::{
@@ -45,7 +47,7 @@ impl Restated {
             numbered.find(|name| taken.insert(name.clone())).unwrap_or_default()
         };
         let mut new = theory.clone();
-        new.schema.output.name.clone_from(&target.output.name);
+        Arc::make_mut(&mut new.schema).output.name.clone_from(&target.output.name);
         new.input_names = target.inputs.iter().map(|field| field.name.clone()).collect();
         for predicate in &mut new.predicates {
             if predicate.name == theory.schema.output.name {
@@ -67,7 +69,7 @@ impl Restated {
             } else if declared.kind.category().is_some_and(|category| category.ordered) && !keeps_order {
                 restated.spell_out_order(input);
             }
-            restated.0.schema.inputs[input.index()].name = field.name;
+            Arc::make_mut(&mut restated.0.schema).inputs[input.index()].name = field.name;
         }
         restated
     }
@@ -105,7 +107,7 @@ impl Restated {
 
     /// Lists the values that pass each comparison of an ordered category.
     fn spell_out_order(&mut self, input: InputId) {
-        if let Kind::Category(category) = &mut self.0.schema.inputs[input.index()].kind {
+        if let Kind::Category(category) = &mut Arc::make_mut(&mut self.0.schema).inputs[input.index()].kind {
             category.ordered = false;
         }
         for index in 0..self.0.conditions.len() {

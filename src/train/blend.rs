@@ -10,13 +10,12 @@ use crate::evaluate::{Scorecard, mcnemar_z};
 use crate::learn::{self, Algorithm, Design, FOLDS, Fold, Learner, NetworkLearner, Progress, Random, Start};
 use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table};
 use crate::model::{
-    Expert, Member, MemberRole, Mixture, Policy, Procedure, Projection, Provenance, Recipe, Scorer, Training,
-    most_probable,
+    Expert, Member, MemberRole, Mixture, Policy, Procedure, Provenance, Recipe, Scorer, Training, most_probable,
 };
 use crate::network::TooLarge;
 use crate::refine::{Refinement, RuleLearner};
 use crate::schema::MISSING;
-use crate::table::Examples;
+use crate::table::{Examples, Projection};
 
 /// No more folds are fitted once those so far leave out this many rows, and this many of each class.
 const ENOUGH_ROWS: usize = 10_000;
@@ -56,7 +55,7 @@ pub(super) fn train(
     let members = stacked.into_iter().map(|(role, expert, probabilities)| {
         let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), labels, &prior));
         let probabilities = calibration.iter().fold(probabilities, |own, table| calibrate(&own, table));
-        let projection = Projection::identity(expert.schema());
+        let projection = Projection::identity(expert.theory().shared_schema());
         (Member { name: name(role).into(), role, expert, calibration, projection }, probabilities)
     });
     let (members, of_members): (Vec<Member>, Vec<_>) = members.unzip();
@@ -160,12 +159,12 @@ fn enough_folds(examples: &Examples, classes: usize, random: &mut Random) -> (Ve
 #[cfg(test)]
 mod tests {
     use crate::learn::random;
-    use crate::table::{Column, Examples, Table};
+    use crate::table::{Examples, Table};
 
     #[test]
     fn a_large_table_needs_fewer_folds_unless_a_class_is_rare() {
         for (rows, one_in, needed) in [(9000, 2, 5), (30_000, 2, 2), (60_000, 2, 1), (60_000, 100, 5)] {
-            let table = Table::new(rows, [Column::Numbers((0..rows).map(|row| row as f64).collect())]);
+            let table = Table::of_numbers((0..rows).map(|row| row as f64).collect());
             let examples =
                 Examples { table, labels: (0..rows).map(|row| (row % one_in == 0).into()).collect(), groups: None };
             let (folds, left_out) = super::enough_folds(&examples, 2, &mut random(0, 0));

@@ -102,6 +102,7 @@ pub fn cross_validate(
     Splits { folds, repeats, train_rows }: Splits,
     progress: Progress,
 ) -> Result<CrossValidation, TrainError> {
+    let examples = &*examples.bind(start.schema())?;
     let (folds, count) = (folds.max(2), learn::counting(folds.max(2) * repeats, progress));
     let learner = Sampling { trainer: Trainer { start, options }, rows: train_rows };
     let score = |trained: Trained, Examples { table, labels, .. }: Examples| {

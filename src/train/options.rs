@@ -8,7 +8,7 @@ use crate::evaluate::Scorecard;
 use crate::model::{Expert, Recipe};
 use crate::network::TooLarge;
 use crate::schema::{Schema, UnknownClass};
-use crate::table::Examples;
+use crate::table::{Examples, SchemaMismatch};
 use crate::theory::Rejected;
 
 /// A trained model, and what its training showed.
@@ -79,6 +79,8 @@ pub enum TrainError {
     Theory(#[from] Rejected),
     #[error(transparent)]
     Unused(#[from] UnusedOption),
+    #[error(transparent)]
+    Schema(#[from] SchemaMismatch),
     #[error("the `plain` recipe ignores the rules, and so would throw away all that this model has learnt")]
     PlainAfterTraining,
     #[error("there are no labelled rows to learn from")]
@@ -118,6 +120,7 @@ impl TrainError {
             TrainError::PlainAfterTraining => "start from the theory, or choose another recipe".into(),
             TrainError::Theory(_)
             | TrainError::Unused(_)
+            | TrainError::Schema(_)
             | TrainError::TooLarge(_)
             | TrainError::BadWeight(_)
             | TrainError::UnknownClass(_) => {

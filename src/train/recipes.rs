@@ -13,6 +13,7 @@ pub fn train(
     options: &TrainOptions,
     progress: Progress,
 ) -> Result<Trained, TrainError> {
+    let examples = &*examples.bind(start.schema())?;
     let is_unused = examples.groups.is_some() && options.recipe != Recipe::Auto;
     UnusedOption::refuse(&[("group", is_unused)], "keeps rows in one fold, and only the `auto` recipe draws folds")?;
     Trainer { start, options }.fit(examples, options.seed, progress)

@@ -227,7 +227,7 @@ fn every_row(schema: &Schema) -> Table {
         stride *= size;
         column
     });
-    Table::new(rows, columns.collect::<Vec<_>>())
+    Table::new(schema, rows, columns).unwrap()
 }
 
 fn finite_shape(seed: u64) -> Shape {
@@ -254,7 +254,7 @@ fn witness(theory: &Theory, words: &str) -> Table {
             }
         };
     }
-    Table::new(1, columns)
+    Table::new(tested.schema(), 1, columns).unwrap()
 }
 
 /// Whether a table bears out a warning. The evaluator is itself checked against the reference.

@@ -139,7 +139,7 @@ fn only(theory: &Theory, table: &Table, row: usize, is_kept: impl Fn(&str) -> bo
         true => whole.column(input).clone(),
         false => Arc::new(Column::missing(&field.kind, 1)),
     });
-    Table::new(1, columns)
+    Table::new(theory.schema(), 1, columns).unwrap()
 }
 
 #[test]
@@ -232,8 +232,8 @@ fn a_network_s_explanation_has_its_probabilities_on_random_theories() {
 fn a_chain_of_100_000_rules_gets_a_short_explanation() {
     let links: String = (0..100_000).map(|link| format!("p{link} if p{}.\n", link + 1)).collect();
     let text = format!("input x: number. output y: bool. y if p0.\n{links}p100000 if x > 1.");
-    let (expert, table) =
-        (Expert::from(generate::parse(&text)), Table::new(2, [Column::Numbers(vec![0.0, f64::NAN].into())]));
+    let expert = Expert::from(generate::parse(&text));
+    let table = Table::new(expert.schema(), 2, [Column::Numbers(vec![0.0, f64::NAN].into())]).unwrap();
     let reasons = Reasoner::new(&expert).reasons(&table);
     for (row, ending) in ["the whole proof reads x = 0\n", "missing: x\n"].into_iter().enumerate() {
         let text = explain(&expert, &table, row).to_string();

@@ -147,7 +147,7 @@ pub fn table(seed: u64, schema: &Schema, rows: usize, unknown: f64) -> Table {
             Column::Sequences { length, bases }
         }
     });
-    Table::new(rows, columns.collect::<Vec<_>>())
+    Table::new(schema, rows, columns).unwrap()
 }
 
 struct Writer<'s> {

@@ -37,6 +37,7 @@ mod refine;
 mod report;
 mod reports;
 mod scratch;
+mod service;
 mod symbolic;
 mod syntax;
 mod tables;

@@ -77,7 +77,7 @@ fn an_input_with_many_thresholds_agrees_with_the_reference_on_and_beside_each() 
         let theory = Theory::parse("many.rules", text).unwrap();
         let near = thresholds.iter().chain(&extremes).flat_map(|&own| [own.next_down(), own, own.next_up(), f64::NAN]);
         let numbers: Vec<f64> = near.filter(|number| !number.is_infinite()).collect();
-        let table = Table::new(numbers.len(), [Column::Numbers(numbers.into())]);
+        let table = Table::new(theory.schema(), numbers.len(), [Column::Numbers(numbers.into())]).unwrap();
         let truths = Evaluator::of_every_condition(&theory).evaluate(&table).truths;
         for row in 0..table.rows() {
             let expected = Row::evaluate(&theory, &table, row);

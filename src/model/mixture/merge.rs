@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::diagnostic::DiagnosticCode;
-use crate::model::projection::{counterparts, spellings};
 use crate::schema::{Category, Field, Kind, Schema, Value};
-use crate::table::{fold_name, same_columns};
+use crate::table::{counterparts, fold_name, same_columns};
 use crate::theory::{Rejected, Theory, print};
 
 /// Two declarations that cannot describe one column.
@@ -72,8 +71,11 @@ fn join_categories(left: &Category, right: &Category) -> Option<Category> {
     for (value, place) in right.values.iter().zip(counterparts(&right.values, &left.values)) {
         match place {
             Some(place) if !std::mem::replace(&mut shared[place], true) => {
-                let new: Vec<String> =
-                    spellings(value).filter(|&new| spellings(&values[place]).all(|old| old != new)).cloned().collect();
+                let new: Vec<String> = value
+                    .all_spellings()
+                    .filter(|&new| values[place].all_spellings().all(|old| old != new))
+                    .cloned()
+                    .collect();
                 values[place].spellings.extend(new);
                 let quoted = value.quoted.iter().filter(|new| !values[place].quoted.contains(new));
                 let quoted: Vec<String> = quoted.cloned().collect();
@@ -91,7 +93,7 @@ fn join_categories(left: &Category, right: &Category) -> Option<Category> {
 fn reads_code_as_number(own: &Category, other: &Category) -> bool {
     let key = |spelling: &String| spelling.parse::<f64>().ok().map(|number| (number + 0.0).to_bits());
     let numbers = |category: &Category| -> HashSet<u64> {
-        let spellings = category.values.iter().flat_map(|value| spellings(value).filter(|it| value.is_number(it)));
+        let spellings = category.values.iter().flat_map(|value| value.all_spellings().filter(|it| value.is_number(it)));
         spellings.filter_map(key).collect()
     };
     let (own_numbers, other_numbers) = (numbers(own), numbers(other));
@@ -100,7 +102,7 @@ fn reads_code_as_number(own: &Category, other: &Category) -> bool {
     let differs = |value: &Value, code: &String| own.open || !value.quoted.contains(code);
     own.values
         .iter()
-        .any(|value| spellings(value).any(|it| key(it).is_some_and(is_number_to_other) && differs(value, it)))
+        .any(|value| value.all_spellings().any(|it| key(it).is_some_and(is_number_to_other) && differs(value, it)))
 }
 
 fn clash(role: &str, (earlier, first): (&Theory, &Field), (theory, second): (&Theory, &Field)) -> Clash {

@@ -2,9 +2,8 @@
 
 use ndarray::Array2;
 
-use crate::model::projection::Projection;
 use crate::network::{Encoder, Features};
-use crate::table::Table;
+use crate::table::{Projection, Table};
 
 /// Its dense features are the inputs', then each member's probabilities, then those from the members' theories.
 #[derive(Clone, Debug, Default)]

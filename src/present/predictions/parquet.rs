@@ -20,7 +20,7 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use super::{Answered, Answerer, Extras, PredictError, Predicted};
 use crate::model::Expert;
 use crate::schema::{Code, Kind, MISSING};
-use crate::table::{Batch, Column, Data, EXTENSION, EXTENSIONS, Kept, ReadOptions, Table};
+use crate::table::{Batch, Data, EXTENSION, EXTENSIONS, Kept, ReadOptions, Table};
 
 /// A row group is held in memory until it is whole.
 const GROUP_BYTES: usize = 32 << 20;
@@ -62,7 +62,7 @@ pub fn write_parquet_predictions<'a>(
     let predicted =
         answerer.stream(input.into(), options, |answered, batch| encoder.batch(answered, batch), &mut write)?;
     if predicted.rows == 0 {
-        let table = Table::new(0, expert.schema().inputs.iter().map(|field| Column::missing(&field.kind, 0)));
+        let table = Table::empty(expert.schema());
         write(encoder.batch(answerer.answer(&table), &Batch { table, kept: Vec::new() }))?;
     }
     writer.map(ArrowWriter::close).transpose().map_err(to_io)?;

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::schema::Field;
 pub(crate) use crate::schema::fold_value;
+use crate::schema::{Field, Value};
 
 /// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
 pub fn trim(bytes: &[u8]) -> &[u8] {
@@ -51,4 +51,20 @@ pub fn same_columns(others: &[Field], fields: &[Field]) -> Vec<Option<usize>> {
         .iter()
         .map(|field| exact.get(&*field.name).copied().or_else(|| loose.remove(&fold_name(&field.name))))
         .collect()
+}
+
+/// For each of `values`, the one of `others` with which it shares a spelling: exactly, or else in another letter case.
+pub fn counterparts(values: &[Value], others: &[Value]) -> Vec<Option<usize>> {
+    let (mut exact, mut loose) = (HashMap::default(), HashMap::default());
+    for (index, other) in others.iter().enumerate() {
+        exact.extend(other.all_spellings().map(|spelling| (spelling, index)));
+        loose.extend(other.all_spellings().map(|spelling| (fold_value(spelling), index)));
+    }
+    let exact_index = |value: &Value| value.all_spellings().find_map(|spelling| exact.get(spelling).copied());
+    for spelling in values.iter().filter(|value| exact_index(value).is_some()).flat_map(Value::all_spellings) {
+        loose.remove(&fold_value(spelling));
+    }
+    let loose_index =
+        |value: &Value| value.all_spellings().find_map(|spelling| loose.get(&fold_value(spelling)).copied());
+    values.iter().map(|value| exact_index(value).or_else(|| loose_index(value))).collect()
 }

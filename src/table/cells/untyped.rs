@@ -28,7 +28,9 @@ pub trait Cells {
     fn count(&self) -> usize;
 
     /// A number that grows from one run of rows to the next.
-    fn position(&self) -> usize;
+    fn position(&self) -> usize {
+        0
+    }
 
     fn stored(&self, column: usize) -> Stored;
 

@@ -3,5 +3,6 @@
 pub mod digest;
 pub mod hashing;
 pub mod outliers;
+pub mod projection;
 pub mod table;
 pub mod tails;

@@ -69,7 +69,7 @@ impl Examples {
                 Cow::Borrowed(_) => column.clone(),
             }
         });
-        let table = Table::new(self.rows(), columns.collect::<Vec<_>>());
+        let table = Table::unchecked(self.table.schema().clone(), self.rows(), columns.collect::<Vec<_>>());
         Examples { table, labels: self.labels.clone(), groups: self.groups.clone() }
     }
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use arrow_buffer::ScalarBuffer;
 
-use crate::schema::{Bases, Code, InputId, Kind, MISSING};
+use crate::schema::{Bases, Code, Field, InputId, Kind, MISSING, Schema};
+use crate::table::error::SchemaMismatch;
 
+/// The values of one input, for each row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
     /// Finite numbers, with NaN where one is missing. Make it from a `Vec`, or share an Arrow array's.
@@ -14,6 +16,7 @@ pub enum Column {
     /// A bool or a category.
     Codes(Vec<Code>),
     /// Sequences end to end, each position holding the bits of a [`Bases`].
+    #[allow(missing_docs)]
     Sequences { length: usize, bases: Vec<u8> },
 }
 
@@ -30,20 +33,48 @@ impl Column {
         }
     }
 
+    /// How many values it has.
     pub fn rows(&self) -> usize {
         match self {
             Column::Numbers(numbers) => numbers.len(),
             Column::Codes(codes) => codes.len(),
-            Column::Sequences { length, bases } => bases.len() / length,
+            Column::Sequences { length, bases } => bases.len().checked_div(*length).unwrap_or(0),
         }
     }
 
+    /// Whether this row has no value.
     pub fn is_missing(&self, row: usize) -> bool {
         match self {
             Column::Numbers(numbers) => numbers[row].is_nan(),
             Column::Codes(codes) => codes[row] == MISSING,
             Column::Sequences { length, bases } => bases[row * length] == Bases::MISSING.0,
         }
+    }
+
+    /// Whether it has `rows` values, all of which an input of this kind can have.
+    fn fits(&self, kind: &Kind, rows: usize) -> bool {
+        let are_below = |count: usize| match self {
+            Column::Codes(codes) => codes.iter().all(|&code| usize::from(code) < count || code == MISSING),
+            Column::Numbers(_) | Column::Sequences { .. } => false,
+        };
+        let is_sequence = |bases: &[u8]| {
+            bases.iter().all(|base| (1..=Bases::ANY.0).contains(base)) || bases.iter().all(|&it| it == Bases::MISSING.0)
+        };
+        let has_valid_values = match kind {
+            Kind::Number { .. } => matches!(self, Column::Numbers(all) if !all.iter().any(|it| it.is_infinite())),
+            Kind::Bool => are_below(2),
+            Kind::Category(category) => are_below(category.values.len() + usize::from(category.open)),
+            Kind::Dna(positions) => matches!(self, Column::Sequences { length, bases }
+                if *length == positions.length() && bases.len() % length == 0 && bases.chunks(*length).all(is_sequence)),
+        };
+        has_valid_values && self.rows() == rows
+    }
+
+    /// The same column, in which the numbers that stand for no value in this kind are missing.
+    pub(super) fn without_missing_codes(self: &Arc<Column>, kind: &Kind) -> Arc<Column> {
+        let (Column::Numbers(numbers), codes @ [_, ..]) = (&**self, kind.missing_codes()) else { return self.clone() };
+        Column::Numbers(numbers.iter().map(|number| if codes.contains(number) { f64::NAN } else { *number }).collect())
+            .into()
     }
 
     fn select(&self, rows: &[usize]) -> Column {
@@ -58,52 +89,97 @@ impl Column {
     }
 }
 
-/// One column for each input of a schema, in the schema's order. Clones share their columns.
-#[derive(Clone, Debug, PartialEq)]
+/// A schema, and a column for each of its inputs. Clones share their columns.
+#[derive(Clone, Debug)]
 pub struct Table {
+    schema: Arc<Schema>,
     columns: Vec<Arc<Column>>,
     rows: usize,
 }
 
+impl PartialEq for Table {
+    fn eq(&self, other: &Table) -> bool {
+        self.has_inputs_of(&other.schema) && self.rows == other.rows && self.columns == other.columns
+    }
+}
+
+pub(super) fn is_same_field(left: &Field, right: &Field) -> bool {
+    left.name == right.name && left.kind == right.kind
+}
+
 impl Table {
-    /// # Panics
-    /// If a column does not have `rows` rows.
-    pub fn new(rows: usize, columns: impl IntoIterator<Item = impl Into<Arc<Column>>>) -> Table {
-        let columns: Vec<Arc<Column>> = columns.into_iter().map(Into::into).collect();
-        assert!(columns.iter().all(|column| column.rows() == rows), "every column needs {rows} rows");
-        Table { columns, rows }
+    /// Fails unless there is a column for each input, in the schema's order, with `rows` values of the input's type.
+    pub fn new(
+        schema: &Schema,
+        rows: usize,
+        columns: impl IntoIterator<Item = impl Into<Arc<Column>>>,
+    ) -> Result<Table, SchemaMismatch> {
+        let mut table = Table::unchecked(schema.clone().into(), rows, columns);
+        if table.columns.len() != schema.inputs.len() {
+            return Err(SchemaMismatch::ColumnCount { found: table.columns.len(), inputs: schema.inputs.len() });
+        }
+        for (column, Field { name, kind, .. }) in table.columns.iter_mut().zip(&schema.inputs) {
+            if !column.fits(kind, rows) {
+                return Err(SchemaMismatch::Values { column: name.clone(), rows });
+            }
+            *column = column.without_missing_codes(kind);
+        }
+        Ok(table)
     }
 
+    /// For columns that were made to fit.
+    pub(crate) fn unchecked(
+        schema: Arc<Schema>,
+        rows: usize,
+        columns: impl IntoIterator<Item = impl Into<Arc<Column>>>,
+    ) -> Table {
+        Table { schema, rows, columns: columns.into_iter().map(Into::into).collect() }
+    }
+
+    /// A table without rows.
+    pub(crate) fn empty(schema: &Schema) -> Table {
+        Table::unchecked(schema.clone().into(), 0, schema.inputs.iter().map(|field| Column::missing(&field.kind, 0)))
+    }
+
+    /// The names and types of its columns, and the classes of any labels that go with it.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    pub(super) fn has_inputs_of(&self, schema: &Schema) -> bool {
+        let (left, right) = (&self.schema.inputs, &schema.inputs);
+        std::ptr::eq(left, right)
+            || (left.len() == right.len() && left.iter().zip(right).all(|(a, b)| is_same_field(a, b)))
+    }
+
+    /// How many rows it has.
     pub fn rows(&self) -> usize {
         self.rows
     }
 
+    /// The columns, in the schema's order.
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
         self.columns.iter().map(|column| &**column)
     }
 
+    /// The column of one of its own schema's inputs.
     pub fn column(&self, input: InputId) -> &Arc<Column> {
         &self.columns[input.index()]
     }
 
-    /// # Panics
-    /// If the table was made for a schema in which this input is not a number.
+    /// The values of an input that is a number. Any other panics.
     pub fn numbers(&self, input: InputId) -> &[f64] {
         let Column::Numbers(numbers) = &**self.column(input) else { panic!("{input:?} is not a number column") };
         numbers
     }
 
-    /// # Panics
-    /// If the table was made for a schema in which this input is neither a bool nor a category.
+    /// The values of an input that is a bool or a category. Any other panics.
     pub fn codes(&self, input: InputId) -> &[Code] {
         let Column::Codes(codes) = &**self.column(input) else { panic!("{input:?} is not a category column") };
         codes
     }
 
-    /// The length of one sequence, and all of them end to end.
-    ///
-    /// # Panics
-    /// If the table was made for a schema in which this input is not DNA.
+    /// The length of one sequence of an input that is DNA, and all of them end to end. Any other panics.
     pub fn sequences(&self, input: InputId) -> (usize, &[u8]) {
         let Column::Sequences { length, bases } = &**self.column(input) else {
             panic!("{input:?} is not a DNA column")
@@ -111,29 +187,45 @@ impl Table {
         (*length, bases)
     }
 
-    /// A table of these rows, in this order.
+    /// A table of these rows, in this order. Like an index into a slice, a row that it does not have panics.
     pub fn select(&self, rows: &[usize]) -> Table {
-        Table::new(rows.len(), self.columns.iter().map(|column| column.select(rows)))
+        Table::unchecked(self.schema.clone(), rows.len(), self.columns.iter().map(|column| column.select(rows)))
     }
 }
 
 /// Rows whose class is known.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Examples {
+    /// Their inputs.
     pub table: Table,
-    /// One for each row, never [`MISSING`].
+    /// For each row, the code of one of the classes of the table's schema.
     pub labels: Vec<Code>,
     /// For each row, a key that it shares with the rows of the same patient or client, if it has one.
     pub groups: Option<Vec<Option<NonZeroU64>>>,
 }
 
 impl Examples {
+    /// Fails unless there is a label for each row, and each is the code of a class.
+    pub fn new(table: Table, labels: Vec<Code>) -> Result<Examples, SchemaMismatch> {
+        let examples = Examples { table, labels, groups: None };
+        examples.check().map(|()| examples)
+    }
+
+    pub(super) fn check(&self) -> Result<(), SchemaMismatch> {
+        let (rows, classes) = (self.table.rows, self.table.schema.class_count());
+        let has_groups = self.groups.as_ref().is_none_or(|groups| groups.len() == rows);
+        let has_labels =
+            self.rows() == rows && self.labels.iter().max().is_none_or(|&most| usize::from(most) < classes);
+        (has_labels && has_groups).then_some(()).ok_or(SchemaMismatch::Labels { rows, classes })
+    }
+
+    /// How many rows there are.
     pub fn rows(&self) -> usize {
         self.labels.len()
     }
 
     /// Each class's share of the rows, counting half a row more for each so that none is zero.
-    pub fn class_shares(&self, classes: usize) -> Vec<f32> {
+    pub(crate) fn class_shares(&self, classes: usize) -> Vec<f32> {
         let mut counts = vec![0.5; classes];
         self.labels.iter().for_each(|&label| counts[usize::from(label)] += 1.0);
         counts.iter().map(|count| (count / (self.rows() as f64 + 0.5 * classes as f64)) as f32).collect()
@@ -146,5 +238,13 @@ impl Examples {
             labels: rows.iter().map(|&row| self.labels[row]).collect(),
             groups: self.groups.as_ref().map(|groups| rows.iter().map(|&row| groups[row]).collect()),
         }
+    }
+}
+
+#[cfg(test)]
+impl Table {
+    pub(crate) fn of_numbers(numbers: Vec<f64>) -> Table {
+        let theory = crate::theory::Theory::parse("test.rules", "input x: number. output y: bool.").unwrap();
+        Table::new(theory.schema(), numbers.len(), [Column::Numbers(numbers.into())]).unwrap()
     }
 }

@@ -6,4 +6,5 @@ pub mod data;
 pub mod kept;
 pub mod plan;
 pub mod reader;
+pub mod row;
 pub mod stream;

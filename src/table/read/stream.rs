@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
 use super::data::Data;
 use super::kept::Kept;
@@ -17,6 +18,7 @@ use crate::table::text::skipped::Skipped;
 /// Consecutive rows of a file.
 #[derive(Debug)]
 pub struct Batch {
+    /// Their inputs.
     pub table: Table,
     /// One for each of [`ReadOptions::keep`].
     pub kept: Vec<Kept>,
@@ -60,9 +62,10 @@ pub fn stream_table<'a, T: Send, E: From<TableError> + Send>(
     sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Skipped, E> {
     let (plan, reader) = ReadPlan::open(input.into(), schema, options, false, |_, error| Err(error))?;
+    let shared = Arc::new(schema.clone());
     let work = |rows: &dyn Cells| {
         crate::interrupt::checkpoint();
-        let table = Table::new(rows.count(), plan.convert(rows)?);
+        let table = Table::unchecked(shared.clone(), rows.count(), plan.convert(rows)?);
         Ok(work(Batch { table, kept: plan.kept(rows) }))
     };
     plan.stream(reader, work, sink)
@@ -77,12 +80,14 @@ pub fn stream_examples<'a, T: Send, E: From<TableError> + Send>(
     mut sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Skipped, E> {
     let (plan, reader) = ReadPlan::open(input.into(), schema, options, true, |_, error| Err(error))?;
+    let shared = Arc::new(schema.clone());
     let work = |rows: &dyn Cells| {
         let mut columns = plan.convert(rows)?;
         let Some(Column::Codes(labels)) = columns.pop() else { unreachable!("an output is a bool or a category") };
         let groups =
             plan.group.map(|column| (0..rows.count()).map(|row| group_key(&rows.content(row, column))).collect());
-        let examples = labelled(Examples { table: Table::new(rows.count(), columns), labels, groups });
+        let examples =
+            labelled(Examples { table: Table::unchecked(shared.clone(), rows.count(), columns), labels, groups });
         Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
     };
     let mut unlabelled = 0;
@@ -145,6 +150,6 @@ impl TableBuilder<'_> {
             Kind::Bool | Kind::Category(_) => Column::Codes(codes),
             Kind::Dna(positions) => Column::Sequences { length: positions.length(), bases },
         });
-        Table::new(self.rows, columns)
+        Table::unchecked(self.schema.clone().into(), self.rows, columns)
     }
 }

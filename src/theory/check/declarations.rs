@@ -1,5 +1,7 @@
 //! Gives every name its meaning before any is used, since the order of statements never matters.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::Checker;
@@ -147,7 +149,11 @@ impl Checker {
             if let (Some(_), Some(kind)) =
                 (self.declare_name(name, SymbolKind::Input, meaning, Some(declaration)), &declared)
             {
-                self.theory.schema.inputs.push(Field { name: name.text.clone(), kind: kind.clone(), span: name.span });
+                Arc::make_mut(&mut self.theory.schema).inputs.push(Field {
+                    name: name.text.clone(),
+                    kind: kind.clone(),
+                    span: name.span,
+                });
                 self.theory.input_names.insert(name.text.clone());
                 self.input_declarations.push(declaration);
             }
@@ -164,7 +170,7 @@ impl Checker {
         };
         let index = self.declare_name(name, SymbolKind::Output, meaning, Some(self.output_declaration));
         let (Some(_), Some(kind)) = (index, declared) else { return };
-        self.theory.schema.output = Field { name: name.text.clone(), kind, span: name.span };
+        Arc::make_mut(&mut self.theory.schema).output = Field { name: name.text.clone(), kind, span: name.span };
         self.output = index;
         self.theory.decision.default = match (meaning, default) {
             (Meaning::Class, Some(default)) => self.code(None, default),

@@ -144,7 +144,7 @@ impl Checker {
         let output = Field { name: String::new(), kind: Kind::Bool, span: Span::default() };
         let theory = Theory {
             source,
-            schema: Schema { inputs: Vec::new(), output },
+            schema: Schema { inputs: Vec::new(), output }.into(),
             input_names: HashSet::new(),
             conditions: Vec::new(),
             condition_spans: Vec::new(),

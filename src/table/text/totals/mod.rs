@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 
 use self::labels::{TotalLabel, may_have_totals, starts_a_footnote};
 use self::sums::{Fit, Sums, Unseen, add_up, readings};
-use crate::schema::{Kind, Schema, Value};
+use crate::schema::{Schema, Value};
 use crate::table::cells::matching::{fold_value, means_missing};
 use crate::table::cells::placeholder::is_formula_error;
 use crate::table::cells::untyped::Cells;
@@ -45,15 +45,9 @@ pub struct RowRun<'a> {
 /// The values that a theory declares, and that would otherwise label a total. Rows that hold one are data.
 pub fn declared_labels(schema: Option<&Schema>) -> HashSet<String> {
     let fields = schema.into_iter().flat_map(|schema| schema.inputs.iter().chain([&schema.output]));
-    let spellings = fields.flat_map(|field| values(&field.kind)).flat_map(Value::all_spellings);
+    let spellings =
+        fields.filter_map(|field| field.kind.category()).flat_map(|it| &it.values).flat_map(Value::all_spellings);
     spellings.filter(|spelling| TotalLabel::of(spelling.as_bytes()).is_some()).map(|it| fold_value(it)).collect()
-}
-
-fn values(kind: &Kind) -> &[Value] {
-    match kind {
-        Kind::Category(category) => &category.values,
-        Kind::Number { .. } | Kind::Bool | Kind::Dna(_) => &[],
-    }
 }
 
 pub struct Totals<'a> {
