@@ -13,16 +13,21 @@ use crate::theory::{Theory, print};
 /// The steps for each of the three scopes: a few seconds' work.
 const STEPS: usize = 100_000_000;
 
+/// Whether two theories give the same answers.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Equivalence {
     /// Proved, for every row.
     Same,
+    /// They differ on a row.
     Differs(Counterexample),
+    /// Neither could be shown.
     Unknown(Doubt),
 }
 
+/// A row on which two theories differ.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Counterexample {
+    /// It has been run through both.
     pub row: Witness,
     /// Each theory's class on that row, if it has an answer.
     pub answers: [Option<String>; 2],
@@ -35,15 +40,19 @@ pub struct Counterexample {
 pub enum Doubt {
     /// They give this input types that have no value in common.
     Types {
+        /// The input's name.
         input: String,
     },
     /// They agree on the rows that both can read, but one of them refuses this value.
     Refused {
+        /// The input's name.
         input: String,
+        /// As the data would spell it.
         value: String,
     },
     /// They agree wherever the numbers are of ordinary size.
     HugeNumbers,
+    /// The prover reached its limit on work.
     TooHard,
 }
 

@@ -18,7 +18,7 @@ use crate::theory::{ConditionId, Rejected, print};
 /// The steps for each scope: about a second's work.
 const STEPS: usize = 30_000_000;
 
-/// One of a guarantor's [`guarantees`](crate::theory::Decision::guarantees), by places in those two lists.
+/// One of a guarantor's [`guarantees`](crate::theory::Decision::guarantees), by indices into those two lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Guarantee {
     pub guarantor: usize,
@@ -65,7 +65,7 @@ pub(crate) fn unknown_where_decided(
     let truths = encode(&inputs, guarantors, &mut solver.circuit);
     solver.budget.grant(STEPS);
     let all = (truths.iter().enumerate())
-        .flat_map(|(guarantor, own)| (0..own.len()).map(move |choice| Guarantee { guarantor, choice }));
+        .flat_map(|(guarantor, truths)| (0..truths.len()).map(move |choice| Guarantee { guarantor, choice }));
     let class = |it: Guarantee| guarantors[it.guarantor].class(it.choice);
     let pairs = all.clone().flat_map(|unknown| all.clone().map(move |decided| [unknown, decided]));
     let pairs = pairs.filter(|&[one, other]| one.guarantor != other.guarantor && matters(class(one), class(other)));
@@ -106,13 +106,13 @@ fn every_class_is_excluded(
     let mut excluded = vec![Literal::FALSE; schema.class_count()];
     for (guarantor, truths) in guarantors.iter().zip(truths) {
         let any_holds = circuit.any(truths.iter().map(|truth| truth.holds));
-        let (mut own, mut earlier_holds) = (vec![any_holds; excluded.len()], Literal::FALSE);
+        let (mut by_this, mut earlier_holds) = (vec![any_holds; excluded.len()], Literal::FALSE);
         for (choice, truth) in truths.iter().enumerate() {
             let later_holds = circuit.all([truth.fails, any_holds]);
-            own[usize::from(guarantor.class(choice))] = circuit.any([earlier_holds, later_holds]);
+            by_this[usize::from(guarantor.class(choice))] = circuit.any([earlier_holds, later_holds]);
             earlier_holds = circuit.any([earlier_holds, truth.holds]);
         }
-        excluded.iter_mut().zip(own).for_each(|(so_far, own)| *so_far = circuit.any([*so_far, own]));
+        excluded.iter_mut().zip(by_this).for_each(|(so_far, by_this)| *so_far = circuit.any([*so_far, by_this]));
     }
     circuit.all(excluded)
 }
@@ -133,7 +133,7 @@ impl Guarantor {
         nodes
             .into_iter()
             .flat_map(|node| self.theory.inputs_read(node))
-            .map(|own| self.projection.source(own).0)
+            .map(|input| self.projection.source(input).0)
             .collect()
     }
 
@@ -178,9 +178,9 @@ impl<'g> GuaranteeClash<'g> {
         };
         let row = (0..table.rows()).find(|&row| allow_nothing(parties(row).iter()))?;
         let mut parties = parties(row);
-        for place in (0..parties.len()).rev() {
-            if allow_nothing(parties[..place].iter().chain(&parties[place + 1..])) {
-                parties.remove(place);
+        for index in (0..parties.len()).rev() {
+            if allow_nothing(parties[..index].iter().chain(&parties[index + 1..])) {
+                parties.remove(index);
             }
         }
         Some(GuaranteeClash { row, table: table.select(&[row]), parties })
@@ -200,7 +200,7 @@ impl<'g> GuaranteeClash<'g> {
             row.entries[input.index()].matters = true;
         }
         let (classes, mut names) = (schema.classes(), HashSet::new());
-        let mut places = self.parties.iter().zip(1..).map(|(party, number)| {
+        let mut labels = self.parties.iter().zip(1..).map(|(party, number)| {
             let Guarantor { name, theory, .. } = party.guarantor;
             let body = self.rules(party);
             let span = theory.rules().find(|rule| body.contains(&rule.1.body)).map_or(Span::default(), |it| it.1.span);
@@ -211,14 +211,14 @@ impl<'g> GuaranteeClash<'g> {
             let allowed = allowed.collect::<Vec<String>>().join("` or `");
             (Source::new(name, theory.source().text()), span, format!("this allows only `{allowed}`"))
         });
-        let (source, span, label) = places.next().expect("a clash has two parties or more");
+        let (source, span, label) = labels.next().expect("a clash has two parties or more");
         let is_any_row = row.entries.iter().all(|entry| !entry.matters);
-        let place = if is_any_row { "every row".to_owned() } else { format!("the row {row}") };
-        let message = format!("the guarantees of these experts cannot all be kept on {place}");
+        let rows = if is_any_row { "every row".to_owned() } else { format!("the row {row}") };
+        let message = format!("the guarantees of these experts cannot all be kept on {rows}");
         let error = DiagnosticCode::ExpertClash.at(span, message).with_primary(label).with_help(
             "narrow one of these rules so that they never hold together, or make one an ordinary rule without `fixed`",
         );
-        let error = places
+        let error = labels
             .fold(error, |error, (source, span, label)| error.with_label_in(&source, span, format!("but {label}")));
         Rejected { source, diagnostics: vec![error] }
     }

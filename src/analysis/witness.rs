@@ -1,29 +1,39 @@
-//! A row that shows a claim to be true.
+//! The rows that messages give as evidence.
 
 use std::fmt;
 
 use crate::theory::print;
 
+/// A row that shows a claim to be true.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Witness {
     /// Every input, in the order of declaration.
     pub entries: Vec<WitnessEntry>,
 }
 
+/// One input of a [`Witness`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct WitnessEntry {
+    /// The input's name.
     pub input: String,
+    /// Its value on the row.
     pub value: WitnessValue,
     /// False if the claim holds whatever this input is.
     pub matters: bool,
 }
 
+/// A value as a table would hold it, which needs no schema to be read.
 #[derive(Clone, Debug, PartialEq)]
 pub enum WitnessValue {
+    /// No value.
     Missing,
+    /// A finite number.
     Number(f64),
+    /// True or false.
     Bool(bool),
+    /// One spelling of a category's value.
     Category(String),
+    /// IUPAC letters.
     Sequence(String),
 }
 

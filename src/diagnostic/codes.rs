@@ -9,10 +9,11 @@ macro_rules! codes {
         /// A kind of mistake.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum DiagnosticCode {
-            $($variant,)*
+            $(#[doc = concat!($id, ", `", $name, "`.")] $variant,)*
         }
 
         impl DiagnosticCode {
+            /// Every code, in the manual's order.
             pub const ALL: &[DiagnosticCode] = &[$(DiagnosticCode::$variant,)*];
 
             /// Such as `E101`.

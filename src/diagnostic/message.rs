@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use super::{DiagnosticCode, Source, Span};
 
+/// Whether a diagnostic stops compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
+    /// The theory still compiles.
     Warning,
+    /// The theory does not compile, or a check has failed.
     Error,
 }
 
 impl Severity {
+    /// `warning` or `error`.
     pub fn name(self) -> &'static str {
         match self {
             Severity::Warning => "warning",
@@ -19,15 +23,20 @@ impl Severity {
     }
 }
 
+/// An error or a warning about a theory.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
+    /// The kind of mistake.
     pub code: DiagnosticCode,
+    /// It follows from the code.
     pub severity: Severity,
+    /// The cause, in one line.
     pub message: String,
     /// Where the mistake is, always in the theory that was checked.
     pub primary: Label,
     /// Other places that bear on it.
     pub labels: Vec<Label>,
+    /// What to do about it.
     pub help: Option<String>,
     /// Edits that surely give what was meant, which `check --fix` applies. Empty if there are none.
     pub fix: Vec<Edit>,
@@ -35,9 +44,12 @@ pub struct Diagnostic {
     pub suggestion: Vec<Edit>,
 }
 
+/// Words under a span of text.
 #[derive(Clone, Debug)]
 pub struct Label {
+    /// The text to underline.
     pub span: Span,
+    /// It may be empty.
     pub message: String,
     /// The text that the span lies in, if it is not that of the theory that was checked.
     pub source: Option<Arc<Source>>,
@@ -53,11 +65,14 @@ impl Label {
 /// Text to put in place of a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
+    /// An empty span inserts.
     pub span: Span,
+    /// Empty text deletes.
     pub text: String,
 }
 
 impl Edit {
+    /// An edit that replaces `span`.
     pub fn new(span: Span, text: impl Into<String>) -> Edit {
         Edit { span, text: text.into() }
     }
@@ -108,6 +123,7 @@ impl Diagnostic {
         self
     }
 
+    /// Adds words under another span.
     pub fn with_label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.labels.push(Label { span, message: message.into(), source: None });
         self
@@ -119,6 +135,7 @@ impl Diagnostic {
         self
     }
 
+    /// Sets what to do about it.
     pub fn with_help(mut self, help: impl Into<String>) -> Diagnostic {
         self.help = Some(help.into());
         self
@@ -136,10 +153,12 @@ impl Diagnostic {
         self
     }
 
+    /// The primary span.
     pub fn span(&self) -> Span {
         self.primary.span
     }
 
+    /// False for a warning.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -7,7 +7,9 @@ use std::sync::OnceLock;
 /// A range of bytes in a [`Source`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
+    /// The offset of the first byte.
     pub start: u32,
+    /// The offset after the last byte.
     pub end: u32,
 }
 
@@ -27,6 +29,7 @@ impl Span {
         Span { start: self.end, end: self.end }
     }
 
+    /// The span as indices into the text.
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -47,14 +50,17 @@ pub struct Source {
 }
 
 impl Source {
+    /// `name` is usually the file's path.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Source {
         Source { name: name.into(), text: text.into(), line_starts: OnceLock::new() }
     }
 
+    /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// The whole text.
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -17,6 +17,7 @@ const MOST_QUOTED: usize = 6;
 /// One input's value in one row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fact {
+    /// The input's name.
     pub input: String,
     /// Null where it is missing.
     pub value: Value,

@@ -18,8 +18,10 @@ const DEEPEST: usize = 10;
 const MOST_CONDITIONS: usize = 12;
 const MOST_ALTERNATIVES: usize = 3;
 
+/// Why a theory gives its answer to one row.
 #[derive(Clone, Debug)]
 pub struct Proof {
+    /// One for each class that was asked, the deciding one first.
     pub steps: Vec<ProofStep>,
     /// How many more classes were asked.
     pub omitted: usize,
@@ -32,15 +34,19 @@ pub struct Proof {
 /// One condition's value, and the steps that give it that value.
 #[derive(Clone, Debug)]
 pub struct ProofStep {
+    /// As a theory would write it, cut short if it is long.
     pub condition: String,
     /// `None` is unknown.
     pub truth: Option<bool>,
     /// The row's values, or how the steps beneath combine.
     pub detail: String,
+    /// Where it is written.
     pub span: Span,
     /// False for a step that stands for a class's rules or the vetoes, whose span holds other text.
     pub(super) is_written: bool,
+    /// The line of `span`, counting from 1.
     pub line: usize,
+    /// The steps directly beneath.
     pub steps: Vec<ProofStep>,
     /// How many more steps lie directly beneath.
     pub omitted: usize,

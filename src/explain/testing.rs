@@ -20,6 +20,7 @@ const MOST_PROOFS: usize = 64;
 /// Beyond this many, labels hide the lines that they point at.
 const MOST_LABELS: usize = 12;
 
+/// The results of a theory's tests, and their coverage.
 #[derive(Clone, Debug)]
 pub struct TestReport<'t> {
     /// In the order of the text.
@@ -28,8 +29,10 @@ pub struct TestReport<'t> {
     pub unreached: Vec<RuleId>,
 }
 
+/// The result of one `test` statement.
 #[derive(Clone, Debug)]
 pub struct TestResult<'t> {
+    /// The statement.
     pub test: &'t Test,
     /// The expectation's value. `None` is unknown, which fails.
     pub truth: Option<bool>,
@@ -37,6 +40,7 @@ pub struct TestResult<'t> {
     pub proof: Option<Proof>,
 }
 
+/// Runs every `test` statement.
 pub fn run_tests(theory: &Theory) -> TestReport<'_> {
     let evaluator = Evaluator::of_every_condition(theory);
     let mut unreached: Vec<RuleId> = theory.rules().map(|(id, _)| id).collect();
@@ -100,6 +104,7 @@ fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
 }
 
 impl TestResult<'_> {
+    /// Whether the expectation is true.
     pub fn passed(&self) -> bool {
         self.truth == Some(true)
     }

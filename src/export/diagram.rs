@@ -15,16 +15,20 @@ const ADDED_LINKS: usize = 3;
 /// It has no cycle. Edges run from antecedents to consequents.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagram {
+    /// Predicates or units come first.
     pub vertices: Vec<Vertex>,
+    /// The arrows between them.
     pub edges: Vec<Edge>,
 }
 
+/// A box in a [`Diagram`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vertex {
     /// Plain text, of any length.
     pub label: String,
     /// Empty for a network's input.
     pub span: Span,
+    /// What it stands for.
     pub subject: Subject,
     /// Whether it is the output, or one of its classes.
     pub is_answer: bool,
@@ -39,7 +43,9 @@ pub enum Subject {
     Junction(ConditionId),
     /// The conjunction of a rule's antecedents.
     Rule(RuleId),
+    /// What one or more rules conclude.
     Predicate(PredicateId),
+    /// One of the output's classes.
     Class(Code),
     /// A network's input or unit.
     Signal(Signal),
@@ -48,8 +54,11 @@ pub enum Subject {
 /// Its ends are indices into [`Diagram::vertices`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
+    /// The antecedent.
     pub from: usize,
+    /// The consequent.
     pub to: usize,
+    /// Whether the antecedent counts for the consequent or against it.
     pub polarity: Polarity,
     /// A network link's weight, with its unit's gain.
     pub weight: Option<f32>,

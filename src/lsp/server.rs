@@ -31,6 +31,7 @@ use crate::syntax::limits;
 pub enum Ending {
     /// The editor asked the server to shut down.
     Orderly,
+    /// The editor left without asking.
     Abrupt,
 }
 

@@ -4,17 +4,21 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::syntax::quoting;
 
+/// A type with listed values.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Category {
+    /// By code.
     pub values: Vec<Value>,
     /// Whether values that are not listed may occur.
     pub open: bool,
+    /// Whether the values are listed from least to greatest.
     pub ordered: bool,
 }
 
 /// A spelling is a number or text. A number is held in its shortest form, so `0117` and `2.50` can only be text.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Value {
+    /// Its first spelling, which answers and messages use.
     pub name: String,
     /// Other ways in which the data writes this value.
     pub spellings: Vec<String>,

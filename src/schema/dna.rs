@@ -23,6 +23,7 @@ impl Bases {
         (1..16).find(|&set| LETTERS[usize::from(set)] == letter).map(Bases)
     }
 
+    /// The IUPAC letter, in upper case.
     pub fn letter(self) -> char {
         char::from(LETTERS[usize::from(self.0 & Bases::ANY.0)])
     }
@@ -36,7 +37,9 @@ impl Bases {
 /// The positions of a sequence, both ends included. A range that crosses zero has no position 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Positions {
+    /// The position of the first base.
     pub first: i32,
+    /// The position of the last base.
     pub last: i32,
 }
 
@@ -45,6 +48,7 @@ impl Positions {
         self.first < 0 && self.last > 0
     }
 
+    /// How many bases a sequence has.
     pub fn length(self) -> usize {
         self.last.abs_diff(self.first) as usize + usize::from(!self.skips_zero())
     }

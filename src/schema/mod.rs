@@ -22,23 +22,28 @@ pub const MISSING: Code = Code::MAX;
 pub struct InputId(pub u32);
 
 impl InputId {
+    /// From 0, in the order of declaration.
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
+/// The declared columns.
 #[derive(Clone, Debug)]
 pub struct Schema {
+    /// In the order of declaration.
     pub inputs: Vec<Field>,
     /// A bool or a closed category.
     pub output: Field,
 }
 
 impl Schema {
+    /// An input's declaration.
     pub fn input(&self, id: InputId) -> &Field {
         &self.inputs[id.index()]
     }
 
+    /// Each input, with its id.
     pub fn inputs_by_id(&self) -> impl Iterator<Item = (InputId, &Field)> {
         (0..).map(InputId).zip(&self.inputs)
     }
@@ -58,11 +63,13 @@ impl Schema {
             .ok_or_else(|| UnknownClass { name: name.into(), classes: classes.join("`, `") })
     }
 
+    /// Two for a bool.
     pub fn class_count(&self) -> usize {
         self.classes().len()
     }
 }
 
+/// A name that is none of the output's classes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no class `{name}`: the classes are `{classes}`")]
 pub struct UnknownClass {
@@ -73,20 +80,27 @@ pub struct UnknownClass {
 /// One declared column.
 #[derive(Clone, Debug)]
 pub struct Field {
+    /// The column's name in the data.
     pub name: String,
+    /// Its type.
     pub kind: Kind,
     /// Where the name is declared.
     pub span: Span,
 }
 
+/// A column's type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     /// `missing` lists the numbers that stand for no value.
     Number {
+        /// Empty if only an empty cell or a word such as `NA` does.
         missing: Vec<f64>,
     },
+    /// True or false.
     Bool,
+    /// One of some listed values.
     Category(Category),
+    /// A sequence of bases of one length.
     Dna(Positions),
 }
 

@@ -6,35 +6,47 @@ use logos::Logos;
 
 use crate::diagnostic::Span;
 
+/// A word, number, symbol or comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
+    /// What it is.
     pub kind: TokenKind,
+    /// Where it stands.
     pub span: Span,
 }
 
+/// What a token is, whatever it means there.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[\s\u{FEFF}\u{200B}]+")]
 pub enum TokenKind {
+    /// From `#` to the end of the line.
     #[regex(r"#[^\r\n]*", allow_greedy = true)]
     Comment,
     /// A comment that starts with `%`, `//`, `--` or `/*`.
     ForeignComment,
+    /// A name or a keyword.
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Word,
+    /// A name between backticks.
     #[regex(r"`([^`\r\n]|``)+`")]
     Backticked,
+    /// Text between double quotes.
     #[regex(r#""([^"\\\r\n]|\\[^\r\n])*""#)]
     String,
     /// Text between single or curly quotes.
     ForeignString,
     /// A quote that is never closed, and the rest of its line.
     Unclosed,
+    /// Without its sign.
     #[regex(r"[0-9]+(_[0-9]+)*(\.[0-9]+(_[0-9]+)*)?([eE][+-]?[0-9]+)?")]
     Number,
+    /// `(`, `[` or `{`.
     #[regex(r"[(\[{]")]
     Open,
+    /// `)`, `]` or `}`.
     #[regex(r"[)\]}]")]
     Close,
+    /// A full stop.
     #[token(".")]
     Stop,
     /// An operator, ours or another language's, or any other character.
@@ -44,6 +56,7 @@ pub enum TokenKind {
 }
 
 impl TokenKind {
+    /// Whether it is a comment, in any language's style.
     pub fn is_comment(self) -> bool {
         matches!(self, TokenKind::Comment | TokenKind::ForeignComment)
     }

@@ -12,32 +12,48 @@ pub enum Condition {
     All(Vec<ConditionId>, Conjunction),
     /// Some member holds. The second field says how it was written, and never changes its value.
     Any(Vec<ConditionId>, Disjunction),
+    /// Unknown where its operand is.
     Not(ConditionId),
+    /// A predicate's name, which has the value of its definition.
     Predicate(PredicateId),
     /// A category or a bool has one of these values, which are sorted. An ordered category's comparison with a value
     /// is the set of values that pass it.
     OneOf {
+        /// The category or bool.
         input: InputId,
+        /// Codes, each once.
         values: Vec<Code>,
     },
     /// Two closed categories with the same values. `as_left[code]` is the left one's code for the right one's `code`.
     CompareCategories {
+        /// The category on the left.
         left: InputId,
+        /// By the order of the left one's codes.
         comparison: Comparison,
+        /// The category on the right.
         right: InputId,
+        /// By the right one's code.
         as_left: Vec<Code>,
     },
+    /// A comparison of two numbers.
     Compare {
+        /// The number on the left.
         left: NumberId,
+        /// The operator.
         comparison: Comparison,
+        /// The number on the right.
         right: NumberId,
     },
     /// One letter of a motif. Never `N`, which tests nothing.
     Letter {
+        /// The sequence.
         input: InputId,
+        /// From the start of the sequence.
         offset: u32,
+        /// The bases that match.
         allowed: Bases,
     },
+    /// `missing(input)`, which is never unknown.
     Missing(InputId),
     /// The theory chose this class. Only a test's expectation can ask.
     Chosen(Code),
@@ -98,14 +114,20 @@ pub struct Motif {
 /// A step that gives no finite result makes the whole number unknown.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Number {
+    /// A finite literal.
     Constant(f64),
+    /// A number column.
     Input(InputId),
+    /// A `let`'s name, which has the value of its definition.
     Formula(FormulaId),
     /// Operations applied from left to right, so that a long sum is not a deep tree.
     Chain {
+        /// The leftmost operand.
         first: NumberId,
+        /// Never empty, and all of one precedence.
         rest: Vec<(Arithmetic, NumberId)>,
     },
+    /// A function of one number.
     Apply(Function, NumberId),
     /// How many of the members hold. `matches` counts the letters of a motif.
     Count(Vec<ConditionId>, Option<Motif>),

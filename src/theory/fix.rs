@@ -11,6 +11,7 @@ const MOST_PASSES: usize = 100;
 /// A text with its safe fixes applied.
 #[derive(Clone, Debug)]
 pub struct Fixed {
+    /// The text afterwards.
     pub source: Source,
     /// How many diagnostics were fixed.
     pub count: usize,

@@ -22,7 +22,9 @@ ids!(ConditionId, NumberId, PredicateId, FormulaId, RuleId);
 /// A condition or a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
+    /// It is true, false or unknown.
     Condition(ConditionId),
+    /// It is a value, an interval or unknown.
     Number(NumberId),
 }
 
@@ -41,7 +43,10 @@ impl From<NumberId> for Node {
 /// What a rule concludes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Head {
+    /// `p if ...`
     Predicate(PredicateId),
+    /// `y = a if ...`
     Class(Code),
+    /// `fixed not y if ...`
     Veto,
 }

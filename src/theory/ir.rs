@@ -75,8 +75,10 @@ lists! {
     RuleId: rules of Rule,
 }
 
+/// A condition named by its rules.
 #[derive(Clone, Debug)]
 pub struct Predicate {
+    /// Without backticks.
     pub name: String,
     /// The name in its first rule, or in the `output` statement.
     pub span: Span,
@@ -91,17 +93,24 @@ pub struct Predicate {
 /// A number named by `let`.
 #[derive(Clone, Debug)]
 pub struct Formula {
+    /// Without backticks.
     pub name: String,
+    /// The name in its statement.
     pub span: Span,
+    /// The expression after `=`.
     pub definition: NumberId,
     /// Whether a fixed rule uses it, directly or not.
     pub fixed: bool,
 }
 
+/// `HEAD if BODY.`
 #[derive(Clone, Debug)]
 pub struct Rule {
+    /// What it concludes.
     pub head: Head,
+    /// The condition after `if`.
     pub body: ConditionId,
+    /// Whether training and refinement must leave it as it is.
     pub fixed: bool,
     /// The whole statement, with its full stop.
     pub span: Span,
@@ -123,33 +132,46 @@ pub struct Decision {
     pub guarantees: Vec<Choice>,
 }
 
+/// One step of a [`Decision`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choice {
+    /// The answer that it gives.
     pub class: Code,
+    /// Where it gives that answer.
     pub condition: ConditionId,
 }
 
+/// A `test` statement.
 #[derive(Clone, Debug)]
 pub struct Test {
+    /// Without quotes.
     pub name: String,
+    /// Any other input is missing.
     pub given: Vec<(InputId, Cell)>,
+    /// The test passes if this is true.
     pub expectation: ConditionId,
+    /// The whole statement.
     pub span: Span,
 }
 
 /// One input's value in one row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
+    /// A finite number.
     Number(f64),
+    /// A bool's or a category's value.
     Code(Code),
+    /// The bases at each position.
     Sequence(Vec<Bases>),
 }
 
 impl Theory {
+    /// The text that it was checked from.
     pub fn source(&self) -> &Source {
         &self.source
     }
 
+    /// Its inputs and output.
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
@@ -177,10 +199,12 @@ impl Theory {
         }
     }
 
+    /// How it chooses an answer.
     pub fn decision(&self) -> &Decision {
         &self.decision
     }
 
+    /// Its `test` statements, in the order of the text.
     pub fn tests(&self) -> &[Test] {
         &self.tests
     }

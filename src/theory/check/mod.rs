@@ -38,6 +38,7 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// Parses and checks a text, without the lints.
     pub fn new(source: Source) -> Checked {
         let (ast, diagnostics) = syntax::parse(&source);
         let mut checker = Checker::new(source, diagnostics);
@@ -55,6 +56,7 @@ impl Checked {
         Checked { theory, diagnostics, symbols, ast }
     }
 
+    /// The text that was checked.
     pub fn source(&self) -> &Source {
         self.theory.as_ref().map_or_else(|source| source, Theory::source)
     }
@@ -95,7 +97,9 @@ impl Theory {
 /// A text that is not a theory, and why. It displays as its diagnostics.
 #[derive(Clone)]
 pub struct Rejected {
+    /// The text that was checked.
     pub source: Source,
+    /// At least one is an error.
     pub diagnostics: Vec<Diagnostic>,
 }
 
