@@ -74,6 +74,22 @@ table! {
         onnx: "Abs",
     };
 
+    /// e to the power of the number. It is unknown for a number above about 709.78, where it overflows.
+    Exp = x.exp() + nan_or_zero(x), FunctionRow {
+        name: "exp",
+        domain: Range { low: f64::MIN, high: 709.782712893384 },
+        range: Range::at_least(0.0),
+        monotonicity: Increasing,
+        least_magnitude: |_| TINIEST,
+        precision: Precision::Approximate,
+        // PostgreSQL raises an error where the result rounds to zero.
+        sql: SqlTemplates {
+            postgres: "CASE WHEN ({0}) < -745.1332191019411 THEN 0 ELSE exp({0}) END",
+            ..everywhere("exp({0})")
+        },
+        onnx: "Exp",
+    };
+
     /// The natural logarithm. It is unknown unless the number is above zero.
     Log = x.ln(), FunctionRow {
         name: "log",

@@ -45,6 +45,20 @@ def arithmetic():
     return "input formula, a, b, c: number. output y: bool.\n" + rules, pa.Table.from_pylist(rows)
 
 
+def exponentials():
+    """`exp` is unknown where it overflows and zero where it underflows, up to the very float at which each begins."""
+    checks = ["exp(x) >= 0", "exp(x) > 0", "exp(x) * 0.25 > 0", "exp(x) + exp(x) > 1", "exp(x * 1e300) < 2"]
+    checks += ["exp(-exp(x)) < 0.5", "exp(x) = 1", "exp(x * count(x > 0, p)) > 2", "abs(exp(x) / e - 1) < 1e-14"]
+    rules = "".join(f"y if check = {index} and {check}.\n" for index, check in enumerate(checks))
+    edges = [math.nextafter(edge, way) for edge in (709.782712893384, -745.1332191019411) for way in (-800, edge, 800)]
+    cells = [*edges, *NUMBERS, -740.0, -720.0, -700.0, -30.5, 6.4, 400.0, 709.5, 710.0, None]
+    rows = [
+        {"check": check, "x": x, "p": p, "e": math.exp(x) if x is not None and -700 <= x <= edges[1] else None}
+        for check, x, p in itertools.product(range(len(checks)), cells, [True, None])
+    ]
+    return "input check, x, e: number. input p: bool. output y: bool.\n" + rules, pa.Table.from_pylist(rows)
+
+
 def long_constants():
     constants = [49.79804648089954, 30.91011562776721, 0.1 + 0.2, 123456789012.125, 2.0**53 + 2, 1e-7]
     cells = [math.nextafter(constant, way) for constant in constants for way in (0, constant, math.inf)]
@@ -142,6 +156,7 @@ def constant_answers():
 
 ALL = [
     arithmetic,
+    exponentials,
     long_constants,
     intervals,
     spellings,

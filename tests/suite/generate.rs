@@ -32,7 +32,7 @@ pub enum Feature {
     Counts,
     /// Sums, and products with constants.
     Sums,
-    /// Products, quotients, `abs`, `min`, `max`, `log` and `sqrt`: these can be infinite or undefined.
+    /// Products, quotients, `abs`, `min`, `max`, `exp`, `log` and `sqrt`: these can be infinite or undefined.
     Nonlinear,
     /// Counts as operands of any arithmetic that the other features allow.
     CountsInArithmetic,
@@ -395,6 +395,8 @@ impl Writer<'_> {
             (5 | 6, _) if nonlinear => format!("({} {} {})", operand(self), self.pick(&["*", "/"]), operand(self)),
             (7, _) if nonlinear => format!("{}({}, {})", self.pick(&["min", "max"]), operand(self), operand(self)),
             (8, _) if nonlinear => format!("{}({})", self.pick(&["abs", "abs", "log", "sqrt"]), operand(self)),
+            // With the larger factors, some of the grid overflows and some underflows.
+            (12, _) if nonlinear => format!("exp({}{})", self.pick(&["", "", "110 * ", "-400 * "]), operand(self)),
             (9 | 10, Some(depth)) => self.count(depth),
             (11, _) if !self.lets.is_empty() => self.lets.choose(&mut self.random).unwrap().clone(),
             _ => self.input("x"),

@@ -131,6 +131,7 @@ impl<'a> Row<'a> {
                     Function::Negate => spanning(&[-low, -high]),
                     Function::Abs if low < 0.0 && high > 0.0 => spanning(&[0.0, -low, high]),
                     Function::Abs => spanning(&[low.abs(), high.abs()]),
+                    Function::Exp => spanning(&[low.exp(), high.exp()]),
                     Function::Log => spanning(&[low.ln(), high.ln()]),
                     Function::Sqrt => spanning(&[low.sqrt(), high.sqrt()]),
                 }

@@ -55,6 +55,8 @@ fn everyday_rewrites_are_proved_the_same() {
         ("y if level > low.", "y if level = mid or level = high."),
         ("y if abs(x) < 2.", "y if -2 < x < 2."),
         ("y if x + 1 > 6.", "y if x > 5."),
+        ("y if exp(x) > 2 and exp(x) > 1.", "y if exp(x) > 2."),
+        ("y if exp(count(p, q) - 3) > 0.3.", "y if p and q."),
         ("y if x in {1, 2}.", "y if x = 2 or x = 1."),
         ("y if p. fixed not y if q.", "y if p and not q."),
         ("input c: {u, v, t}. input unused: number. y if c = v.", "input c: {t, v, u}. input idle: bool. y if c = v."),
@@ -72,6 +74,8 @@ fn differences_come_with_a_plain_row() {
     let cases = [
         ("y if x > 6.4.", "y if x >= 6.4.", "x = 6.4"),
         ("y if x > 7000.", "y if x > 9000.", "x = 8000"),
+        ("y if exp(x) >= 0.", "y if x >= 0 or x < 0.", "x = 800"),
+        ("y if exp(x) > 0.", "y if exp(x) >= 0.", "x = -800"),
         ("y if x >= z * 5000 and z > 2.", "y if x > z * 5000 and z > 2.", "x = 15000, z = 3"),
         ("y if x + z >= 10 and z = 4.", "y if x + z > 10 and z = 4.", "x = 6, z = 4"),
         ("y if x / z > 25 and z = 2.", "y if x / z >= 25 and z = 2.", "x = 50, z = 2"),
