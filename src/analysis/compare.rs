@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::Witness;
 use super::inputs::{Assignment, Inputs};
-use super::logic::{Encoding, Literal, Outcome, Scope, Solver};
+use super::logic::{CircuitEncoder, Literal, RowScope, SatResult, Solver};
 use super::numbers::ORDINARY;
 use crate::symbolic::Decider;
 use crate::theory::{Theory, print};
@@ -92,11 +92,11 @@ pub fn compare(first: &Theory, second: &Theory) -> Equivalence {
 
     // The plainest rows come first, since they make the most telling witnesses.
     let mut proved = None;
-    for scope in [Scope::Complete, Scope::Ordinary, Scope::Every] {
+    for scope in [RowScope::Complete, RowScope::Ordinary, RowScope::Every] {
         solver.budget.grant(STEPS);
         match solver.find(&[disagree], scope) {
-            Outcome::Impossible => proved = Some(scope),
-            Outcome::Found(assignment) => {
+            SatResult::Impossible => proved = Some(scope),
+            SatResult::Found(assignment) => {
                 let answers = [0, 1].map(|index| answer(theories[index], index, &inputs, &assignment));
                 if answers[0] != answers[1] {
                     // Fewer inputs may prove that the answers differ, but which answers they are rests on all.
@@ -111,17 +111,17 @@ pub fn compare(first: &Theory, second: &Theory) -> Equivalence {
                     });
                 }
             }
-            Outcome::Unknown => {}
+            SatResult::Unknown => {}
         }
     }
     let refused = inputs.refused.iter().find(|refused| (0..2).any(|side| used[side][refused.inputs[side].index()]));
     match (proved, refused) {
-        (Some(Scope::Every), None) => Equivalence::Same,
-        (Some(Scope::Every), Some(refused)) => Equivalence::Unknown(Doubt::Refused {
+        (Some(RowScope::Every), None) => Equivalence::Same,
+        (Some(RowScope::Every), Some(refused)) => Equivalence::Unknown(Doubt::Refused {
             input: first.schema().input(refused.inputs[0]).name.clone(),
             value: refused.word.clone(),
         }),
-        (Some(Scope::Ordinary), _) => Equivalence::Unknown(Doubt::HugeNumbers),
+        (Some(RowScope::Ordinary), _) => Equivalence::Unknown(Doubt::HugeNumbers),
         _ => Equivalence::Unknown(Doubt::TooHard),
     }
 }
@@ -131,7 +131,7 @@ fn disagreement(theories: [&Theory; 2], inputs: &Inputs, solver: &mut Solver) ->
     let circuit = &mut solver.circuit;
     let mut classes = BTreeMap::<&str, [Literal; 2]>::new();
     for (side, theory) in theories.into_iter().enumerate() {
-        let mut encoding = Encoding::new(theory, &inputs.bindings[side]);
+        let mut encoding = CircuitEncoder::new(theory, &inputs.bindings[side]);
         theory.nodes().iter().for_each(|&node| encoding.add(node, circuit));
         for (class, chosen) in theory.schema().classes().into_iter().zip(encoding.answers(circuit)) {
             classes.entry(class).or_insert([Literal::FALSE; 2])[side] = chosen;

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::Witness;
 use super::inputs::{Assignment, InputBinding, Inputs, Recoding};
-use super::logic::{Circuit, Encoding, Literal, Outcome, Scope, Solver, Truth};
+use super::logic::{Circuit, CircuitEncoder, Literal, RowScope, SatResult, Solver, Truth};
 use crate::diagnostic::{DiagnosticCode, Source, Span};
 use crate::model::Guarantor;
 use crate::schema::{Code, InputId, Kind, Schema};
@@ -35,17 +35,17 @@ pub(crate) fn check_guarantees(schema: &Schema, guarantors: &[Guarantor], table:
     let truths = encode(&inputs, &guarantors, &mut solver.circuit);
     let goal = every_class_is_excluded(schema, &guarantors, &truths, &mut solver.circuit);
     // The plainest rows come first, since they make the most telling witnesses.
-    for scope in [Scope::Complete, Scope::Ordinary, Scope::Every] {
+    for scope in [RowScope::Complete, RowScope::Ordinary, RowScope::Every] {
         solver.budget.grant(STEPS);
         match solver.find(&[goal], scope) {
-            Outcome::Impossible if scope == Scope::Every => return Ok(()),
-            Outcome::Found(assignment) => {
+            SatResult::Impossible if scope == RowScope::Every => return Ok(()),
+            SatResult::Found(assignment) => {
                 let Some(clash) = GuaranteeClash::first_in(&guarantors, &inputs.table(0, &[&assignment])) else {
                     continue;
                 };
                 return Err(clash.error(schema, inputs.row(&assignment), GuaranteeClash::rules));
             }
-            Outcome::Impossible | Outcome::Unknown => {}
+            SatResult::Impossible | SatResult::Unknown => {}
         }
     }
     let Some(clash) = GuaranteeClash::first_in(&guarantors, table) else { return Ok(()) };
@@ -73,7 +73,7 @@ pub(crate) fn unknown_where_decided(
         let (unknown, others) = (truths[unknown.guarantor][unknown.choice], &truths[decided.guarantor]);
         let mut goal = vec![!unknown.holds, !unknown.fails, others[decided.choice].holds];
         goal.extend(others[..decided.choice].iter().map(|earlier| earlier.fails));
-        matches!(solver.find(&goal, Scope::Ordinary), Outcome::Found(_))
+        matches!(solver.find(&goal, RowScope::Ordinary), SatResult::Found(_))
     };
     pairs.filter(can_happen).collect()
 }
@@ -90,7 +90,7 @@ fn encode(inputs: &Inputs, guarantors: &[Guarantor], circuit: &mut Circuit) -> V
         };
         let (theory, bindings) = (&guarantor.theory, guarantor.inputs().map(bind).collect::<Vec<_>>());
         let used = theory.nodes_under(guarantor.conditions());
-        let mut encoding = Encoding::new(theory, &bindings);
+        let mut encoding = CircuitEncoder::new(theory, &bindings);
         theory.nodes().iter().filter(|node| used.contains(node)).for_each(|&node| encoding.add(node, circuit));
         guarantor.conditions().map(|condition| encoding.truth(condition)).collect()
     };

@@ -2,6 +2,8 @@
 
 use super::Dialect;
 
+/// Why an export failed. Each variant's message gives the cause.
+#[allow(missing_docs, reason = "the messages say it")]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExportError {
     #[error("SQL is for theories, and this is a model")]
@@ -29,6 +31,7 @@ pub enum ExportError {
 }
 
 impl ExportError {
+    /// The cure.
     pub fn help(&self) -> &'static str {
         match self {
             ExportError::SqlOfModel => "export it to ONNX, or export the rules that `refine` reads off it",

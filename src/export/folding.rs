@@ -21,15 +21,18 @@ const MOST_ORDERS: usize = 24;
 /// In bytes. RE2 compiles this much with room to spare.
 pub(super) const LONGEST_PATTERN: usize = 50_000;
 
-/// By their keys, the characters beyond ASCII that are not their own keys.
+/// By their keys, the characters beyond ASCII that differ from their keys.
 static VARIANTS: LazyLock<HashMap<String, Vec<char>>> = LazyLock::new(|| {
-    let has_case = |own: char| !own.to_uppercase().eq([own]) || !own.to_lowercase().eq([own]);
+    let has_case =
+        |character: char| !character.to_uppercase().eq([character]) || !character.to_lowercase().eq([character]);
     let mut variants = HashMap::<_, Vec<_>>::default();
     // No later character has a letter case or a decomposition.
-    for own in ('\u{80}'..'\u{2fb00}').filter(|&own| has_case(own) || own.is_whitespace() || !own.nfd().eq([own])) {
-        let key = key(&own.to_string());
-        if !key.chars().eq([own]) {
-            variants.entry(key).or_default().push(own);
+    for character in ('\u{80}'..'\u{2fb00}')
+        .filter(|&character| has_case(character) || character.is_whitespace() || !character.nfd().eq([character]))
+    {
+        let key = key(&character.to_string());
+        if !key.chars().eq([character]) {
+            variants.entry(key).or_default().push(character);
         }
     }
     variants
@@ -65,11 +68,11 @@ fn segments(key: &[char]) -> impl Iterator<Item = &[char]> {
 fn orders(segment: &[char]) -> IndexSet<Vec<char>> {
     let (mut orders, mut next) = (IndexSet::from([segment.to_vec()]), 0);
     while let Some(order) = orders.get_index(next).filter(|_| orders.len() < MOST_ORDERS).cloned() {
-        for place in 1..order.len() {
-            let [first, second] = [order[place - 1], order[place]].map(canonical_combining_class);
+        for index in 1..order.len() {
+            let [first, second] = [order[index - 1], order[index]].map(canonical_combining_class);
             if first != 0 && second != 0 && first != second && orders.len() < MOST_ORDERS {
                 let mut swapped = order.clone();
-                swapped.swap(place - 1, place);
+                swapped.swap(index - 1, index);
                 orders.insert(swapped);
             }
         }
@@ -87,11 +90,12 @@ pub(super) fn replacements<'k>(keys: impl IntoIterator<Item = &'k String>) -> Ve
     for segment in &seen {
         let orders = orders(segment);
         for piece in orders.iter().flat_map(|order| (1..=LONGEST_KEY).flat_map(|length| order.windows(length))) {
-            characters.extend(variants(piece).iter().map(|own| (own.to_string(), String::from_iter(piece))));
+            characters
+                .extend(variants(piece).iter().map(|character| (character.to_string(), String::from_iter(piece))));
         }
         // The letter may still be a capital, so only the accents are looked for.
         for order in orders.iter().skip(1) {
-            let start = segment.iter().take_while(|&&own| canonical_combining_class(own) == 0).count();
+            let start = segment.iter().take_while(|&&character| canonical_combining_class(character) == 0).count();
             accents.insert(String::from_iter(&order[start..]), String::from_iter(&segment[start..]));
         }
         // DuckDB's `lower` would drop its dot.
@@ -139,8 +143,9 @@ fn either(patterns: impl Iterator<Item = Option<String>>) -> Option<String> {
 
 /// A regular expression for any one of these characters.
 pub(super) fn class(characters: impl IntoIterator<Item = char>) -> String {
-    let escaped =
-        |own: char| if own.is_alphanumeric() { own.to_string() } else { format!(r"\x{{{:x}}}", u32::from(own)) };
+    let escaped = |character: char| {
+        if character.is_alphanumeric() { character.to_string() } else { format!(r"\x{{{:x}}}", u32::from(character)) }
+    };
     let characters: Vec<String> = characters.into_iter().map(escaped).collect();
     if let [only] = &characters[..] { only.clone() } else { format!("[{}]", characters.concat()) }
 }
@@ -151,11 +156,12 @@ mod tests {
 
     #[test]
     fn replacements_turn_every_character_into_its_key() {
-        for own in ('\u{80}'..=char::MAX).map(String::from) {
-            let key = key(&own);
-            if key != own {
-                let replaced = replacements([&key]).iter().fold(own.clone(), |text, (old, new)| text.replace(old, new));
-                assert_eq!(replaced, key, "{own:?}");
+        for character in ('\u{80}'..=char::MAX).map(String::from) {
+            let key = key(&character);
+            if key != character {
+                let replaced =
+                    replacements([&key]).iter().fold(character.clone(), |text, (old, new)| text.replace(old, new));
+                assert_eq!(replaced, key, "{character:?}");
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The ways of writing a bool's or a category's values, listed out for tools that cannot run the table reader.
 //!
-//! The reader's own vocabulary says what each means. Where a code is optional, none is a cell that the reader refuses.
+//! The reader's vocabulary says what each means. Where a code is optional, none is a cell that the reader refuses.
 
 use indexmap::IndexMap;
 
@@ -71,8 +71,9 @@ impl<'c> Spellings<'c> {
 
     /// The values that a column of bools stands for, in a category that has a pair of other words for them.
     pub fn booleans(&self) -> impl Iterator<Item = (bool, Code)> {
-        let own = |truth: bool| Some((truth, self.vocabulary.truth(truth)?));
-        let is_news = |&(truth, code): &(bool, Code)| self.vocabulary.code(&truth.to_string(), NOTATION) != Some(code);
-        [false, true].into_iter().filter_map(own).filter(is_news)
+        let coded = |truth: bool| Some((truth, self.vocabulary.truth(truth)?));
+        let is_other_word =
+            |&(truth, code): &(bool, Code)| self.vocabulary.code(&truth.to_string(), NOTATION) != Some(code);
+        [false, true].into_iter().filter_map(coded).filter(is_other_word)
     }
 }

@@ -18,17 +18,17 @@ pub fn back_up_answers(theory: &Theory, truths: &[Truths], labels: &[Code]) -> V
     labels.iter().enumerate().for_each(|(row, &label)| by_label[usize::from(label).min(classes)].insert(row));
     // Of thousands of classes, most have no row or no rule, and every pair of them must cost next to nothing.
     let ever_holds: Vec<bool> =
-        decision.choices.iter().map(|own| !truths[own.condition.index()].holds.is_empty()).collect();
+        decision.choices.iter().map(|choice| !truths[choice.condition.index()].holds.is_empty()).collect();
     for (label, mut unreached) in (0..).zip(by_label).filter(|(_, rows)| !rows.is_empty()) {
         // A class's turn ends with its last rule, unless it is the default, which comes after everything.
-        let last = decision.choices.iter().rposition(|own| own.class == label && decision.default != Some(label));
+        let last = decision.choices.iter().rposition(|choice| choice.class == label && decision.default != Some(label));
         let choices = decision.choices.iter().enumerate().take(last.map_or(usize::MAX, |last| last + 1));
-        for (place, choice) in choices.filter(|&(place, own)| own.class == label || ever_holds[place]) {
+        for (index, choice) in choices.filter(|&(index, choice)| choice.class == label || ever_holds[index]) {
             let (Truths { holds, fails }, blamed) =
                 (&truths[choice.condition.index()], &mut blamed[choice.condition.index()]);
             if choice.class != label {
                 *blamed = blamed.or(&unreached.and(holds));
-            } else if Some(place) == last {
+            } else if Some(index) == last {
                 *blamed = blamed.or(&unreached.and(fails));
             } else {
                 unreached = unreached.without(holds);

@@ -1,4 +1,4 @@
-//! Compares two columns of numbers, a word of rows at a time. Each kind of side gets a loop of its own.
+//! Compares two columns of numbers, a word of rows at a time. Each kind of side gets a separate loop.
 
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
@@ -7,7 +7,7 @@ use super::kernels::{Bits, WORDS, and, word_of, xor};
 use crate::theory::Comparison;
 
 /// One side of a comparison.
-pub(super) trait Side: Copy {
+pub(super) trait Comparand: Copy {
     /// The numbers of one word's rows.
     type Word: Copy;
 
@@ -16,7 +16,7 @@ pub(super) trait Side: Copy {
     fn eighth<S: Simd>(simd: S, word: Self::Word, part: usize) -> f64x8<S>;
 }
 
-impl Side for f64 {
+impl Comparand for f64 {
     type Word = f64;
 
     #[inline(always)]
@@ -30,7 +30,7 @@ impl Side for f64 {
     }
 }
 
-impl<'a> Side for &'a [f64] {
+impl<'a> Comparand for &'a [f64] {
     type Word = &'a [f64; 64];
 
     #[inline(always)]
@@ -46,18 +46,18 @@ impl<'a> Side for &'a [f64] {
 
 /// `numbers * slope + intercept`, rounded after each operation.
 #[derive(Clone, Copy)]
-pub(super) struct Line<T> {
+pub(super) struct Affine<T> {
     pub numbers: T,
     pub slope: f64,
     pub intercept: f64,
 }
 
-impl<T: Side> Side for Line<T> {
-    type Word = Line<T::Word>;
+impl<T: Comparand> Comparand for Affine<T> {
+    type Word = Affine<T::Word>;
 
     #[inline(always)]
     fn word<S: Simd>(self, simd: S, word: usize) -> Self::Word {
-        Line { numbers: self.numbers.word(simd, word), slope: self.slope, intercept: self.intercept }
+        Affine { numbers: self.numbers.word(simd, word), slope: self.slope, intercept: self.intercept }
     }
 
     #[inline(always)]
@@ -70,7 +70,7 @@ impl<T: Side> Side for Line<T> {
 #[inline(always)]
 pub(super) fn compare<S: Simd>(
     simd: S,
-    (left, comparison, right): (impl Side, Comparison, impl Side),
+    (left, comparison, right): (impl Comparand, Comparison, impl Comparand),
     words: usize,
 ) -> (Bits, Bits) {
     let (passed, failed) = match comparison {
@@ -85,7 +85,12 @@ pub(super) fn compare<S: Simd>(
 }
 
 #[inline(always)]
-fn compare_with<S: Simd, const LESS: bool, L: Side, R: Side>(simd: S, left: L, right: R, words: usize) -> (Bits, Bits) {
+fn compare_with<S: Simd, const LESS: bool, L: Comparand, R: Comparand>(
+    simd: S,
+    left: L,
+    right: R,
+    words: usize,
+) -> (Bits, Bits) {
     let (mut passed, mut known) = ([0; WORDS], [u64::MAX; WORDS]);
     // A product with a number that is not finite is not finite, and nor is a sum that it enters.
     let mut poison = f64x8::splat(simd, 0.0);

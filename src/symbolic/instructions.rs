@@ -25,7 +25,7 @@ pub(super) enum Instruction {
         ranges: Vec<(Code, Code)>,
     },
     /// Compares `left` with `right * slope + intercept`, which is never stored. Those two are the bits of floats.
-    CompareWithLine {
+    CompareAffine {
         left: StepId,
         comparison: Comparison,
         right: StepId,
@@ -54,7 +54,7 @@ impl Instruction {
         match *self {
             Instruction::Plain(ref step) => step.operands(),
             Instruction::Quorum { ref members, .. } => members.clone(),
-            Instruction::CompareWithLine { left, right, .. } => vec![left, right],
+            Instruction::CompareAffine { left, right, .. } => vec![left, right],
             Instruction::Letter { position, .. } => vec![position],
             Instruction::Within { .. } | Instruction::Ranked { .. } | Instruction::Position { .. } => Vec::new(),
         }
@@ -81,8 +81,8 @@ pub(super) fn select(steps: &Steps, needed: &[StepId]) -> Vec<(StepId, Instructi
             Step::Letter { input, offset, allowed } => {
                 Instruction::Letter { position: extra(Instruction::Position { input, offset }), allowed }
             }
-            Step::Compare(left, comparison, right) => against_line(steps, left, comparison, right)
-                .or_else(|| against_line(steps, right, comparison.mirrored(), left))
+            Step::Compare(left, comparison, right) => against_affine(steps, left, comparison, right)
+                .or_else(|| against_affine(steps, right, comparison.mirrored(), left))
                 .unwrap_or(Instruction::Plain(steps[id].clone())),
             Step::Decided { holds, fails } => match (quorum(steps, holds, fails), quorum(steps, fails, holds)) {
                 (Some(quorum), _) => quorum,
@@ -118,19 +118,19 @@ fn quorum(steps: &Steps, reached: StepId, missed: StepId) -> Option<Instruction>
     Some(Instruction::Quorum { needed: (needed as usize).min(members.len() + 1), members: members.clone() })
 }
 
-/// A comparison with `a * x + b`, or with either half of that, does its own arithmetic.
-fn against_line(steps: &Steps, left: StepId, comparison: Comparison, line: StepId) -> Option<Instruction> {
+/// A comparison with `a * x + b`, or with either half of that, is fused with that arithmetic.
+fn against_affine(steps: &Steps, left: StepId, comparison: Comparison, affine: StepId) -> Option<Instruction> {
     let with_constant = |number: StepId, wanted: Arithmetic| match steps[number] {
         Step::Combine(left, operation, right) if operation == wanted => {
             Some(left).zip(steps.as_constant(right)).or(Some(right).zip(steps.as_constant(left)))
         }
         _ => None,
     };
-    let (product, intercept) = with_constant(line, Arithmetic::Add).unwrap_or((line, 0.0));
+    let (product, intercept) = with_constant(affine, Arithmetic::Add).unwrap_or((affine, 0.0));
     let (right, slope) = with_constant(product, Arithmetic::Multiply).unwrap_or((product, 1.0));
     let (slope, intercept) = (slope.to_bits(), intercept.to_bits());
-    let is_worthwhile = right != line && steps.as_constant(left).is_none();
-    is_worthwhile.then_some(Instruction::CompareWithLine { left, comparison, right, slope, intercept })
+    let is_worthwhile = right != affine && steps.as_constant(left).is_none();
+    is_worthwhile.then_some(Instruction::CompareAffine { left, comparison, right, slope, intercept })
 }
 
 /// Makes an index for each input that is compared with many constants, and has those comparisons read it.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::comparison::{Line, compare};
+use super::comparison::{Affine, compare};
 use super::instructions::Instruction;
 use super::kernels::{self, Bits, Numbers, WORDS, and, or, xor};
 use super::program::{Location, Program};
@@ -151,12 +151,12 @@ impl Machine<'_> {
                     (Numbers::Same(left), Numbers::Same(right)) => compare(simd, (left, comparison, right), words),
                 };
             }
-            Instruction::CompareWithLine { left, comparison, right, slope, intercept } => {
+            Instruction::CompareAffine { left, comparison, right, slope, intercept } => {
                 let (Numbers::Each(left), Numbers::Each(numbers)) = (self.numbers(left), self.numbers(right)) else {
                     unreachable!("neither side is a constant")
                 };
-                let line = Line { numbers, slope: f64::from_bits(slope), intercept: f64::from_bits(intercept) };
-                (truth.holds, truth.fails) = compare(simd, (left, comparison, line), words);
+                let affine = Affine { numbers, slope: f64::from_bits(slope), intercept: f64::from_bits(intercept) };
+                (truth.holds, truth.fails) = compare(simd, (left, comparison, affine), words);
             }
             Instruction::Ranked { index, ref ranks, inside } => {
                 let sets = &self.ranked[index];

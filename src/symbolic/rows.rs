@@ -13,6 +13,7 @@ impl RowSet {
         RowSet { words: vec![0; rows.div_ceil(64)], rows }
     }
 
+    /// The rows that pass a test.
     pub fn from_fn(rows: usize, mut holds: impl FnMut(usize) -> bool) -> RowSet {
         let mut word = |start: usize| {
             (start..rows.min(start + 64)).fold(0, |word, row| word | u64::from(holds(row)) << (row - start))
@@ -21,7 +22,7 @@ impl RowSet {
     }
 
     /// Row `r` is bit `r % 64` of word `r / 64`.
-    pub fn from_words(rows: usize, mut words: Vec<u64>) -> RowSet {
+    pub(crate) fn from_words(rows: usize, mut words: Vec<u64>) -> RowSet {
         words.resize(rows.div_ceil(64), 0);
         if let Some(last) = words.last_mut() {
             *last &= u64::MAX >> (rows.next_multiple_of(64) - rows);
@@ -29,22 +30,25 @@ impl RowSet {
         RowSet { words, rows }
     }
 
-    pub fn words(&self) -> &[u64] {
+    pub(crate) fn words(&self) -> &[u64] {
         &self.words
     }
 
-    pub fn insert(&mut self, row: usize) {
+    pub(crate) fn insert(&mut self, row: usize) {
         self.words[row / 64] |= 1 << (row % 64);
     }
 
+    /// Whether a row of the table is in the set.
     pub fn contains(&self, row: usize) -> bool {
         self.words[row / 64] >> (row % 64) & 1 == 1
     }
 
+    /// Whether it has no row.
     pub fn is_empty(&self) -> bool {
         self.words.iter().all(|&word| word == 0)
     }
 
+    /// How many rows it has.
     pub fn count(&self) -> usize {
         self.count_shared(self)
     }
@@ -54,6 +58,7 @@ impl RowSet {
         super::kernels::count_shared(&self.words, &other.words)
     }
 
+    /// Its rows, in order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.words.iter().enumerate().flat_map(|(index, &word)| {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
@@ -74,18 +79,22 @@ impl RowSet {
         rows
     }
 
+    /// The intersection.
     pub fn and(&self, other: &RowSet) -> RowSet {
-        self.combine(other, |own, other| own & other)
+        self.combine(other, |word, other| word & other)
     }
 
+    /// The union.
     pub fn or(&self, other: &RowSet) -> RowSet {
-        self.combine(other, |own, other| own | other)
+        self.combine(other, |word, other| word | other)
     }
 
+    /// The difference.
     pub fn without(&self, other: &RowSet) -> RowSet {
-        self.combine(other, |own, other| own & !other)
+        self.combine(other, |word, other| word & !other)
     }
 
+    /// The table's other rows.
     pub fn complement(&self) -> RowSet {
         RowSet::from_words(self.rows, self.words.iter().map(|word| !word).collect())
     }
@@ -100,7 +109,7 @@ impl RowSet {
     }
 
     fn combine(&self, other: &RowSet, operation: impl Fn(u64, u64) -> u64) -> RowSet {
-        let words = self.words.iter().zip(&other.words).map(|(&own, &other)| operation(own, other));
+        let words = self.words.iter().zip(&other.words).map(|(&word, &other)| operation(word, other));
         RowSet { words: words.collect(), rows: self.rows }
     }
 }
@@ -108,15 +117,19 @@ impl RowSet {
 /// A condition's value on every row. It is unknown on the rows that are in neither set.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Truths {
+    /// Where it is true.
     pub holds: RowSet,
+    /// Where it is false.
     pub fails: RowSet,
 }
 
 impl Truths {
+    /// Its value on a row, or `None` if that is unknown.
     pub fn get(&self, row: usize) -> Option<bool> {
         if self.holds.contains(row) { Some(true) } else { self.fails.contains(row).then_some(false) }
     }
 
+    /// Where it is unknown.
     pub fn unknown(&self) -> RowSet {
         self.holds.or(&self.fails).complement()
     }

@@ -3,7 +3,7 @@
 use super::{Linter, Proved};
 use crate::analysis::Witness;
 use crate::analysis::inputs::Assignment;
-use crate::analysis::logic::{Literal, Outcome, Scope};
+use crate::analysis::logic::{Literal, RowScope, SatResult};
 use crate::diagnostic::{Diagnostic, DiagnosticCode, Span};
 use crate::schema::Kind;
 use crate::symbolic::Evaluator;
@@ -125,11 +125,11 @@ impl Linter<'_> {
     ///
     /// A message shows only the inputs that matter, so the row is confirmed with those alone.
     fn witness(&mut self, goal: &[Literal]) -> Option<Assignment> {
-        for scope in [Scope::Complete, Scope::Ordinary] {
+        for scope in [RowScope::Complete, RowScope::Ordinary] {
             match self.solver.find(goal, scope) {
-                Outcome::Found(assignment) => return Some(Assignment { is_bare: true, ..assignment }),
-                Outcome::Impossible => {}
-                Outcome::Unknown => break,
+                SatResult::Found(assignment) => return Some(Assignment { is_bare: true, ..assignment }),
+                SatResult::Impossible => {}
+                SatResult::Unknown => break,
             }
         }
         None

@@ -11,7 +11,7 @@ mod subsumption;
 mod unused;
 
 use super::inputs::Inputs;
-use super::logic::{Encoding, Literal, Scope, Solver, Truth};
+use super::logic::{CircuitEncoder, Literal, RowScope, Solver, Truth};
 use super::numbers::ORDINARY;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::schema::InputId;
@@ -19,7 +19,7 @@ use crate::theory::{ConditionId, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.
 const STEPS: usize = 6_000_000;
-const PATIENCE: usize = 1_500_000;
+const QUERY_LIMIT: usize = 1_500_000;
 
 /// The steps that each turn to new text adds, so that a long theory's last rules are not left with none.
 const STEPS_A_TURN: usize = 40;
@@ -39,8 +39,8 @@ pub fn lint(theory: &Theory) -> Vec<Diagnostic> {
 pub(super) fn lint_knowing(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> Vec<Diagnostic> {
     let inputs = Inputs::of(theory.schema());
     let mut solver = Solver::new();
-    solver.patience = PATIENCE;
-    let encoding = Encoding::new(theory, &inputs.bindings[0]);
+    solver.query_limit = QUERY_LIMIT;
+    let encoding = CircuitEncoder::new(theory, &inputs.bindings[0]);
     let (warnings, reported) = (unused::names(theory), vec![false; theory.rules().len()]);
     let mut linter = Linter { theory, inputs: &inputs, solver, encoding, warnings, reported };
     for pass in [Linter::constants, Linter::subsumed_rules, Linter::redundant_conditions, Linter::classes] {
@@ -56,7 +56,7 @@ struct Linter<'t> {
     theory: &'t Theory,
     inputs: &'t Inputs<'t>,
     solver: Solver,
-    encoding: Encoding<'t>,
+    encoding: CircuitEncoder<'t>,
     warnings: Vec<Diagnostic>,
     /// For each rule, whether a warning already speaks of the whole of it.
     reported: Vec<bool>,
@@ -64,13 +64,13 @@ struct Linter<'t> {
 
 /// The rows on which a claim is proved.
 #[derive(Clone, Copy)]
-struct Proved(Scope);
+struct Proved(RowScope);
 
 impl Proved {
     /// A claim, with the exception that the proof needs.
     fn of(self, claim: &str) -> String {
         match self.0 {
-            Scope::Every => claim.to_owned(),
+            RowScope::Every => claim.to_owned(),
             _ => format!("{claim}, barring numbers beyond {ORDINARY:e}"),
         }
     }
@@ -87,7 +87,8 @@ impl Linter<'_> {
     /// A proof that no row satisfies any of the goals.
     fn refute(&mut self, goals: &[&[Literal]]) -> Option<Proved> {
         let mut refuted = |scope| goals.iter().all(|goal| self.solver.refutes(goal, scope));
-        refuted(Scope::Ordinary).then(|| Proved(if refuted(Scope::Every) { Scope::Every } else { Scope::Ordinary }))
+        refuted(RowScope::Ordinary)
+            .then(|| Proved(if refuted(RowScope::Every) { RowScope::Every } else { RowScope::Ordinary }))
     }
 
     /// A proof that the conclusion holds where all the premises do, and fails only where one of them does.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::{Linter, Proved};
-use crate::analysis::logic::{Literal, Scope, Truth};
+use crate::analysis::logic::{Literal, RowScope, Truth};
 use crate::diagnostic::DiagnosticCode;
 use crate::theory::{Head, RuleId};
 
@@ -109,7 +109,7 @@ impl Linter<'_> {
         self.reported[id.index()] = true;
         let (theory, rule, other) = (self.theory, &self.theory[id], &self.theory[subsumer]);
         // Subsumption is transitive, so where it cannot be proved afresh it still holds, in the narrower scope.
-        let proof = self.prove_subsumed(id, subsumer).unwrap_or(Proved(Scope::Ordinary));
+        let proof = self.prove_subsumed(id, subsumer).unwrap_or(Proved(RowScope::Ordinary));
         let (head, line) = (theory.print_head(rule.head), theory.source().line(other.span));
         let warning = match self.prove_subsumed(subsumer, id) {
             Some(converse) => {

@@ -1,9 +1,9 @@
 //! A case: some atoms that agree with each other, as far as is plain, and are enough to make a goal true.
 
-use super::circuit::{Circuit, Gate, Literal, Member, Scope};
+use super::circuit::{Circuit, Literal, LogicGate, RowScope, WeightedLiteral};
 use crate::analysis::budget::Budget;
 use crate::analysis::inputs::Assignment;
-use crate::analysis::numbers::{Constraint, System, Term, TermId};
+use crate::analysis::numbers::{Constraint, System, TermId, TermKind};
 use crate::theory::Range;
 
 /// The lists are as long as the circuit and are kept between questions, so that each costs only what it touches.
@@ -12,7 +12,7 @@ pub struct Case {
     trail: Vec<(Literal, Range)>,
     values: Vec<Option<bool>>,
     ranges: Vec<Range>,
-    scope: Scope,
+    scope: RowScope,
     /// How many more members of gates may be looked at.
     reach: usize,
     /// Whether some of the goal was taken on trust.
@@ -22,11 +22,11 @@ pub struct Case {
 impl Case {
     pub fn new() -> Case {
         let (trail, values, ranges) = Default::default();
-        Case { trail, values, ranges, scope: Scope::Every, reach: 0, partial: false }
+        Case { trail, values, ranges, scope: RowScope::Every, reach: 0, partial: false }
     }
 
     /// Starts again from a goal and all that it plainly implies. False proves that the goal cannot hold.
-    pub fn start(&mut self, circuit: &Circuit, goal: &[Literal], scope: Scope, reach: usize) -> bool {
+    pub fn start(&mut self, circuit: &Circuit, goal: &[Literal], scope: RowScope, reach: usize) -> bool {
         self.undo(circuit, 0);
         self.values.resize(circuit.size(), None);
         self.ranges.resize(circuit.terms.size(), Range::FINITE);
@@ -47,7 +47,7 @@ impl Case {
             let members = members.iter().map(|&(member, weight)| (member.when(literal.is_positive()), weight));
             let mut lacking = needed;
             // Members that hold already cost nothing. Of the others the newest go first, which leaves `Missing` last.
-            let open: Vec<Member> = members
+            let open: Vec<WeightedLiteral> = members
                 .rev()
                 .filter(|&(member, weight)| {
                     let value = self.value(member);
@@ -73,19 +73,19 @@ impl Case {
 
     /// Whether an atom about a single input holds on every row of the case.
     pub fn entails(&self, circuit: &Circuit, atom: Literal) -> bool {
-        match circuit.fact(atom) {
-            Some(Constraint::Within(term, range)) => self.range(term).meet(range) == self.range(term),
+        match circuit.constraint(atom) {
+            Some(Constraint::Within(term, range)) => self.range(term).intersect(range) == self.range(term),
             _ => self.value(atom) == Some(true),
         }
     }
 
-    /// The case's relations with the bounds on their inputs, and the literal behind each fact.
+    /// The case's relations with the bounds on their inputs, and the literal behind each constraint.
     pub fn system<'c>(&self, circuit: &'c Circuit, budget: &mut Budget) -> Option<(System<'c>, Vec<Literal>)> {
         let mut reasons: Vec<Literal> = self.literals().filter(|&literal| circuit.is_relation(literal)).collect();
-        let facts = reasons.iter().filter_map(|&literal| circuit.fact(literal)).collect();
-        let mut system = System::new(&circuit.terms, facts, self.scope < Scope::Every, budget)?;
+        let constraints = reasons.iter().filter_map(|&literal| circuit.constraint(literal)).collect();
+        let mut system = System::new(&circuit.terms, constraints, self.scope < RowScope::Every, budget)?;
         for literal in self.literals().filter(|&literal| !circuit.is_relation(literal)) {
-            if let Some(fact @ Constraint::Within(term, range)) = circuit.fact(literal)
+            if let Some(constraint @ Constraint::Within(term, range)) = circuit.constraint(literal)
                 && system.mentions(term)
                 && if literal.is_positive() {
                     range.high == self.range(term).high
@@ -93,7 +93,7 @@ impl Case {
                     range.low == self.range(term).low
                 }
             {
-                system.push(fact);
+                system.push(constraint);
                 reasons.push(literal);
             }
         }
@@ -104,20 +104,20 @@ impl Case {
     pub fn assignment(&self, circuit: &Circuit, values: &[(TermId, f64)]) -> Assignment {
         let mut assignment = Assignment::default();
         let mut set_number = |term: TermId, value: f64| {
-            if let Term::Input(input) = circuit.terms[term] {
+            if let TermKind::Input(input) = circuit.terms[term] {
                 assignment.numbers.insert(input, value);
             }
         };
         for literal in self.literals() {
-            if let Gate::Below(term, _) = circuit[literal] {
-                set_number(term, self.range(term).meet(circuit.terms.range(term)).roundest());
+            if let LogicGate::Below(term, _) = circuit[literal] {
+                set_number(term, self.range(term).intersect(circuit.terms.range(term)).roundest());
             }
         }
         values.iter().for_each(|&(term, value)| set_number(term, value));
         for literal in self.literals() {
             match circuit[literal] {
-                Gate::Missing(input) => drop(assignment.missing.insert(input, literal.is_positive())),
-                Gate::MayBe { input, offset, base } => {
+                LogicGate::Missing(input) => drop(assignment.missing.insert(input, literal.is_positive())),
+                LogicGate::MayBe { input, offset, base } => {
                     let bases = literal.bases_beside(base);
                     let with =
                         |value| (0..4).filter(move |&base| self.value(bases[base]) == value).map(|base| 1 << base);
@@ -162,17 +162,17 @@ impl Case {
         self.values[literal.gate()] = Some(positive);
         let mut before = Range::FINITE;
         let possible = match *gate {
-            Gate::Below(term, limit) => {
+            LogicGate::Below(term, limit) => {
                 before = self.range(term);
-                self.ranges[term.index()] = before.meet(Range::side_of(f64::from_bits(limit), positive));
+                self.ranges[term.index()] = before.intersect(Range::side_of(f64::from_bits(limit), positive));
                 !self.range(term).is_empty()
             }
-            Gate::MayBe { base, .. } => {
+            LogicGate::MayBe { base, .. } => {
                 let with =
                     |value| literal.bases_beside(base).iter().filter(|&&it| self.value(it) == Some(value)).count();
-                with(false) < 4 && (self.scope > Scope::Complete || with(true) < 2)
+                with(false) < 4 && (self.scope > RowScope::Complete || with(true) < 2)
             }
-            Gate::Free(_) => {
+            LogicGate::Free(_) => {
                 self.partial = true;
                 true
             }
@@ -200,7 +200,7 @@ impl Case {
     fn undo(&mut self, circuit: &Circuit, mark: usize) {
         for (literal, before) in self.trail.drain(mark..).rev() {
             self.values[literal.gate()] = None;
-            if let Gate::Below(term, _) = circuit[literal] {
+            if let LogicGate::Below(term, _) = circuit[literal] {
                 self.ranges[term.index()] = before;
             }
         }
@@ -208,7 +208,7 @@ impl Case {
 }
 
 /// For a quorum or its negation: the weight of members that must have the literal's sign, their total, and them.
-fn demand(circuit: &Circuit, literal: Literal) -> Option<(u64, u64, &[Member])> {
-    let Gate::Quorum { needed, total, ref members } = circuit[literal] else { return None };
+fn demand(circuit: &Circuit, literal: Literal) -> Option<(u64, u64, &[WeightedLiteral])> {
+    let LogicGate::Quorum { needed, total, ref members } = circuit[literal] else { return None };
     Some((if literal.is_positive() { needed } else { total + 1 - needed }, total, members))
 }

@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
-use crate::analysis::numbers::{Constraint, Term, TermId, Terms};
+use crate::analysis::numbers::{Constraint, TermId, TermKind, Terms};
 use crate::theory::Range;
 
 /// A gate, or its negation.
@@ -45,19 +45,19 @@ impl Not for Literal {
 }
 
 /// A member of a quorum, and its weight.
-pub type Member = (Literal, u32);
+pub type WeightedLiteral = (Literal, u32);
 
 /// A missing input still has a value as far as the other atoms go; conditions ask first whether it is missing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Gate {
+pub enum LogicGate {
     /// The weights of the members that hold add up to `needed` or more, out of `total`.
     Quorum {
         needed: u64,
         total: u64,
-        members: SmallVec<[Member; 3]>,
+        members: SmallVec<[WeightedLiteral; 3]>,
     },
     Missing(usize),
-    /// The letter at this place of a sequence may stand for this base.
+    /// The letter at this offset in a sequence may stand for this base.
     MayBe {
         input: usize,
         offset: u32,
@@ -73,7 +73,7 @@ pub enum Gate {
 
 /// The rows that a question is about. Each scope holds those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scope {
+pub enum RowScope {
     /// Ordinary rows in which nothing is missing or ambiguous.
     Complete,
     /// Rows on which no arithmetic meets a number beyond [`ORDINARY`](crate::analysis::numbers::ORDINARY).
@@ -81,31 +81,32 @@ pub enum Scope {
     Every,
 }
 
-impl Scope {
+impl RowScope {
     /// Whether an atom is false on all the rows.
-    pub fn excludes(self, gate: &Gate) -> bool {
+    pub fn excludes(self, gate: &LogicGate) -> bool {
         matches!(
             (gate, self),
-            (Gate::Missing(_), Scope::Complete) | (Gate::Overflows(_), Scope::Complete | Scope::Ordinary)
+            (LogicGate::Missing(_), RowScope::Complete)
+                | (LogicGate::Overflows(_), RowScope::Complete | RowScope::Ordinary)
         )
     }
 }
 
 pub struct Circuit {
     pub terms: Terms,
-    gates: IndexSet<Gate, RandomState>,
-    /// The members of each [`Term::Count`].
+    gates: IndexSet<LogicGate, RandomState>,
+    /// The members of each [`TermKind::Count`].
     counts: IndexSet<Vec<Literal>, RandomState>,
     /// The members of all the weighted quorums that were asked for, which a shared count can make very many.
     pub(super) weighed: usize,
     /// Where a gate's members are sorted.
-    scratch: Vec<Member>,
+    scratch: Vec<WeightedLiteral>,
 }
 
 impl Index<Literal> for Circuit {
-    type Output = Gate;
+    type Output = LogicGate;
 
-    fn index(&self, literal: Literal) -> &Gate {
+    fn index(&self, literal: Literal) -> &LogicGate {
         &self.gates[literal.gate()]
     }
 }
@@ -119,7 +120,7 @@ impl Circuit {
             weighed: 0,
             scratch: Vec::new(),
         };
-        circuit.gate(Gate::Quorum { needed: 0, total: 0, members: SmallVec::new() });
+        circuit.gate(LogicGate::Quorum { needed: 0, total: 0, members: SmallVec::new() });
         circuit
     }
 
@@ -127,17 +128,17 @@ impl Circuit {
         self.gates.len()
     }
 
-    pub(super) fn gate(&mut self, gate: Gate) -> Literal {
+    pub(super) fn gate(&mut self, gate: LogicGate) -> Literal {
         Literal(self.gates.insert_full(gate).0 as u32 * 2)
     }
 
     pub fn free(&mut self) -> Literal {
-        self.gate(Gate::Free(self.size()))
+        self.gate(LogicGate::Free(self.size()))
     }
 
     /// For each base, whether a position may be it. The four gates are always neighbours.
     pub(super) fn position(&mut self, input: usize, offset: u32) -> [Literal; 4] {
-        [0, 1, 2, 3].map(|base| self.gate(Gate::MayBe { input, offset, base }))
+        [0, 1, 2, 3].map(|base| self.gate(LogicGate::MayBe { input, offset, base }))
     }
 
     pub fn all(&mut self, members: impl IntoIterator<Item = Literal>) -> Literal {
@@ -151,7 +152,7 @@ impl Circuit {
             _ if members.windows(2).any(|pair| pair[0].0 == !pair[1].0) => Literal::FALSE,
             _ => {
                 let total = members.len() as u64;
-                self.gate(Gate::Quorum { needed: total, total, members: SmallVec::from_slice(&members) })
+                self.gate(LogicGate::Quorum { needed: total, total, members: SmallVec::from_slice(&members) })
             }
         };
         self.scratch = members;
@@ -182,7 +183,7 @@ impl Circuit {
             _ if needed > total => Literal::FALSE,
             _ if needed <= least => self.any(members.iter().map(|member| member.0)),
             _ if needed > total - least => self.all(members.iter().map(|member| member.0)),
-            _ => self.gate(Gate::Quorum { needed: needed as u64, total: total as u64, members: members.into() }),
+            _ => self.gate(LogicGate::Quorum { needed: needed as u64, total: total as u64, members: members.into() }),
         }
     }
 
@@ -190,31 +191,31 @@ impl Circuit {
     pub(super) fn count(&mut self, mut members: Vec<Literal>) -> TermId {
         members.sort_unstable();
         let range = Range { low: 0.0, high: members.len() as f64 };
-        self.terms.leaf(Term::Count(self.counts.insert_full(members).0), range)
+        self.terms.leaf(TermKind::Count(self.counts.insert_full(members).0), range)
     }
 
     /// The members of a term that is a count.
     pub(super) fn counted(&self, term: TermId) -> Option<&[Literal]> {
-        if let Term::Count(index) = self.terms[term] { Some(&self.counts[index]) } else { None }
+        if let TermKind::Count(index) = self.terms[term] { Some(&self.counts[index]) } else { None }
     }
 
     /// What a literal says about numbers.
-    pub(super) fn fact(&self, literal: Literal) -> Option<Constraint> {
+    pub(super) fn constraint(&self, literal: Literal) -> Option<Constraint> {
         match (&self[literal], literal.is_positive()) {
-            (&Gate::Below(term, limit), below) => {
+            (&LogicGate::Below(term, limit), below) => {
                 Some(Constraint::Within(term, Range::side_of(f64::from_bits(limit), below)))
             }
-            (&Gate::Less(lesser, greater), true) => Some(Constraint::Order { lesser, strict: true, greater }),
-            (&Gate::Less(greater, lesser), false) => Some(Constraint::Order { lesser, strict: false, greater }),
-            (&Gate::Overflows(term), true) => Some(Constraint::Overflows(term)),
+            (&LogicGate::Less(lesser, greater), true) => Some(Constraint::Order { lesser, strict: true, greater }),
+            (&LogicGate::Less(greater, lesser), false) => Some(Constraint::Order { lesser, strict: false, greater }),
+            (&LogicGate::Overflows(term), true) => Some(Constraint::Overflows(term)),
             _ => None,
         }
     }
 
-    /// Whether a literal speaks of a computed number, or of two numbers: such facts can clash in hidden ways.
+    /// Whether a literal speaks of a computed number, or of two numbers: such constraints can conflict in hidden ways.
     pub(super) fn is_relation(&self, literal: Literal) -> bool {
-        match self.fact(literal) {
-            Some(Constraint::Within(term, _)) => !matches!(self.terms[term], Term::Input(_)),
+        match self.constraint(literal) {
+            Some(Constraint::Within(term, _)) => !matches!(self.terms[term], TermKind::Input(_)),
             other => other.is_some(),
         }
     }

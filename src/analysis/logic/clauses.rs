@@ -9,7 +9,7 @@ use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, lbool};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::circuit::{Circuit, Gate, Literal, Member, Scope};
+use super::circuit::{Circuit, Literal, LogicGate, RowScope, WeightedLiteral};
 use crate::analysis::budget::Budget;
 use crate::analysis::numbers::TermId;
 
@@ -17,12 +17,12 @@ use crate::analysis::numbers::TermId;
 const CLAUSE: usize = 8;
 
 /// Stops the SAT solver when its steps run out.
-struct Meter {
+struct StepLimit {
     left: Cell<usize>,
     conflict: usize,
 }
 
-impl Callbacks for Meter {
+impl Callbacks for StepLimit {
     fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
         if kind == ClauseKind::Learnt {
             self.left.set(self.left.get().saturating_sub(self.conflict));
@@ -36,7 +36,7 @@ impl Callbacks for Meter {
 }
 
 pub struct Clauses {
-    solver: batsat::Solver<Meter>,
+    solver: batsat::Solver<StepLimit>,
     /// By positive literal, in the order met.
     variables: IndexMap<Literal, Lit, RandomState>,
     /// Whether every gate that was met has its clauses.
@@ -47,12 +47,12 @@ impl Clauses {
     pub fn new(
         circuit: &Circuit,
         goal: &[Literal],
-        scope: Scope,
+        scope: RowScope,
         mut reach: usize,
         budget: &mut Budget,
     ) -> Option<Clauses> {
         budget.spend(200)?;
-        let solver = batsat::Solver::new(Default::default(), Meter { left: Cell::new(0), conflict: 0 });
+        let solver = batsat::Solver::new(Default::default(), StepLimit { left: Cell::new(0), conflict: 0 });
         let mut clauses = Clauses { solver, variables: IndexMap::default(), whole: true };
         goal.iter().for_each(|&literal| clauses.require([literal]));
         let mut thresholds: Vec<(TermId, f64, Literal)> = Vec::new();
@@ -61,8 +61,8 @@ impl Clauses {
             next += 1;
             budget.spend(CLAUSE)?;
             match circuit[literal] {
-                Gate::Quorum { ref members, .. } if members.len() > reach => clauses.whole = false,
-                Gate::Quorum { needed, total, ref members } => {
+                LogicGate::Quorum { ref members, .. } if members.len() > reach => clauses.whole = false,
+                LogicGate::Quorum { needed, total, ref members } => {
                     reach -= members.len();
                     budget.spend(CLAUSE * members.len())?;
                     if needed == total {
@@ -72,11 +72,11 @@ impl Clauses {
                         clauses.define_quorum(output, needed, total, members, budget)?;
                     }
                 }
-                Gate::Below(term, limit) => thresholds.push((term, f64::from_bits(limit), literal)),
-                Gate::MayBe { base, .. } => {
+                LogicGate::Below(term, limit) => thresholds.push((term, f64::from_bits(limit), literal)),
+                LogicGate::MayBe { base, .. } => {
                     let bases = literal.bases_beside(base);
                     clauses.require(bases);
-                    if scope == Scope::Complete {
+                    if scope == RowScope::Complete {
                         bases[..usize::from(base)].iter().for_each(|&other| clauses.require([!literal, !other]));
                     }
                 }
@@ -101,7 +101,7 @@ impl Clauses {
     pub fn solve(&mut self, budget: &mut Budget) -> Option<bool> {
         let size = self.solver.num_vars() as usize;
         budget.spend(2 * size)?;
-        *self.solver.cb_mut() = Meter { left: Cell::new(budget.left()), conflict: 400 + size / 8 };
+        *self.solver.cb_mut() = StepLimit { left: Cell::new(budget.left()), conflict: 400 + size / 8 };
         let result = self.solver.solve_limited(&[]);
         budget.spend(budget.left() - self.solver.cb().left.get())?;
         (result != lbool::UNDEF).then_some(result == lbool::TRUE)
@@ -125,7 +125,7 @@ impl Clauses {
         output: Lit,
         needed: u64,
         total: u64,
-        members: &[Member],
+        members: &[WeightedLiteral],
         budget: &mut Budget,
     ) -> Option<()> {
         let always = self.variable(Literal::TRUE);

@@ -2,8 +2,8 @@
 //!
 //! `2 * x + 1 < 7` becomes a threshold on `x` alone, and a comparison of counts becomes a quorum.
 
-use super::circuit::{Circuit, Gate, Literal};
-use crate::analysis::numbers::{Term, TermId};
+use super::circuit::{Circuit, Literal, LogicGate};
+use crate::analysis::numbers::{TermId, TermKind};
 use crate::theory::{Arithmetic, Range, boundary};
 
 /// How often one comparison may be rewritten. What is left then is an atom, which is as true but says less.
@@ -29,7 +29,7 @@ impl Circuit {
         match self.terms.range(term) {
             Range { high, .. } if high < limit => Literal::TRUE,
             Range { low, .. } if low >= limit => Literal::FALSE,
-            _ => self.gate(Gate::Below(term, (limit + 0.0).to_bits())),
+            _ => self.gate(LogicGate::Below(term, (limit + 0.0).to_bits())),
         }
     }
 
@@ -56,7 +56,7 @@ struct Rewriter<'c> {
 impl Rewriter<'_> {
     fn may_rewrite(&mut self, terms: [TermId; 2]) -> bool {
         self.rewrites = self.rewrites.saturating_sub(1);
-        self.rewrites > 0 && terms.iter().all(|&term| self.circuit.terms.traits(term).size <= LARGEST)
+        self.rewrites > 0 && terms.iter().all(|&term| self.circuit.terms.properties(term).size <= LARGEST)
     }
 
     fn less(&mut self, left: TermId, right: TermId) -> Literal {
@@ -68,43 +68,43 @@ impl Rewriter<'_> {
             (Some(limit), _) => return !self.below(right, limit.next_up()),
             (None, None) => {}
         }
-        if terms.traits(left).whole
-            && terms.traits(right).whole
+        if terms.properties(left).whole
+            && terms.properties(right).whole
             && let Some(literal) = self.circuit.whole_below(&[(left, 1.0), (right, -1.0)], 0.0)
         {
             return literal;
         }
         let rewritten = match (self.circuit.terms[left], self.circuit.terms[right]) {
             _ if !self.may_rewrite([left, right]) => None,
-            (Term::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other), _) => {
+            (TermKind::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other), _) => {
                 let sides = [self.less(one, right), self.less(other, right)];
                 Some(self.join(sides, extreme == Arithmetic::Max))
             }
-            (_, Term::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other)) => {
+            (_, TermKind::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other)) => {
                 let sides = [self.less(left, one), self.less(left, other)];
                 Some(self.join(sides, extreme == Arithmetic::Min))
             }
             _ => self.by_cases(left, right),
         };
-        rewritten.unwrap_or_else(|| self.circuit.gate(Gate::Less(left, right)))
+        rewritten.unwrap_or_else(|| self.circuit.gate(LogicGate::Less(left, right)))
     }
 
     fn below(&mut self, term: TermId, limit: f64) -> Literal {
         let terms = &self.circuit.terms;
         let Range { low, high } = terms.range(term);
-        let (shape, whole) = (terms[term], terms.traits(term).whole);
+        let (shape, whole) = (terms[term], terms.properties(term).whole);
         let rewritten = match shape {
             _ if high < limit || low >= limit => None,
             _ if whole => self.circuit.whole_below(&[(term, 1.0)], limit),
-            Term::Input(_) => None,
+            TermKind::Input(_) => None,
             _ if !self.may_rewrite([term, term]) => None,
-            Term::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other) => {
+            TermKind::Combine(one, extreme @ (Arithmetic::Min | Arithmetic::Max), other) => {
                 let sides = [self.below(one, limit), self.below(other, limit)];
                 Some(self.join(sides, extreme == Arithmetic::Max))
             }
             // A difference of floats has the sign of the true difference, however it rounds.
-            Term::Combine(left, Arithmetic::Subtract, right) if limit == 0.0 => Some(self.less(left, right)),
-            Term::Combine(left, Arithmetic::Subtract, right) if limit == 0f64.next_up() => {
+            TermKind::Combine(left, Arithmetic::Subtract, right) if limit == 0.0 => Some(self.less(left, right)),
+            TermKind::Combine(left, Arithmetic::Subtract, right) if limit == 0f64.next_up() => {
                 Some(!self.less(right, left))
             }
             _ => self.by_inverting(term, limit).or_else(|| {
@@ -123,11 +123,11 @@ impl Rewriter<'_> {
     fn by_inverting(&mut self, term: TermId, limit: f64) -> Option<Literal> {
         let terms = &self.circuit.terms;
         let (operand, monotonicity) = match terms[term] {
-            Term::Apply(function, operand) => (operand, function.row().monotonicity),
-            Term::Combine(left, operation, right) if terms.value(right).is_some() => {
+            TermKind::Apply(function, operand) => (operand, function.row().monotonicity),
+            TermKind::Combine(left, operation, right) if terms.value(right).is_some() => {
                 (left, operation.row().monotonicity[0])
             }
-            Term::Combine(left, operation, right) if terms.value(left).is_some() => {
+            TermKind::Combine(left, operation, right) if terms.value(left).is_some() => {
                 (right, operation.row().monotonicity[1])
             }
             _ => return None,
@@ -145,10 +145,10 @@ impl Rewriter<'_> {
         Some(self.below(operand, threshold).when(at_first))
     }
 
-    /// Where counts are mixed with other numbers, each value of a count is a case of its own.
+    /// Where counts are mixed with other numbers, each value of a count is a separate case.
     fn by_cases(&mut self, left: TermId, right: TermId) -> Option<Literal> {
         let terms = &self.circuit.terms;
-        let count = terms.traits(left).count.or(terms.traits(right).count)?;
+        let count = terms.properties(left).count.or(terms.properties(right).count)?;
         let members = self.circuit.counted(count)?.len();
         if members > usize::from(LARGEST) || self.circuit.size() + terms.size() > CROWDED {
             return None;

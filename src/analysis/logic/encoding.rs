@@ -1,9 +1,9 @@
 //! The lowering's steps as a circuit. A truth is a pair of gates, one for true and one for false, and a number is a
 //! term with a gate for whether it is known.
 
-use super::circuit::{Circuit, Gate, Literal};
+use super::circuit::{Circuit, Literal, LogicGate};
 use crate::analysis::inputs::{InputBinding, Recoding};
-use crate::analysis::numbers::{Term, TermId};
+use crate::analysis::numbers::{TermId, TermKind};
 use crate::schema::{Bases, Code, InputId, Kind, MISSING};
 use crate::theory::builtins::Monotonicity;
 use crate::theory::lower::{Lowering, Step, StepId};
@@ -36,7 +36,7 @@ enum Encoded {
     Number(GuardedTerm),
 }
 
-pub struct Encoding<'t> {
+pub struct CircuitEncoder<'t> {
     theory: &'t Theory,
     bindings: &'t [InputBinding],
     lowering: Lowering<'t>,
@@ -46,11 +46,11 @@ pub struct Encoding<'t> {
     present: Vec<Option<Literal>>,
 }
 
-impl<'t> Encoding<'t> {
+impl<'t> CircuitEncoder<'t> {
     /// An encoding to which the theory's nodes are yet to be added, in their order.
-    pub fn new(theory: &'t Theory, bindings: &'t [InputBinding]) -> Encoding<'t> {
+    pub fn new(theory: &'t Theory, bindings: &'t [InputBinding]) -> CircuitEncoder<'t> {
         let present = vec![None; bindings.len()];
-        Encoding { theory, bindings, lowering: Lowering::new(theory), encoded: Vec::new(), present }
+        CircuitEncoder { theory, bindings, lowering: Lowering::new(theory), encoded: Vec::new(), present }
     }
 
     pub fn add(&mut self, node: Node, circuit: &mut Circuit) {
@@ -163,14 +163,14 @@ impl<'t> Encoding<'t> {
             Some(recoding) => Range { low: 0.0, high: recoding.codes.len() as f64 - 1.0 },
             None => Range::FINITE,
         };
-        circuit.terms.leaf(Term::Input(binding.input), range)
+        circuit.terms.leaf(TermKind::Input(binding.input), range)
     }
 
     fn present(&mut self, input: InputId, circuit: &mut Circuit) -> Literal {
         if let Some(present) = self.present[input.index()] {
             return present;
         }
-        let mut ways = vec![circuit.gate(Gate::Missing(self.bindings[input.index()].input))];
+        let mut ways = vec![circuit.gate(LogicGate::Missing(self.bindings[input.index()].input))];
         match &self.theory.schema().input(input).kind {
             Kind::Number { missing } => {
                 let term = self.term(input, circuit);
@@ -253,12 +253,12 @@ fn combine(left: GuardedTerm, operation: Arithmetic, right: GuardedTerm, circuit
         let signs = [circuit.less(zero, right.term), circuit.less(right.term, zero)];
         known.push(circuit.any(signs));
     }
-    let term = circuit.terms.derive(Term::Combine(left.term, operation, right.term));
+    let term = circuit.terms.derive(TermKind::Combine(left.term, operation, right.term));
     let span = circuit.terms[term].span(|operand| circuit.terms.range(operand));
     known.push(match span {
         _ if span.low == f64::INFINITY || span.high == f64::NEG_INFINITY => Literal::FALSE,
         _ if span.low.is_finite() && span.high.is_finite() => Literal::TRUE,
-        _ => !circuit.gate(Gate::Overflows(term)),
+        _ => !circuit.gate(LogicGate::Overflows(term)),
     });
     GuardedTerm { term, known: circuit.all(known) }
 }
@@ -273,5 +273,5 @@ fn apply(function: Function, operand: GuardedTerm, circuit: &mut Circuit) -> Gua
     }
     let [low, high] = [function.row().domain.low, function.row().domain.high].map(|end| circuit.terms.constant(end));
     let known = [operand.known, !circuit.less(operand.term, low), !circuit.less(high, operand.term)];
-    GuardedTerm { term: circuit.terms.derive(Term::Apply(function, operand.term)), known: circuit.all(known) }
+    GuardedTerm { term: circuit.terms.derive(TermKind::Apply(function, operand.term)), known: circuit.all(known) }
 }

@@ -10,6 +10,6 @@ mod comparison;
 mod encoding;
 mod solver;
 
-pub use circuit::{Circuit, Literal, Scope};
-pub use encoding::{Encoding, Truth};
-pub use solver::{Outcome, Solver};
+pub use circuit::{Circuit, Literal, RowScope};
+pub use encoding::{CircuitEncoder, Truth};
+pub use solver::{SatResult, Solver};

@@ -1,7 +1,7 @@
 //! Finds a row on which a goal holds, or proves that there is none, or gives up within its budget.
 
 use super::case::Case;
-use super::circuit::{Circuit, Gate, Literal, Scope};
+use super::circuit::{Circuit, Literal, LogicGate, RowScope};
 use super::clauses::Clauses;
 use crate::analysis::budget::Budget;
 use crate::analysis::inputs::Assignment;
@@ -14,9 +14,9 @@ const QUICK_SEARCH: usize = 3000;
 const RESTARTS: usize = 24;
 
 /// After so many cases that could be neither refuted nor satisfied, more are unlikely to help.
-const MOST_DOUBTS: usize = 12;
+const MOST_UNDECIDED: usize = 12;
 
-pub enum Outcome<Row = Assignment> {
+pub enum SatResult<Row = Assignment> {
     Impossible,
     /// A row that seems to satisfy the goal. Only the evaluator can confirm it.
     Found(Row),
@@ -27,7 +27,7 @@ pub struct Solver {
     pub circuit: Circuit,
     pub budget: Budget,
     /// The most steps that one question may take.
-    pub patience: usize,
+    pub query_limit: usize,
     /// The most members of gates that one question may look at, nearest first.
     pub reach: usize,
     case: Case,
@@ -37,29 +37,29 @@ impl Solver {
     /// A solver with no budget yet, and no other limit.
     pub fn new() -> Solver {
         let (circuit, budget) = (Circuit::new(), Budget::default());
-        Solver { circuit, budget, patience: usize::MAX, reach: usize::MAX, case: Case::new() }
+        Solver { circuit, budget, query_limit: usize::MAX, reach: usize::MAX, case: Case::new() }
     }
 
     /// Looks for a row on which every literal of `goal` holds.
-    pub fn find(&mut self, goal: &[Literal], scope: Scope) -> Outcome {
+    pub fn find(&mut self, goal: &[Literal], scope: RowScope) -> SatResult {
         match self.search(goal, scope, RESTARTS) {
-            Outcome::Found(values) => Outcome::Found(self.case.assignment(&self.circuit, &values)),
-            Outcome::Impossible => Outcome::Impossible,
-            Outcome::Unknown => Outcome::Unknown,
+            SatResult::Found(values) => SatResult::Found(self.case.assignment(&self.circuit, &values)),
+            SatResult::Impossible => SatResult::Impossible,
+            SatResult::Unknown => SatResult::Unknown,
         }
     }
 
     /// Whether it is proved that no row satisfies the goal.
-    pub fn refutes(&mut self, goal: &[Literal], scope: Scope) -> bool {
-        matches!(self.search(goal, scope, 0), Outcome::Impossible)
+    pub fn refutes(&mut self, goal: &[Literal], scope: RowScope) -> bool {
+        matches!(self.search(goal, scope, 0), SatResult::Impossible)
     }
 
     /// Atoms, each about one input, that hold wherever a literal does.
     pub fn implied_atoms(&mut self, literal: Literal) -> Vec<Literal> {
         let circuit = &self.circuit;
-        self.case.start(circuit, &[literal], Scope::Ordinary, self.reach);
+        self.case.start(circuit, &[literal], RowScope::Ordinary, self.reach);
         let is_simple = |&atom: &Literal| {
-            matches!(circuit[atom], Gate::Below(..) | Gate::MayBe { .. } | Gate::Missing(_))
+            matches!(circuit[atom], LogicGate::Below(..) | LogicGate::MayBe { .. } | LogicGate::Missing(_))
                 && !circuit.is_relation(atom)
         };
         self.case.literals().filter(is_simple).collect()
@@ -68,15 +68,15 @@ impl Solver {
     /// A quick test of whether an atom may hold wherever a literal does: it holds in one of the literal's cases.
     pub fn may_imply(&mut self, literal: Literal) -> impl Fn(Literal) -> bool {
         let Solver { circuit, case, reach, .. } = self;
-        let found = case.start(circuit, &[literal], Scope::Ordinary, *reach) && case.complete(circuit, |_| true);
+        let found = case.start(circuit, &[literal], RowScope::Ordinary, *reach) && case.complete(circuit, |_| true);
         move |atom| !found || case.entails(circuit, atom)
     }
 
     /// What it finds is left in `self.case`, but for the values of the inputs of its relations.
-    fn search(&mut self, goal: &[Literal], scope: Scope, restarts: usize) -> Outcome<Vec<(TermId, f64)>> {
-        let Solver { circuit, budget, patience, reach, case } = self;
+    fn search(&mut self, goal: &[Literal], scope: RowScope, restarts: usize) -> SatResult<Vec<(TermId, f64)>> {
+        let Solver { circuit, budget, query_limit, reach, case } = self;
         if !case.start(circuit, goal, scope, *reach) {
-            return Outcome::Impossible;
+            return SatResult::Impossible;
         }
         if case.complete(circuit, |_| true) {
             let values = match case.literals().any(|literal| circuit.is_relation(literal)) {
@@ -84,41 +84,41 @@ impl Solver {
                 false => Some(Vec::new()),
             };
             if let Some(values) = values {
-                return if case.partial { Outcome::Unknown } else { Outcome::Found(values) };
+                return if case.partial { SatResult::Unknown } else { SatResult::Found(values) };
             }
         }
-        let question = Question { circuit, goal, scope, reach: *reach, restarts };
-        budget.lend(*patience, |budget| question.settle(case, budget)).unwrap_or(Outcome::Unknown)
+        let question = Query { circuit, goal, scope, reach: *reach, restarts };
+        budget.lend(*query_limit, |budget| question.settle(case, budget)).unwrap_or(SatResult::Unknown)
     }
 }
 
-struct Question<'q> {
+struct Query<'q> {
     circuit: &'q Circuit,
     goal: &'q [Literal],
-    scope: Scope,
+    scope: RowScope,
     reach: usize,
     restarts: usize,
 }
 
-impl Question<'_> {
-    /// The SAT solver proposes cases, and learns from each one whose numbers clash. None is giving up.
-    fn settle(&self, case: &mut Case, budget: &mut Budget) -> Option<Outcome<Vec<(TermId, f64)>>> {
-        let &Question { circuit, goal, scope, reach, restarts } = self;
+impl Query<'_> {
+    /// The SAT solver proposes cases, and learns from each one whose numbers conflict. None is giving up.
+    fn settle(&self, case: &mut Case, budget: &mut Budget) -> Option<SatResult<Vec<(TermId, f64)>>> {
+        let &Query { circuit, goal, scope, reach, restarts } = self;
         let mut clauses = Clauses::new(circuit, goal, scope, reach, budget)?;
-        let mut doubts = 0;
+        let mut undecided = 0;
         while clauses.solve(budget)? {
             if !(case.start(circuit, goal, scope, reach) && case.complete(circuit, |member| clauses.allows(member))) {
                 return None;
             }
             let (system, reasons) = case.system(circuit, budget)?;
-            let finding = match system.clash(budget) {
-                Some(places) => Some(Relaxation::GuaranteeClash(places)),
+            let finding = match system.unsat_core(budget) {
+                Some(indices) => Some(Relaxation::UnsatCore(indices)),
                 None if reasons.is_empty() => None,
                 None => system.relax(budget),
             };
             let near = match finding {
-                Some(Relaxation::GuaranteeClash(places)) => {
-                    clauses.require(places.into_iter().map(|place| !reasons[place]));
+                Some(Relaxation::UnsatCore(indices)) => {
+                    clauses.require(indices.into_iter().map(|index| !reasons[index]));
                     continue;
                 }
                 Some(Relaxation::Near(near)) => near,
@@ -131,14 +131,14 @@ impl Question<'_> {
             let plain = budget.lend(budget.left() / 16, |budget| system.values(&[], 0, budget));
             let any = || budget.lend(budget.left() / 4, |budget| system.values(&near, restarts, budget));
             if let Some(values) = plain.or_else(any) {
-                return Some(Outcome::Found(values));
+                return Some(SatResult::Found(values));
             }
-            doubts += 1;
-            if doubts == MOST_DOUBTS {
+            undecided += 1;
+            if undecided == MOST_UNDECIDED {
                 return None;
             }
             clauses.require(reasons.into_iter().map(|reason| !reason));
         }
-        (doubts == 0).then_some(Outcome::Impossible)
+        (undecided == 0).then_some(SatResult::Impossible)
     }
 }

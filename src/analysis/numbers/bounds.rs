@@ -1,4 +1,4 @@
-//! Proofs that hold exactly in floats: by narrowing each term's range, and by a circle of `<`.
+//! Proofs that hold exactly in floats: by narrowing each term's range, and by a cycle of `<`.
 
 use super::{Constraint, System};
 use crate::analysis::budget::Budget;
@@ -8,41 +8,42 @@ use crate::theory::Range;
 const PASSES: usize = 6;
 
 impl System<'_> {
-    /// The places of a few facts that cannot all hold, if bounds and order alone show that there are such.
-    pub fn clash(&self, budget: &mut Budget) -> Option<Vec<usize>> {
-        let mut kept = vec![true; self.facts.len()];
-        if !self.is_absurd(&kept, budget) {
+    /// The indices of a few constraints that cannot all hold, if bounds and order alone show that there are such.
+    pub fn unsat_core(&self, budget: &mut Budget) -> Option<Vec<usize>> {
+        let mut kept = vec![true; self.constraints.len()];
+        if !self.is_unsatisfiable(&kept, budget) {
             return None;
         }
-        // Dropping facts in ever smaller runs finds a few among thousands in few tries.
+        // Dropping constraints in ever smaller runs finds a few among thousands in few tries.
         let mut run = kept.len();
         while run > 1 {
             run = run.div_ceil(2);
-            let places: Vec<usize> = (0..kept.len()).filter(|&place| kept[place]).collect();
-            for dropped in places.chunks(run) {
-                dropped.iter().for_each(|&place| kept[place] = false);
-                let needed = !self.is_absurd(&kept, budget);
-                dropped.iter().for_each(|&place| kept[place] = needed);
+            let indices: Vec<usize> = (0..kept.len()).filter(|&index| kept[index]).collect();
+            for dropped in indices.chunks(run) {
+                dropped.iter().for_each(|&index| kept[index] = false);
+                let needed = !self.is_unsatisfiable(&kept, budget);
+                dropped.iter().for_each(|&index| kept[index] = needed);
             }
         }
-        Some((0..kept.len()).filter(|&place| kept[place]).collect())
+        Some((0..kept.len()).filter(|&index| kept[index]).collect())
     }
 
-    fn is_absurd(&self, kept: &[bool], budget: &mut Budget) -> bool {
-        let facts: Vec<Constraint> =
-            self.facts.iter().zip(kept).filter(|(_, kept)| **kept).map(|(&fact, _)| fact).collect();
-        self.narrows_to_nothing(&facts, budget) == Some(true) || self.has_circle(&facts, budget) == Some(true)
+    fn is_unsatisfiable(&self, kept: &[bool], budget: &mut Budget) -> bool {
+        let constraints: Vec<Constraint> =
+            self.constraints.iter().zip(kept).filter(|(_, kept)| **kept).map(|(&constraint, _)| constraint).collect();
+        self.narrows_to_nothing(&constraints, budget) == Some(true)
+            || self.has_cycle(&constraints, budget) == Some(true)
     }
 
-    fn narrows_to_nothing(&self, facts: &[Constraint], budget: &mut Budget) -> Option<bool> {
+    fn narrows_to_nothing(&self, constraints: &[Constraint], budget: &mut Budget) -> Option<bool> {
         let mut ranges: Vec<Range> = self.members.iter().map(|&term| self.terms.range(term)).collect();
         for _ in 0..PASSES {
             budget.spend(2 * self.size())?;
             let before = ranges.clone();
-            for &fact in facts {
-                let [first, second] = fact.terms().map(|term| self.place(term));
-                match fact {
-                    Constraint::Within(_, range) => ranges[first] = ranges[first].meet(range),
+            for &constraint in constraints {
+                let [first, second] = constraint.terms().map(|term| self.index_of(term));
+                match constraint {
+                    Constraint::Within(_, range) => ranges[first] = ranges[first].intersect(range),
                     Constraint::Order { strict, .. } => {
                         let (low, high) = (ranges[first].low, ranges[second].high);
                         let (low, high) = if strict { (low.next_up(), high.next_down()) } else { (low, high) };
@@ -50,7 +51,7 @@ impl System<'_> {
                         ranges[second].low = ranges[second].low.max(low);
                     }
                     Constraint::Overflows(term) => {
-                        let span = self.terms[term].span(|operand| ranges[self.place(operand)]);
+                        let span = self.terms[term].span(|operand| ranges[self.index_of(operand)]);
                         if span.low.is_finite() && span.high.is_finite() {
                             return Some(true);
                         }
@@ -60,9 +61,10 @@ impl System<'_> {
                     return Some(true);
                 }
             }
-            for (place, &term) in self.members.iter().enumerate() {
-                ranges[place] = ranges[place].meet(self.terms[term].range(|operand| ranges[self.place(operand)]));
-                if ranges[place].is_empty() {
+            for (index, &term) in self.members.iter().enumerate() {
+                ranges[index] =
+                    ranges[index].intersect(self.terms[term].range(|operand| ranges[self.index_of(operand)]));
+                if ranges[index].is_empty() {
                     return Some(true);
                 }
             }
@@ -73,16 +75,16 @@ impl System<'_> {
         Some(false)
     }
 
-    /// Counts the strict steps that lead up to each term. Only a circle makes them more than there are facts.
-    fn has_circle(&self, facts: &[Constraint], budget: &mut Budget) -> Option<bool> {
+    /// Counts the strict steps that lead up to each term. Only a cycle makes them more than there are constraints.
+    fn has_cycle(&self, constraints: &[Constraint], budget: &mut Budget) -> Option<bool> {
         let mut heights = vec![0; self.members.len()];
         loop {
-            budget.spend(facts.len())?;
+            budget.spend(constraints.len())?;
             let mut raised = false;
-            for &fact in facts {
-                let Constraint::Order { lesser, strict, greater } = fact else { continue };
-                let (least, greater) = (heights[self.place(lesser)] + usize::from(strict), self.place(greater));
-                if least > facts.len() {
+            for &constraint in constraints {
+                let Constraint::Order { lesser, strict, greater } = constraint else { continue };
+                let (least, greater) = (heights[self.index_of(lesser)] + usize::from(strict), self.index_of(greater));
+                if least > constraints.len() {
                     return Some(true);
                 }
                 raised |= heights[greater] < least;

@@ -12,7 +12,7 @@ impl Range {
         self.low > self.high
     }
 
-    pub fn meet(self, other: Range) -> Range {
+    pub fn intersect(self, other: Range) -> Range {
         Range { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
 
@@ -30,11 +30,11 @@ impl Range {
 /// The decimals on either side of a number, with ever more digits.
 pub fn roundings(value: f64) -> impl Iterator<Item = [f64; 2]> {
     let leading = value.abs().max(1.0).log10().floor() as i32;
-    (leading - 17..=leading).rev().map(move |place| {
+    (leading - 17..=leading).rev().map(move |exponent| {
         // Powers of ten are exact up to 10^22 and their reciprocals never are, hence the two forms.
-        let power = 10f64.powi(place.abs());
-        let steps = if place >= 0 { value / power } else { value * power }.floor();
-        [steps, steps + 1.0].map(|steps| if place >= 0 { steps * power } else { steps / power })
+        let power = 10f64.powi(exponent.abs());
+        let steps = if exponent >= 0 { value / power } else { value * power }.floor();
+        [steps, steps + 1.0].map(|steps| if exponent >= 0 { steps * power } else { steps / power })
     })
 }
 

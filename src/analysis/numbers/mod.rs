@@ -12,4 +12,4 @@ mod values;
 
 pub use sums::{ORDINARY, Relaxation};
 pub use system::{Constraint, System};
-pub use terms::{Term, TermId, Terms};
+pub use terms::{TermId, TermKind, Terms};

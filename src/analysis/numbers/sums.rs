@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use microlp::{ComparisonOp, OptimizationDirection, Problem, SolveOptions};
 
-use super::terms::Sum;
+use super::terms::LinearSum;
 use super::{Constraint, System, TermId};
 use crate::analysis::budget::Budget;
 use crate::theory::Range;
@@ -21,21 +21,21 @@ const ROUNDING: f64 = 2.0 * ORDINARY * f64::EPSILON;
 const MOST_STEPS: usize = 1000;
 
 pub enum Relaxation {
-    /// The places of some facts that no ordinary numbers satisfy together.
-    GuaranteeClash(Vec<usize>),
-    /// Values that satisfy the facts in real arithmetic, or nearly.
+    /// The indices of some constraints that no ordinary numbers satisfy together.
+    UnsatCore(Vec<usize>),
+    /// Values that satisfy the constraints in real arithmetic, or nearly.
     Near(Vec<(TermId, f64)>),
 }
 
 /// `sum <= 0`, scaled so that its greatest weight is 1.
 struct Inequality {
-    sum: Sum,
-    /// The place of the fact that says so, unless it holds on every row.
-    fact: Option<usize>,
+    sum: LinearSum,
+    /// The index of the constraint that says so, unless it holds on every row.
+    constraint: Option<usize>,
 }
 
 impl System<'_> {
-    /// It finds a clash only if the numbers may be taken to be ordinary.
+    /// It finds a conflict only if the numbers may be taken to be ordinary.
     pub fn relax(&self, budget: &mut Budget) -> Option<Relaxation> {
         let inequalities = self.inequalities();
         let entries: usize = inequalities.iter().map(|inequality| inequality.sum.parts.len() + 1).sum();
@@ -60,7 +60,7 @@ impl System<'_> {
         let used = inequalities.iter().zip(solution.duals()?.iter().copied());
         let used: Vec<(&Inequality, f64)> = used.filter(|&(_, multiplier)| multiplier > 0.0).collect();
         Some(if self.ordinary && is_contradiction(&used) {
-            Relaxation::GuaranteeClash(used.iter().filter_map(|(inequality, _)| inequality.fact).collect())
+            Relaxation::UnsatCore(used.iter().filter_map(|(inequality, _)| inequality.constraint).collect())
         } else {
             Relaxation::Near(unknowns.into_iter().map(|(part, unknown)| (part, solution.var_value(unknown))).collect())
         })
@@ -68,24 +68,24 @@ impl System<'_> {
 
     fn inequalities(&self) -> Vec<Inequality> {
         let mut inequalities = Vec::new();
-        let mut add = |weighted: &[(TermId, f64)], constant: f64, steps: usize, fact: Option<usize>| {
+        let mut add = |weighted: &[(TermId, f64)], constant: f64, steps: usize, constraint: Option<usize>| {
             let mut sum = self.terms.expand(weighted, steps);
             let scale = sum.parts.iter().map(|part| part.1.abs()).reduce(f64::max).unwrap_or(1.0);
             sum.parts.iter_mut().for_each(|part| part.1 /= scale);
             (sum.constant, sum.rounding) = ((sum.constant + constant) / scale, sum.rounding / scale);
             let finite = sum.rounding.is_finite() && sum.parts.iter().all(|part| part.1.is_finite());
             if finite && sum.constant.abs() <= ORDINARY {
-                inequalities.push(Inequality { sum, fact });
+                inequalities.push(Inequality { sum, constraint });
             }
         };
         let ends = |Range { low, high }| [(-1.0, low), (1.0, -high)].into_iter().filter(|end| end.1 > f64::MIN);
-        for (place, &fact) in self.facts.iter().enumerate() {
-            match fact {
+        for (index, &constraint) in self.constraints.iter().enumerate() {
+            match constraint {
                 Constraint::Within(term, range) => {
-                    ends(range).for_each(|(sign, end)| add(&[(term, sign)], end, MOST_STEPS, Some(place)));
+                    ends(range).for_each(|(sign, end)| add(&[(term, sign)], end, MOST_STEPS, Some(index)));
                 }
                 Constraint::Order { lesser, greater, .. } => {
-                    add(&[(lesser, 1.0), (greater, -1.0)], 0.0, MOST_STEPS, Some(place));
+                    add(&[(lesser, 1.0), (greater, -1.0)], 0.0, MOST_STEPS, Some(index));
                 }
                 Constraint::Overflows(_) => {}
             }

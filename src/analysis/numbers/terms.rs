@@ -1,7 +1,7 @@
 //! Arithmetic as a graph in which each distinct computation stands once, whichever theory it comes from.
 //!
 //! Every term has a finite value on every row: a step that overflows stops at the largest float, and an operand outside
-//! a function's domain moves to its edge. Whether that happened is a condition of its own.
+//! a function's domain moves to its edge. Whether that happened is a separate condition.
 
 use std::collections::BTreeMap;
 use std::ops::Index;
@@ -26,33 +26,35 @@ impl TermId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Term {
+pub enum TermKind {
     /// The bits of a finite number.
     Constant(u64),
-    /// A number input, or the place of a category's value.
+    /// A number input, or the index of a category's value.
     Input(usize),
     Count(usize),
     Combine(TermId, Arithmetic, TermId),
     Apply(Function, TermId),
 }
 
-impl Term {
+impl TermKind {
     pub fn operands(self) -> impl Iterator<Item = TermId> {
         let operands = match self {
-            Term::Combine(left, _, right) => [Some(left), Some(right)],
-            Term::Apply(_, operand) => [Some(operand), None],
+            TermKind::Combine(left, _, right) => [Some(left), Some(right)],
+            TermKind::Apply(_, operand) => [Some(operand), None],
             _ => [None, None],
         };
         operands.into_iter().flatten()
     }
 
-    /// The value of a constant or a computation, which is infinite if it overflows. A leaf has none of its own.
+    /// The value of a constant or a computation, which is infinite if it overflows. An input or a count has none.
     pub fn compute_unclamped(self, value: impl Fn(TermId) -> f64) -> Option<f64> {
         match self {
-            Term::Input(_) | Term::Count(_) => None,
-            Term::Constant(bits) => Some(f64::from_bits(bits)),
-            Term::Combine(left, operation, right) => Some(total(value(left), operation, value(right))),
-            Term::Apply(function, operand) => Some(function.apply(function.row().domain.nearest_to(value(operand)))),
+            TermKind::Input(_) | TermKind::Count(_) => None,
+            TermKind::Constant(bits) => Some(f64::from_bits(bits)),
+            TermKind::Combine(left, operation, right) => Some(total(value(left), operation, value(right))),
+            TermKind::Apply(function, operand) => {
+                Some(function.apply(function.row().domain.nearest_to(value(operand))))
+            }
         }
     }
 
@@ -60,13 +62,13 @@ impl Term {
         self.compute_unclamped(value).map(|result| result.clamp(f64::MIN, f64::MAX))
     }
 
-    /// Bounds on [`Term::compute_unclamped`]. Rounding is monotone, so it moves no extreme to another operand.
+    /// Bounds on [`TermKind::compute_unclamped`]. Rounding is monotone, so it moves no extreme to another operand.
     pub fn span(self, range: impl Fn(TermId) -> Range) -> Range {
         match self {
-            Term::Constant(bits) => Range::hull([f64::from_bits(bits)]),
-            Term::Input(_) | Term::Count(_) => Range::FINITE,
-            Term::Apply(function, operand) => function.image(range(operand)),
-            Term::Combine(left, operation, right) => {
+            TermKind::Constant(bits) => Range::hull([f64::from_bits(bits)]),
+            TermKind::Input(_) | TermKind::Count(_) => Range::FINITE,
+            TermKind::Apply(function, operand) => function.image(range(operand)),
+            TermKind::Combine(left, operation, right) => {
                 let [in_left, in_right] = operation.row().monotonicity;
                 let Some((lefts, rights)) =
                     in_left.critical_points(range(left)).zip(in_right.critical_points(range(right)))
@@ -84,7 +86,7 @@ impl Term {
         }
     }
 
-    /// Bounds on [`Term::compute`].
+    /// Bounds on [`TermKind::compute`].
     pub fn range(self, range: impl Fn(TermId) -> Range) -> Range {
         let Range { low, high } = self.span(range);
         Range { low: low.clamp(f64::MIN, f64::MAX), high: high.clamp(f64::MIN, f64::MAX) }
@@ -99,7 +101,7 @@ fn total(left: f64, operation: Arithmetic, right: f64) -> f64 {
 
 /// What holds of a term on every row.
 #[derive(Clone, Copy, Debug)]
-pub struct Traits {
+pub struct TermProperties {
     pub range: Range,
     /// Whether it is a sum of counts with whole weights, so that it is computed exactly.
     pub whole: bool,
@@ -111,7 +113,7 @@ pub struct Traits {
 
 /// `constant + Σ weight · part`, in real arithmetic.
 #[derive(Debug, Default)]
-pub struct Sum {
+pub struct LinearSum {
     pub constant: f64,
     pub parts: Vec<(TermId, f64)>,
     /// The total weight of the steps that were taken apart, each of which may round.
@@ -120,29 +122,29 @@ pub struct Sum {
 
 #[derive(Default)]
 pub struct Terms {
-    terms: IndexSet<Term, RandomState>,
-    traits: Vec<Traits>,
+    terms: IndexSet<TermKind, RandomState>,
+    properties: Vec<TermProperties>,
 }
 
 impl Index<TermId> for Terms {
-    type Output = Term;
+    type Output = TermKind;
 
-    fn index(&self, id: TermId) -> &Term {
+    fn index(&self, id: TermId) -> &TermKind {
         &self.terms[id.index()]
     }
 }
 
 impl Terms {
     pub fn size(&self) -> usize {
-        self.traits.len()
+        self.properties.len()
     }
 
-    pub fn traits(&self, id: TermId) -> &Traits {
-        &self.traits[id.index()]
+    pub fn properties(&self, id: TermId) -> &TermProperties {
+        &self.properties[id.index()]
     }
 
     pub fn range(&self, id: TermId) -> Range {
-        self.traits(id).range
+        self.properties(id).range
     }
 
     /// The value of a term that can have only one.
@@ -153,29 +155,34 @@ impl Terms {
 
     pub fn constant(&mut self, value: f64) -> TermId {
         // The sign of zero shows only in a division by it, which is unknown either way.
-        self.leaf(Term::Constant((value + 0.0).to_bits()), Range::hull([value]))
+        self.leaf(TermKind::Constant((value + 0.0).to_bits()), Range::hull([value]))
     }
 
-    pub fn leaf(&mut self, term: Term, range: Range) -> TermId {
+    pub fn leaf(&mut self, term: TermKind, range: Range) -> TermId {
         let (index, new) = self.terms.insert_full(term);
         let id = TermId(index as u32);
         if new {
-            let count = matches!(term, Term::Count(_)).then_some(id);
+            let count = matches!(term, TermKind::Count(_)).then_some(id);
             let whole = count.is_some() || (range.low == range.high && range.low.fract() == 0.0);
-            self.traits.push(Traits { range, whole: whole && range.high.abs() <= EXACT_WHOLE, count, size: 1 });
+            self.properties.push(TermProperties {
+                range,
+                whole: whole && range.high.abs() <= EXACT_WHOLE,
+                count,
+                size: 1,
+            });
         }
         id
     }
 
     /// A step or a function. It is folded to a constant if it has just one value and cannot overflow.
-    pub fn derive(&mut self, term: Term) -> TermId {
+    pub fn derive(&mut self, term: TermKind) -> TermId {
         use Arithmetic::*;
         let term = match term {
-            Term::Combine(left, Add, right) if self.value(right) == Some(0.0) => return left,
-            Term::Combine(left, operation @ (Add | Multiply | Min | Max), right) if right < left => {
-                Term::Combine(right, operation, left)
+            TermKind::Combine(left, Add, right) if self.value(right) == Some(0.0) => return left,
+            TermKind::Combine(left, operation @ (Add | Multiply | Min | Max), right) if right < left => {
+                TermKind::Combine(right, operation, left)
             }
-            Term::Combine(left, Min | Max, right) if left == right => return left,
+            TermKind::Combine(left, Min | Max, right) if left == right => return left,
             other => other,
         };
         let span = term.span(|operand| self.range(operand));
@@ -184,9 +191,9 @@ impl Terms {
         }
         let (index, new) = self.terms.insert_full(term);
         if new {
-            let operands = || term.operands().map(|operand| self.traits(operand));
-            let linear = !matches!(term, Term::Combine(_, Divide, _)) && self.weighted_operands(term).is_some();
-            self.traits.push(Traits {
+            let operands = || term.operands().map(|operand| self.properties(operand));
+            let linear = !matches!(term, TermKind::Combine(_, Divide, _)) && self.weighted_operands(term).is_some();
+            self.properties.push(TermProperties {
                 range: term.range(|operand| self.range(operand)),
                 whole: linear && operands().all(|operand| operand.whole) && span.high.max(-span.low) <= EXACT_WHOLE,
                 count: operands().find_map(|operand| operand.count),
@@ -196,25 +203,25 @@ impl Terms {
         TermId(index as u32)
     }
 
-    /// A term with a constant in place of one of its counts. The recursion is as deep as the term.
+    /// A term with a constant instead of one of its counts. The recursion is as deep as the term.
     pub fn substitute(&mut self, id: TermId, count: TermId, value: f64) -> TermId {
         let term = match self[id] {
             _ if id == count => return self.constant(value),
-            _ if self.traits(id).count.is_none() => return id,
-            Term::Combine(left, operation, right) => {
-                Term::Combine(self.substitute(left, count, value), operation, self.substitute(right, count, value))
+            _ if self.properties(id).count.is_none() => return id,
+            TermKind::Combine(left, operation, right) => {
+                TermKind::Combine(self.substitute(left, count, value), operation, self.substitute(right, count, value))
             }
-            Term::Apply(function, operand) => Term::Apply(function, self.substitute(operand, count, value)),
+            TermKind::Apply(function, operand) => TermKind::Apply(function, self.substitute(operand, count, value)),
             _ => return id,
         };
         self.derive(term)
     }
 
     /// A weighted sum of terms as a sum of what is not linear in them. After `steps` steps, the rest stay whole.
-    pub fn expand(&self, weighted: &[(TermId, f64)], mut steps: usize) -> Sum {
+    pub fn expand(&self, weighted: &[(TermId, f64)], mut steps: usize) -> LinearSum {
         let mut pending = BTreeMap::<TermId, f64>::new();
         weighted.iter().for_each(|&(id, weight)| *pending.entry(id).or_default() += weight);
-        let mut sum = Sum::default();
+        let mut sum = LinearSum::default();
         while let Some((id, weight)) = pending.pop_last() {
             match (self.value(id), self.weighted_operands(self[id])) {
                 _ if weight == 0.0 => {}
@@ -230,8 +237,8 @@ impl Terms {
         sum
     }
 
-    fn weighted_operands(&self, term: Term) -> Option<[(TermId, f64); 2]> {
-        let Term::Combine(left, operation, right) = term else { return None };
+    fn weighted_operands(&self, term: TermKind) -> Option<[(TermId, f64); 2]> {
+        let TermKind::Combine(left, operation, right) = term else { return None };
         let weights = match (self.value(left), operation, self.value(right)) {
             (_, Arithmetic::Add, _) => (1.0, 1.0),
             (_, Arithmetic::Subtract, _) => (1.0, -1.0),

@@ -1,4 +1,4 @@
-//! Looks for round inputs that satisfy a system, by mending one broken fact at a time.
+//! Looks for round inputs that satisfy a system, by repairing one violated constraint at a time.
 //!
 //! Every value is tried in floats as written, so it can land exactly on a threshold.
 
@@ -7,8 +7,8 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
 use super::floats::roundings;
-use super::system::beneath;
-use super::{Constraint, ORDINARY, System, Term, TermId};
+use super::system::subterms;
+use super::{Constraint, ORDINARY, System, TermId, TermKind};
 use crate::analysis::budget::Budget;
 use crate::theory::{Range, boundary};
 
@@ -18,15 +18,15 @@ const PROBES: [f64; 14] = [0.0, 1.0, 2.0, 10.0, 0.1, 1e3, 1e6, -1.0, -10.0, -0.1
 /// Values that make arithmetic overflow.
 const EXTREMES: [f64; 3] = [1e308, -1e308, 1e-320];
 
-/// How many of a broken fact's inputs one move considers.
+/// How many of a violated constraint's inputs one move considers.
 const INPUTS_A_MOVE: usize = 4;
 
 impl System<'_> {
     /// A value for each input. The search starts `near` some values, and then afresh `restarts` times.
     pub fn values(&self, near: &[(TermId, f64)], restarts: usize, budget: &mut Budget) -> Option<Vec<(TermId, f64)>> {
-        let mut search = Search::new(self, budget);
+        let mut search = LocalSearch::new(self, budget);
         for &(term, value) in near.iter().filter(|(_, value)| value.is_finite()) {
-            search.set_within_range(self.place(term), (value * 1e6).round() / 1e6);
+            search.set_within_range(self.index_of(term), (value * 1e6).round() / 1e6);
         }
         for restart in 0..=restarts {
             if search.descend()? {
@@ -35,48 +35,48 @@ impl System<'_> {
                 }
                 return Some(search.inputs.iter().map(|&input| (self.members[input], search.values[input])).collect());
             }
-            search.scatter(restart);
+            search.restart(restart);
         }
         None
     }
 }
 
-struct Search<'s> {
+struct LocalSearch<'s> {
     system: &'s System<'s>,
     budget: &'s mut Budget,
     random: Xoshiro256PlusPlus,
-    /// The places of the inputs among the system's members.
+    /// The indices of the inputs among the system's members.
     inputs: Vec<usize>,
     ranges: Vec<Range>,
     values: Vec<f64>,
 }
 
-impl<'s> Search<'s> {
-    fn new(system: &'s System<'s>, budget: &'s mut Budget) -> Search<'s> {
+impl<'s> LocalSearch<'s> {
+    fn new(system: &'s System<'s>, budget: &'s mut Budget) -> LocalSearch<'s> {
         let mut ranges: Vec<Range> = system.members.iter().map(|&term| system.terms.range(term)).collect();
-        for &fact in &system.facts {
-            if let Constraint::Within(term, range) = fact {
-                ranges[system.place(term)] = ranges[system.place(term)].meet(range);
+        for &constraint in &system.constraints {
+            if let Constraint::Within(term, range) = constraint {
+                ranges[system.index_of(term)] = ranges[system.index_of(term)].intersect(range);
             }
         }
-        let is_input = |&place: &usize| matches!(system.terms[system.members[place]], Term::Input(_));
+        let is_input = |&index: &usize| matches!(system.terms[system.members[index]], TermKind::Input(_));
         let inputs: Vec<usize> = (0..ranges.len()).filter(is_input).collect();
         let mut values: Vec<f64> = ranges.iter().map(|range| range.low).collect();
         inputs.iter().for_each(|&input| values[input] = ranges[input].roundest());
-        Search { system, budget, random: Xoshiro256PlusPlus::seed_from_u64(0), inputs, ranges, values }
+        LocalSearch { system, budget, random: Xoshiro256PlusPlus::seed_from_u64(0), inputs, ranges, values }
     }
 
-    fn set_within_range(&mut self, place: usize, value: f64) {
-        let range = self.ranges[place];
-        self.values[place] = if range.contains(value) { value } else { range.roundest() };
+    fn set_within_range(&mut self, index: usize, value: f64) {
+        let range = self.ranges[index];
+        self.values[index] = if range.contains(value) { value } else { range.roundest() };
     }
 
     /// Starts again from other values: short decimals, which round, and later huge ones, which absorb and overflow.
-    fn scatter(&mut self, restart: usize) {
+    fn restart(&mut self, attempt: usize) {
         for index in 0..self.inputs.len() {
             let digits = f64::from(self.random.random_range(-30..100));
             let value = match self.random.random_range(0..3) {
-                _ if self.system.ordinary || restart < 4 => digits / [1.0, 10.0][restart % 2],
+                _ if self.system.ordinary || attempt < 4 => digits / [1.0, 10.0][attempt % 2],
                 0 => digits,
                 1 => digits * 1e17,
                 _ => EXTREMES[self.random.random_range(0..2)],
@@ -87,19 +87,19 @@ impl<'s> Search<'s> {
 
     fn compute(&mut self) -> Option<()> {
         self.budget.spend(self.system.size())?;
-        for (place, &term) in self.system.members.iter().enumerate() {
+        for (index, &term) in self.system.members.iter().enumerate() {
             let computed = self.system.terms[term].compute(|operand| self.value(operand));
-            self.values[place] = computed.unwrap_or(self.values[place]);
+            self.values[index] = computed.unwrap_or(self.values[index]);
         }
         Some(())
     }
 
     fn value(&self, term: TermId) -> f64 {
-        self.values[self.system.place(term)]
+        self.values[self.system.index_of(term)]
     }
 
-    fn holds(&self, fact: Constraint) -> bool {
-        match fact {
+    fn holds(&self, constraint: Constraint) -> bool {
+        match constraint {
             Constraint::Within(term, range) => range.contains(self.value(term)),
             Constraint::Order { lesser, strict: true, greater } => self.value(lesser) < self.value(greater),
             Constraint::Order { lesser, strict: false, greater } => self.value(lesser) <= self.value(greater),
@@ -109,34 +109,34 @@ impl<'s> Search<'s> {
         }
     }
 
-    fn broken(&self) -> impl Iterator<Item = Constraint> {
-        self.system.facts.iter().copied().filter(|&fact| !self.holds(fact))
+    fn violated(&self) -> impl Iterator<Item = Constraint> {
+        self.system.constraints.iter().copied().filter(|&constraint| !self.holds(constraint))
     }
 
-    /// Gives an input a value, and tells how many facts are then broken, if `fact` is not one of them.
-    fn attempt(&mut self, input: usize, value: f64, fact: Option<Constraint>) -> Option<usize> {
+    /// Gives an input a value, and tells how many constraints are then violated, if `constraint` is not one of them.
+    fn attempt(&mut self, input: usize, value: f64, constraint: Option<Constraint>) -> Option<usize> {
         self.values[input] = Some(value).filter(|&value| self.ranges[input].contains(value))?;
         self.compute()?;
-        fact.is_none_or(|fact| self.holds(fact)).then(|| self.broken().count())
+        constraint.is_none_or(|constraint| self.holds(constraint)).then(|| self.violated().count())
     }
 
-    /// Whether a few moves mend every fact. None if the budget runs out.
+    /// Whether a few moves repair every constraint. None if the budget runs out.
     fn descend(&mut self) -> Option<bool> {
         self.compute()?;
-        for _ in 0..self.broken().count() + 3 {
-            let broken: Vec<Constraint> = self.broken().collect();
-            let Some(&fact) = broken.choose(&mut self.random) else { break };
-            let beneath = beneath(self.system.terms, fact.terms().into_iter(), self.budget)?;
-            let mut inputs: Vec<usize> = beneath.into_iter().map(|term| self.system.place(term)).collect();
-            inputs.retain(|place| self.inputs.binary_search(place).is_ok());
+        for _ in 0..self.violated().count() + 3 {
+            let violated: Vec<Constraint> = self.violated().collect();
+            let Some(&constraint) = violated.choose(&mut self.random) else { break };
+            let subterms = subterms(self.system.terms, constraint.terms().into_iter(), self.budget)?;
+            let mut inputs: Vec<usize> = subterms.into_iter().map(|term| self.system.index_of(term)).collect();
+            inputs.retain(|index| self.inputs.binary_search(index).is_ok());
             inputs.shuffle(&mut self.random);
             // Few real columns are ever negative, so a row reads better without such values.
             let mut best: Option<(usize, usize, f64)> = None;
             for &input in inputs.iter().take(INPUTS_A_MOVE) {
                 let before = self.values[input];
-                let found = self.mend(fact, input).map(|(broken, value)| (broken, input, value));
+                let found = self.repair(constraint, input).map(|(violated, value)| (violated, input, value));
                 self.values[input] = before;
-                best = best.into_iter().chain(found).min_by_key(|&(broken, _, value)| (broken, value < 0.0));
+                best = best.into_iter().chain(found).min_by_key(|&(violated, _, value)| (violated, value < 0.0));
                 if matches!(best, Some((0, _, 0.0..))) {
                     break;
                 }
@@ -145,26 +145,28 @@ impl<'s> Search<'s> {
             self.values[input] = value;
             self.compute()?;
         }
-        Some(self.broken().next().is_none())
+        Some(self.violated().next().is_none())
     }
 
-    /// The value of one input that mends a fact and leaves the fewest others broken, with their number.
-    fn mend(&mut self, fact: Constraint, input: usize) -> Option<(usize, f64)> {
+    /// The value of one input that repairs a constraint and leaves the fewest others violated, with their number.
+    fn repair(&mut self, constraint: Constraint, input: usize) -> Option<(usize, f64)> {
         let (start, range) = (self.values[input], self.ranges[input]);
         let extremes = EXTREMES.into_iter().filter(|_| !self.system.ordinary);
         let ends = [range.low, range.high].into_iter().filter(|end| end.abs() < f64::MAX);
         let mut probes = PROBES.into_iter().chain(ends).chain(extremes.collect::<Vec<f64>>());
-        let passing = probes.find_map(|probe| self.attempt(input, probe, Some(fact)).map(|broken| (broken, probe)))?;
+        let passing =
+            probes.find_map(|probe| self.attempt(input, probe, Some(constraint)).map(|violated| (violated, probe)))?;
         if passing.0 == 0
-            && (passing.1.abs() <= 10.0 && PROBES.contains(&passing.1) || matches!(fact, Constraint::Overflows(_)))
+            && (passing.1.abs() <= 10.0 && PROBES.contains(&passing.1)
+                || matches!(constraint, Constraint::Overflows(_)))
         {
             return Some(passing);
         }
-        let edge = boundary(start, passing.1, |value| self.attempt(input, value, Some(fact)).is_some());
+        let edge = boundary(start, passing.1, |value| self.attempt(input, value, Some(constraint)).is_some());
         let mut best: Option<(usize, f64)> = None;
         for value in roundings(edge).flatten().chain([edge, passing.1]) {
-            let found = self.attempt(input, value, Some(fact)).map(|broken| (broken, value));
-            best = best.into_iter().chain(found).min_by_key(|&(broken, _)| broken);
+            let found = self.attempt(input, value, Some(constraint)).map(|violated| (violated, value));
+            best = best.into_iter().chain(found).min_by_key(|&(violated, _)| violated);
             if matches!(best, Some((0, _))) {
                 break;
             }
@@ -172,7 +174,7 @@ impl<'s> Search<'s> {
         best
     }
 
-    /// Makes each input as round as it can be with every fact still holding.
+    /// Makes each input as round as it can be with every constraint still holding.
     fn round(&mut self) {
         for index in 0..self.inputs.len() {
             let input = self.inputs[index];

@@ -12,8 +12,8 @@ use super::proto::{self, Attribute, Element};
 pub(super) const ML_DOMAIN: &str = "ai.onnx.ml";
 
 #[derive(PartialEq, Eq, Hash)]
-enum Source {
-    /// By its place among the names that [`Builder::finish`] is given.
+enum TensorSource {
+    /// By its index among the names that [`GraphBuilder::finish`] is given.
     Outside(usize),
     Constant(proto::Constant),
     Node {
@@ -24,8 +24,8 @@ enum Source {
 }
 
 #[derive(Default)]
-pub(super) struct Builder {
-    sources: RefCell<IndexSet<Source, RandomState>>,
+pub(super) struct GraphBuilder {
+    sources: RefCell<IndexSet<TensorSource, RandomState>>,
     /// The most values that any tensor is known to hold for one row.
     pub widest: Cell<usize>,
     /// Whether the graph is for the operator set that has regular expressions, where all reductions take axes as an input.
@@ -34,19 +34,19 @@ pub(super) struct Builder {
 
 #[derive(Clone, Copy)]
 pub(super) struct Tensor<'b> {
-    pub builder: &'b Builder,
+    pub builder: &'b GraphBuilder,
     pub index: usize,
     pub element: Element,
 }
 
-impl Builder {
-    fn add(&self, source: Source, element: Element) -> Tensor<'_> {
+impl GraphBuilder {
+    fn add(&self, source: TensorSource, element: Element) -> Tensor<'_> {
         Tensor { builder: self, index: self.sources.borrow_mut().insert_full(source).0, element }
     }
 
     /// A tensor from outside the graph: an input, or a value of the graph around it.
-    pub fn outside(&self, place: usize, element: Element) -> Tensor<'_> {
-        self.add(Source::Outside(place), element)
+    pub fn outside(&self, position: usize, element: Element) -> Tensor<'_> {
+        self.add(TensorSource::Outside(position), element)
     }
 
     /// Values in row-major order, each converted to the element type.
@@ -62,7 +62,7 @@ impl Builder {
         }
         let dims = shape.iter().map(|&size| size as i64).collect();
         self.add(
-            Source::Constant(proto::Constant { dims, data_type: element as i32, raw_data, ..<_>::default() }),
+            TensorSource::Constant(proto::Constant { dims, data_type: element as i32, raw_data, ..<_>::default() }),
             element,
         )
     }
@@ -78,7 +78,10 @@ impl Builder {
 
     pub fn texts(&self, string_data: Vec<String>) -> Tensor<'_> {
         let (dims, data_type) = (vec![string_data.len() as i64], Element::Text as i32);
-        self.add(Source::Constant(proto::Constant { dims, data_type, string_data, ..<_>::default() }), Element::Text)
+        self.add(
+            TensorSource::Constant(proto::Constant { dims, data_type, string_data, ..<_>::default() }),
+            Element::Text,
+        )
     }
 
     pub fn node(
@@ -89,7 +92,7 @@ impl Builder {
         element: Element,
     ) -> Tensor<'_> {
         self.add(
-            Source::Node { operator, inputs: inputs.iter().map(|input| input.index).collect(), attributes },
+            TensorSource::Node { operator, inputs: inputs.iter().map(|input| input.index).collect(), attributes },
             element,
         )
     }
@@ -100,7 +103,7 @@ impl Builder {
         let mut needed = vec![false; sources.len()];
         wanted.iter().for_each(|tensor| needed[tensor.index] = true);
         for (index, source) in sources.iter().enumerate().rev() {
-            if let (Source::Node { inputs, .. }, true) = (source, needed[index]) {
+            if let (TensorSource::Node { inputs, .. }, true) = (source, needed[index]) {
                 inputs.iter().for_each(|&input| needed[input] = true);
             }
         }
@@ -108,24 +111,24 @@ impl Builder {
     }
 
     /// Adds to a graph all that computes some tensors, under the names given. Other names start with `prefix`.
-    pub fn finish(&self, outside: &[String], results: &[(Tensor, &str)], prefix: &str, graph: &mut proto::Graph) {
+    pub fn finish(&self, outside: &[String], results: &[(Tensor, &str)], prefix: &str, graph: &mut proto::GraphProto) {
         let sources = self.sources.borrow();
         let name = |index: usize| match sources[index] {
-            Source::Outside(place) => outside[place].clone(),
+            TensorSource::Outside(position) => outside[position].clone(),
             _ => format!("{prefix}{index}"),
         };
         let node = |operator: &str, input, output, attribute| {
             let domain = if operator == "LabelEncoder" { ML_DOMAIN } else { "" }.to_owned();
-            proto::Node { input, output: vec![output], op_type: operator.to_owned(), attribute, domain }
+            proto::NodeProto { input, output: vec![output], op_type: operator.to_owned(), attribute, domain }
         };
         let needed = self.needed_for(&Vec::from_iter(results.iter().map(|result| result.0)));
         for (index, source) in sources.iter().enumerate().filter(|(index, _)| needed[*index]) {
             match source {
-                Source::Outside(_) => {}
-                Source::Constant(constant) => {
+                TensorSource::Outside(_) => {}
+                TensorSource::Constant(constant) => {
                     graph.initializer.push(proto::Constant { name: name(index), ..constant.clone() });
                 }
-                Source::Node { operator, inputs, attributes } => {
+                TensorSource::Node { operator, inputs, attributes } => {
                     let inputs = inputs.iter().map(|&input| name(input)).collect();
                     graph.node.push(node(operator, inputs, name(index), attributes.clone()));
                 }
@@ -138,17 +141,17 @@ impl Builder {
 }
 
 /// A tensor, or a number that takes the element type of the tensor that it meets.
-pub(super) trait Operand<'b> {
+pub(super) trait Broadcast<'b> {
     fn beside(self, other: Tensor<'b>) -> Tensor<'b>;
 }
 
-impl<'b> Operand<'b> for Tensor<'b> {
+impl<'b> Broadcast<'b> for Tensor<'b> {
     fn beside(self, _: Tensor<'b>) -> Tensor<'b> {
         self
     }
 }
 
-impl<'b> Operand<'b> for f64 {
+impl<'b> Broadcast<'b> for f64 {
     fn beside(self, other: Tensor<'b>) -> Tensor<'b> {
         other.builder.constant(other.element, &[], [self])
     }
@@ -164,17 +167,17 @@ impl<'b> Tensor<'b> {
         self.apply(operator, &[], Vec::new())
     }
 
-    pub fn binary(self, operator: &'static str, other: impl Operand<'b>) -> Tensor<'b> {
+    pub fn binary(self, operator: &'static str, other: impl Broadcast<'b>) -> Tensor<'b> {
         self.apply(operator, &[other.beside(self)], Vec::new())
     }
 
     /// Bools, from a comparison such as `Less`.
-    pub fn test(self, operator: &'static str, other: impl Operand<'b>) -> Tensor<'b> {
+    pub fn test(self, operator: &'static str, other: impl Broadcast<'b>) -> Tensor<'b> {
         Tensor { element: Element::Bool, ..self.binary(operator, other) }
     }
 
     /// The same, as 1 and 0.
-    pub fn indicate(self, operator: &'static str, other: impl Operand<'b>) -> Tensor<'b> {
+    pub fn indicate(self, operator: &'static str, other: impl Broadcast<'b>) -> Tensor<'b> {
         self.test(operator, other).cast(Element::Float)
     }
 
@@ -190,7 +193,7 @@ impl<'b> Tensor<'b> {
     }
 
     /// This tensor, but `other` where a condition holds.
-    pub fn unless(self, condition: Tensor<'b>, other: impl Operand<'b>) -> Tensor<'b> {
+    pub fn unless(self, condition: Tensor<'b>, other: impl Broadcast<'b>) -> Tensor<'b> {
         self.builder.node("Where", &[condition, other.beside(self), self], Vec::new(), self.element)
     }
 
@@ -203,7 +206,7 @@ impl<'b> Tensor<'b> {
         1.0.beside(self) - self
     }
 
-    /// The slices at these places along the first axis.
+    /// The slices at these indices along the first axis.
     pub fn look_up(self, indices: Tensor<'b>) -> Tensor<'b> {
         self.binary("Gather", indices)
     }
@@ -221,7 +224,7 @@ impl<'b> Tensor<'b> {
         self.apply(operator, &[], vec![Attribute::ints("axes", vec![axis.into()]), keeping])
     }
 
-    /// The place of the first of the largest values along the first axis, which stays with a size of 1.
+    /// The index of the first of the largest values along the first axis, which stays with a size of 1.
     pub fn first_largest(self) -> Tensor<'b> {
         self.builder.node("ArgMax", &[self], Vec::new(), Element::Integer)
     }
@@ -239,7 +242,7 @@ pub(super) fn concatenate<'b>(parts: &[Tensor<'b>]) -> Tensor<'b> {
 
 macro_rules! arithmetic {
     ($($operator:ident $method:ident,)*) => {$(
-        impl<'b, O: Operand<'b>> $operator<O> for Tensor<'b> {
+        impl<'b, O: Broadcast<'b>> $operator<O> for Tensor<'b> {
             type Output = Tensor<'b>;
 
             fn $method(self, other: O) -> Tensor<'b> {

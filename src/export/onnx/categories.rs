@@ -35,13 +35,13 @@ pub(super) fn read<'b>(texts: Tensor<'b>, category: &Category) -> Result<(Tensor
     ];
     let codes = builder.node("LabelEncoder", &[texts], attributes, Element::Integer);
 
-    let places = builder.node("NonZero", &[codes.test("Equal", UNDECIDED as f64)], Vec::new(), Element::Integer);
-    let (rest, tiers) = (texts.look_up(places), tiers(&spellings, other, missing)?);
-    let decided = tiers.iter().fold(places * 0.0 + other as f64, |earlier, tier| {
+    let indices = builder.node("NonZero", &[codes.test("Equal", UNDECIDED as f64)], Vec::new(), Element::Integer);
+    let (rest, tiers) = (texts.look_up(indices), tiers(&spellings, other, missing)?);
+    let decided = tiers.iter().fold(indices * 0.0 + other as f64, |earlier, tier| {
         let Some(found) = matched(rest, tier) else { return earlier };
         earlier.unless(found.test("Greater", 0.0), found + UNDECIDED as f64)
     });
-    let codes = codes.reshape(&[1, -1]).apply("ScatterElements", &[places, decided], vec![Attribute::int("axis", 1)]);
+    let codes = codes.reshape(&[1, -1]).apply("ScatterElements", &[indices, decided], vec![Attribute::int("axis", 1)]);
     Ok((codes, other == REFUSED || tiers.iter().flatten().any(|&(_, code)| code == REFUSED)))
 }
 
@@ -59,10 +59,12 @@ fn tiers(spellings: &Spellings, other: i64, missing: i64) -> Result<Vec<Tier>, E
             |whole| (format!(r"[-+]?\d{{{whole}}}\.\d{{{},}}[1-9]\d*(?:[eE][-+]?\d+)?", 15 - whole), REFUSED);
         tiers.push((0..=15).map(too_long).collect());
     }
-    tiers.push(spellings.numbers.iter().map(|&(number, own)| (as_number(number), code(own))).collect());
+    tiers.push(spellings.numbers.iter().map(|&(number, value)| (as_number(number), code(value))).collect());
     tiers.push(MISSING_MARKS.iter().map(|mark| folded(&folding::key(mark), missing)).collect::<Result<_, _>>()?);
-    tiers.push(spellings.keys.iter().map(|(key, &own)| folded(key, code(own))).collect::<Result<_, _>>()?);
-    let as_written = |(spelling, own): (&str, Code)| (spelling.chars().map(|own| class([own])).collect(), own.into());
+    tiers.push(spellings.keys.iter().map(|(key, &value)| folded(key, code(value))).collect::<Result<_, _>>()?);
+    let as_written = |(spelling, value): (&str, Code)| {
+        (spelling.chars().map(|character| class([character])).collect(), value.into())
+    };
     tiers.push(spellings.case_sensitive().map(as_written).collect());
     Ok(tiers)
 }
@@ -87,7 +89,7 @@ fn as_number(shortest: &str) -> String {
 
 /// Anything like a number that has these significant digits.
 fn with_digits(digits: &str) -> String {
-    let [before, after] = affixes().map(|own| class(own.chars().chain(SEPARATORS.chars()).chain(['0'])));
+    let [before, after] = affixes().map(|affix| class(affix.chars().chain(SEPARATORS.chars()).chain(['0'])));
     let digits = Vec::from_iter((if digits.is_empty() { "0" } else { digits }).chars().map(String::from));
     format!(r"{before}*{}{after}*(?:[eE][-+]?\d+{after}*)?", digits.join(&format!("{}?", class(SEPARATORS.chars()))))
 }

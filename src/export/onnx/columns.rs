@@ -1,8 +1,8 @@
 //! A model's inputs as typed columns, and those as each of a mixture's experts declares them.
 
-use super::builder::{Builder, Tensor, concatenate};
+use super::builder::{GraphBuilder, Tensor, concatenate};
 use super::categories::{self, REFUSED};
-use super::lines::{Line, stack};
+use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element, ValueInfo};
 use crate::export::ExportError;
 use crate::schema::{Bases, Field, InputId, Kind, Schema};
@@ -12,9 +12,9 @@ use crate::table::{MISSING_MARKS, Projection};
 const PADDING: [u8; 7] = *b"\0 \t\n\x0b\x0c\r";
 
 #[derive(Clone, Copy)]
-pub(super) enum Column<'b> {
+pub(super) enum InputTensor<'b> {
     /// As it was given, with infinities and the numbers that stand for no value.
-    Numbers(Line<'b>),
+    Numbers(MatrixLine<'b>),
     /// A line of codes. A missing value has the one after all others.
     Codes(Tensor<'b>),
     /// ASCII letters, `[rows, positions]`, and a line that is 1 where the sequence is missing.
@@ -23,7 +23,7 @@ pub(super) enum Column<'b> {
 
 pub(super) struct Columns<'b> {
     pub schema: &'b Schema,
-    columns: Vec<Column<'b>>,
+    columns: Vec<InputTensor<'b>>,
     /// A line of 32-bit zeros.
     pub zeros: Tensor<'b>,
 }
@@ -57,33 +57,36 @@ pub(super) fn declaration(field: &Field, rows: &str) -> ValueInfo {
 }
 
 /// An input, and a line that is 1 where its value is one that its type allows.
-pub(super) struct Check<'b> {
+pub(super) struct InputCheck<'b> {
     pub input: Tensor<'b>,
     pub passes: Tensor<'b>,
 }
 
 impl<'b> Columns<'b> {
     /// There is at least one input. They are the builder's first tensors from outside.
-    pub fn read(builder: &'b Builder, schema: &'b Schema) -> Result<(Columns<'b>, Vec<Check<'b>>), ExportError> {
+    pub fn read(
+        builder: &'b GraphBuilder,
+        schema: &'b Schema,
+    ) -> Result<(Columns<'b>, Vec<InputCheck<'b>>), ExportError> {
         let (mut columns, mut checks) = (Vec::new(), Vec::new());
-        for (place, field) in schema.inputs.iter().enumerate() {
-            let input = builder.outside(place, element(&field.kind));
+        for (index, field) in schema.inputs.iter().enumerate() {
+            let input = builder.outside(index, element(&field.kind));
             let (column, passes) = match &field.kind {
-                Kind::Number { .. } => (Column::Numbers(input.reshape(&[1, -1]).line()), None),
+                Kind::Number { .. } => (InputTensor::Numbers(input.reshape(&[1, -1]).line()), None),
                 Kind::Bool => read_bools(input.reshape(&[1, -1])),
                 Kind::Category(category) => {
                     let (codes, may_refuse) = categories::read(input, category)?;
-                    (Column::Codes(codes), may_refuse.then(|| codes.indicate("Greater", REFUSED as f64)))
+                    (InputTensor::Codes(codes), may_refuse.then(|| codes.indicate("Greater", REFUSED as f64)))
                 }
                 Kind::Dna(positions) => read_sequences(input, positions.length()),
             };
             columns.push(column);
             // Any input may give the number of rows, so a check follows what is read from it instead.
             let read = match column {
-                Column::Codes(read) | Column::Sequences { letters: read, .. } => read,
-                Column::Numbers(_) => input,
+                InputTensor::Codes(read) | InputTensor::Sequences { letters: read, .. } => read,
+                InputTensor::Numbers(_) => input,
             };
-            checks.extend(passes.map(|passes| Check { input: read, passes }));
+            checks.extend(passes.map(|passes| InputCheck { input: read, passes }));
         }
         let rows = builder.outside(0, element(&schema.inputs[0].kind)).length();
         let shape = concatenate(&[builder.integers(&[1]), rows]);
@@ -93,11 +96,11 @@ impl<'b> Columns<'b> {
 
     /// A line that is 1 where no number that the model reads is infinite, if it reads any.
     pub fn without_infinities(&self, is_read: &[bool]) -> Option<Tensor<'b>> {
-        let read = |column: &Column<'b>| match *column {
-            Column::Numbers(line) if is_read[stack([line]).index] => Some(line),
+        let read = |column: &InputTensor<'b>| match *column {
+            InputTensor::Numbers(line) if is_read[stack([line]).index] => Some(line),
             _ => None,
         };
-        let lines: Vec<Line> = self.columns.iter().filter_map(read).collect();
+        let lines: Vec<MatrixLine> = self.columns.iter().filter_map(read).collect();
         let numbers = (!lines.is_empty()).then(|| stack(lines))?;
         let is_infinite = numbers.builder.node("IsInf", &[numbers], Vec::new(), Element::Bool);
         Some(is_infinite.cast(Element::Float).largest_of_lines().complement())
@@ -105,28 +108,28 @@ impl<'b> Columns<'b> {
 
     pub fn projected(&self, projection: &Projection, schema: &'b Schema) -> Columns<'b> {
         let columns = schema.inputs_by_id().map(|(input, field)| match projection.source(input) {
-            (shared, Some(own)) => {
-                let own = own.iter().map(|&code| usize::from(code)).chain([code_count(&field.kind)]);
-                Column::Codes(self.codes(shared).recode(own))
+            (shared, Some(recoding)) => {
+                let recoding = recoding.iter().map(|&code| usize::from(code)).chain([code_count(&field.kind)]);
+                InputTensor::Codes(self.codes(shared).recode(recoding))
             }
             (shared, None) => self.column(shared),
         });
         Columns { schema, columns: columns.collect(), zeros: self.zeros }
     }
 
-    pub fn column(&self, input: InputId) -> Column<'b> {
+    pub fn column(&self, input: InputId) -> InputTensor<'b> {
         self.columns[input.index()]
     }
 
     pub fn codes(&self, input: InputId) -> Tensor<'b> {
-        let Column::Codes(codes) = self.column(input) else {
+        let InputTensor::Codes(codes) = self.column(input) else {
             unreachable!("the checker has settled each input's type")
         };
         codes
     }
 
     pub fn letters(&self, input: InputId) -> Tensor<'b> {
-        let Column::Sequences { letters, .. } = self.column(input) else {
+        let InputTensor::Sequences { letters, .. } = self.column(input) else {
             unreachable!("the checker has settled each input's type")
         };
         letters
@@ -136,7 +139,7 @@ impl<'b> Columns<'b> {
     pub fn numbers(&self, inputs: impl IntoIterator<Item = InputId>) -> Tensor<'b> {
         let (mut lines, mut marks) = (Vec::new(), Vec::new());
         for input in inputs {
-            if let (Column::Numbers(line), Kind::Number { missing }) =
+            if let (InputTensor::Numbers(line), Kind::Number { missing }) =
                 (self.column(input), &self.schema.input(input).kind)
             {
                 lines.push(line);
@@ -144,30 +147,30 @@ impl<'b> Columns<'b> {
             }
         }
         let given = stack(lines);
-        (0..marks.iter().map(|own| own.len()).max().unwrap_or(0)).fold(finite(given), |numbers, place| {
-            let marks = given.for_each_line(marks.iter().map(|own| own.get(place).copied().unwrap_or(f64::NAN)));
+        (0..marks.iter().map(|marks| marks.len()).max().unwrap_or(0)).fold(finite(given), |numbers, index| {
+            let marks = given.for_each_line(marks.iter().map(|marks| marks.get(index).copied().unwrap_or(f64::NAN)));
             numbers.unless(given.test("Equal", marks), f64::NAN)
         })
     }
 
     /// For each of these inputs, a line that is 1 where it is missing and 0 elsewhere.
-    pub fn missing(&self, inputs: &[InputId]) -> Vec<Line<'b>> {
-        let is_number = |input: &InputId| matches!(self.column(*input), Column::Numbers(_));
+    pub fn missing(&self, inputs: &[InputId]) -> Vec<MatrixLine<'b>> {
+        let is_number = |input: &InputId| matches!(self.column(*input), InputTensor::Numbers(_));
         let numbers: Vec<InputId> = inputs.iter().copied().filter(is_number).collect();
         let of_numbers = || self.numbers(numbers.iter().copied()).is_nan().cast(Element::Float).lines(numbers.len());
         let mut of_numbers = if numbers.is_empty() { Vec::new() } else { of_numbers() }.into_iter();
         let line = |&input: &InputId| match self.column(input) {
-            Column::Numbers(_) => of_numbers.next(),
-            Column::Codes(codes) => {
+            InputTensor::Numbers(_) => of_numbers.next(),
+            InputTensor::Codes(codes) => {
                 Some(codes.indicate("Equal", code_count(&self.schema.input(input).kind) as f64).line())
             }
-            Column::Sequences { missing, .. } => Some(missing.line()),
+            InputTensor::Sequences { missing, .. } => Some(missing.line()),
         };
         inputs.iter().filter_map(line).collect()
     }
 }
 
-/// NaN in place of an infinity.
+/// NaN instead of an infinity.
 pub(super) fn finite(numbers: Tensor) -> Tensor {
     numbers + nan_or_zero(numbers)
 }
@@ -177,14 +180,14 @@ pub(super) fn nan_or_zero(numbers: Tensor) -> Tensor {
     numbers.binary("Sub", numbers)
 }
 
-fn read_bools(numbers: Tensor) -> (Column, Option<Tensor>) {
+fn read_bools(numbers: Tensor) -> (InputTensor, Option<Tensor>) {
     let (is_true, is_missing) = (numbers.indicate("Equal", 1.0), numbers.is_nan().cast(Element::Float));
     let codes = (is_true + is_missing * 2.0).cast(Element::Integer);
-    (Column::Codes(codes), Some(numbers.indicate("Equal", 0.0) + is_true + is_missing))
+    (InputTensor::Codes(codes), Some(numbers.indicate("Equal", 0.0) + is_true + is_missing))
 }
 
 /// A sequence that is missing is all padding, or one of the reader's marks with padding after it.
-fn read_sequences(bytes: Tensor, length: usize) -> (Column, Option<Tensor>) {
+fn read_sequences(bytes: Tensor, length: usize) -> (InputTensor, Option<Tensor>) {
     let builder = bytes.builder;
     // Summed over a sequence, this is 0 if all its bytes are letters, its length if all are padding, and else neither.
     let fault = |byte: u8| match Bases::from_letter(byte) {
@@ -201,18 +204,18 @@ fn read_sequences(bytes: Tensor, length: usize) -> (Column, Option<Tensor>) {
     let marks = MISSING_MARKS.map(str::as_bytes).into_iter().filter(|mark| mark.len() <= length);
     let width = marks.clone().map(<[u8]>::len).max().unwrap_or(0);
     let digit = |byte: u8| if PADDING.contains(&byte) { 0.0 } else { f64::from(byte.to_ascii_uppercase()) };
-    let weight = |place: usize| 256f64.powi(place as i32);
+    let weight = |index: usize| 256f64.powi(index as i32);
     let start = letters.apply("Gather", &[builder.indices(&[width], 0..width)], vec![Attribute::int("axis", 1)]);
     let start = builder.constant(Element::Double, &[256], (0..=u8::MAX).map(digit)).look_up(start);
     let start =
         (start * builder.constant(Element::Double, &[width], (0..width).map(weight))).reduce("ReduceSum", 1, true);
     let starts = marks
         .clone()
-        .map(|mark| mark.iter().enumerate().map(|(place, &byte)| digit(byte) * weight(place)).sum::<f64>());
+        .map(|mark| mark.iter().enumerate().map(|(index, &byte)| digit(byte) * weight(index)).sum::<f64>());
     let sums = marks.map(|mark| mark.iter().map(|&byte| fault(byte)).sum::<f64>() + (length - mark.len()) as f64);
     let has_start = start.reshape(&[1, -1]).indicate("Equal", start.for_each_line(starts));
     let missing = (has_start * faults.indicate("Equal", faults.for_each_line(sums))).sum_of_lines();
 
     let letters = letters * missing.complement().reshape(&[-1, 1]).cast(Element::Integer);
-    (Column::Sequences { letters, missing }, Some(missing.binary("Max", faults.indicate("Equal", 0.0))))
+    (InputTensor::Sequences { letters, missing }, Some(missing.binary("Max", faults.indicate("Equal", 0.0))))
 }

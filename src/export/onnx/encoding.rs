@@ -2,7 +2,7 @@
 
 use super::builder::Tensor;
 use super::columns::{Columns, bases, code_count};
-use super::lines::{Line, stack};
+use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element};
 use super::rules::evaluate;
 use crate::network::{Encoding, LARGEST_SCORE, Measure, Quantity, sides};
@@ -10,8 +10,8 @@ use crate::schema::{InputId, Kind};
 use crate::theory::Theory;
 use crate::theory::lower::Lowering;
 
-/// In the encoding's order: each input's own, then the intervals, then the knots.
-pub(super) fn indicators<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<Line<'b>> {
+/// In the encoding's order: those of each input, then the intervals, then the knots.
+pub(super) fn indicators<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
     let inputs: Vec<InputId> = columns.schema.inputs_by_id().map(|(input, _)| input).collect();
     let (missing, mut lines) = (columns.missing(&inputs), Vec::new());
     for (input, field) in columns.schema.inputs_by_id() {
@@ -36,40 +36,45 @@ fn shares_of_bases(letters: Tensor) -> Tensor {
 }
 
 /// For each pair of neighbours in each number's rising bounds: that number, the lower bound and the upper.
-fn stretches<'b>(bounds: &[(InputId, Vec<f64>)], columns: &Columns<'b>) -> Option<(usize, [Tensor<'b>; 3])> {
-    let numbers = (!bounds.is_empty()).then(|| columns.numbers(bounds.iter().map(|own| own.0)).lines(bounds.len()))?;
-    let pairs = bounds.iter().zip(numbers).flat_map(|(own, line)| own.1.windows(2).map(move |pair| (line, pair)));
+fn neighbouring_bounds<'b>(bounds: &[(InputId, Vec<f64>)], columns: &Columns<'b>) -> Option<(usize, [Tensor<'b>; 3])> {
+    let numbers =
+        (!bounds.is_empty()).then(|| columns.numbers(bounds.iter().map(|entry| entry.0)).lines(bounds.len()))?;
+    let pairs = bounds.iter().zip(numbers).flat_map(|(entry, line)| entry.1.windows(2).map(move |pair| (line, pair)));
     let (lines, pairs): (Vec<_>, Vec<_>) = pairs.unzip();
     let numbers = stack(lines);
     let [low, high] = [0, 1].map(|end| numbers.for_each_line(pairs.iter().map(|pair| pair[end])));
     Some((pairs.len(), [numbers, low, high]))
 }
 
-fn intervals<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<Line<'b>> {
-    let bounds =
-        encoding.intervals().iter().map(|own| (own.0, [&[f64::NEG_INFINITY], &own.1[..], &[f64::INFINITY]].concat()));
-    let Some((count, [numbers, low, high])) = stretches(&Vec::from_iter(bounds), columns) else { return Vec::new() };
+fn intervals<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
+    let bounds = encoding
+        .intervals()
+        .iter()
+        .map(|entry| (entry.0, [&[f64::NEG_INFINITY], &entry.1[..], &[f64::INFINITY]].concat()));
+    let Some((count, [numbers, low, high])) = neighbouring_bounds(&Vec::from_iter(bounds), columns) else {
+        return Vec::new();
+    };
     (numbers.indicate("Greater", low) - numbers.indicate("Greater", high)).lines(count)
 }
 
 /// A knot's share is how far the number has come from the knot below, less how far it has gone towards the one above.
-fn knots<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<Line<'b>> {
-    let bounds: Vec<_> = encoding.knots().iter().map(|own| (own.0, own.1.clone())).collect();
-    let Some((count, [numbers, low, high])) = stretches(&bounds, columns) else { return Vec::new() };
+fn knots<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
+    let bounds: Vec<_> = encoding.knots().iter().map(|entry| (entry.0, entry.1.clone())).collect();
+    let Some((count, [numbers, low, high])) = neighbouring_bounds(&bounds, columns) else { return Vec::new() };
     let ramps =
         ((numbers * 0.5 - low * 0.5) / (high * 0.5 - low * 0.5).binary("Max", f64::MIN_POSITIVE)).cast(Element::Float);
     let mut ramps = ramps.unless(ramps.is_nan(), 0.0).clip(0.0, 1.0).lines(count).into_iter();
-    let known = stack(columns.missing(&Vec::from_iter(bounds.iter().map(|own| own.0)))).complement();
+    let known = stack(columns.missing(&Vec::from_iter(bounds.iter().map(|entry| entry.0)))).complement();
     let (mut reached, mut left) = (Vec::new(), Vec::new());
     for ((_, knots), known) in bounds.iter().zip(known.lines(bounds.len())) {
-        let own: Vec<Line> = ramps.by_ref().take(knots.len() - 1).collect();
-        reached.extend([known].iter().chain(&own));
-        left.extend(own.iter().chain(&[columns.zeros.line()]));
+        let segments: Vec<MatrixLine> = ramps.by_ref().take(knots.len() - 1).collect();
+        reached.extend([known].iter().chain(&segments));
+        left.extend(segments.iter().chain(&[columns.zeros.line()]));
     }
     (stack(reached) - stack(left)).lines(count + bounds.len())
 }
 
-pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<'b>) -> Vec<Line<'b>> {
+pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
     let (measures, mut lowering) = (encoding.measures(), Lowering::of(theory));
     let (mut wanted, mut inputs) = (Vec::new(), Vec::new());
     for measure in measures {
@@ -104,7 +109,11 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
     }
     let mut truths = together(truths, |truths| truths * 0.5 + 0.5);
     let mut scores = together(scored, |numbers| {
-        score(numbers, numbers.for_each_line(scales.iter().map(|own| own.mean)), scales.iter().map(|own| own.deviation))
+        score(
+            numbers,
+            numbers.for_each_line(scales.iter().map(|scale| scale.mean)),
+            scales.iter().map(|scale| scale.deviation),
+        )
     });
     let mut margins = together(lefts, |lefts| score(lefts, stack(rights), spreads));
     let line = |measure: &Measure| match measure {
@@ -116,7 +125,10 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
 }
 
 /// Does the same to each of any number of lines.
-fn together<'b>(lines: Vec<Line<'b>>, apply: impl FnOnce(Tensor<'b>) -> Tensor<'b>) -> impl Iterator<Item = Line<'b>> {
+fn together<'b>(
+    lines: Vec<MatrixLine<'b>>,
+    apply: impl FnOnce(Tensor<'b>) -> Tensor<'b>,
+) -> impl Iterator<Item = MatrixLine<'b>> {
     let count = lines.len();
     (count > 0).then(|| apply(stack(lines)).lines(count)).into_iter().flatten()
 }

@@ -5,7 +5,7 @@
 use super::builder::{Tensor, concatenate};
 use super::columns::Columns;
 use super::lines::stack;
-use super::network::{self, Features};
+use super::network::{self, FeatureLines};
 use super::proto::Element;
 use super::shares::{answered, most_probable, normalised};
 use super::{encoding, policy, rules, tree};
@@ -21,12 +21,12 @@ pub(super) fn probabilities<'b>(
     columns: &Columns<'b>,
 ) -> Result<Tensor<'b>, ExportError> {
     let theory = expert.theory();
-    let own = match expert.scorer() {
+    let scores = match expert.scorer() {
         Scorer::Rules(_) => rules::choose(theory, columns),
         Scorer::Column(_) => return Err(ExportError::OutsideExpert(name.to_owned())),
         Scorer::Mixture(mixture) => combine(mixture, theory, columns)?,
         Scorer::Network(network) => {
-            let features = Features {
+            let features = FeatureLines {
                 indicators: encoding::indicators(network.encoding(), columns),
                 measures: encoding::measures(network.encoding(), theory, columns),
                 zeros: columns.zeros,
@@ -34,20 +34,20 @@ pub(super) fn probabilities<'b>(
             network::probabilities(network.graph(), &features)
         }
     };
-    Ok(policy::probabilities(expert, own, columns))
+    Ok(policy::probabilities(expert, scores, columns))
 }
 
 /// From the order of an expert's classes to that of the mixture's.
-fn reordered<'b>(own: Tensor<'b>, member: &Member) -> Tensor<'b> {
-    let lines = own.lines(member.expert.schema().class_count());
+fn reordered<'b>(scores: Tensor<'b>, member: &Member) -> Tensor<'b> {
+    let lines = scores.lines(member.expert.schema().class_count());
     stack((0..lines.len()).map(|class| lines[member.projection.own_class(class)]))
 }
 
 fn combine<'b>(mixture: &'b Mixture, declarations: &Theory, columns: &Columns<'b>) -> Result<Tensor<'b>, ExportError> {
     let (members, classes) = (&mixture.members, declarations.schema().class_count());
-    let own = members.iter().map(|member| probabilities(&member.expert, &member.name, &seen_by(member, columns)));
-    let own = own.collect::<Result<Vec<_>, _>>()?;
-    let opinions: Vec<Tensor> = members.iter().zip(&own).map(|(member, &own)| opinion(member, own)).collect();
+    let scores = members.iter().map(|member| probabilities(&member.expert, &member.name, &seen_by(member, columns)));
+    let scores = scores.collect::<Result<Vec<_>, _>>()?;
+    let opinions: Vec<Tensor> = members.iter().zip(&scores).map(|(member, &scores)| opinion(member, scores)).collect();
     let features = features(mixture, declarations, &opinions, columns);
     let answering = concatenate(&Vec::from_iter(opinions.iter().copied().map(answered)));
     let combined = match &mixture.combiner {
@@ -61,9 +61,9 @@ fn combine<'b>(mixture: &'b Mixture, declarations: &Theory, columns: &Columns<'b
             weigh(total(trusts), network::classes(&gates[0].1.branches[0].graph), &opinions)
         }
         Combiner::Stacker(stacker) => network::probabilities(&stacker.graph, &features),
-        Combiner::Tree(own) => {
+        Combiner::Tree(fitted) => {
             let is_on_or_off = mixture.meta_features.inputs.as_ref().map_or(0, |encoder| encoder.encoding.first_knot());
-            let trust = tree::trust(own, &features.indicators[..is_on_or_off], &opinions, classes, columns.zeros);
+            let trust = tree::trust(fitted, &features.indicators[..is_on_or_off], &opinions, classes, columns.zeros);
             weigh(trust, members.len() + classes, &opinions)
         }
     };
@@ -76,11 +76,11 @@ fn seen_by<'b>(member: &'b Member, columns: &Columns<'b>) -> Columns<'b> {
 }
 
 /// What the mixture hears from an expert that has these probabilities.
-fn opinion<'b>(member: &Member, own: Tensor<'b>) -> Tensor<'b> {
-    let Some(table) = &member.calibration else { return reordered(own, member) };
-    let answers = concatenate(&[most_probable(own, table.ncols()), answered(own).complement()]);
+fn opinion<'b>(member: &Member, scores: Tensor<'b>) -> Tensor<'b> {
+    let Some(table) = &member.calibration else { return reordered(scores, member) };
+    let answers = concatenate(&[most_probable(scores, table.ncols()), answered(scores).complement()]);
     let by_answer = table.t().into_iter().map(|&chance| chance.into());
-    let table = own.builder.constant(Element::Float, &[table.ncols(), table.nrows()], by_answer);
+    let table = scores.builder.constant(Element::Float, &[table.ncols(), table.nrows()], by_answer);
     reordered(table.binary("MatMul", answers), member)
 }
 
@@ -89,18 +89,20 @@ fn features<'b>(
     declarations: &Theory,
     of_members: &[Tensor<'b>],
     columns: &Columns<'b>,
-) -> Features<'b> {
+) -> FeatureLines<'b> {
     let (seen, classes) = (&mixture.meta_features, declarations.schema().class_count());
-    let mut features = Features { indicators: Vec::new(), measures: Vec::new(), zeros: columns.zeros };
+    let mut features = FeatureLines { indicators: Vec::new(), measures: Vec::new(), zeros: columns.zeros };
     if let Some(encoder) = &seen.inputs {
         features.indicators = encoding::indicators(&encoder.encoding, columns);
         features.measures = encoding::measures(&encoder.encoding, declarations, columns);
     }
-    features.measures.extend(of_members.iter().filter(|_| seen.probabilities > 0).flat_map(|own| own.lines(classes)));
-    for own in &seen.of_members {
-        let member = &mixture.members[own.member];
+    features
+        .measures
+        .extend(of_members.iter().filter(|_| seen.probabilities > 0).flat_map(|member| member.lines(classes)));
+    for view in &seen.of_members {
+        let member = &mixture.members[view.member];
         let columns = &seen_by(member, columns);
-        features.measures.extend(encoding::measures(&own.encoder.encoding, member.expert.theory(), columns));
+        features.measures.extend(encoding::measures(&view.encoder.encoding, member.expert.theory(), columns));
     }
     features
 }
@@ -111,8 +113,8 @@ fn total<'b>(parts: impl Iterator<Item = Tensor<'b>>) -> Tensor<'b> {
     parts[1..].iter().fold(parts[0], |sum, &part| sum + part)
 }
 
-/// A line for each expert, and then for each class if the gate has answers of its own.
-fn trust<'b>(gate: &Gate, features: &Features<'b>, answering: Tensor<'b>, experts: usize) -> Tensor<'b> {
+/// A line for each expert, and then for each class if the gate can answer directly.
+fn trust<'b>(gate: &Gate, features: &FeatureLines<'b>, answering: Tensor<'b>, experts: usize) -> Tensor<'b> {
     let shares =
         gate.top.as_ref().map(|top| network::probabilities(&top.graph, features).lines(network::classes(&top.graph)));
     total(gate.branches.iter().enumerate().map(|(index, branch)| {
@@ -123,9 +125,9 @@ fn trust<'b>(gate: &Gate, features: &Features<'b>, answering: Tensor<'b>, expert
     }))
 }
 
-/// The opinions weighted by the first of trust's lines, plus any others, which are the combiner's own answers.
+/// The opinions weighted by the first of trust's lines, plus any others, which are the combiner's direct answers.
 fn weigh<'b>(trust: Tensor<'b>, lines: usize, opinions: &[Tensor<'b>]) -> Tensor<'b> {
     let trust = trust.lines(lines);
-    let own = (lines > opinions.len()).then(|| stack(trust[opinions.len()..].iter().copied()));
-    total(own.into_iter().chain(opinions.iter().zip(&trust).map(|(&opinion, &trust)| opinion * stack([trust]))))
+    let direct = (lines > opinions.len()).then(|| stack(trust[opinions.len()..].iter().copied()));
+    total(direct.into_iter().chain(opinions.iter().zip(&trust).map(|(&opinion, &trust)| opinion * stack([trust]))))
 }

@@ -1,4 +1,4 @@
-//! Values as lines of matrices. A matrix has a line for each of its values, and a place along it for each row of data.
+//! Values as lines of matrices. A matrix has a line for each of its values, and an entry along it for each row of data.
 //!
 //! Many values that are computed alike share one node, so a graph's size follows a theory's depth and not its width.
 
@@ -8,22 +8,22 @@ use indexmap::{IndexMap, IndexSet};
 use super::builder::{Tensor, concatenate};
 
 #[derive(Clone, Copy)]
-pub(super) struct Line<'b> {
+pub(super) struct MatrixLine<'b> {
     matrix: Tensor<'b>,
-    place: usize,
+    index: usize,
     /// How many lines the matrix has.
     height: usize,
 }
 
 impl<'b> Tensor<'b> {
-    pub fn lines(self, height: usize) -> Vec<Line<'b>> {
+    pub fn lines(self, height: usize) -> Vec<MatrixLine<'b>> {
         self.builder.widest.update(|widest| widest.max(height));
-        (0..height).map(|place| Line { matrix: self, place, height }).collect()
+        (0..height).map(|index| MatrixLine { matrix: self, index, height }).collect()
     }
 
     /// The line of a matrix that has just one.
-    pub fn line(self) -> Line<'b> {
-        Line { matrix: self, place: 0, height: 1 }
+    pub fn line(self) -> MatrixLine<'b> {
+        MatrixLine { matrix: self, index: 0, height: 1 }
     }
 
     /// A constant for each line, in this tensor's element type.
@@ -38,7 +38,7 @@ impl<'b> Tensor<'b> {
         self.indicate("Equal", self.for_each_line(0..count as u32))
     }
 
-    /// From a line of codes, the line of the values at those places in a table.
+    /// From a line of codes, the line of the values at those indices in a table.
     pub fn recode(self, table: impl IntoIterator<Item = usize>) -> Tensor<'b> {
         let table: Vec<usize> = table.into_iter().collect();
         self.builder.indices(&[table.len()], table).look_up(self)
@@ -54,44 +54,48 @@ impl<'b> Tensor<'b> {
 }
 
 /// One line or more, as one matrix.
-pub(super) fn stack<'b>(lines: impl IntoIterator<Item = Line<'b>>) -> Tensor<'b> {
-    let lines: Vec<Line> = lines.into_iter().collect();
+pub(super) fn stack<'b>(lines: impl IntoIterator<Item = MatrixLine<'b>>) -> Tensor<'b> {
+    let lines: Vec<MatrixLine> = lines.into_iter().collect();
     arrange(&lines, &[lines.len()])
 }
 
 /// Lists of lines as `[longest list, lists, rows]`, to be reduced along the first axis. `pad` fills out short lists.
-pub(super) fn stack_lists<'b>(lists: &[Vec<Line<'b>>], pad: impl Fn(&[Line<'b>]) -> Line<'b>) -> Tensor<'b> {
+pub(super) fn stack_lists<'b>(
+    lists: &[Vec<MatrixLine<'b>>],
+    pad: impl Fn(&[MatrixLine<'b>]) -> MatrixLine<'b>,
+) -> Tensor<'b> {
     let longest = lists.iter().map(Vec::len).max().unwrap_or(0);
-    let member = |place: usize, list: &[Line<'b>]| list.get(place).copied().unwrap_or_else(|| pad(list));
-    let lines: Vec<Line> = (0..longest).flat_map(|place| lists.iter().map(move |list| member(place, list))).collect();
+    let member = |index: usize, list: &[MatrixLine<'b>]| list.get(index).copied().unwrap_or_else(|| pad(list));
+    let lines: Vec<MatrixLine> =
+        (0..longest).flat_map(|index| lists.iter().map(move |list| member(index, list))).collect();
     arrange(&lines, &[longest, lists.len()])
 }
 
-fn arrange<'b>(lines: &[Line<'b>], shape: &[usize]) -> Tensor<'b> {
+fn arrange<'b>(lines: &[MatrixLine<'b>], shape: &[usize]) -> Tensor<'b> {
     let builder = lines[0].matrix.builder;
     builder.widest.update(|widest| widest.max(lines.len()));
-    let pick = |matrix: Tensor<'b>, height: usize, places: Vec<usize>, shape: &[usize]| {
-        let is_whole = shape == [height] && places.iter().copied().eq(0..height);
-        if is_whole { matrix } else { matrix.look_up(builder.indices(shape, places)) }
+    let pick = |matrix: Tensor<'b>, height: usize, indices: Vec<usize>, shape: &[usize]| {
+        let is_whole = shape == [height] && indices.iter().copied().eq(0..height);
+        if is_whole { matrix } else { matrix.look_up(builder.indices(shape, indices)) }
     };
-    let mut parts: IndexMap<usize, (Line, IndexSet<usize, RandomState>), RandomState> = IndexMap::default();
+    let mut parts: IndexMap<usize, (MatrixLine, IndexSet<usize, RandomState>), RandomState> = IndexMap::default();
     for line in lines {
-        parts.entry(line.matrix.index).or_insert_with(|| (*line, IndexSet::default())).1.insert(line.place);
+        parts.entry(line.matrix.index).or_insert_with(|| (*line, IndexSet::default())).1.insert(line.index);
     }
     if parts.len() == 1 {
-        return pick(lines[0].matrix, lines[0].height, lines.iter().map(|line| line.place).collect(), shape);
+        return pick(lines[0].matrix, lines[0].height, lines.iter().map(|line| line.index).collect(), shape);
     }
     let (mut starts, mut height) = (Vec::new(), 0);
-    for (_, places) in parts.values() {
+    for (_, indices) in parts.values() {
         starts.push(height);
-        height += places.len();
+        height += indices.len();
     }
-    let place = |line: &Line| {
-        let (part, _, (_, places)) = parts.get_full(&line.matrix.index)?;
-        Some(starts[part] + places.get_index_of(&line.place)?)
+    let index = |line: &MatrixLine| {
+        let (part, _, (_, indices)) = parts.get_full(&line.matrix.index)?;
+        Some(starts[part] + indices.get_index_of(&line.index)?)
     };
     let picked = parts
         .values()
-        .map(|(first, places)| pick(first.matrix, first.height, places.iter().copied().collect(), &[places.len()]));
-    pick(concatenate(&Vec::from_iter(picked)), height, lines.iter().filter_map(place).collect(), shape)
+        .map(|(first, indices)| pick(first.matrix, first.height, indices.iter().copied().collect(), &[indices.len()]));
+    pick(concatenate(&Vec::from_iter(picked)), height, lines.iter().filter_map(index).collect(), shape)
 }

@@ -19,9 +19,9 @@ mod tree;
 
 use prost::Message;
 
-use self::builder::{Builder, ML_DOMAIN, concatenate};
+use self::builder::{GraphBuilder, ML_DOMAIN, concatenate};
 use self::columns::Columns;
-use self::proto::{Attribute, Element, Entry, Graph, Model, OperatorSet, ValueInfo};
+use self::proto::{Attribute, Element, GraphProto, ModelProto, OperatorSet, StringStringEntryProto, ValueInfo};
 use super::ExportError;
 use crate::model::Expert;
 use crate::schema::{Kind, Schema};
@@ -42,7 +42,7 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
     if schema.inputs.is_empty() {
         return Err(ExportError::NoInput);
     }
-    let builder = Builder::default();
+    let builder = GraphBuilder::default();
     builder.matches_text.set(schema.inputs.iter().any(|field| matches!(field.kind, Kind::Category(_))));
     let (ir_version, version) = VERSIONS[usize::from(builder.matches_text.get())];
     let (columns, checks) = Columns::read(&builder, schema)?;
@@ -59,7 +59,7 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
     let prefix = unused_prefix(schema);
     let is_taken = schema.inputs.iter().chain([&schema.output]).any(|field| field.name == "probabilities");
     let result = format!("{}probabilities", if is_taken { &prefix } else { "" });
-    let mut graph = Graph { name: "kbann".into(), ..Graph::default() };
+    let mut graph = GraphProto { name: "kbann".into(), ..GraphProto::default() };
     graph.input = schema.inputs.iter().map(|field| columns::declaration(field, ROWS)).collect();
     graph.output = vec![
         ValueInfo::new(&schema.output.name, Element::Text, &[None], ROWS),
@@ -69,7 +69,7 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
         ["both", "scores"].map(|name| if is_apart { format!("{prefix}{name}") } else { result.clone() });
     blocks::add(lines, classes << usize::from(is_apart), schema, &both, &prefix, &mut graph);
     if is_apart {
-        let builder = Builder::default();
+        let builder = GraphBuilder::default();
         let (all, axis) = (builder.outside(0, Element::Float), builder.integers(&[1]));
         let bound = |half: usize| builder.integers(&[(half * classes) as i32]);
         let half = |half: usize| all.apply("Slice", &[bound(half), bound(half + 1), axis], Vec::new());
@@ -77,7 +77,7 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
     }
     add_answer(schema, scores, &format!("{prefix}answer"), &mut graph);
 
-    let model = Model {
+    let model = ModelProto {
         ir_version,
         producer_name: env!("CARGO_PKG_NAME").into(),
         producer_version: env!("CARGO_PKG_VERSION").into(),
@@ -85,7 +85,10 @@ pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
         opset_import: [("", version), (ML_DOMAIN, ML_VERSION)]
             .map(|(domain, version)| OperatorSet { domain: domain.into(), version })
             .into(),
-        metadata_props: vec![Entry { key: "classes".into(), value: serde_json::json!(schema.classes()).to_string() }],
+        metadata_props: vec![StringStringEntryProto {
+            key: "classes".into(),
+            value: serde_json::json!(schema.classes()).to_string(),
+        }],
     };
     let size = model.encoded_len();
     if size > i32::MAX as usize { Err(ExportError::TooLarge(size)) } else { Ok(model.encode_to_vec()) }
@@ -99,8 +102,8 @@ fn unused_prefix(schema: &Schema) -> String {
 }
 
 /// The name of the first class with the highest score. A column of zeros goes before them, for a row that has no answer.
-fn add_answer(schema: &Schema, scores: String, prefix: &str, graph: &mut Graph) {
-    let builder = Builder::default();
+fn add_answer(schema: &Schema, scores: String, prefix: &str, graph: &mut GraphProto) {
+    let builder = GraphBuilder::default();
     let padded = builder.outside(0, Element::Float).binary("Pad", builder.integers(&[0, 1, 0, 0]));
     let best = builder.node("ArgMax", &[padded], vec![Attribute::int("axis", 1)], Element::Integer).reshape(&[-1]);
     let names = builder.texts(std::iter::once("").chain(schema.classes()).map(str::to_owned).collect());

@@ -5,18 +5,18 @@
 use std::collections::BTreeMap;
 
 use super::builder::Tensor;
-use super::lines::{Line, stack, stack_lists};
+use super::lines::{MatrixLine, stack, stack_lists};
 use super::proto::Element;
 use crate::network::{Graph, LARGEST_EXPONENT, Link, Role, Signal, Unit};
 
-/// A listed link costs about as much as this many places in a matrix product.
+/// A listed link costs about as much as this many entries in a matrix product.
 const LISTED_COST: usize = 16;
 
 /// What a network reads.
 #[derive(Clone)]
-pub(super) struct Features<'b> {
-    pub indicators: Vec<Line<'b>>,
-    pub measures: Vec<Line<'b>>,
+pub(super) struct FeatureLines<'b> {
+    pub indicators: Vec<MatrixLine<'b>>,
+    pub measures: Vec<MatrixLine<'b>>,
     /// A line of zeros.
     pub zeros: Tensor<'b>,
 }
@@ -27,7 +27,7 @@ pub(super) fn classes(graph: &Graph) -> usize {
 }
 
 /// A line for each class.
-pub(super) fn probabilities<'b>(graph: &Graph, features: &Features<'b>) -> Tensor<'b> {
+pub(super) fn probabilities<'b>(graph: &Graph, features: &FeatureLines<'b>) -> Tensor<'b> {
     let zeros = features.zeros.line();
     let (mut sums, mut activations) = (vec![zeros; graph.units.len()], vec![zeros; graph.units.len()]);
     for layer in layers(graph) {
@@ -40,8 +40,8 @@ pub(super) fn probabilities<'b>(graph: &Graph, features: &Features<'b>) -> Tenso
         let mut batches: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for &index in &layer {
             let (unit, listed) = (&graph.units[index], links(&graph.units[index]).filter(is_listed).count());
-            let likeness = (unit.role == Role::Free, (2 * listed).next_power_of_two(), listed < links(unit).count());
-            batches.entry(likeness).or_default().push(index);
+            let batch_key = (unit.role == Role::Free, (2 * listed).next_power_of_two(), listed < links(unit).count());
+            batches.entry(batch_key).or_default().push(index);
         }
         for ((is_free, ..), batch) in batches {
             let line = |signal| match signal {
@@ -82,7 +82,7 @@ fn layers(graph: &Graph) -> Vec<Vec<usize>> {
 fn sum<'b>(
     units: &[&Unit],
     is_listed: impl Fn(&Link) -> bool,
-    line: impl Fn(Signal) -> Line<'b>,
+    line: impl Fn(Signal) -> MatrixLine<'b>,
     zeros: Tensor<'b>,
 ) -> Tensor<'b> {
     let (listed, shared): (Vec<Vec<Link>>, Vec<Vec<Link>>) =
@@ -96,18 +96,19 @@ fn sum<'b>(
         for (row, links) in weights.chunks_mut(signals.len()).zip(&shared) {
             links
                 .iter()
-                .for_each(|link| row[signals.partition_point(|&own| own < link.from)] += f64::from(link.weight));
+                .for_each(|link| row[signals.partition_point(|&signal| signal < link.from)] += f64::from(link.weight));
         }
         let weights = zeros.builder.constant(Element::Float, &[units.len(), signals.len()], weights);
         parts.push(weights.binary("MatMul", stack(signals.into_iter().map(&line))));
     }
     let longest = listed.iter().map(Vec::len).max().unwrap_or(0);
     if longest > 0 {
-        let lists: Vec<Vec<Line>> = listed.iter().map(|own| own.iter().map(|link| line(link.from)).collect()).collect();
-        let weight = |own: &[Link], place: usize| own.get(place).map_or(0.0, |link| link.weight.into());
-        let weights = (0..longest).flat_map(|place| listed.iter().map(move |own| weight(own, place)));
+        let lists: Vec<Vec<MatrixLine>> =
+            listed.iter().map(|links| links.iter().map(|link| line(link.from)).collect()).collect();
+        let weight = |links: &[Link], index: usize| links.get(index).map_or(0.0, |link| link.weight.into());
+        let weights = (0..longest).flat_map(|index| listed.iter().map(move |links| weight(links, index)));
         let weights = zeros.builder.constant(Element::Float, &[longest, units.len(), 1], weights);
-        parts.push((stack_lists(&lists, |own| own[0]) * weights).reduce("ReduceSum", 0, false));
+        parts.push((stack_lists(&lists, |lines| lines[0]) * weights).reduce("ReduceSum", 0, false));
     }
     let linked = parts.into_iter().reduce(|sum, part| sum + part).unwrap_or(zeros);
     let sum = linked + zeros.for_each_line(units.iter().map(|unit| unit.bias));

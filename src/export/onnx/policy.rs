@@ -61,9 +61,10 @@ fn apply_threshold<'b>(
     classes: usize,
 ) -> Tensor<'b> {
     let (mut lines, class) = (scores.lines(classes), usize::from(threshold.class));
-    let own = stack([probabilities.lines(classes)[class]]);
-    let is_below = own.test("Less", f64::from(threshold.level));
-    lines[class] = (own * 0.0 + f64::from(ABOVE_ANY)).unless(is_below, own.binary("Min", f64::from(LEAST))).line();
+    let probability = stack([probabilities.lines(classes)[class]]);
+    let is_below = probability.test("Less", f64::from(threshold.level));
+    lines[class] =
+        (probability * 0.0 + f64::from(ABOVE_ANY)).unless(is_below, probability.binary("Min", f64::from(LEAST))).line();
     stack(lines)
 }
 

@@ -3,7 +3,7 @@
 use prost::Message;
 
 #[derive(Clone, Message)]
-pub(super) struct Model {
+pub(super) struct ModelProto {
     #[prost(int64, tag = "1")]
     pub ir_version: i64,
     #[prost(string, tag = "2")]
@@ -11,11 +11,11 @@ pub(super) struct Model {
     #[prost(string, tag = "3")]
     pub producer_version: String,
     #[prost(message, required, tag = "7")]
-    pub graph: Graph,
+    pub graph: GraphProto,
     #[prost(message, repeated, tag = "8")]
     pub opset_import: Vec<OperatorSet>,
     #[prost(message, repeated, tag = "14")]
-    pub metadata_props: Vec<Entry>,
+    pub metadata_props: Vec<StringStringEntryProto>,
 }
 
 #[derive(Clone, Message)]
@@ -27,7 +27,7 @@ pub(super) struct OperatorSet {
 }
 
 #[derive(Clone, Message)]
-pub(super) struct Entry {
+pub(super) struct StringStringEntryProto {
     #[prost(string, tag = "1")]
     pub key: String,
     #[prost(string, tag = "2")]
@@ -35,9 +35,9 @@ pub(super) struct Entry {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
-pub(super) struct Graph {
+pub(super) struct GraphProto {
     #[prost(message, repeated, tag = "1")]
-    pub node: Vec<Node>,
+    pub node: Vec<NodeProto>,
     #[prost(string, tag = "2")]
     pub name: String,
     #[prost(message, repeated, tag = "5")]
@@ -49,7 +49,7 @@ pub(super) struct Graph {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
-pub(super) struct Node {
+pub(super) struct NodeProto {
     #[prost(string, repeated, tag = "1")]
     pub input: Vec<String>,
     #[prost(string, repeated, tag = "2")]
@@ -71,7 +71,7 @@ pub(super) struct Attribute {
     #[prost(string, optional, tag = "4")]
     s: Option<String>,
     #[prost(message, optional, tag = "6")]
-    g: Option<Graph>,
+    g: Option<GraphProto>,
     #[prost(int64, repeated, tag = "8")]
     ints: Vec<i64>,
     #[prost(string, repeated, tag = "9")]
@@ -90,7 +90,7 @@ impl Attribute {
         Attribute { name: name.into(), s: Some(text.into()), kind: 3, ..Attribute::default() }
     }
 
-    pub fn graph(name: &str, graph: Graph) -> Attribute {
+    pub fn graph(name: &str, graph: GraphProto) -> Attribute {
         Attribute { name: name.into(), g: Some(graph), kind: 5, ..Attribute::default() }
     }
 
@@ -135,7 +135,7 @@ pub(super) struct ValueInfo {
     #[prost(string, tag = "1")]
     pub name: String,
     #[prost(message, required, tag = "2")]
-    kind: Type,
+    kind: TypeProto,
 }
 
 impl ValueInfo {
@@ -145,13 +145,16 @@ impl ValueInfo {
             dim_value: size.map(|size| size as i64),
             dim_param: size.is_none().then(|| rows.to_owned()),
         };
-        let shape = Shape { dim: dimensions.iter().map(dimension).collect() };
-        ValueInfo { name: name.into(), kind: Type { tensor_type: TensorType { elem_type: element as i32, shape } } }
+        let shape = TensorShapeProto { dim: dimensions.iter().map(dimension).collect() };
+        ValueInfo {
+            name: name.into(),
+            kind: TypeProto { tensor_type: TensorType { elem_type: element as i32, shape } },
+        }
     }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
-struct Type {
+struct TypeProto {
     #[prost(message, required, tag = "1")]
     tensor_type: TensorType,
 }
@@ -161,11 +164,11 @@ struct TensorType {
     #[prost(int32, tag = "1")]
     elem_type: i32,
     #[prost(message, required, tag = "2")]
-    shape: Shape,
+    shape: TensorShapeProto,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Message)]
-struct Shape {
+struct TensorShapeProto {
     #[prost(message, repeated, tag = "1")]
     dim: Vec<Dimension>,
 }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::builder::{Tensor, concatenate};
 use super::columns::{Columns, bases, code_count, finite, nan_or_zero};
-use super::lines::{Line, stack, stack_lists};
+use super::lines::{MatrixLine, stack, stack_lists};
 use super::proto::Element;
 use crate::schema::{Bases, Code, InputId};
 use crate::theory::lower::{Lowering, Step, StepId, Steps};
@@ -27,15 +27,15 @@ pub(super) fn choose<'b>(theory: &Theory, columns: &Columns<'b>) -> Tensor<'b> {
 }
 
 /// A line for each of the steps that are wanted.
-pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[StepId], columns: &Columns<'b>) -> Vec<Line<'b>> {
+pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[StepId], columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
     let mut depths = vec![0; steps.len()];
     let mut batches: IndexMap<_, Vec<StepId>> = IndexMap::new();
     for value in steps.needed_for(wanted.iter().copied()) {
         depths[value] = steps[value].operands().into_iter().map(|operand| depths[operand] + 1).max().unwrap_or(0);
-        batches.entry((depths[value], likeness(steps, value))).or_default().push(value);
+        batches.entry((depths[value], batch_key(steps, value))).or_default().push(value);
     }
     batches.sort_by(|one, _, other, _| one.0.cmp(&other.0));
-    let mut evaluation = Evaluation { steps, columns, lines: HashMap::default() };
+    let mut evaluation = StepLines { steps, columns, lines: HashMap::default() };
     for batch in batches.values() {
         let lines = evaluation.batch(batch).lines(batch.len());
         evaluation.lines.extend(batch.iter().copied().zip(lines));
@@ -43,10 +43,10 @@ pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[StepId], columns: &Columns<'
     wanted.iter().map(|value| evaluation.lines[value]).collect()
 }
 
-/// What steps must share to be taken together: their kind, and its particulars.
-fn likeness(steps: &Steps, value: StepId) -> (Discriminant<Step>, [usize; 3]) {
+/// What steps must share to be taken together: their kind and its parameters.
+fn batch_key(steps: &Steps, value: StepId) -> (Discriminant<Step>, [usize; 3]) {
     let is_constant = |value| usize::from(steps.as_constant(value).is_some());
-    let particulars = match steps[value] {
+    let parameters = match steps[value] {
         // Lists are filled out to one length, so they should be about as long.
         Step::All(ref members) | Step::Any(ref members) => [(2 * members.len()).next_power_of_two(), 0, 0],
         Step::Count { ref members, with_unknown } => [members.len().next_power_of_two(), with_unknown.into(), 0],
@@ -58,22 +58,22 @@ fn likeness(steps: &Steps, value: StepId) -> (Discriminant<Step>, [usize; 3]) {
         Step::Apply(function, _) => [function as usize, 0, 0],
         _ => [0; 3],
     };
-    (discriminant(&steps[value]), particulars)
+    (discriminant(&steps[value]), parameters)
 }
 
-struct Evaluation<'a, 'b> {
+struct StepLines<'a, 'b> {
     steps: &'a Steps,
     columns: &'a Columns<'b>,
-    lines: HashMap<StepId, Line<'b>>,
+    lines: HashMap<StepId, MatrixLine<'b>>,
 }
 
-impl<'b> Evaluation<'_, 'b> {
+impl<'b> StepLines<'_, 'b> {
     /// A matrix with a line for each step.
     fn batch(&self, batch: &[StepId]) -> Tensor<'b> {
         let (columns, steps) = (self.columns, batch.iter().map(|&value| &self.steps[value]));
         let operands: Vec<Vec<StepId>> = steps.clone().map(Step::operands).collect();
-        let operand = |place: usize| stack(operands.iter().map(|own| self.lines[&own[place]]));
-        let members = || Vec::from_iter(operands.iter().map(|own| own.iter().map(|own| self.lines[own]).collect()));
+        let operand = |index: usize| stack(operands.iter().map(|ids| self.lines[&ids[index]]));
+        let members = || Vec::from_iter(operands.iter().map(|ids| ids.iter().map(|id| self.lines[id]).collect()));
         let inputs = steps.clone().filter_map(|step| match *step {
             Step::Missing(input) | Step::Input(input) => Some(input),
             _ => None,
@@ -81,8 +81,8 @@ impl<'b> Evaluation<'_, 'b> {
         match self.steps[batch[0]] {
             Step::All(ref none) if none.is_empty() => columns.zeros + 1.0,
             Step::Any(ref none) if none.is_empty() => columns.zeros - 1.0,
-            Step::All(_) => stack_lists(&members(), |own| own[0]).reduce("ReduceMin", 0, false),
-            Step::Any(_) => stack_lists(&members(), |own| own[0]).reduce("ReduceMax", 0, false),
+            Step::All(_) => stack_lists(&members(), |lines| lines[0]).reduce("ReduceMin", 0, false),
+            Step::Any(_) => stack_lists(&members(), |lines| lines[0]).reduce("ReduceMax", 0, false),
             Step::Not(_) => operand(0).unary("Neg"),
             Step::OneOf { input, .. } => {
                 let values =
@@ -98,8 +98,12 @@ impl<'b> Evaluation<'_, 'b> {
                         .constant(Element::Float, &[ranks.len() + 1], table)
                         .look_up(columns.codes(input))
                 };
-                let own = (0..as_left.len() as u32).map(f64::from).collect();
-                compare(ranks(left, own), comparison, ranks(right, as_left.iter().map(|&code| code.into()).collect()))
+                let identity = (0..as_left.len() as u32).map(f64::from).collect();
+                compare(
+                    ranks(left, identity),
+                    comparison,
+                    ranks(right, as_left.iter().map(|&code| code.into()).collect()),
+                )
             }
             Step::Letter { input, .. } => {
                 let letters = steps.filter_map(|step| match *step {
@@ -145,9 +149,9 @@ impl<'b> Evaluation<'_, 'b> {
 
     /// Each step's two operands. Constants are left for the operator to spread over the rows, unless both sides are.
     fn sides(&self, operands: &[Vec<StepId>]) -> [Tensor<'b>; 2] {
-        let lines = |side: usize| stack(operands.iter().map(|own| self.lines[&own[side]]));
+        let lines = |side: usize| stack(operands.iter().map(|ids| self.lines[&ids[side]]));
         let constants =
-            |side: usize| operands.iter().map(|own| self.steps.as_constant(own[side])).collect::<Option<Vec<_>>>();
+            |side: usize| operands.iter().map(|ids| self.steps.as_constant(ids[side])).collect::<Option<Vec<_>>>();
         match (constants(0), constants(1)) {
             (_, Some(right)) => [lines(0), lines(0).for_each_line(right)],
             (Some(left), None) => [lines(1).for_each_line(left), lines(1)],
@@ -172,15 +176,15 @@ impl<'b> Evaluation<'_, 'b> {
         table.look_up(codes.reshape(&[-1])).unary("Transpose")
     }
 
-    /// Looks each letter up in a table with a stretch for each set of bases that may be allowed.
+    /// Looks each letter up in a table with a section for each set of bases that may be allowed.
     fn letters(&self, input: InputId, tests: &[(usize, Bases)]) -> Tensor<'b> {
         let truth =
             |allowed: u8, byte: u8| f64::from(bases(byte).0 & !allowed == 0) - f64::from(bases(byte).0 & allowed == 0);
         let table = (0..Bases::ANY.0).flat_map(|allowed| (0..=u8::MAX).map(move |byte| truth(allowed, byte)));
         let (builder, by_position) = (self.columns.zeros.builder, self.columns.letters(input).unary("Transpose"));
         let letters = by_position.look_up(builder.indices(&[tests.len()], tests.iter().map(|test| test.0)));
-        let stretches = letters.for_each_line(tests.iter().map(|test| 256 * u32::from(test.1.0)));
-        builder.constant(Element::Float, &[256 * usize::from(Bases::ANY.0)], table).look_up(letters + stretches)
+        let sections = letters.for_each_line(tests.iter().map(|test| 256 * u32::from(test.1.0)));
+        builder.constant(Element::Float, &[256 * usize::from(Bases::ANY.0)], table).look_up(letters + sections)
     }
 }
 

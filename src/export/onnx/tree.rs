@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::builder::{Tensor, concatenate};
-use super::lines::{Line, stack};
+use super::lines::{MatrixLine, stack};
 use super::proto::Element;
 use super::shares::{answered, most_probable};
 use crate::model::mixture::{Tree, TreeNode, Verdict};
@@ -11,7 +11,7 @@ use crate::model::mixture::{Tree, TreeNode, Verdict};
 /// A line for each expert and then for each class, with 1 on the one whose answer stands.
 pub(super) fn trust<'b>(
     tree: &Tree,
-    indicators: &[Line<'b>],
+    indicators: &[MatrixLine<'b>],
     opinions: &[Tensor<'b>],
     classes: usize,
     zeros: Tensor<'b>,
@@ -24,7 +24,7 @@ pub(super) fn trust<'b>(
     let has_answer = has_answer.chain(vec![(zeros + 1.0).line(); classes]);
     let has_answer = stack(has_answer.chain([answered(contradiction).line(), zeros.line()]));
 
-    let places = |node: &TreeNode| match node {
+    let indices = |node: &TreeNode| match node {
         TreeNode::Split { .. } => Vec::new(),
         TreeNode::Leaf { verdicts, .. } => Vec::from_iter(verdicts.iter().map(|verdict| match *verdict {
             Verdict::Follow(expert) => expert,
@@ -32,10 +32,10 @@ pub(super) fn trust<'b>(
             Verdict::Contradict => contradict,
         })),
     };
-    let places: Vec<Vec<usize>> = tree.nodes.iter().map(places).collect();
+    let indices: Vec<Vec<usize>> = tree.nodes.iter().map(indices).collect();
     let mut chosen = zeros.cast(Element::Integer) + none as f64;
-    for rank in (0..places.iter().map(Vec::len).max().unwrap_or(0)).rev() {
-        let verdicts = leaves.recode(places.iter().map(|own| own.get(rank).copied().unwrap_or(none)));
+    for rank in (0..indices.iter().map(Vec::len).max().unwrap_or(0)).rev() {
+        let verdicts = leaves.recode(indices.iter().map(|ranked| ranked.get(rank).copied().unwrap_or(none)));
         chosen = chosen.unless(has_answer.binary("GatherElements", verdicts).test("Greater", 0.0), verdicts);
     }
     let contradicting = contradiction * chosen.indicate("Equal", contradict as f64);
@@ -50,7 +50,7 @@ fn contradiction<'b>(opinions: &[Tensor<'b>]) -> Tensor<'b> {
 }
 
 /// A line that holds each row's leaf. An indicator beyond those given is never on.
-fn leaves<'b>(tree: &Tree, indicators: &[Line<'b>], zeros: Tensor<'b>) -> Tensor<'b> {
+fn leaves<'b>(tree: &Tree, indicators: &[MatrixLine<'b>], zeros: Tensor<'b>) -> Tensor<'b> {
     // A state is a node at its first branch, or else a later branch. It has a test, and a next state for no and for yes.
     let mut states: Vec<(usize, [usize; 2])> = (0..tree.nodes.len()).map(|node| (0, [node, node])).collect();
     let mut tested = IndexSet::from([usize::MAX]);

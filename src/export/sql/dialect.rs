@@ -11,14 +11,19 @@ use crate::theory::print;
 /// PostgreSQL reads no further into a name.
 pub(super) const NAME_BYTES: usize = 63;
 
+/// The engine that a query is written for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Dialect {
+    /// DuckDB
     #[default]
     Duckdb,
+    /// PostgreSQL 12 or later
     #[cfg_attr(feature = "cli", value(alias = "postgresql"))]
     Postgres,
+    /// SQLite 3.38 or later
     Sqlite,
+    /// Spark 3.5 or later
     Spark,
 }
 

@@ -69,7 +69,7 @@ impl Expressions {
         let mut sizes: Vec<f64> = Vec::with_capacity(self.all.len());
         for expression in &self.all {
             let operands = expression.operands().filter(|_| !expression.is_pinned);
-            sizes.push(1.0 + operands.map(|own| sizes[own.index]).sum::<f64>());
+            sizes.push(1.0 + operands.map(|operand| sizes[operand.index]).sum::<f64>());
         }
         sizes[operand.index] / self.all.len() as f64
     }

@@ -20,7 +20,7 @@ pub(super) struct InputColumn {
 
 pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Result<InputColumn, ExportError> {
     let cell = dialect.reference(&[&field.name])?;
-    let mut reader = CellReader { field, dialect, out, text: dialect.as_text(&cell), cell };
+    let mut reader = InputReader { field, dialect, out, text: dialect.as_text(&cell), cell };
     let (expression, values) = match &field.kind {
         Kind::Number { missing } => (reader.number(missing)?, Vec::new()),
         Kind::Dna(positions) => (reader.sequence(positions.length())?, Vec::new()),
@@ -30,7 +30,7 @@ pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Re
     Ok(InputColumn { column: out.pinned(&field.name, expression), values })
 }
 
-struct CellReader<'a> {
+struct InputReader<'a> {
     field: &'a Field,
     dialect: Dialect,
     out: &'a mut Expressions,
@@ -44,7 +44,7 @@ fn words(words: &[&str]) -> String {
     format!("({})", Vec::from_iter(words.iter().map(|word| format!("'{}'", word.to_lowercase()))).join(", "))
 }
 
-impl CellReader<'_> {
+impl InputReader<'_> {
     fn cells(&mut self, sql: Sql) -> Operand {
         self.out.pinned(&format!("{} cell", self.field.name), sql)
     }

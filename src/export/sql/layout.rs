@@ -21,25 +21,25 @@ const FEW_LAYERS: usize = 24;
 /// A subquery passes all columns on with `*` while there are no more than this. Else it lists those still needed.
 const FEW_COLUMNS: usize = 64;
 
-/// One subquery. Its columns are places among the expressions.
+/// One subquery. Its columns are indices of expressions.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layer {
     /// The columns that it passes on from below, unless it passes all.
     pub carried: Option<Vec<usize>>,
     pub defined: Vec<usize>,
-    /// Those of its own columns that must be mentioned twice, or Spark would merge them into too tall an expression.
+    /// Those of its new columns that must be mentioned twice, or Spark would merge them into too tall an expression.
     pub anchored: Vec<usize>,
 }
 
 /// The subqueries from which `results` can be selected. The first reads the user's table.
 pub(super) fn layers(all: &[SqlExpression], results: &[Operand], dialect: Dialect) -> Result<Vec<Layer>, ExportError> {
-    match Layout::new(all, results, dialect, true).layers() {
+    match Layering::new(all, results, dialect, true).layers() {
         Ok(layers) if layers.len() <= FEW_LAYERS => Ok(layers),
-        _ => Layout::new(all, results, dialect, false).layers(),
+        _ => Layering::new(all, results, dialect, false).layers(),
     }
 }
 
-struct Layout<'a> {
+struct Layering<'a> {
     all: &'a [SqlExpression],
     results: &'a [Operand],
     dialect: Dialect,
@@ -48,12 +48,13 @@ struct Layout<'a> {
     is_column: Vec<bool>,
 }
 
-impl<'a> Layout<'a> {
-    fn new(all: &'a [SqlExpression], results: &'a [Operand], dialect: Dialect, keeps_names: bool) -> Layout<'a> {
-        let mut layout = Layout { all, results, dialect, uses: vec![0; all.len()], is_column: vec![false; all.len()] };
-        layout.share(keeps_names);
-        layout.cut();
-        layout
+impl<'a> Layering<'a> {
+    fn new(all: &'a [SqlExpression], results: &'a [Operand], dialect: Dialect, keeps_names: bool) -> Layering<'a> {
+        let mut layering =
+            Layering { all, results, dialect, uses: vec![0; all.len()], is_column: vec![false; all.len()] };
+        layering.share(keeps_names);
+        layering.cut();
+        layering
     }
 
     fn share(&mut self, keeps_names: bool) {
@@ -85,17 +86,17 @@ impl<'a> Layout<'a> {
         let mut depths: Vec<(usize, usize)> = Vec::with_capacity(self.all.len());
         for (index, expression) in self.all.iter().enumerate() {
             let (mut height, mut nesting) = (0, 0);
-            for (place, operand) in expression.operands().enumerate() {
+            for (position, operand) in expression.operands().enumerate() {
                 let is_bracketed = self.all[operand.index].binding < operand.needed;
                 let open = match expression.binding {
                     Binding::Atom => 8,
-                    _ if place == 0 && matches!(expression.parts[0], SqlPart::Operand(_)) => 0,
+                    _ if position == 0 && matches!(expression.parts[0], SqlPart::Operand(_)) => 0,
                     _ => 2,
                 };
                 height = height.max(depths[operand.index].0);
                 nesting = nesting.max(depths[operand.index].1 + open + usize::from(is_bracketed));
             }
-            height += own_height(expression);
+            height += added_height(expression);
             self.is_column[index] |=
                 self.uses[index] > 0 && (height > TALLEST || nesting > self.dialect.most_nesting());
             depths.push(if self.is_column[index] { (0, 0) } else { (height, nesting) });
@@ -106,8 +107,8 @@ impl<'a> Layout<'a> {
     fn anchors(&self) -> Vec<bool> {
         let (mut heights, mut anchors) = (Vec::<usize>::new(), Vec::new());
         for (index, expression) in self.all.iter().enumerate() {
-            let height =
-                own_height(expression) + expression.operands().map(|own| heights[own.index]).max().unwrap_or(0);
+            let height = added_height(expression)
+                + expression.operands().map(|operand| heights[operand.index]).max().unwrap_or(0);
             let merges = !self.is_column[index] || self.uses[index] == 1;
             let is_anchor = self.dialect == Dialect::Spark && self.is_column[index] && merges && height > TALLEST;
             heights.push(if merges && !is_anchor { height } else { 0 });
@@ -121,7 +122,7 @@ impl<'a> Layout<'a> {
         let mut calls: Vec<usize> = Vec::with_capacity(self.all.len());
         for (expression, &is_anchor) in self.all.iter().zip(anchors) {
             let is_call = expression.parts.iter().any(|part| matches!(part, SqlPart::Text(text) if text.contains('(')));
-            let inner = expression.operands().map(|own| calls[own.index]).max().unwrap_or(0);
+            let inner = expression.operands().map(|operand| calls[operand.index]).max().unwrap_or(0);
             calls.push(inner + usize::from(is_call) + usize::from(is_anchor));
         }
         self.results.iter().map(|result| calls[result.index]).max().unwrap_or(0)
@@ -145,7 +146,7 @@ impl<'a> Layout<'a> {
         self.results.iter().for_each(|result| last_read[result.index] = count);
         for (index, expression) in self.all.iter().enumerate().rev() {
             let written = if self.is_column[index] { rests_on[index] } else { last_read[index] };
-            expression.operands().for_each(|own| last_read[own.index] = last_read[own.index].max(written));
+            expression.operands().for_each(|operand| last_read[operand.index] = last_read[operand.index].max(written));
         }
         for column in (0..self.all.len()).filter(|&index| self.is_column[index]) {
             layers[rests_on[column]].defined.push(column);
@@ -153,10 +154,10 @@ impl<'a> Layout<'a> {
         }
 
         let mut columns: Vec<usize> = Vec::new();
-        for (place, layer) in layers.iter_mut().enumerate() {
+        for (level, layer) in layers.iter_mut().enumerate() {
             // The first two layers have the cells, which nothing above them needs.
-            if place < 2 || columns.len() + layer.defined.len() > FEW_COLUMNS {
-                columns.retain(|&column| last_read[column] > place);
+            if level < 2 || columns.len() + layer.defined.len() > FEW_COLUMNS {
+                columns.retain(|&column| last_read[column] > level);
                 layer.carried = Some(columns.clone());
             }
             columns.extend(&layer.defined);
@@ -170,6 +171,6 @@ impl<'a> Layout<'a> {
 }
 
 /// The members of a list make a tree as tall as the list is long.
-fn own_height(expression: &SqlExpression) -> usize {
+fn added_height(expression: &SqlExpression) -> usize {
     if expression.binding == Binding::Atom { 2 } else { expression.operands().count().max(2) - 1 }
 }

@@ -1,6 +1,7 @@
 //! A theory as one SQL query that gives its answers.
 //!
-//! `translate` turns steps into `expressions`, `layout` stacks those in subqueries, and `print` writes them.
+//! `translate` turns the lowering's steps into `expressions`, each a `fragment` of SQL. `layout` stacks those in
+//! subqueries, and `print` writes them.
 
 mod dialect;
 mod expressions;
@@ -25,8 +26,10 @@ use crate::theory::lower::Lowering;
 /// A filter on the answer is pushed down by writing out all that the answer rests on, which can double at each rule.
 const HARMLESS_BLOW_UP: f64 = 20.0;
 
+/// The engine, the table and the columns of a query.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SqlOptions {
+    /// The engine.
     pub dialect: Dialect,
     /// `table` or `schema.table`. A part that holds a full stop stands between double quotes or backticks.
     pub table: String,

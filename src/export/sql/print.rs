@@ -31,7 +31,9 @@ impl<'a> Printer<'a> {
             let width = |part: &SqlPart| match part {
                 SqlPart::Text(text) => text.len(),
                 SqlPart::Break => 1,
-                SqlPart::Operand(own) => printer.columns.get(&own.index).map_or(printer.widths[own.index], String::len),
+                SqlPart::Operand(operand) => {
+                    printer.columns.get(&operand.index).map_or(printer.widths[operand.index], String::len)
+                }
             };
             let width = expression.parts.iter().map(width).sum::<usize>().min(LINE);
             printer.widths.push(width);
@@ -64,11 +66,12 @@ impl<'a> Printer<'a> {
         let mut text = String::new();
         let mut below = self.dialect.reference(table)?;
         let hides_table = table.last().is_some_and(|name| name.to_ascii_lowercase().starts_with("step"));
-        for (place, layer) in self.layers.iter().enumerate() {
+        for (level, layer) in self.layers.iter().enumerate() {
             let mut items: Vec<String> = match &layer.carried {
                 None => vec!["*".to_owned()],
                 Some(carried) => {
-                    let line = |part: &[usize]| Vec::from_iter(part.iter().map(|own| &*self.columns[own])).join(", ");
+                    let line =
+                        |part: &[usize]| Vec::from_iter(part.iter().map(|column| &*self.columns[column])).join(", ");
                     carried.chunks(6).map(line).collect()
                 }
             };
@@ -77,8 +80,8 @@ impl<'a> Printer<'a> {
                 self.definition(column, 4, &mut item);
                 items.push(format!("{item} AS {}", self.columns[&column]));
             }
-            let name = format!("{}{}", if hides_table { "layer" } else { "step" }, place + 1);
-            let (opening, items) = (if place == 0 { "WITH" } else { "," }, items.join(",\n    "));
+            let name = format!("{}{}", if hides_table { "layer" } else { "step" }, level + 1);
+            let (opening, items) = (if level == 0 { "WITH" } else { "," }, items.join(",\n    "));
             let [before, after] = self.dialect.fence(self.layers.len());
             text += &format!("{opening} {name} AS {before}(\n  SELECT\n    {items}\n  FROM {below}{after}\n)");
             below = name;
@@ -124,7 +127,7 @@ impl<'a> Printer<'a> {
         }
         for part in parts {
             match part {
-                SqlPart::Text(own) => text.push_str(own),
+                SqlPart::Text(literal) => text.push_str(literal),
                 SqlPart::Break if is_broken => {
                     text.extend(std::iter::once('\n').chain(std::iter::repeat_n(' ', indent)))
                 }

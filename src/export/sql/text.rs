@@ -15,7 +15,7 @@ const MODEST_NUMBER: &str = "^[-+]?(?:[0-9]{1,99}(?:[.][0-9]{0,99})?|[.][0-9]{1,
 const SPARK_NESTING: usize = 3;
 
 impl Dialect {
-    /// A text without the blanks that the reader takes off. The engines' own `trim` takes only spaces.
+    /// A text without the blanks that the reader takes off. The engines' `trim` takes only spaces.
     pub(super) fn trimmed(self, text: impl ToSql) -> Sql {
         let replace = |class: &str, prefix: &str, flags: &str| {
             sql!("regexp_replace({0}, {1}'^[{2}]+|[{2}]+$', ''{3})", text, prefix, class, flags)
@@ -29,7 +29,9 @@ impl Dialect {
                 ", 'g'",
             ),
             Dialect::Sqlite => {
-                let blanks = ('\0'..='\u{feff}').filter(|&own| is_blank(own)).map(|own| u32::from(own).to_string());
+                let blanks = ('\0'..='\u{feff}')
+                    .filter(|&character| is_blank(character))
+                    .map(|character| u32::from(character).to_string());
                 sql!("trim({}, char({}))", text, Vec::from_iter(blanks).join(","))
             }
         }
@@ -92,13 +94,13 @@ impl Dialect {
 
     /// A literal with its unusual blanks as numbers, since an editor may turn them into spaces.
     fn visible(self, text: &str) -> Result<String, ExportError> {
-        let is_unusual = |own: char| is_blank(own) && own != ' ';
+        let is_unusual = |character: char| is_blank(character) && character != ' ';
         if !text.contains(is_unusual) {
             return self.string(text);
         }
         let mut parts = Vec::new();
         for run in Vec::from_iter(text.chars()).chunk_by(|&one, &next| is_unusual(one) == is_unusual(next)) {
-            let numbers = || run.iter().map(|&own| u32::from(own));
+            let numbers = || run.iter().map(|&character| u32::from(character));
             let escapes = || String::from_iter(numbers().map(|number| format!(r"\u{number:04x}")));
             match self {
                 _ if !is_unusual(run[0]) => parts.push(self.string(&String::from_iter(run))?),

@@ -1,4 +1,4 @@
-//! Turns a theory's steps into SQL expressions, where NULL is unknown and so the logic is SQL's own.
+//! Turns a theory's steps into SQL expressions, where NULL is unknown and so SQL's three-valued logic applies.
 //!
 //! A sum or a product that overflows stays infinite or NaN through further sums and products. So it is made NULL only
 //! where it is named, compared, or could come back to a finite number.
@@ -106,8 +106,8 @@ impl<'a> SqlTranslator<'a> {
     fn names(&self, choices: &[(Code, StepId)]) -> HashMap<StepId, String> {
         let (theory, mut names) = (self.theory, HashMap::default());
         let (output, classes) = (&theory.schema().output, theory.schema().classes());
-        for (place, &(class, value)) in choices.iter().enumerate().filter(|_| output.kind != Kind::Bool) {
-            let fixed = if place < theory.decision().guarantees.len() { "fixed " } else { "" };
+        for (index, &(class, value)) in choices.iter().enumerate().filter(|_| output.kind != Kind::Bool) {
+            let fixed = if index < theory.decision().guarantees.len() { "fixed " } else { "" };
             names.insert(value, format!("{fixed}{} = {}", output.name, classes[usize::from(class)]));
         }
         for (_, predicate) in theory.predicates().rev().filter(|(_, predicate)| predicate.name != output.name) {
@@ -210,7 +210,7 @@ impl<'a> SqlTranslator<'a> {
         as_left: &[Code],
     ) -> Operand {
         let [left, right] = [left, right].map(|input| &self.inputs[&input]);
-        let is_alike = right.values.iter().zip(as_left).all(|(own, &code)| *own == left.values[usize::from(code)]);
+        let is_alike = right.values.iter().zip(as_left).all(|(value, &code)| *value == left.values[usize::from(code)]);
         if is_alike && matches!(comparison, Comparison::Equal | Comparison::NotEqual) {
             return self.compare(left.column, comparison, right.column);
         }
@@ -233,21 +233,24 @@ impl<'a> SqlTranslator<'a> {
     }
 
     fn motif(&mut self, letters: &[StepId]) -> Operand {
-        let place = |value: StepId| match self.steps[value] {
+        let exact_base = |value: StepId| match self.steps[value] {
             Step::Letter { input, offset, allowed } if allowed.0.is_power_of_two() => Some((input, offset, allowed)),
             _ => None,
         };
         let follows = |&one: &StepId, &next: &StepId| {
-            place(one).zip(place(next)).is_some_and(|(one, next)| (one.0, one.1 + 1) == (next.0, next.1))
+            exact_base(one).zip(exact_base(next)).is_some_and(|(one, next)| (one.0, one.1 + 1) == (next.0, next.1))
         };
-        let runs = letters.chunk_by(follows).map(|run| (run[0], run.iter().filter_map(|&own| place(own)).collect()));
+        let runs = letters
+            .chunk_by(follows)
+            .map(|run| (run[0], run.iter().filter_map(|&letter| exact_base(letter)).collect()));
         let mut holds = Vec::new();
         for (first, run) in runs.collect::<Vec<(StepId, Vec<_>)>>() {
             let Some(&(input, offset, _)) = run.first() else {
                 holds.extend(self.letter(first, true));
                 continue;
             };
-            let (column, bases) = (self.inputs[&input].column, String::from_iter(run.iter().map(|own| own.2.letter())));
+            let (column, bases) =
+                (self.inputs[&input].column, String::from_iter(run.iter().map(|letter| letter.2.letter())));
             let test = sql!("substr({}, {}, {}) = '{}'", column, offset + 1, run.len(), bases);
             holds.push(self.out.add(Binding::Comparison, test));
         }
