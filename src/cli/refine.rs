@@ -52,9 +52,6 @@ impl Refine {
         let refined =
             terminal::with_progress("refining", |progress| refine::refine(written, examples, self.seed, progress));
         destination.write(refined.refinement.theory.source().text().as_bytes())?;
-        for test in &refined.broken_tests {
-            terminal::note(format_args!("the new rules fail the test {test:?}, which used to pass"));
-        }
         let new_name = &self.output.display().to_string();
         self.format.print_beside(destination, &RefinementSummary { written, refined: &refined, new_name })
     }

@@ -19,6 +19,11 @@ impl Span {
         Span { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
 
+    /// Whether the whole of another span lies in this one.
+    pub fn encloses(self, inner: Span) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
     /// The empty span just before this one, where an edit can insert text.
     pub fn before(self) -> Span {
         Span { start: self.start, end: self.start }

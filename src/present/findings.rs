@@ -12,9 +12,11 @@ use crate::theory::Theory;
 /// In characters.
 const LONGEST_RULE: usize = 72;
 
-/// It displays in a terminal's colours.
+/// A diagnosis as a table of rules and a list of findings. It displays in a terminal's colours.
 pub struct Findings<'a> {
+    /// The theory that was diagnosed.
     pub theory: &'a Theory,
+    /// What the rows say of it.
     pub diagnosis: &'a Diagnosis,
 }
 
@@ -85,7 +87,7 @@ impl Figures for Findings<'_> {
             })
         };
         let finding = |finding: &Finding| {
-            // An edit that the data suggests is never safe enough for `check --fix`, but JSON has only this place for it.
+            // An edit that the data suggests is never safe enough for `check --fix`, but JSON has only this key for it.
             let shown =
                 diagnostic::Diagnostic { fix: finding.diagnostic.suggestion.clone(), ..finding.diagnostic.clone() };
             let mut fields = diagnostic::to_json([(source, &[shown][..])])["diagnostics"][0].take();

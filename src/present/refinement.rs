@@ -7,11 +7,14 @@ use similar::TextDiff;
 
 use super::{Figures, Grid, count, percent};
 use crate::evaluate::Confusion;
-use crate::refine::{Change, Extraction, Refined, RuleSource};
+use crate::refine::{Change, Extraction, Refined, RuleSource, WithheldChange};
 use crate::theory::Theory;
 
+/// The diff, the scores, and any edits that were withheld.
 pub struct RefinementSummary<'a> {
+    /// The theory that was refined.
     pub written: &'a Theory,
+    /// What came of it.
     pub refined: &'a Refined,
     /// What the diff calls the new text.
     pub new_name: &'a str,
@@ -30,27 +33,49 @@ impl RefinementSummary<'_> {
 
 impl fmt::Display for RefinementSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Refined { refinement, withheld, folds, before, searched, after, .. } = self.refined;
+        let Refined { refinement, unsupported, folds, before, searched, after, .. } = self.refined;
         let (rows, unseen) = (count(before.rows(), "row"), format!("unseen rows ({})", count(*folds, "fold")));
         let [before, out_of_fold, after] = [before, searched, after].map(|score| percent(score.accuracy()));
         if refinement.changes.is_empty() {
-            writeln!(out, "no change: the theory is right on {before} of {rows}, and the data supports no edit")?;
-            if *withheld > 0 {
-                let found = count(*withheld, "change");
+            let which = if refinement.withheld.is_empty() { "" } else { " that passes its tests" };
+            writeln!(
+                out,
+                "no change: the theory is right on {before} of {rows}, and the data supports no edit{which}"
+            )?;
+            if *unsupported > 0 {
+                let found = count(*unsupported, "change");
                 writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: no clear gain")?;
             }
-            return Ok(());
+        } else {
+            let mut grid = Grid::new(1);
+            grid.row(["right on", "before", "after"]);
+            grid.row([unseen, before.clone(), out_of_fold]).row([format!("these {rows}"), before, after]);
+            write!(out, "{}\n{}\n{grid}", self.diff(), count(refinement.changes.len(), "change"))?;
         }
-        let mut grid = Grid::new(1);
-        grid.row(["right on", "before", "after"]);
-        grid.row([unseen, before.clone(), out_of_fold]).row([format!("these {rows}"), before, after]);
-        write!(out, "{}\n{}\n{grid}", self.diff(), count(refinement.changes.len(), "change"))
+        if !refinement.withheld.is_empty() {
+            let edits = count(refinement.withheld.len(), "edit");
+            writeln!(
+                out,
+                "\nwithheld {edits} to keep the tests passing; if a test is wrong, correct it and refine again"
+            )?;
+        }
+        for WithheldChange { change: Change { span, description, evidence, .. }, tests } in &refinement.withheld {
+            let reason = match &Vec::from_iter(tests.iter().map(|name| format!("\"{name}\"")))[..] {
+                [] => "only helps beside another that is withheld".to_owned(),
+                [only] => format!("fails the test {only}"),
+                several => format!("fails the tests {}", several.join(", ")),
+            };
+            let (line, fixes, breaks) =
+                (self.written.source().line(*span), count(evidence.fixes, "row"), evidence.breaks);
+            writeln!(out, "  line {line}: {description}, which fixes {fixes} and breaks {breaks}, but {reason}")?;
+        }
+        Ok(())
     }
 }
 
 impl Figures for RefinementSummary<'_> {
     fn json(&self) -> Value {
-        let Refined { refinement, withheld, folds, before, out_of_fold, after, .. } = self.refined;
+        let Refined { refinement, unsupported, folds, before, out_of_fold, after, .. } = self.refined;
         let change = |change: &Change| {
             json!({
                 "line": self.written.source().line(change.span),
@@ -61,6 +86,11 @@ impl Figures for RefinementSummary<'_> {
                 "misanswers": change.evidence.misanswers,
             })
         };
+        let withheld = |withheld: &WithheldChange| {
+            let mut fields = change(&withheld.change);
+            fields["tests"] = json!(withheld.tests);
+            fields
+        };
         json!({
             "rows": before.rows(),
             "folds": folds,
@@ -69,15 +99,18 @@ impl Figures for RefinementSummary<'_> {
             "search_cv_accuracy": self.refined.searched.accuracy(),
             "training_accuracy": after.accuracy(),
             "changes": refinement.changes.iter().map(change).collect::<Value>(),
-            "withheld": withheld,
-            "broken_tests": self.refined.broken_tests,
+            "withheld": unsupported,
+            "withheld_for_tests": refinement.withheld.iter().map(withheld).collect::<Value>(),
             "diff": self.diff(),
         })
     }
 }
 
+/// The size and fidelity of the rules that were read off a model.
 pub struct ExtractionSummary<'a> {
+    /// The rules.
     pub extraction: &'a Extraction,
+    /// The model's own answers against the labels.
     pub model: Confusion,
 }
 

@@ -1,5 +1,6 @@
 //! The one printer: any part of the IR as source that means the same, with no more brackets than it needs.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use super::{
@@ -107,7 +108,7 @@ impl Theory {
         }
     }
 
-    fn input_name(&self, input: InputId) -> String {
+    pub(crate) fn input_name(&self, input: InputId) -> String {
         name(&self.schema.input(input).name)
     }
 
@@ -184,7 +185,7 @@ impl Theory {
     }
 
     /// A value on the right of a comparison, where a bare word that names an input would be ambiguous.
-    fn compared_value(&self, field: &Field, code: Code) -> String {
+    pub(crate) fn compared_value(&self, field: &Field, code: Code) -> String {
         let Kind::Category(category) = &field.kind else { return listed(&field.kind, code) };
         let value = &category.values[usize::from(code)];
         if self.input_names.contains(&value.name) { string(&value.name) } else { value.literal(&value.name) }
@@ -281,6 +282,13 @@ impl Theory {
         let given = if test.given.is_empty() { String::new() } else { format!(" given {}", joined(given, ", ")) };
         format!("test {}{given} expect {}.", string(&test.name), self.print(test.expectation))
     }
+}
+
+/// The first of `stem`, `stem_2`, `stem_3`... that is not empty or `taken`, which then holds it.
+pub(crate) fn fresh_name(stem: &str, taken: &mut HashSet<String>) -> String {
+    let mut names =
+        (1..).map(|copy| if copy == 1 && !stem.is_empty() { stem.into() } else { format!("{stem}_{copy}") });
+    names.find(|name| taken.insert(name.clone())).unwrap_or_default()
 }
 
 /// An offset in a sequence, as in `sequence[-10]`.

@@ -42,10 +42,7 @@ impl Restated {
         taken: &mut HashSet<String>,
     ) -> Restated {
         let used = theory.nodes_under(roots.iter().copied());
-        let mut fresh = |stem: &str| {
-            let mut numbered = (1..).map(|copy| if copy == 1 { stem.to_owned() } else { format!("{stem}_{copy}") });
-            numbered.find(|name| taken.insert(name.clone())).unwrap_or_default()
-        };
+        let mut fresh = |stem: &str| super::print::fresh_name(stem, taken);
         let mut new = theory.clone();
         Arc::make_mut(&mut new.schema).output.name.clone_from(&target.output.name);
         new.input_names = target.inputs.iter().map(|field| field.name.clone()).collect();

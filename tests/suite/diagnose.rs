@@ -57,7 +57,7 @@ fn on_random_theories_each_suggestion_fixes_and_breaks_the_rows_that_it_says() {
                 .answers(&examples.table)
                 .iter()
                 .zip(&examples.labels)
-                .map(|(own, label)| own == label)
+                .map(|(answer, label)| answer == label)
                 .collect()
         };
         for finding in diagnose(&theory, &examples).findings {

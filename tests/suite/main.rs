@@ -46,5 +46,6 @@ mod theory_tests;
 mod training;
 mod validation;
 mod values;
+mod withholding;
 #[cfg(feature = "xlsx")]
 mod workbooks;

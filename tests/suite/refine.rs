@@ -124,7 +124,7 @@ fn a_fixed_rule_and_its_let_stay_even_when_they_are_wrong() {
 }
 
 #[test]
-fn a_new_antecedent_on_a_column_with_gaps_leaves_no_answer_unknown() {
+fn a_new_antecedent_on_a_column_with_missing_values_leaves_no_answer_unknown() {
     let theory = parse("input a, b: number.\noutput y: bool.\ny if a > 50.\n");
     let row = |row: usize| match (row % 100, row * 7 % 53) {
         (a, _) if row.is_multiple_of(7) => format!("{a},?,{}\n", a > 50),
@@ -206,15 +206,6 @@ fn a_right_theory_is_left_alone_under_noise() {
         let refined = refine(&theory, &clients::examples(theory.schema(), 1000, seed, 0.1), seed, &|_| {});
         assert_eq!(refined.refinement.theory.source().text(), theory.source().text());
     }
-}
-
-#[test]
-fn a_test_that_the_new_rules_fail_is_reported() {
-    let theory =
-        advisor("invest_stocks if income > 40000.\ntest \"modest\" given income = 45000 expect invest_stocks.\n");
-    let truth = advisor("invest_stocks if income > 50000.");
-    let examples = labelled_by(&truth, clients::examples(truth.schema(), 300, 0, 0.0).table);
-    assert_eq!(refine(&theory, &examples, 0, &|_| {}).broken_tests, ["modest"]);
 }
 
 #[test]
@@ -340,7 +331,7 @@ fn a_right_theory_is_left_alone_when_cells_are_blank_at_random() {
 }
 
 #[test]
-fn a_gap_that_predicts_the_class_is_learnt_and_its_wrong_guesses_are_counted() {
+fn missingness_that_predicts_the_class_is_learnt_and_its_wrong_guesses_are_counted() {
     let theory = parse("input a: number.\noutput y: bool.\ny if a > 50.\n");
     let row = |row: usize| match row % 4 {
         0 => format!("?,{}\n", !row.is_multiple_of(80)),
@@ -421,7 +412,7 @@ fn the_last_search_does_not_stop_short_of_the_folds_that_score_it() {
     assert!(rescued > 0, "no sample stops a lone search short");
 }
 
-/// The first table has no gaps, so its edits need guards on the second.
+/// The first table has no missing values, so its edits need guards on the second.
 #[test]
 fn edits_carry_over_from_some_rows_to_all() {
     for seed in 0..30 {

@@ -1,0 +1,139 @@
+//! The nats that it takes to write a draft's edits down: the prior over theories.
+
+use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, Syntax};
+use crate::schema::{Code, InputId};
+use crate::theory::NumberId;
+
+/// Saying where a new rule or exception goes.
+pub(crate) const NEW_GATE: f64 = 3.0;
+/// Each pair of brackets that it needs, since a flat rule is the easier to read.
+const NESTED: f64 = 2.0;
+/// Making a name mean more than it says, where an edit elsewhere would do as well.
+const REDEFINING: f64 = 0.25;
+/// People reverse a comparison more often than they negate the name that it has.
+const NEGATING_A_NAME: f64 = 1.0;
+/// Saying that a conjunction is a count.
+const LOOSENED: f64 = 3.0;
+/// Saying that a written comparison takes in one more column. A wrong constant is the commoner mistake.
+const SLOPE: f64 = 1.0;
+pub(crate) const FIRST_DIGIT: f64 = 2.5;
+const FURTHER_DIGIT: f64 = 1.5;
+/// Past this many digits, it is the column's scale that asks for more, and not the search.
+const MOST_DIGITS: f64 = 3.5;
+
+/// Writing a number. A last digit of 5 counts as half a digit.
+pub(crate) fn number_cost(value: f64) -> f64 {
+    let leading = value.abs() / 10f64.powf(value.abs().log10().floor());
+    let fits = |per_unit: f64| value == 0.0 || (leading * per_unit - (leading * per_unit).round()).abs() < 1e-9;
+    let steps = [(1.0, 1.0), (2.0, 1.5), (10.0, 2.0), (20.0, 2.5), (100.0, 3.0)];
+    let digits = steps.iter().find(|step| fits(step.0)).map_or(MOST_DIGITS, |step| step.1);
+    FIRST_DIGIT + FURTHER_DIGIT * (digits - 1.0)
+}
+
+/// The costs of the edits that a draft has, and of those that it might take.
+#[derive(Clone, Copy)]
+pub(crate) struct EditCosts<'d> {
+    pub draft: &'d Draft<'d>,
+    /// Naming one variable.
+    pub variable: f64,
+}
+
+impl EditCosts<'_> {
+    pub fn total(self) -> f64 {
+        let constants = self.draft.constants.iter().map(|(&id, &value)| self.constant(id) + number_cost(value));
+        let nodes = self.draft.topology.order.iter().map(|&node| self.node(node));
+        nodes.chain(constants).sum::<f64>() + NEW_GATE * f64::from(self.draft.added_default.is_some())
+    }
+
+    pub fn node(self, id: NodeId) -> f64 {
+        if self.draft.is_untouched(id) { 0.0 } else { self.node_as(id, &self.draft[id]) }
+    }
+
+    /// An added node with all that was added inside it.
+    pub fn subtree(self, node: NodeId) -> f64 {
+        let added = self.draft.live(node).filter(|&member| !self.draft.is_written(member));
+        self.node(node) + added.map(|member| self.subtree(member)).sum::<f64>()
+    }
+
+    /// Saying how `node` differs from what was written as node `id`.
+    pub fn node_as(self, id: NodeId, node: &DraftNode) -> f64 {
+        let EditCosts { draft, variable } = self;
+        let constants = node.threshold().map_or(0.0, |threshold| {
+            let offset = if threshold.offset == 0.0 { 0.0 } else { number_cost(threshold.offset) };
+            offset + threshold.slope.map_or(0.0, |(slope, _)| self.slope(id) + number_cost(slope))
+        });
+        let Some(written) = draft.original.nodes.get(id) else {
+            let has_it_already = |&other: &NodeId| other < id && draft[other].logic == node.logic;
+            return match &node.logic {
+                Logic::Test(_) if draft.is_guard(id) => 0.0,
+                Logic::Test(test) => self.test(test),
+                Logic::Gate(_) if node.syntax == Syntax::Added => node.parent.map_or(0.0, |gate| self.addition(gate)),
+                _ if node.is_added_line() && draft.topology.added.iter().any(has_it_already) => variable + 1.0,
+                _ => variable + constants,
+            };
+        };
+        let edited = match (&node.logic, &written.logic) {
+            (Logic::Gate(gate), _) if gate.slack > 0 => LOOSENED + (gate.slack as f64).ln(),
+            (Logic::Threshold(now), Logic::Threshold(before)) => {
+                variable * f64::from(now.comparison != before.comparison) + constants
+            }
+            (Logic::Test(InputTest::Values { input, values }), Logic::Test(InputTest::Values { values: old, .. })) => {
+                let kept = values.iter().filter(|value| old.binary_search(value).is_ok()).count();
+                let changed = values.len() + old.len() - 2 * kept;
+                if changed == 0 { 0.0 } else { FIRST_DIGIT + changed as f64 * self.value(*input).max(1.0) }
+            }
+            _ => 0.0,
+        };
+        let negation = variable + if matches!(node.syntax, Syntax::Name(_)) { NEGATING_A_NAME } else { 0.0 };
+        edited + variable * f64::from(node.dropped) + negation * f64::from(node.negated != written.negated)
+    }
+
+    /// Saying that a gate gains a member.
+    pub fn addition(self, gate: NodeId) -> f64 {
+        let outer = self.draft.ancestors(gate).map(|node| &self.draft[node]);
+        let brackets =
+            outer.filter(|node| matches!(node.syntax, Syntax::Wrapper | Syntax::Added) && node.is_disjunction());
+        NEW_GATE + NESTED * brackets.count() as f64 + REDEFINING * f64::from(self.names_a_test(gate))
+    }
+
+    /// Giving a comparison a slope, besides the slope's digits.
+    pub fn slope(self, node: NodeId) -> f64 {
+        self.variable + SLOPE * f64::from(self.draft.is_written(node))
+    }
+
+    /// Moving a written constant, besides its digits. One buried in a formula is the less likely to be wrong.
+    pub fn constant(self, constant: NumberId) -> f64 {
+        if self.draft.original.bare.contains(&constant) { 0.5 } else { 1.0 }
+    }
+
+    pub fn test(self, test: &InputTest) -> f64 {
+        let operand = match test {
+            InputTest::Values { input, values } => self.value(*input) * self.listed(*input, values) as f64,
+            InputTest::Letter { .. } => 5f64.ln(),
+            InputTest::Missing(_) => 1.0,
+        };
+        self.variable + operand
+    }
+
+    /// Naming one of a category's values.
+    fn value(self, input: InputId) -> f64 {
+        let count = self.draft.original.kind(input).category().map_or(0, |category| category.values.len());
+        if count > 2 { (count as f64).ln() } else { 0.0 }
+    }
+
+    /// How many values it takes to describe a set of them.
+    fn listed(self, input: InputId, values: &[Code]) -> usize {
+        let Some(category) = self.draft.original.kind(input).category() else { return 1 };
+        let (count, total) = (values.len(), category.values.len() + usize::from(category.open));
+        let is_end = || usize::from(values[count - 1]) + 1 == count || usize::from(values[0]) + count == total;
+        if category.ordered && count > 0 && is_end() { 1 } else { count.min(total - count) }
+    }
+
+    /// Whether a gate is part of an inner predicate that only gives a name to one comparison, such as `debt_low`.
+    fn names_a_test(self, gate: NodeId) -> bool {
+        let (original, top) = (self.draft.original, self.draft.ancestors(gate).last().unwrap_or(gate));
+        let only = |node: NodeId| if let [only] = original.nodes.get(node)?.operands()[..] { Some(only) } else { None };
+        only(top).and_then(only).is_some_and(|body| original.nodes[body].syntax == Syntax::Plain)
+            && !original.is_root(top)
+    }
+}

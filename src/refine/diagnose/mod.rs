@@ -1,0 +1,8 @@
+//! What the data says of a theory as it stands: how each rule fares, and which single edits would help most.
+
+mod candidates;
+mod diagnosis;
+mod findings;
+
+pub use diagnosis::{Diagnosis, RuleScore, diagnose};
+pub use findings::Finding;

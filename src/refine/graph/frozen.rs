@@ -1,0 +1,40 @@
+//! The parts of a theory that no move may change.
+
+use foldhash::HashSet;
+
+use crate::theory::{Condition, ConditionId, Node, NodeMap, Theory};
+
+/// A comparison is long if it rests on more conditions and numbers than this.
+const LONG: usize = 100;
+/// Long comparisons are edited unless there are more than so many, and they rest on more than so much in all.
+const MOST_LONG: (usize, usize) = (32, 10_000);
+
+/// All that fixed rules and the `too_long` comparisons are made of, with the `let`s that they use.
+pub(super) fn frozen(theory: &Theory, too_long: &HashSet<ConditionId>) -> HashSet<Node> {
+    let bodies = theory.rules().filter(|(_, rule)| rule.fixed).map(|(_, rule)| rule.body);
+    let conditions = bodies.chain(too_long.iter().copied()).map(Node::Condition);
+    let fixed = theory.formulas().filter(|(_, formula)| formula.fixed);
+    let mut pending: Vec<_> = conditions.chain(fixed.map(|(_, formula)| Node::Number(formula.definition))).collect();
+    let mut frozen = HashSet::default();
+    while let Some(node) = pending.pop() {
+        if frozen.insert(node) && theory.predicate_named(node).is_none() {
+            pending.extend(theory.operands(node));
+        }
+    }
+    frozen
+}
+
+/// The comparisons on a long chain of `let`s that is compared at many of its links. Each constant there moves all
+/// the comparisons after it, so refitting them would take time cubic in the chain's length.
+pub(super) fn too_long(theory: &Theory) -> HashSet<ConditionId> {
+    // What rests on a predicate has no size, since the predicate's rules may change.
+    let sizes = NodeMap::bottom_up(theory, |node, operands: &[Option<usize>]| {
+        let size = operands.iter().try_fold(1usize, |size, &operand| Some(size.saturating_add(operand?)));
+        size.filter(|_| theory.predicate_named(node).is_none())
+    });
+    let comparisons = theory.conditions().filter(|(_, condition)| matches!(condition, Condition::Compare { .. }));
+    let (long, sizes): (HashSet<_>, Vec<_>) =
+        comparisons.filter_map(|(id, _)| Some((id, sizes[id].filter(|&size| size > LONG)?))).unzip();
+    let total = sizes.into_iter().fold(0, usize::saturating_add);
+    if long.len() > MOST_LONG.0 && total > MOST_LONG.1 { long } else { HashSet::default() }
+}

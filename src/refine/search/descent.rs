@@ -1,0 +1,221 @@
+//! Takes the move that saves most until none saves anything, then restarts from nearby drafts.
+//!
+//! Critical rows only estimate what a move saves. Each is checked by evaluating the draft before it is taken.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::refine::cost::{Hypothesis, NEGLIGIBLE};
+use crate::refine::graph::{Logic, LogicGate, Move, NodeId, Syntax};
+use crate::refine::moves::{
+    AntecedentGroup, MoveKind, Neighbourhood, Proposal, best, default_move, simple_moves, sort_by_saving, vocabulary,
+};
+
+/// The most estimates that are checked in one round.
+const MOST_CHECKED: usize = 12;
+/// The additions that are refitted in one round, before they are compared with other moves.
+const REFITTED: usize = 2;
+/// An addition that falls short by no more than this may still pay once it is refitted.
+pub(crate) const WITHIN_REACH: f64 = 4.0;
+const MOST_ROUNDS: usize = 2000;
+/// How many changes are undone in turn, to see whether the search then finds something better.
+const MOST_RESTARTS: usize = 6;
+const MOST_FAILURES: usize = 2;
+/// With fewer rules to edit than this, the edits are taken one at a time.
+const LEAST_BATCH: usize = 24;
+/// A batch that saves less than this share of its estimates has moves that conflict, or that fix the same rows.
+const LEAST_SHARE: f64 = 0.75;
+
+/// What each kind of move last saved at each node. Lazy greedy search looks again only if that could win the round.
+type LastSavings = HashMap<(NodeId, MoveKind), f64>;
+
+/// The moves that one descent may take.
+#[derive(Clone, Copy, PartialEq)]
+enum Allowed {
+    All,
+    SimpleAndRefit,
+}
+
+pub(crate) struct LocalSearch {
+    pub vocabulary: Vec<AntecedentGroup>,
+}
+
+impl LocalSearch {
+    pub fn new(written: &Hypothesis) -> LocalSearch {
+        LocalSearch { vocabulary: vocabulary(written) }
+    }
+
+    /// A hypothesis with its constants refitted and its needless parts dropped, and nothing added.
+    pub fn tuned(start: Hypothesis) -> Hypothesis {
+        LocalSearch { vocabulary: Vec::new() }.descend(start, Allowed::SimpleAndRefit)
+    }
+
+    /// The cheapest hypothesis that can be found from what was written. None of `others` is cheaper than the result.
+    pub fn run<'a>(&self, written: &Hypothesis<'a>, others: impl Iterator<Item = Hypothesis<'a>>) -> Hypothesis<'a> {
+        // Rules that are too strict in several antecedents at once give no single move a row to fix.
+        let loosened = cheapest((1..=2).filter_map(|slack| loosened(written, slack)).map(LocalSearch::tuned));
+        let is_loose = |it: &Hypothesis| it.draft.nodes.iter().any(|node| node.gate().is_some_and(|it| it.slack > 0));
+        let starts = [written.clone()].into_iter().chain(loosened.filter(is_loose));
+        let found = cheapest(starts.map(|start| self.descend(start, Allowed::All)));
+        let found = without_needless_slopes(self.restarted(found.unwrap_or_else(|| written.clone())));
+        match cheapest(others).map(|other| self.descend(other, Allowed::All)) {
+            Some(other) if other.beats(&found) => without_needless_slopes(self.restarted(other)),
+            _ => found,
+        }
+    }
+
+    /// Undoes the oldest changes one at a time, since they were chosen knowing least, and searches again from there.
+    fn restarted<'a>(&self, mut found: Hypothesis<'a>) -> Hypothesis<'a> {
+        let (mut undone, mut failures) = (HashSet::default(), 0);
+        for _ in 0..MOST_RESTARTS {
+            let draft = &found.draft;
+            let is_change = |id: NodeId| draft[id].dropped || draft[id].syntax == Syntax::Added && draft.can_drop(id);
+            let untried = draft.topology.order.iter().copied().filter(|id| is_change(*id) && !undone.contains(id));
+            let Some(node) = untried.min().filter(|_| failures < MOST_FAILURES) else { break };
+            undone.insert(node);
+            // Edits to what is written get the first chance, since a rule that hides it can beat any one of them.
+            let without = found.after(&Move::Toggle(node));
+            let edited = LocalSearch::tuned(without.clone());
+            match self.descend(if edited.beats(&found) { edited } else { without }, Allowed::All) {
+                other if other.beats(&found) => found = other,
+                _ => failures += 1,
+            }
+        }
+        found
+    }
+
+    fn descend<'a>(&self, mut current: Hypothesis<'a>, allowed: Allowed) -> Hypothesis<'a> {
+        let last_savings = &mut LastSavings::default();
+        for _ in 0..MOST_ROUNDS {
+            let around = Neighbourhood::new(current);
+            let Some(better) = self.step(&around, last_savings, allowed) else { return around.hypothesis };
+            current = better;
+        }
+        current
+    }
+
+    fn step<'a>(&self, around: &Neighbourhood<'a>, last: &mut LastSavings, allowed: Allowed) -> Option<Hypothesis<'a>> {
+        let (mut proposals, mut queue) = (Vec::from_iter(default_move(&around.hypothesis)), Vec::new());
+        for site in around.sites() {
+            proposals.extend(simple_moves(site).into_iter().filter(|proposal| proposal.saving > NEGLIGIBLE));
+            let kinds = MoveKind::at(site.node).iter().filter(|&&it| allowed == Allowed::All || it == MoveKind::Refit);
+            queue.extend(kinds.map(|&kind| (*last.get(&(site.id, kind)).unwrap_or(&f64::INFINITY), site.id, kind)));
+        }
+        queue.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let mut queue = queue.into_iter().peekable();
+        loop {
+            let mut most = proposals.iter().map(|proposal| proposal.saving).fold(0.0, f64::max);
+            while let Some((_, node, kind)) = queue.next_if(|next| most <= NEGLIGIBLE || next.0 >= most) {
+                let proposal = kind.propose(around.site(node)?, &self.vocabulary);
+                let saving = proposal.as_ref().map_or(f64::MIN, |proposal| proposal.saving);
+                last.insert((node, kind), saving);
+                most = most.max(saving);
+                proposals.extend(proposal);
+            }
+            sort_by_saving(&mut proposals);
+            if let Some(taken) = batched(&around.hypothesis, &proposals) {
+                last.clear();
+                return Some(taken);
+            }
+            let taken = self.check(&around.hypothesis, &std::mem::take(&mut proposals));
+            if taken.is_some() || queue.peek().is_none() {
+                return taken;
+            }
+        }
+    }
+
+    /// The best of these moves that truly saves something. They come best first.
+    fn check<'a>(&self, current: &Hypothesis<'a>, proposals: &[Proposal]) -> Option<Hypothesis<'a>> {
+        let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add(..)));
+        let (cost, mut most, mut taken) = (current.cost(), NEGLIGIBLE, None);
+        let additions = additions.into_iter().enumerate().map(|(rank, addition)| (addition, rank < REFITTED));
+        for (proposal, may_fall_short) in edits.into_iter().take(MOST_CHECKED).map(|it| (it, false)).chain(additions) {
+            if proposal.saving > most || may_fall_short && proposal.saving > most / 4.0 - WITHIN_REACH {
+                let trial = self.tried(current, &proposal.step);
+                let saving = cost - trial.cost();
+                if saving > most {
+                    (most, taken) = (saving, Some(trial));
+                }
+            }
+        }
+        taken
+    }
+
+    /// The hypothesis after a move, with whatever antecedents that added refitted and pruned.
+    pub fn tried<'a>(&self, before: &Hypothesis<'a>, step: &Move) -> Hypothesis<'a> {
+        let after = before.after(step);
+        let added = before.draft.nodes.len() + 1..after.draft.nodes.len();
+        if added.is_empty() {
+            return after;
+        }
+        let mut around = Neighbourhood::of_nodes(added.clone(), after);
+        for node in added.clone() {
+            for kind in MoveKind::at(&around.hypothesis.draft[node]).iter().rev() {
+                let mut proposal = around.site(node).and_then(|site| kind.propose(site, &self.vocabulary));
+                while let Some(Proposal { step, .. }) = proposal.filter(|proposal| proposal.saving > NEGLIGIBLE)
+                    && let better = around.hypothesis.after(&step)
+                    && better.beats(&around.hypothesis)
+                {
+                    around = Neighbourhood::of_nodes(added.clone(), better);
+                    proposal = best(added.clone().filter_map(|node| around.site(node)).flat_map(simple_moves));
+                }
+            }
+        }
+        around.hypothesis
+    }
+}
+
+fn cheapest<'a>(hypotheses: impl Iterator<Item = Hypothesis<'a>>) -> Option<Hypothesis<'a>> {
+    hypotheses.min_by(|one, other| one.cost().total_cmp(&other.cost()))
+}
+
+/// Each conjunction of three or more loosened, if there are any.
+fn loosened<'a>(written: &Hypothesis<'a>, slack: usize) -> Option<Hypothesis<'a>> {
+    let steps = Vec::from_iter(written.draft.topology.order.iter().filter_map(|&id| {
+        let node = Some(&written.draft[id]).filter(|node| matches!(node.syntax, Syntax::List | Syntax::Motif))?;
+        let gate = node.gate().filter(|gate| !gate.any && gate.members.len() >= 3)?;
+        let slack = slack.min(gate.members.len() - 2);
+        Some(Move::replace(id, node.with_logic(Logic::Gate(LogicGate { slack, ..gate.clone() }))))
+    }));
+    (!steps.is_empty()).then(|| written.after(&Move::Several(steps)))
+}
+
+/// Takes back each slope on a column that another comparison tests, if moving constants can stand in for it.
+/// One slope fixes part of what two wrong constants break, and so beats either of them alone.
+fn without_needless_slopes(found: Hypothesis) -> Hypothesis {
+    let original = found.draft.original;
+    let compared = original.nodes.iter().filter_map(|node| node.threshold()?.written());
+    let compared: HashSet<_> = compared.flat_map(|sides| &sides.inputs).collect();
+    let sloped = |id: NodeId| compared.contains(&found.draft[id].threshold()?.slope?.1).then_some(id);
+    let nodes = Vec::from_iter((0..original.nodes.len()).filter_map(sloped).take(MOST_RESTARTS));
+    nodes.into_iter().fold(found, |found, node| {
+        let level = LocalSearch::tuned(found.after(&Move::Restore(original.span(node))));
+        if level.beats(&found) { level } else { found }
+    })
+}
+
+/// The best edit to each of many rules as one batched move, if their savings add up. The proposals come best first.
+///
+/// A round for each would take time quadratic in the rules of a large theory.
+fn batched<'a>(current: &Hypothesis<'a>, proposals: &[Proposal]) -> Option<Hypothesis<'a>> {
+    let (draft, mut rules) = (&current.draft, HashSet::default());
+    let is_first_for_rule = |proposal: &&Proposal| {
+        let (Move::Toggle(node) | Move::Replace(node, ..)) = proposal.step else { return false };
+        rules.insert(draft.ancestors(node).take_while(|&outer| !matches!(draft[outer].syntax, Syntax::Rules(_))).last())
+    };
+    let batch = Vec::from_iter(proposals.iter().take_while(|it| it.saving > NEGLIGIBLE).filter(is_first_for_rule));
+    let sizes = std::iter::successors(Some(batch.len()), |size| Some(size / 2));
+    sizes.take_while(|&size| size >= LEAST_BATCH).find_map(|size| {
+        let (mut draft, mut changed, mut estimate) = (draft.clone(), Vec::new(), 0.0);
+        for Proposal { saving, step } in &batch[..size] {
+            // Each of a predicate's rules may go, but not all.
+            if !matches!(*step, Move::Toggle(node) if !draft[node].dropped && !draft.can_drop(node)) {
+                changed.extend(step.apply(&mut draft));
+                estimate += saving;
+            }
+        }
+        draft.refresh(&changed);
+        // It must also beat the best single move: one general rule may do the work of all these edits.
+        let least = proposals[0].saving.max(LEAST_SHARE * estimate);
+        Some(Hypothesis::new(draft, current.objective)).filter(|after| current.cost() - after.cost() > least)
+    })
+}

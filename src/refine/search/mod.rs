@@ -1,0 +1,13 @@
+//! The search for better rules, and the checks on what it finds.
+
+mod descent;
+mod refinement;
+mod tidying;
+mod validation;
+mod withholding;
+
+pub(super) use descent::{LocalSearch, WITHIN_REACH};
+pub use refinement::{Refinement, search, search_after};
+pub(crate) use validation::RuleLearner;
+pub use validation::{Refined, refine};
+pub use withholding::WithheldChange;

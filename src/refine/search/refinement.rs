@@ -1,0 +1,71 @@
+//! From a theory and examples to the edited theory.
+
+use super::descent::LocalSearch;
+use super::tidying::tidied;
+use super::withholding::{WithheldChange, passing_tests};
+use crate::refine::cost::{Correctness, Hypothesis, Objective};
+use crate::refine::graph::{Draft, Original, Patch};
+use crate::refine::rewrite::{Change, Revision, revisions_by_statement, to_theory, undone};
+use crate::table::Examples;
+use crate::theory::Theory;
+
+/// A theory after a search.
+#[derive(Clone, Debug)]
+pub struct Refinement {
+    /// The author's text with the changes made in it, and a comment on each.
+    pub theory: Theory,
+    /// In the order of the text.
+    pub changes: Vec<Change>,
+    /// The edits that were left out so that the theory's tests still pass, in the order of the text.
+    pub withheld: Vec<WithheldChange>,
+    patch: Option<Patch>,
+}
+
+impl Refinement {
+    pub(super) fn unchanged(theory: &Theory, withheld: Vec<WithheldChange>) -> Refinement {
+        Refinement { theory: theory.clone(), changes: Vec::new(), withheld, patch: None }
+    }
+}
+
+/// The edits that describe the examples most briefly, less any that would fail a `test` that the theory passes.
+///
+/// It is deterministic, and holds no rows back to check them.
+pub fn search(theory: &Theory, examples: &Examples) -> Refinement {
+    search_after(theory, examples, &[])
+}
+
+/// The same, given what [`search`] made of this very theory on each fold's training rows.
+///
+/// A greedy search can stop short on all the rows although it succeeds on most parts of them, and the folds' score would
+/// then be that of better rules than these. So the result describes `examples` at least as briefly as any fold's does.
+pub fn search_after(theory: &Theory, examples: &Examples, folds: &[Refinement]) -> Refinement {
+    search_tidying(theory, examples, folds, false)
+}
+
+/// The same, and if `tidies`, without what the edits leave dead.
+pub(super) fn search_tidying(theory: &Theory, examples: &Examples, folds: &[Refinement], tidies: bool) -> Refinement {
+    let original = Original::new(theory, &examples.table);
+    let draft = Draft::new(&original, Patch::default());
+    let objective = Objective::new(theory.schema(), &examples.labels).without_unanswerable(&draft);
+    let written = Hypothesis::new(draft, &objective);
+    let of_folds = folds.iter().filter_map(|fold| Some(Draft::new(&original, fold.patch.clone()?)));
+    let of_folds = of_folds.map(|draft| Hypothesis::new(draft, &objective));
+    let (before, mut most, mut withheld) = (Correctness::of(&written), usize::MAX, Vec::new());
+    let found = passing_tests(LocalSearch::new(&written).run(&written, of_folds), &before, &mut withheld);
+    let mut found = if tidies { tidied(found) } else { found };
+    // While the text passes a limit of the language, the change that fixes fewest rows is undone.
+    loop {
+        let (revisions, after) = (revisions_by_statement(&found.draft), Correctness::of(&found));
+        let evidence = |it: &Revision| after.evidence(&Correctness::of(&undone(&found, &it.undo)), &before);
+        let counted = Vec::from_iter(revisions.iter().map(|revision| (revision, evidence(revision))));
+        let Some((weakest, _)) = counted.iter().min_by_key(|it| it.1.fixes).filter(|_| counted.len() < most) else {
+            return Refinement::unchanged(theory, withheld);
+        };
+        let comments = counted.iter().map(|(it, rows)| (it.anchor(&found.draft), it.comment(*rows, examples.rows())));
+        if let Some(theory) = to_theory(&found, &comments.collect::<Vec<_>>()) {
+            let changes = counted.iter().map(|(revision, evidence)| revision.with(*evidence)).collect();
+            return Refinement { theory, changes, withheld, patch: Some(found.draft.to_patch()) };
+        }
+        (found, most) = (passing_tests(undone(&found, &weakest.undo), &before, &mut withheld), counted.len());
+    }
+}
