@@ -14,6 +14,7 @@ thread_local! {
     static IS_STOPPED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
 }
 
+/// The work was stopped before it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the work was interrupted")]
 pub struct Interrupted;
@@ -37,6 +38,7 @@ impl Interruptible {
         })
     }
 
+    /// Runs `work` on these threads, until it ends or is stopped.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Interrupted> {
         panic::catch_unwind(AssertUnwindSafe(|| self.pool.install(work)))
             .map_err(|cause| if cause.is::<Interrupted>() { Interrupted } else { panic::resume_unwind(cause) })

@@ -3,6 +3,7 @@
 //! The modules are listed in the order in which data flows: each imports only from those above it.
 //!
 #![doc = include_str!("../docs/rust.md")]
+#![warn(missing_docs)]
 // The core holds things that only the optional modules use.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
@@ -10,6 +11,7 @@ pub mod interrupt;
 
 pub mod diagnostic;
 
+#[doc(hidden)]
 pub mod syntax;
 
 pub mod schema;
@@ -18,28 +20,34 @@ pub mod theory;
 
 pub mod table;
 
+#[doc(hidden)]
 pub mod symbolic;
 
 #[cfg(feature = "train")]
 pub mod analysis;
 
+#[doc(hidden)]
 pub mod network;
 
+#[doc(hidden)]
 pub mod learn;
 
 pub mod model;
 
 pub mod explain;
 
+#[allow(missing_docs)]
 pub mod evaluate;
 
 #[cfg(feature = "train")]
 pub mod refine;
 
 #[cfg(feature = "train")]
+#[allow(missing_docs)]
 pub mod integrate;
 
 #[cfg(feature = "train")]
+#[allow(missing_docs)]
 pub mod train;
 
 #[cfg(feature = "export")]
@@ -52,10 +60,13 @@ pub mod present;
 pub mod report;
 
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod output;
 
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod lsp;
 
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, UInt16Array};
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 use kbann::schema::{Code, MISSING, Schema};
 use kbann::table::Table;
 use numpy::ndarray::Array2;
@@ -11,6 +11,7 @@ use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3_arrow::PyArray;
 
+use crate::columns::bits;
 use crate::frame::{Frame, input_names};
 use crate::threads::Jobs;
 use crate::{errors, threads};
@@ -48,20 +49,6 @@ pub fn widened(probabilities: &Array2<f32>, order: &[usize]) -> Vec<f64> {
         wide.iter_mut().zip(order).for_each(|(wide, &class)| *wide = f64::from(row[class]) / total);
     }
     wide
-}
-
-/// One bit for each value. Eight flags become a byte in one multiplication, which moves each to its own bit.
-pub fn bits<T: Copy>(values: &[T], holds: impl Fn(T) -> bool) -> BooleanBuffer {
-    let pack = |values: &[T]| {
-        let mut flags = [0; 64];
-        flags.iter_mut().zip(values).for_each(|(flag, &value)| *flag = u8::from(holds(value)));
-        let eights = flags.as_chunks::<8>().0;
-        let byte = |place: usize| (u64::from_le_bytes(eights[place]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-        u64::from_ne_bytes(std::array::from_fn(byte))
-    };
-    let (whole, rest) = values.as_chunks::<64>();
-    let words: Vec<u64> = whole.iter().map(|values| pack(values)).chain([pack(rest)]).collect();
-    BooleanBuffer::new(words.into(), 0, values.len())
 }
 
 /// Bools, or else the codes themselves, with a null for no answer.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ArrowPrimitiveType, Float32Type, Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, BooleanArray, DictionaryArray, Int64Array, PrimitiveArray, make_array};
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 use numpy::ndarray::{ArrayView1, Axis};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
@@ -135,7 +135,7 @@ fn from_numpy(array: &Bound<PyUntypedArray>) -> PyResult<ArrayRef> {
     if array.is_instance_of::<PyArray1<bool>>() {
         // NumPy does not promise that true is 1, and Rust does.
         let bytes: PyReadonlyArray1<u8> = array.call_method1("view", ("uint8",))?.extract()?;
-        return Ok(Arc::new(BooleanArray::new(crate::answers::bits(bytes.as_slice()?, |byte| byte != 0), None)));
+        return Ok(Arc::new(BooleanArray::new(bits(bytes.as_slice()?, |byte| byte != 0), None)));
     }
     // Trying each type in turn is slow beside predicting one row, so the usual ones come first.
     let buffer = match () {
@@ -155,4 +155,18 @@ pub fn split_stream(stream: PyTable) -> PyResult<(Vec<String>, usize, Vec<PyChun
     });
     let names = schema.fields().iter().map(|field| field.name().clone()).collect();
     Ok((names, batches.iter().map(|batch| batch.num_rows()).sum(), columns.collect::<PyResult<_>>()?))
+}
+
+/// One bit for each value. Eight flags become a byte in one multiplication, which moves each to its own bit.
+pub fn bits<T: Copy>(values: &[T], holds: impl Fn(T) -> bool) -> BooleanBuffer {
+    let pack = |values: &[T]| {
+        let mut flags = [0; 64];
+        flags.iter_mut().zip(values).for_each(|(flag, &value)| *flag = u8::from(holds(value)));
+        let eights = flags.as_chunks::<8>().0;
+        let byte = |index: usize| (u64::from_le_bytes(eights[index]).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        u64::from_ne_bytes(std::array::from_fn(byte))
+    };
+    let (whole, rest) = values.as_chunks::<64>();
+    let words: Vec<u64> = whole.iter().map(|values| pack(values)).chain([pack(rest)]).collect();
+    BooleanBuffer::new(words.into(), 0, values.len())
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::path::Path;
 
+use clap::ValueEnum;
 use kbann::diagnostic::{self, OptionNames};
 use kbann::export::ExportError;
 use kbann::integrate::IntegrateError;
@@ -11,7 +12,7 @@ use kbann::output::WriteError;
 use kbann::table::{CellProblem, Place, Problem, TableError};
 use kbann::theory::Rejected;
 use kbann::train::{TrainError, UnusedOption};
-use pyo3::{PyErr, import_exception};
+use pyo3::{PyErr, PyResult, import_exception};
 
 import_exception!(kbann.errors, KbannError);
 import_exception!(kbann.errors, TheoryError);
@@ -95,4 +96,13 @@ pub fn writing(path: &Path, error: WriteError) -> PyErr {
 
 pub fn export(error: ExportError) -> PyErr {
     plain(with_help(&error, Some(error.help())))
+}
+
+/// One of the words that the command line takes for this option.
+pub fn choice<T: ValueEnum>(option: &str, word: &str) -> PyResult<T> {
+    T::from_str(word, false).map_err(|_| {
+        let words =
+            T::value_variants().iter().filter_map(|value| Some(format!("'{}'", value.to_possible_value()?.get_name())));
+        plain(format!("`{option}` is one of {}, and not '{word}'", words.collect::<Vec<_>>().join(", ")))
+    })
 }

@@ -18,7 +18,6 @@ use pyo3::prelude::*;
 use crate::errors::{self, ModelFileError};
 use crate::figures::{TextAndJson, text_and_json};
 use crate::frame::{Frame, input_names};
-use crate::learning::choice;
 use crate::threads::Jobs;
 use crate::{answers, threads};
 
@@ -153,7 +152,7 @@ impl PyExpert {
 
     fn to_sql(&self, py: Python, dialect: Option<&str>, table: Option<String>, keep: Vec<String>) -> PyResult<String> {
         let usual = SqlOptions::default();
-        let dialect = dialect.map_or(Ok(usual.dialect), |word| choice("dialect", word))?;
+        let dialect = dialect.map_or(Ok(usual.dialect), |word| errors::choice("dialect", word))?;
         let options = SqlOptions { dialect, table: table.unwrap_or(usual.table), keep };
         threads::briefly(py, None, || export::sql(&self.0, &options))?.map_err(errors::export)
     }

@@ -18,15 +18,6 @@ use crate::frame::{LabelledFrame, input_names};
 use crate::threads::Jobs;
 use crate::{errors, threads};
 
-/// One of the words that the command line takes for this option.
-pub fn choice<T: ValueEnum>(option: &str, word: &str) -> PyResult<T> {
-    T::from_str(word, false).map_err(|_| {
-        let words =
-            T::value_variants().iter().filter_map(|own| Some(format!("'{}'", own.to_possible_value()?.get_name())));
-        errors::plain(format!("`{option}` is one of {}, and not '{word}'", words.collect::<Vec<_>>().join(", ")))
-    })
-}
-
 /// An estimator's parameters, by name.
 #[derive(FromPyObject)]
 pub struct Parameters<'py>(Bound<'py, PyAny>);
@@ -42,7 +33,7 @@ impl<'py> Parameters<'py> {
     }
 
     fn choice<T: ValueEnum>(&self, name: &str) -> PyResult<T> {
-        choice(name, &self.get::<String>(name, "a string")?)
+        errors::choice(name, &self.get::<String>(name, "a string")?)
     }
 
     fn count(&self, name: &str, least: usize, most: usize) -> PyResult<Option<usize>> {

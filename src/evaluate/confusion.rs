@@ -12,16 +12,19 @@ pub struct Confusion {
     counts: BTreeMap<(Code, Code), usize>,
 }
 
+/// The counts behind one class's precision and recall.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClassScore {
     /// Rows that have the class.
     pub rows: usize,
     /// Rows that were given it.
     pub answered: usize,
+    /// Rows that have it and were given it.
     pub correct: usize,
 }
 
 impl Confusion {
+    /// Counts each row's label against its answer.
     pub fn new(labels: &[Code], answers: &[Code]) -> Confusion {
         /// The pairs of codes below this are counted in an array, which is much faster.
         const FEW: usize = 16;
@@ -53,14 +56,17 @@ impl Confusion {
         self.counts.iter().filter(|&(&(label, answer), _)| wanted(label, answer)).map(|(_, count)| count).sum()
     }
 
+    /// How many rows were counted.
     pub fn rows(&self) -> usize {
         self.count_where(|_, _| true)
     }
 
+    /// The rows whose answer is their label.
     pub fn correct(&self) -> usize {
         self.count_where(|label, answer| label == answer)
     }
 
+    /// The rows without an answer.
     pub fn unknown(&self) -> usize {
         self.count_where(|_, answer| answer == MISSING)
     }
@@ -70,6 +76,7 @@ impl Confusion {
         self.correct() as f64 / self.rows().max(1) as f64
     }
 
+    /// A score for each of so many classes, by code.
     pub fn by_class(&self, classes: usize) -> Vec<ClassScore> {
         let mut scores = vec![ClassScore::default(); classes];
         for (&(label, answer), &count) in &self.counts {

@@ -4,14 +4,17 @@ use std::f64::consts::PI;
 
 use crate::schema::Code;
 
+/// A mean and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mean {
+    /// The mean.
     pub value: f64,
     /// The sample's standard deviation over the root of its size; 0 for a single value.
     pub std_error: f64,
 }
 
 impl Mean {
+    /// Of independent values.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Mean {
         let values: Vec<f64> = values.into_iter().collect();
         let count = values.len().max(1) as f64;

@@ -21,6 +21,7 @@ const MOST_PUSHES: usize = 4;
 /// A weaker push rounds to nothing when it is printed.
 const LEAST_PUSH: f32 = 0.05;
 
+/// What a network's units did on one row.
 #[derive(Clone, Debug)]
 pub struct Activity {
     /// Each class's probability. Where a guarantee decides, that is by the weights alone.
@@ -33,18 +34,23 @@ pub struct Activity {
     pub omitted: usize,
 }
 
+/// One unit on one row.
 #[derive(Clone, Debug)]
 pub struct Activation {
+    /// The unit's name.
     pub name: String,
     /// That of the rule or the comparison that the unit comes from, if it comes from one.
     pub line: Option<usize>,
+    /// Its output.
     pub activation: f32,
     /// The strongest first.
     pub pushes: Vec<Push>,
 }
 
+/// What one link adds to a unit's sum.
 #[derive(Clone, Debug)]
 pub struct Push {
+    /// The name of the unit or feature that it comes from.
     pub source: String,
     /// In log-odds.
     pub amount: f32,

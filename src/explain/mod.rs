@@ -5,6 +5,7 @@
 mod activity;
 mod facts;
 mod proof;
+#[doc(hidden)]
 mod reasons;
 mod testing;
 mod valuation;
@@ -13,6 +14,7 @@ pub(crate) mod wording;
 pub use activity::{Activation, Activity, Push};
 pub use facts::Fact;
 pub use proof::{Proof, ProofStep};
+#[doc(hidden)]
 pub use reasons::{Reasoner, Reasons};
 pub use testing::{TestReport, TestResult, run_tests};
 
@@ -23,19 +25,26 @@ use crate::table::{SchemaMismatch, Table};
 /// One row's answer, and its grounds.
 #[derive(Clone, Debug)]
 pub struct Explanation {
+    /// The output's name.
     pub output: String,
+    /// The name of the class, if there is an answer.
     pub answer: Option<String>,
     /// Why the answer is not the likeliest class, if it is not.
     pub overridden: Option<Override>,
+    /// What the answer rests on.
     pub grounds: Grounds,
 }
 
+/// What an answer rests on, for each kind of scorer.
 #[derive(Clone, Debug)]
 pub enum Grounds {
+    /// A theory's proof.
     Rules(Proof),
+    /// A network's units.
     Network(Activity),
     /// The cells that hold another system's prediction.
     Column(Vec<Fact>),
+    /// A mixture's members.
     Mixture(MixtureGrounds),
     /// The table was made for another schema, and cannot be bound to the expert's.
     Unbound(SchemaMismatch),
@@ -44,16 +53,22 @@ pub enum Grounds {
 /// What each of a mixture's members says of one row, and how much it counts.
 #[derive(Clone, Debug)]
 pub struct MixtureGrounds {
+    /// What made the mixture.
     pub method: &'static str,
+    /// Each class's name and probability.
     pub probabilities: Vec<(String, f32)>,
+    /// In the mixture's order.
     pub members: Vec<MemberAnswer>,
     /// The index of the heaviest member that gives the answer, and its own explanation.
     pub heaviest: Option<(usize, Box<Explanation>)>,
 }
 
+/// What one member of a mixture says of a row.
 #[derive(Clone, Debug)]
 pub struct MemberAnswer {
+    /// Its name.
     pub expert: String,
+    /// The name of its class, if it has an answer.
     pub answer: Option<String>,
     /// From 0 to 1.
     pub weight: f32,

@@ -1,5 +1,6 @@
 //! Experts in other tools' languages: SQL for a theory, ONNX for a theory or a model, and DOT for a picture.
 
+#[doc(hidden)]
 mod diagram;
 mod dot;
 mod error;
@@ -8,7 +9,8 @@ mod onnx;
 mod spellings;
 mod sql;
 
-pub use diagram::{Diagram, Edge, Subject, Vertex};
+#[doc(hidden)]
+pub use diagram::{Diagram, Subject};
 pub use dot::dot;
 pub use error::ExportError;
 pub use onnx::onnx;

@@ -7,8 +7,10 @@ use crate::model::{Expert, declare};
 use crate::schema::Schema;
 use crate::table::{Examples, TableError, fold_name};
 
+/// An expert as a user asks for it, before the table has been seen.
 #[derive(Clone, Debug)]
 pub enum Request {
+    /// A theory or a model.
     Given(Expert),
     /// With so many hidden units.
     NewNetwork(usize),

@@ -9,8 +9,10 @@ use crate::model::{Expert, Member, MemberRole, Scorer, declare};
 use crate::schema::Schema;
 use crate::theory::Theory;
 
+/// An expert to integrate.
 #[derive(Clone, Debug)]
 pub enum Candidate {
+    /// A theory or a model.
     Given(Expert),
     /// A network with so many hidden units, over the inputs of the experts that are not columns.
     NewNetwork(usize),

@@ -8,17 +8,22 @@ const MAGIC: &str = "kbann-model";
 /// The newest format, which is the one that is written.
 const VERSION: u32 = 2;
 
+/// Why bytes cannot be opened as a model.
 #[derive(Debug, thiserror::Error)]
 pub enum ModelError {
+    /// They are some other file.
     #[error("this is not a model file: it does not start with `{MAGIC}`")]
     NotAModel,
+    /// They have this format, which is newer than this library.
     #[error("this model file has format {0}, and this version of kbann reads formats up to {VERSION}")]
     Newer(u32),
+    /// They have been cut short or altered.
     #[error("this model file is damaged: {0}")]
     Damaged(String),
 }
 
 impl ModelError {
+    /// What to do about it.
     pub fn help(&self) -> &'static str {
         match self {
             ModelError::NotAModel => "give a `.rules` theory, or a file written by `compile`, `train` or `integrate`",
@@ -40,6 +45,7 @@ impl Expert {
         format!("{MAGIC} {VERSION} {:08x}\n{body}\n", crc32fast::hash(body.as_bytes())).into_bytes()
     }
 
+    /// Opens a model file of this format or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Expert, ModelError> {
         let damaged = |cause: &str| ModelError::Damaged(cause.to_string());
         let rest = bytes.strip_prefix(MAGIC.as_bytes()).ok_or(ModelError::NotAModel)?;

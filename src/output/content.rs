@@ -53,17 +53,17 @@ impl Content {
     pub(super) fn may_replace(self, given: &Path, file: &Path) -> Result<(), WriteError> {
         let (written, extension) = (self.names().0, self.names().1[0]);
         let extensions = [file, given].map(|path| path.extension().unwrap_or_default().to_ascii_lowercase());
-        let is_named = |names: &[&str]| extensions.iter().any(|own| names.iter().any(|name| own == name));
+        let is_named = |names: &[&str]| extensions.iter().any(|found| names.iter().any(|name| found == name));
         // Commands go by these two extensions when they read, so they are refused even for a new file.
         let mut reserved = [Content::Theory, Content::Model].into_iter();
-        if let Some(named) = reserved.find(|&own| own != self && is_named(own.names().1)) {
+        if let Some(named) = reserved.find(|&content| content != self && is_named(content.names().1)) {
             return Err(WriteError::ReservedName { written, named: named.names().0, extension });
         }
         let start = start_of(file);
         if start.is_empty() {
             return Ok(());
         }
-        let named = || Content::ALL.into_iter().find(|own| is_named(own.names().1));
+        let named = || Content::ALL.into_iter().find(|content| is_named(content.names().1));
         let held = match shown_by(&start).or_else(named) {
             Some(held) => held.names().0,
             None if is_named(&FOREIGN) => "another program's work",
@@ -85,7 +85,7 @@ fn start_of(file: &Path) -> Vec<u8> {
 fn shown_by(start: &[u8]) -> Option<Content> {
     let declares = || {
         let (tree, _) = syntax::parse(&Source::new("", String::from_utf8_lossy(start).into_owned()));
-        tree.statements.iter().any(|own| matches!(own.kind, StatementKind::Input { .. } | StatementKind::Output { .. }))
+        tree.statements.iter().any(|it| matches!(it.kind, StatementKind::Input { .. } | StatementKind::Output { .. }))
     };
     match start {
         _ if model::is_model(start) => Some(Content::Model),
@@ -99,6 +99,6 @@ fn is_table(start: &[u8]) -> bool {
     let mut lines = start.split(|&byte| byte == b'\n');
     let (header, row) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     let count = |line: &[u8], separator: u8| memchr::memchr_iter(separator, line).count();
-    let is_separator = |&own: &u8| count(header, own) > 0 && count(header, own) == count(row, own);
+    let is_separator = |&byte: &u8| count(header, byte) > 0 && count(header, byte) == count(row, byte);
     start.starts_with(b"PAR1") || !start.contains(&0) && b",;\t|".iter().any(is_separator)
 }

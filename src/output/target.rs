@@ -25,13 +25,13 @@ pub enum Target {
 impl Target {
     pub fn of(path: &Path) -> Result<Target, WriteError> {
         let target = follow(path)?;
-        let own = match &target {
+        let handle = match &target {
             Target::Descriptor(file) => Some(Handle::from_file(file.try_clone()?)?),
             other => other.regular_file(),
         };
-        Ok(match own {
-            Some(_) if own == Handle::stdout().ok() => Target::StandardOutput,
-            Some(_) if own == Handle::stderr().ok() => Target::StandardError,
+        Ok(match handle {
+            Some(_) if handle == Handle::stdout().ok() => Target::StandardOutput,
+            Some(_) if handle == Handle::stderr().ok() => Target::StandardError,
             _ => target,
         })
     }
@@ -89,7 +89,7 @@ fn follow(given: &Path) -> Result<Target, WriteError> {
 #[cfg(unix)]
 fn descriptor(folder: &Path, name: &std::ffi::OsStr) -> Option<io::Result<File>> {
     let number: std::os::fd::RawFd = name.to_str()?.parse().ok()?;
-    let lists = |name: &str| fs::canonicalize(name).is_ok_and(|own| own == folder);
+    let lists = |name: &str| fs::canonicalize(name).is_ok_and(|listed| listed == folder);
     ["/dev/fd", "/proc/self/fd", "/proc/thread-self/fd"].into_iter().any(lists).then(|| {
         let copy = filedescriptor::FileDescriptor::dup(&number).and_then(|copy| copy.as_file());
         copy.map_err(|_| io::Error::other(format!("descriptor {number} is not open")))

@@ -3,6 +3,7 @@
 mod diff;
 mod explanation;
 mod findings;
+#[doc(hidden)]
 mod grid;
 mod mixture;
 mod network;
@@ -15,9 +16,13 @@ mod validation;
 
 pub use diff::DiffSummary;
 pub use findings::Findings;
+pub(crate) use grid::count;
 pub(crate) use grid::grouped;
-pub use grid::{Grid, count, percent};
-pub use network::{Outline, Shape};
+#[doc(hidden)]
+pub use grid::{Grid, percent};
+pub use network::Outline;
+#[doc(hidden)]
+pub use network::Shape;
 #[cfg(feature = "parquet")]
 pub use predictions::write_parquet_predictions;
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
@@ -30,5 +35,6 @@ pub use validation::{Comparison, Curve};
 
 /// Figures that display as text and can also be had as JSON.
 pub trait Figures: std::fmt::Display {
+    /// What the command prints as JSON.
     fn json(&self) -> serde_json::Value;
 }

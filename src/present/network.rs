@@ -46,7 +46,9 @@ impl Figures for Shape<'_> {
     }
 }
 
+/// What an expert is made of, as `show` prints it.
 pub struct Outline<'a> {
+    /// The expert to show.
     pub expert: &'a Expert,
     /// How many added links to show for each unit, and twice as many of DAID's suggestions in all.
     pub top: usize,

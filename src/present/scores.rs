@@ -14,7 +14,9 @@ const MOST_CLASSES_SHOWN: usize = 30;
 
 /// One expert's score on one table.
 pub struct Scores<'a> {
+    /// The expert that was scored.
     pub expert: &'a Expert,
+    /// Its score.
     pub card: &'a Scorecard,
 }
 

@@ -14,6 +14,7 @@ use crate::train::{Recipe, Trained};
 /// The summary names at most so many rules, those that training changed most first.
 const MOST_RULES: usize = 15;
 
+/// What `train` prints.
 pub struct TrainingSummary<'a> {
     trained: &'a Trained,
     recipe: Recipe,
@@ -23,6 +24,7 @@ pub struct TrainingSummary<'a> {
 }
 
 impl<'a> TrainingSummary<'a> {
+    /// Scores the model and its rules on the rows that it was trained on.
     pub fn new(trained: &'a Trained, recipe: Recipe, examples: &Examples) -> TrainingSummary<'a> {
         let Examples { table, labels, .. } = &*examples.bind_or_empty(trained.expert.schema());
         let (theory, answers) = (trained.expert.theory(), trained.expert.answers(table));

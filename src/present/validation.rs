@@ -11,8 +11,11 @@ use crate::train::{CrossValidation, Recipe};
 
 /// A recipe's cross-validated score, beside the untrained theory's.
 pub struct Comparison {
+    /// The score of each fold.
     pub validation: CrossValidation,
+    /// What was trained.
     pub recipe: Recipe,
+    /// How many rows the table has.
     pub rows: usize,
 }
 

@@ -41,9 +41,13 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'n
 /// ```
 #[derive(Clone, Copy)]
 pub struct Report<'a> {
+    /// The expert to report on.
     pub expert: &'a Expert,
+    /// What the page calls it.
     pub expert_name: &'a str,
+    /// The rows to score it on.
     pub examples: &'a Examples,
+    /// What the page calls them.
     pub data_name: &'a str,
 }
 
@@ -82,6 +86,7 @@ impl<'a> Part<'a> {
 }
 
 impl Report<'_> {
+    /// The whole page, which needs no other file.
     pub fn to_html(&self) -> String {
         let Report { expert, expert_name, examples, data_name } = *self;
         let examples = &*examples.bind_or_empty(expert.schema());

@@ -13,7 +13,7 @@ mod program;
 mod rows;
 mod thresholds;
 
-pub use blame::back_up_answers;
+pub(crate) use blame::back_up_answers;
 pub(crate) use demands::Demands;
 pub(crate) use evaluator::EditedComparison;
 pub use evaluator::{Decider, Evaluation, Evaluator};

@@ -12,7 +12,9 @@ pub const MAX_ROW_BYTES: usize = 16 << 20;
 pub struct TableError {
     /// Which file of a table that has several.
     pub part: Option<String>,
+    /// Where in the table, if the problem is in one place.
     pub place: Option<Place>,
+    #[doc(hidden)]
     pub problem: Box<Problem>,
 }
 
@@ -38,6 +40,7 @@ impl fmt::Display for Place {
 }
 
 #[derive(Debug, thiserror::Error)]
+#[doc(hidden)]
 pub enum Problem {
     #[error("{0}")]
     Io(io::Error),
@@ -121,22 +124,27 @@ pub enum Problem {
 
 /// Why columns in memory do not fit a schema.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "each variant's message says what it is")]
 pub enum SchemaMismatch {
+    /// The table lacks the column of this name.
     #[error("the table has no column {}; read it with this expert's schema", Quoted(.0))]
     AbsentColumn(String),
+    /// The column of this name cannot be converted without loss.
     #[error("the table's column {} has another type, or other values; read it with this expert's schema", Quoted(.0))]
     OtherType(String),
-    #[error("the table has {found} column{}, and needs one for each input, of which there are {inputs}", plural(*.found))]
-    ColumnCount { found: usize, inputs: usize },
-    #[error("column {} must hold {rows} value{} of its declared type", Quoted(.column), plural(*.rows))]
-    Values { column: String, rows: usize },
-    #[error("each of the table's {rows} rows needs a label below {classes}, and a group if any row has one")]
-    Labels { rows: usize, classes: usize },
+    /// There must be so many columns.
+    #[error("the table needs a column for each input, and so {0} in all")]
+    ColumnCount(usize),
+    /// The column of this name has the wrong length, or a value that its type lacks.
+    #[error("column {} must hold a value of its declared type for each row", Quoted(.0))]
+    Values(String),
+    /// The labels or groups have the wrong length, or a label is none of so many classes.
+    #[error("each row needs a label below {0}, and a group if any row has one")]
+    Labels(usize),
 }
 
 /// Why a column may be absent, other than for a misspelt name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Suspicion {
     /// No line has any of the wanted names.
     NoHeader,
@@ -148,6 +156,7 @@ pub enum Suspicion {
 
 /// Why a column was looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum ColumnRole {
     Input,
     Label,
@@ -156,6 +165,7 @@ pub enum ColumnRole {
 
 /// Why a cell does not fit its column. Each message follows the cell's value.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[doc(hidden)]
 pub enum CellProblem {
     #[error("is not a number")]
     NotANumber,
@@ -239,6 +249,7 @@ fn plural(count: usize) -> &'static str {
 
 /// The first few of a list of names, and how many more there are.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct NameList {
     pub first: Vec<String>,
     pub more: usize,

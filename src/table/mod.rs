@@ -27,27 +27,31 @@ mod help;
 pub(crate) use cells::matching::{MISSING_MARKS, counterparts, fold_name, fold_value, is_blank, same_columns};
 pub(crate) use cells::number::Notation;
 pub(crate) use cells::vocabulary::{BOOLS, Vocabulary};
-pub use columns::digest::Digest;
+pub(crate) use columns::digest::Digest;
 pub(crate) use columns::outliers::winsorized;
 pub(crate) use columns::projection::Projection;
 pub use columns::table::{Column, Examples, Table};
 pub(crate) use columns::tails::Tails;
 pub use error::{CellProblem, ColumnRole, NameList, Place, Problem, SchemaMismatch, Suspicion, TableError};
 pub use formats::contain::is_decoding;
-pub use formats::folder::check_folder;
+pub(crate) use formats::folder::check_folder;
 #[cfg(feature = "parquet")]
 pub(crate) use formats::parquet::{EXTENSION, EXTENSIONS};
 pub use formats::storage::Storage;
 pub use inference::{InferredColumn, InferredSchema, Unusable, infer_schema};
 pub use options::{Decimal, ReadOptions};
+#[doc(hidden)]
+pub use read::audit::audit;
 pub(crate) use read::audit::find_numbers;
-pub use read::audit::{Audit, Mismatch, audit};
+pub use read::audit::{Audit, Mismatch};
 pub use read::data::Data;
 pub use read::kept::Kept;
 pub(crate) use read::row::RowReader;
 pub use read::row::Scalar;
 pub use read::stream::{Batch, read_examples, read_table, stream_examples, stream_table};
 #[cfg(feature = "arrow")]
+#[doc(hidden)]
 pub use text::header::find_columns;
 pub use text::skipped::Skipped;
+#[doc(hidden)]
 pub use text::write::write_cell;

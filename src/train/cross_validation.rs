@@ -10,6 +10,7 @@ use crate::learn::{self, Learner, Progress};
 use crate::model::Expert;
 use crate::table::Examples;
 
+/// How cross-validation divides the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Splits {
     /// At least 2. As many as there are rows is leave-one-out.
@@ -26,13 +27,18 @@ impl Default for Splits {
     }
 }
 
+/// The scores on the test rows of one fold.
 #[derive(Clone, Debug)]
 pub struct FoldScore {
+    /// Of the model that was trained on the other rows.
     pub trained: Scorecard,
+    /// Of the expert that it started from.
     pub untrained: Confusion,
+    /// How long it was trained.
     pub epochs: f64,
 }
 
+/// The scores of every fold.
 #[derive(Clone, Debug)]
 pub struct CrossValidation {
     /// For each repeat, its folds.
@@ -57,6 +63,7 @@ impl CrossValidation {
         pooled
     }
 
+    /// The mean length of training.
     pub fn epochs(&self) -> f64 {
         Mean::of(self.repeats.iter().flatten().map(|fold| fold.epochs)).value
     }

@@ -32,17 +32,24 @@ pub struct Extras {
     pub predicates: bool,
 }
 
+/// What was written.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Predicted {
+    /// The rows in all.
     pub rows: usize,
+    /// Those that have no answer.
     pub without_answer: usize,
+    /// The lines that were not read as rows.
     pub skipped: Skipped,
 }
 
+/// Why predictions were not written.
 #[derive(Debug, thiserror::Error)]
 pub enum PredictError {
+    /// The table cannot be read.
     #[error(transparent)]
     Read(#[from] TableError),
+    /// The output cannot be written.
     #[error(transparent)]
     Write(#[from] io::Error),
 }

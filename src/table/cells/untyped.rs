@@ -13,7 +13,6 @@ use crate::table::options::Decimal;
 
 /// What a format knows of a column's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "arrow"), expect(dead_code))]
 pub enum Stored {
     /// As somebody wrote them.
     Text,

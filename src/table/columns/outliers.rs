@@ -64,9 +64,11 @@ impl Examples {
     pub(crate) fn winsorized(&self) -> Examples {
         let columns = (0..self.table.columns().count() as u32).into_par_iter().map(|input| {
             let column = self.table.column(InputId(input));
-            match if let Column::Numbers(numbers) = &**column { winsorized(numbers) } else { Cow::Borrowed(&[][..]) } {
-                Cow::Owned(numbers) => Column::Numbers(numbers.into()).into(),
-                Cow::Borrowed(_) => column.clone(),
+            match &**column {
+                Column::Numbers(numbers) if let Cow::Owned(moved) = winsorized(numbers) => {
+                    Column::Numbers(moved.into()).into()
+                }
+                Column::Numbers(_) | Column::Codes(_) | Column::Sequences { .. } => column.clone(),
             }
         });
         let table = Table::unchecked(self.table.schema().clone(), self.rows(), columns.collect::<Vec<_>>());

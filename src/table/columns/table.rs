@@ -16,8 +16,12 @@ pub enum Column {
     /// A bool or a category.
     Codes(Vec<Code>),
     /// Sequences end to end, each position holding the bits of a [`Bases`].
-    #[allow(missing_docs)]
-    Sequences { length: usize, bases: Vec<u8> },
+    Sequences {
+        /// How many bases each sequence has.
+        length: usize,
+        /// `length` bytes for each row.
+        bases: Vec<u8>,
+    },
 }
 
 impl Column {
@@ -116,11 +120,11 @@ impl Table {
     ) -> Result<Table, SchemaMismatch> {
         let mut table = Table::unchecked(schema.clone().into(), rows, columns);
         if table.columns.len() != schema.inputs.len() {
-            return Err(SchemaMismatch::ColumnCount { found: table.columns.len(), inputs: schema.inputs.len() });
+            return Err(SchemaMismatch::ColumnCount(schema.inputs.len()));
         }
         for (column, Field { name, kind, .. }) in table.columns.iter_mut().zip(&schema.inputs) {
             if !column.fits(kind, rows) {
-                return Err(SchemaMismatch::Values { column: name.clone(), rows });
+                return Err(SchemaMismatch::Values(name.clone()));
             }
             *column = column.without_missing_codes(kind);
         }
@@ -216,7 +220,7 @@ impl Examples {
         let has_groups = self.groups.as_ref().is_none_or(|groups| groups.len() == rows);
         let has_labels =
             self.rows() == rows && self.labels.iter().max().is_none_or(|&most| usize::from(most) < classes);
-        (has_labels && has_groups).then_some(()).ok_or(SchemaMismatch::Labels { rows, classes })
+        (has_labels && has_groups).then_some(()).ok_or(SchemaMismatch::Labels(classes))
     }
 
     /// How many rows there are.

@@ -26,6 +26,7 @@ impl Storage {
         Storage { parts: [StoredFile::new(None, open)].into() }
     }
 
+    /// A file that is held in memory.
     pub fn bytes(bytes: impl Into<Arc<[u8]>>) -> Storage {
         let bytes = bytes.into();
         Storage::file(move || Ok(Cursor::new(bytes.clone())))

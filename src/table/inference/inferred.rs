@@ -5,22 +5,26 @@ use crate::schema::{Field, Kind, Schema};
 use crate::syntax::limits;
 use crate::table::error::TableError;
 
+/// What the cells of a table show of its columns.
 #[derive(Debug)]
 pub struct InferredSchema {
+    /// How many rows were read.
     pub rows: usize,
     /// In the file's order, without the columns that have neither a name nor a value.
     pub columns: Vec<InferredColumn>,
 }
 
+/// What the cells of one column show.
 #[derive(Debug)]
 pub struct InferredColumn {
+    /// As the header has it.
     pub name: String,
     /// Whether this is [`ReadOptions::label`](crate::table::ReadOptions::label). The label's kind is always a bool or
     /// a closed category.
     pub is_label: bool,
     /// How many cells are empty, or hold a mark such as `?`.
     pub missing: usize,
-    /// The type, with a category's values.
+    /// The type, with a category's values, or the reason why the column makes no input.
     pub kind: Result<Kind, Unusable>,
     /// The guesses that were made or passed up, as sentences that follow the column's name.
     pub notes: Vec<String>,
@@ -28,6 +32,7 @@ pub struct InferredColumn {
 
 /// Why a column makes no input.
 #[derive(Debug, thiserror::Error)]
+#[doc(hidden)]
 pub enum Unusable {
     #[error("it has no name")]
     Unnamed,

@@ -11,6 +11,7 @@ use crate::table::error::{Problem, TableError};
 use crate::table::options::ReadOptions;
 
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Audit<'a> {
     /// The rows that were checked.
     pub rows: usize,
@@ -22,6 +23,7 @@ pub struct Audit<'a> {
 }
 
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Mismatch<'a> {
     /// The declaration that the table does not fit, unless the fault is the file's alone.
     pub field: Option<&'a Field>,

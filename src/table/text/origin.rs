@@ -9,7 +9,6 @@ pub enum Origin {
     #[default]
     Delimited,
     /// With its name, in a workbook that has several.
-    #[cfg_attr(not(feature = "xlsx"), expect(dead_code))]
     Sheet(Option<std::sync::Arc<str>>),
     Fasta,
 }

@@ -7,9 +7,12 @@ use crate::table::error::Place;
 pub struct Skipped {
     /// Lines above the header.
     pub titles: usize,
+    /// Rows with nothing in them.
     pub empty: usize,
     /// Totals, subtotals and footnotes, and where the first of them is.
     pub totals: usize,
+    /// Where the first total is.
     pub first_total: Option<Place>,
+    /// Rows without a label, where labels are read.
     pub unlabelled: usize,
 }
