@@ -194,3 +194,38 @@ impl Decider {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::{ReadOptions, read_table};
+    use crate::theory::{Condition, Number};
+
+    #[test]
+    fn an_edited_comparison_has_the_value_of_the_edited_text() {
+        let parse = |body: &str| {
+            Theory::parse("t.rules", format!("input p, q: bool. input x: number. output y: bool. y if {body}."))
+                .unwrap()
+        };
+        let (theory, edited) = (parse("log(3 * count(p, q)) > x"), parse("log(2 * count(not p, q)) > x + 0.5"));
+        // Some blocks of rows, then a word that is not full.
+        let cell = |row: usize| ["yes", "no", "?"][row % 3];
+        let rows = (0..1100).map(|row| format!("{},{},{}\n", cell(row), cell(row / 5), row % 7 / 3));
+        let text = format!("p,q,x\n{}", String::from_iter(rows));
+        let (table, _) = read_table(text.as_bytes(), theory.schema(), &ReadOptions::default()).unwrap();
+        let body = |theory: &Theory| theory.rules().next().unwrap().1.body;
+
+        let mut truths = Evaluator::of_every_condition(&theory).evaluate(&table).truths;
+        let Truths { holds, fails } = &mut truths[0];
+        std::mem::swap(holds, fails);
+        let Condition::Compare { left, comparison, right } = theory[body(&theory)] else { unreachable!() };
+        let numbers = &Vec::from_iter(theory.numbers().map(|(id, _)| id));
+        let literals =
+            &numbers.iter().filter(|&&id| theory[id] == Number::Constant(3.0)).map(|&id| (id, 2.0)).collect();
+        let comparison = EditedComparison { theory: &theory, numbers, literals, left, comparison, right, offset: 0.5 };
+
+        let expected = Evaluator::new(&edited, &[body(&edited)], &[]).evaluate(&table).truths.remove(0);
+        assert!(!expected.holds.is_empty() && !expected.fails.is_empty() && !expected.unknown().is_empty());
+        assert_eq!(comparison.truths(&table, |member| &truths[member.index()]), expected);
+    }
+}
