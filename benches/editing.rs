@@ -40,7 +40,7 @@ struct Editor {
 impl Editor {
     fn open() -> Editor {
         let ((requests, input), (output, replies)) = (pipe().unwrap(), pipe().unwrap());
-        std::thread::spawn(|| kbann::lsp::serve(BufReader::new(requests), replies));
+        std::thread::spawn(|| kbann::cli::lsp::serve(BufReader::new(requests), replies));
         let text = text();
         let mut editor =
             Editor { input, output: BufReader::new(output), line: text.lines().count() - 1, version: 0, typed: 0 };

@@ -10,8 +10,8 @@ use std::time::Instant;
 
 use kbann::evaluate::Mean;
 use kbann::learn::{random, stratified_folds};
+use kbann::model::symbolic::Decider;
 use kbann::refine::{extract, search};
-use kbann::symbolic::Decider;
 use kbann::table::{Examples, ReadOptions, read_examples};
 use kbann::theory::{Number, Theory};
 use kbann::train::{Recipe, TrainOptions, train};

@@ -7,7 +7,7 @@ mod public;
 use kbann::evaluate::Scorecard;
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::{random, stratified_folds};
-use kbann::network::Network;
+use kbann::model::network::Network;
 use kbann::present::{Grid, percent};
 use public::Outcome;
 

@@ -9,28 +9,11 @@
 
 pub mod interrupt;
 
-pub mod diagnostic;
-
-#[doc(hidden)]
-pub mod syntax;
-
-pub mod schema;
-
 pub mod theory;
 
+pub use theory::{diagnostic, schema};
+
 pub mod table;
-
-#[doc(hidden)]
-pub mod symbolic;
-
-#[cfg(feature = "train")]
-pub mod analysis;
-
-#[doc(hidden)]
-pub mod network;
-
-#[doc(hidden)]
-pub mod learn;
 
 pub mod model;
 
@@ -39,16 +22,22 @@ pub mod explain;
 #[allow(missing_docs)]
 pub mod evaluate;
 
+#[doc(hidden)]
+pub mod learn;
+
+#[cfg(feature = "train")]
+pub mod analysis;
+
 #[cfg(feature = "train")]
 pub mod refine;
 
 #[cfg(feature = "train")]
 #[allow(missing_docs)]
-pub mod integrate;
+pub mod train;
 
 #[cfg(feature = "train")]
 #[allow(missing_docs)]
-pub mod train;
+pub mod integrate;
 
 #[cfg(feature = "export")]
 pub mod export;
@@ -58,14 +47,6 @@ pub mod present;
 
 #[cfg(feature = "report")]
 pub mod report;
-
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod output;
-
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod lsp;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

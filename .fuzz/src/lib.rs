@@ -5,7 +5,7 @@ use kbann::export;
 use kbann::model::Expert;
 use kbann::present::{Figures, Outline};
 use kbann::report::Report;
-use kbann::schema::{Bases, Code, Kind, MISSING, Schema};
+use kbann::theory::schema::{Bases, Code, Kind, MISSING, Schema};
 use kbann::table::{Column, Examples, Table};
 
 const NUMBERS: [f64; 8] = [f64::NAN, 0.0, 1.0, -1.0, 7.5, 1e300, -1e300, 1e-300];

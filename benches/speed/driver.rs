@@ -11,10 +11,10 @@ use fearless_simd::{Level, dispatch};
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::compile_with_daid;
 use kbann::model::Expert;
-use kbann::network::{Indicator, Measure, Signal};
-use kbann::schema::{Code, Schema};
+use kbann::model::network::{DenseFeature, Signal, SparseFeature};
 use kbann::table::{Data, Examples, ReadOptions, Table, TableError, read_examples, read_table, stream_table};
 use kbann::theory::Theory;
+use kbann::theory::schema::{Code, Schema};
 use kbann::train::{Recipe, TrainOptions, train};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rayon::prelude::*;
@@ -148,7 +148,7 @@ fn weights(model: &str) -> Outcome {
     let network = expert.network().ok_or("the model is not a network")?;
     let (encoding, graph) = (network.encoding(), network.graph());
     let is_live = |signal| match signal {
-        Signal::Indicator(index) => !matches!(encoding.indicators()[index], Indicator::Missing(_)),
+        Signal::Sparse(index) => !matches!(encoding.indicators()[index], SparseFeature::Missing(_)),
         _ => true,
     };
     let units = graph.units.iter().map(|unit| {
@@ -157,7 +157,7 @@ fn weights(model: &str) -> Outcome {
         json!({"bias": gain * unit.bias, "weights": live.map(|link| gain * link.weight).collect::<Vec<_>>()})
     });
     let scales = encoding.measures().iter().filter_map(|measure| match measure {
-        Measure::Score(_, scale) => Some([scale.mean, scale.deviation]),
+        DenseFeature::Score(_, scale) => Some([scale.mean, scale.deviation]),
         _ => None,
     });
     let units: Vec<Value> = units.collect();

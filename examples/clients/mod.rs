@@ -6,9 +6,9 @@
 use std::fmt::Write;
 
 use kbann::model::Expert;
-use kbann::schema::Schema;
 use kbann::table::{Examples, ReadOptions, read_examples, read_table};
 use kbann::theory::Theory;
+use kbann::theory::schema::Schema;
 use rand::RngExt;
 
 const INPUTS: &str = "savings,dependents,income,assets,annual_debt,earnings_steady";

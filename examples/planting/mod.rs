@@ -1,11 +1,11 @@
 //! Plants one mistake in a true theory, and labels rows by the true one, with noise.
 
-use kbann::diagnostic::Span;
 use kbann::learn::{Random, random};
-use kbann::schema::{Code, Kind};
-use kbann::symbolic::Decider;
-use kbann::syntax::scan;
+use kbann::model::symbolic::Decider;
 use kbann::table::{Column, Examples, Table};
+use kbann::theory::diagnostic::Span;
+use kbann::theory::schema::{Code, Kind};
+use kbann::theory::syntax::scan;
 use kbann::theory::{Condition, Node, Number, Theory, print};
 use rand::RngExt;
 use rand::seq::IndexedRandom;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, UInt16Array};
 use arrow_buffer::NullBuffer;
-use kbann::schema::{Code, MISSING, Schema};
 use kbann::table::Table;
+use kbann::theory::schema::{Code, MISSING, Schema};
 use numpy::ndarray::Array2;
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;

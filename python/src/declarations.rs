@@ -2,9 +2,9 @@
 
 use arrow_array::Array;
 use arrow_schema::DataType;
-use kbann::diagnostic::Span;
-use kbann::schema::{Category, Field, Kind, Schema, Value};
 use kbann::table::{self, ReadOptions};
+use kbann::theory::diagnostic::Span;
+use kbann::theory::schema::{Category, Field, Kind, Schema, Value};
 use kbann::theory::{Theory, print};
 use pyo3::prelude::*;
 

@@ -5,12 +5,12 @@ use std::io;
 use std::path::Path;
 
 use clap::ValueEnum;
-use kbann::diagnostic::{self, OptionNames};
+use kbann::cli::output::WriteError;
 use kbann::export::ExportError;
 use kbann::integrate::IntegrateError;
-use kbann::output::WriteError;
 use kbann::table::{CellProblem, Place, Problem, TableError};
 use kbann::theory::Rejected;
+use kbann::theory::diagnostic::{self, OptionNames};
 use kbann::train::{TrainError, UnusedOption};
 use pyo3::{PyErr, PyResult, import_exception};
 

@@ -4,12 +4,12 @@ use std::io;
 use std::path::PathBuf;
 
 use encoding_rs_io::DecodeReaderBytes;
-use kbann::diagnostic;
+use kbann::cli::output::{Content, Destination};
 use kbann::export::SqlOptions;
 use kbann::model::{self, Expert};
-use kbann::output::{Content, Destination};
 use kbann::present::Outline;
-use kbann::schema::{Code, InputId, Kind, Schema};
+use kbann::theory::diagnostic;
+use kbann::theory::schema::{Code, InputId, Kind, Schema};
 use kbann::theory::{Checked, Theory};
 use kbann::{analysis, explain, export, report};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};

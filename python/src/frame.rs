@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use arrow_array::{Array, ArrayRef, NullArray, RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field, SchemaRef};
-use kbann::schema::{Code, MISSING, Schema};
 use kbann::table::{self, Data, Examples, Place, ReadOptions, Table, TableError};
+use kbann::theory::schema::{Code, MISSING, Schema};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use rayon::prelude::*;

@@ -7,7 +7,7 @@ use super::Witness;
 use super::inputs::{Assignment, Inputs};
 use super::logic::{CircuitEncoder, Literal, RowScope, SatResult, Solver};
 use super::numbers::ORDINARY;
-use crate::symbolic::Decider;
+use crate::model::symbolic::Decider;
 use crate::theory::{Theory, print};
 
 /// The steps for each of the three scopes: a few seconds' work.

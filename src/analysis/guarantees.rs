@@ -8,11 +8,11 @@ use std::collections::HashSet;
 use super::Witness;
 use super::inputs::{Assignment, InputBinding, Inputs, Recoding};
 use super::logic::{Circuit, CircuitEncoder, Literal, RowScope, SatResult, Solver, Truth};
-use crate::diagnostic::{DiagnosticCode, Source, Span};
 use crate::model::Guarantor;
-use crate::schema::{Code, InputId, Kind, Schema};
-use crate::symbolic::{Evaluator, Truths};
+use crate::model::symbolic::{Evaluator, Truths};
 use crate::table::Table;
+use crate::theory::diagnostic::{DiagnosticCode, Source, Span};
+use crate::theory::schema::{Code, InputId, Kind, Schema};
 use crate::theory::{ConditionId, Rejected, print};
 
 /// The steps for each scope: about a second's work.

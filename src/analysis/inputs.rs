@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::{Witness, WitnessEntry, WitnessValue};
-use crate::schema::{Bases, Category, Code, Field, InputId, Kind, MISSING, Schema};
 use crate::table::{Column, Notation, Table, Vocabulary, is_blank, same_columns};
+use crate::theory::schema::{Bases, Category, Code, Field, InputId, Kind, MISSING, Schema};
 use crate::theory::{Cell, print};
 
 pub struct Inputs<'s> {

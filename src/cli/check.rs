@@ -9,9 +9,9 @@ use super::failure::FLAGS;
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
 use crate::analysis;
-use crate::diagnostic::{self, Diagnostic, DiagnosticCode, Severity, Source};
 use crate::present::count;
 use crate::table::Storage;
+use crate::theory::diagnostic::{self, Diagnostic, DiagnosticCode, Severity, Source};
 use crate::theory::{self, Checked};
 
 /// Report the errors and warnings in theories
@@ -29,8 +29,8 @@ pub struct Check {
     #[arg(long)]
     deny_warnings: bool,
     /// How to print the diagnostics
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = DiagnosticFormat::Text)]
+    format: DiagnosticFormat,
     /// Print what a code means, with an example and its cure
     #[arg(long, value_name = "CODE", value_parser = explanation, conflicts_with = "theories")]
     explain: Option<&'static str>,
@@ -39,7 +39,7 @@ pub struct Check {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum DiagnosticFormat {
     Text,
     Json,
     Sarif,
@@ -73,9 +73,9 @@ impl Check {
         let printed = match self.format {
             // An empty list would say that all is well with a file that could not be read.
             _ if checked.is_empty() => Ok(()),
-            Format::Text => Ok(()),
-            Format::Json => terminal::print_json(&diagnostic::json(&all)),
-            Format::Sarif => terminal::print_json(&diagnostic::sarif(&all, all.len() == self.theories.len())),
+            DiagnosticFormat::Text => Ok(()),
+            DiagnosticFormat::Json => terminal::print_json(&diagnostic::json(&all)),
+            DiagnosticFormat::Sarif => terminal::print_json(&diagnostic::sarif(&all, all.len() == self.theories.len())),
         };
         if has_failed { Err(Failure::Reported) } else { printed }
     }
@@ -95,11 +95,11 @@ impl Check {
             }
         };
         let found = checked.with_lints(|_| lints).diagnostics;
-        if self.format == Format::Text {
+        if self.format == DiagnosticFormat::Text {
             terminal::diagnostics(&source, &found);
             terminal::note(format_args!("{}: {}", source.name(), summary(&found)));
         }
-        if self.format == Format::Sarif {
+        if self.format == DiagnosticFormat::Sarif {
             source = Source::new(sarif_path(path).to_string_lossy(), source.text());
         }
         Ok((source, found))
@@ -108,7 +108,7 @@ impl Check {
     /// A theory from standard input goes to standard output, fixed or not.
     fn fix(&self, path: &Path, source: Source) -> Outcome<Source> {
         let destination = Destination::in_place(path)?;
-        if destination.is_standard_output() && self.format != Format::Text {
+        if destination.is_standard_output() && self.format != DiagnosticFormat::Text {
             let failure = Failure::new("the fixed theory and the diagnostics cannot share standard output");
             return Err(failure.with_help(Some("give the theory as a file, or leave out `--format`")));
         }

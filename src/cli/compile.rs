@@ -6,10 +6,10 @@ use super::Outcome;
 use super::data::DataFlags;
 use super::files::{self, Destination};
 use super::terminal::FormatFlag;
+use crate::cli::output::Content;
 use crate::learn;
 use crate::model::Expert;
-use crate::network::Network;
-use crate::output::Content;
+use crate::model::network::Network;
 use crate::present::Shape;
 
 /// Translate a theory to a network that answers just as it does

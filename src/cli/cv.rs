@@ -9,7 +9,7 @@ use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
 use super::{Outcome, files};
 use crate::model::Expert;
-use crate::present::{Comparison, Curve};
+use crate::present::{LearningCurve, RecipeScores};
 use crate::train::{self, Recipe, Splits, TrainOptions};
 
 /// Cross-validate training, beside the untrained theory
@@ -49,8 +49,8 @@ impl Cv {
                 train::cross_validate(&theory, &examples, options, splits, bar)
             })
         };
-        let compare = |train_rows| -> Outcome<Comparison> {
-            Ok(Comparison {
+        let compare = |train_rows| -> Outcome<RecipeScores> {
+            Ok(RecipeScores {
                 validation: validate(&options, train_rows)?,
                 recipe: options.recipe,
                 rows: examples.rows(),
@@ -61,6 +61,7 @@ impl Cv {
         }
         let plain = TrainOptions { recipe: Recipe::Plain, daid: false, ..options.clone() };
         let point = |rows: usize| Ok((rows, compare(Some(rows))?, validate(&plain, Some(rows))?));
-        self.format.print(&Curve(self.train_rows.iter().map(|&rows| point(rows as usize)).collect::<Outcome<_>>()?))
+        self.format
+            .print(&LearningCurve(self.train_rows.iter().map(|&rows| point(rows as usize)).collect::<Outcome<_>>()?))
     }
 }

@@ -11,8 +11,8 @@ use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
 use crate::learn;
 use crate::present::count;
-use crate::schema::Schema;
 use crate::table::{self, Data, Decimal, Examples, ReadOptions, Skipped, Storage, TableError};
+use crate::theory::schema::Schema;
 
 /// For a command that reads labels, and draws folds.
 #[derive(Args)]

@@ -8,8 +8,8 @@ use super::terminal::FormatFlag;
 use super::{Failure, Outcome, files};
 use crate::explain::explain;
 use crate::present::count;
-use crate::schema::Schema;
 use crate::table::{self, Table, TableError};
+use crate::theory::schema::Schema;
 
 /// Say why one row got its answer
 #[derive(clap::Args)]

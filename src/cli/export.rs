@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::files::{self, Destination};
 use super::{Failure, Outcome};
+use crate::cli::output::Content;
 use crate::export::{self, Dialect, SqlOptions};
-use crate::output::Content;
 
 /// Write an expert as an SQL query, an ONNX model or a Graphviz diagram
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Export {
     expert: PathBuf,
     /// What to write
     #[arg(long, value_name = "FORMAT")]
-    to: Target,
+    to: ExportFormat,
     /// The file to write
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -31,7 +31,7 @@ pub struct Export {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Target {
+enum ExportFormat {
     /// A model that gives the answer and the probabilities
     Onnx,
     /// One query that gives a theory's answers
@@ -42,23 +42,23 @@ enum Target {
 
 impl Export {
     pub fn run(self) -> Outcome {
-        if self.to != Target::Sql && (self.dialect.is_some() || self.table.is_some() || !self.keep.is_empty()) {
+        if self.to != ExportFormat::Sql && (self.dialect.is_some() || self.table.is_some() || !self.keep.is_empty()) {
             return Err(Failure::WrongCall("`--dialect`, `--table` and `--keep` are for `--to sql`".into()));
         }
         let content = match self.to {
-            Target::Onnx => Content::Onnx,
-            Target::Sql => Content::Sql,
-            Target::Dot => Content::Dot,
+            ExportFormat::Onnx => Content::Onnx,
+            ExportFormat::Sql => Content::Sql,
+            ExportFormat::Dot => Content::Dot,
         };
         let destination = Destination::new(&self.output, content, &[&self.expert])?;
-        if self.to == Target::Onnx && destination.is_standard_output() && io::stdout().is_terminal() {
+        if self.to == ExportFormat::Onnx && destination.is_standard_output() && io::stdout().is_terminal() {
             return Err(Failure::WrongCall("ONNX is not text: name a file with `-o`".into()));
         }
         let expert = files::read_expert(&self.expert)?;
         let exported = match self.to {
-            Target::Onnx => expert.theory().check_size("export to ONNX").map(|()| export::onnx(&expert))?,
-            Target::Dot => Ok(export::dot(&expert).into_bytes()),
-            Target::Sql => {
+            ExportFormat::Onnx => expert.theory().check_size("export to ONNX").map(|()| export::onnx(&expert))?,
+            ExportFormat::Dot => Ok(export::dot(&expert).into_bytes()),
+            ExportFormat::Sql => {
                 let SqlOptions { dialect, table, .. } = SqlOptions::default();
                 let (dialect, table) = (self.dialect.unwrap_or(dialect), self.table.unwrap_or(table));
                 export::sql(&expert, &SqlOptions { dialect, table, keep: self.keep }).map(String::into_bytes)

@@ -5,9 +5,9 @@ use std::io;
 use std::path::Path;
 
 use super::terminal;
-use crate::diagnostic::OptionNames;
-use crate::network::TooLarge;
+use crate::model::network::TooLarge;
 use crate::theory::Rejected;
+use crate::theory::diagnostic::OptionNames;
 use crate::train::{TrainError, UnusedOption};
 
 /// Each of the library's options has the flag of the same name.

@@ -9,10 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::{Failure, Outcome};
-use crate::diagnostic::Source;
+use crate::cli::output::{self, Content, WriteError};
 use crate::model::{self, Expert};
-use crate::output::{self, Content, WriteError};
-use crate::syntax::limits;
+use crate::theory::diagnostic::Source;
+use crate::theory::syntax::limits;
 use crate::theory::{Checked, Rejected, Theory};
 
 pub fn is_standard(path: &Path) -> bool {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::files::{self, Destination};
 use super::{Failure, Outcome};
-use crate::syntax;
 use crate::theory::Rejected;
+use crate::theory::syntax;
 
 /// Lay theories out in the standard way, keeping their comments
 #[derive(clap::Args)]

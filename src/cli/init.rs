@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::data::{self, DataFlags};
 use super::files::Destination;
 use super::{Failure, Outcome};
-use crate::output::Content;
+use crate::cli::output::Content;
 use crate::table;
 
 /// Start a theory by declaring a table's columns

@@ -8,20 +8,20 @@ use super::data::{self, GroupedDataFlags};
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome};
+use crate::cli::output::Content;
 use crate::evaluate::Scorecard;
 use crate::integrate::{self, IntegrateError, IntegrateOptions, Method, Request, Roster};
-use crate::output::Content;
 use crate::present::Scores;
-use crate::schema::Schema;
 use crate::table::{self, ReadOptions, Storage};
+use crate::theory::schema::Schema;
 
 /// Combine experts into one model, without changing any of them
 #[derive(clap::Args)]
 pub struct Integrate {
     /// `.rules` files, model files, `mlp:N` for a new network with N hidden units, or `column:NAME` for another
     /// system's answers or probabilities
-    #[arg(required = true, num_args = 2.., value_name = "EXPERT", value_parser = Source::parse)]
-    experts: Vec<Source>,
+    #[arg(required = true, num_args = 2.., value_name = "EXPERT", value_parser = ExpertArgument::parse)]
+    experts: Vec<ExpertArgument>,
     /// A table with every expert's inputs, and the label
     #[arg(long)]
     data: PathBuf,
@@ -53,21 +53,23 @@ pub struct Integrate {
 }
 
 #[derive(Clone)]
-enum Source {
+enum ExpertArgument {
     File(PathBuf),
     Other(String, Request),
 }
 
-impl Source {
-    fn parse(text: &str) -> Result<Source, &'static str> {
-        Ok(Request::parse(text).transpose()?.map_or(Source::File(text.into()), |own| Source::Other(text.into(), own)))
+impl ExpertArgument {
+    fn parse(text: &str) -> Result<ExpertArgument, &'static str> {
+        Ok(Request::parse(text)
+            .transpose()?
+            .map_or(ExpertArgument::File(text.into()), |own| ExpertArgument::Other(text.into(), own)))
     }
 
     /// The expert's name, and what it is.
     fn request(&self) -> Outcome<(String, Request)> {
         Ok(match self {
-            Source::Other(name, request) => (name.clone(), request.clone()),
-            Source::File(path) => {
+            ExpertArgument::Other(name, request) => (name.clone(), request.clone()),
+            ExpertArgument::File(path) => {
                 let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 (name, Request::Given(files::read_expert(path)?))
             }
@@ -75,15 +77,15 @@ impl Source {
     }
 
     fn path(&self) -> Option<&Path> {
-        if let Source::File(path) = self { Some(path) } else { None }
+        if let ExpertArgument::File(path) = self { Some(path) } else { None }
     }
 }
 
 impl Integrate {
     pub fn run(self) -> Outcome {
-        let inputs: Vec<&Path> = self.experts.iter().filter_map(Source::path).chain([&*self.data]).collect();
+        let inputs: Vec<&Path> = self.experts.iter().filter_map(ExpertArgument::path).chain([&*self.data]).collect();
         let destination = Destination::new(&self.output, Content::Model, &inputs)?;
-        let requests = self.experts.iter().map(Source::request).collect::<Outcome<_>>()?;
+        let requests = self.experts.iter().map(ExpertArgument::request).collect::<Outcome<_>>()?;
         // A column's type is found by reading it, so the table is read more than once.
         let table = data::storage(&self.data)?;
         let roster = self.roster(requests, &table)?;

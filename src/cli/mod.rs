@@ -15,7 +15,8 @@ mod files;
 mod fmt;
 mod init;
 mod integrate;
-mod lsp;
+pub mod lsp;
+pub mod output;
 mod predict;
 mod refine;
 mod report;
@@ -45,7 +46,7 @@ struct Arguments {
 enum Command {
     Init(init::Init),
     Check(check::Check),
-    Test(test::Test),
+    Test(test::TestCommand),
     Compile(compile::Compile),
     Train(train::Train),
     Predict(predict::Predict),
@@ -58,7 +59,7 @@ enum Command {
     Diff(diff::Diff),
     Show(show::Show),
     Export(export::Export),
-    Report(report::Report),
+    Report(report::ReportCommand),
     Lsp(lsp::Lsp),
     Completions(completions::Completions),
     Fmt(fmt::Fmt),

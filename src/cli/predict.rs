@@ -8,8 +8,8 @@ use flate2::write::GzEncoder;
 use super::data::{self, InputFlags};
 use super::files::{self, Destination};
 use super::{Failure, Outcome, terminal};
+use crate::cli::output::Content;
 use crate::model::Expert;
-use crate::output::Content;
 use crate::present::{self, Extras, PredictError};
 use crate::table::ReadOptions;
 

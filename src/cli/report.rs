@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::data::DataFlags;
 use super::files::{self, Destination};
 use super::{Failure, Outcome};
-use crate::output::Content;
+use crate::cli::output::Content;
 
 /// Write one self-contained HTML page that judges a theory or a model
 #[derive(clap::Args)]
-pub struct Report {
+pub struct ReportCommand {
     /// A `.rules` file or a model file
     expert: PathBuf,
     /// A table with the inputs and the label, best of rows that the model was not trained on
@@ -21,7 +21,7 @@ pub struct Report {
     reading: DataFlags,
 }
 
-impl Report {
+impl ReportCommand {
     pub fn run(self) -> Outcome {
         if self
             .output

@@ -10,9 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::files::{Destination, PRODUCT_IS_ON_STANDARD_ERROR};
 use super::{Failure, Outcome};
-use crate::diagnostic::{self, Diagnostic, Source};
 use crate::learn::Progress;
 use crate::present::Figures;
+use crate::theory::diagnostic::{self, Diagnostic, Source};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -9,7 +9,7 @@ use crate::present::TestSummary;
 
 /// Run the tests in theories, and name the rules that none of them reaches
 #[derive(clap::Args)]
-pub struct Test {
+pub struct TestCommand {
     /// `.rules` files
     #[arg(required = true, value_name = "THEORY")]
     theories: Vec<PathBuf>,
@@ -17,7 +17,7 @@ pub struct Test {
     format: FormatFlag,
 }
 
-impl Test {
+impl TestCommand {
     pub fn run(self) -> Outcome {
         let read = self.theories.iter().map(|path| files::read_theory(path).map_err(Failure::report));
         let theories: Vec<_> = read.flatten().collect();

@@ -7,7 +7,7 @@ use super::Outcome;
 use super::data::GroupedDataFlags;
 use super::files::{self, Destination};
 use super::terminal::{self, FormatFlag};
-use crate::output::Content;
+use crate::cli::output::Content;
 use crate::present::TrainingSummary;
 use crate::train::{self, ClassWeights, Recipe, TrainOptions};
 

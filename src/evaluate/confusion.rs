@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use crate::schema::{Code, MISSING};
+use crate::theory::schema::{Code, MISSING};
 
 /// How many rows of each class got each answer. A row without an answer counts as wrong.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -6,6 +6,7 @@ mod standing;
 mod statistics;
 
 pub use confusion::{ClassScore, Confusion};
+pub(crate) use scorecard::likelihoods;
 pub use scorecard::{MemberScore, Scorecard, Temperament};
 pub use standing::{Fate, Standing};
 pub use statistics::{Mean, is_clear_gain, mcnemar_z, paired_t_test, wilson_interval};

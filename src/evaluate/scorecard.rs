@@ -6,10 +6,9 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::Confusion;
-use crate::learn::likelihoods;
 use crate::model::{Expert, Prediction};
-use crate::schema::{Code, MISSING};
 use crate::table::Examples;
+use crate::theory::schema::{Code, MISSING};
 
 /// An expert's score on some rows, with that of each expert inside it.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +19,7 @@ pub struct Scorecard {
     /// The rows on which at least one member is right: the most that choosing between them could get.
     pub reachable: usize,
     /// The sum of `−ln p` over the labels. A theory has no probabilities, and so none.
-    surprise: Option<f64>,
+    total_loss: Option<f64>,
     /// For each of two classes, the second class's probability on its rows.
     scores: [Vec<f32>; 2],
 }
@@ -65,7 +64,7 @@ impl Scorecard {
         /// A certain answer that is wrong costs 16, and not infinity.
         const LEAST: f32 = 1e-7;
         let mut card = Scorecard { confusion: Confusion::new(labels, answers), ..Scorecard::default() };
-        card.surprise =
+        card.total_loss =
             Some(likelihoods(probabilities, labels).iter().map(|own| -f64::from(own.max(LEAST).ln())).sum());
         for (row, &label) in labels.iter().enumerate().filter(|_| probabilities.ncols() == 2) {
             card.scores[usize::from(label)].push(probabilities[[row, 1]]);
@@ -75,7 +74,7 @@ impl Scorecard {
 
     /// The mean of `−ln p` over the labels.
     pub fn log_loss(&self) -> Option<f64> {
-        Some(self.surprise? / self.confusion.rows().max(1) as f64)
+        Some(self.total_loss? / self.confusion.rows().max(1) as f64)
     }
 
     /// For two classes that both occur, the chance that a row of one outranks a row of the other, with ties as half.
@@ -94,7 +93,7 @@ impl AddAssign<&Scorecard> for Scorecard {
     fn add_assign(&mut self, other: &Scorecard) {
         self.confusion += &other.confusion;
         self.reachable += other.reachable;
-        self.surprise = other.surprise.map(|own| own + self.surprise.unwrap_or(0.0));
+        self.total_loss = other.total_loss.map(|own| own + self.total_loss.unwrap_or(0.0));
         self.scores.iter_mut().zip(&other.scores).for_each(|(own, other)| own.extend(other));
         self.members.resize(other.members.len(), MemberScore::default());
         for (own, other) in self.members.iter_mut().zip(&other.members) {
@@ -137,4 +136,9 @@ impl Temperament {
             Temperament::Faultless => "never wrong",
         }
     }
+}
+
+/// The probability that each row gives its label.
+pub(crate) fn likelihoods(probabilities: &Array2<f32>, labels: &[Code]) -> Vec<f32> {
+    labels.iter().enumerate().map(|(row, &label)| probabilities[[row, usize::from(label)]]).collect()
 }

@@ -1,8 +1,8 @@
 //! What became of each rule in training, judged by how the model answers the rows on which the rule holds.
 
-use crate::schema::{Code, MISSING};
-use crate::symbolic::{Evaluator, back_up_answers};
+use crate::model::symbolic::{Evaluator, back_up_answers};
 use crate::table::Table;
+use crate::theory::schema::{Code, MISSING};
 use crate::theory::{RuleId, Theory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use crate::schema::Code;
+use crate::theory::schema::Code;
 
 /// A mean and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,9 +11,9 @@ use super::facts::Fact;
 use super::proof::Proof;
 use super::wording::shortened;
 use crate::model::Prediction;
-use crate::network::{Features, Indicator, Measure, Network, Quantity, Role, Signal, Unit};
-use crate::schema::InputId;
+use crate::model::network::{DenseFeature, Features, Network, Quantity, Role, Signal, SparseFeature, Unit};
 use crate::table::Table;
+use crate::theory::schema::InputId;
 
 const MOST_UNITS: usize = 1000;
 const MOST_PUSHES: usize = 4;
@@ -139,12 +139,12 @@ impl<'a> Signals<'a> {
         let mut pushes = Vec::new();
         for link in &units[index].links {
             let (value, is_truth) = match link.from {
-                Signal::Indicator(from) => {
+                Signal::Sparse(from) => {
                     families.entry(self.families[from].start).or_default().push((link.weight, self.indicators[from]));
                     continue;
                 }
-                Signal::Measure(from) => {
-                    (self.features.measures()[[0, from]], matches!(measures[from], Measure::Step(_)))
+                Signal::Dense(from) => {
+                    (self.features.measures()[[0, from]], matches!(measures[from], DenseFeature::Step(_)))
                 }
                 Signal::Unit(from) => (self.activations[from], units[from].role != Role::Free),
             };
@@ -157,10 +157,9 @@ impl<'a> Signals<'a> {
             let middle = (weights().fold(f32::MAX, f32::min) + weights().fold(f32::MIN, f32::max)) / 2.0;
             let added: f32 = links.iter().map(|(weight, value)| weight * value).sum();
             // That a value is not missing is news only where a rule asks.
-            let is_asked =
-                || units[index].links.iter().any(|link| link.from == Signal::Indicator(first) && !link.added);
+            let is_asked = || units[index].links.iter().any(|link| link.from == Signal::Sparse(first) && !link.added);
             if self.indicators[family.clone()].iter().any(|&value| value > 0.0) || family.len() == 1 && is_asked() {
-                pushes.push((Signal::Indicator(first), added - middle));
+                pushes.push((Signal::Sparse(first), added - middle));
             }
         }
         pushes.iter_mut().for_each(|(_, amount)| *amount *= units[index].log_gain.exp());
@@ -174,20 +173,20 @@ impl<'a> Signals<'a> {
         let fact = |input| Fact::new(network.theory().schema(), self.row, input, 0).to_string();
         let name = shortened(&network.describe(source));
         match source {
-            Signal::Indicator(first) => {
-                if let Indicator::Knot(input, _) = network.encoding().indicators()[first] {
+            Signal::Sparse(first) => {
+                if let SparseFeature::Knot(input, _) = network.encoding().indicators()[first] {
                     return fact(input);
                 }
                 let on = self.families[first].clone().filter(|&index| self.indicators[index] > 0.0);
-                let on: Vec<_> = on.map(|index| network.describe(Signal::Indicator(index))).collect();
+                let on: Vec<_> = on.map(|index| network.describe(Signal::Sparse(index))).collect();
                 if on.is_empty() { format!("not {name}") } else { on.join(" or ") }
             }
-            Signal::Measure(index) => {
+            Signal::Dense(index) => {
                 match (network.encoding().measures()[index], self.features.measures()[[0, index]]) {
-                    (Measure::Score(Quantity::Input(input), _), _) => fact(input),
-                    (Measure::Step(_), 1.0) => format!("{name} is true"),
-                    (Measure::Step(_), 0.0) => format!("{name} is false"),
-                    (Measure::Step(_), _) => format!("{name} is unknown"),
+                    (DenseFeature::Score(Quantity::Input(input), _), _) => fact(input),
+                    (DenseFeature::Step(_), 1.0) => format!("{name} is true"),
+                    (DenseFeature::Step(_), 0.0) => format!("{name} is false"),
+                    (DenseFeature::Step(_), _) => format!("{name} is unknown"),
                     _ => name,
                 }
             }
@@ -197,10 +196,10 @@ impl<'a> Signals<'a> {
 }
 
 /// Equal for indicators of which only one is on at a time.
-fn family(indicator: Indicator) -> (InputId, Option<usize>) {
+fn family(indicator: SparseFeature) -> (InputId, Option<usize>) {
     match indicator {
-        Indicator::Missing(input) | Indicator::Value(input, _) => (input, None),
-        Indicator::Base { input, offset, .. } => (input, Some(offset)),
-        Indicator::Between(input, ..) | Indicator::Knot(input, _) => (input, Some(usize::MAX)),
+        SparseFeature::Missing(input) | SparseFeature::Value(input, _) => (input, None),
+        SparseFeature::Base { input, offset, .. } => (input, Some(offset)),
+        SparseFeature::Between(input, ..) | SparseFeature::Knot(input, _) => (input, Some(usize::MAX)),
     }
 }

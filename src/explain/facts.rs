@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::valuation::Valuation;
 use super::wording::shortened;
-use crate::schema::{Bases, InputId, Kind, Schema};
 use crate::table::Table;
+use crate::theory::schema::{Bases, InputId, Kind, Schema};
 use crate::theory::{Condition, ConditionId, Disjunction, Motif, Node, Number, NumberId, print};
 
 /// The most names whose values one comparison quotes.

@@ -19,8 +19,8 @@ pub use reasons::{Reasoner, Reasons};
 pub use testing::{TestReport, TestResult, run_tests};
 
 use crate::model::{Breakdown, Expert, Member, Override, Prediction, Scorer};
-use crate::schema::{Code, MISSING, Schema};
 use crate::table::{SchemaMismatch, Table};
+use crate::theory::schema::{Code, MISSING, Schema};
 
 /// One row's answer, and its grounds.
 #[derive(Clone, Debug)]

@@ -7,8 +7,8 @@ use std::collections::{BTreeSet, HashSet};
 use super::facts::Fact;
 use super::valuation::{Valuation, evaluate_everything};
 use super::wording::shortened;
-use crate::diagnostic::Span;
 use crate::table::Table;
+use crate::theory::diagnostic::Span;
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, RuleId, Theory, print};
 
 const MOST_STEPS: usize = 60;

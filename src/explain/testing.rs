@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::proof::{Proof, ProofStep};
 use super::valuation::{Valuation, evaluate_everything};
 use super::wording::{listed, truth_name};
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
-use crate::schema::Schema;
-use crate::symbolic::{Demands, Evaluator, RowSet};
+use crate::model::symbolic::{Demands, Evaluator, RowSet};
 use crate::table::{Column, Table};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::theory::schema::Schema;
 use crate::theory::{Cell, Node, RuleId, Test, Theory, print};
 
 /// The tests that are evaluated together.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::symbolic::{Evaluation, Evaluator};
+use crate::model::symbolic::{Evaluation, Evaluator};
 use crate::table::Table;
 use crate::theory::{Choice, Condition, ConditionId, Node, NumberId, Theory};
 

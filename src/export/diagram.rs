@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::diagnostic::Span;
-use crate::network::{Network, Role, Signal};
-use crate::schema::{Code, Kind};
+use crate::model::network::{Network, Role, Signal};
+use crate::theory::diagnostic::Span;
+use crate::theory::schema::{Code, Kind};
 use crate::theory::{
     Algebra, Condition, ConditionId, Head, Node, NodeMap, Polarity, PredicateId, RuleId, Theory, print,
 };

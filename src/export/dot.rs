@@ -4,8 +4,8 @@ use std::fmt::{self, Write};
 
 use super::{Diagram, Subject};
 use crate::model::mixture::Combiner;
+use crate::model::network::Signal;
 use crate::model::{Expert, Scorer};
-use crate::network::Signal;
 use crate::theory::Polarity;
 
 /// Labels are broken into lines of about this many characters, and cut short after a few.

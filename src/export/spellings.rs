@@ -5,8 +5,8 @@
 use indexmap::IndexMap;
 
 use super::folding::key;
-use crate::schema::{Category, Code, Kind};
 use crate::table::{Decimal, Notation, Vocabulary, is_blank};
+use crate::theory::schema::{Category, Code, Kind};
 
 const NOTATION: Notation = Notation::Known(Decimal::Point);
 

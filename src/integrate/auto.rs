@@ -9,17 +9,17 @@ use rayon::prelude::*;
 
 use super::gating::GateOptimiser;
 use super::meta_examples::{Fitted, MetaExamples};
-use crate::evaluate::{Confusion, is_clear_gain};
+use crate::evaluate::{Confusion, is_clear_gain, likelihoods};
 use crate::learn::{self, FOLDS, Layers, Learner, Prior, Progress, Random, Schedule};
 use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, answered, confusion_table};
-use crate::model::{Member, keep_answers, most_probable};
-use crate::network::{
-    Encoder, Encoding, Features, Measure, Net, Parameter, Role, Scale, Signal, TooLarge, Unit, sides,
+use crate::model::network::{
+    DenseFeature, Encoder, Encoding, Features, Net, Parameter, Role, Scale, Signal, TooLarge, Unit, sides,
 };
-use crate::schema::Code;
-use crate::symbolic::Evaluator;
+use crate::model::symbolic::Evaluator;
+use crate::model::{Member, keep_answers, most_probable};
 use crate::table::Table;
 use crate::theory::Node;
+use crate::theory::schema::Code;
 
 /// The most predicates, and the most comparisons, that a gate sees of one expert: those nearest its output.
 const MOST_FEATURES: usize = 32;
@@ -108,11 +108,11 @@ fn features_of(index: usize, member: &Member, table: &Table) -> Option<MemberFea
 
     let mut encoding = Encoding::new(theory.schema());
     for &condition in predicates.iter().take(MOST_FEATURES).chain(&comparisons) {
-        encoding.add_measure(Measure::Step(condition));
+        encoding.add_measure(DenseFeature::Step(condition));
     }
     for (&comparison, sides) in comparisons.iter().zip(values.chunks(2)) {
         let halves: Vec<f64> = sides[0].iter().zip(&sides[1]).map(|(left, right)| left / 2.0 - right / 2.0).collect();
-        encoding.add_measure(Measure::Margin(comparison, (2.0 * Scale::of(&halves).deviation).min(f64::MAX)));
+        encoding.add_measure(DenseFeature::Margin(comparison, (2.0 * Scale::of(&halves).deviation).min(f64::MAX)));
     }
     let encoder = (!encoding.measures().is_empty()).then(|| Encoder::new(theory, encoding))?;
     Some(MemberFeatures { member: index, projection: member.projection.clone(), encoder })
@@ -148,7 +148,7 @@ impl GateLearner<'_> {
         }
         for &member in self.networks.iter().filter(|_| !self.is_linear) {
             let first = self.scores() + member * classes.len();
-            let hidden_from_it = Signal::Measure(first)..Signal::Measure(first + classes.len());
+            let hidden_from_it = Signal::Dense(first)..Signal::Dense(first + classes.len());
             graph.units.iter_mut().for_each(|unit| unit.links.retain(|link| !hidden_from_it.contains(&link.from)));
             let output = &mut graph.units[graph.outputs[member]];
             (output.role, output.bias, output.links) = (Role::Fixed, -1000.0, Vec::new());
@@ -168,12 +168,12 @@ impl Learner<MetaExamples> for GateLearner<'_> {
         let of_classes =
             (0..classes.len() as Code).map(|class| labels.iter().map(|&own| f32::from(own == class)).collect());
         let likelihoods: Vec<Vec<f32>> =
-            probabilities.iter().map(|own| learn::likelihoods(own, labels)).chain(of_classes).collect();
+            probabilities.iter().map(|own| likelihoods(own, labels)).chain(of_classes).collect();
 
         let schedule = Schedule::new(examples.rows(), if self.is_linear { 1000 } else { 3000 }, 10, 0.02);
         let prior = |unit: &Unit, parameter: Parameter| match parameter {
             Parameter::Link(link) if self.is_linear => {
-                Prior::tied(if link.from < Signal::Measure(self.scores()) { 10.0 } else { 1.0 })
+                Prior::tied(if link.from < Signal::Dense(self.scores()) { 10.0 } else { 1.0 })
             }
             _ => learn::plain_prior(unit, parameter),
         };

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::options::IntegrateError;
 use crate::evaluate::Mean;
 use crate::model::{ColumnScorer, Expert, Policy, Provenance, Scorer, declare};
-use crate::schema::{Code, Field, InputId, Kind, MISSING, Schema};
 use crate::table::{Decimal, Examples, Notation, TableError, Vocabulary, fold_name};
+use crate::theory::schema::{Code, Field, InputId, Kind, MISSING, Schema};
 
 /// The expert in the columns `names`: one of answers, one of probabilities for two classes, or one for each class.
 ///

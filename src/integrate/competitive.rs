@@ -8,12 +8,12 @@ use std::sync::Arc;
 use super::gating::{GateOptimiser, gate_nets};
 use super::meta_examples::{Fitted, MetaExamples};
 use super::options::IntegrateOptions;
-use crate::learn::{self, Design, Layers, Optimiser, Progress, Random, Schedule};
+use crate::learn::{self, Hyperparameters, Layers, Optimiser, Progress, Random, Schedule};
 use crate::model::mixture::{Combiner, answered};
+use crate::model::network::{Features, Floats, Network, Parameter, Role, TooLarge, Unit, exponentiate};
 use crate::model::{Member, Scorer};
-use crate::network::{Features, Floats, Network, Parameter, Role, TooLarge, Unit, exponentiate};
-use crate::schema::Code;
 use crate::table::Examples;
+use crate::theory::schema::Code;
 
 /// σ², for a distance that is 1 between two different answers.
 const VARIANCE: f32 = 0.1;
@@ -109,7 +109,7 @@ impl JointNetwork {
         let Scorer::Network(network) = member.expert.scorer() else { return None };
         let Examples { table, labels, .. } = member.projection.examples(examples);
         let is_plain = network.graph().is_plain();
-        let tied_to_rules = Design::NETWORK.prior(network);
+        let tied_to_rules = Hyperparameters::NETWORK.prior(network);
         let prior = |unit: &Unit, parameter: Parameter| {
             if is_plain { learn::plain_prior(unit, parameter) } else { tied_to_rules(unit, parameter) }
         };

@@ -3,7 +3,7 @@
 use super::meta_examples::{Fitted, MetaExamples};
 use crate::learn::{self, Layers, Optimiser, Progress, Random, Schedule};
 use crate::model::mixture::{Combiner, MetaFeatures};
-use crate::network::{Role, TooLarge};
+use crate::model::network::{Role, TooLarge};
 
 const HIDDEN: usize = 4;
 

@@ -5,7 +5,7 @@ use rand::RngExt;
 
 use crate::learn::{Layers, Optimiser, Prior, Random, Schedule};
 use crate::model::mixture::Gate;
-use crate::network::{Features, Net, Parameter, TooLarge, Unit};
+use crate::model::network::{Features, Net, Parameter, TooLarge, Unit};
 
 /// A gate in training.
 pub(super) struct GateOptimiser {

@@ -7,10 +7,10 @@ use ndarray::{Array2, Axis};
 use crate::learn::Dataset;
 use crate::model::mixture::{Combiner, MetaFeatures};
 use crate::model::most_probable;
-use crate::network::{Encoder, Encoding};
-use crate::schema::{Code, Schema};
+use crate::model::network::{Encoder, Encoding};
 use crate::table::Examples;
 use crate::theory::Theory;
+use crate::theory::schema::{Code, Schema};
 
 /// Labelled rows, with each member's probabilities for them. Those of a member that learns from the rows are out of fold.
 pub(super) struct MetaExamples {

@@ -2,7 +2,7 @@
 
 use crate::model::Method;
 use crate::model::mixture::Clash;
-use crate::network::TooLarge;
+use crate::model::network::TooLarge;
 use crate::table::{SchemaMismatch, TableError};
 use crate::train::{TrainError, UnusedOption};
 

@@ -4,8 +4,8 @@ use super::columns::column_expert;
 use super::options::IntegrateError;
 use super::roster::{Candidate, Roster};
 use crate::model::{Expert, declare};
-use crate::schema::Schema;
 use crate::table::{Examples, TableError, fold_name};
+use crate::theory::schema::Schema;
 
 /// An expert as a user asks for it, before the table has been seen.
 #[derive(Clone, Debug)]

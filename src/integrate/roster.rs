@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::options::{IntegrateError, MOST_EXPERTS, MOST_NESTING};
 use crate::model::mixture::merge;
 use crate::model::{Expert, Member, MemberRole, Scorer, declare};
-use crate::schema::Schema;
 use crate::theory::Theory;
+use crate::theory::schema::Schema;
 
 /// An expert to integrate.
 #[derive(Clone, Debug)]

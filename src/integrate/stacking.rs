@@ -26,12 +26,12 @@ pub fn integrate(
     if examples.rows() == 0 {
         return Err(IntegrateError::NoRows);
     }
-    let plans = roster.members().map(|(member, candidate)| Plan::new(member, candidate, examples, options));
-    let plans: Vec<Plan> = plans.collect();
-    refuse_unused(options, roster, &plans, examples)?;
-    let guarantors = plans.iter().enumerate().flat_map(|(index, plan)| plan.member.guarantors(index));
+    let learners = roster.members().map(|(member, candidate)| MemberLearner::new(member, candidate, examples, options));
+    let learners: Vec<MemberLearner> = learners.collect();
+    refuse_unused(options, roster, &learners, examples)?;
+    let guarantors = learners.iter().enumerate().flat_map(|(index, learner)| learner.member.guarantors(index));
     check_guarantees(roster.schema(), &Vec::from_iter(guarantors), &examples.table)?;
-    stack(&roster.declarations, &plans, examples, options, progress)
+    stack(&roster.declarations, &learners, examples, options, progress)
 }
 
 /// The folds on which an expert that learns from these rows is judged.
@@ -42,20 +42,20 @@ pub fn learner_folds(examples: &Examples, seed: u64) -> Vec<Fold> {
 fn refuse_unused(
     options: &IntegrateOptions,
     roster: &Roster,
-    plans: &[Plan],
+    learners: &[MemberLearner],
     examples: &Examples,
 ) -> Result<(), UnusedOption> {
     let given =
         [("freeze", options.freeze), ("gate_hidden", options.gate_hidden > 0), ("hierarchy", options.hierarchy > 1)];
     let unused = given.map(|(option, is_given)| (option, is_given && options.method != Method::Competitive));
     UnusedOption::refuse(&unused, "needs the `competitive` method")?;
-    let is_unused = options.freeze && !plans.iter().any(Plan::trains_a_network);
+    let is_unused = options.freeze && !learners.iter().any(MemberLearner::trains_a_network);
     UnusedOption::refuse(&[("freeze", is_unused)], "needs a network that learns")?;
     UnusedOption::refuse(
         &[("learn", options.learn && !roster.given().any(can_learn))],
         "needs a model from `compile` or `train`",
     )?;
-    let draws_folds = options.method == Method::Auto || plans.iter().any(|plan| plan.needs_folds(options));
+    let draws_folds = options.method == Method::Auto || learners.iter().any(|learner| learner.needs_folds(options));
     let is_unused = examples.groups.is_some() && !draws_folds;
     UnusedOption::refuse(
         &[("group", is_unused)],
@@ -68,7 +68,7 @@ fn can_learn(expert: &Expert) -> bool {
 }
 
 /// How one member comes by its weights, as a learner of the mixture's rows.
-struct Plan {
+struct MemberLearner {
     member: Member,
     /// How it is trained, or trained further.
     training: Option<TrainOptions>,
@@ -76,8 +76,8 @@ struct Plan {
     rerun: Option<Rerun>,
 }
 
-impl Plan {
-    fn new(member: Member, candidate: &Candidate, examples: &Examples, options: &IntegrateOptions) -> Plan {
+impl MemberLearner {
+    fn new(member: Member, candidate: &Candidate, examples: &Examples, options: &IntegrateOptions) -> MemberLearner {
         let with = |recipe| TrainOptions { recipe, ..TrainOptions::default() };
         let training = match candidate {
             &Candidate::NewNetwork(hidden) => Some(TrainOptions { hidden: Some(hidden), ..with(Recipe::Plain) }),
@@ -85,7 +85,7 @@ impl Plan {
             Candidate::Given(expert) if expert.is_blend() => Some(with(Recipe::Auto)),
             Candidate::Given(_) => Some(with(Recipe::Network)),
         };
-        Plan { rerun: Rerun::of(&member.expert, &member.projection.examples(examples)), member, training }
+        MemberLearner { rerun: Rerun::of(&member.expert, &member.projection.examples(examples)), member, training }
     }
 
     fn trains_a_network(&self) -> bool {
@@ -108,7 +108,7 @@ impl Plan {
     }
 }
 
-impl Learner for Plan {
+impl Learner for MemberLearner {
     type Model = Member;
     type Error = IntegrateError;
 
@@ -121,38 +121,39 @@ impl Learner for Plan {
 
 fn stack(
     declarations: &Arc<Theory>,
-    plans: &[Plan],
+    learners: &[MemberLearner],
     examples: &Examples,
     options: &IntegrateOptions,
     progress: Progress,
 ) -> Result<Expert, IntegrateError> {
-    let needs_folds = plans.iter().any(|plan| plan.needs_folds(options));
+    let needs_folds = learners.iter().any(|learner| learner.needs_folds(options));
     let folds = if needs_folds { learner_folds(examples, options.seed) } else { Vec::new() };
-    let fit_member = |(index, plan): (usize, &Plan)| {
+    let fit_member = |(index, learner): (usize, &MemberLearner)| {
         let seed = options.seed.wrapping_add(index as u64);
-        let folds = if plan.needs_folds(options) && folds.len() > 1 { &folds[..] } else { &[] };
+        let folds = if learner.needs_folds(options) && folds.len() > 1 { &folds[..] } else { &[] };
         let (member, parts) = rayon::join(
-            || plan.trained(&plan.member.expert, examples, seed),
-            || learn::out_of_fold(plan, examples, folds, seed, |member, rows| member.probabilities(&rows.table)),
+            || learner.trained(&learner.member.expert, examples, seed),
+            || learn::out_of_fold(learner, examples, folds, seed, |member, rows| member.probabilities(&rows.table)),
         );
         let member = member?;
         let own =
             if folds.is_empty() { member.probabilities(&examples.table) } else { learn::in_row_order(folds, &parts?) };
         Ok((member, own))
     };
-    let fitted: Result<Vec<_>, IntegrateError> = plans.par_iter().enumerate().map(fit_member).collect();
+    let fitted: Result<Vec<_>, IntegrateError> = learners.par_iter().enumerate().map(fit_member).collect();
     let (mut members, probabilities): (Vec<_>, _) = fitted?.into_iter().unzip();
     progress(0.2);
 
     let data = &MetaExamples { declarations: declarations.clone(), examples: examples.winsorized(), probabilities };
     let progress = &|share: f64| progress(0.2 + 0.8 * share);
     let random = &mut learn::random(options.seed, 0);
-    let indices =
-        |is_wanted: &dyn Fn(&Plan) -> bool| Vec::from_iter((0..plans.len()).filter(|&at| is_wanted(&plans[at])));
+    let indices = |is_wanted: &dyn Fn(&MemberLearner) -> bool| {
+        Vec::from_iter((0..learners.len()).filter(|&at| is_wanted(&learners[at])))
+    };
     let (meta_features, combiner) = match options.method {
-        Method::Auto => auto::fit(&mut members, data, &indices(&Plan::trains_a_network), random, progress)?,
+        Method::Auto => auto::fit(&mut members, data, &indices(&MemberLearner::trains_a_network), random, progress)?,
         Method::Competitive => {
-            let learners = indices(&|plan| plan.learns_jointly(options));
+            let learners = indices(&|learner| learner.learns_jointly(options));
             competitive::fit(&mut members, data, &learners, options, random, progress)?
         }
         Method::Cooperative => cooperative::fit(data, random, progress)?,
@@ -171,7 +172,7 @@ fn stack(
 enum Rerun {
     Daid(Expert),
     Train(Expert, TrainOptions),
-    Integrate(Arc<Theory>, Vec<Plan>, Method),
+    Integrate(Arc<Theory>, Vec<MemberLearner>, Method),
 }
 
 impl Rerun {
@@ -180,14 +181,15 @@ impl Rerun {
         let training = expert.training();
         let recipe = match training.map(|training| training.procedure) {
             Some(Procedure::Integrate(method)) => {
-                let plans = expert.members().iter().map(|member| Plan {
+                let learners = expert.members().iter().map(|member| MemberLearner {
                     member: Member { calibration: None, ..member.clone() },
                     training: None,
                     rerun: Rerun::of(&member.expert, &member.projection.examples(examples)),
                 });
-                let plans: Vec<Plan> = plans.collect();
-                let has_seen = expert.provenance().includes(examples) || plans.iter().any(|plan| plan.rerun.is_some());
-                return has_seen.then(|| Rerun::Integrate(expert.theory().clone(), plans, method));
+                let learners: Vec<MemberLearner> = learners.collect();
+                let has_seen =
+                    expert.provenance().includes(examples) || learners.iter().any(|learner| learner.rerun.is_some());
+                return has_seen.then(|| Rerun::Integrate(expert.theory().clone(), learners, method));
             }
             _ if !expert.provenance().includes(examples) => return None,
             None => return Some(Rerun::Daid(expert.clone())),
@@ -213,12 +215,12 @@ impl Learner for Rerun {
         match self {
             Rerun::Daid(model) => Ok(learn::compile_with_daid(model.theory().clone(), examples)?),
             Rerun::Train(start, options) => Ok(Trainer { start, options }.fit(examples, seed, progress)?.expert),
-            Rerun::Integrate(declarations, plans, method) => {
+            Rerun::Integrate(declarations, learners, method) => {
                 let options = IntegrateOptions { method: *method, seed, ..IntegrateOptions::default() };
-                let fresh = plans.iter().map(|plan| {
-                    let member = plan.fit(examples, seed, progress)?;
+                let fresh = learners.iter().map(|learner| {
+                    let member = learner.fit(examples, seed, progress)?;
                     let rerun = Rerun::of(&member.expert, &member.projection.examples(examples));
-                    Ok(Plan { member, training: None, rerun })
+                    Ok(MemberLearner { member, training: None, rerun })
                 });
                 stack(declarations, &fresh.collect::<Result<Vec<_>, IntegrateError>>()?, examples, &options, progress)
             }

@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use super::meta_examples::{Fitted, MetaExamples};
 use crate::learn::{information, mdl_encoding};
 use crate::model::mixture::{Branch, Combiner, MetaFeatures, Tree, TreeNode, Verdict};
-use crate::network::{Encoder, Features, Indicator};
-use crate::schema::{Code, InputId};
+use crate::model::network::{Encoder, Features, SparseFeature};
+use crate::theory::schema::{Code, InputId};
 
 /// Trees on real data stop far short of this.
 const DEEPEST: usize = 64;
@@ -42,7 +42,7 @@ pub(super) fn fit(data: &MetaExamples) -> Fitted {
         let correct = rows.iter().filter(|&&row| right(ranked[0], row)).count();
         (TreeNode::Leaf { verdicts: ranked, rows: rows.len() }, correct)
     };
-    let attributes = encoder.encoding.indicators().iter().copied().map(Indicator::attribute).collect();
+    let attributes = encoder.encoding.indicators().iter().copied().map(SparseFeature::attribute).collect();
     let grower = Grower { features: encoder.encode(&examples.table), attributes, targets, target_count };
     let mut nodes = Vec::new();
     grower.grow((0..examples.rows()).collect(), 0, &leaf, &mut nodes);

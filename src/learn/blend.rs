@@ -2,7 +2,8 @@
 
 use ndarray::Array2;
 
-use crate::schema::Code;
+use crate::evaluate::likelihoods;
+use crate::theory::schema::Code;
 
 /// The best weights for these models' probabilities, and their mean under those weights.
 pub(crate) fn blend(models: &[Array2<f32>], labels: &[Code]) -> (Vec<f32>, Array2<f32>) {
@@ -10,11 +11,6 @@ pub(crate) fn blend(models: &[Array2<f32>], labels: &[Code]) -> (Vec<f32>, Array
     let mut mean = Array2::zeros(models[0].dim());
     models.iter().zip(&weights).for_each(|(model, &weight)| mean.scaled_add(weight, model));
     (weights, mean)
-}
-
-/// The probability that each row gives its label.
-pub(crate) fn likelihoods(probabilities: &Array2<f32>, labels: &[Code]) -> Vec<f32> {
-    labels.iter().enumerate().map(|(row, &label)| probabilities[[row, usize::from(label)]]).collect()
 }
 
 /// Weights that sum to 1 and maximise the likelihood of the weighted mean, by expectation-maximisation.

@@ -6,9 +6,9 @@ use rand::seq::SliceRandom;
 use super::history::History;
 use super::training_set::FittedNetwork;
 use super::{Progress, Random, Start};
-use crate::network::{Circuit, Features, Pass, TooLarge};
-use crate::schema::Code;
+use crate::model::network::{Features, PackedNetwork, Pass, TooLarge};
 use crate::table::Examples;
+use crate::theory::schema::Code;
 
 const OMEGA: f32 = 4.0;
 const LARGEST_ADDED_WEIGHT: f32 = 0.01;
@@ -53,7 +53,7 @@ pub(super) fn train_classically(
     Ok(FittedNetwork { network, epochs: epochs as f64, losses: history.losses })
 }
 
-fn has_learnt(circuit: &Circuit, features: &Features, labels: &[Code]) -> bool {
+fn has_learnt(circuit: &PackedNetwork, features: &Features, labels: &[Code]) -> bool {
     let mut learnt = 0;
     circuit.forward_all(features, |rows, pass| {
         let is_learnt = |&(lane, &row): &(usize, &usize)| {

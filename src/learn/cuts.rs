@@ -1,8 +1,8 @@
 //! Fayyad and Irani's discretisation: cuts a number wherever the cut pays for its own description.
 
-use crate::network::Encoding;
-use crate::schema::{Code, Kind, Schema};
+use crate::model::network::Encoding;
 use crate::table::Table;
+use crate::theory::schema::{Code, Kind, Schema};
 
 /// An encoding with an indicator for each interval of each number that is worth cutting.
 pub(crate) fn mdl_encoding(schema: &Schema, table: &Table, labels: &[Code], classes: usize) -> Encoding {

@@ -6,9 +6,11 @@
 use std::sync::Arc;
 
 use super::mdl_encoding;
+use crate::model::network::{
+    Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly,
+};
+use crate::model::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
 use crate::model::{Expert, Provenance};
-use crate::network::{Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly};
-use crate::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
 use crate::table::{Digest, Examples};
 use crate::theory::Theory;
 
@@ -48,7 +50,7 @@ pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Exa
         let states = States::new(&truths[condition.index()], &blamed[condition.index()]);
         for (indicator, present) in present.iter().enumerate() {
             let strength = states.count(present).strength() as f32;
-            let tested = unit.links.binary_search_by_key(&Signal::Indicator(indicator), |link| link.from).is_ok();
+            let tested = unit.links.binary_search_by_key(&Signal::Sparse(indicator), |link| link.from).is_ok();
             suggestions.extend((strength != 0.0 && !tested).then_some(Suggestion { unit: index, indicator, strength }));
         }
     }
@@ -60,7 +62,7 @@ pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Exa
 pub(super) fn follow(suggestions: &[Suggestion], translation: &mut Translation) {
     let mut links = vec![Vec::new(); translation.graph.units.len()];
     for &Suggestion { unit, indicator, strength } in suggestions {
-        links[unit].push((Signal::Indicator(indicator), strength * translation.omegas[unit]));
+        links[unit].push((Signal::Sparse(indicator), strength * translation.omegas[unit]));
     }
     translation.graph.units.iter_mut().zip(links).for_each(|(unit, links)| unit.add_links(links));
 }

@@ -6,8 +6,8 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::schema::Code;
 use crate::table::{Examples, Table};
+use crate::theory::schema::Code;
 
 /// With fewer distinct rows than this, any number of repeats may be chance.
 const FEWEST_DISTINCT: usize = 12;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rand::RngExt;
 
 use super::{Start, random};
-use crate::network::{Circuit, Features, Graph, Pass, Role, Signal, Unit};
-use crate::schema::Code;
+use crate::model::network::{Features, Graph, PackedNetwork, Pass, Role, Signal, Unit};
 use crate::table::{Examples, ReadOptions, read_examples};
 use crate::theory::Theory;
+use crate::theory::schema::Code;
 
 const INPUTS: &str = "input x, y: number. input colour: {red, green, blue}. input s: dna[1..3].
     near if abs(x - y) < 1 and colour != red.
@@ -27,7 +27,7 @@ fn examples(theory: &Theory) -> Examples {
     read_examples(text.as_bytes(), theory.schema(), &ReadOptions::default()).unwrap().0
 }
 
-fn cross_entropy(circuit: &Circuit, features: &Features, labels: &[Code]) -> f64 {
+fn cross_entropy(circuit: &PackedNetwork, features: &Features, labels: &[Code]) -> f64 {
     let probabilities = circuit.probabilities(features);
     labels.iter().enumerate().map(|(row, &label)| -f64::from(probabilities[[row, usize::from(label)]]).ln()).sum()
 }
@@ -36,7 +36,7 @@ fn cross_entropy(circuit: &Circuit, features: &Features, labels: &[Code]) -> f64
 fn with_free_unit(graph: &Graph) -> Graph {
     let mut free = Unit::new("free", Default::default(), Role::Free);
     free.bias = 2.0;
-    free.add_links([(Signal::Indicator(3), 0.5), (Signal::Indicator(4), -4.0), (Signal::Measure(0), 0.1)]);
+    free.add_links([(Signal::Sparse(3), 0.5), (Signal::Sparse(4), -4.0), (Signal::Dense(0), 0.1)]);
     let mut graph = graph.clone();
     for link in graph.units.iter_mut().flat_map(|unit| &mut unit.links) {
         if let Signal::Unit(from) = &mut link.from {
@@ -61,7 +61,7 @@ fn gradients_match_finite_differences() {
         let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, true, || 0.0).unwrap();
         assert!(network.graph().units.iter().any(|unit| unit.role == Role::Threshold));
         let (graph, encoding) = (with_free_unit(network.graph()), network.encoding());
-        let mut circuit = Circuit::new(&graph, encoding.indicators().len()).unwrap();
+        let mut circuit = PackedNetwork::new(&graph, encoding.indicators().len()).unwrap();
         let real = circuit.wiring.pack(&graph, |_, _| 1.0);
         let mut random = random(2, 0);
         circuit

@@ -1,7 +1,7 @@
 //! The training curve: the log loss of the batches as they pass, which costs no forward pass of its own.
 
-use crate::network::Pass;
-use crate::schema::Code;
+use crate::model::network::Pass;
+use crate::theory::schema::Code;
 
 /// About so many rows go into each point, however many training visits.
 const ROWS_A_POINT: usize = 1024;
@@ -11,7 +11,7 @@ pub(crate) struct History {
     /// One step in so many is looked at.
     stride: usize,
     steps: usize,
-    surprise: f32,
+    total_loss: f32,
     rows: usize,
     pub losses: Vec<f32>,
 }
@@ -20,20 +20,20 @@ impl History {
     pub fn new(steps_a_point: usize, batch: usize) -> History {
         let (steps_a_point, stride) =
             (steps_a_point.max(1), (steps_a_point.saturating_mul(batch) / ROWS_A_POINT).max(1));
-        History { steps_a_point, stride, steps: 0, surprise: 0.0, rows: 0, losses: Vec::new() }
+        History { steps_a_point, stride, steps: 0, total_loss: 0.0, rows: 0, losses: Vec::new() }
     }
 
     /// Hears of one step, whose forward pass was over these rows.
     pub fn record(&mut self, pass: &Pass, labels: &[Code], rows: &[usize]) {
         if self.steps.is_multiple_of(self.stride) {
             let likelihood = |(lane, &row): (usize, &usize)| pass.probabilities(labels[row].into())[lane].max(1e-7);
-            self.surprise -= rows.iter().enumerate().map(likelihood).map(f32::ln).sum::<f32>();
+            self.total_loss -= rows.iter().enumerate().map(likelihood).map(f32::ln).sum::<f32>();
             self.rows += rows.len();
         }
         self.steps += 1;
         if self.steps == self.steps_a_point {
-            self.losses.push(self.surprise / self.rows as f32);
-            (self.steps, self.surprise, self.rows) = (0, 0.0, 0);
+            self.losses.push(self.total_loss / self.rows as f32);
+            (self.steps, self.total_loss, self.rows) = (0, 0.0, 0);
         }
     }
 }

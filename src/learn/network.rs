@@ -4,11 +4,11 @@ use super::classic::train_classically;
 use super::learner::{Learner, Progress};
 use super::plain::{Plain, train_plain};
 use super::random::random;
-use super::regularised::{Design, train_regularised};
+use super::regularised::{Hyperparameters, train_regularised};
 use super::start::Start;
 use super::training_set::FittedNetwork;
+use crate::model::network::TooLarge;
 use crate::model::{Expert, Policy, Procedure, Provenance, Recipe, Scorer, Training};
-use crate::network::TooLarge;
 use crate::table::Examples;
 
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ pub(crate) struct NetworkLearner<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Algorithm {
-    Regularised(Design),
+    Regularised(Hyperparameters),
     Classic,
     Plain(Plain),
 }
@@ -33,7 +33,9 @@ impl Learner for NetworkLearner<'_> {
     fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Expert, TooLarge> {
         let (start, examples, random) = (self.start, &examples.winsorized(), &mut random(seed, 0));
         let FittedNetwork { network, epochs, losses } = match self.algorithm {
-            Algorithm::Regularised(design) => train_regularised(start, design, examples, random, progress),
+            Algorithm::Regularised(hyperparameters) => {
+                train_regularised(start, hyperparameters, examples, random, progress)
+            }
             Algorithm::Classic => train_classically(start, examples, random, progress),
             Algorithm::Plain(plan) => train_plain(start, plan, examples, random, progress),
         }?;

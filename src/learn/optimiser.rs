@@ -4,46 +4,46 @@ use fearless_simd::{Level, dispatch};
 use rand::seq::SliceRandom;
 
 use super::Random;
-use super::ramps::Ramps;
-use crate::network::{Adam, Circuit, Features, Floats, Graph, Parameter, Pass, Penalty, Role, Unit};
-use crate::schema::Code;
+use super::spline::LinearSpline;
+use crate::model::network::{Adam, Features, Floats, Graph, PackedNetwork, Parameter, Pass, Penalty, Role, Unit};
+use crate::theory::schema::Code;
 
 /// How freely one weight moves.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Prior {
     /// Its share of the learning rate.
-    pub pace: f32,
+    pub rate_scale: f32,
     /// λ in the penalty `½ λ (weight − start)²`, which is added to the loss summed over all rows.
-    pub stiffness: f32,
+    pub l2: f32,
     /// The weight of a further penalty on `|weight − start|`.
-    pub sparsity: f32,
+    pub l1: f32,
     /// Whether the penalties pull towards the start. Otherwise they pull towards zero.
     pub is_anchored: bool,
 }
 
 impl Prior {
-    pub const FROZEN: Prior = Prior { pace: 0.0, stiffness: 0.0, sparsity: 0.0, is_anchored: true };
+    pub const FROZEN: Prior = Prior { rate_scale: 0.0, l2: 0.0, l1: 0.0, is_anchored: true };
 
-    pub const fn tied(stiffness: f32) -> Prior {
-        Prior { pace: 1.0, stiffness, sparsity: 0.0, is_anchored: true }
+    pub const fn tied(l2: f32) -> Prior {
+        Prior { rate_scale: 1.0, l2, l1: 0.0, is_anchored: true }
     }
 }
 
 /// A circuit in training.
 pub(crate) struct Optimiser {
-    pub circuit: Circuit,
+    pub circuit: PackedNetwork,
     pub pass: Pass,
     gradient: Floats,
     adam: Adam,
     /// The labels of the last batch, side by side so that the loop over them is vectorised.
     wanted: Vec<Code>,
-    ramps: Vec<Ramps>,
+    ramps: Vec<LinearSpline>,
 }
 
 impl Optimiser {
     /// `circuit` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
     pub fn new(
-        circuit: Circuit,
+        circuit: PackedNetwork,
         graph: &Graph,
         features: &Features,
         schedule: &Schedule,
@@ -54,31 +54,31 @@ impl Optimiser {
 
     /// The same, with the penalties and the steps acting on the rises between these knots.
     pub fn with_ramps(
-        circuit: Circuit,
+        circuit: PackedNetwork,
         graph: &Graph,
         features: &Features,
         schedule: &Schedule,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
-        ramps: &[Ramps],
+        ramps: &[LinearSpline],
     ) -> Optimiser {
         let (wiring, rows) = (&circuit.wiring, schedule.rows.max(1) as f32);
         let pack = |part: &dyn Fn(Prior) -> f32| {
             wiring
                 .pack(graph, |unit, own| part(if unit.role == Role::Fixed { Prior::FROZEN } else { prior(unit, own) }))
         };
-        let (mut anchors, mut paces) = (pack(&|own| f32::from(own.is_anchored)), pack(&|own| own.pace));
+        let (mut anchors, mut rate_scales) = (pack(&|own| f32::from(own.is_anchored)), pack(&|own| own.rate_scale));
         anchors
             .iter_mut()
             .zip(&*circuit.weights)
             .for_each(|(anchor, &weight)| *anchor = if *anchor > 0.0 { weight } else { 0.0 });
         for own in ramps {
             own.to_rises(&mut anchors, wiring.width);
-            own.rows(&mut paces, wiring.width)[..wiring.width].fill(0.0);
+            own.rows(&mut rate_scales, wiring.width)[..wiring.width].fill(0.0);
         }
-        let (stiffnesses, sparsities) = (&pack(&|own| own.stiffness / rows), &pack(&|own| own.sparsity / rows));
-        let mut adam = Adam::new(Penalty { anchors: &anchors, stiffnesses, sparsities, paces: &paces });
+        let (l2s, l1s) = (&pack(&|own| own.l2 / rows), &pack(&|own| own.l1 / rows));
+        let mut adam = Adam::new(Penalty { anchors: &anchors, l2s, l1s, rate_scales: &rate_scales });
         // One knot's gradient reaches every ramp below it, so knots never lag.
-        let plain_indicators = ramps.first().map_or(wiring.indicators, Ramps::first_row);
+        let plain_indicators = ramps.first().map_or(wiring.indicators, LinearSpline::first_row);
         adam.allow_lag(plain_indicators, wiring.width, features.density() * schedule.batch as f64);
         Optimiser {
             pass: Pass::new(wiring, schedule.batch),

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::training_set::{FittedNetwork, TrainingSet};
 use super::{Prior, Progress, Random, Schedule, Start};
-use crate::network::{Encoding, Graph, Net, Network, Parameter, Role, Signal, TooLarge, Unit};
+use crate::model::network::{Encoding, Graph, Net, Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::{Examples, Table};
 use crate::theory::Theory;
 
@@ -29,7 +29,7 @@ impl Layers {
         TooLarge::check_training(
             (indicators + measures).saturating_mul(hidden + outputs.len()) + hidden * outputs.len(),
         )?;
-        let inputs = || (0..indicators).map(Signal::Indicator).chain((0..measures).map(Signal::Measure));
+        let inputs = || (0..indicators).map(Signal::Sparse).chain((0..measures).map(Signal::Dense));
         let mut graph = Graph::default();
         add_hidden_units(&mut graph, hidden, role, inputs(), random);
         for name in outputs {

@@ -5,7 +5,7 @@
 use super::plain::{add_hidden_units, links_from_hidden};
 use super::training_set::{FittedNetwork, TrainingSet};
 use super::{Prior, Progress, Random, Schedule, Start};
-use crate::network::{Graph, Indicator, Network, Parameter, Role, Signal, TooLarge, Unit};
+use crate::model::network::{Graph, Network, Parameter, Role, Signal, SparseFeature, TooLarge, Unit};
 use crate::table::Examples;
 
 /// Gentle enough that a rule which is nearly met still has a gradient.
@@ -13,12 +13,12 @@ const OMEGA: f32 = 2.0;
 
 /// How far a network may leave its rules. Each number is a λ.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Design {
+pub(crate) struct Hyperparameters {
     on_added_links: f32,
     on_added_scores: f32,
     on_ramps: f32,
     /// The weight of an added link's absolute value in the penalty, which keeps most of them at zero.
-    sparsity: f32,
+    l1: f32,
     on_gains: f32,
     /// Whether it has ramps along each number, and added links into every class.
     widened: bool,
@@ -26,34 +26,34 @@ pub(crate) struct Design {
     free_units: usize,
 }
 
-impl Design {
+impl Hyperparameters {
     /// A new antecedent needs a hundred times the evidence that reweighting a written one does.
-    pub const NETWORK: Design = Design {
+    pub const NETWORK: Hyperparameters = Hyperparameters {
         on_added_links: 30.0,
         on_added_scores: 30.0,
         on_ramps: 30.0,
-        sparsity: 0.0,
+        l1: 0.0,
         on_gains: 10.0,
         widened: false,
         free_units: 0,
     };
 
     /// For few rows, or good rules.
-    pub const TIGHT: Design = Design {
+    pub const TIGHT: Hyperparameters = Hyperparameters {
         on_added_links: 200.0,
         on_added_scores: 5.0,
         on_ramps: 10.0,
         on_gains: 20.0,
         widened: true,
-        ..Design::NETWORK
+        ..Hyperparameters::NETWORK
     };
 
     /// For many rows, or poor rules. Its ramps are held by their absolute values, so that a curve can have steps.
-    pub const LOOSE: Design = Design {
+    pub const LOOSE: Hyperparameters = Hyperparameters {
         on_added_links: 1.0,
         on_added_scores: 1.0,
         on_ramps: 0.03,
-        sparsity: 0.4,
+        l1: 0.4,
         on_gains: 3.0,
         widened: true,
         free_units: 16,
@@ -63,20 +63,22 @@ impl Design {
     pub fn prior(self, network: &Network) -> impl Fn(&Unit, Parameter) -> Prior + use<> {
         let first_ramp = network.encoding().first_knot();
         move |unit, parameter| match (unit.role, parameter) {
-            (Role::Threshold, Parameter::LogGain) => Prior { pace: 0.2, ..Prior::tied(1.0) },
-            (Role::Threshold, _) => Prior { pace: 0.2, ..Prior::tied(30.0) },
+            (Role::Threshold, Parameter::LogGain) => Prior { rate_scale: 0.2, ..Prior::tied(1.0) },
+            (Role::Threshold, _) => Prior { rate_scale: 0.2, ..Prior::tied(30.0) },
             (Role::Free, Parameter::LogGain) => Prior::FROZEN,
             (_, Parameter::LogGain) => Prior::tied(self.on_gains),
             (_, Parameter::Bias) => Prior::tied(0.03),
             (_, Parameter::Link(link)) if !link.added => Prior::tied(0.3),
             (role, Parameter::Link(link)) => {
-                let is_ramp = (Signal::Indicator(first_ramp)..Signal::Measure(0)).contains(&link.from);
-                let sparse = |stiffness| Prior { sparsity: self.sparsity, ..Prior::tied(stiffness) };
+                let is_ramp = (Signal::Sparse(first_ramp)..Signal::Dense(0)).contains(&link.from);
+                let sparse = |l2| Prior { l1: self.l1, ..Prior::tied(l2) };
                 match link.from {
-                    _ if role == Role::Free => Prior { pace: 0.3, ..Prior::tied(if is_ramp { 50.0 } else { 2.0 }) },
-                    Signal::Unit(_) => Prior { pace: 0.3, ..Prior::tied(2.0) },
-                    Signal::Measure(_) => sparse(self.on_added_scores),
-                    Signal::Indicator(_) => sparse(if is_ramp { self.on_ramps } else { self.on_added_links }),
+                    _ if role == Role::Free => {
+                        Prior { rate_scale: 0.3, ..Prior::tied(if is_ramp { 50.0 } else { 2.0 }) }
+                    }
+                    Signal::Unit(_) => Prior { rate_scale: 0.3, ..Prior::tied(2.0) },
+                    Signal::Dense(_) => sparse(self.on_added_scores),
+                    Signal::Sparse(_) => sparse(if is_ramp { self.on_ramps } else { self.on_added_links }),
                 }
             }
         }
@@ -85,14 +87,14 @@ impl Design {
 
 pub(super) fn train_regularised(
     start: Start,
-    design: Design,
+    hyperparameters: Hyperparameters,
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
 ) -> Result<FittedNetwork, TooLarge> {
-    let mut network = start.soften(examples, OMEGA, design.widened, || 0.0)?;
-    if !start.is_trained() && design.free_units > 0 {
-        network = with_free_units(network, design.free_units, random)?;
+    let mut network = start.soften(examples, OMEGA, hyperparameters.widened, || 0.0)?;
+    if !start.is_trained() && hyperparameters.free_units > 0 {
+        network = with_free_units(network, hyperparameters.free_units, random)?;
     }
     let training_set = TrainingSet::new(&network, examples);
     let mut circuit = network.net.circuit.clone();
@@ -102,7 +104,7 @@ pub(super) fn train_regularised(
             .0;
     }
     let schedule = Schedule::new(training_set.rows(), 1000, 20, 0.05);
-    let (circuit, losses) = training_set.fit(circuit, &design.prior(&network), schedule, random, progress);
+    let (circuit, losses) = training_set.fit(circuit, &hyperparameters.prior(&network), schedule, random, progress);
     network.net.set_weights(circuit);
     Ok(FittedNetwork { network, epochs: schedule.epochs(), losses })
 }
@@ -120,8 +122,8 @@ fn with_free_units(network: Network, count: usize, random: &mut Random) -> Resul
     TooLarge::check_training((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
     // A gap that the rows never show must not meet a random weight later.
     let starts_at_random = |input: &Signal| match *input {
-        Signal::Indicator(index) => {
-            !matches!(encoding.indicators()[index], Indicator::Missing(_) | Indicator::Knot(..))
+        Signal::Sparse(index) => {
+            !matches!(encoding.indicators()[index], SparseFeature::Missing(_) | SparseFeature::Knot(..))
         }
         _ => true,
     };

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::daid;
-use super::ramps::add_knots;
-use crate::network::{Encoding, Graph, Network, Role, Suggestion, TooLarge, Translation, translate_softly};
+use super::spline::add_knots;
+use crate::model::network::{Encoding, Graph, Network, Role, Suggestion, TooLarge, Translation, translate_softly};
 use crate::table::Examples;
 use crate::theory::Theory;
 

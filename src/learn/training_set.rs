@@ -4,9 +4,9 @@
 //! encoded as it is needed, a course of shuffled rows at a time.
 
 use super::history::History;
-use super::ramps::Ramps;
+use super::spline::LinearSpline;
 use super::{Optimiser, Prior, Progress, Random, Schedule};
-use crate::network::{Circuit, Features, Network, Parameter, Unit};
+use crate::model::network::{Features, Network, PackedNetwork, Parameter, Unit};
 use crate::table::Examples;
 
 const MOST_ROWS_ENCODED_AT_ONCE: usize = 1 << 18;
@@ -27,7 +27,7 @@ pub(super) struct TrainingSet<'a> {
     examples: &'a Examples,
     /// Of every row, or of an even sample of a large table.
     features: Features,
-    ramps: Vec<Ramps>,
+    ramps: Vec<LinearSpline>,
 }
 
 impl<'a> TrainingSet<'a> {
@@ -42,7 +42,7 @@ impl<'a> TrainingSet<'a> {
             let sample: Vec<usize> = (0..examples.rows()).step_by(examples.rows().div_ceil(most_rows / 4)).collect();
             network.encoder.encode(&examples.table.select(&sample))
         };
-        TrainingSet { ramps: Ramps::of(network.encoding(), &features), network, examples, features }
+        TrainingSet { ramps: LinearSpline::of(network.encoding(), &features), network, examples, features }
     }
 
     pub fn rows(&self) -> usize {
@@ -52,12 +52,12 @@ impl<'a> TrainingSet<'a> {
     /// Trains a circuit with the network's wiring, and also gives the training curve.
     pub fn fit(
         &self,
-        circuit: Circuit,
+        circuit: PackedNetwork,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
         schedule: Schedule,
         random: &mut Random,
         progress: Progress,
-    ) -> (Circuit, Vec<f32>) {
+    ) -> (PackedNetwork, Vec<f32>) {
         let mut optimiser =
             Optimiser::with_ramps(circuit, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
         let mut history = History::new(schedule.steps / POINTS, schedule.batch);
@@ -88,7 +88,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::TrainingSet;
-    use crate::learn::{Design, Schedule, Start, random};
+    use crate::learn::{Hyperparameters, Schedule, Start, random};
     use crate::table::{ReadOptions, read_examples};
     use crate::theory::Theory;
 
@@ -101,7 +101,7 @@ mod tests {
         let examples = read_examples(text.as_bytes(), theory.schema(), &ReadOptions::default()).unwrap().0;
         let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, false, || 0.0).unwrap();
         let [whole, in_courses] = [2500, 400].map(|most_rows| {
-            let (circuit, prior) = (network.net.circuit.clone(), Design::NETWORK.prior(&network));
+            let (circuit, prior) = (network.net.circuit.clone(), Hyperparameters::NETWORK.prior(&network));
             let schedule = Schedule::new(examples.rows(), 200, 0, 0.05);
             let training_set = TrainingSet::within(most_rows, &network, &examples);
             training_set.fit(circuit, &prior, schedule, &mut random(0, 0), &|_| {}).0.weights.to_vec()

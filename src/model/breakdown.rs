@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::expert::{Expert, MemberRole, Prediction, Scorer, in_chunks, stacked};
-use crate::schema::{Code, MISSING};
 use crate::table::Table;
+use crate::theory::schema::{Code, MISSING};
 
 /// All that a mixture makes of some rows. Classes have the mixture's codes throughout.
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::probabilities::one_hot;
-use crate::schema::{Code, InputId, Kind, Schema};
 use crate::table::Table;
+use crate::theory::schema::{Code, InputId, Kind, Schema};
 
 /// What the columns hold. There is no answer where a cell is missing, or a probability lies outside 0 to 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,10 +10,10 @@ use super::mixture::{Combiner, MetaFeatures, calibrate};
 use super::policy::{Guarantees, Policy};
 use super::probabilities::one_hot;
 use super::provenance::{Procedure, Provenance, Recipe, Training};
-use crate::network::{Network, Role, Unit};
-use crate::schema::{Code, InputId, MISSING, Schema};
-use crate::symbolic::Decider;
+use crate::model::network::{Network, Role, Unit};
+use crate::model::symbolic::Decider;
 use crate::table::{Projection, RowReader, Table};
+use crate::theory::schema::{Code, InputId, MISSING, Schema};
 use crate::theory::{Rejected, Theory, print};
 
 /// Anything that answers: a theory, or a model. Clones are cheap, and share their weights.

@@ -7,10 +7,14 @@ mod expert;
 mod file;
 mod format;
 pub(crate) mod mixture;
+#[doc(hidden)]
+pub mod network;
 mod policy;
 mod probabilities;
 mod provenance;
 mod row;
+#[doc(hidden)]
+pub mod symbolic;
 mod threshold;
 
 pub use breakdown::Breakdown;

@@ -9,9 +9,9 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::probabilities::most_probable;
-use crate::schema::{Code, MISSING};
-use crate::symbolic::{Decider, Evaluator, RowSet};
+use crate::model::symbolic::{Decider, Evaluator, RowSet};
 use crate::table::{Projection, Table};
+use crate::theory::schema::{Code, MISSING};
 use crate::theory::{Exclusions, Theory};
 
 /// A score that beats every probability, and the least that a class has where the guarantees leave it in.

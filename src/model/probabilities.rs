@@ -3,7 +3,7 @@
 
 use ndarray::{Array2, ArrayView1};
 
-use crate::schema::{Code, MISSING};
+use crate::theory::schema::{Code, MISSING};
 
 /// Each row's most probable class: the first of equals, and [`MISSING`] for a row of zeros.
 pub fn most_probable(probabilities: &Array2<f32>) -> Vec<Code> {

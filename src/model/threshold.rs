@@ -2,7 +2,7 @@
 
 use super::expert::{Expert, Scorer};
 use super::policy::{Policy, Threshold};
-use crate::schema::UnknownClass;
+use crate::theory::schema::UnknownClass;
 
 /// Why a threshold cannot be set.
 #[derive(Debug, thiserror::Error)]

@@ -5,9 +5,9 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::{Figures, Grid, count, percent};
-use crate::diagnostic;
 use crate::refine::{Diagnosis, Finding, RuleScore};
 use crate::theory::Theory;
+use crate::theory::diagnostic;
 
 /// In characters.
 const LONGEST_RULE: usize = 72;

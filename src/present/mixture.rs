@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Figures, Grid, Outline, count};
 use crate::model::mixture::{Combiner, Gate, Tree, TreeNode, Verdict};
+use crate::model::network::Signal;
 use crate::model::{Expert, Mixture};
-use crate::network::Signal;
 
 pub(super) struct MixtureOutline<'a> {
     pub expert: &'a Expert,
@@ -123,7 +123,7 @@ impl MixtureOutline<'_> {
         };
         out.write_str(if depth > 0 { "\n" } else { "" })?;
         let tests =
-            branches.iter().map(|own| (format!("if {}", self.describe(Signal::Indicator(own.indicator))), own.node));
+            branches.iter().map(|own| (format!("if {}", self.describe(Signal::Sparse(own.indicator))), own.node));
         for (test, child) in tests.chain([("otherwise".to_string(), otherwise)]) {
             write!(out, "{}{test}:", "    ".repeat(depth))?;
             self.write_node(tree, child, depth + 1, out)?;

@@ -31,7 +31,7 @@ pub use scores::Scores;
 pub(crate) use scores::calibration;
 pub use test_results::TestSummary;
 pub use training::TrainingSummary;
-pub use validation::{Comparison, Curve};
+pub use validation::{LearningCurve, RecipeScores};
 
 /// Figures that display as text and can also be had as JSON.
 pub trait Figures: std::fmt::Display {

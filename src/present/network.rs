@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::mixture::MixtureOutline;
 use super::{Figures, Grid, count};
+use crate::model::network::{DenseFeature, Link, Network, Role, Signal, Unit};
 use crate::model::{Expert, Scorer};
-use crate::network::{Link, Measure, Network, Role, Signal, Unit};
 use crate::theory::Theory;
 
 /// The size of a network.
@@ -159,7 +159,7 @@ impl Outline<'_> {
 
     fn suggestions<'n>(&self, network: &'n Network) -> impl Iterator<Item = (&'n str, String, f32)> {
         network.suggestions().iter().take(self.top.saturating_mul(2)).map(|own| {
-            (&*network.graph().units[own.unit].name, network.describe(Signal::Indicator(own.indicator)), own.strength)
+            (&*network.graph().units[own.unit].name, network.describe(Signal::Sparse(own.indicator)), own.strength)
         })
     }
 }
@@ -173,9 +173,9 @@ pub(super) fn strongest(mut links: Vec<&Link>, count: usize) -> Vec<&Link> {
 }
 
 fn source_name(network: &Network, signal: Signal) -> String {
-    let is_score = |index: usize| matches!(network.encoding().measures()[index], Measure::Score(..));
+    let is_score = |index: usize| matches!(network.encoding().measures()[index], DenseFeature::Score(..));
     match signal {
-        Signal::Measure(index) if is_score(index) => format!("{} (per standard deviation)", network.describe(signal)),
+        Signal::Dense(index) if is_score(index) => format!("{} (per standard deviation)", network.describe(signal)),
         _ => network.describe(signal),
     }
 }

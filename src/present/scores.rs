@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Figures, Grid, percent};
 use crate::evaluate::{MemberScore, Scorecard, Temperament};
 use crate::model::Expert;
-use crate::schema::{Code, MISSING};
+use crate::theory::schema::{Code, MISSING};
 
 /// With more classes than this, the confusion matrix is left out.
 const MOST_CLASSES_SHOWN: usize = 30;

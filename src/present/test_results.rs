@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Figures, count};
 use crate::explain::{Proof, TestReport, TestResult};
-use crate::syntax::quoting;
 use crate::theory::Theory;
+use crate::theory::syntax::quoting;
 
 /// JSON has them all.
 const MOST_LISTED: usize = 20;

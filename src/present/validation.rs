@@ -10,7 +10,7 @@ use crate::evaluate::Mean;
 use crate::train::{CrossValidation, Recipe};
 
 /// A recipe's cross-validated score, beside the untrained theory's.
-pub struct Comparison {
+pub struct RecipeScores {
     /// The score of each fold.
     pub validation: CrossValidation,
     /// What was trained.
@@ -19,7 +19,7 @@ pub struct Comparison {
     pub rows: usize,
 }
 
-impl Comparison {
+impl RecipeScores {
     fn folds(&self) -> usize {
         self.validation.repeats.first().map_or(0, Vec::len)
     }
@@ -41,7 +41,7 @@ fn mean_json(mean: Mean) -> Value {
     json!({"accuracy": mean.value, "std_error": mean.std_error})
 }
 
-impl fmt::Display for Comparison {
+impl fmt::Display for RecipeScores {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.write_title(out)?;
         let validation = &self.validation;
@@ -53,7 +53,7 @@ impl fmt::Display for Comparison {
     }
 }
 
-impl Figures for Comparison {
+impl Figures for RecipeScores {
     fn json(&self) -> Value {
         let (trained, pooled) = (self.validation.accuracy(), self.validation.pooled());
         json!({
@@ -72,9 +72,9 @@ impl Figures for Comparison {
 }
 
 /// For each number of training rows, the recipe's score and a plain network's.
-pub struct Curve(pub Vec<(usize, Comparison, CrossValidation)>);
+pub struct LearningCurve(pub Vec<(usize, RecipeScores, CrossValidation)>);
 
-impl fmt::Display for Curve {
+impl fmt::Display for LearningCurve {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Some((_, first, _)) = self.0.first() else { return Ok(()) };
         first.write_title(out)?;
@@ -85,7 +85,7 @@ impl fmt::Display for Curve {
             "a plain network",
             &format!("trained by `{}`", first.recipe.name()),
         ]);
-        for (rows, Comparison { validation, .. }, plain) in &self.0 {
+        for (rows, RecipeScores { validation, .. }, plain) in &self.0 {
             let means = [validation.untrained_accuracy(), plain.accuracy(), validation.accuracy()];
             grid.row([rows.to_string()].into_iter().chain(means.map(with_error)));
         }
@@ -93,10 +93,10 @@ impl fmt::Display for Curve {
     }
 }
 
-impl Figures for Curve {
+impl Figures for LearningCurve {
     /// The last point's figures, with all the points under `curve`.
     fn json(&self) -> Value {
-        let point = |(rows, comparison, plain): &(usize, Comparison, CrossValidation)| {
+        let point = |(rows, comparison, plain): &(usize, RecipeScores, CrossValidation)| {
             let mut point = comparison.json();
             point["train_rows"] = (*rows).into();
             point["plain"] = mean_json(plain.accuracy());

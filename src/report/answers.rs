@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::markup::{clip, code, gauge, share, table};
 use crate::evaluate::{Confusion, Scorecard};
 use crate::present::{calibration, grouped};
-use crate::schema::{Code, MISSING, Schema};
+use crate::theory::schema::{Code, MISSING, Schema};
 
 /// With more classes than this, the commonest mistakes take the matrix's place.
 const MOST_IN_MATRIX: usize = 12;

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use maud::{Markup, html};
 
 use super::markup::{clip, message};
-use crate::diagnostic::{Source, Span};
 use crate::present::{count, grouped};
 use crate::refine::{ChangeKind, Diagnosis, Finding};
 use crate::theory::Theory;
+use crate::theory::diagnostic::{Source, Span};
 
 const MOST_REVISIONS: usize = 25;
 

@@ -7,11 +7,11 @@ use maud::{Markup, html};
 use super::Part;
 use super::markup::code;
 use crate::learn;
-use crate::network::{Network, Role, Signal};
+use crate::model::network::{Network, Role, Signal};
 use crate::present::count;
-use crate::schema::{Bases, Code, InputId, Kind, Positions};
 use crate::table::Table;
 use crate::theory::Condition;
+use crate::theory::schema::{Bases, Code, InputId, Kind, Positions};
 
 const MOST_LOGOS: usize = 6;
 
@@ -114,8 +114,8 @@ fn weights(network: &Network, slopes: &[f32], class: usize) -> Vec<f32> {
         for link in &unit.links {
             match link.from {
                 Signal::Unit(from) => on_sums[from] += pull * link.weight * slopes[from],
-                Signal::Indicator(indicator) => weights[indicator] += pull * link.weight,
-                Signal::Measure(_) => {}
+                Signal::Sparse(indicator) => weights[indicator] += pull * link.weight,
+                Signal::Dense(_) => {}
             }
         }
     }

@@ -20,8 +20,8 @@ mod verdict;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::evaluate::Scorecard;
+use crate::model::network::Network;
 use crate::model::{Expert, Procedure, Recipe, Scorer};
-use crate::network::Network;
 use crate::present::count;
 use crate::table::Examples;
 use crate::theory::Theory;

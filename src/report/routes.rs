@@ -9,11 +9,11 @@ use super::markup::{SERIES, code, gauge, legend, share, table};
 use crate::evaluate::Scorecard;
 use crate::learn::{self, information};
 use crate::model::mixture::Combiner;
+use crate::model::network::Encoder;
 use crate::model::{Breakdown, Expert, Scorer};
-use crate::network::Encoder;
 use crate::present::{count, grouped, percent};
-use crate::schema::Code;
 use crate::table::Examples;
+use crate::theory::schema::Code;
 
 /// The experts that get a colour. The others share the last one with the combiner's own answers.
 const COLOURED: usize = SERIES.len() - 1;

@@ -11,7 +11,7 @@ use super::rules::Reviews;
 use crate::evaluate::{Confusion, Scorecard, mcnemar_z, wilson_interval};
 use crate::model::Expert;
 use crate::present::{count, grouped, percent};
-use crate::schema::{Code, MISSING};
+use crate::theory::schema::{Code, MISSING};
 
 /// A difference is clear at so many standard deviations of chance, which chance reaches about one time in 20.
 const CLEAR: f64 = 2.0;

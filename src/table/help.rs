@@ -2,8 +2,8 @@
 
 use super::cells::placeholder::{is_ditto, is_formula_error};
 use super::error::{CellProblem, ColumnRole, Problem, Quoted, Suspicion, TableError};
-use crate::diagnostic::OptionNames;
-use crate::syntax::quoting;
+use crate::theory::diagnostic::OptionNames;
+use crate::theory::syntax::quoting;
 
 impl TableError {
     /// What to do about it.

@@ -1,6 +1,6 @@
 //! What a caller may say about a file, where the reader would otherwise go by the file itself.
 
-use crate::schema::Schema;
+use crate::theory::schema::Schema;
 
 /// What the file cannot say for itself. The default suits any file with a header.
 #[derive(Clone, Debug, Default, PartialEq)]

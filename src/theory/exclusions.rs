@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Comparison, Condition, ConditionId, Conjunction, Disjunction, Node, Number, NumberId, Theory};
-use crate::diagnostic::Span;
-use crate::schema::{InputId, Kind};
+use crate::theory::diagnostic::Span;
+use crate::theory::schema::{InputId, Kind};
 
 /// Past any of these limits a condition is left as it is, which excludes no class wrongly.
 const MOST_VISITS: usize = 200_000;

@@ -2,8 +2,8 @@
 
 use super::builtins::{Arithmetic, Function};
 use super::ids::{ConditionId, FormulaId, Head, NumberId, PredicateId};
-use crate::schema::{Bases, Code, InputId};
-use crate::syntax::Comparison;
+use crate::theory::schema::{Bases, Code, InputId};
+use crate::theory::syntax::Comparison;
 
 /// Something that is true, false or unknown on each row.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Checked;
-use crate::diagnostic::{Diagnostic, Edit, Source, Span};
+use crate::theory::diagnostic::{Diagnostic, Edit, Source, Span};
 
 /// Far more than any text needs, so that two fixes that undid each other could not hang.
 const MOST_PASSES: usize = 100;

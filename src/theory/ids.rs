@@ -1,6 +1,6 @@
 //! The ids by which a theory's parts refer to one another. Index a theory with one to get the part.
 
-use crate::schema::Code;
+use crate::theory::schema::Code;
 
 macro_rules! ids {
     ($($id:ident),*) => {$(

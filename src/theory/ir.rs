@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use super::expression::{Condition, Conjunction, Disjunction, Number};
 use super::ids::{ConditionId, FormulaId, Head, Node, NumberId, PredicateId, RuleId};
-use crate::diagnostic::{Source, Span};
-use crate::schema::{Bases, Code, InputId, Schema};
+use crate::theory::diagnostic::{Source, Span};
+use crate::theory::schema::{Bases, Code, InputId, Schema};
 
 /// A theory whose names all resolve and whose types all fit. Only the checker builds one.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Arithmetic, Comparison, Condition, ConditionId, Function, Node, NodeMap, Number, NumberId, Theory};
-use crate::schema::InputId;
+use crate::theory::schema::InputId;
 
 /// Whole numbers up to this size add and multiply without rounding, even in a network's 32-bit floats.
 const EXACT_WHOLE: f64 = 65_536.0;

@@ -2,6 +2,7 @@
 
 pub(crate) mod builtins;
 mod check;
+pub mod diagnostic;
 mod exclusions;
 mod expression;
 mod fix;
@@ -14,10 +15,13 @@ mod node_map;
 pub mod print;
 mod range;
 mod restate;
+pub mod schema;
 mod size;
 mod symbols;
+#[doc(hidden)]
+pub mod syntax;
 
-pub use crate::syntax::Comparison;
+pub use crate::theory::syntax::Comparison;
 
 pub use builtins::{Arithmetic, Function};
 pub use check::{Checked, Rejected, check};

@@ -7,9 +7,9 @@ use super::{
     Arithmetic, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif, Node,
     Number, NumberId, RuleId, Test, Theory,
 };
-use crate::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
-use crate::syntax::quoting::{backticked, string};
-pub use crate::syntax::quoting::{name, number, value};
+use crate::theory::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
+use crate::theory::syntax::quoting::{backticked, string};
+pub use crate::theory::syntax::quoting::{name, number, value};
 
 /// How tightly a printed form holds together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -8,8 +8,8 @@ use super::{
     Arithmetic, Comparison, Condition, ConditionId, Conjunction, Disjunction, Formula, FormulaId, Node, Number,
     NumberId, Rule, Theory,
 };
-use crate::diagnostic::Span;
-use crate::schema::{Code, Field, InputId, Kind, Schema};
+use crate::theory::diagnostic::Span;
+use crate::theory::schema::{Code, Field, InputId, Kind, Schema};
 
 impl Theory {
     /// The `let`s and the rules that are among these nodes. `guards` gives antecedents to add to a rule.

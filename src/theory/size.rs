@@ -1,8 +1,8 @@
 //! Refuses a theory that is too large for the jobs which take most memory for each of its parts.
 
 use super::{Rejected, Theory};
-use crate::diagnostic::DiagnosticCode;
-use crate::syntax::limits;
+use crate::theory::diagnostic::DiagnosticCode;
+use crate::theory::syntax::limits;
 
 impl Theory {
     /// Whether the theory is within [`limits::NODES`]. `job` ends the sentence "this theory is too large to".

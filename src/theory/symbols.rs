@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use crate::diagnostic::{Source, Span};
-use crate::schema::Code;
-use crate::syntax::ast::{Statement, StatementKind};
-use crate::syntax::{self, TokenKind, ValueContext, quoting};
+use crate::theory::diagnostic::{Source, Span};
+use crate::theory::schema::Code;
+use crate::theory::syntax::ast::{Statement, StatementKind};
+use crate::theory::syntax::{self, TokenKind, ValueContext, quoting};
 
 /// The names and category values of a text, which may have errors.
 #[derive(Debug, Default)]

@@ -7,15 +7,15 @@
 use ndarray::Array2;
 
 use crate::evaluate::{Scorecard, mcnemar_z};
-use crate::learn::{self, Algorithm, Design, FOLDS, Fold, Learner, NetworkLearner, Progress, Random, Start};
+use crate::learn::{self, Algorithm, FOLDS, Fold, Hyperparameters, Learner, NetworkLearner, Progress, Random, Start};
 use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table};
+use crate::model::network::TooLarge;
 use crate::model::{
     Expert, Member, MemberRole, Mixture, Policy, Procedure, Provenance, Recipe, Scorer, Training, most_probable,
 };
-use crate::network::TooLarge;
 use crate::refine::{Refinement, RuleLearner};
-use crate::schema::MISSING;
 use crate::table::{Examples, Projection};
+use crate::theory::schema::MISSING;
 
 /// No more folds are fitted once those so far leave out this many rows, and this many of each class.
 const ENOUGH_ROWS: usize = 10_000;
@@ -132,8 +132,8 @@ fn fit_members(
         (None, untrained) => untrained,
     };
     let (loose, (rules, tight)) = rayon::join(
-        || network(MemberRole::LooseNetwork, loose, Design::LOOSE),
-        || rayon::join(rules, || network(MemberRole::TightNetwork, tight, Design::TIGHT)),
+        || network(MemberRole::LooseNetwork, loose, Hyperparameters::LOOSE),
+        || rayon::join(rules, || network(MemberRole::TightNetwork, tight, Hyperparameters::TIGHT)),
     );
     Ok([loose?, rules, tight?])
 }

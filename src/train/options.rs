@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use crate::diagnostic::OptionNames;
 use crate::evaluate::Scorecard;
+use crate::model::network::TooLarge;
 use crate::model::{Expert, Recipe};
-use crate::network::TooLarge;
-use crate::schema::{Schema, UnknownClass};
 use crate::table::{Examples, SchemaMismatch};
 use crate::theory::Rejected;
+use crate::theory::diagnostic::OptionNames;
+use crate::theory::schema::{Schema, UnknownClass};
 
 /// A trained model, and what its training showed.
 #[derive(Clone, Debug)]

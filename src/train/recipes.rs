@@ -2,7 +2,7 @@
 
 use super::blend;
 use super::options::{TrainError, TrainOptions, Trained, UnusedOption};
-use crate::learn::{Algorithm, Design, Learner, NetworkLearner, Plain, Progress, Start};
+use crate::learn::{Algorithm, Hyperparameters, Learner, NetworkLearner, Plain, Progress, Start};
 use crate::model::{Expert, MemberRole, Policy, Provenance, Recipe, Scorer};
 use crate::table::Examples;
 
@@ -41,7 +41,7 @@ impl Learner for Trainer<'_> {
         let start = self.start()?;
         let algorithm = match options.recipe {
             Recipe::Auto => None,
-            Recipe::Network => Some(Algorithm::Regularised(Design::NETWORK)),
+            Recipe::Network => Some(Algorithm::Regularised(Hyperparameters::NETWORK)),
             Recipe::Classic => Some(Algorithm::Classic),
             Recipe::Plain => Some(Algorithm::Plain(Plain {
                 hidden: options.hidden.unwrap_or(16),

@@ -4,8 +4,8 @@
 #[path = "../suite/generate.rs"]
 mod generate;
 
-use kbann::schema::{Bases, Field, InputId, Kind};
 use kbann::table::Table;
+use kbann::theory::schema::{Bases, Field, InputId, Kind};
 use serde_json::{Map, Value, json};
 
 const ROWS: usize = 200;

@@ -6,10 +6,10 @@ mod diff;
 use std::collections::BTreeMap;
 
 use kbann::analysis::lint;
-use kbann::diagnostic::{Diagnostic, DiagnosticCode, render};
-use kbann::schema::{self, Kind, MISSING, Schema};
-use kbann::symbolic::{Evaluator, RowSet, Truths};
+use kbann::model::symbolic::{Evaluator, RowSet, Truths};
 use kbann::table::{Column, Table};
+use kbann::theory::diagnostic::{Diagnostic, DiagnosticCode, render};
+use kbann::theory::schema::{self, Kind, MISSING, Schema};
 use kbann::theory::{Cell, Condition, ConditionId, Head, Node, Theory};
 
 use crate::generate::{self, Feature, Shape, parse};

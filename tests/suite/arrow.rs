@@ -5,10 +5,10 @@ use std::sync::Arc;
 use arrow_array::types::{Int8Type, Int32Type, UInt32Type};
 use arrow_array::*;
 use arrow_buffer::NullBuffer;
-use kbann::schema::{InputId, MISSING, Schema};
 use kbann::table::{
     Batch, Data, ReadOptions, Table, TableError, audit, infer_schema, read_examples, read_table, stream_table,
 };
+use kbann::theory::schema::{InputId, MISSING, Schema};
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

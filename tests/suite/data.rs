@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kbann::schema::Schema;
 use kbann::table::{Examples, ReadOptions, read_examples};
 use kbann::theory::Theory;
+use kbann::theory::schema::Schema;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

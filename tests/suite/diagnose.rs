@@ -4,11 +4,11 @@
 mod planting;
 
 use insta::assert_snapshot;
-use kbann::diagnostic::DiagnosticCode;
 use kbann::learn::random;
+use kbann::model::symbolic::Decider;
 use kbann::refine::diagnose;
-use kbann::symbolic::Decider;
 use kbann::theory::Theory;
+use kbann::theory::diagnostic::DiagnosticCode;
 use planting::{Mistake, Trial};
 
 use crate::generate::{self, Shape, parse};

@@ -2,9 +2,9 @@
 
 use insta::assert_snapshot;
 use kbann::analysis::{lint, lint_with_data};
-use kbann::diagnostic::{self, Diagnostic, DiagnosticCode, OptionNames, Source, Span};
 use kbann::explain::run_tests;
-use kbann::syntax::without_allowed;
+use kbann::theory::diagnostic::{self, Diagnostic, DiagnosticCode, OptionNames, Source, Span};
+use kbann::theory::syntax::without_allowed;
 use kbann::theory::{self, Checked, SymbolKind, Theory};
 
 const DECLARATIONS: &str =

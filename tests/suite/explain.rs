@@ -5,9 +5,9 @@ use std::sync::Arc;
 use insta::assert_snapshot;
 use kbann::explain::{Grounds, ProofStep, Reasoner, explain};
 use kbann::model::Expert;
-use kbann::network::Network;
-use kbann::schema::MISSING;
+use kbann::model::network::Network;
 use kbann::table::{Column, Table};
+use kbann::theory::schema::MISSING;
 use kbann::theory::{Node, Theory};
 use serde_json::{Value, json};
 

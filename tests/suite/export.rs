@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use insta::assert_snapshot;
 use kbann::export::{Diagram, Dialect, ExportError, SqlOptions, Subject, dot, onnx, sql};
 use kbann::model::Expert;
-use kbann::network::Network;
+use kbann::model::network::Network;
 
 use crate::generate::{self, Shape, parse};
 use crate::scratch::Scratch;

@@ -1,9 +1,9 @@
 //! The formatter keeps meaning and comments, and changes nothing the second time.
 
 use insta::assert_snapshot;
-use kbann::diagnostic::{DiagnosticCode, Source};
-use kbann::syntax;
 use kbann::theory::Theory;
+use kbann::theory::diagnostic::{DiagnosticCode, Source};
+use kbann::theory::syntax;
 use proptest::prelude::*;
 
 use crate::syntax::{seeded, theories};

@@ -4,9 +4,9 @@
 
 #![allow(dead_code, reason = "each test uses only the knobs that it needs")]
 
-use kbann::schema::{Bases, Code, Kind, MISSING, Positions, Schema};
 use kbann::table::{Column, Table};
 use kbann::theory::Theory;
+use kbann::theory::schema::{Bases, Code, Kind, MISSING, Positions, Schema};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};

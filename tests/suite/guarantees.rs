@@ -3,9 +3,9 @@
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::model::Expert;
 use kbann::refine::extract;
-use kbann::schema::MISSING;
 use kbann::table::Examples;
 use kbann::theory::Theory;
+use kbann::theory::schema::MISSING;
 use kbann::train::{Recipe, TrainOptions, train};
 
 use crate::data;

@@ -6,10 +6,10 @@ use std::fs;
 use std::process::Command;
 
 use kbann::analysis::lint_with_data;
-use kbann::diagnostic::DiagnosticCode;
-use kbann::diagnostic::OptionNames;
 use kbann::table::{ReadOptions, Storage, TableError, infer_schema, read_examples};
 use kbann::theory::Theory;
+use kbann::theory::diagnostic::DiagnosticCode;
+use kbann::theory::diagnostic::OptionNames;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -19,7 +19,7 @@ fn draft(file: &str) -> Result<String, TableError> {
     let inferred = infer_schema(file.as_bytes(), &ReadOptions { label: Some("y".into()), ..ReadOptions::default() })?;
     let text = inferred.draft().unwrap();
     let theory = Theory::parse("draft.rules", &text).unwrap_or_else(|errors| panic!("{file}\n{errors}"));
-    assert_eq!(kbann::syntax::format(theory.source()).unwrap(), text);
+    assert_eq!(kbann::theory::syntax::format(theory.source()).unwrap(), text);
     let (examples, skipped) = read_examples(file.as_bytes(), theory.schema(), &ReadOptions::default())
         .unwrap_or_else(|error| panic!("{file}\n{text}\n{error}"));
     assert_eq!(examples.rows() + skipped.unlabelled, inferred.rows);

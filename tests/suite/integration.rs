@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use kbann::diagnostic::DiagnosticCode;
 use kbann::evaluate::Scorecard;
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::{random, stratified_folds};
 use kbann::model::Expert;
-use kbann::network::Network;
-use kbann::schema::MISSING;
+use kbann::model::network::Network;
 use kbann::table::{Examples, ReadOptions, read_table};
+use kbann::theory::diagnostic::DiagnosticCode;
+use kbann::theory::schema::MISSING;
 use kbann::train::{Recipe, TrainOptions, train};
 use rand::RngExt;
 

@@ -1,6 +1,6 @@
 //! What the IR keeps of the way that a theory was written.
 
-use kbann::diagnostic::Source;
+use kbann::theory::diagnostic::Source;
 use kbann::theory::{Checked, Condition, ConditionId, Conjunction, Disjunction, Head, Motif, Number, Theory};
 
 const INPUTS: &str = "input x: number. input p: bool. input s: dna[1..9]. input g: ordered {a, b, c}. output y: bool.";

@@ -2,7 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
-use kbann::syntax::limits;
+use kbann::theory::syntax::limits;
 
 use crate::scratch::Scratch;
 

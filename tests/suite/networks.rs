@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use kbann::learn::{compile_with_daid, random};
 use kbann::model::Expert;
-use kbann::network::{Network, Role};
-use kbann::schema::{Code, MISSING};
+use kbann::model::network::{Network, Role};
 use kbann::table::Examples;
 use kbann::theory::Theory;
+use kbann::theory::schema::{Code, MISSING};
 use kbann::train::{Recipe, Splits, TrainOptions, cross_validate, train};
 use rand::RngExt;
 use rand::seq::SliceRandom;

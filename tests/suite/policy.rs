@@ -1,7 +1,7 @@
 //! The policy moves answers and never probabilities, and keeps guarantees whatever a missing value is.
 
 use kbann::model::Expert;
-use kbann::network::Network;
+use kbann::model::network::Network;
 use kbann::table::{ReadOptions, read_table};
 use kbann::train::{ClassWeights, Recipe, TrainOptions, train};
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use kbann::evaluate::Confusion;
 use kbann::model::Expert;
-use kbann::network::Network;
-use kbann::schema::MISSING;
-use kbann::symbolic::{Evaluator, RowSet, Truths};
+use kbann::model::network::Network;
+use kbann::model::symbolic::{Evaluator, RowSet, Truths};
 use kbann::table::{Examples, ReadOptions, read_examples};
+use kbann::theory::schema::MISSING;
 use kbann::theory::{ConditionId, Theory};
 use kbann::train::{CrossValidation, Recipe, Splits, TrainOptions, cross_validate};
 
@@ -64,7 +64,7 @@ fn splice_counts() {
     let confusion = score(&theory, &examples);
     assert_eq!((confusion.correct(), confusion.unknown(), confusion.rows()), (1986, 3, 3190));
     assert_eq!(confusion.by_class(3).iter().map(|class| class.rows).collect::<Vec<_>>(), [767, 768, 1655]);
-    let (length, bases) = examples.table.sequences(kbann::schema::InputId(0));
+    let (length, bases) = examples.table.sequences(kbann::theory::schema::InputId(0));
     assert_eq!(bases.chunks(length).filter(|row| row.iter().any(|bases| !bases.is_power_of_two())).count(), 15);
 }
 

@@ -2,8 +2,8 @@
 //!
 //! It reads only the theory's rules and operators, and shares no arithmetic or logic with the library.
 
-use kbann::schema::{Code, Kind, MISSING};
 use kbann::table::Table;
+use kbann::theory::schema::{Code, Kind, MISSING};
 use kbann::theory::{Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, Rule, Theory};
 
 /// `None` is unknown.

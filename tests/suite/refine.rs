@@ -4,10 +4,10 @@ use insta::assert_snapshot;
 use kbann::analysis::lint;
 use kbann::evaluate::Confusion;
 use kbann::learn::random;
+use kbann::model::symbolic::Decider;
 use kbann::refine::{ChangeKind, extract, refine, search, search_after};
-use kbann::schema::{Code, MISSING};
-use kbann::symbolic::Decider;
 use kbann::table::{Examples, Table};
+use kbann::theory::schema::{Code, MISSING};
 use kbann::theory::{Node, Theory};
 use kbann::train::{Recipe, TrainOptions, train};
 use rand::RngExt;
@@ -191,7 +191,7 @@ fn on_random_theories_the_text_bears_out_each_change_and_keeps_fixed_rules() {
 
 /// The theory's answers, moved on by one class wherever one of its conditions holds.
 pub fn mislabelled(theory: &Theory, table: Table, seed: u64) -> Examples {
-    let truths = kbann::symbolic::Evaluator::of_every_condition(theory).evaluate(&table).truths;
+    let truths = kbann::model::symbolic::Evaluator::of_every_condition(theory).evaluate(&table).truths;
     let mut examples = labelled_by(theory, table);
     for row in truths[seed as usize * 7 % truths.len()].holds.iter() {
         examples.labels[row] = (examples.labels[row] + 1) % theory.schema().class_count() as Code;

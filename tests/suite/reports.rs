@@ -1,7 +1,7 @@
 //! Tables that were made for people: their decimal marks, totals, footnotes, ditto marks and formula errors.
 
-use kbann::schema::InputId;
 use kbann::table::{Place, ReadOptions, Skipped, read_table};
+use kbann::theory::schema::InputId;
 
 use crate::generate::parse;
 use crate::scratch::Scratch;

@@ -5,8 +5,8 @@ use kbann::explain::explain;
 use kbann::model::Expert;
 use kbann::refine::{diagnose, refine};
 use kbann::report::Report;
-use kbann::schema::{Code, MISSING};
 use kbann::table::{Column, Examples, ReadOptions, Scalar, Table, read_examples, read_table};
+use kbann::theory::schema::{Code, MISSING};
 use kbann::train::{Recipe, TrainOptions, train};
 
 use crate::generate::parse;

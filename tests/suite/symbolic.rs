@@ -1,9 +1,9 @@
 //! The vectorised evaluator against the reference, on random theories and tables.
 
-use kbann::schema::MISSING;
-use kbann::symbolic::{Decider, Evaluator};
+use kbann::model::symbolic::{Decider, Evaluator};
 use kbann::table::{Column, Table};
 use kbann::theory::Theory;
+use kbann::theory::schema::MISSING;
 use rand::RngExt;
 
 use crate::generate::{self, Shape};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use kbann::diagnostic::{self, DiagnosticCode, Source};
-use kbann::syntax::{self, TokenKind, limits};
+use kbann::theory::diagnostic::{self, DiagnosticCode, Source};
+use kbann::theory::syntax::{self, TokenKind, limits};
 use kbann::theory::{self, Condition, Node, Theory, print};
 use pest::Parser;
 use proptest::prelude::*;
@@ -212,7 +212,7 @@ proptest! {
         let theory = Theory::parse("t", written).unwrap();
         prop_assert_eq!(theory.schema().classes()[0], String::from_iter(unicode_normalization::UnicodeNormalization::nfc(&*text)));
         prop_assert_eq!(&theory.schema().inputs[0].name, &syntax::quoting::canonical_value(&format!("{text}_")));
-        prop_assert_eq!(&theory.schema().inputs[0].kind, &kbann::schema::Kind::Number { missing: vec![number] });
+        prop_assert_eq!(&theory.schema().inputs[0].kind, &kbann::theory::schema::Kind::Number { missing: vec![number] });
     }
 }
 

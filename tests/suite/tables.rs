@@ -3,12 +3,12 @@
 use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kbann::schema::{Bases, InputId, MISSING, Schema};
 use kbann::table::{
     Batch, ColumnRole, Decimal, Examples, Place, Problem, ReadOptions, Skipped, Table, TableError, audit,
     read_examples, read_table, stream_table, write_cell,
 };
 use kbann::theory::Theory;
+use kbann::theory::schema::{Bases, InputId, MISSING, Schema};
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 use kbann::explain::run_tests;
-use kbann::schema::Kind;
+use kbann::theory::schema::Kind;
 use kbann::theory::{Cell, Node, print};
 use serde_json::json;
 
@@ -71,7 +71,10 @@ fn a_test_passes_just_when_the_reference_says_so() {
                     Kind::Dna(_) => {
                         let (length, bases) = table.sequences(input);
                         Cell::Sequence(
-                            bases[row * length..][..length].iter().map(|&it| kbann::schema::Bases(it)).collect(),
+                            bases[row * length..][..length]
+                                .iter()
+                                .map(|&it| kbann::theory::schema::Bases(it))
+                                .collect(),
                         )
                     }
                     _ => Cell::Code(table.codes(input)[row]),

@@ -3,10 +3,10 @@
 use std::fs;
 
 use kbann::model::Expert;
-use kbann::schema::InputId;
-use kbann::syntax::upgrade_quoted_numbers;
 use kbann::table::{ReadOptions, read_table};
 use kbann::theory::Theory;
+use kbann::theory::schema::InputId;
+use kbann::theory::syntax::upgrade_quoted_numbers;
 
 use crate::data::repository;
 use crate::generate::{self, Shape, parse};

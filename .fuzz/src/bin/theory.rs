@@ -4,11 +4,12 @@
 
 use std::sync::Arc;
 
-use kbann::diagnostic::{self, Source};
+use kbann::theory::diagnostic::{self, Source};
 use kbann::model::Expert;
-use kbann::network::Network;
+use kbann::model::network::Network;
 use kbann::theory::{self, Checked, Theory};
-use kbann::{analysis, explain, syntax};
+use kbann::theory::syntax;
+use kbann::{analysis, explain};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let source = Source::new("fuzz.rules", String::from_utf8_lossy(bytes));

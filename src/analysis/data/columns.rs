@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode, OptionNames};
 use crate::table::{Audit, ColumnRole, InferredSchema, Mismatch, Problem};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, OptionNames};
 use crate::theory::{Theory, print};
 
 const MOST_NAMED: usize = 20;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
-use crate::symbolic::Evaluator;
+use crate::model::symbolic::Evaluator;
 use crate::table::Table;
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{ConditionId, Rule, Theory};
 
 /// Finds the rules' bodies and antecedents that hold on some row of a table.

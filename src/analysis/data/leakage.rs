@@ -9,9 +9,9 @@ use std::hash::BuildHasher;
 
 use rayon::prelude::*;
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
-use crate::schema::{self, Field, InputId, Kind, MISSING};
 use crate::table::{Column, Table};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::theory::schema::{self, Field, InputId, Kind, MISSING};
 use crate::theory::{Condition, Node, Theory, print};
 
 /// A table with more rows or cells than these is sampled.

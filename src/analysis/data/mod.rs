@@ -13,11 +13,11 @@ use self::firing::Firing;
 use self::leakage::Sample;
 use self::unanswered::Unanswered;
 use super::lint::{lint, lint_knowing};
-use crate::diagnostic::{Diagnostic, OptionNames};
-use crate::schema::{Field, InputId};
-use crate::symbolic::Decider;
+use crate::model::symbolic::Decider;
 use crate::table::{self, Audit, Batch, Column, Mismatch, ReadOptions, Storage, TableError, Tails};
 use crate::theory::Theory;
+use crate::theory::diagnostic::{Diagnostic, OptionNames};
+use crate::theory::schema::{Field, InputId};
 
 /// The lints, then what the table shows. `name` is what messages call the table, which is read more than once.
 ///

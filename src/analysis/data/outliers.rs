@@ -1,9 +1,9 @@
 //! Numbers that lie too far beyond the rest of their column for its own tail to explain.
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
-use crate::schema::{Field, Kind, Schema};
 use crate::table::{self, ReadOptions, Storage, TableError, Tails};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::print;
+use crate::theory::schema::{Field, Kind, Schema};
 
 const MIN_CELLS: usize = 10;
 

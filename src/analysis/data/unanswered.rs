@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
-use crate::schema::{InputId, MISSING};
-use crate::symbolic::{Decider, Demands, Evaluator, RowSet};
+use crate::model::symbolic::{Decider, Demands, Evaluator, RowSet};
 use crate::table::Table;
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::theory::schema::{InputId, MISSING};
 use crate::theory::{Node, Theory, print};
 
 const MOST_NAMED: usize = 5;

@@ -2,7 +2,7 @@
 
 use super::Linter;
 use crate::analysis::logic::Truth;
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{Condition, ConditionId, Conjunction, Node, NodeMap, Number, Theory};
 
 /// How many members on each side of one are asked whether they imply it.

@@ -4,9 +4,9 @@ use super::{Linter, Proved};
 use crate::analysis::Witness;
 use crate::analysis::inputs::Assignment;
 use crate::analysis::logic::{Literal, RowScope, SatResult};
-use crate::diagnostic::{Diagnostic, DiagnosticCode, Span};
-use crate::schema::Kind;
-use crate::symbolic::Evaluator;
+use crate::model::symbolic::Evaluator;
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
+use crate::theory::schema::Kind;
 use crate::theory::{Choice, ConditionId, Head, print};
 
 /// The most rows that are sought, since they are all evaluated together.

@@ -1,7 +1,7 @@
 //! Rules that can never hold, and rules and predicates that are never false.
 
 use super::Linter;
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{Condition, ConditionId, Head, Node, Predicate, Rule};
 
 /// The most antecedents among which the ones that clash are picked out.

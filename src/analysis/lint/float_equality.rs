@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode, Span};
-use crate::schema::InputId;
 use crate::theory::builtins::Precision;
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
+use crate::theory::schema::InputId;
 use crate::theory::{Arithmetic, Comparison, Condition, Node, Number, NumberId, Theory};
 
 /// Above the rounding of sums in the hundreds of millions, and below what tables record.

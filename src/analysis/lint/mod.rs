@@ -13,8 +13,8 @@ mod unused;
 use super::inputs::Inputs;
 use super::logic::{CircuitEncoder, Literal, RowScope, Solver, Truth};
 use super::numbers::ORDINARY;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::schema::InputId;
+use crate::theory::diagnostic::{Diagnostic, Span};
+use crate::theory::schema::InputId;
 use crate::theory::{ConditionId, Theory};
 
 /// The steps that each kind of lint starts with, and the most that one question may take of them.

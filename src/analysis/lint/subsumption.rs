@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::{Linter, Proved};
 use crate::analysis::logic::{Literal, RowScope, Truth};
-use crate::diagnostic::DiagnosticCode;
+use crate::theory::diagnostic::DiagnosticCode;
 use crate::theory::{Head, RuleId};
 
 /// The pairs of neighbouring rules that may be looked at. Up to a thousand rules, that is every pair.

@@ -1,6 +1,6 @@
 //! Predicates and `let`s that nothing uses. Those that only an unused one uses share its warning.
 
-use crate::diagnostic::{Diagnostic, DiagnosticCode};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{NodeMap, Theory};
 
 pub(super) fn names(theory: &Theory) -> Vec<Diagnostic> {

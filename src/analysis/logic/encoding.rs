@@ -4,9 +4,9 @@
 use super::circuit::{Circuit, Literal, LogicGate};
 use crate::analysis::inputs::{InputBinding, Recoding};
 use crate::analysis::numbers::{TermId, TermKind};
-use crate::schema::{Bases, Code, InputId, Kind, MISSING};
 use crate::theory::builtins::Monotonicity;
 use crate::theory::lower::{Lowering, Step, StepId};
+use crate::theory::schema::{Bases, Code, InputId, Kind, MISSING};
 use crate::theory::{Arithmetic, Comparison, ConditionId, Function, Node, Range, Theory};
 
 /// A condition is unknown where it neither holds nor fails.

@@ -24,7 +24,7 @@ const INPUTS_A_MOVE: usize = 4;
 impl System<'_> {
     /// A value for each input. The search starts `near` some values, and then afresh `restarts` times.
     pub fn values(&self, near: &[(TermId, f64)], restarts: usize, budget: &mut Budget) -> Option<Vec<(TermId, f64)>> {
-        let mut search = LocalSearch::new(self, budget);
+        let mut search = ValueSearch::new(self, budget);
         for &(term, value) in near.iter().filter(|(_, value)| value.is_finite()) {
             search.set_within_range(self.index_of(term), (value * 1e6).round() / 1e6);
         }
@@ -41,7 +41,7 @@ impl System<'_> {
     }
 }
 
-struct LocalSearch<'s> {
+struct ValueSearch<'s> {
     system: &'s System<'s>,
     budget: &'s mut Budget,
     random: Xoshiro256PlusPlus,
@@ -51,8 +51,8 @@ struct LocalSearch<'s> {
     values: Vec<f64>,
 }
 
-impl<'s> LocalSearch<'s> {
-    fn new(system: &'s System<'s>, budget: &'s mut Budget) -> LocalSearch<'s> {
+impl<'s> ValueSearch<'s> {
+    fn new(system: &'s System<'s>, budget: &'s mut Budget) -> ValueSearch<'s> {
         let mut ranges: Vec<Range> = system.members.iter().map(|&term| system.terms.range(term)).collect();
         for &constraint in &system.constraints {
             if let Constraint::Within(term, range) = constraint {
@@ -63,7 +63,7 @@ impl<'s> LocalSearch<'s> {
         let inputs: Vec<usize> = (0..ranges.len()).filter(is_input).collect();
         let mut values: Vec<f64> = ranges.iter().map(|range| range.low).collect();
         inputs.iter().for_each(|&input| values[input] = ranges[input].roundest());
-        LocalSearch { system, budget, random: Xoshiro256PlusPlus::seed_from_u64(0), inputs, ranges, values }
+        ValueSearch { system, budget, random: Xoshiro256PlusPlus::seed_from_u64(0), inputs, ranges, values }
     }
 
     fn set_within_range(&mut self, index: usize, value: f64) {

@@ -6,11 +6,11 @@ mod rules;
 mod units;
 
 use self::rules::RuleTracer;
+use crate::model::network::Network;
+use crate::model::symbolic::RowSet;
 use crate::model::{Expert, Override, Scorer};
-use crate::network::Network;
-use crate::schema::MISSING;
-use crate::symbolic::RowSet;
 use crate::table::Table;
+use crate::theory::schema::MISSING;
 
 const MOST_REASONS: usize = 8;
 
@@ -86,12 +86,12 @@ impl Reasons {
 /// An expert, ready to give its reasons for any number of tables.
 pub struct Reasoner<'e> {
     expert: &'e Expert,
-    method: Method<'e>,
+    method: Tracer<'e>,
     /// The most rows to trace together.
     slab: usize,
 }
 
-enum Method<'e> {
+enum Tracer<'e> {
     Rules(RuleTracer<'e>),
     /// With a tracer for its guarantees, if it has any.
     Network(&'e Network, Option<RuleTracer<'e>>),
@@ -103,11 +103,11 @@ impl<'e> Reasoner<'e> {
     pub fn new(expert: &'e Expert) -> Reasoner<'e> {
         let tracer = || RuleTracer::new(expert.theory());
         let method = match expert.scorer() {
-            Scorer::Rules(_) => Method::Rules(tracer()),
-            Scorer::Network(network) => Method::Network(network, (!expert.policy().guarantees.is_empty()).then(tracer)),
-            Scorer::Column(_) => Method::Column,
+            Scorer::Rules(_) => Tracer::Rules(tracer()),
+            Scorer::Network(network) => Tracer::Network(network, (!expert.policy().guarantees.is_empty()).then(tracer)),
+            Scorer::Column(_) => Tracer::Column,
             Scorer::Mixture(_) => {
-                Method::Mixture(expert.members().iter().map(|own| Reasoner::new(&own.expert)).collect())
+                Tracer::Mixture(expert.members().iter().map(|own| Reasoner::new(&own.expert)).collect())
             }
         };
         Reasoner { expert, method, slab: (MOST_BITS / expert.theory().conditions().len().max(1)).max(512) }
@@ -128,9 +128,9 @@ impl<'e> Reasoner<'e> {
         let rows_where =
             |wanted: &dyn Fn(usize) -> bool| (0..table.rows()).filter(|&row| wanted(row)).collect::<Vec<_>>();
         match &self.method {
-            Method::Rules(tracer) => tracer.reasons(table),
-            Method::Column => Reasons::same(table.rows(), "read from the row"),
-            Method::Network(network, tracer) => {
+            Tracer::Rules(tracer) => tracer.reasons(table),
+            Tracer::Column => Reasons::same(table.rows(), "read from the row"),
+            Tracer::Network(network, tracer) => {
                 let mut reasons = units::reasons(network, table);
                 let (policy, own) = (self.expert.policy(), self.expert.predict(table));
                 let overrides = policy.overrides(table, &own.probabilities, &own.answers);
@@ -145,7 +145,7 @@ impl<'e> Reasoner<'e> {
                 }
                 reasons
             }
-            Method::Mixture(reasoners) => {
+            Tracer::Mixture(reasoners) => {
                 let routes = self.expert.breakdown(table).map(|own| own.routes()).unwrap_or_default();
                 let mut reasons = Reasons::same(table.rows(), "the mixture's own answer");
                 for (index, (member, reasoner)) in self.expert.members().iter().zip(reasoners).enumerate() {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::Reasons;
 use crate::explain::wording::shortened;
-use crate::schema::{InputId, Kind};
-use crate::symbolic::{Demands, Evaluator, RowSet, Truths};
+use crate::model::symbolic::{Demands, Evaluator, RowSet, Truths};
 use crate::table::Table;
+use crate::theory::schema::{InputId, Kind};
 use crate::theory::{Condition, ConditionId, Node, NodeMap, RuleId, Theory, print};
 
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use super::Reasons;
 use crate::explain::activity::comes_from_rule;
 use crate::explain::wording::shortened;
-use crate::network::{Measure, Network, Signal};
-use crate::symbolic::RowSet;
+use crate::model::network::{DenseFeature, Network, Signal};
+use crate::model::symbolic::RowSet;
 use crate::table::Table;
 
 pub(super) fn reasons(network: &Network, table: &Table) -> Reasons {
@@ -30,7 +30,7 @@ pub(super) fn reasons(network: &Network, table: &Table) -> Reasons {
     let mut wanted: BTreeMap<Signal, RowSet> = graph.outputs.iter().map(|&it| Signal::Unit(it)).zip(chosen).collect();
     let states = |signal| match signal {
         Signal::Unit(unit) if comes_from_rule(&graph.units[unit]) => Some((on[unit].clone(), on[unit].complement())),
-        Signal::Measure(index) if matches!(network.encoding().measures()[index], Measure::Step(_)) => {
+        Signal::Dense(index) if matches!(network.encoding().measures()[index], DenseFeature::Step(_)) => {
             let having = |value| RowSet::from_fn(rows, |row| features.measures()[[row, index]] == value);
             Some((having(1.0), having(0.0)))
         }

@@ -3,7 +3,7 @@
 use super::builder::{Broadcast, GraphBuilder, Tensor};
 use super::columns::element;
 use super::proto::{Attribute, Element, GraphProto, ValueInfo};
-use crate::schema::Schema;
+use crate::theory::schema::Schema;
 
 /// A graph that holds no more values than this for a row needs no loop, and so also runs where there is none.
 const NARROW: usize = 32;

@@ -8,8 +8,8 @@ use super::proto::{Attribute, Element};
 use crate::export::ExportError;
 use crate::export::folding::{self, LONGEST_PATTERN, class};
 use crate::export::spellings::{SEPARATORS, Spellings, affixes, significant_digits};
-use crate::schema::{Category, Code};
 use crate::table::MISSING_MARKS;
+use crate::theory::schema::{Category, Code};
 
 /// The code of a cell that the model refuses. As an index it reads a table's last entry, which is a missing value's.
 pub(super) const REFUSED: i64 = -1;

@@ -5,8 +5,8 @@ use super::categories::{self, REFUSED};
 use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element, ValueInfo};
 use crate::export::ExportError;
-use crate::schema::{Bases, Field, InputId, Kind, Schema};
 use crate::table::{MISSING_MARKS, Projection};
+use crate::theory::schema::{Bases, Field, InputId, Kind, Schema};
 
 /// What fills out a text that is shorter than a sequence.
 const PADDING: [u8; 7] = *b"\0 \t\n\x0b\x0c\r";

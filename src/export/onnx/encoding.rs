@@ -5,10 +5,10 @@ use super::columns::{Columns, bases, code_count};
 use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element};
 use super::rules::evaluate;
-use crate::network::{Encoding, LARGEST_SCORE, Measure, Quantity, sides};
-use crate::schema::{InputId, Kind};
+use crate::model::network::{DenseFeature, Encoding, LARGEST_SCORE, Quantity, sides};
 use crate::theory::Theory;
 use crate::theory::lower::Lowering;
+use crate::theory::schema::{InputId, Kind};
 
 /// In the encoding's order: those of each input, then the intervals, then the knots.
 pub(super) fn indicators<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
@@ -79,12 +79,12 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
     let (mut wanted, mut inputs) = (Vec::new(), Vec::new());
     for measure in measures {
         match *measure {
-            Measure::Score(Quantity::Input(input), _) => inputs.push(input),
-            Measure::Score(Quantity::Derived(number), _) => wanted.push(lowering.exactly(number)),
-            Measure::Margin(condition, _) => {
+            DenseFeature::Score(Quantity::Input(input), _) => inputs.push(input),
+            DenseFeature::Score(Quantity::Derived(number), _) => wanted.push(lowering.exactly(number)),
+            DenseFeature::Margin(condition, _) => {
                 wanted.extend(sides(theory, condition).into_iter().flatten().map(|side| lowering.exactly(side)));
             }
-            Measure::Step(condition) => wanted.push(lowering.truth(condition)),
+            DenseFeature::Step(condition) => wanted.push(lowering.truth(condition)),
         }
     }
     let mut evaluated = evaluate(&lowering.steps, &wanted, columns).into_iter();
@@ -95,12 +95,12 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
     let (mut lefts, mut rights, mut spreads) = (Vec::new(), Vec::new(), Vec::new());
     for measure in measures {
         match *measure {
-            Measure::Step(_) => truths.extend(evaluated.next()),
-            Measure::Score(quantity, scale) => {
+            DenseFeature::Step(_) => truths.extend(evaluated.next()),
+            DenseFeature::Score(quantity, scale) => {
                 scored.extend(if matches!(quantity, Quantity::Input(_)) { inputs.next() } else { evaluated.next() });
                 scales.push(scale);
             }
-            Measure::Margin(_, spread) => {
+            DenseFeature::Margin(_, spread) => {
                 lefts.extend(evaluated.next());
                 rights.extend(evaluated.next());
                 spreads.push(spread);
@@ -116,10 +116,10 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
         )
     });
     let mut margins = together(lefts, |lefts| score(lefts, stack(rights), spreads));
-    let line = |measure: &Measure| match measure {
-        Measure::Step(_) => truths.next(),
-        Measure::Score(..) => scores.next(),
-        Measure::Margin(..) => margins.next(),
+    let line = |measure: &DenseFeature| match measure {
+        DenseFeature::Step(_) => truths.next(),
+        DenseFeature::Score(..) => scores.next(),
+        DenseFeature::Margin(..) => margins.next(),
     };
     measures.iter().filter_map(line).collect()
 }

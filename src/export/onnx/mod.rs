@@ -24,7 +24,7 @@ use self::columns::Columns;
 use self::proto::{Attribute, Element, GraphProto, ModelProto, OperatorSet, StringStringEntryProto, ValueInfo};
 use super::ExportError;
 use crate::model::Expert;
-use crate::schema::{Kind, Schema};
+use crate::theory::schema::{Kind, Schema};
 
 /// The IR version and the operator set of a model without categories, and of one that needs `RegexFullMatch` for them.
 const VERSIONS: [(i64, i64); 2] = [(8, 17), (9, 20)];

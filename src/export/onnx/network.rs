@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use super::builder::Tensor;
 use super::lines::{MatrixLine, stack, stack_lists};
 use super::proto::Element;
-use crate::network::{Graph, LARGEST_EXPONENT, Link, Role, Signal, Unit};
+use crate::model::network::{Graph, LARGEST_EXPONENT, Link, Role, Signal, Unit};
 
 /// A listed link costs about as much as this many entries in a matrix product.
 const LISTED_COST: usize = 16;
@@ -45,8 +45,8 @@ pub(super) fn probabilities<'b>(graph: &Graph, features: &FeatureLines<'b>) -> T
         }
         for ((is_free, ..), batch) in batches {
             let line = |signal| match signal {
-                Signal::Indicator(index) => features.indicators[index],
-                Signal::Measure(index) => features.measures[index],
+                Signal::Sparse(index) => features.indicators[index],
+                Signal::Dense(index) => features.measures[index],
                 Signal::Unit(index) => activations[index],
             };
             let units: Vec<&Unit> = batch.iter().map(|&unit| &graph.units[unit]).collect();

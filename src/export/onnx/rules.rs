@@ -11,8 +11,8 @@ use super::builder::{Tensor, concatenate};
 use super::columns::{Columns, bases, code_count, finite, nan_or_zero};
 use super::lines::{MatrixLine, stack, stack_lists};
 use super::proto::Element;
-use crate::schema::{Bases, Code, InputId};
 use crate::theory::lower::{Lowering, Step, StepId, Steps};
+use crate::theory::schema::{Bases, Code, InputId};
 use crate::theory::{Arithmetic, Comparison, Decision, Range, Theory};
 
 /// A line for each class, with 1 where it is chosen. All are 0 on a row that has no answer.

@@ -9,8 +9,8 @@ use super::expressions::Expressions;
 use super::fragment::{Operand, Sql, ToSql, among, case, sql};
 use crate::export::spellings::{SEPARATORS, Spellings, affixes, significant_digits};
 use crate::export::{ExportError, folding};
-use crate::schema::{Category, Code, Field, Kind};
 use crate::table::{BOOLS, MISSING_MARKS, is_blank};
+use crate::theory::schema::{Category, Code, Field, Kind};
 
 pub(super) struct InputColumn {
     pub column: Operand,

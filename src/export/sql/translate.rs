@@ -11,9 +11,9 @@ use super::fragment::{Operand, Sql, ToSql, among, case, sql};
 use super::inputs::{self, InputColumn};
 use super::{Dialect, guards};
 use crate::export::ExportError;
-use crate::schema::{Bases, Code, InputId, Kind};
 use crate::theory::builtins::TINIEST;
 use crate::theory::lower::{Interval, Lowering, Step, StepId, Steps};
+use crate::theory::schema::{Bases, Code, InputId, Kind};
 use crate::theory::{Arithmetic, Comparison, Function, Range, Theory};
 
 pub(super) struct SqlTranslator<'a> {

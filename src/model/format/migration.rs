@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 
 use super::model::SavedTheory;
 use super::network::{Damage, SavedFeature, require};
-use crate::diagnostic::Span;
-use crate::network::{Measure, Quantity, Scale};
-use crate::syntax::upgrade_quoted_numbers;
+use crate::model::network::{DenseFeature, Quantity, Scale};
 use crate::table::Digest;
+use crate::theory::diagnostic::Span;
+use crate::theory::syntax::upgrade_quoted_numbers;
 use crate::theory::{Condition, Node, Theory};
 
 pub(in crate::model) fn migrate(expert: Value) -> Result<Value, Damage> {
@@ -116,9 +116,9 @@ fn encoding(mut old: Value, theory: &Theory) -> Result<Value, Damage> {
         let condition = || span.and_then(|span| conditions.get(&span).copied()).ok_or_else(unwritten);
         measures.push(match &*kind {
             "input" => continue,
-            "step" => Measure::Step(condition()?),
-            "margin" => Measure::Margin(condition()?, read(&own["spread"])?),
-            _ => Measure::Score(
+            "step" => DenseFeature::Step(condition()?),
+            "margin" => DenseFeature::Margin(condition()?, read(&own["spread"])?),
+            _ => DenseFeature::Score(
                 Quantity::Derived(*span.and_then(|span| numbers.get(&span)).ok_or_else(unwritten)?),
                 Scale { mean: read(&own["mean"])?, deviation: read(&own["deviation"])? },
             ),

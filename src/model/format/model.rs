@@ -9,9 +9,9 @@ use super::network::{Damage, SavedEncoding, SavedGraph, SavedNetwork, require};
 use crate::model::column::ColumnScorer;
 use crate::model::expert::{Expert, Member, MemberRole, Mixture, Scorer};
 use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, Tree, TreeNode, Verdict};
+use crate::model::network::{Encoder, Net};
 use crate::model::policy::Policy;
 use crate::model::provenance::Provenance;
-use crate::network::{Encoder, Net};
 use crate::theory::Theory;
 
 #[derive(Serialize, Deserialize)]

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::network::{Encoding, Graph, Link, Measure, Network, Quantity, Role, Scale, Signal, Suggestion, Unit, sides};
-use crate::schema::{InputId, Kind};
+use crate::model::network::{
+    DenseFeature, Encoding, Graph, Link, Network, Quantity, Role, Scale, Signal, Suggestion, Unit, sides,
+};
+use crate::theory::schema::{InputId, Kind};
 use crate::theory::{ExpressionText, Node, Theory};
 
 /// Why a saved model cannot be restored.
@@ -76,19 +78,19 @@ pub(super) enum SavedFeature {
 }
 
 impl SavedFeature {
-    pub(super) fn all(measures: &[Measure], theory: &Theory) -> Vec<SavedFeature> {
+    pub(super) fn all(measures: &[DenseFeature], theory: &Theory) -> Vec<SavedFeature> {
         let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (own.definition, &own.name)).collect();
         let saved = measures.iter().map(|measure| match *measure {
-            Measure::Score(Quantity::Input(input), Scale { mean, deviation }) => {
+            DenseFeature::Score(Quantity::Input(input), Scale { mean, deviation }) => {
                 SavedFeature::Input { name: theory.schema().input(input).name.clone(), mean, deviation }
             }
-            Measure::Score(Quantity::Derived(number), Scale { mean, deviation }) => {
+            DenseFeature::Score(Quantity::Derived(number), Scale { mean, deviation }) => {
                 SavedFeature::Number { expression: theory.print(Node::Number(number)), mean, deviation }
             }
-            Measure::Margin(condition, deviation) => {
+            DenseFeature::Margin(condition, deviation) => {
                 SavedFeature::Margin { expression: theory.print(Node::Condition(condition)), deviation }
             }
-            Measure::Step(condition) => match predicates.get(&condition) {
+            DenseFeature::Step(condition) => match predicates.get(&condition) {
                 Some(&name) => SavedFeature::Predicate { name: name.clone() },
                 None => SavedFeature::Condition { expression: theory.print(Node::Condition(condition)) },
             },
@@ -142,16 +144,16 @@ impl SavedEncoding {
         for feature in &self.dense {
             encoding.add_measure(match (feature, feature.expression().and_then(|_| nodes.next())) {
                 (&SavedFeature::Input { ref name, mean, deviation }, _) => {
-                    Measure::Score(Quantity::Input(input(name)?), Scale { mean, deviation: positive(deviation)? })
+                    DenseFeature::Score(Quantity::Input(input(name)?), Scale { mean, deviation: positive(deviation)? })
                 }
                 (&SavedFeature::Number { mean, deviation, .. }, Some(Node::Number(number))) => {
-                    Measure::Score(Quantity::Derived(number), Scale { mean, deviation: positive(deviation)? })
+                    DenseFeature::Score(Quantity::Derived(number), Scale { mean, deviation: positive(deviation)? })
                 }
                 (&SavedFeature::Margin { deviation, .. }, Some(Node::Condition(id))) if sides(theory, id).is_some() => {
-                    Measure::Margin(id, positive(deviation)?)
+                    DenseFeature::Margin(id, positive(deviation)?)
                 }
-                (SavedFeature::Condition { .. }, Some(Node::Condition(id))) => Measure::Step(id),
-                (SavedFeature::Predicate { name }, _) => Measure::Step(*predicates.get(name).ok_or(UNWRITTEN)?),
+                (SavedFeature::Condition { .. }, Some(Node::Condition(id))) => DenseFeature::Step(id),
+                (SavedFeature::Predicate { name }, _) => DenseFeature::Step(*predicates.get(name).ok_or(UNWRITTEN)?),
                 _ => return Err(UNWRITTEN.into()),
             });
         }
@@ -181,8 +183,8 @@ struct SavedUnit {
 impl SavedGraph {
     pub(super) fn new(graph: &Graph, indicators: usize, measures: usize) -> SavedGraph {
         let index = |signal| match signal {
-            Signal::Indicator(index) => index,
-            Signal::Measure(index) => indicators + index,
+            Signal::Sparse(index) => index,
+            Signal::Dense(index) => indicators + index,
             Signal::Unit(index) => indicators + measures + index,
         };
         let units = graph.units.iter().map(|unit| {
@@ -208,8 +210,8 @@ impl SavedGraph {
 
     pub(super) fn restore(self, indicators: usize, measures: usize, classes: usize) -> Result<Graph, Damage> {
         let signal = |index: usize| match index {
-            _ if index < indicators => Signal::Indicator(index),
-            _ if index < indicators + measures => Signal::Measure(index - indicators),
+            _ if index < indicators => Signal::Sparse(index),
+            _ if index < indicators + measures => Signal::Dense(index - indicators),
             _ => Signal::Unit(index - indicators - measures),
         };
         let mut graph = Graph { units: Vec::new(), outputs: self.outputs };

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use crate::model::probabilities::most_probable;
-use crate::schema::Code;
+use crate::theory::schema::Code;
 
 /// Replaces each row by the table's row for its answer.
 pub(crate) fn calibrate(probabilities: &Array2<f32>, table: &Array2<f32>) -> Array2<f32> {

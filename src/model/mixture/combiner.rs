@@ -3,9 +3,9 @@
 use ndarray::{Array2, ArrayView1, Axis};
 use serde::{Deserialize, Serialize};
 
+use crate::model::network::{Features, Net};
 use crate::model::probabilities::most_probable;
-use crate::network::{Features, Net};
-use crate::schema::{Code, MISSING};
+use crate::theory::schema::{Code, MISSING};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Combiner {

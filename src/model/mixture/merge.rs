@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::diagnostic::DiagnosticCode;
-use crate::schema::{Category, Field, Kind, Schema, Value};
 use crate::table::{counterparts, fold_name, same_columns};
+use crate::theory::diagnostic::DiagnosticCode;
+use crate::theory::schema::{Category, Field, Kind, Schema, Value};
 use crate::theory::{Rejected, Theory, print};
 
 /// Two declarations that cannot describe one column.

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use crate::network::{Encoder, Features};
+use crate::model::network::{Encoder, Features};
 use crate::table::{Projection, Table};
 
 /// Its dense features are the inputs', then each member's probabilities, then those from the members' theories.

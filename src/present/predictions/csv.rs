@@ -4,8 +4,8 @@ use std::io::Write;
 
 use super::{Answered, Answerer, Extras, PredictError, Predicted};
 use crate::model::Expert;
-use crate::schema::MISSING;
 use crate::table::{Batch, Data, ReadOptions, write_cell};
+use crate::theory::schema::MISSING;
 
 /// Writes a header, then a line for each row of `input`, in order. Nothing is written until some rows have been read.
 pub fn write_predictions<'a>(
@@ -18,7 +18,7 @@ pub fn write_predictions<'a>(
     let answerer = Answerer::new(expert, extras);
     let names: Vec<Vec<u8>> = answerer.column_names(&options.keep).iter().map(|name| cell(name)).collect();
     let mut header = [names.join(&b','), b"\n".to_vec()].concat();
-    let lines = Lines::new(expert, names.len() == 1);
+    let lines = CsvLines::new(expert, names.len() == 1);
     let predicted = answerer.stream(
         input.into(),
         options,
@@ -33,19 +33,19 @@ pub fn write_predictions<'a>(
     Ok(predicted)
 }
 
-struct Lines {
+struct CsvLines {
     /// Each class's cell, then that for no answer; with its line end, where it is the only cell.
     cells: Vec<Vec<u8>>,
     answer_alone: bool,
 }
 
-impl Lines {
-    fn new(expert: &Expert, answer_alone: bool) -> Lines {
+impl CsvLines {
+    fn new(expert: &Expert, answer_alone: bool) -> CsvLines {
         let mut cells: Vec<Vec<u8>> = expert.schema().classes().into_iter().map(cell).collect();
         // Many readers skip a blank line, which would shift every later answer onto the wrong row.
         cells.push(if answer_alone { b"\"\"".to_vec() } else { Vec::new() });
         cells.iter_mut().for_each(|cell| cell.extend(answer_alone.then_some(b'\n')));
-        Lines { cells, answer_alone }
+        CsvLines { cells, answer_alone }
     }
 
     fn of(&self, Answered { answers, probabilities, routes, reasons, truths }: &Answered, batch: &Batch) -> Vec<u8> {

@@ -13,11 +13,11 @@ pub use self::csv::write_predictions;
 #[cfg(feature = "parquet")]
 pub use self::parquet::write_parquet_predictions;
 use crate::explain::{Reasoner, Reasons};
+use crate::model::symbolic::{Evaluator, Truths};
 use crate::model::{Expert, Prediction};
-use crate::schema::{Code, MISSING};
-use crate::symbolic::{Evaluator, Truths};
 use crate::table::{self, Batch, Data, ReadOptions, Skipped, Table, TableError};
 use crate::theory::Head;
+use crate::theory::schema::{Code, MISSING};
 
 /// The columns to write after the answer and before [`ReadOptions::keep`].
 #[derive(Clone, Debug, Default)]

@@ -19,8 +19,8 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::{Answered, Answerer, Extras, PredictError, Predicted};
 use crate::model::Expert;
-use crate::schema::{Code, Kind, MISSING};
 use crate::table::{Batch, Data, EXTENSION, EXTENSIONS, Kept, ReadOptions, Table};
+use crate::theory::schema::{Code, Kind, MISSING};
 
 /// A row group is held in memory until it is whole.
 const GROUP_BYTES: usize = 32 << 20;
@@ -37,7 +37,7 @@ pub fn write_parquet_predictions<'a>(
     output: impl Write + Send,
 ) -> Result<Predicted, PredictError> {
     let answerer = Answerer::new(expert, extras);
-    let encoder = Encoder::new(expert, answerer.column_names(&options.keep));
+    let encoder = ArrayBuilder::new(expert, answerer.column_names(&options.keep));
     // The types of the kept columns are known only with the first rows.
     let (mut output, mut writer, mut first_types) = (Some(output), None, None::<Vec<DataType>>);
     let mut write = |encoded: io::Result<(RecordBatch, Schema)>| {
@@ -115,15 +115,15 @@ fn to_io(error: ParquetError) -> io::Error {
     }
 }
 
-struct Encoder<'a> {
+struct ArrayBuilder<'a> {
     expert: &'a Expert,
     names: Vec<String>,
     /// By code, unless the output is a bool.
     classes: Option<ArrayRef>,
 }
 
-impl<'a> Encoder<'a> {
-    fn new(expert: &'a Expert, names: Vec<String>) -> Encoder<'a> {
+impl<'a> ArrayBuilder<'a> {
+    fn new(expert: &'a Expert, names: Vec<String>) -> ArrayBuilder<'a> {
         let classes = expert.schema().classes();
         let integer = |class: &&str| class.parse::<i64>().ok().filter(|number| number.to_string() == *class);
         let classes: Option<ArrayRef> = match classes.iter().map(integer).collect::<Option<Vec<i64>>>() {
@@ -131,7 +131,7 @@ impl<'a> Encoder<'a> {
             Some(integers) => Some(Arc::new(Int64Array::from(integers))),
             None => Some(Arc::new(StringArray::from(classes))),
         };
-        Encoder { expert, names, classes }
+        ArrayBuilder { expert, names, classes }
     }
 
     /// The columns, and the types to declare for them.

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::hypothesis::Hypothesis;
+use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::graph::{InputTest, Logic, LogicGate, NodeId, UnaryCount};
-use crate::symbolic::{RowSet, Truths};
 
 /// The links that all trials may follow between them: so many, and so many more for each link of the theory. In a long
 /// chain of shared predicates, following each to the answer would take time quadratic in its length.

@@ -1,8 +1,8 @@
 //! The nats that it takes to write a draft's edits down: the prior over theories.
 
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, Syntax};
-use crate::schema::{Code, InputId};
 use crate::theory::NumberId;
+use crate::theory::schema::{Code, InputId};
 
 /// Saying where a new rule or exception goes.
 pub(crate) const NEW_GATE: f64 = 3.0;

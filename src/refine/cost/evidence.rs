@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::hypothesis::Hypothesis;
-use crate::symbolic::{RowSet, Truths};
+use crate::model::symbolic::{RowSet, Truths};
 
 /// Compares a theory that has a change with the same theory without it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

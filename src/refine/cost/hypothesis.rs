@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::edits::EditCosts;
 use super::objective::Objective;
+use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::graph::{Draft, Move};
-use crate::symbolic::{RowSet, Truths};
 
 /// Savings smaller than this are rounding error.
 pub(crate) const NEGLIGIBLE: f64 = 1e-6;

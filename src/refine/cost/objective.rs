@@ -1,8 +1,8 @@
 //! What the rows ask of a theory: which answer is right on each, which are left out, and what the errors cost.
 
+use crate::model::symbolic::RowSet;
 use crate::refine::graph::Draft;
-use crate::schema::{Code, Field, Kind, Schema};
-use crate::symbolic::RowSet;
+use crate::theory::schema::{Code, Field, Kind, Schema};
 
 /// The nats that informative missingness must save besides, since a mistake there lets guesses in.
 const MISSINGNESS_MARGIN: f64 = 2.0;

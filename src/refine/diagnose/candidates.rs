@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use crate::diagnostic::{Edit, Span};
+use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::cost::{ChangeEvidence, Correctness, Hypothesis, NEGLIGIBLE};
 use crate::refine::graph::{Move, NodeId, Syntax};
 use crate::refine::moves::{MoveKind, Neighbourhood, Site, default_move, simple_moves, sort_by_saving};
 use crate::refine::rewrite::{ChangeKind, Revision, revisions, text_edits};
 use crate::refine::search::{LocalSearch, WITHIN_REACH};
-use crate::symbolic::{RowSet, Truths};
+use crate::theory::diagnostic::{Edit, Span};
 
 /// Of each of three kinds, edits, exchanges and additions, the most that are evaluated in full.
 const MOST_TRIED: usize = 48;

@@ -1,10 +1,10 @@
 //! Scores each rule of a theory, and gathers the findings.
 
 use super::findings::{Finding, findings};
+use crate::model::symbolic::{RowSet, Truths, back_up_answers};
 use crate::refine::cost::{Hypothesis, Objective};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::moves::Neighbourhood;
-use crate::symbolic::{RowSet, Truths, back_up_answers};
 use crate::table::Examples;
 use crate::theory::{Head, Rule, RuleId, Theory};
 

@@ -1,14 +1,14 @@
 //! Ranks single edits as explanations of a theory's errors, and words the best as diagnostics.
 
 use super::candidates::{CandidateEdit, candidates};
-use crate::diagnostic::{Diagnostic, DiagnosticCode, Span};
+use crate::model::symbolic::RowSet;
 use crate::refine::cost::{ChangeEvidence, Hypothesis};
 use crate::refine::graph::Original;
 use crate::refine::moves::Neighbourhood;
 use crate::refine::rewrite::{ChangeKind, Revision, one_line};
-use crate::symbolic::RowSet;
-use crate::syntax::without_allowed;
 use crate::theory::Theory;
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
+use crate::theory::syntax::without_allowed;
 
 /// The nats that an edit must save to be worth a message: odds of about 20 to 1 against leaving the rule alone.
 const LEAST_SAVING: f64 = 3.0;

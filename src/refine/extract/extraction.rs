@@ -13,14 +13,14 @@ use super::writer::{RuleWriter, antecedents};
 use crate::analysis::check_guarantees;
 use crate::evaluate::Confusion;
 use crate::learn::{Random, random};
+use crate::model::network::Network;
 use crate::model::{Expert, Guarantor, Member, MemberRole};
-use crate::network::Network;
 use crate::refine::cost::{Hypothesis, Objective};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::rewrite::to_theory;
 use crate::refine::search::LocalSearch;
-use crate::schema::{MISSING, Schema};
 use crate::table::{Column, Examples, Table};
+use crate::theory::schema::{MISSING, Schema};
 use crate::theory::{Rejected, Theory};
 
 /// The rows on which the network is queried: some as they are, and the others mixed from two.

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use crate::analysis::{Guarantee, unknown_where_decided};
 use crate::model::Guarantor;
 use crate::refine::rewrite::wrapped;
-use crate::schema::{Code, Field, InputId, Kind, Schema};
+use crate::theory::schema::{Code, Field, InputId, Kind, Schema};
 use crate::theory::{Head, Node, Rejected, Restated, Rule, Theory, print};
 
 /// Those of `guarantors` that have guarantees, less any that repeats `first` or an earlier one.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::network::{Indicator, Measure, Network, Role, Signal};
+use crate::model::network::{DenseFeature, Network, Role, Signal, SparseFeature};
 use crate::table::Table;
 
 /// A unit's weighted sum over crisp signals. It is on where the sum is positive.
@@ -89,13 +89,13 @@ pub(super) fn crisp_sums(network: &Network, table: &Table, reference: usize) -> 
             let deviation = |share: f64| (share * (1.0 - share)).max(0.0).sqrt();
             let (weight, mean, deviation) = match signal {
                 // No condition says what a knot says, so only its mean is kept.
-                Signal::Indicator(index) if index >= network.encoding().first_knot() => (weight, shares[index], 0.0),
-                Signal::Indicator(index) => (weight, shares[index], deviation(shares[index])),
-                Signal::Measure(index) => {
+                Signal::Sparse(index) if index >= network.encoding().first_knot() => (weight, shares[index], 0.0),
+                Signal::Sparse(index) => (weight, shares[index], deviation(shares[index])),
+                Signal::Dense(index) => {
                     let (measure, mean) = (network.encoding().measures()[index], f64::from(means[index]));
-                    let is_writable = matches!(measure, Measure::Score(..) | Measure::Step(_));
+                    let is_writable = matches!(measure, DenseFeature::Score(..) | DenseFeature::Step(_));
                     let deviation =
-                        if let Measure::Step(_) = measure { deviation(mean) } else { f64::from(is_writable) };
+                        if let DenseFeature::Step(_) = measure { deviation(mean) } else { f64::from(is_writable) };
                     (weight, mean, deviation)
                 }
                 Signal::Unit(from) => {
@@ -132,7 +132,7 @@ fn weights(
     }
     let indicators: Vec<_> = network.encoding().indicators().iter().enumerate().collect();
     for group in indicators.chunk_by(|one, next| are_exclusive(*one.1, *next.1)).filter(|group| group.len() > 1) {
-        let weight = |index: usize| weights.get(&Signal::Indicator(index)).copied().unwrap_or(0.0);
+        let weight = |index: usize| weights.get(&Signal::Sparse(index)).copied().unwrap_or(0.0);
         let mut sorted: Vec<_> = group.iter().map(|&(index, _)| (weight(index), shares[index])).collect();
         sorted.sort_by(|one, other| one.0.total_cmp(&other.0));
         let mut passed = 0.0;
@@ -142,7 +142,7 @@ fn weights(
         });
         let Some((median, _)) = median.filter(|median| median.0 != 0.0) else { continue };
         bias += median;
-        group.iter().for_each(|&(index, _)| *weights.entry(Signal::Indicator(index)).or_default() -= median);
+        group.iter().for_each(|&(index, _)| *weights.entry(Signal::Sparse(index)).or_default() -= median);
     }
     (bias, weights)
 }
@@ -152,10 +152,12 @@ fn users_first(units: usize, outputs: &[usize]) -> impl DoubleEndedIterator<Item
     outputs.iter().copied().chain((0..units).rev().filter(|unit| !outputs.contains(unit)))
 }
 
-fn are_exclusive(one: Indicator, next: Indicator) -> bool {
+fn are_exclusive(one: SparseFeature, next: SparseFeature) -> bool {
     match (one, next) {
-        (Indicator::Missing(input) | Indicator::Value(input, _), Indicator::Value(other, _)) => input == other,
-        (Indicator::Base { input, offset, .. }, Indicator::Base { input: other, offset: next, .. }) => {
+        (SparseFeature::Missing(input) | SparseFeature::Value(input, _), SparseFeature::Value(other, _)) => {
+            input == other
+        }
+        (SparseFeature::Base { input, offset, .. }, SparseFeature::Base { input: other, offset: next, .. }) => {
             (input, offset) == (other, next)
         }
         _ => false,

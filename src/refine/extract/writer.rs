@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::pruning::{UnitSum, UnitTerm};
-use crate::network::{Indicator, Measure, Network, Quantity, Signal};
+use crate::model::network::{DenseFeature, Network, Quantity, Signal, SparseFeature};
 use crate::refine::rewrite::{linear_sum, motif, wrapped};
-use crate::schema::{Bases, Code, InputId, Kind};
 use crate::table::Table;
 use crate::theory::print::{self, fresh_name, name, number};
+use crate::theory::schema::{Bases, Code, InputId, Kind};
 use crate::theory::{Condition, Head, Node, Number, Theory};
 
 /// The largest whole weight in a rule.
@@ -117,7 +117,7 @@ impl<'a> RuleWriter<'a> {
         let (mut bias, mut parts, mut groups) = (sum.bias / step, Vec::new(), BTreeMap::<i64, Vec<Signal>>::new());
         for term in &sum.terms {
             let weight = term.weight / step;
-            if let Some(Measure::Score(quantity, scale)) = measure_of(term, self.network) {
+            if let Some(DenseFeature::Score(quantity, scale)) = measure_of(term, self.network) {
                 let (factor, text) = (significant(weight / scale.deviation, 3), self.network.describe(term.signal));
                 bias -= factor * scale.mean;
                 parts.push((factor, if let Quantity::Derived(_) = quantity { format!("({text})") } else { text }));
@@ -140,9 +140,9 @@ impl<'a> RuleWriter<'a> {
         for &signal in signals {
             match signal {
                 Signal::Unit(unit) => members.push(self.names[unit].clone()),
-                Signal::Measure(_) => members.push(self.network.describe(signal)),
-                Signal::Indicator(index) => match self.network.encoding().indicators()[index] {
-                    Indicator::Base { input, offset, base } => {
+                Signal::Dense(_) => members.push(self.network.describe(signal)),
+                Signal::Sparse(index) => match self.network.encoding().indicators()[index] {
+                    SparseFeature::Base { input, offset, base } => {
                         *letters.entry((input, offset)).or_default() |= 1 << base
                     }
                     indicator => members.push(self.indicator(indicator)),
@@ -159,14 +159,14 @@ impl<'a> RuleWriter<'a> {
     }
 
     /// An indicator is off where its input is missing, so its condition must be false there and not unknown.
-    fn indicator(&self, indicator: Indicator) -> String {
+    fn indicator(&self, indicator: SparseFeature) -> String {
         let schema = self.network.theory().schema();
-        let (Indicator::Value(input, _) | Indicator::Between(input, ..)) = indicator else {
+        let (SparseFeature::Value(input, _) | SparseFeature::Between(input, ..)) = indicator else {
             return indicator.describe(schema);
         };
         let field = schema.input(input);
         let condition = match (indicator, &field.kind) {
-            (Indicator::Value(_, code), Kind::Category(category)) => match category.values.get(usize::from(code)) {
+            (SparseFeature::Value(_, code), Kind::Category(category)) => match category.values.get(usize::from(code)) {
                 Some(_) => format!("{} = {}", name(&field.name), self.network.theory().compared_value(field, code)),
                 None if category.values.is_empty() => format!("not missing({})", name(&field.name)),
                 None => {
@@ -188,13 +188,13 @@ impl UnitSum {
     }
 }
 
-fn measure_of(term: &UnitTerm, network: &Network) -> Option<Measure> {
-    if let Signal::Measure(index) = term.signal { Some(network.encoding().measures()[index]) } else { None }
+fn measure_of(term: &UnitTerm, network: &Network) -> Option<DenseFeature> {
+    if let Signal::Dense(index) = term.signal { Some(network.encoding().measures()[index]) } else { None }
 }
 
 /// The standard deviation of a term's number, unless it is a term that is counted.
 fn scale_of(term: &UnitTerm, network: &Network) -> Option<f64> {
-    if let Measure::Score(_, scale) = measure_of(term, network)? { Some(scale.deviation) } else { None }
+    if let DenseFeature::Score(_, scale) = measure_of(term, network)? { Some(scale.deviation) } else { None }
 }
 
 /// The weight that is written as 1: about the lightest that is counted, unless the heaviest would then be too heavy.
@@ -212,11 +212,11 @@ fn significant(value: f64, digits: usize) -> f64 {
 }
 
 /// All that the guarantees and these measures use.
-fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = Measure>) -> HashSet<Node> {
+fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = DenseFeature>) -> HashSet<Node> {
     let guarantees = theory.decision().guarantees.iter().map(|choice| Node::Condition(choice.condition));
     let measured = measures.filter_map(|measure| match measure {
-        Measure::Step(condition) => Some(Node::Condition(condition)),
-        Measure::Score(Quantity::Derived(number), _) => Some(Node::Number(number)),
+        DenseFeature::Step(condition) => Some(Node::Condition(condition)),
+        DenseFeature::Score(Quantity::Derived(number), _) => Some(Node::Number(number)),
         _ => None,
     });
     theory.nodes_under(guarantees.chain(measured))

@@ -10,9 +10,9 @@ use super::node::{DraftNode, InputTest, Logic, NodeId, Syntax};
 use super::original::Original;
 use super::threshold::{Bindings, Constants};
 use super::topology::Topology;
-use crate::schema::Code;
-use crate::symbolic::{RowSet, Truths};
+use crate::model::symbolic::{RowSet, Truths};
 use crate::theory::NumberId;
+use crate::theory::schema::Code;
 
 #[derive(Clone)]
 pub(crate) struct Draft<'a> {

@@ -1,6 +1,6 @@
 //! Conjunctions, disjunctions and the M-of-N gates between them, on every row at once.
 
-use crate::symbolic::{RowSet, Truths};
+use crate::model::symbolic::{RowSet, Truths};
 
 /// A conjunction that allows `slack` false members, or a disjunction that needs `slack` more true ones.
 ///

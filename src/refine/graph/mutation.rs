@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::draft::Draft;
 use super::node::{DraftNode, NodeId, Syntax};
 use super::threshold::Sides;
-use crate::diagnostic::Span;
-use crate::schema::Code;
 use crate::theory::NumberId;
+use crate::theory::diagnostic::Span;
+use crate::theory::schema::Code;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Move {

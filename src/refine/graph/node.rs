@@ -2,9 +2,9 @@
 
 use super::gate::LogicGate;
 use super::threshold::NumericTest;
-use crate::schema::{Bases, Code, InputId, MISSING};
-use crate::symbolic::{RowSet, Truths};
+use crate::model::symbolic::{RowSet, Truths};
 use crate::table::Table;
+use crate::theory::schema::{Bases, Code, InputId, MISSING};
 use crate::theory::{Head, PredicateId};
 
 /// A node's index in a draft. Each of the theory's conditions keeps the index that it has there.

@@ -9,10 +9,10 @@ use foldhash::HashSet;
 use super::frozen::{frozen, too_long};
 use super::node::{DraftNode, InputTest, Logic, NodeId, Syntax};
 use super::threshold::{NumericTest, Sides, WrittenSides};
-use crate::diagnostic::Span;
-use crate::schema::{InputId, Kind};
-use crate::symbolic::{Evaluator, RowSet, Truths};
+use crate::model::symbolic::{Evaluator, RowSet, Truths};
 use crate::table::Table;
+use crate::theory::diagnostic::Span;
+use crate::theory::schema::{InputId, Kind};
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, NumberId, Theory};
 
 /// All that stays the same while a theory is edited.

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::schema::InputId;
-use crate::symbolic::{EditedComparison, RowSet, Truths};
+use crate::model::symbolic::{EditedComparison, RowSet, Truths};
 use crate::table::Table;
+use crate::theory::schema::InputId;
 use crate::theory::{Comparison, ConditionId, FormulaId, Node, Number, NumberId, Theory};
 
 /// The written constants that have moved, with their new values.

@@ -4,8 +4,8 @@ use super::line::{LineFit, LineParameter};
 use super::site::{Proposal, Site, best};
 use crate::refine::cost::Hypothesis;
 use crate::refine::graph::{Bindings, Constants, Logic, Move, NodeId, NumericTest, Sides, Syntax};
-use crate::schema::{InputId, Kind};
 use crate::theory::NumberId;
+use crate::theory::schema::{InputId, Kind};
 
 /// The most rows near a threshold on which columns are screened for a slope.
 const SCREENED_ROWS: usize = 400;

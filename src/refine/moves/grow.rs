@@ -4,8 +4,8 @@ use fearless_simd::{Level, dispatch};
 
 use super::site::{Proposal, Site};
 use super::vocabulary::{Antecedent, AntecedentGroup, Reusable};
+use crate::model::symbolic::RowSet;
 use crate::refine::graph::{DraftNode, Move};
-use crate::symbolic::RowSet;
 
 const BEAM: usize = 4;
 const MOST_ANTECEDENTS: usize = 5;

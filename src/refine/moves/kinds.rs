@@ -3,10 +3,10 @@
 use super::site::{Proposal, Site, best};
 use super::vocabulary::AntecedentGroup;
 use super::{constants, grow, values};
+use crate::model::symbolic::Truths;
 use crate::refine::cost::{Hypothesis, NEW_GATE};
 use crate::refine::graph::{DraftNode, Logic, LogicGate, Move, NumericTest, Syntax, negation};
-use crate::schema::Code;
-use crate::symbolic::Truths;
+use crate::theory::schema::Code;
 
 /// A kind of move that takes a search to find, so that it is worth remembering what it last saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::vocabulary::Reusable;
+use crate::model::symbolic::Truths;
 use crate::refine::cost::{CriticalRows, CriticalTable, EditCosts, Hypothesis, critical_rows};
 use crate::refine::graph::{Draft, DraftNode, Move, NodeId};
-use crate::symbolic::Truths;
 
 /// A move, with an estimate of the nats that it would save.
 pub(crate) struct Proposal {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::site::{Proposal, Site, best};
 use crate::refine::graph::{DraftNode, InputTest, Logic, Move, NodeId, Syntax};
-use crate::schema::{Code, InputId};
+use crate::theory::schema::{Code, InputId};
 
 /// The most values that one move adds to a test or takes from it.
 const MOST_SWITCHES: usize = 12;

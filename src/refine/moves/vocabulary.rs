@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::model::symbolic::{Evaluator, RowSet, Truths};
 use crate::refine::cost::{EditCosts, Hypothesis, number_cost};
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, NumericTest, Sides, Syntax, WrittenSides};
-use crate::schema::{Bases, Code, InputId, Kind, MISSING};
-use crate::symbolic::{Evaluator, RowSet, Truths};
 use crate::theory::Comparison;
+use crate::theory::schema::{Bases, Code, InputId, Kind, MISSING};
 
 /// The cuts that all number columns share between them. A cut only starts a threshold off; refitting moves it.
 const CUTS_IN_ALL: usize = 1200;

@@ -2,9 +2,9 @@
 
 use super::edits::{Anchor, constant_edits, edited_text, one_line, text_edits};
 use super::wording;
-use crate::diagnostic::Span;
 use crate::refine::cost::{ChangeEvidence, Hypothesis};
 use crate::refine::graph::{Draft, DraftNode, Logic, Move, NodeId, Syntax};
+use crate::theory::diagnostic::Span;
 
 /// One statement that is changed, added or removed.
 #[derive(Clone, Debug, PartialEq)]

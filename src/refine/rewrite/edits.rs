@@ -2,12 +2,12 @@
 
 use super::lines::{line_break, wrapped};
 use super::wording;
-use crate::diagnostic::{Edit, Source, Span, with_line_feeds};
+use crate::model::symbolic::{Decider, RowSet};
 use crate::refine::cost::{Correctness, Hypothesis};
 use crate::refine::graph::{Draft, Logic, LogicGate, NodeId, Syntax};
-use crate::symbolic::{Decider, RowSet};
-use crate::syntax::scan;
 use crate::theory::Theory;
+use crate::theory::diagnostic::{Edit, Source, Span, with_line_feeds};
+use crate::theory::syntax::scan;
 
 /// Where a comment goes.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::syntax::{TokenKind, scan};
+use crate::theory::syntax::{TokenKind, scan};
 
 const WIDTH: usize = 120;
 const INDENT: &str = "    ";

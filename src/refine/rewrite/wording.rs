@@ -1,8 +1,8 @@
 //! The source text of the conditions that moves add or rewrite. All others keep the text that their author gave them.
 
 use crate::refine::graph::{Draft, InputTest, Logic, NodeId, NumericTest, Sides, Syntax};
-use crate::schema::{Bases, Code, Field, InputId, Kind};
 use crate::theory::print::{self, name, number};
+use crate::theory::schema::{Bases, Code, Field, InputId, Kind};
 use crate::theory::{Comparison, Head, NumberId, Theory};
 
 pub(super) fn rule(draft: &Draft, head: Head, body: NodeId) -> String {

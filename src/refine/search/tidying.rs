@@ -4,11 +4,11 @@
 
 use super::withholding::broken_tests;
 use crate::analysis::lint;
-use crate::diagnostic::DiagnosticCode;
 use crate::refine::cost::Hypothesis;
 use crate::refine::graph::{Draft, Move, NodeId, Patch, Syntax};
 use crate::refine::rewrite::{revisions, to_theory};
 use crate::theory::Theory;
+use crate::theory::diagnostic::DiagnosticCode;
 
 const DEAD: [DiagnosticCode; 6] = [
     DiagnosticCode::NeverHolds,

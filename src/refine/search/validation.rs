@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use super::refinement::{Refinement, search_after, search_tidying};
 use crate::evaluate::{Confusion, is_clear_gain};
 use crate::learn::{self, FOLDS, Learner, Progress};
-use crate::symbolic::Decider;
+use crate::model::symbolic::Decider;
 use crate::table::Examples;
 use crate::theory::Theory;
 

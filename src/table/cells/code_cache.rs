@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::schema::{Code, MISSING};
+use crate::theory::schema::{Code, MISSING};
 
 const SLOTS: usize = 256;
 

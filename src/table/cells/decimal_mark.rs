@@ -22,7 +22,7 @@ enum Strength {
 
 /// A cell that speaks for a mark.
 #[derive(Clone, Debug)]
-struct Witness {
+struct TellingCell {
     strength: Strength,
     value: String,
     place: Option<Place>,
@@ -31,7 +31,7 @@ struct Witness {
 #[derive(Debug, Default)]
 pub struct MarkEvidence {
     /// The strongest for each [`Decimal`].
-    witnesses: [Option<Witness>; 2],
+    witnesses: [Option<TellingCell>; 2],
     /// The first cell of a number column that has two readings, and whose column proves neither.
     ambiguous: Option<Ambiguous>,
 }
@@ -69,7 +69,7 @@ impl MarkEvidence {
             for (decimal, strength, row) in found.witnesses {
                 let best = &mut evidence.witnesses[decimal as usize];
                 if best.as_ref().is_none_or(|best| strength > best.strength) {
-                    *best = Some(Witness { strength, value: text(row, column), place: rows.place(row, column).1 });
+                    *best = Some(TellingCell { strength, value: text(row, column), place: rows.place(row, column).1 });
                 }
             }
             if let Some((row, readings)) = found.ambiguous
@@ -109,7 +109,7 @@ impl MarkEvidence {
 
     /// Whether a number depends on the mark, or may yet do so while nothing has proved it.
     pub fn needs_watching(&self) -> bool {
-        let is_proof = |witness: &Witness| witness.strength == Strength::Proof;
+        let is_proof = |witness: &TellingCell| witness.strength == Strength::Proof;
         self.ambiguous.is_some() || !self.witnesses.iter().flatten().any(is_proof)
     }
 }

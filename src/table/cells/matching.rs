@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-pub(crate) use crate::schema::fold_value;
-use crate::schema::{Field, Value};
+pub(crate) use crate::theory::schema::fold_value;
+use crate::theory::schema::{Field, Value};
 
 /// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
 pub fn trim(bytes: &[u8]) -> &[u8] {
@@ -36,7 +36,7 @@ pub const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
 /// it may differ.
 pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let length = written.chars().count();
-    crate::diagnostic::nearest(&mut 0, written, candidates, |name| name.chars().count().max(length) / 2)
+    crate::theory::diagnostic::nearest(&mut 0, written, candidates, |name| name.chars().count().max(length) / 2)
 }
 
 /// Where each of `fields` is among `others`, found as columns are: by its exact name, else by a loose one.

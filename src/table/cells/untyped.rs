@@ -7,9 +7,9 @@ use arrow_buffer::ScalarBuffer;
 
 use super::number::Notation;
 use super::placeholder::{is_ditto, is_formula_error};
-use crate::schema::Code;
 use crate::table::error::{CellProblem, Place, Problem, TableError};
 use crate::table::options::Decimal;
+use crate::theory::schema::Code;
 
 /// What a format knows of a column's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

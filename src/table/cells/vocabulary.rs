@@ -4,9 +4,9 @@ use foldhash::HashMap;
 
 use super::matching::{fold_value, is_blank, means_missing};
 use super::number::{Notation, parse};
-use crate::schema::{Code, Kind, MISSING};
-use crate::syntax::quoting::{canonical_value, is_shortest_number};
 use crate::table::options::Decimal;
+use crate::theory::schema::{Code, Kind, MISSING};
+use crate::theory::syntax::quoting::{canonical_value, is_shortest_number};
 
 /// The words for false, and in the same order those for true.
 pub const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 
 use super::table::{Column, Examples, Table};
-use crate::schema::InputId;
+use crate::theory::schema::InputId;
 
 /// At each end, at most one number in so many is an outlier, and at most [`MOST`] in all. More are a tail.
 const ONE_IN: usize = 40;

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::table::{Column, Examples, Table, is_same_field};
-use crate::schema::{Code, Field, InputId, Kind, MISSING, Schema};
 use crate::table::cells::matching::{counterparts, fold_name, same_columns};
 use crate::table::cells::number::Notation;
 use crate::table::cells::vocabulary::Vocabulary;
 use crate::table::error::SchemaMismatch;
+use crate::theory::schema::{Code, Field, InputId, Kind, MISSING, Schema};
 
 impl Table {
     /// This table as `schema` declares it: itself if it has the same inputs, and else its columns and values by name.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use arrow_buffer::ScalarBuffer;
 
-use crate::schema::{Bases, Code, Field, InputId, Kind, MISSING, Schema};
 use crate::table::error::SchemaMismatch;
+use crate::theory::schema::{Bases, Code, Field, InputId, Kind, MISSING, Schema};
 
 /// The values of one input, for each row.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,12 +7,12 @@ use super::names::{self, Hint};
 use super::ordinal::in_order;
 use super::profile::{MIN_CELLS_TO_JUDGE, Profile};
 use super::values::{self, is_bool, values};
-use crate::schema::{Category, Kind, Positions, Value};
-use crate::syntax::limits;
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::Cells;
 use crate::table::error::{Problem, TableError};
 use crate::theory::print;
+use crate::theory::schema::{Category, Kind, Positions, Value};
+use crate::theory::syntax::limits;
 
 /// A column with more values than this is declared open, with the commonest of them.
 const MAX_LISTED: usize = 100;
@@ -251,7 +251,7 @@ fn seldom_repeat(values: &[Value], cells: usize) -> bool {
 
 /// The first few by the alphabet, in quotes.
 fn listed<'w>(words: impl Iterator<Item = &'w str>) -> String {
-    let mut words: Vec<String> = words.map(crate::syntax::quoting::string).collect();
+    let mut words: Vec<String> = words.map(crate::theory::syntax::quoting::string).collect();
     words.sort_unstable();
     words.truncate(5);
     words.join(" and ")

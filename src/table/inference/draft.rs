@@ -1,10 +1,10 @@
 //! Turns an inferred schema into the start of a theory: its declarations, and comments on what the data holds.
 
 use super::inferred::InferredSchema;
-use crate::diagnostic::Source;
-use crate::schema::Kind;
-use crate::syntax;
+use crate::theory::diagnostic::Source;
 use crate::theory::print;
+use crate::theory::schema::Kind;
+use crate::theory::syntax;
 
 impl InferredSchema {
     /// A theory that has no rules yet, and that reads the table. None if no label was named.

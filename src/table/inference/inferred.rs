@@ -1,9 +1,9 @@
 //! What schema inference finds: a type for each column, or the reason why it makes no input.
 
-use crate::diagnostic::Span;
-use crate::schema::{Field, Kind, Schema};
-use crate::syntax::limits;
 use crate::table::error::TableError;
+use crate::theory::diagnostic::Span;
+use crate::theory::schema::{Field, Kind, Schema};
+use crate::theory::syntax::limits;
 
 /// What the cells of a table show of its columns.
 #[derive(Debug)]

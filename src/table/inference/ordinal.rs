@@ -1,8 +1,8 @@
 //! Finds the order of an ordinal category's values: words on a scale, bands of numbers, or numbered stages.
 
 use super::names::{is_in, mentions};
-use crate::schema::Value;
 use crate::table::cells::matching::fold_value;
+use crate::theory::schema::Value;
 
 /// Each from its lowest step to its highest. `|` parts the words for one step, and `*` marks the middle, from which
 /// `very` leads away.

@@ -2,12 +2,12 @@
 
 use foldhash::HashMap;
 
-use crate::schema::Bases;
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::{Cells, Stored};
 use crate::table::columns::tails::Tails;
 use crate::table::error::{CellProblem, Problem, TableError};
+use crate::theory::schema::Bases;
 
 /// The different numbers in a column are counted up to this many.
 const MAX_NUMBERS: usize = 100;

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::profile::Profile;
-use crate::schema::Value;
-use crate::syntax::quoting;
 use crate::table::cells::matching::{fold_name, fold_value};
 use crate::table::cells::number::Notation;
 use crate::table::cells::vocabulary::{BOOLS, number_key};
+use crate::theory::schema::Value;
+use crate::theory::syntax::quoting;
 
 /// What the spellings of one value have in common.
 #[derive(PartialEq, Eq, Hash)]

@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::data::Data;
 use super::plan::{ReadPlan, wanted};
-use crate::schema::{Field, InputId, Schema};
 use crate::table::cells::untyped::Cells;
 use crate::table::columns::table::Column;
 use crate::table::error::{Problem, TableError};
 use crate::table::options::ReadOptions;
+use crate::theory::schema::{Field, InputId, Schema};
 
 #[derive(Debug)]
 #[doc(hidden)]

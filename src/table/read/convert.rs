@@ -6,13 +6,13 @@ use std::sync::{Arc, LazyLock};
 use arrow_buffer::ScalarBuffer;
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32};
 
-use crate::schema::{Bases, Code, Field, Kind};
 use crate::table::cells::matching::{means_missing, nearest};
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::{Cells, Stored};
 use crate::table::cells::vocabulary::Vocabulary;
 use crate::table::columns::table::Column;
 use crate::table::error::{CellProblem, NameList, Problem, TableError};
+use crate::theory::schema::{Bases, Code, Field, Kind};
 
 /// A declared column, bound to its index in the file.
 pub struct Converter<'a> {

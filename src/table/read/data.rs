@@ -4,7 +4,6 @@ use std::io::{self, Cursor, Read};
 
 use super::convert::sequence_length;
 use super::reader::{CellReader, CellSource};
-use crate::schema::Schema;
 use crate::table::error::{Problem, TableError};
 use crate::table::formats::detect::{FileFormat, Gunzip, START_BYTES};
 use crate::table::formats::fasta;
@@ -13,6 +12,7 @@ use crate::table::options::ReadOptions;
 use crate::table::text::origin::Origin;
 use crate::table::text::rows::{Stream, TextReader};
 use crate::table::text::totals::declared_labels;
+use crate::theory::schema::Schema;
 
 /// A table that has yet to be read. A [`Storage`] converts into one, and so does anything that implements [`Read`].
 ///

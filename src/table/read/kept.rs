@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::schema::InputId;
 use crate::table::cells::number::parse;
 use crate::table::cells::untyped::Cells;
 use crate::table::cells::vocabulary::Vocabulary;
 use crate::table::options::Decimal;
 use crate::table::text::write::write_after;
+use crate::theory::schema::InputId;
 
 /// A column that is copied from the data to the output.
 #[derive(Debug)]

@@ -7,7 +7,6 @@ use super::convert::{Converter, sequence_length};
 use super::data::Data;
 use super::kept::Kept;
 use super::reader::CellReader;
-use crate::schema::{Field, InputId, Schema};
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::Cells;
 use crate::table::cells::vocabulary::Vocabulary;
@@ -16,6 +15,7 @@ use crate::table::error::{ColumnRole, MAX_ROW_BYTES, Problem, TableError};
 use crate::table::options::ReadOptions;
 use crate::table::text::header::Header;
 use crate::table::text::skipped::Skipped;
+use crate::theory::schema::{Field, InputId, Schema};
 
 /// Finding the nearest name looks at every column, so only this many absent ones get a suggestion.
 const MAX_SUGGESTIONS: usize = 50;

@@ -7,7 +7,6 @@ use arrow_buffer::ScalarBuffer;
 use foldhash::HashMap;
 
 use super::convert::Converter;
-use crate::schema::{Code, MISSING, Schema};
 use crate::table::cells::digits::UNREAD;
 use crate::table::cells::matching::{fold_name, nearest, trim};
 use crate::table::cells::number::Notation;
@@ -15,6 +14,7 @@ use crate::table::cells::untyped::{Cells, Stored, join_letters};
 use crate::table::cells::vocabulary::Vocabulary;
 use crate::table::columns::table::Table;
 use crate::table::error::{NameList, Place, Problem, TableError};
+use crate::theory::schema::{Code, MISSING, Schema};
 
 /// One value of a row. Numbers, bools and strings convert into it, and so does an `Option` of any of them.
 #[derive(Clone, Debug, PartialEq)]

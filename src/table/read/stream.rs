@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::data::Data;
 use super::kept::Kept;
 use super::plan::ReadPlan;
-use crate::schema::{Code, InputId, Kind, MISSING, Schema};
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::untyped::Cells;
 use crate::table::columns::table::{Column, Examples, Table};
 use crate::table::error::{Problem, TableError};
 use crate::table::options::ReadOptions;
 use crate::table::text::skipped::Skipped;
+use crate::theory::schema::{Code, InputId, Kind, MISSING, Schema};
 
 /// Consecutive rows of a file.
 #[derive(Debug)]

@@ -15,13 +15,13 @@ use super::origin::Origin;
 use super::skipped::Skipped;
 use super::split::{CellIndex, Delimiters, content, narrow};
 use super::totals::{RowRun, Totals};
-use crate::schema::Code;
 use crate::table::cells::code_cache;
 use crate::table::cells::digits::parse_column;
 use crate::table::cells::untyped::{Cells, Stored, join_letters};
 use crate::table::error::{MAX_ROW_BYTES, Place, Problem, TableError};
 use crate::table::options::{Decimal, ReadOptions};
 use crate::table::pipeline;
+use crate::theory::schema::Code;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 

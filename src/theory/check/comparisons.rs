@@ -3,10 +3,10 @@
 use super::Checker;
 use super::motifs::whole_motif;
 use super::names::Meaning;
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::schema::{self, Category, InputId, Kind};
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
-use crate::syntax::quoting;
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::schema::{self, Category, InputId, Kind};
+use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
+use crate::theory::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction, NumberId};
 
 /// What one side of a comparison is, as far as can be told without checking it.

@@ -2,10 +2,10 @@
 
 use super::Checker;
 use super::names::Meaning;
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::schema::Kind;
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
-use crate::syntax::quoting;
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::schema::Kind;
+use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
+use crate::theory::syntax::quoting;
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction};
 
 impl Checker {

@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 
 use super::Checker;
 use super::names::Meaning;
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::schema::{self, Category, Field, InputId, Kind, Positions};
-use crate::syntax::ast::{Ast, Form, Name, StatementKind, TypeKind, TypeName, ValueToken};
-use crate::syntax::{limits, quoting};
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::schema::{self, Category, Field, InputId, Kind, Positions};
 use crate::theory::symbols::Declaration;
+use crate::theory::syntax::ast::{Ast, Form, Name, StatementKind, TypeKind, TypeName, ValueToken};
+use crate::theory::syntax::{limits, quoting};
 use crate::theory::{ConditionId, Formula, FormulaId, NumberId, Predicate, PredicateId, SymbolId, SymbolKind};
 
 impl Checker {

@@ -4,9 +4,9 @@
 
 use super::Checker;
 use super::names::{Dependency, Meaning};
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::syntax::quoting;
 use crate::theory::SymbolId;
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::syntax::quoting;
 
 /// How many steps of a cycle a message shows.
 const STEPS_SHOWN: usize = 6;

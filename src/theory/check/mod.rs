@@ -17,9 +17,9 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use super::{Decision, Symbols, Theory};
-use crate::diagnostic::{self, Diagnostic, Source, Span};
-use crate::schema::{Field, Kind, Schema};
-use crate::syntax;
+use crate::theory::diagnostic::{self, Diagnostic, Source, Span};
+use crate::theory::schema::{Field, Kind, Schema};
+use crate::theory::syntax;
 use names::Definition;
 
 /// In statements.

@@ -2,10 +2,10 @@
 
 use super::Checker;
 use super::names::Meaning;
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::schema::{Bases, InputId, Kind, Positions};
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
-use crate::syntax::quoting;
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::schema::{Bases, InputId, Kind, Positions};
+use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
+use crate::theory::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Motif, Number};
 
 /// Where a motif starts.

@@ -1,11 +1,11 @@
 //! What each name means, and what an unknown one was meant to be.
 
 use super::Checker;
-use crate::diagnostic::{Diagnostic, DiagnosticCode, Edit, Label, MOST_EFFORT, Span};
-use crate::schema::{InputId, Kind};
-use crate::syntax::ast::Name;
-use crate::syntax::quoting;
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Label, MOST_EFFORT, Span};
+use crate::theory::schema::{InputId, Kind};
 use crate::theory::symbols::Symbol;
+use crate::theory::syntax::ast::Name;
+use crate::theory::syntax::quoting;
 use crate::theory::{FormulaId, PredicateId, SymbolId, SymbolKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub(super) fn nearest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<String> {
     let tolerance = (word.chars().count() + 1) / 4;
-    crate::diagnostic::nearest(effort, word, candidates, |_| tolerance)
+    crate::theory::diagnostic::nearest(effort, word, candidates, |_| tolerance)
 }
 
 impl Checker {

@@ -2,11 +2,11 @@
 
 use super::Checker;
 use super::names::{Meaning, nearest};
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::schema::Kind;
-use crate::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, ValueToken};
-use crate::syntax::quoting;
 use crate::theory::builtins::{Builtin, Signature};
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::schema::Kind;
+use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, ValueToken};
+use crate::theory::syntax::quoting;
 use crate::theory::{Arithmetic, Function, Number, NumberId};
 
 fn arithmetic(operator: Operator) -> Arithmetic {

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::Checker;
 use super::names::{Meaning, nearest};
-use crate::diagnostic::{DiagnosticCode, Span};
-use crate::schema::{InputId, Kind};
-use crate::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, ValueToken};
-use crate::syntax::limits;
-use crate::syntax::quoting;
+use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::schema::{InputId, Kind};
+use crate::theory::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, ValueToken};
+use crate::theory::syntax::limits;
+use crate::theory::syntax::quoting;
 use crate::theory::{
     Cell, Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId, Rule, RuleId, SymbolId,
     SymbolKind, Test, print,

@@ -2,11 +2,11 @@
 
 use super::Checker;
 use super::names::nearest;
-use crate::diagnostic::DiagnosticCode;
-use crate::schema::{self, Category, Field, InputId, fold_value};
-use crate::syntax::ast::{Form, ValueToken};
-use crate::syntax::quoting;
 use crate::theory::SymbolId;
+use crate::theory::diagnostic::DiagnosticCode;
+use crate::theory::schema::{self, Category, Field, InputId, fold_value};
+use crate::theory::syntax::ast::{Form, ValueToken};
+use crate::theory::syntax::quoting;
 
 impl Checker {
     /// An input, or else the output.

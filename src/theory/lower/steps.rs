@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::magnitude::Magnitude;
-use crate::schema::{Bases, Code, InputId};
+use crate::theory::schema::{Bases, Code, InputId};
 use crate::theory::{Arithmetic, Comparison, ConditionId, Function};
 
 /// A step's index, which is greater than those of its operands.

@@ -1,9 +1,9 @@
 //! What `check --data` finds in the rows: outliers, rows without an answer, and leaks.
 
 use kbann::analysis::lint_with_data;
-use kbann::diagnostic::OptionNames;
-use kbann::diagnostic::{Diagnostic, DiagnosticCode};
 use kbann::table::{ReadOptions, Storage};
+use kbann::theory::diagnostic::OptionNames;
+use kbann::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 

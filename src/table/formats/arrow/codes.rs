@@ -7,8 +7,8 @@ use arrow_schema::DataType;
 use fearless_simd::{Level, dispatch};
 
 use super::numbers::fill_nulls;
-use crate::schema::{Code, MISSING};
 use crate::table::cells::code_cache::{self, Decide};
+use crate::theory::schema::{Code, MISSING};
 
 /// As [`Cells::codes`](crate::table::cells::untyped::Cells::codes).
 pub fn codes(array: &dyn Array, decide: Decide) -> Vec<Code> {

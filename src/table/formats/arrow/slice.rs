@@ -9,9 +9,9 @@ use arrow_buffer::ScalarBuffer;
 use arrow_schema::{DataType, FieldRef, Schema};
 
 use super::{codes, content, numbers};
-use crate::schema::Code;
 use crate::table::cells::untyped::{Cells, Stored, join_letters};
 use crate::table::error::Place;
+use crate::theory::schema::Code;
 
 pub struct Slice {
     /// By column index, with None for those that were not asked for.

@@ -13,11 +13,11 @@ use foldhash::{HashMap, HashSet};
 
 use self::labels::{TotalLabel, may_have_totals, starts_a_footnote};
 use self::sums::{Fit, Sums, Unseen, add_up, readings};
-use crate::schema::{Schema, Value};
 use crate::table::cells::matching::{fold_value, means_missing};
 use crate::table::cells::placeholder::is_formula_error;
 use crate::table::cells::untyped::Cells;
 use crate::table::error::Problem;
+use crate::theory::schema::{Schema, Value};
 
 /// How many rows of totals, or of footnotes, may close a table.
 const FOOTER_ROWS: usize = 16;

@@ -1,0 +1,196 @@
+//! Computes an encoding's measures: a column at a time, and then turned into rows.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8, f64x8};
+
+use super::kernels::{LANES, transpose_square};
+use super::{DenseFeature, Encoding, Quantity, Scale};
+use crate::model::symbolic::{Evaluation, Evaluator, prefetch};
+use crate::table::Table;
+use crate::theory::schema::InputId;
+use crate::theory::{Condition, ConditionId, NumberId, Theory};
+
+/// Scores are capped, so that one wild value cannot overflow a sum.
+pub(crate) const LARGEST_SCORE: f32 = 1e4;
+
+/// A [`Scale`], ready to apply. It works in halves, so that no difference of two finite numbers overflows.
+#[derive(Clone, Copy, Debug)]
+struct Standardizer {
+    half_mean: f64,
+    factor: f64,
+}
+
+impl Standardizer {
+    fn new(Scale { mean, deviation }: Scale) -> Standardizer {
+        Standardizer { half_mean: mean / 2.0, factor: (2.0 / deviation).min(f64::MAX) }
+    }
+
+    #[inline(always)]
+    fn score(self, number: f64) -> f32 {
+        let score = ((number * 0.5 - self.half_mean) * self.factor) as f32;
+        if score.is_nan() { 0.0 } else { score.clamp(-LARGEST_SCORE, LARGEST_SCORE) }
+    }
+
+    /// Says whether any number is missing, and meanwhile asks for the memory of the `next` numbers.
+    #[inline(always)]
+    fn score_all<S: Simd>(self, simd: S, numbers: &[f64], scores: &mut [f32], next: &[f64]) -> bool {
+        if let ([number], [score]) = (numbers, &mut *scores) {
+            *score = self.score(*number);
+            return number.is_nan();
+        }
+        // Nearly every column is whole and tame, so caps and gaps are left to a second look.
+        let mut total = f32x8::splat(simd, 0.0);
+        let ((vectors, rest), next) = (numbers.as_chunks::<LANES>(), next.as_chunks::<LANES>().0);
+        for (at, (numbers, scores)) in vectors.iter().zip(scores.as_chunks_mut::<LANES>().0).enumerate() {
+            if let Some(next) = next.get(at) {
+                prefetch(simd, &next[..1]);
+            }
+            let halves = (f64x8::load_array_ref(simd, numbers).mul_add(0.5, -self.half_mean) * self.factor).split();
+            let own = simd.narrow_f64x4(halves.0, halves.1);
+            own.store_array(scores);
+            total = own.mul_add(own, total);
+        }
+        let is_tame = total.simd_lt(LARGEST_SCORE * LARGEST_SCORE).all_true();
+        let (done, mut has_gaps) = (if is_tame { numbers.len() - rest.len() } else { 0 }, false);
+        for (score, &number) in scores[done..].iter_mut().zip(&numbers[done..]) {
+            *score = self.score(number);
+            has_gaps |= number.is_nan();
+        }
+        has_gaps
+    }
+}
+
+/// Where a measure comes from. Places are in the evaluator's truths or numbers.
+#[derive(Clone, Copy, Debug)]
+enum Origin {
+    Input(InputId, Standardizer),
+    Derived(usize, Standardizer),
+    /// The left side, which the right follows.
+    Margin(usize, Standardizer),
+    Step(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct DenseEncoder {
+    sources: Vec<Origin>,
+    evaluator: Evaluator,
+}
+
+impl DenseEncoder {
+    pub fn new(theory: &Theory, encoding: &Encoding) -> DenseEncoder {
+        let (mut conditions, mut numbers) = (Vec::new(), Vec::new());
+        let sources = encoding.measures().iter().map(|measure| match *measure {
+            DenseFeature::Score(Quantity::Input(input), scale) => Origin::Input(input, Standardizer::new(scale)),
+            DenseFeature::Score(Quantity::Derived(number), scale) => {
+                numbers.push(number);
+                Origin::Derived(numbers.len() - 1, Standardizer::new(scale))
+            }
+            DenseFeature::Margin(condition, deviation) => {
+                let left = numbers.len();
+                numbers.extend(sides(theory, condition).into_iter().flatten());
+                Origin::Margin(left, Standardizer::new(Scale { mean: 0.0, deviation }))
+            }
+            DenseFeature::Step(condition) => {
+                conditions.push(condition);
+                Origin::Step(conditions.len() - 1)
+            }
+        });
+        DenseEncoder { sources: sources.collect(), evaluator: Evaluator::new(theory, &conditions, &numbers) }
+    }
+
+    /// The inputs that have a score.
+    pub fn scored(&self) -> impl Iterator<Item = InputId> {
+        self.sources.iter().filter_map(|source| if let Origin::Input(input, _) = source { Some(*input) } else { None })
+    }
+
+    /// Writes these rows' measures, a row after another, and gives the scored inputs that are missing on some.
+    pub fn measure(&self, table: &Table, rows: Range<usize>, measures: &mut [f32]) -> Vec<InputId> {
+        let mut reading =
+            Reading { table, evaluation: self.evaluator.evaluate_rows(table, rows.clone()), rows, gaps: Vec::new() };
+        dispatch!(Level::new(), simd => if reading.rows.len() == 1 {
+            for (&source, own) in self.sources.iter().zip(measures) {
+                reading.fill(simd, source, std::slice::from_mut(own), &[]);
+            }
+        } else {
+            self.measure_columns(simd, &mut reading, measures);
+        });
+        reading.gaps
+    }
+
+    #[inline(always)]
+    fn measure_columns<S: Simd>(&self, simd: S, reading: &mut Reading, measures: &mut [f32]) {
+        let (rows, width) = (reading.rows.len(), self.sources.len());
+        let mut columns = vec![0.0; LANES * rows];
+        for first in (0..width).step_by(LANES) {
+            let count = LANES.min(width - first);
+            for (measure, column) in (first..first + count).zip(columns.chunks_exact_mut(rows)) {
+                let next = match self.sources.get(measure + 1) {
+                    Some(&Origin::Input(next, _)) => &reading.table.numbers(next)[reading.rows.clone()],
+                    _ => &[],
+                };
+                reading.fill(simd, self.sources[measure], column, next);
+            }
+            let in_squares = if count == LANES { rows - rows % LANES } else { 0 };
+            for row in (0..in_squares).step_by(LANES) {
+                let mut square = [f32x8::splat(simd, 0.0); LANES];
+                for (column, vector) in square.iter_mut().enumerate() {
+                    *vector = f32x8::from_slice(simd, &columns[column * rows + row..][..LANES]);
+                }
+                for (row, vector) in (row..).zip(transpose_square(square)) {
+                    vector.store_slice(&mut measures[row * width + first..][..LANES]);
+                }
+            }
+            for (measure, column) in (first..first + count).zip(columns.chunks_exact(rows)) {
+                for row in in_squares..rows {
+                    measures[row * width + measure] = column[row];
+                }
+            }
+        }
+    }
+}
+
+/// Some rows, with what the theory makes of them.
+struct Reading<'a> {
+    table: &'a Table,
+    rows: Range<usize>,
+    evaluation: Evaluation,
+    gaps: Vec<InputId>,
+}
+
+impl Reading<'_> {
+    #[inline(always)]
+    fn fill<S: Simd>(&mut self, simd: S, source: Origin, column: &mut [f32], next: &[f64]) {
+        let Evaluation { truths, numbers } = &self.evaluation;
+        match source {
+            Origin::Input(input, standardizer) => {
+                if standardizer.score_all(
+                    simd,
+                    &self.table.numbers(input)[self.rows.start..][..column.len()],
+                    column,
+                    next,
+                ) {
+                    self.gaps.push(input);
+                }
+            }
+            Origin::Derived(place, standardizer) => _ = standardizer.score_all(simd, &numbers[place], column, next),
+            Origin::Margin(place, standardizer) => {
+                for ((margin, &left), &right) in column.iter_mut().zip(&numbers[place]).zip(&numbers[place + 1]) {
+                    *margin = Standardizer { half_mean: right * 0.5, ..standardizer }.score(left);
+                }
+            }
+            Origin::Step(place) => {
+                for (row, step) in column.iter_mut().enumerate() {
+                    let (holds, fails) = (truths[place].holds.contains(row), truths[place].fails.contains(row));
+                    *step = 0.5 * f32::from(1 + u8::from(holds) - u8::from(fails));
+                }
+            }
+        }
+    }
+}
+
+/// The two sides of a comparison of numbers.
+pub(crate) fn sides(theory: &Theory, condition: ConditionId) -> Option<[NumberId; 2]> {
+    if let Condition::Compare { left, right, .. } = theory[condition] { Some([left, right]) } else { None }
+}

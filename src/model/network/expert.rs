@@ -1,0 +1,87 @@
+//! A network that is ready to answer: its theory, its encoding and its weights.
+
+use std::sync::Arc;
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::encoder::CHUNK;
+use super::kernels::zeros;
+use super::{Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
+use crate::table::Table;
+use crate::theory::Theory;
+
+/// A weight that DAID suggests for an added link, as a share of the weight of one of the unit's antecedents.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Suggestion {
+    pub unit: usize,
+    pub indicator: usize,
+    pub strength: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Network {
+    theory: Arc<Theory>,
+    pub(crate) encoder: Encoder,
+    pub(crate) net: Net,
+    /// Strongest first.
+    pub(crate) suggestions: Vec<Suggestion>,
+}
+
+impl Network {
+    /// The untrained network, which gives the theory's answer on every row where the theory has one.
+    pub fn compile(theory: Arc<Theory>) -> Result<Network, TooLarge> {
+        let translation = translate_exactly(&theory, Encoding::new(theory.schema()))?;
+        Network::new(theory, translation.encoding, translation.graph)
+    }
+
+    pub(crate) fn new(theory: Arc<Theory>, encoding: Encoding, graph: Graph) -> Result<Network, TooLarge> {
+        Ok(Network {
+            net: Net::new(graph, encoding.indicators().len())?,
+            encoder: Encoder::new(&theory, encoding),
+            theory,
+            suggestions: Vec::new(),
+        })
+    }
+
+    pub fn theory(&self) -> &Arc<Theory> {
+        &self.theory
+    }
+
+    pub fn encoding(&self) -> &Encoding {
+        &self.encoder.encoding
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.net.graph
+    }
+
+    /// What DAID suggested for this network's first weights, strongest first.
+    pub fn suggestions(&self) -> &[Suggestion] {
+        &self.suggestions
+    }
+
+    /// A link's source in the theory's words.
+    pub fn describe(&self, signal: Signal) -> String {
+        match signal {
+            Signal::Unit(index) => self.net.graph.units[index].name.clone(),
+            input => self.encoding().describe(input, &self.theory).unwrap_or_default(),
+        }
+    }
+
+    /// A row for each row, and a column for each class.
+    pub fn probabilities(&self, table: &Table) -> Array2<f32> {
+        let classes = self.theory.schema().class_count();
+        let mut cells = zeros(table.rows() * classes);
+        let answer_chunk = |(index, cells): (usize, &mut [f32])| {
+            let rows = index * CHUNK..table.rows().min((index + 1) * CHUNK);
+            self.net.circuit.write_probabilities(&self.encoder.encode_rows(table, rows), cells);
+        };
+        if table.rows() <= CHUNK {
+            answer_chunk((0, &mut cells));
+        } else {
+            cells.par_chunks_mut(CHUNK * classes).enumerate().for_each(answer_chunk);
+        }
+        Array2::from_shape_vec((table.rows(), classes), cells).expect("each row has every class")
+    }
+}

@@ -1,0 +1,30 @@
+//! Knowledge-based networks: how rows become inputs, how rules become units, and how units are computed.
+
+mod adam;
+mod bucketizer;
+mod dense;
+mod encoder;
+mod encoding;
+mod expert;
+mod features;
+mod graph;
+mod kernels;
+mod lines;
+mod packed;
+mod pass;
+mod products;
+mod tile;
+mod translate;
+
+pub(crate) use adam::{Adam, Penalty};
+pub(crate) use dense::{LARGEST_SCORE, sides};
+pub(crate) use encoder::Encoder;
+pub use encoding::{DenseFeature, Encoding, Quantity, Scale, SparseFeature};
+pub use expert::{Network, Suggestion};
+pub(crate) use features::Features;
+pub use graph::{Graph, Link, Role, Signal, Unit};
+pub(crate) use kernels::{Floats, LARGEST_EXPONENT, exponentiate};
+pub use packed::TooLarge;
+pub(crate) use packed::{Net, PackedNetwork, Parameter};
+pub(crate) use pass::Pass;
+pub(crate) use translate::{Translation, translate_exactly, translate_softly};

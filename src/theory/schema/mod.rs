@@ -1,0 +1,132 @@
+//! The columns that an expert reads and the column that it answers: their names and types.
+
+mod category;
+mod dna;
+
+pub(crate) use category::fold_value;
+pub use category::{Category, Value};
+pub use dna::{Bases, Positions};
+
+use crate::theory::diagnostic::Span;
+
+/// A category's value or a class, as its index in the declaration. For a bool, 0 is false and 1 is true.
+///
+/// In an open category, every value that is not listed has the code after the last listed one.
+pub type Code = u16;
+
+/// The code of a missing value, and of an answer that an expert does not have.
+pub const MISSING: Code = Code::MAX;
+
+/// An input's index in [`Schema::inputs`], and its column's index in a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InputId(pub u32);
+
+impl InputId {
+    /// From 0, in the order of declaration.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The declared columns.
+#[derive(Clone, Debug)]
+pub struct Schema {
+    /// In the order of declaration.
+    pub inputs: Vec<Field>,
+    /// A bool or a closed category.
+    pub output: Field,
+}
+
+impl Schema {
+    /// An input's declaration.
+    pub fn input(&self, id: InputId) -> &Field {
+        &self.inputs[id.index()]
+    }
+
+    /// Each input, with its id.
+    pub fn inputs_by_id(&self) -> impl Iterator<Item = (InputId, &Field)> {
+        (0..).map(InputId).zip(&self.inputs)
+    }
+
+    /// The names of the classes, by code.
+    pub fn classes(&self) -> Vec<&str> {
+        self.output.kind.value_names()
+    }
+
+    /// The class that a user means by `name`: as it is declared, or else in another letter case.
+    pub fn class_named(&self, name: &str) -> Result<Code, UnknownClass> {
+        let classes = self.classes();
+        let exact = classes.iter().position(|class| *class == name);
+        let index = exact.or_else(|| classes.iter().position(|class| class.eq_ignore_ascii_case(name)));
+        index
+            .map(|index| index as Code)
+            .ok_or_else(|| UnknownClass { name: name.into(), classes: classes.join("`, `") })
+    }
+
+    /// Two for a bool.
+    pub fn class_count(&self) -> usize {
+        self.classes().len()
+    }
+}
+
+/// A name that is none of the output's classes.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no class `{name}`: the classes are `{classes}`")]
+pub struct UnknownClass {
+    name: String,
+    classes: String,
+}
+
+/// One declared column.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// The column's name in the data.
+    pub name: String,
+    /// Its type.
+    pub kind: Kind,
+    /// Where the name is declared.
+    pub span: Span,
+}
+
+/// A column's type.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// `missing` lists the numbers that stand for no value.
+    Number {
+        /// Empty if only an empty cell or a word such as `NA` does.
+        missing: Vec<f64>,
+    },
+    /// True or false.
+    Bool,
+    /// One of some listed values.
+    Category(Category),
+    /// A sequence of bases of one length.
+    Dna(Positions),
+}
+
+impl Kind {
+    /// The declaration of a category.
+    pub fn category(&self) -> Option<&Category> {
+        match self {
+            Kind::Category(category) => Some(category),
+            Kind::Number { .. } | Kind::Bool | Kind::Dna(_) => None,
+        }
+    }
+
+    /// The numbers that stand for no value.
+    pub fn missing_codes(&self) -> &[f64] {
+        match self {
+            Kind::Number { missing } => missing,
+            Kind::Bool | Kind::Category(_) | Kind::Dna(_) => &[],
+        }
+    }
+
+    /// The listed values of a bool or a category, by code. Other kinds have none.
+    pub fn value_names(&self) -> Vec<&str> {
+        match self {
+            Kind::Bool => vec!["false", "true"],
+            Kind::Category(category) => category.values.iter().map(|value| &*value.name).collect(),
+            Kind::Number { .. } | Kind::Dna(_) => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! A theory as it is written, before names and types mean anything. Every part has its span.
+
+use super::Comparison;
+use crate::theory::diagnostic::Span;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ast {
+    pub statements: Vec<Statement>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    pub kind: StatementKind,
+    /// With the full stop.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum StatementKind {
+    Input {
+        names: Vec<Name>,
+        kind: TypeName,
+    },
+    Output {
+        name: Name,
+        kind: TypeName,
+        default: Option<ValueToken>,
+    },
+    Rule(Clause),
+    Let {
+        name: Name,
+        definition: Expression,
+    },
+    Test {
+        name: String,
+        given: Vec<(Name, ValueToken)>,
+        expectation: Expression,
+    },
+    /// It does not parse. The names that it may have been meant to define raise no further errors.
+    Broken {
+        defines: Vec<Name>,
+        may_be_output: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clause {
+    pub fixed: bool,
+    /// The `not` of a veto.
+    pub negation: Option<Span>,
+    pub consequent: Name,
+    pub class: Option<ValueToken>,
+    pub body: Expression,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Name {
+    /// Without backticks, in Unicode's composed form.
+    pub text: String,
+    pub backticked: bool,
+    pub span: Span,
+}
+
+/// A literal, or a name that stands for one of a category's values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ValueToken {
+    /// A number in its shortest form, or text without its quotes and in Unicode's composed form.
+    pub text: String,
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Name,
+    String,
+    Number(f64),
+    Truth(bool),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TypeName {
+    pub kind: TypeKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TypeKind {
+    Number {
+        missing: Vec<ValueToken>,
+    },
+    Bool,
+    /// Each value is followed by its other spellings. `open` is the span of the `..`.
+    Category {
+        values: Vec<Vec<ValueToken>>,
+        open: Option<Span>,
+        ordered: bool,
+    },
+    Dna {
+        first: ValueToken,
+        last: ValueToken,
+    },
+}
+
+/// A condition or a number.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expression {
+    pub kind: ExpressionKind,
+    pub span: Span,
+    /// The operator between it and the operand before it.
+    pub operator: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExpressionKind {
+    Or(Vec<Expression>),
+    And(Vec<Expression>),
+    Not(Box<Expression>),
+    Compare {
+        first: Box<Expression>,
+        rest: Vec<(Comparison, Expression)>,
+    },
+    /// Operators of one precedence: `+` and `-`, or `*` and `/`.
+    Chain {
+        first: Box<Expression>,
+        rest: Vec<(Operator, Expression)>,
+    },
+    In {
+        subject: Box<Expression>,
+        negated: bool,
+        members: Vec<ValueToken>,
+    },
+    Negative(Box<Expression>),
+    Group(Box<Expression>),
+    Call {
+        function: Name,
+        arguments: Vec<Expression>,
+    },
+    Position {
+        sequence: Name,
+        position: Box<ValueToken>,
+    },
+    Name(Name),
+    Literal(ValueToken),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Expression {
+    /// The expression without the brackets round it.
+    pub fn ungrouped(&self) -> &Expression {
+        match &self.kind {
+            ExpressionKind::Group(inner) => inner.ungrouped(),
+            _ => self,
+        }
+    }
+}
