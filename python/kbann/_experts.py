@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _frames, _labels, _native
 from ._frames import Frame, Names, TableLike
-from .errors import KbannError, KbannWarning
+from .errors import KbannError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -129,10 +128,7 @@ class Expert:
     ) -> Refinement:
         """Corrects a theory's rules from the data, or reads rules off a model."""
         native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups), seed)
-        refinement = Refinement(*figures, Theory._of(native))
-        for test in refinement.data.get("broken_tests", []):
-            warnings.warn(f"the new rules fail the test {test!r}, which used to pass", KbannWarning, stacklevel=2)
-        return refinement
+        return Refinement(*figures, Theory._of(native))
 
     def report(
         self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None, data_name: str = "the table"

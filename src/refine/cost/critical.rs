@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::hypothesis::Hypothesis;
 use crate::model::symbolic::{RowSet, Truths};
-use crate::refine::graph::{InputTest, Logic, LogicGate, NodeId, UnaryCount};
+use crate::refine::graph::{CountingGate, InputTest, Logic, NodeId, UnaryCount};
 
 /// The links that all trials may follow between them: so many, and so many more for each link of the theory. In a long
 /// chain of shared predicates, following each to the answer would take time quadratic in its length.
@@ -119,7 +119,7 @@ fn of_roots(Hypothesis { draft, objective, .. }: &Hypothesis) -> CriticalTable {
 
 /// Those of a gate's critical rows that one member decides: the rows where the others use up its slack exactly.
 fn of_member(
-    gate: &LogicGate,
+    gate: &CountingGate,
     [surely, maybe]: &[UnaryCount; 2],
     member: &Truths,
     is_dropped: bool,

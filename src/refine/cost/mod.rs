@@ -1,6 +1,6 @@
 //! The one score, a description length: the nats that it takes to write a draft's edits, and then its errors.
 //!
-//! Only [`Objective`] knows which answer a row should get. Moves learn that from their [`CriticalRows`].
+//! [`Objective`] holds the answer that each row should get. A move at a node sees only that node's [`CriticalRows`].
 
 mod critical;
 mod edits;

@@ -7,7 +7,7 @@ use crate::refine::cost::{ChangeEvidence, Correctness, Hypothesis, NEGLIGIBLE};
 use crate::refine::graph::{Move, NodeId, Syntax};
 use crate::refine::moves::{MoveKind, Neighbourhood, Site, default_move, simple_moves, sort_by_saving};
 use crate::refine::rewrite::{ChangeKind, Revision, revisions, text_edits};
-use crate::refine::search::{LocalSearch, WITHIN_REACH};
+use crate::refine::search::{HillClimber, WITHIN_REACH};
 use crate::theory::diagnostic::{Edit, Span};
 
 /// Of each of three kinds, edits, exchanges and additions, the most that are evaluated in full.
@@ -29,7 +29,7 @@ pub(super) struct CandidateEdit {
 /// Those that may save `least` nats or more.
 pub(super) fn candidates(around: &Neighbourhood, least: f64) -> Vec<CandidateEdit> {
     let (written, draft) = (&around.hypothesis, &around.hypothesis.draft);
-    let (search, before) = (LocalSearch::new(written), Correctness::of(written));
+    let (search, before) = (HillClimber::new(written), Correctness::of(written));
     let candidate = |revisions, edits, after: &Hypothesis, truths: &[Rc<Truths>], price| {
         let (right, evidence) =
             (after.right_under(truths), Correctness::under(after, truths).evidence(&before, &before));

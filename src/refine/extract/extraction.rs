@@ -18,7 +18,7 @@ use crate::model::{Expert, Guarantor, Member, MemberRole};
 use crate::refine::cost::{Hypothesis, Objective};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::rewrite::to_theory;
-use crate::refine::search::LocalSearch;
+use crate::refine::search::HillClimber;
 use crate::table::{Column, Examples, Table};
 use crate::theory::schema::{MISSING, Schema};
 use crate::theory::{Rejected, Theory};
@@ -85,7 +85,7 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
     let rough = rough_rules(network, &queried.table, (2 * original_length).max(LEAST_LENGTH))?;
     let original = Original::new(&rough, &queried.table);
     let objective = Objective::new(rough.schema(), &queried.labels);
-    let tuned = LocalSearch::tuned(Hypothesis::new(Draft::new(&original, Patch::default()), &objective));
+    let tuned = HillClimber::tuned(Hypothesis::new(Draft::new(&original, Patch::default()), &objective));
     let read_off = to_theory(&tuned, &[]).unwrap_or_else(|| rough.clone());
 
     let imitated = model.answers(&examples.table);

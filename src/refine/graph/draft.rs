@@ -190,7 +190,10 @@ impl<'a> Draft<'a> {
     pub fn force(&self, truths: &mut [Rc<Truths>], above: &[NodeId], forced: Truths) {
         truths[above[0]] = Rc::new(forced);
         for &user in &above[1..] {
-            truths[user] = self.evaluate(user, &self[user], truths);
+            // Arithmetic is slow beside a comparison of sets, so a count whose members are as they were keeps its value.
+            let is_same = |&member: &NodeId| truths[member] == self.truths[member];
+            let is_kept = self[user].threshold().is_some_and(|threshold| threshold.counted().iter().all(is_same));
+            truths[user] = if is_kept { self.truths[user].clone() } else { self.evaluate(user, &self[user], truths) };
         }
     }
 

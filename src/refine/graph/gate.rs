@@ -6,7 +6,7 @@ use crate::model::symbolic::{RowSet, Truths};
 ///
 /// A member *opposes* a conjunction where it is false, and a disjunction where it is true.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct LogicGate {
+pub(crate) struct CountingGate {
     pub any: bool,
     pub members: Vec<usize>,
     pub slack: usize,
@@ -29,7 +29,7 @@ impl UnaryCount {
     }
 }
 
-impl LogicGate {
+impl CountingGate {
     /// The rows on which a member surely opposes the gate, and those on which it surely does not.
     pub fn opposition<'t>(&self, member: &'t Truths) -> [&'t RowSet; 2] {
         if self.any { [&member.holds, &member.fails] } else { [&member.fails, &member.holds] }
@@ -47,7 +47,7 @@ impl LogicGate {
         [surely, maybe]
     }
 
-    /// Its value with this slack, from [`LogicGate::count`].
+    /// Its value with this slack, from [`CountingGate::count`].
     pub fn decide(&self, [surely, maybe]: &[UnaryCount; 2], slack: usize) -> Truths {
         let (passed, kept) = (surely.at_least(slack + 1).clone(), maybe.at_least(slack + 1).complement());
         if self.any { Truths { holds: passed, fails: kept } } else { Truths { holds: kept, fails: passed } }

@@ -10,7 +10,7 @@ mod threshold;
 mod topology;
 
 pub(super) use draft::{Draft, Patch};
-pub(super) use gate::{LogicGate, UnaryCount, negation};
+pub(super) use gate::{CountingGate, UnaryCount, negation};
 pub(super) use mutation::Move;
 pub(super) use node::{DraftNode, InputTest, Logic, NodeId, Syntax};
 pub(super) use original::Original;

@@ -1,6 +1,6 @@
 //! One condition of a theory that is being edited: what it computes, and how it is written.
 
-use super::gate::LogicGate;
+use super::gate::CountingGate;
 use super::threshold::NumericTest;
 use crate::model::symbolic::{RowSet, Truths};
 use crate::table::Table;
@@ -23,7 +23,7 @@ pub(crate) struct DraftNode {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Logic {
-    Gate(LogicGate),
+    Gate(CountingGate),
     Threshold(NumericTest),
     Test(InputTest),
     /// A condition that no move changes.
@@ -62,7 +62,7 @@ impl DraftNode {
     }
 
     pub fn of_gate(any: bool, members: Vec<NodeId>, syntax: Syntax) -> DraftNode {
-        DraftNode::new(Logic::Gate(LogicGate { any, members, slack: 0 }), syntax)
+        DraftNode::new(Logic::Gate(CountingGate { any, members, slack: 0 }), syntax)
     }
 
     pub fn of_test(test: InputTest) -> DraftNode {
@@ -73,7 +73,7 @@ impl DraftNode {
         DraftNode { logic, ..*self }
     }
 
-    pub fn gate(&self) -> Option<&LogicGate> {
+    pub fn gate(&self) -> Option<&CountingGate> {
         if let Logic::Gate(gate) = &self.logic { Some(gate) } else { None }
     }
 

@@ -164,17 +164,18 @@ impl NumericTest {
 
     /// On every row.
     pub fn truths(&self, bindings: Bindings) -> Truths {
-        let [left, right] = self.sides(bindings);
-        let truths = compare(&left, self.comparison, &right);
-        match self.written().filter(|sides| !sides.counted.is_empty() && !truths.unknown().is_empty()) {
-            Some(&WrittenSides { left, right, steps: ref numbers, .. }) => {
-                let (theory, literals) = (bindings.theory, bindings.constants);
-                let NumericTest { comparison, offset, .. } = *self;
-                let edited = EditedComparison { theory, numbers, literals, left, comparison, right, offset };
-                edited.truths(bindings.table, |member| &bindings.truths[member.index()])
-            }
-            None => truths,
+        let NumericTest { comparison, offset, .. } = *self;
+        let Bindings { theory, table, constants: literals, truths, .. } = bindings;
+        let is_ever_unknown =
+            |&member: &usize| truths[member].holds.count() + truths[member].fails.count() < table.rows();
+        // A count with an unknown member is an interval, which only the theory's evaluator handles.
+        if let Some(sides) = self.written().filter(|sides| sides.counted.iter().any(is_ever_unknown)) {
+            let WrittenSides { left, right, steps: ref numbers, .. } = *sides;
+            let edited = EditedComparison { theory, numbers, literals, left, comparison, right, offset };
+            return edited.truths(table, |member| &truths[member.index()]);
         }
+        let [left, right] = self.sides(bindings);
+        compare(&left, comparison, &right)
     }
 
     fn sides<'a>(&self, bindings: Bindings<'a>) -> [Cow<'a, [f64]>; 2] {

@@ -5,7 +5,7 @@ use super::vocabulary::AntecedentGroup;
 use super::{constants, grow, values};
 use crate::model::symbolic::Truths;
 use crate::refine::cost::{Hypothesis, NEW_GATE};
-use crate::refine::graph::{DraftNode, Logic, LogicGate, Move, NumericTest, Syntax, negation};
+use crate::refine::graph::{CountingGate, DraftNode, Logic, Move, NumericTest, Syntax, negation};
 use crate::theory::schema::Code;
 
 /// A kind of move that takes a search to find, so that it is worth remembering what it last saved.
@@ -55,7 +55,7 @@ pub(crate) fn simple_moves(site @ Site { draft, id, node, .. }: Site) -> Vec<Pro
             propose(DraftNode { negated: !node.negated, ..node.clone() }, negation(site.truths()));
         }
         (Logic::Gate(gate), Syntax::List | Syntax::Motif) => {
-            let with_slack = |slack| node.with_logic(Logic::Gate(LogicGate { slack, ..gate.clone() }));
+            let with_slack = |slack| node.with_logic(Logic::Gate(CountingGate { slack, ..gate.clone() }));
             let loosest = draft.live(id).count() - 1;
             let nearby = gate.slack.saturating_sub(1)..=loosest.min(gate.slack + 2);
             let counts = gate.count(draft.original.rows(), nearby.end() + 1, draft.live_truths(id));

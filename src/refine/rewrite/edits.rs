@@ -4,7 +4,7 @@ use super::lines::{line_break, wrapped};
 use super::wording;
 use crate::model::symbolic::{Decider, RowSet};
 use crate::refine::cost::{Correctness, Hypothesis};
-use crate::refine::graph::{Draft, Logic, LogicGate, NodeId, Syntax};
+use crate::refine::graph::{CountingGate, Draft, Logic, NodeId, Syntax};
 use crate::theory::Theory;
 use crate::theory::diagnostic::{Edit, Source, Span, with_line_feeds};
 use crate::theory::syntax::scan;
@@ -128,7 +128,7 @@ impl<'d> TextEditor<'d> {
         }
     }
 
-    fn list(&mut self, id: NodeId, gate: &LogicGate, within_and: bool) {
+    fn list(&mut self, id: NodeId, gate: &CountingGate, within_and: bool) {
         let (draft, original, source) = (self.draft, self.draft.original, self.source);
         let (span, operators, live) = (original.span(id), original.operators(id), draft.live(id).count());
         let (any, is_count) = (gate.any != (gate.slack > 0), gate.slack > 0 && gate.slack + 1 < live);

@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::refine::cost::{Hypothesis, NEGLIGIBLE};
-use crate::refine::graph::{Logic, LogicGate, Move, NodeId, Syntax};
+use crate::refine::graph::{CountingGate, Logic, Move, NodeId, Syntax};
 use crate::refine::moves::{
     AntecedentGroup, MoveKind, Neighbourhood, Proposal, best, default_move, simple_moves, sort_by_saving, vocabulary,
 };
@@ -35,24 +35,24 @@ enum Allowed {
     SimpleAndRefit,
 }
 
-pub(crate) struct LocalSearch {
+pub(crate) struct HillClimber {
     pub vocabulary: Vec<AntecedentGroup>,
 }
 
-impl LocalSearch {
-    pub fn new(written: &Hypothesis) -> LocalSearch {
-        LocalSearch { vocabulary: vocabulary(written) }
+impl HillClimber {
+    pub fn new(written: &Hypothesis) -> HillClimber {
+        HillClimber { vocabulary: vocabulary(written) }
     }
 
     /// A hypothesis with its constants refitted and its needless parts dropped, and nothing added.
     pub fn tuned(start: Hypothesis) -> Hypothesis {
-        LocalSearch { vocabulary: Vec::new() }.descend(start, Allowed::SimpleAndRefit)
+        HillClimber { vocabulary: Vec::new() }.descend(start, Allowed::SimpleAndRefit)
     }
 
     /// The cheapest hypothesis that can be found from what was written. None of `others` is cheaper than the result.
     pub fn run<'a>(&self, written: &Hypothesis<'a>, others: impl Iterator<Item = Hypothesis<'a>>) -> Hypothesis<'a> {
         // Rules that are too strict in several antecedents at once give no single move a row to fix.
-        let loosened = cheapest((1..=2).filter_map(|slack| loosened(written, slack)).map(LocalSearch::tuned));
+        let loosened = cheapest((1..=2).filter_map(|slack| loosened(written, slack)).map(HillClimber::tuned));
         let is_loose = |it: &Hypothesis| it.draft.nodes.iter().any(|node| node.gate().is_some_and(|it| it.slack > 0));
         let starts = [written.clone()].into_iter().chain(loosened.filter(is_loose));
         let found = cheapest(starts.map(|start| self.descend(start, Allowed::All)));
@@ -74,7 +74,7 @@ impl LocalSearch {
             undone.insert(node);
             // Edits to what is written get the first chance, since a rule that hides it can beat any one of them.
             let without = found.after(&Move::Toggle(node));
-            let edited = LocalSearch::tuned(without.clone());
+            let edited = HillClimber::tuned(without.clone());
             match self.descend(if edited.beats(&found) { edited } else { without }, Allowed::All) {
                 other if other.beats(&found) => found = other,
                 _ => failures += 1,
@@ -174,7 +174,7 @@ fn loosened<'a>(written: &Hypothesis<'a>, slack: usize) -> Option<Hypothesis<'a>
         let node = Some(&written.draft[id]).filter(|node| matches!(node.syntax, Syntax::List | Syntax::Motif))?;
         let gate = node.gate().filter(|gate| !gate.any && gate.members.len() >= 3)?;
         let slack = slack.min(gate.members.len() - 2);
-        Some(Move::replace(id, node.with_logic(Logic::Gate(LogicGate { slack, ..gate.clone() }))))
+        Some(Move::replace(id, node.with_logic(Logic::Gate(CountingGate { slack, ..gate.clone() }))))
     }));
     (!steps.is_empty()).then(|| written.after(&Move::Several(steps)))
 }
@@ -188,7 +188,7 @@ fn without_needless_slopes(found: Hypothesis) -> Hypothesis {
     let sloped = |id: NodeId| compared.contains(&found.draft[id].threshold()?.slope?.1).then_some(id);
     let nodes = Vec::from_iter((0..original.nodes.len()).filter_map(sloped).take(MOST_RESTARTS));
     nodes.into_iter().fold(found, |found, node| {
-        let level = LocalSearch::tuned(found.after(&Move::Restore(original.span(node))));
+        let level = HillClimber::tuned(found.after(&Move::Restore(original.span(node))));
         if level.beats(&found) { level } else { found }
     })
 }

@@ -6,7 +6,7 @@ mod tidying;
 mod validation;
 mod withholding;
 
-pub(super) use descent::{LocalSearch, WITHIN_REACH};
+pub(super) use descent::{HillClimber, WITHIN_REACH};
 pub use refinement::{Refinement, search, search_after};
 pub(crate) use validation::RuleLearner;
 pub use validation::{Refined, refine};

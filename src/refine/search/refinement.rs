@@ -1,6 +1,6 @@
 //! From a theory and examples to the edited theory.
 
-use super::descent::LocalSearch;
+use super::descent::HillClimber;
 use super::tidying::tidied;
 use super::withholding::{WithheldChange, passing_tests};
 use crate::refine::cost::{Correctness, Hypothesis, Objective};
@@ -51,7 +51,7 @@ pub(super) fn search_tidying(theory: &Theory, examples: &Examples, folds: &[Refi
     let of_folds = folds.iter().filter_map(|fold| Some(Draft::new(&original, fold.patch.clone()?)));
     let of_folds = of_folds.map(|draft| Hypothesis::new(draft, &objective));
     let (before, mut most, mut withheld) = (Correctness::of(&written), usize::MAX, Vec::new());
-    let found = passing_tests(LocalSearch::new(&written).run(&written, of_folds), &before, &mut withheld);
+    let found = passing_tests(HillClimber::new(&written).run(&written, of_folds), &before, &mut withheld);
     let mut found = if tidies { tidied(found) } else { found };
     // While the text passes a limit of the language, the change that fixes fewest rows is undone.
     loop {
