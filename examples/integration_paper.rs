@@ -58,6 +58,7 @@ fn roster(experts: &str) -> Outcome<Roster> {
 impl Trial {
     fn scorecard(&self, roster: &Roster, column: Column, rows: usize) -> Outcome<Scorecard> {
         let options = IntegrateOptions {
+            goal: Default::default(),
             method: match column {
                 Column::Bound | Column::Tree => Method::Tree,
                 Column::Cooperative => Method::Cooperative,
@@ -71,7 +72,7 @@ impl Trial {
             learn: false,
         };
         let mixture = integrate(roster, &self.train.select(&(0..rows).collect::<Vec<_>>()), &options, &|_| {})?;
-        Ok(Scorecard::new(&mixture, &self.test))
+        Ok(Scorecard::new(&mixture.expert, &self.test))
     }
 
     fn percent(&self, roster: &Roster, column: Column) -> Outcome<f64> {

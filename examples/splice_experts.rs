@@ -28,7 +28,7 @@ fn main() -> Outcome {
         let mut card = Scorecard::default();
         for fold in stratified_folds(&examples, 5, &mut random(0, 0)) {
             let mixture = integrate(&roster, &examples.select(&fold.train()), &options, &|_| {})?;
-            card += &Scorecard::new(&mixture, &examples.select(&fold.test));
+            card += &Scorecard::new(&mixture.expert, &examples.select(&fold.test));
         }
         let alone = card.members.iter().map(|member| member.confusion.accuracy());
         let scores = alone.chain([card.reachable as f64 / examples.rows() as f64, card.confusion.accuracy()]);

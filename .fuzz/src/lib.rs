@@ -30,7 +30,7 @@ pub fn examples(schema: &Schema) -> Examples {
         }
     });
     let labels = (0..ROWS).map(|row| (row % schema.class_count()) as Code).collect();
-    Examples { table: Table::new(schema, ROWS, columns).expect("they fit"), labels, groups: None }
+    Examples { table: Table::new(schema, ROWS, columns).expect("they fit"), labels, groups: None, weights: None }
 }
 
 /// Predicts, explains, shows, reports, exports and saves.

@@ -180,7 +180,7 @@ fn train_gate(theories: &[&str], networks: Vec<Candidate>, data: &str, test: &st
     let examples = load_examples(data, roster.schema())?;
     let options = IntegrateOptions { method: Method::Competitive, ..IntegrateOptions::default() };
     let (seconds, mixture) = fastest(|| integrate(&roster, &examples, &options, &|_| {}));
-    let mixture = mixture?;
+    let mixture = mixture?.expert;
     let training = mixture.members().iter().find_map(|member| member.expert.training());
     let epochs = training.ok_or("no network was trained")?.epochs;
     Ok(json!({"seconds": seconds, "epochs": epochs, "accuracy": accuracy(&mixture, test)?}))

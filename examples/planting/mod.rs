@@ -88,7 +88,7 @@ pub fn sample(theory: &Theory, table: &Table, random: &mut Random) -> Examples {
             *label = (*label + random.random_range(1..classes)) % classes;
         }
     }
-    Examples { table, labels, groups: None }
+    Examples { table, labels, groups: None, weights: None }
 }
 
 #[derive(Clone, Copy, Debug)]

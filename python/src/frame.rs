@@ -183,7 +183,7 @@ impl Labels {
 
     /// The rows that have a label.
     pub fn attach(&self, table: Table) -> Examples {
-        let all = Examples { table, labels: self.codes.clone(), groups: self.groups.clone() };
+        let all = Examples { table, labels: self.codes.clone(), groups: self.groups.clone(), weights: None };
         if !all.labels.contains(&MISSING) {
             return all;
         }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use clap::ValueEnum;
-use kbann::evaluate::Scorecard;
-use kbann::integrate::{self as integration, IntegrateError, IntegrateOptions, Request, Roster};
+use kbann::evaluate::{ClassWeights, GoalOptions};
+use kbann::integrate::{self as integration, IntegrateError, IntegrateOptions, Integrated, Request, Roster};
 use kbann::present::{Scores, TrainingSummary};
 use kbann::table::{self, Examples};
 use kbann::theory::schema::Schema;
-use kbann::train::{self as training, ClassWeights, TrainOptions, UnusedOption};
+use kbann::train::{self as training, TrainOptions, UnusedOption};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
@@ -50,13 +50,15 @@ impl<'py> Parameters<'py> {
         self.get("random_state", "None, a generator, or a whole number that is not negative")
     }
 
-    fn class_weights(&self) -> PyResult<ClassWeights> {
-        const WANTED: &str = "None, 'balanced', or a dict from labels to numbers";
-        match self.get::<Option<String>>("class_weight", WANTED) {
-            Ok(None) => Ok(ClassWeights::default()),
-            Ok(Some(word)) if word == "balanced" => Ok(ClassWeights::Balanced),
-            _ => self.get("class_weight", WANTED).map(ClassWeights::Named),
-        }
+    fn goal(&self) -> PyResult<GoalOptions> {
+        const WANTED: &str = "None, 'equal', 'balanced', or a dict from labels to numbers";
+        let class_weights = match self.get::<Option<String>>("class_weight", WANTED) {
+            Ok(None) => None,
+            Ok(Some(word)) if word == "equal" => Some(ClassWeights::Equal),
+            Ok(Some(word)) if word == "balanced" => Some(ClassWeights::Balanced),
+            _ => Some(ClassWeights::Named(self.get("class_weight", WANTED)?)),
+        };
+        Ok(GoalOptions { class_weights, ..GoalOptions::default() })
     }
 }
 
@@ -71,7 +73,7 @@ pub fn train(
     let options = TrainOptions {
         recipe: options.choice("recipe")?,
         daid: options.flag("daid")?,
-        class_weights: options.class_weights()?,
+        goal: options.goal()?,
         hidden: options.count("hidden", 0, MOST)?,
         batch: options.count("batch", 1, MOST)?,
         epochs: options.count("epochs", 1, MOST)?,
@@ -125,6 +127,7 @@ pub fn integrate(
         learn: options.flag("learn")?,
         gate_hidden: options.count("gate_hidden", 1, 4096)?.unwrap_or_default(),
         hierarchy: options.count("hierarchy", 2, 64)?.unwrap_or_default(),
+        goal: GoalOptions::default(),
         seed: options.seed()?.unwrap_or(IntegrateOptions::default().seed),
     };
     let has_estimators = experts.iter().any(|(_, entry)| matches!(entry, Entry::Probabilities(_)));
@@ -145,8 +148,8 @@ pub fn integrate(
             }
             other => other,
         };
-        let expert = &mixture?;
-        Ok((PyExpert(expert.clone()), text_and_json(&Scores { expert, card: &Scorecard::new(expert, &examples) })))
+        let Integrated { expert, card, .. } = &mixture?;
+        Ok((PyExpert(expert.clone()), text_and_json(&Scores { expert, card })))
     };
     threads::until_interrupted(py, jobs, fit)?.map_err(|error| errors::integration(error, ""))
 }

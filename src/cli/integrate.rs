@@ -6,11 +6,11 @@ use clap::value_parser;
 
 use super::data::{self, GroupedDataFlags};
 use super::files::{self, Destination};
+use super::goal::GoalFlags;
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome};
 use crate::cli::output::Content;
-use crate::evaluate::Scorecard;
-use crate::integrate::{self, IntegrateError, IntegrateOptions, Method, Request, Roster};
+use crate::integrate::{self, IntegrateError, IntegrateOptions, Integrated, Method, Request, Roster};
 use crate::present::Scores;
 use crate::table::{self, ReadOptions, Storage};
 use crate::theory::schema::Schema;
@@ -48,6 +48,8 @@ pub struct Integrate {
     seed: u64,
     #[command(flatten)]
     format: FormatFlag,
+    #[command(flatten)]
+    goal: GoalFlags,
     #[command(flatten)]
     reading: GroupedDataFlags,
 }
@@ -98,13 +100,18 @@ impl Integrate {
             learn: self.learn,
             gate_hidden: self.gate_hidden.unwrap_or(0).into(),
             hierarchy: self.hierarchy.unwrap_or(0).into(),
+            goal: self.goal.options(),
             seed: self.seed,
         };
         let fit = |progress: crate::learn::Progress| integrate::integrate(&roster, &examples, &options, progress);
-        let expert = terminal::with_progress("integrating", fit).map_err(|error| self.failure(error))?;
+        let Integrated { expert, card, fitted_before } =
+            terminal::with_progress("integrating", fit).map_err(|error| self.failure(error))?;
         destination.write(&expert.to_bytes())?;
+        for name in fitted_before {
+            terminal::note(format_args!("{name} was fitted to these very rows, so it is judged out of fold"));
+        }
         terminal::note("these scores are on the training rows; `kbann eval` gives them on others");
-        self.format.print_beside(&destination, &Scores { expert: &expert, card: &Scorecard::new(&expert, &examples) })
+        self.format.print_beside(&destination, &Scores { expert: &expert, card: &card })
     }
 
     fn roster(&self, requests: Vec<(String, Request)>, storage: &Storage) -> Outcome<Roster> {

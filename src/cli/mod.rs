@@ -13,6 +13,7 @@ mod export;
 mod failure;
 mod files;
 mod fmt;
+mod goal;
 mod init;
 mod integrate;
 pub mod lsp;

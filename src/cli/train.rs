@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use super::Outcome;
 use super::data::GroupedDataFlags;
 use super::files::{self, Destination};
+use super::goal::GoalFlags;
 use super::terminal::{self, FormatFlag};
 use crate::cli::output::Content;
 use crate::present::TrainingSummary;
-use crate::train::{self, ClassWeights, Recipe, TrainOptions};
+use crate::train::{self, Recipe, TrainOptions};
 
 /// Train a theory on labelled rows
 #[derive(clap::Args)]
@@ -39,9 +40,6 @@ pub struct TrainFlags {
     /// Start from the weights that DAID suggests
     #[arg(long)]
     daid: bool,
-    /// What an error on each class costs: `balanced`, or a list such as `sick=5,well=1`
-    #[arg(long, value_name = "WEIGHTS")]
-    class_weight: Option<ClassWeights>,
     /// The `plain` recipe's hidden units [default: 16]
     #[arg(long, value_name = "N")]
     hidden: Option<u16>,
@@ -54,6 +52,8 @@ pub struct TrainFlags {
     /// The same seed gives the same model
     #[arg(long, default_value_t = TrainOptions::default().seed)]
     seed: u64,
+    #[command(flatten)]
+    goal: GoalFlags,
 }
 
 impl TrainFlags {
@@ -61,7 +61,7 @@ impl TrainFlags {
         let options = TrainOptions {
             recipe: self.recipe,
             daid: self.daid,
-            class_weights: self.class_weight.clone().unwrap_or_default(),
+            goal: self.goal.options(),
             hidden: self.hidden.map(usize::from),
             batch: self.batch.map(|batch| batch.get().into()),
             epochs: self.epochs.map(|epochs| epochs.get().into()),

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::Confusion;
-use crate::model::{Expert, Prediction};
+use crate::model::{Breakdown, Expert, Prediction};
 use crate::table::Examples;
 use crate::theory::schema::{Code, MISSING};
 
@@ -43,11 +43,20 @@ impl Scorecard {
             };
         };
         let Examples { table, labels, .. } = &*bound;
-        let score = |own: &Prediction| Scorecard::of_probabilities(labels, &own.probabilities, &own.answers);
         if expert.is_theory() {
             return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };
         }
-        let Some(breakdown) = expert.breakdown(table) else { return score(&expert.predict(table)) };
+        match expert.breakdown(table) {
+            Some(breakdown) => Scorecard::of_breakdown(labels, &breakdown),
+            None => Scorecard::of_prediction(labels, &expert.predict(table)),
+        }
+    }
+
+    fn of_prediction(labels: &[Code], prediction: &Prediction) -> Scorecard {
+        Scorecard::of_probabilities(labels, &prediction.probabilities, &prediction.answers)
+    }
+
+    pub(crate) fn of_breakdown(labels: &[Code], breakdown: &Breakdown) -> Scorecard {
         let (routes, answers) = (breakdown.routes(), &breakdown.member_answers);
         let members = answers.iter().enumerate().map(|(member, own)| MemberScore {
             confusion: Confusion::new(labels, own),
@@ -56,7 +65,7 @@ impl Scorecard {
         Scorecard {
             members: members.collect(),
             reachable: (0..labels.len()).filter(|&row| answers.iter().any(|own| own[row] == labels[row])).count(),
-            ..score(&breakdown.prediction)
+            ..Scorecard::of_prediction(labels, &breakdown.prediction)
         }
     }
 

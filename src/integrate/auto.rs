@@ -2,21 +2,23 @@
 //! class themselves.
 //!
 //! A gate with a hidden layer and a linear one are each fitted on five folds, and stacked by their out-of-fold
-//! likelihood. Unless together they beat the best expert there, that expert answers alone.
+//! likelihood. They are kept only if their log loss is clearly below that of a fixed blend of the experts, which in
+//! turn must clearly beat the best expert alone.
 
+use ndarray::Array2;
 use rand::RngExt;
 use rayon::prelude::*;
 
 use super::gating::GateOptimiser;
-use super::meta_examples::{Fitted, MetaExamples};
-use crate::evaluate::{Confusion, is_clear_gain, likelihoods};
-use crate::learn::{self, FOLDS, Layers, Learner, Prior, Progress, Random, Schedule};
+use super::meta_examples::MetaExamples;
+use crate::evaluate::{Confusion, likelihoods};
+use crate::learn::{self, FOLDS, Layers, Learner, PairedTest, Prior, Progress, Random, Schedule};
 use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, answered, confusion_table};
 use crate::model::network::{
     DenseFeature, Encoder, Encoding, Features, Net, Parameter, Role, Scale, Signal, TooLarge, Unit, sides,
 };
 use crate::model::symbolic::Evaluator;
-use crate::model::{Member, keep_answers, most_probable};
+use crate::model::{Member, or_prior};
 use crate::table::Table;
 use crate::theory::Node;
 use crate::theory::schema::Code;
@@ -26,17 +28,21 @@ const MOST_FEATURES: usize = 32;
 
 const HIDDEN: usize = 16;
 
-/// `networks` are the members that were trained on these same rows.
+/// By how many standard deviations of chance a combiner must beat a simpler one.
+const CLEAR_GAIN: f64 = 1.0;
+
+/// The combiner, with its out-of-fold probabilities. `networks` are the members that were trained on these same rows.
 pub(super) fn fit(
     members: &mut [Member],
     data: &MetaExamples,
     networks: &[usize],
     random: &mut Random,
     progress: Progress,
-) -> Result<Fitted, TooLarge> {
-    let MetaExamples { examples, probabilities, .. } = data;
+) -> Result<(MetaFeatures, Combiner, Option<Array2<f32>>), TooLarge> {
+    let (examples, test_of_pairs) = (&data.examples, PairedTest::on(&data.examples));
     let correct = Vec::from_iter(data.answers().iter().map(|own| Confusion::new(&examples.labels, own).correct()));
-    let (alone, folds) = (best_first(&correct), learn::stratified_folds(examples, FOLDS, random));
+    let (fixed, folds) =
+        (FixedWeights::fit(members, data, &test_of_pairs), learn::stratified_folds(examples, FOLDS, random));
     if folds.len() > 1 {
         let of_members = members.iter().enumerate().filter_map(|(index, own)| features_of(index, own, &examples.table));
         let meta_features = MetaFeatures {
@@ -61,36 +67,59 @@ pub(super) fn fit(
         let (out_of_fold, gates): (Vec<_>, Vec<_>) = stacked?.into_iter().unzip();
         let (weights, blended) = learn::blend(&out_of_fold, &examples.labels);
 
-        let baseline = most_probable(&alone.combine(&Features::zeros(examples.rows(), 0), probabilities).1);
-        if is_clear_gain(&examples.labels, &baseline, &most_probable(&blended), &[]) {
+        if test_of_pairs.of_probabilities(&fixed.probabilities, &blended) > CLEAR_GAIN {
             let share = |weight: f32| std::iter::repeat(weight / folds.len() as f32);
             let weighted = weights.into_iter().zip(gates).flat_map(|(weight, gates)| share(weight).zip(gates));
-            return Ok((meta_features, Combiner::Gates(weighted.collect())));
+            return Ok((meta_features, Combiner::Gates(weighted.collect()), Some(blended)));
         }
     }
-    calibrate_certain_members(members, data);
-    Ok((MetaFeatures::default(), alone))
+    members.iter_mut().zip(fixed.calibrations).for_each(|(member, calibration)| member.calibration = calibration);
+    Ok((MetaFeatures::default(), Combiner::Weights(fixed.weights), Some(fixed.probabilities)))
 }
 
-/// The best expert, with the others, in order, only for the rows on which it has no answer.
-fn best_first(correct: &[usize]) -> Combiner {
-    let rank =
-        |index: usize| (0..correct.len()).filter(|&other| (correct[other], index) > (correct[index], other)).count();
-    Combiner::Weights((0..correct.len()).map(|index| 1e-6f32.powi(rank(index).min(5) as i32)).collect())
+/// The same weight for each member on every row.
+struct FixedWeights {
+    weights: Vec<f32>,
+    calibrations: Vec<Option<Array2<f32>>>,
+    probabilities: Array2<f32>,
 }
 
-/// Without a gate nothing tempers an expert that is always certain, so its record stands in for its probabilities.
-fn calibrate_certain_members(members: &mut [Member], data: &MetaExamples) {
-    for (member, probabilities) in members.iter_mut().zip(&data.probabilities) {
-        if probabilities.iter().all(|&chance| chance == 0.0 || chance == 1.0) {
-            let (own, classes) = (member.projection.examples(&data.examples), probabilities.ncols());
+impl FixedWeights {
+    fn fit(members: &[Member], data: &MetaExamples, test: &PairedTest) -> FixedWeights {
+        let (examples, classes) = (&data.examples, data.schema().class_count());
+        // Without a gate nothing tempers an expert that is always certain, so its record stands in for its probabilities.
+        let calibrated = members.iter().zip(&data.probabilities).map(|(member, probabilities)| {
+            if probabilities.iter().any(|&chance| chance != 0.0 && chance != 1.0) {
+                return (None, probabilities.clone());
+            }
+            let rows = member.projection.examples(examples);
             let mut table =
-                confusion_table(&member.expert.answers(&own.table), &own.labels, &own.class_shares(classes));
-            // Its answers stay as they are, and so do the rows that it leaves to the others.
-            keep_answers(&mut table, &(0..classes as Code).collect::<Vec<_>>());
+                confusion_table(&member.expert.answers(&rows.table), &rows.labels, &rows.class_shares(classes));
+            // It still leaves to the others the rows that it does not answer.
             table.row_mut(classes).fill(0.0);
-            member.calibration = Some(table);
-        }
+            let member = Member { calibration: Some(table), ..member.clone() };
+            let probabilities = member.probabilities(&examples.table);
+            (member.calibration, probabilities)
+        });
+        let (calibrations, of_members): (_, Vec<_>) = calibrated.unzip();
+        let prior = examples.class_shares(classes);
+        let under = |weights: Vec<f32>| {
+            let combiner = Combiner::Weights(weights.clone());
+            (or_prior(combiner.combine(&Features::zeros(examples.rows(), 0), &of_members).1, &prior), weights)
+        };
+
+        // The best expert, with the others, in order, only for the rows on which it has no answer.
+        let whole = Vec::from_iter(of_members.iter().map(|probabilities| or_prior(probabilities.clone(), &prior)));
+        let merits = Vec::from_iter(whole.iter().map(|probabilities| {
+            likelihoods(probabilities, &examples.labels).iter().map(|it| f64::from(it.max(1e-4).ln())).sum::<f64>()
+        }));
+        let rank =
+            |index: usize| (0..merits.len()).filter(|&other| (merits[other], index) > (merits[index], other)).count();
+        let alone = under((0..merits.len()).map(|index| 1e-6f32.powi(rank(index).min(5) as i32)).collect());
+        let blended = under(learn::blend(&whole, &examples.labels).0);
+        let (probabilities, weights) =
+            if test.of_probabilities(&alone.0, &blended.0) > CLEAR_GAIN { blended } else { alone };
+        FixedWeights { weights, calibrations, probabilities }
     }
 }
 

@@ -12,7 +12,7 @@ mod roster;
 mod stacking;
 mod tree;
 
-pub use self::options::{IntegrateError, IntegrateOptions};
+pub use self::options::{IntegrateError, IntegrateOptions, Integrated};
 pub use self::request::Request;
 pub use self::roster::{Candidate, Roster};
 pub use self::stacking::{integrate, learner_folds};

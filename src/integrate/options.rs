@@ -1,8 +1,9 @@
 //! What users may ask of integration, and what can be wrong with it.
 
-use crate::model::Method;
+use crate::evaluate::{GoalError, GoalOptions, Scorecard};
 use crate::model::mixture::Clash;
 use crate::model::network::TooLarge;
+use crate::model::{Expert, Method};
 use crate::table::{SchemaMismatch, TableError};
 use crate::train::{TrainError, UnusedOption};
 
@@ -22,7 +23,27 @@ pub struct IntegrateOptions {
     pub gate_hidden: usize,
     /// With 2 or more, so many competitive gates, and one above them that chooses between them.
     pub hierarchy: usize,
+    /// What is wanted of the answers, in place of the first goals that an expert has.
+    pub goal: GoalOptions,
     pub seed: u64,
+}
+
+/// A mixture, and what its fitting showed.
+#[derive(Clone, Debug)]
+pub struct Integrated {
+    /// The model.
+    pub expert: Expert,
+    /// Its score and its members' on the rows. That of a member which learnt from them is out of fold, and so is that of
+    /// the default method's gates.
+    pub card: Scorecard,
+    /// The names of the given experts that had been fitted to these very rows.
+    pub fitted_before: Vec<String>,
+}
+
+impl From<Integrated> for Expert {
+    fn from(integrated: Integrated) -> Expert {
+        integrated.expert
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +64,8 @@ pub enum IntegrateError {
     Unused(#[from] UnusedOption),
     #[error(transparent)]
     Schema(#[from] SchemaMismatch),
+    #[error(transparent)]
+    Goal(#[from] GoalError),
     #[error(transparent)]
     Clash(#[from] Clash),
     #[error(transparent)]

@@ -5,12 +5,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::meta_examples::MetaExamples;
-use super::options::{IntegrateError, IntegrateOptions};
+use super::options::{IntegrateError, IntegrateOptions, Integrated};
 use super::roster::{Candidate, Roster};
 use super::{auto, competitive, cooperative, tree};
 use crate::analysis::check_guarantees;
-use crate::learn::{self, FOLDS, Fold, Learner, Progress};
-use crate::model::{Expert, Member, Method, Mixture, Policy, Procedure, Provenance, Recipe, Scorer, Training};
+use crate::evaluate::{GoalOptions, Scorecard};
+use crate::learn::{self, FOLDS, Fold, HeldOut, Learner, Progress};
+use crate::model::{
+    Breakdown, Expert, Member, Method, Mixture, Policy, Prediction, Procedure, Provenance, Recipe, Scorer, Training,
+    most_probable,
+};
 use crate::table::{Digest, Examples};
 use crate::theory::Theory;
 use crate::train::{TrainOptions, Trainer, UnusedOption};
@@ -21,7 +25,7 @@ pub fn integrate(
     examples: &Examples,
     options: &IntegrateOptions,
     progress: Progress,
-) -> Result<Expert, IntegrateError> {
+) -> Result<Integrated, IntegrateError> {
     let examples = &*examples.bind(roster.schema())?;
     if examples.rows() == 0 {
         return Err(IntegrateError::NoRows);
@@ -78,7 +82,7 @@ struct MemberLearner {
 
 impl MemberLearner {
     fn new(member: Member, candidate: &Candidate, examples: &Examples, options: &IntegrateOptions) -> MemberLearner {
-        let with = |recipe| TrainOptions { recipe, ..TrainOptions::default() };
+        let with = |recipe| TrainOptions { recipe, goal: GoalOptions::plain_accuracy(), ..TrainOptions::default() };
         let training = match candidate {
             &Candidate::NewNetwork(hidden) => Some(TrainOptions { hidden: Some(hidden), ..with(Recipe::Plain) }),
             Candidate::Given(expert) if !options.learn || !can_learn(expert) => None,
@@ -125,7 +129,7 @@ fn stack(
     examples: &Examples,
     options: &IntegrateOptions,
     progress: Progress,
-) -> Result<Expert, IntegrateError> {
+) -> Result<Integrated, IntegrateError> {
     let needs_folds = learners.iter().any(|learner| learner.needs_folds(options));
     let folds = if needs_folds { learner_folds(examples, options.seed) } else { Vec::new() };
     let fit_member = |(index, learner): (usize, &MemberLearner)| {
@@ -150,20 +154,51 @@ fn stack(
     let indices = |is_wanted: &dyn Fn(&MemberLearner) -> bool| {
         Vec::from_iter((0..learners.len()).filter(|&at| is_wanted(&learners[at])))
     };
-    let (meta_features, combiner) = match options.method {
+    let fitted = |(meta_features, combiner)| (meta_features, combiner, None);
+    let (meta_features, combiner, out_of_fold) = match options.method {
         Method::Auto => auto::fit(&mut members, data, &indices(&MemberLearner::trains_a_network), random, progress)?,
         Method::Competitive => {
             let learners = indices(&|learner| learner.learns_jointly(options));
-            competitive::fit(&mut members, data, &learners, options, random, progress)?
+            fitted(competitive::fit(&mut members, data, &learners, options, random, progress)?)
         }
-        Method::Cooperative => cooperative::fit(data, random, progress)?,
-        Method::Tree => tree::fit(data),
+        Method::Cooperative => fitted(cooperative::fit(data, random, progress)?),
+        Method::Tree => fitted(tree::fit(data)),
     };
-    let prior = examples.class_shares(declarations.schema().class_count());
-    let scorer = Scorer::Mixture(Mixture { members, meta_features, combiner, prior }.into());
+    let (schema, table) = (declarations.schema(), &examples.table);
+    let of_members =
+        learners.iter().zip(&members).zip(&data.probabilities).map(|((learner, member), probabilities)| match learner
+            .needs_folds(options)
+        {
+            true => (probabilities.clone(), most_probable(probabilities)),
+            false => (member.probabilities(table), member.answers(table)),
+        });
+    let (of_members, member_answers): (Vec<_>, _) = of_members.unzip();
+    let mixture = Mixture { members, meta_features, combiner, prior: examples.class_shares(schema.class_count()) };
+    let (weights, probabilities) = mixture.combine(table, &of_members);
+    let probabilities = out_of_fold.unwrap_or(probabilities);
+
+    let goal = options.goal.apply(
+        mixture.members.iter().find_map(Member::goal).unwrap_or_default(),
+        schema,
+        &mixture.prior,
+    )?;
     let training = Training::new(Procedure::Integrate(options.method), options.seed, examples.rows());
     let provenance = Provenance { training: Some(training), tables: vec![Digest::of(examples)] };
-    Ok(Expert::new(declarations.clone(), scorer, Policy::default(), provenance))
+    let policy = Policy { goal, ..Policy::default() };
+    let expert = Expert::new(declarations.clone(), Scorer::Mixture(mixture.into()), policy, provenance);
+    let written = expert.guarantors().into_iter().filter(|within| within.theory.rules().len() > 0).map(|within| {
+        let answers = Expert::from(within.theory).answers(&within.projection.table(table));
+        Vec::from_iter(answers.into_iter().map(|answer| within.projection.class(answer)))
+    });
+    let rows = HeldOut { schema, examples, probabilities: &probabilities, written: &Vec::from_iter(written) };
+    let expert = expert.clone().with_policy(rows.fit(expert.policy().clone())?);
+    let prediction = Prediction { answers: rows.answers(expert.policy()), probabilities };
+    let seen = learners.iter().filter(|learner| learner.rerun.is_some());
+    Ok(Integrated {
+        card: Scorecard::of_breakdown(&examples.labels, &Breakdown { prediction, member_answers, weights }),
+        fitted_before: seen.map(|learner| learner.member.name.clone()).collect(),
+        expert,
+    })
 }
 
 /// Makes a model again as its provenance says it was made, but from other rows.
@@ -198,6 +233,7 @@ impl Rerun {
         let (network, is_plain) = (expert.network()?, recipe == Recipe::Plain);
         let options = TrainOptions {
             recipe,
+            goal: GoalOptions::plain_accuracy(),
             daid: !is_plain && !network.suggestions().is_empty(),
             hidden: is_plain.then(|| network.graph().units.len().saturating_sub(network.graph().outputs.len())),
             epochs: training.filter(|_| is_plain).map(|training| training.epochs.ceil().clamp(1.0, 65_535.0) as usize),
@@ -216,13 +252,19 @@ impl Learner for Rerun {
             Rerun::Daid(model) => Ok(learn::compile_with_daid(model.theory().clone(), examples)?),
             Rerun::Train(start, options) => Ok(Trainer { start, options }.fit(examples, seed, progress)?.expert),
             Rerun::Integrate(declarations, learners, method) => {
-                let options = IntegrateOptions { method: *method, seed, ..IntegrateOptions::default() };
+                let options = IntegrateOptions {
+                    method: *method,
+                    seed,
+                    goal: GoalOptions::plain_accuracy(),
+                    ..IntegrateOptions::default()
+                };
                 let fresh = learners.iter().map(|learner| {
                     let member = learner.fit(examples, seed, progress)?;
                     let rerun = Rerun::of(&member.expert, &member.projection.examples(examples));
                     Ok(MemberLearner { member, training: None, rerun })
                 });
                 stack(declarations, &fresh.collect::<Result<Vec<_>, IntegrateError>>()?, examples, &options, progress)
+                    .map(Expert::from)
             }
         }
     }

@@ -12,6 +12,10 @@ use crate::table::Examples;
 /// How many folds a learner draws for its own use.
 pub(crate) const FOLDS: usize = 5;
 
+/// No more folds are fitted once those so far leave out this many rows, and this many of each class.
+const ENOUGH_ROWS: usize = 10_000;
+const ENOUGH_OF_A_CLASS: usize = 1000;
+
 /// The rows that are held out of one fit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
@@ -85,4 +89,43 @@ pub(crate) fn held_out(folds: &[Fold]) -> Vec<usize> {
     let mut rows: Vec<usize> = folds.iter().flat_map(|fold| &fold.test).copied().collect();
     rows.sort_unstable();
     rows
+}
+
+/// The folds that it takes to judge a learner, and the rows that they leave out.
+pub(crate) fn enough_folds(examples: &Examples, classes: usize, random: &mut Random) -> (Vec<Fold>, Examples) {
+    let mut folds = stratified_folds(examples, FOLDS, random);
+    let (mut rows, mut lacking) = (0, vec![0; classes]);
+    examples.labels.iter().for_each(|&label| lacking[usize::from(label)] = ENOUGH_OF_A_CLASS);
+    folds.retain(|fold| {
+        let is_needed = rows < ENOUGH_ROWS || lacking.iter().any(|&lacking| lacking > 0);
+        for &row in fold.test.iter().filter(|_| is_needed) {
+            let lacking = &mut lacking[usize::from(examples.labels[row])];
+            *lacking = lacking.saturating_sub(1);
+            rows += 1;
+        }
+        is_needed
+    });
+    let rows = examples.select(&held_out(&folds));
+    (folds, rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::learn::random;
+    use crate::table::{Examples, Table};
+
+    #[test]
+    fn a_large_table_needs_fewer_folds_unless_a_class_is_rare() {
+        for (rows, one_in, needed) in [(9000, 2, 5), (30_000, 2, 2), (60_000, 2, 1), (60_000, 100, 5)] {
+            let table = Table::of_numbers((0..rows).map(|row| row as f64).collect());
+            let examples = Examples {
+                table,
+                labels: (0..rows).map(|row| (row % one_in == 0).into()).collect(),
+                groups: None,
+                weights: None,
+            };
+            let (folds, left_out) = super::enough_folds(&examples, 2, &mut random(0, 0));
+            assert_eq!((folds.len(), left_out.rows()), (needed, needed * rows / 5));
+        }
+    }
 }

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use super::column::ColumnScorer;
 use super::mixture::{Combiner, MetaFeatures, calibrate};
 use super::policy::{Guarantees, Policy};
-use super::probabilities::one_hot;
+use super::probabilities::{one_hot, or_prior};
 use super::provenance::{Procedure, Provenance, Recipe, Training};
 use crate::model::network::{Network, Role, Unit};
 use crate::model::symbolic::Decider;
 use crate::table::{Projection, RowReader, Table};
 use crate::theory::schema::{Code, InputId, MISSING, Schema};
-use crate::theory::{Rejected, Theory, print};
+use crate::theory::{ClassShare, Goal, Rejected, Theory, print};
 
 /// Anything that answers: a theory, or a model. Clones are cheap, and share their weights.
 #[derive(Clone, Debug)]
@@ -115,6 +115,11 @@ impl Expert {
     /// How it turns them into answers.
     pub fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    /// What is wanted of its answers: what it was trained for, or else what its theory says.
+    pub fn goal(&self) -> &Goal {
+        if self.policy.goal.is_empty() { self.theory.goal() } else { &self.policy.goal }
     }
 
     /// How it was made.
@@ -258,13 +263,10 @@ impl Mixture {
     }
 
     /// Each member's weight on each row, and the mixture's probabilities, from those of the members.
-    pub(super) fn combine(&self, table: &Table, of_members: &[Array2<f32>]) -> (Array2<f32>, Array2<f32>) {
+    pub(crate) fn combine(&self, table: &Table, of_members: &[Array2<f32>]) -> (Array2<f32>, Array2<f32>) {
         let features = self.meta_features.encode(table, of_members);
-        let (weights, mut probabilities) = self.combiner.combine(&features, of_members);
-        for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&chance| chance == 0.0)) {
-            row.iter_mut().zip(&self.prior).for_each(|(chance, &prior)| *chance = prior);
-        }
-        (weights, probabilities)
+        let (weights, probabilities) = self.combiner.combine(&features, of_members);
+        (weights, or_prior(probabilities, &self.prior))
     }
 }
 
@@ -323,6 +325,17 @@ impl Member {
     /// The expert's answers on the mixture's table, in the mixture's codes.
     pub(crate) fn answers(&self, table: &Table) -> Vec<Code> {
         self.expert.answers(&self.projection.table(table)).into_iter().map(|own| self.projection.class(own)).collect()
+    }
+
+    /// The expert's goal, if it has one, for the mixture's classes.
+    pub(crate) fn goal(&self) -> Option<Goal> {
+        let goal = Some(self.expert.goal()).filter(|goal| !goal.is_empty())?;
+        let outer = |bound: &ClassShare| ClassShare { class: self.projection.class(bound.class), ..*bound };
+        Some(Goal {
+            costs: (0..goal.costs.len()).map(|class| goal.costs[self.projection.own_class(class)]).collect(),
+            min_recall: goal.min_recall.iter().map(outer).collect(),
+            max_rate: goal.max_rate.iter().map(outer).collect(),
+        })
     }
 
     /// The theories within the member at this index.

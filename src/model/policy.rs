@@ -12,7 +12,7 @@ use super::probabilities::most_probable;
 use crate::model::symbolic::{Decider, Evaluator, RowSet};
 use crate::table::{Projection, Table};
 use crate::theory::schema::{Code, MISSING};
-use crate::theory::{Exclusions, Theory};
+use crate::theory::{Exclusions, Goal, Theory};
 
 /// A score that beats every probability, and the least that a class has where the guarantees leave it in.
 pub(crate) const ABOVE_ANY: f32 = 2.0;
@@ -25,7 +25,10 @@ pub(crate) const LEAD: f32 = 1e-3;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
-    /// Empty, or the cost of an error on a row of each class.
+    /// What the rest was fitted to meet.
+    #[serde(default)]
+    pub goal: Goal,
+    /// Empty, or a factor for each class's probability.
     pub class_weights: Vec<f32>,
     /// A class that is given wherever it is likely enough.
     pub threshold: Option<Threshold>,
@@ -103,6 +106,20 @@ impl Guarantees {
 }
 
 impl Policy {
+    /// The policy whose answers cost least.
+    pub(crate) fn of_costs(goal: Goal) -> Policy {
+        let mut policy = Policy::default();
+        policy.set_class_weights(&goal.costs);
+        Policy { goal, ..policy }
+    }
+
+    /// They are kept scaled so that the largest is 1, or not at all if they are equal.
+    pub(crate) fn set_class_weights(&mut self, weights: &[f64]) {
+        let heaviest = weights.iter().copied().fold(0.0, f64::max);
+        let unequal = weights.iter().filter(|_| weights.iter().any(|&weight| weight < heaviest));
+        self.class_weights = unequal.map(|weight| ((weight / heaviest) as f32).max(LEAST)).collect();
+    }
+
     /// These settings, for a model that has this theory's guarantees.
     pub(crate) fn of_theory(theory: &Theory, settings: Policy) -> Policy {
         settings.compile(
@@ -143,7 +160,7 @@ impl Policy {
 
     /// For each class, the rows on which the guarantees exclude it. They never exclude every class: where those in a file
     /// of format 1 clash, the earlier theory wins.
-    fn excluded(&self, table: &Table) -> Option<Vec<RowSet>> {
+    pub(crate) fn excluded(&self, table: &Table) -> Option<Vec<RowSet>> {
         self.guarantees.iter().map(|guarantees| guarantees.excluded(table)).reduce(|earlier, later| {
             let either = || earlier.iter().zip(&later).map(|(earlier, later)| earlier.or(later));
             let clashes = either().reduce(|all, rows| all.and(&rows)).unwrap_or_default();
@@ -211,7 +228,7 @@ fn apply_threshold(scores: &mut Array2<f32>, (Threshold { class, level }, probab
 }
 
 /// Gives each row's answer the highest score, with the least change: a blend of the row with certainty.
-pub(crate) fn keep_answers(scores: &mut Array2<f32>, answers: &[Code]) {
+fn keep_answers(scores: &mut Array2<f32>, answers: &[Code]) {
     for (mut row, &answer) in scores.rows_mut().into_iter().zip(answers).filter(|pair| *pair.1 != MISSING) {
         let answer = usize::from(answer);
         let rival = row.indexed_iter().filter(|own| own.0 != answer).fold(0.0f32, |rival, own| rival.max(*own.1));

@@ -18,3 +18,11 @@ pub fn most_probable(probabilities: &Array2<f32>) -> Vec<Code> {
 pub(super) fn one_hot(answers: &[Code], classes: usize) -> Array2<f32> {
     Array2::from_shape_fn((answers.len(), classes), |(row, class)| f32::from(usize::from(answers[row]) == class))
 }
+
+/// The probabilities, with the prior on each row that has none.
+pub(crate) fn or_prior(mut probabilities: Array2<f32>, prior: &[f32]) -> Array2<f32> {
+    for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&chance| chance == 0.0)) {
+        row.iter_mut().zip(prior).for_each(|(chance, &prior)| *chance = prior);
+    }
+    probabilities
+}

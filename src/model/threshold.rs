@@ -41,6 +41,10 @@ impl Expert {
         };
         // Steps that are part of the probabilities stay.
         let kept = if self.policy.adjusts_probabilities { self.policy.clone() } else { Policy::default() };
-        Ok(self.clone().with_policy(Policy { threshold: Some(Threshold { class, level }), ..kept }))
+        Ok(self.clone().with_policy(Policy {
+            threshold: Some(Threshold { class, level }),
+            goal: self.policy.goal.clone(),
+            ..kept
+        }))
     }
 }

@@ -8,6 +8,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use super::expression::{Condition, Conjunction, Disjunction, Number};
+use super::goal::Goal;
 use super::ids::{ConditionId, FormulaId, Head, Node, NumberId, PredicateId, RuleId};
 use crate::theory::diagnostic::{Source, Span};
 use crate::theory::schema::{Bases, Code, InputId, Schema};
@@ -29,6 +30,7 @@ pub struct Theory {
     pub(super) rules: Vec<Rule>,
     pub(super) decision: Decision,
     pub(super) tests: Vec<Test>,
+    pub(super) goal: Goal,
     /// Each with its full stop, in the order of the text.
     pub(super) statements: Vec<Span>,
 }
@@ -166,6 +168,11 @@ pub enum Cell {
 }
 
 impl Theory {
+    /// What its `goal` statements ask of the answers.
+    pub fn goal(&self) -> &Goal {
+        &self.goal
+    }
+
     /// The text that it was checked from.
     pub fn source(&self) -> &Source {
         &self.source

@@ -1,15 +1,11 @@
 //! What users may ask of training, and what can be wrong with it.
 
-use std::ops::RangeInclusive;
-use std::str::FromStr;
-
-use crate::evaluate::Scorecard;
+use crate::evaluate::{Confusion, GoalError, GoalOptions, Scorecard};
 use crate::model::network::TooLarge;
 use crate::model::{Expert, Recipe};
-use crate::table::{Examples, SchemaMismatch};
+use crate::table::SchemaMismatch;
 use crate::theory::Rejected;
 use crate::theory::diagnostic::OptionNames;
-use crate::theory::schema::{Schema, UnknownClass};
 
 /// A trained model, and what its training showed.
 #[derive(Clone, Debug)]
@@ -17,8 +13,10 @@ pub struct Trained {
     pub expert: Expert,
     /// The passes over the rows that training a network took.
     pub epochs: f64,
-    /// The default recipe's score on rows when they were left out: all the rows, or enough of a large table.
+    /// Its score on rows while they were left out, if folds were drawn: all the rows, or enough of a large table.
     pub out_of_fold: Option<Scorecard>,
+    /// What equal class weights would have scored on those rows, if it keeps the rules' recall of a rare class instead.
+    pub under_equal_weights: Option<Confusion>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +24,8 @@ pub struct TrainOptions {
     pub recipe: Recipe,
     /// Whether DAID's weights are the starting point.
     pub daid: bool,
-    pub class_weights: ClassWeights,
+    /// What is wanted of the answers, in place of the theory's goals.
+    pub goal: GoalOptions,
     /// The `plain` recipe's hidden units: 16 unless given.
     pub hidden: Option<usize>,
     /// The `plain` recipe's rows for one step: 32 unless given, or 128 on a large table.
@@ -89,10 +88,8 @@ pub enum TrainError {
     TooFew { folds: usize, found: usize, kind: &'static str },
     #[error("cannot train on {wanted} rows: a fold leaves only {rows}")]
     SampleTooLarge { wanted: usize, rows: usize },
-    #[error("a class's weight must lie between 1e-6 and 1e6, and {0:e} does not")]
-    BadWeight(f64),
     #[error(transparent)]
-    UnknownClass(#[from] UnknownClass),
+    Goal(#[from] GoalError),
     #[error("DAID reads the rules as they are written, and this network has been trained since")]
     DaidAfterTraining,
     #[error("this model was made by `integrate`, and cannot be trained")]
@@ -122,72 +119,9 @@ impl TrainError {
             | TrainError::Unused(_)
             | TrainError::Schema(_)
             | TrainError::TooLarge(_)
-            | TrainError::BadWeight(_)
-            | TrainError::UnknownClass(_) => {
+            | TrainError::Goal(_) => {
                 return None;
             }
         })
-    }
-}
-
-const WEIGHTS: RangeInclusive<f64> = 1e-6..=1e6;
-
-/// How much an error on a row of each class costs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum ClassWeights {
-    #[default]
-    Equal,
-    /// Each class counts as much in all as any other, however rare it is.
-    Balanced,
-    /// Classes that are not named have a weight of 1.
-    Named(Vec<(String, f64)>),
-}
-
-impl FromStr for ClassWeights {
-    type Err = &'static str;
-
-    /// Reads `balanced`, or a list such as `sick=5,well=1`.
-    fn from_str(text: &str) -> Result<ClassWeights, &'static str> {
-        let pair = |pair: &str| {
-            let (class, weight) = pair.rsplit_once('=')?;
-            Some((class.trim().to_string(), weight.trim().parse().ok().filter(|weight| WEIGHTS.contains(weight))?))
-        };
-        match text {
-            "balanced" => Ok(ClassWeights::Balanced),
-            _ => text
-                .split(',')
-                .map(pair)
-                .collect::<Option<_>>()
-                .map(ClassWeights::Named)
-                .ok_or("give `balanced`, or a list such as `sick=5,well=1` with weights from 1e-6 to 1e6"),
-        }
-    }
-}
-
-impl ClassWeights {
-    /// A weight for each class, of which the largest is 1; or none if they are equal.
-    pub(super) fn resolve(&self, schema: &Schema, examples: &Examples) -> Result<Vec<f32>, TrainError> {
-        let mut weights = vec![1.0; schema.class_count()];
-        match self {
-            ClassWeights::Equal => return Ok(Vec::new()),
-            ClassWeights::Balanced => {
-                let shares = examples.class_shares(weights.len());
-                examples
-                    .labels
-                    .iter()
-                    .map(|&label| usize::from(label))
-                    .for_each(|class| weights[class] = 1.0 / f64::from(shares[class]));
-            }
-            ClassWeights::Named(named) => {
-                for (name, weight) in named {
-                    if !WEIGHTS.contains(weight) {
-                        return Err(TrainError::BadWeight(*weight));
-                    }
-                    weights[usize::from(schema.class_named(name)?)] = *weight;
-                }
-            }
-        }
-        let largest = weights.iter().copied().fold(0.0, f64::max);
-        Ok(weights.iter().map(|weight| (weight / largest) as f32).collect())
     }
 }

@@ -2,9 +2,10 @@
 
 use super::blend;
 use super::options::{TrainError, TrainOptions, Trained, UnusedOption};
-use crate::learn::{Algorithm, Hyperparameters, Learner, NetworkLearner, Plain, Progress, Start};
-use crate::model::{Expert, MemberRole, Policy, Provenance, Recipe, Scorer};
+use crate::learn::{self, Algorithm, HeldOut, Hyperparameters, Learner, NetworkLearner, Plain, Progress, Start};
+use crate::model::{Expert, MemberRole, Policy, Provenance, Recipe, Scorer, Training};
 use crate::table::Examples;
+use crate::theory::Goal;
 
 /// Trains a theory, or goes on training a model that `compile` or `train` made.
 pub fn train(
@@ -14,9 +15,11 @@ pub fn train(
     progress: Progress,
 ) -> Result<Trained, TrainError> {
     let examples = &*examples.bind(start.schema())?;
-    let is_unused = examples.groups.is_some() && options.recipe != Recipe::Auto;
-    UnusedOption::refuse(&[("group", is_unused)], "keeps rows in one fold, and only the `auto` recipe draws folds")?;
-    Trainer { start, options }.fit(examples, options.seed, progress)
+    let trainer = Trainer { start, options };
+    let is_unused =
+        examples.groups.is_some() && !trainer.draws_folds(&options.goal.resolve(start, examples)?, examples);
+    UnusedOption::refuse(&[("group", is_unused)], "keeps rows in one fold, and this recipe draws none for this goal")?;
+    trainer.fit(examples, options.seed, progress)
 }
 
 /// The learner behind [`train`].
@@ -36,9 +39,7 @@ impl Learner for Trainer<'_> {
         if examples.rows() == 0 {
             return Err(TrainError::NoRows);
         }
-        let policy =
-            Policy { class_weights: options.class_weights.resolve(earlier.schema(), examples)?, ..Policy::default() };
-        let start = self.start()?;
+        let (start, goal) = (self.start()?, options.goal.resolve(earlier, examples)?);
         let algorithm = match options.recipe {
             Recipe::Auto => None,
             Recipe::Network => Some(Algorithm::Regularised(Hyperparameters::NETWORK)),
@@ -49,20 +50,81 @@ impl Learner for Trainer<'_> {
                 epochs: options.epochs,
             })),
         };
-        let (expert, out_of_fold) = match algorithm {
-            None => blend::train(earlier, start, examples, policy, seed, progress)?,
-            Some(algorithm) => {
-                let learner = NetworkLearner { start, algorithm, recipe: options.recipe };
-                (learner.fit(examples, seed, progress)?.with_policy(policy), None)
-            }
+        let (theory, classes) = (earlier.theory(), earlier.schema().class_count());
+        let (folds, held_out) = match self.draws_folds(&goal, examples) {
+            true => learn::enough_folds(examples, classes, &mut learn::random(seed, 0)),
+            false => (Vec::new(), examples.clone()),
         };
-        let (training, tables) = (expert.training().cloned(), earlier.provenance().tables_and(examples));
-        let epochs = training.as_ref().map_or(0.0, |training| training.epochs);
-        Ok(Trained { expert: expert.with_provenance(Provenance { training, tables }), epochs, out_of_fold })
+        let policy = |goal: Goal| Policy::of_theory(theory, Policy { goal, ..Policy::default() });
+        let written = || [Expert::from(theory.clone()).answers(&held_out.table)];
+        let (expert, scores) =
+            match algorithm.map(|algorithm| NetworkLearner { start, algorithm, recipe: options.recipe }) {
+                None => {
+                    let (blend, probabilities) =
+                        blend::train(earlier, start, examples, (&folds, &held_out), seed, progress)?;
+                    let rows = HeldOut {
+                        schema: theory.schema(),
+                        examples: &held_out,
+                        probabilities: &probabilities,
+                        written: &written(),
+                    };
+                    let (policy, scores) = rows.fit_and_score(goal, |goal| rows.fit_guarded(policy(goal), theory))?;
+                    (blend.finish(policy), Some(scores))
+                }
+                Some(learner) if !self.fits_class_weights(&goal, examples) => {
+                    (learner.fit(examples, seed, progress)?.with_policy(Policy::of_costs(goal)), None)
+                }
+                Some(learner) => {
+                    let test = |model: Expert, rows: Examples| model.probabilities(&rows.table);
+                    let (model, parts) = rayon::join(
+                        || learner.fit(examples, seed, progress),
+                        || learn::out_of_fold(&learner, examples, &folds, seed, test),
+                    );
+                    let (model, parts) = (model?, parts?);
+                    let probabilities = if folds.is_empty() {
+                        model.probabilities(&examples.table)
+                    } else {
+                        learn::in_row_order(&folds, &parts)
+                    };
+                    let rows = HeldOut {
+                        schema: theory.schema(),
+                        examples: &held_out,
+                        probabilities: &probabilities,
+                        written: &written(),
+                    };
+                    let (policy, scores) = rows.fit_and_score(goal, |goal| rows.fit(policy(goal)))?;
+                    (model.with_policy(policy), Some(scores))
+                }
+            };
+        // A model that was fitted before may have seen any of these rows.
+        let is_fair = folds.len() > 1 && earlier.provenance().tables.is_empty();
+        let (out_of_fold, under_equal_weights) = scores.filter(|_| is_fair).unzip();
+        let out_of_fold_accuracy = out_of_fold.as_ref().map(|card| card.confusion.accuracy());
+        let training = expert.training().map(|training| Training { out_of_fold_accuracy, ..training.clone() });
+        Ok(Trained {
+            epochs: training.as_ref().map_or(0.0, |training| training.epochs),
+            expert: expert.with_provenance(Provenance { training, tables: earlier.provenance().tables_and(examples) }),
+            out_of_fold,
+            under_equal_weights: under_equal_weights.flatten(),
+        })
     }
 }
 
+/// On so many rows a network's own probabilities are fair enough to keep the rules' recall by.
+const ROWS_WITHOUT_FOLDS: usize = 10_000;
+
 impl<'a> Trainer<'a> {
+    /// Whether the goal's class weights must be found from the rows.
+    fn fits_class_weights(&self, goal: &Goal, examples: &Examples) -> bool {
+        let (theory, classes) = (self.start.theory(), self.start.schema().class_count());
+        goal.has_bounds() || theory.rules().len() > 0 && !learn::protected_classes(goal, examples, classes).is_empty()
+    }
+
+    fn draws_folds(&self, goal: &Goal, examples: &Examples) -> bool {
+        let is_needed = goal.has_bounds() || examples.rows() < ROWS_WITHOUT_FOLDS;
+        self.options.recipe == Recipe::Auto || is_needed && self.fits_class_weights(goal, examples)
+    }
+
     /// What the network starts from. For the default recipe, that is the tight one.
     fn start(&self) -> Result<Start<'a>, TrainError> {
         let Trainer { start: earlier, options } = *self;

@@ -19,7 +19,9 @@ fn mix(experts: &[Expert], csv: &str) -> Result<Expert, String> {
     let named = experts.iter().zip(1..).map(|(expert, place)| (format!("e{place}"), Candidate::Given(expert.clone())));
     let roster = Roster::new(named.collect(), None).unwrap();
     let options = IntegrateOptions { method: Method::Tree, ..IntegrateOptions::default() };
-    integrate(&roster, &data::examples_from(csv, roster.schema()), &options, &|_| {}).map_err(|error| error.to_string())
+    integrate(&roster, &data::examples_from(csv, roster.schema()), &options, &|_| {})
+        .map(Expert::from)
+        .map_err(|error| error.to_string())
 }
 
 fn network(text: &str, csv: &str) -> Expert {

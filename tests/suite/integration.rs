@@ -35,7 +35,7 @@ fn written(text: &str) -> Candidate {
 }
 
 fn mix(roster: &Roster, examples: &Examples, options: &IntegrateOptions) -> Expert {
-    integrate(roster, examples, options, &|_| {}).unwrap()
+    integrate(roster, examples, options, &|_| {}).unwrap().expert
 }
 
 fn method(method: Method) -> IntegrateOptions {

@@ -51,7 +51,7 @@ fn a_compiled_network_is_exact_at_any_depth_and_fan_in() {
 pub fn senseless_examples(seed: u64, theory: &Theory, rows: usize) -> Examples {
     let (mut random, classes) = (random(seed, 1), theory.schema().class_count() as Code);
     let labels = (0..rows).map(|_| random.random_range(0..classes)).collect();
-    Examples { table: generate::table(seed, theory.schema(), rows, 0.15), labels, groups: None }
+    Examples { table: generate::table(seed, theory.schema(), rows, 0.15), labels, groups: None, weights: None }
 }
 
 #[test]

@@ -12,7 +12,7 @@ const THEORY: &str = "input x, z: number. output y: bool. high if x > 12. y if h
 const NEUTRAL: [&str; 2] = ["--threads", "--help"];
 
 /// A value for each flag that differs from its default. Those for reading are wrong for the table, so that they show.
-const FLAGS: [&str; 40] = [
+const FLAGS: &[&str] = &[
     "--batch 7",
     "--check",
     "--class-weight true=30",
@@ -36,6 +36,8 @@ const FLAGS: [&str; 40] = [
     "--keep z",
     "--label family",
     "--learn",
+    "--max-rate true=0.05",
+    "--min-recall false=0.999",
     "--method cooperative",
     "--output elsewhere",
     "--predicates",
@@ -56,7 +58,7 @@ const FLAGS: [&str; 40] = [
 ];
 
 /// Each command, in each of the situations in which its flags could mean something else.
-const CALLS: [&str; 34] = [
+const CALLS: &[&str] = &[
     "init d.csv --label y -o t.rules",
     "check flawed.rules",
     "check flawed.rules --data d.csv",

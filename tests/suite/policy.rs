@@ -1,9 +1,10 @@
 //! The policy moves answers and never probabilities, and keeps guarantees whatever a missing value is.
 
+use kbann::evaluate::{ClassWeights, GoalOptions};
 use kbann::model::Expert;
 use kbann::model::network::Network;
 use kbann::table::{ReadOptions, read_table};
-use kbann::train::{ClassWeights, Recipe, TrainOptions, train};
+use kbann::train::{Recipe, TrainOptions, train};
 
 use crate::data::examples_from;
 use crate::generate::parse;
@@ -63,7 +64,11 @@ fn guarantees_and_class_weights_move_answers_and_leave_probabilities_as_frequenc
     let examples = examples_from(&("flag,x,y\n".to_owned() + &rows.collect::<String>()), rules.schema());
     let costly = ClassWeights::Named(vec![("true".into(), 30.0)]);
     for (recipe, class_weights, unflagged) in [(Recipe::Auto, ClassWeights::Equal, 0), (Recipe::Network, costly, 1)] {
-        let options = TrainOptions { recipe, class_weights, ..TrainOptions::default() };
+        let options = TrainOptions {
+            recipe,
+            goal: GoalOptions { class_weights: Some(class_weights), ..GoalOptions::default() },
+            ..TrainOptions::default()
+        };
         let prediction = train(&rules, &examples, &options, &|_| {}).unwrap().expert.predict(&examples.table);
         assert_eq!([prediction.answers[0], prediction.answers[999]], [1, unflagged]);
         let errors = [prediction.probabilities[[0, 1]] - 0.2, prediction.probabilities[[999, 1]] - 0.1];

@@ -24,7 +24,7 @@ fn errors(theory: &Theory, examples: &Examples) -> usize {
 pub fn labelled_by(theory: &Theory, table: Table) -> Examples {
     let labels =
         Decider::new(theory).answers(&table).into_iter().map(|it| if it == MISSING { 0 } else { it }).collect();
-    Examples { table, labels, groups: None }
+    Examples { table, labels, groups: None, weights: None }
 }
 
 /// The financial advisor's declarations, before other rules.

@@ -174,7 +174,7 @@ fn constructors_check_what_they_are_given() {
     assert!(Examples::new(table.clone(), vec![1]).is_ok());
     for labels in [vec![], vec![2], vec![Code::MAX], vec![0, 0]] {
         assert!(Examples::new(table.clone(), labels.clone()).is_err());
-        let bad = Examples { table: table.clone(), labels, groups: None };
+        let bad = Examples { table: table.clone(), labels, groups: None, weights: None };
         assert!(train(&rules, &bad, &TrainOptions::default(), &|_| {}).is_err());
         assert!(Scorecard::new(&rules, &bad).confusion.by_class(2).iter().all(|class| class.correct == 0));
     }

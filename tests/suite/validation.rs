@@ -107,7 +107,7 @@ fn integration_does_not_trust_a_model_on_its_own_training_table() {
     let mix = |expert: &Expert| {
         let candidates = [&rules, expert].map(|own| (String::new(), Candidate::Given(own.clone())));
         let options = IntegrateOptions { method: Method::Cooperative, ..IntegrateOptions::default() };
-        integrate(&Roster::new(candidates.into(), None).unwrap(), &examples, &options, &|_| {}).unwrap()
+        integrate(&Roster::new(candidates.into(), None).unwrap(), &examples, &options, &|_| {}).unwrap().expert
     };
     let log_loss = |expert: &Expert| Scorecard::new(expert, &table(&noise(2000, 100, 7))).log_loss().unwrap();
     assert!(Scorecard::new(&memorised, &examples).confusion.accuracy() > 0.85 && log_loss(&memorised) > 1.0);

@@ -16,7 +16,7 @@ use crate::model::network::{DenseFeature, Quantity, Scale};
 use crate::table::Digest;
 use crate::theory::diagnostic::Span;
 use crate::theory::syntax::upgrade_quoted_numbers;
-use crate::theory::{Condition, Node, Theory};
+use crate::theory::{Condition, Goal, Node, Theory};
 
 pub(in crate::model) fn migrate(expert: Value) -> Result<Value, Damage> {
     Ok(model(expert)?.0)
@@ -62,7 +62,10 @@ fn model(expert: Value) -> Result<(Value, Arc<Theory>), Damage> {
     };
     let list = |key: &str| old.get(key).cloned().unwrap_or(json!([]));
     let tables = each(list("seen"), |sketch| Ok(json!(Digest::of_count_sketch(&read::<Vec<i32>>(&sketch)?))))?;
+    let weights: Vec<f64> = read(&list("class_weights"))?;
+    let lightest = weights.iter().copied().fold(1.0, f64::min);
     let policy = json!({
+        "goal": Goal { costs: weights.iter().map(|weight| weight / lightest).collect(), ..Goal::default() },
         "class_weights": list("class_weights"),
         "keeps_rules": old["defers"] == true,
         "adjusts_probabilities": true,

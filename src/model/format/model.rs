@@ -81,6 +81,7 @@ impl SavedModel {
         require(weights.is_empty() || are_costs, "the class weights do not fit")?;
         let fits = policy.threshold.is_none_or(|own| usize::from(own.class) < classes && own.level > 0.0);
         require(fits, "the threshold does not fit")?;
+        require(policy.goal.fits(classes), "the goal does not fit")?;
         let mut losses = provenance.training.iter().flat_map(|training| &training.losses);
         require(losses.all(|loss| loss.abs() < 100.0), "a loss is out of range")?;
         Ok(Expert::new(theory, scorer, policy, provenance))

@@ -80,7 +80,8 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
     if let Some(decided) = model.guaranteed(&asked).filter(|_| !lacking(base).is_empty()) {
         asked = asked.select(&(0..asked.rows()).filter(|&row| decided[row] == MISSING).collect::<Vec<_>>());
     }
-    let queried = seen_by(network, model, Examples { labels: model.answers(&asked), table: asked, groups: None });
+    let queried =
+        seen_by(network, model, Examples { labels: model.answers(&asked), table: asked, groups: None, weights: None });
     let original_length = antecedents(network.theory());
     let rough = rough_rules(network, &queried.table, (2 * original_length).max(LEAST_LENGTH))?;
     let original = Original::new(&rough, &queried.table);

@@ -72,7 +72,7 @@ impl Examples {
             }
         });
         let table = Table::unchecked(self.table.schema().clone(), self.rows(), columns.collect::<Vec<_>>());
-        Examples { table, labels: self.labels.clone(), groups: self.groups.clone() }
+        Examples { table, ..self.clone() }
     }
 }
 

@@ -42,7 +42,8 @@ impl Examples {
 
     /// For a call that cannot fail: what cannot be bound is no evidence.
     pub(crate) fn bind_or_empty(&self, schema: &Schema) -> Cow<'_, Examples> {
-        let empty = |_| Cow::Owned(Examples { table: Table::empty(schema), labels: Vec::new(), groups: None });
+        let empty =
+            |_| Cow::Owned(Examples { table: Table::empty(schema), labels: Vec::new(), groups: None, weights: None });
         self.bind(schema).unwrap_or_else(empty)
     }
 }
@@ -118,8 +119,13 @@ impl Projection {
         Table::unchecked(self.inner.clone(), table.rows(), columns)
     }
 
-    pub fn examples(&self, Examples { table, labels, groups }: &Examples) -> Examples {
-        Examples { table: self.table(table), labels: recode(labels, &self.inner_classes), groups: groups.clone() }
+    pub fn examples(&self, Examples { table, labels, groups, weights }: &Examples) -> Examples {
+        Examples {
+            table: self.table(table),
+            labels: recode(labels, &self.inner_classes),
+            groups: groups.clone(),
+            weights: weights.clone(),
+        }
     }
 
     /// The outer input behind an inner one, and the inner code for each of its codes if they differ.

@@ -206,18 +206,24 @@ pub struct Examples {
     pub labels: Vec<Code>,
     /// For each row, a key that it shares with the rows of the same patient or client, if it has one.
     pub groups: Option<Vec<Option<NonZeroU64>>>,
+    /// For each row, how much it counts: a finite number above 0. Without these each counts as 1.
+    pub weights: Option<Vec<f64>>,
 }
 
 impl Examples {
     /// Fails unless there is a label for each row, and each is the code of a class.
     pub fn new(table: Table, labels: Vec<Code>) -> Result<Examples, SchemaMismatch> {
-        let examples = Examples { table, labels, groups: None };
+        let examples = Examples { table, labels, groups: None, weights: None };
         examples.check().map(|()| examples)
     }
 
     pub(super) fn check(&self) -> Result<(), SchemaMismatch> {
         let (rows, classes) = (self.table.rows, self.table.schema.class_count());
-        let has_groups = self.groups.as_ref().is_none_or(|groups| groups.len() == rows);
+        let has_groups = self.groups.as_ref().is_none_or(|groups| groups.len() == rows)
+            && self
+                .weights
+                .as_ref()
+                .is_none_or(|weights| weights.len() == rows && weights.iter().all(|&it| it > 0.0 && it.is_finite()));
         let has_labels =
             self.rows() == rows && self.labels.iter().max().is_none_or(|&most| usize::from(most) < classes);
         (has_labels && has_groups).then_some(()).ok_or(SchemaMismatch::Labels(classes))
@@ -226,6 +232,18 @@ impl Examples {
     /// How many rows there are.
     pub fn rows(&self) -> usize {
         self.labels.len()
+    }
+
+    /// How much a row counts.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// How many rows each class has, by weight.
+    pub fn class_rows(&self, classes: usize) -> Vec<f64> {
+        let mut rows = vec![0.0; classes];
+        self.labels.iter().enumerate().for_each(|(row, &label)| rows[usize::from(label)] += self.weight(row));
+        rows
     }
 
     /// Each class's share of the rows, counting half a row more for each so that none is zero.
@@ -240,6 +258,7 @@ impl Examples {
         Examples {
             table: self.table.select(rows),
             labels: rows.iter().map(|&row| self.labels[row]).collect(),
+            weights: self.weights.as_ref().map(|weights| rows.iter().map(|&row| weights[row]).collect()),
             groups: self.groups.as_ref().map(|groups| rows.iter().map(|&row| groups[row]).collect()),
         }
     }

@@ -49,7 +49,10 @@ pub fn read_examples<'a>(
         extend(&mut groups, &examples.groups.unwrap_or_default())
     };
     let skipped = stream_examples(input, schema, options, |examples| examples, append)?;
-    Ok((Examples { table: whole.finish(), labels, groups: options.group.is_some().then_some(groups) }, skipped))
+    Ok((
+        Examples { table: whole.finish(), labels, groups: options.group.is_some().then_some(groups), weights: None },
+        skipped,
+    ))
 }
 
 /// Runs `work` on batches of rows on all cores, and gives `sink` the results in the file's order.
@@ -86,8 +89,12 @@ pub fn stream_examples<'a, T: Send, E: From<TableError> + Send>(
         let Some(Column::Codes(labels)) = columns.pop() else { unreachable!("an output is a bool or a category") };
         let groups =
             plan.group.map(|column| (0..rows.count()).map(|row| group_key(&rows.content(row, column))).collect());
-        let examples =
-            labelled(Examples { table: Table::unchecked(shared.clone(), rows.count(), columns), labels, groups });
+        let examples = labelled(Examples {
+            table: Table::unchecked(shared.clone(), rows.count(), columns),
+            labels,
+            groups,
+            weights: None,
+        });
         Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
     };
     let mut unlabelled = 0;

@@ -160,6 +160,7 @@ impl Checker {
             rules: Vec::new(),
             decision: Decision { choices: Vec::new(), default: None, guarantees: Vec::new() },
             tests: Vec::new(),
+            goal: Default::default(),
             statements: Vec::new(),
         };
         Checker {
