@@ -19,7 +19,6 @@ pub mod model;
 
 pub mod explain;
 
-#[allow(missing_docs)]
 pub mod evaluate;
 
 #[doc(hidden)]
@@ -32,11 +31,9 @@ pub mod analysis;
 pub mod refine;
 
 #[cfg(feature = "train")]
-#[allow(missing_docs)]
 pub mod train;
 
 #[cfg(feature = "train")]
-#[allow(missing_docs)]
 pub mod integrate;
 
 #[cfg(feature = "export")]

@@ -2,7 +2,6 @@
 
 import numbers
 import warnings
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,10 +11,11 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from . import _frames, _labels, _native
+from . import _frames, _goals, _labels, _native
 from ._ensembles import Membership, membership
 from ._experts import Expert, ExpertLike, Figures, Model, PathLike, Theory, as_expert, load
 from ._frames import MISSING, Frame, Names, TableLike
+from ._goals import ClassWeight, Shares
 from ._labels import Labelling
 from .errors import DataError, KbannError, KbannWarning
 
@@ -184,7 +184,11 @@ class KbannClassifier(ExpertClassifier):
     daid
         Whether DAID's weights are the starting point.
     class_weight
-        What an error on each class costs: `"balanced"`, or a dict from labels to weights.
+        What missing a row of each class costs: a dict from labels to weights, `"balanced"`, or `"equal"` for plain
+        accuracy. With no goal here or in the theory, it catches as much of a rare class as the written rules do.
+    min_recall, max_rate
+        Dicts from labels to the least share of that class to catch, and to the greatest share of all rows to give it
+        to. Goals move `predict` and never `predict_proba`.
     hidden, batch, epochs
         The `"plain"` recipe's hidden units, rows for one step, and passes over the rows. Other recipes refuse them.
     random_state
@@ -212,7 +216,9 @@ class KbannClassifier(ExpertClassifier):
         columns: Names = None,
         recipe: Literal["auto", "network", "classic", "plain"] = "auto",
         daid: bool = False,
-        class_weight: Literal["balanced"] | Mapping[Any, float] | None = None,
+        class_weight: ClassWeight = None,
+        min_recall: Shares = None,
+        max_rate: Shares = None,
         hidden: int | None = None,
         batch: int | None = None,
         epochs: int | None = None,
@@ -224,6 +230,8 @@ class KbannClassifier(ExpertClassifier):
         self.recipe = recipe
         self.daid = daid
         self.class_weight = class_weight
+        self.min_recall = min_recall
+        self.max_rate = max_rate
         self.hidden = hidden
         self.batch = batch
         self.epochs = epochs
@@ -235,17 +243,18 @@ class KbannClassifier(ExpertClassifier):
         """A fitted classifier, from a model file. Its labels are the classes as the theory declares them."""
         return cls(path, columns=columns)._adopt_file(path)
 
-    def fit(self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Rows that share a value of `groups`, such as one patient's, stay together in the recipe's own folds."""
         given = None if self.theory is None else as_expert(self.theory)
         frame, labels = self._read(X, y, given.inputs if given else [])
         start, inputs = (given, given.inputs) if given else (self._declare(frame, labels), frame.names)
         codes, labelling = self._encode(start, labels)
-        examples = (frame.bound(inputs), codes, _labels.group_keys(groups, frame.rows))
-        options = self.get_params(deep=False) | {
-            "class_weight": self._weights(labelling, start),
-            "random_state": seed_of(self.random_state),
-        }
+        weights = _goals.row_weights(sample_weight, frame.rows)
+        examples = (frame.bound(inputs), codes, _labels.group_keys(groups, frame.rows), weights)
+        goal = _goals.goal(start._inner, self.class_weight, self.min_recall, self.max_rate, labelling.labels)
+        options = self.get_params(deep=False) | goal | {"random_state": seed_of(self.random_state)}
         native, summary = _native.train(start._inner, examples, options, self.n_jobs)
         self.summary_ = Figures(*summary)
         return self._adopt(Model._of(native), labelling, frame, inputs)
@@ -253,13 +262,6 @@ class KbannClassifier(ExpertClassifier):
     def _key_to(self, labels: NDArray[Any]) -> NDArray[Any] | None:
         """Without rules, a label means only what the rows show, so any ensemble will do."""
         return None if self.theory is None else super()._key_to(labels)
-
-    def _weights(self, labelling: Labelling, expert: Expert) -> str | list[tuple[str, float]] | None:
-        """Weights go by label, or else by the class's name."""
-        if not isinstance(self.class_weight, Mapping):
-            return self.class_weight
-        names = {label: own[0] for label, own in zip(labelling.labels, expert._inner.spellings, strict=True)}
-        return [(names.get(label, str(label)), weight) for label, weight in self.class_weight.items()]
 
 
 class RulesClassifier(ExpertClassifier):

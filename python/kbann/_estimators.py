@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._columns import is_from
 from ._frames import MISSING, TableLike
@@ -67,6 +67,7 @@ def out_of_fold(
     labelling: Labelling,
     codes: NDArray[np.uint16],
     folds: NDArray[np.uint8],
+    weights: NDArray[np.float64] | None,
 ) -> tuple[Any, NDArray[np.float64]]:
     """The fitted estimator, and the probabilities from which the combiner learns how far to trust it.
 
@@ -75,7 +76,9 @@ def out_of_fold(
     labelled, labels = np.flatnonzero(codes != MISSING), labelling.array(labelling.labels)
 
     def fitted_on(rows: NDArray[np.intp]) -> Any:
-        return clone(estimator).fit(_rows(X, rows), labels[codes[rows]])
+        takes_weights = has_fit_parameter(estimator, "sample_weight")
+        extra = {"sample_weight": weights[rows]} if weights is not None and takes_weights else {}
+        return clone(estimator).fit(_rows(X, rows), labels[codes[rows]], **extra)
 
     def refitted() -> tuple[Any, NDArray[np.float64]]:
         chances = np.zeros((len(codes), len(labels)))

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _frames, _labels, _native
+from . import _frames, _goals, _labels, _native
 from ._frames import Frame, Names, TableLike
 from .errors import KbannError
 
@@ -149,14 +149,19 @@ class Expert:
         return _frames.read(X, inputs, columns).bound(inputs)
 
     def _examples(
-        self, X: TableLike, y: ArrayLike | None, columns: Names, groups: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike | None,
+        columns: Names,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> "_native._Examples":
         frame = self._frame(X, columns)
         if y is None:
             codes = _labels.counted(self._inner.read_labels(frame))
         else:
             codes = _labels.encode(self._inner, _labels.flat(y, frame.rows))
-        return frame, codes, _labels.group_keys(groups, frame.rows)
+        return frame, codes, _labels.group_keys(groups, frame.rows), _goals.row_weights(sample_weight, frame.rows)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from . import _estimators, _frames, _labels, _native
+from . import _estimators, _frames, _goals, _labels, _native
 from ._classifiers import ExpertClassifier, RandomState, seed_of
 from ._experts import Expert, Figures, Model, PathLike, load
 from ._frames import Frame, Names, TableLike
+from ._goals import ClassWeight, Shares
 
 
 class IntegratingClassifier(ExpertClassifier):
@@ -33,7 +34,7 @@ class IntegratingClassifier(ExpertClassifier):
         Whether networks that were given go on learning.
     gate_hidden, hierarchy
         The `"competitive"` gate's hidden units, and how many gates there are under one more.
-    random_state, n_jobs
+    class_weight, min_recall, max_rate, random_state, n_jobs
         As for `KbannClassifier`.
 
     Attributes
@@ -60,6 +61,9 @@ class IntegratingClassifier(ExpertClassifier):
         learn: bool = False,
         gate_hidden: int | None = None,
         hierarchy: int | None = None,
+        class_weight: ClassWeight = None,
+        min_recall: Shares = None,
+        max_rate: Shares = None,
         random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -70,6 +74,9 @@ class IntegratingClassifier(ExpertClassifier):
         self.learn = learn
         self.gate_hidden = gate_hidden
         self.hierarchy = hierarchy
+        self.class_weight = class_weight
+        self.min_recall = min_recall
+        self.max_rate = max_rate
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -101,7 +108,9 @@ class IntegratingClassifier(ExpertClassifier):
         experts = self.experts if isinstance(self.experts, list | tuple) else []
         return dict(own for own in experts if isinstance(own, tuple))
 
-    def fit(self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: TableLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Rows that share a value of `groups`, such as one patient's, stay together in every fold."""
         experts = self._resolve()
         given = [expert for _, expert in experts if isinstance(expert, Expert)]
@@ -111,7 +120,7 @@ class IntegratingClassifier(ExpertClassifier):
         first, inputs = (given[0], inputs) if given else (self._declare(frame, labels), frame.names)
         (codes, labelling), keys = self._encode(first, labels), _labels.group_keys(groups, frame.rows)
         named = frame.bound(inputs)
-        seed = seed_of(self.random_state)
+        seed, weights = seed_of(self.random_state), _goals.row_weights(sample_weight, frame.rows)
 
         estimators = {}
         opinions: dict[str, NDArray[np.float64]] = {}
@@ -121,14 +130,15 @@ class IntegratingClassifier(ExpertClassifier):
                 requests.append((name, expert._inner if isinstance(expert, Expert) else expert))
                 continue
             table = _estimators.table_for(expert, X, named.names, named.names)
-            folds = _native.deal_folds([own._inner for own in given or [first]], (named, codes, keys), seed)
-            estimators[name], chances = _estimators.out_of_fold(name, expert, table, labelling, codes, folds)
+            folds = _native.deal_folds([own._inner for own in given or [first]], (named, codes, keys, None), seed)
+            estimators[name], chances = _estimators.out_of_fold(name, expert, table, labelling, codes, folds, weights)
             own = _columns(name, first, chances)
             opinions |= own
             requests.append((name, list(own)))
 
-        examples = (named.extended(opinions), codes, keys)
-        options = self.get_params(deep=False) | {"random_state": seed}
+        examples = (named.extended(opinions), codes, keys, weights)
+        goal = _goals.goal(first._inner, self.class_weight, self.min_recall, self.max_rate, labelling.labels)
+        options = self.get_params(deep=False) | goal | {"random_state": seed}
         native, summary = _native.integrate(requests, None if given else first._inner, examples, options, self.n_jobs)
         self.estimators_, self.summary_ = estimators, Figures(*summary)
         return self._adopt(Model._of(native), labelling, frame, inputs)

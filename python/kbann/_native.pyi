@@ -8,7 +8,7 @@ from ._frames import Frame
 
 _Codes: TypeAlias = NDArray[np.uint16]
 _Keys: TypeAlias = NDArray[np.uint64] | None
-_Examples: TypeAlias = tuple[Frame, _Codes, _Keys]
+_Examples: TypeAlias = tuple[Frame, _Codes, _Keys, NDArray[np.float64] | None]
 _Figures: TypeAlias = tuple[str, str]
 
 __all__ = [

@@ -169,34 +169,41 @@ fn below(mut error: TableError, rows: usize) -> TableError {
     error
 }
 
-/// Each row's class, or [`MISSING`]; and its group, or 0.
+/// Each row's class, or [`MISSING`]; its group, or 0; and its weight, which may be 0.
 pub struct Labels {
     codes: Vec<Code>,
     groups: Option<Vec<Option<NonZeroU64>>>,
+    weights: Option<Vec<f64>>,
 }
 
 impl Labels {
-    pub fn new(codes: &PyReadonlyArray1<Code>, groups: Option<&PyReadonlyArray1<u64>>) -> Labels {
-        let groups = groups.map(|keys| keys.as_array().iter().map(|&key| NonZeroU64::new(key)).collect());
-        Labels { codes: codes.as_array().to_vec(), groups }
-    }
-
-    /// The rows that have a label.
+    /// The rows that have a label and some weight.
     pub fn attach(&self, table: Table) -> Examples {
-        let all = Examples { table, labels: self.codes.clone(), groups: self.groups.clone(), weights: None };
-        if !all.labels.contains(&MISSING) {
+        let all =
+            Examples { table, labels: self.codes.clone(), groups: self.groups.clone(), weights: self.weights.clone() };
+        let counts = |&row: &usize| all.labels[row] != MISSING && all.weight(row) > 0.0;
+        if (0..all.rows()).all(|row| counts(&row)) {
             return all;
         }
-        all.select(&(0..all.rows()).filter(|&row| all.labels[row] != MISSING).collect::<Vec<_>>())
+        all.select(&(0..all.rows()).filter(counts).collect::<Vec<_>>())
     }
 }
 
 #[derive(FromPyObject)]
-pub struct LabelledFrame<'py>(pub Frame<'py>, PyReadonlyArray1<'py, Code>, Option<PyReadonlyArray1<'py, u64>>);
+pub struct LabelledFrame<'py>(
+    pub Frame<'py>,
+    PyReadonlyArray1<'py, Code>,
+    Option<PyReadonlyArray1<'py, u64>>,
+    Option<PyReadonlyArray1<'py, f64>>,
+);
 
 impl LabelledFrame<'_> {
     pub fn labels(&self) -> Labels {
-        Labels::new(&self.1, self.2.as_ref())
+        Labels {
+            codes: self.1.as_array().to_vec(),
+            groups: self.2.as_ref().map(|keys| keys.as_array().iter().map(|&key| NonZeroU64::new(key)).collect()),
+            weights: self.3.as_ref().map(|weights| weights.as_array().to_vec()),
+        }
     }
 
     /// Reads the examples and runs `work` on them, without the GIL and until Ctrl-C.

@@ -50,7 +50,7 @@ impl<'py> Parameters<'py> {
         self.get("random_state", "None, a generator, or a whole number that is not negative")
     }
 
-    fn goal(&self) -> PyResult<GoalOptions> {
+    pub fn goal(&self) -> PyResult<GoalOptions> {
         const WANTED: &str = "None, 'equal', 'balanced', or a dict from labels to numbers";
         let class_weights = match self.get::<Option<String>>("class_weight", WANTED) {
             Ok(None) => None,
@@ -58,7 +58,9 @@ impl<'py> Parameters<'py> {
             Ok(Some(word)) if word == "balanced" => Some(ClassWeights::Balanced),
             _ => Some(ClassWeights::Named(self.get("class_weight", WANTED)?)),
         };
-        Ok(GoalOptions { class_weights, ..GoalOptions::default() })
+        let shares =
+            |name| self.get::<Option<_>>(name, "None, or a dict from labels to shares").map(Option::unwrap_or_default);
+        Ok(GoalOptions { class_weights, min_recall: shares("min_recall")?, max_rate: shares("max_rate")? })
     }
 }
 
@@ -127,7 +129,7 @@ pub fn integrate(
         learn: options.flag("learn")?,
         gate_hidden: options.count("gate_hidden", 1, 4096)?.unwrap_or_default(),
         hierarchy: options.count("hierarchy", 2, 64)?.unwrap_or_default(),
-        goal: GoalOptions::default(),
+        goal: options.goal()?,
         seed: options.seed()?.unwrap_or(IntegrateOptions::default().seed),
     };
     let has_estimators = experts.iter().any(|(_, entry)| matches!(entry, Entry::Probabilities(_)));

@@ -24,7 +24,10 @@ from kbann import IntegratingClassifier, KbannClassifier, RulesClassifier
         KbannClassifier(),
         KbannClassifier(recipe="network"),
         IntegratingClassifier(["mlp:0", ("tree", DecisionTreeClassifier(random_state=0))], method="tree"),
-    ]
+    ],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "only the weights' ratios matter, and batches are random"
+    },
 )
 def test_scikit_learn_s_own_checks(estimator, check):
     check(estimator)

@@ -10,5 +10,8 @@ pub use confusion::{ClassScore, Confusion};
 pub use goal::{ClassWeights, GoalError, GoalOptions, class_and_number, rare_classes};
 pub(crate) use scorecard::likelihoods;
 pub use scorecard::{MemberScore, Scorecard, Temperament};
-pub use standing::{Fate, Standing};
-pub use statistics::{Mean, is_clear_gain, mcnemar_z, paired_t_test, wilson_interval};
+pub(crate) use standing::{Fate, Standing};
+pub use statistics::Mean;
+#[doc(hidden)]
+pub use statistics::paired_t_test;
+pub(crate) use statistics::{is_clear_gain, mcnemar_z, wilson_interval};

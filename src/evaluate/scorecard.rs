@@ -13,6 +13,7 @@ use crate::theory::schema::{Code, MISSING};
 /// An expert's score on some rows, with that of each expert inside it.
 #[derive(Clone, Debug, Default)]
 pub struct Scorecard {
+    /// Its answers against the labels.
     pub confusion: Confusion,
     /// Empty unless the expert is a mixture.
     pub members: Vec<MemberScore>,
@@ -24,8 +25,10 @@ pub struct Scorecard {
     scores: [Vec<f32>; 2],
 }
 
+/// The score of one expert in a mixture.
 #[derive(Clone, Debug, Default)]
 pub struct MemberScore {
+    /// Its own answers against the labels.
     pub confusion: Confusion,
     /// The rows that it answered for the mixture.
     pub routed: usize,
@@ -69,6 +72,7 @@ impl Scorecard {
         }
     }
 
+    #[doc(hidden)]
     pub fn of_probabilities(labels: &[Code], probabilities: &Array2<f32>, answers: &[Code]) -> Scorecard {
         /// A certain answer that is wrong costs 16, and not infinity.
         const LEAST: f32 = 1e-7;
@@ -114,6 +118,7 @@ impl AddAssign<&Scorecard> for Scorecard {
 
 /// Which way an expert's wrong answers lean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Temperament {
     /// Nine in ten of them, or more, are the negative class.
     Pessimistic,
@@ -123,6 +128,7 @@ pub enum Temperament {
     Faultless,
 }
 
+#[doc(hidden)]
 impl Temperament {
     pub fn of(confusion: &Confusion, negative: Option<Code>) -> Temperament {
         let wrong_where = |leans: &dyn Fn(Code, Code) -> bool| {

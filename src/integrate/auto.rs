@@ -65,7 +65,7 @@ pub(super) fn fit(
         };
         let stacked: Result<Vec<_>, TooLarge> = [false, true].into_par_iter().map(stack).collect();
         let (out_of_fold, gates): (Vec<_>, Vec<_>) = stacked?.into_iter().unzip();
-        let (weights, blended) = learn::blend(&out_of_fold, &examples.labels);
+        let (weights, blended) = learn::blend(&out_of_fold, examples);
 
         if test_of_pairs.of_probabilities(&fixed.probabilities, &blended) > CLEAR_GAIN {
             let share = |weight: f32| std::iter::repeat(weight / folds.len() as f32);
@@ -93,8 +93,7 @@ impl FixedWeights {
                 return (None, probabilities.clone());
             }
             let rows = member.projection.examples(examples);
-            let mut table =
-                confusion_table(&member.expert.answers(&rows.table), &rows.labels, &rows.class_shares(classes));
+            let mut table = confusion_table(&member.expert.answers(&rows.table), &rows, &rows.class_shares(classes));
             // It still leaves to the others the rows that it does not answer.
             table.row_mut(classes).fill(0.0);
             let member = Member { calibration: Some(table), ..member.clone() };
@@ -111,12 +110,13 @@ impl FixedWeights {
         // The best expert, with the others, in order, only for the rows on which it has no answer.
         let whole = Vec::from_iter(of_members.iter().map(|probabilities| or_prior(probabilities.clone(), &prior)));
         let merits = Vec::from_iter(whole.iter().map(|probabilities| {
-            likelihoods(probabilities, &examples.labels).iter().map(|it| f64::from(it.max(1e-4).ln())).sum::<f64>()
+            let of_rows = likelihoods(probabilities, &examples.labels).into_iter().enumerate();
+            of_rows.map(|(row, likelihood)| examples.weight(row) * f64::from(likelihood.max(1e-4).ln())).sum::<f64>()
         }));
         let rank =
             |index: usize| (0..merits.len()).filter(|&other| (merits[other], index) > (merits[index], other)).count();
         let alone = under((0..merits.len()).map(|index| 1e-6f32.powi(rank(index).min(5) as i32)).collect());
-        let blended = under(learn::blend(&whole, &examples.labels).0);
+        let blended = under(learn::blend(&whole, examples).0);
         let (probabilities, weights) =
             if test.of_probabilities(&alone.0, &blended.0) > CLEAR_GAIN { blended } else { alone };
         FixedWeights { weights, calibrations, probabilities }
@@ -208,7 +208,7 @@ impl Learner<MetaExamples> for GateLearner<'_> {
         };
         let mut gate = GateOptimiser::new(vec![self.net(&classes, random)?], &features, &schedule, prior);
         let mut of_batch = Vec::new();
-        schedule.run(random, progress, |rows, rate| {
+        schedule.run(examples, random, progress, |rows, rate| {
             of_batch.clear();
             likelihoods.iter().for_each(|own| of_batch.extend(rows.iter().map(|&row| own[row])));
             gate.step(&features, rows, &answered, &of_batch, rate);

@@ -51,7 +51,7 @@ pub(super) fn fit(
     };
     let fixed: Vec<Floats> = probabilities.iter().map(of_rows).collect();
     let mut likelihoods = vec![0.0; fixed.len() * schedule.batch];
-    schedule.run(random, progress, |rows, rate| {
+    schedule.run(examples, random, progress, |rows, rate| {
         for (member_index, (own, fixed)) in likelihoods.chunks_exact_mut(rows.len()).zip(&fixed).enumerate() {
             match (networks.iter_mut().find(|network| network.member_index == member_index), &**fixed) {
                 (Some(network), _) => own.copy_from_slice(network.answer(rows)),

@@ -16,7 +16,8 @@ pub(super) fn fit(data: &MetaExamples, random: &mut Random, progress: Progress) 
     let schedule = Schedule::new(examples.rows(), 1000, 10, 0.05);
     let mut optimiser =
         Optimiser::new(stacker.circuit.clone(), &stacker.graph, &features, &schedule, learn::plain_prior);
-    schedule.run(random, progress, |rows, rate| optimiser.step_towards(&features, &examples.labels, rows, rate));
+    schedule
+        .run(examples, random, progress, |rows, rate| optimiser.step_towards(&features, &examples.labels, rows, rate));
     stacker.set_weights(optimiser.circuit);
     Ok((meta_features, Combiner::Stacker(Box::new(stacker))))
 }

@@ -15,5 +15,7 @@ mod tree;
 pub use self::options::{IntegrateError, IntegrateOptions, Integrated};
 pub use self::request::Request;
 pub use self::roster::{Candidate, Roster};
-pub use self::stacking::{integrate, learner_folds};
+pub use self::stacking::integrate;
+#[doc(hidden)]
+pub use self::stacking::learner_folds;
 pub use crate::model::Method;

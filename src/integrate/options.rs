@@ -12,8 +12,10 @@ pub(super) const MOST_EXPERTS: usize = 1000;
 /// Keeps a model file within the depth that its JSON reader allows.
 pub(super) const MOST_NESTING: usize = 20;
 
+/// How to combine the experts.
 #[derive(Clone, Debug, Default)]
 pub struct IntegrateOptions {
+    /// Which combiner to fit.
     pub method: Method,
     /// New networks are trained first and then held, as the other methods always do, and not with the competitive gate.
     pub freeze: bool,
@@ -25,6 +27,7 @@ pub struct IntegrateOptions {
     pub hierarchy: usize,
     /// What is wanted of the answers, in place of the first goals that an expert has.
     pub goal: GoalOptions,
+    /// The same seed gives the same model.
     pub seed: u64,
 }
 
@@ -46,32 +49,51 @@ impl From<Integrated> for Expert {
     }
 }
 
+/// Why experts cannot be integrated.
 #[derive(Debug, thiserror::Error)]
 pub enum IntegrateError {
+    /// No row has a label.
     #[error("there are no labelled rows to learn from")]
     NoRows,
+    /// So many experts are too few or too many.
     #[error("there must be between 2 and {MOST_EXPERTS} experts, and there are {0}")]
     ExpertCount(usize),
+    /// None of them is a theory or a model.
     #[error("no expert declares the inputs and the output")]
     NoDeclarations,
+    /// The output has only one class.
     #[error("the output has one class, so there is nothing to decide")]
     OneClass,
+    /// Mixtures hold mixtures too deeply.
     #[error("mixtures are nested more than {MOST_NESTING} deep")]
     TooDeep,
+    /// A column cannot be an expert.
     #[error("`column:{name}` {cause}")]
-    Column { name: String, cause: String },
+    Column {
+        /// The column's name.
+        name: String,
+        /// The rest of a sentence that starts with it.
+        cause: String,
+    },
+    /// An option would have no effect.
     #[error(transparent)]
     Unused(#[from] UnusedOption),
+    /// The examples cannot be bound to the roster's schema.
     #[error(transparent)]
     Schema(#[from] SchemaMismatch),
+    /// The goal cannot be set, or met.
     #[error(transparent)]
     Goal(#[from] GoalError),
+    /// Two experts' declarations or guarantees conflict.
     #[error(transparent)]
     Clash(#[from] Clash),
+    /// The table cannot be read.
     #[error(transparent)]
     Table(#[from] TableError),
+    /// A member cannot be trained.
     #[error(transparent)]
     Train(#[from] TrainError),
+    /// A network would be too large.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
 }

@@ -162,7 +162,7 @@ fn stack(
             fitted(competitive::fit(&mut members, data, &learners, options, random, progress)?)
         }
         Method::Cooperative => fitted(cooperative::fit(data, random, progress)?),
-        Method::Tree => fitted(tree::fit(data)),
+        Method::Tree => fitted(tree::fit(data, random)),
     };
     let (schema, table) = (declarations.schema(), &examples.table);
     let of_members =

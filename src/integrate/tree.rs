@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use super::meta_examples::{Fitted, MetaExamples};
-use crate::learn::{information, mdl_encoding};
+use crate::learn::{Dataset, Random, information, mdl_encoding, shuffle_by_weight};
 use crate::model::mixture::{Branch, Combiner, MetaFeatures, Tree, TreeNode, Verdict};
 use crate::model::network::{Encoder, Features, SparseFeature};
 use crate::theory::schema::{Code, InputId};
@@ -14,7 +14,10 @@ use crate::theory::schema::{Code, InputId};
 /// Trees on real data stop far short of this.
 const DEEPEST: usize = 64;
 
-pub(super) fn fit(data: &MetaExamples) -> Fitted {
+pub(super) fn fit(data: &MetaExamples, random: &mut Random) -> Fitted {
+    let mut rows: Vec<usize> = (0..data.examples.rows()).collect();
+    shuffle_by_weight(&mut rows, &data.examples, random);
+    let data = &data.select(&rows);
     let (examples, answers) = (&data.examples, data.answers());
     let (experts, classes) = (answers.len(), data.schema().class_count());
     let right =

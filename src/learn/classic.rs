@@ -1,8 +1,8 @@
 //! The paper's training: backpropagation of squared error, one example at a time.
 
 use rand::RngExt;
-use rand::seq::SliceRandom;
 
+use super::folds::shuffle_by_weight;
 use super::history::History;
 use super::training_set::FittedNetwork;
 use super::{Progress, Random, Start};
@@ -34,7 +34,7 @@ pub(super) fn train_classically(
     let (mut epochs, mut history) = (0, History::new(labels.len(), 1));
     let mut outputs = vec![0.0; circuit.wiring.classes()];
     while epochs < MOST_EPOCHS && !has_learnt(&circuit, &features, labels) {
-        order.shuffle(random);
+        shuffle_by_weight(&mut order, examples, random);
         for row in order.chunks(1) {
             crate::interrupt::checkpoint();
             let label = usize::from(labels[row[0]]);

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use ndarray::Array2;
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::duplicates::inseparable;
@@ -34,7 +35,7 @@ impl Fold {
 
 /// Folds of nearly equal size, each with nearly the same share of every class. Each row is tested once.
 ///
-/// The rows of one group stay in one fold, and so do [`duplicates`](super::duplicates). With fewer rows or such sets than
+/// The rows of one group stay in one fold, and so do `duplicates`. With fewer rows or such sets than
 /// `count`, there are only so many folds.
 pub fn stratified_folds(examples: &Examples, count: usize, random: &mut Random) -> Vec<Fold> {
     let labels = &examples.labels;
@@ -82,6 +83,22 @@ pub fn stratified_sample(examples: &Examples, size: usize, random: &mut Random) 
     let mut rows: Vec<usize> = (0..size).map(|index| order[(2 * index + 1) * order.len() / (2 * size)]).collect();
     rows.sort_unstable();
     examples.select(&rows)
+}
+
+/// Makes `order`, which has an entry for each row, a new epoch. Rows that have weights occur in proportion to them, by
+/// systematic resampling, so that the mean gradient is that of the weighted loss.
+pub(crate) fn shuffle_by_weight(order: &mut [usize], examples: &Examples, random: &mut Random) {
+    if let Some(weights) = &examples.weights {
+        let (step, offset) = (weights.iter().sum::<f64>() / order.len() as f64, random.random::<f64>());
+        let (mut row, mut reached) = (0, 0.0);
+        for (index, entry) in order.iter_mut().enumerate() {
+            while row + 1 < weights.len() && reached + weights[row] <= (index as f64 + offset) * step {
+                (row, reached) = (row + 1, reached + weights[row]);
+            }
+            *entry = row;
+        }
+    }
+    order.shuffle(random);
 }
 
 /// The rows that these folds test, in rising order.

@@ -182,20 +182,25 @@ impl HeldOut<'_> {
     }
 
     fn check(&self, goal: &Goal, answers: &[Code], has_several: bool) -> Result<(), GoalError> {
-        let scores = Confusion::new(&self.examples.labels, answers).by_class(self.schema.class_count());
+        let given = |class: Code, amount: &dyn Fn(usize) -> f64| {
+            self.total(|row| f64::from(answers[row] == class) * amount(row)) / self.total(amount)
+        };
         let name = |class: Code| self.schema.classes()[usize::from(class)].to_owned();
         let cause = |has_other: bool| match has_several || has_other {
             true => "with the other goal kept",
-            false => "with the vetoes and fixed rules kept, and the rows that the model holds impossible left out",
+            false => "with the vetoes and fixed rules kept",
         };
         for &ClassShare { class, share: wanted } in &goal.max_rate {
-            let nearest = scores[usize::from(class)].answered as f64 / self.examples.rows() as f64;
+            let nearest = given(class, &|row| self.examples.weight(row));
             if nearest > wanted + 1e-9 {
                 return Err(GoalError::Rate { class: name(class), wanted, nearest, cause: cause(false) });
             }
         }
         for &ClassShare { class, share: wanted } in &goal.min_recall {
-            let nearest = scores[usize::from(class)].recall().ok_or_else(|| GoalError::AbsentClass(name(class)))?;
+            let nearest = given(class, &|row| self.observed(class, row));
+            if nearest.is_nan() {
+                return Err(GoalError::AbsentClass(name(class)));
+            }
             if nearest < wanted - 1e-9 {
                 let cause = cause(goal.max_rate.iter().any(|bound| bound.class == class));
                 return Err(GoalError::Recall { class: name(class), wanted, nearest, cause });

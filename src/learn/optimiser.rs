@@ -1,11 +1,13 @@
 //! The one optimiser: Adam over minibatches, with each weight tied to where it started.
 
 use fearless_simd::{Level, dispatch};
-use rand::seq::SliceRandom;
 
-use super::Random;
+use super::folds::shuffle_by_weight;
+use super::learner::Progress;
+use super::random::Random;
 use super::spline::LinearSpline;
 use crate::model::network::{Adam, Features, Floats, Graph, PackedNetwork, Parameter, Pass, Penalty, Role, Unit};
+use crate::table::Examples;
 use crate::theory::schema::Code;
 
 /// How freely one weight moves.
@@ -147,18 +149,30 @@ impl Schedule {
     }
 
     /// Calls `step` with each batch's rows and rate, and now and then `progress` with the share that is done.
-    pub fn run(&self, random: &mut Random, progress: impl Fn(f64), mut step: impl FnMut(&[usize], f32)) {
-        self.run_ahead(random, progress, |coming, rate| step(&coming[..self.batch], rate));
+    pub fn run(
+        &self,
+        examples: &Examples,
+        random: &mut Random,
+        progress: Progress,
+        mut step: impl FnMut(&[usize], f32),
+    ) {
+        self.run_ahead(examples, random, progress, |coming, rate| step(&coming[..self.batch], rate));
     }
 
     /// The same, but `step` gets the rest of the epoch's rows, which start with its batch.
-    pub fn run_ahead(&self, random: &mut Random, progress: impl Fn(f64), mut step: impl FnMut(&[usize], f32)) {
+    pub fn run_ahead(
+        &self,
+        examples: &Examples,
+        random: &mut Random,
+        progress: Progress,
+        mut step: impl FnMut(&[usize], f32),
+    ) {
         let mut order: Vec<usize> = (0..self.rows).collect();
         let mut next = self.rows;
         for index in 0..self.steps {
             crate::interrupt::checkpoint();
             if next + self.batch > self.rows {
-                order.shuffle(random);
+                shuffle_by_weight(&mut order, examples, random);
                 next = 0;
             }
             let done = index as f64 / self.steps as f64;

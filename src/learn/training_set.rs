@@ -66,11 +66,13 @@ impl<'a> TrainingSet<'a> {
             history.record(&optimiser.pass, labels, rows);
         };
         if self.features.rows() == self.rows() {
-            schedule.run(random, progress, |rows, rate| step(&self.features, &self.examples.labels, rows, rate));
+            schedule.run(self.examples, random, progress, |rows, rate| {
+                step(&self.features, &self.examples.labels, rows, rate)
+            });
         } else {
             let places: Vec<usize> = (0..BATCHES_IN_A_COURSE * schedule.batch).collect();
             let (mut features, mut labels, mut done) = (Features::zeros(0, 0), Vec::new(), 0);
-            schedule.run_ahead(random, progress, |coming, rate| {
+            schedule.run_ahead(self.examples, random, progress, |coming, rate| {
                 if done + schedule.batch > labels.len() {
                     let course = self.examples.select(&coming[..coming.len().min(places.len())]);
                     (features, labels, done) = (self.network.encoder.encode(&course.table), course.labels, 0);

@@ -21,9 +21,12 @@ pub use breakdown::Breakdown;
 pub use column::ColumnScorer;
 pub use expert::{Expert, Member, MemberRole, Mixture, Prediction, Scorer};
 pub(crate) use expert::{Guarantor, declare};
-pub use file::{ModelError, is_model};
+pub use file::ModelError;
+#[doc(hidden)]
+pub use file::is_model;
 pub(crate) use policy::{ABOVE_ANY, LEAD, LEAST};
 pub use policy::{Override, Policy, Threshold};
+#[doc(hidden)]
 pub use probabilities::most_probable;
 pub(crate) use probabilities::or_prior;
 pub use provenance::{Method, Procedure, Provenance, Recipe, Training};

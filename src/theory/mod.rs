@@ -4,6 +4,7 @@ pub(crate) mod builtins;
 mod check;
 pub mod diagnostic;
 mod exclusions;
+#[doc(hidden)]
 mod expression;
 mod fix;
 mod goal;
@@ -13,6 +14,7 @@ mod linear;
 mod lookup;
 pub(crate) mod lower;
 mod node_map;
+#[doc(hidden)]
 pub mod print;
 mod range;
 mod restate;
@@ -22,11 +24,14 @@ mod symbols;
 #[doc(hidden)]
 pub mod syntax;
 
+#[doc(hidden)]
 pub use crate::theory::syntax::Comparison;
 
+#[doc(hidden)]
 pub use builtins::{Arithmetic, Function};
 pub use check::{Checked, Rejected, check};
 pub(crate) use exclusions::Exclusions;
+#[doc(hidden)]
 pub use expression::{Condition, Conjunction, Disjunction, Motif, Number};
 pub use fix::{Fixed, fix};
 pub use goal::{ClassShare, Goal};
@@ -37,4 +42,5 @@ pub(crate) use lookup::ExpressionText;
 pub(crate) use node_map::NodeMap;
 pub(crate) use range::{Range, boundary};
 pub(crate) use restate::Restated;
+#[doc(hidden)]
 pub use symbols::{Reference, SymbolId, SymbolKind, Symbols};

@@ -35,19 +35,19 @@ pub(super) fn train(
     // A network that is too large is refused now, and not after the search for better rules.
     tight.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
     let (written, classes) = (Expert::from(earlier.theory().clone()), earlier.schema().class_count());
-    let (table, labels, prior) = (&held_out.table, &held_out.labels, examples.class_shares(classes));
+    let (table, prior) = (&held_out.table, examples.class_shares(classes));
 
     let mut stacked = vec![(MemberRole::WrittenRules, written.clone(), written.probabilities(table))];
     stacked.extend(fit_members(earlier, tight, examples, folds, seed, progress)?);
     let epochs = stacked.iter().filter_map(|own| Some(own.1.training()?.epochs)).fold(0.0, f64::max);
     let members = stacked.into_iter().map(|(role, expert, probabilities)| {
-        let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), labels, &prior));
+        let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), held_out, &prior));
         let probabilities = calibration.iter().fold(probabilities, |own, table| calibrate(&own, table));
         let projection = Projection::identity(expert.theory().shared_schema());
         (Member { name: name(role).into(), role, expert, calibration, projection }, probabilities)
     });
     let (members, of_members): (Vec<Member>, Vec<_>) = members.unzip();
-    let (weights, probabilities) = learn::blend(&of_members, labels);
+    let (weights, probabilities) = learn::blend(&of_members, held_out);
 
     let training = Training { epochs, ..Training::new(Procedure::Train(Recipe::Auto), seed, examples.rows()) };
     Ok((Blend { weighted: members.into_iter().zip(weights).collect(), prior, training }, probabilities))

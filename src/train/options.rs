@@ -10,6 +10,7 @@ use crate::theory::diagnostic::OptionNames;
 /// A trained model, and what its training showed.
 #[derive(Clone, Debug)]
 pub struct Trained {
+    /// The model.
     pub expert: Expert,
     /// The passes over the rows that training a network took.
     pub epochs: f64,
@@ -19,8 +20,10 @@ pub struct Trained {
     pub under_equal_weights: Option<Confusion>,
 }
 
+/// How to train.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrainOptions {
+    /// What kind of model to fit.
     pub recipe: Recipe,
     /// Whether DAID's weights are the starting point.
     pub daid: bool,
@@ -72,28 +75,53 @@ impl TrainOptions {
     }
 }
 
+/// Why an expert cannot be trained.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum TrainError {
+    /// The theory is too large to train.
     #[error(transparent)]
     Theory(#[from] Rejected),
+    /// An option would have no effect.
     #[error(transparent)]
     Unused(#[from] UnusedOption),
+    /// The examples cannot be bound to the expert's schema.
     #[error(transparent)]
     Schema(#[from] SchemaMismatch),
+    /// The `plain` recipe was given a trained model.
     #[error("the `plain` recipe ignores the rules, and so would throw away all that this model has learnt")]
     PlainAfterTraining,
+    /// No row has a label.
     #[error("there are no labelled rows to learn from")]
     NoRows,
+    /// There are more folds than rows or groups.
     #[error("{folds} folds need at least {folds} {kind}, and there are {found}")]
-    TooFew { folds: usize, found: usize, kind: &'static str },
+    TooFew {
+        /// How many were asked for.
+        folds: usize,
+        /// How many rows or groups there are.
+        found: usize,
+        /// Which of the two were counted.
+        kind: &'static str,
+    },
+    /// The sample is larger than a fold's training rows.
     #[error("cannot train on {wanted} rows: a fold leaves only {rows}")]
-    SampleTooLarge { wanted: usize, rows: usize },
+    /// The goal cannot be set, or met.
+    SampleTooLarge {
+        /// The size of the sample.
+        wanted: usize,
+        /// The rows that a fold trains on.
+        rows: usize,
+    },
+    /// The goal cannot be set, or met.
     #[error(transparent)]
     Goal(#[from] GoalError),
+    /// DAID was asked for on a trained model.
     #[error("DAID reads the rules as they are written, and this network has been trained since")]
     DaidAfterTraining,
+    /// The model was made by `integrate`.
     #[error("this model was made by `integrate`, and cannot be trained")]
     NotANetwork,
+    /// The network would be too large.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
 }

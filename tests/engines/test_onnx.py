@@ -101,7 +101,8 @@ FIRST = """
 SECOND = """
     input x, z: number. input colour: {blue, green, ..}. input town: {lima, oslo, ..}. input gene: dna[1..4].
     output y: {CLASSES} default b.
-    fixed y = b if z < -8. high if z > x. y = a if high and colour != green or gene[2] = "RT" and town = lima.
+    fixed y = b if z < -8 and x <= 8.
+    high if z > x. y = a if high and colour != green or gene[2] = "RT" and town = lima.
 """
 
 
@@ -131,6 +132,19 @@ def test_mixtures_and_mixtures_of_them(method, classes, tmp_path):
     assert_agrees(inner, table)
     kbann("integrate", second, inner, "mlp:3", "--data", data, "--method", *method.split(), "-o", outer)
     assert_agrees(outer, table)
+
+
+@pytest.mark.parametrize("flags", ["", "--recipe network", "--max-rate b=0.2", "--recipe plain --class-weight a=4"])
+def test_the_policy(flags, tmp_path):
+    source = """
+        input x, z: number. output y: {a, b, c} default c.
+        fixed y = a if x > 8. fixed y = a if z > 7 and x < 0. fixed y = b if z > 7 and x >= 0. y = b if z < -7.
+    """
+    theory, table, model = save(tmp_path, source), mixed_rows().select(["x", "z"]), tmp_path / "model.kbann"
+    data = write_csv(tmp_path / "labelled.csv", table.append_column("y", [random.Random(0).choices("abcccc", k=600)]))
+    kbann("train", theory, data, "-o", model, *flags.split())
+    answers = assert_agrees(model, table)
+    assert {answer for answer, z in zip(answers, table["z"].to_pylist(), strict=True) if z == 9} == {"a", "b"}
 
 
 def test_the_default_model_on_more_rows_than_one_block(tmp_path):

@@ -18,6 +18,7 @@ mod files;
 mod format;
 mod formats;
 mod generate;
+mod goals;
 mod guarantees;
 mod init;
 mod integration;

@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use crate::model::probabilities::most_probable;
+use crate::table::Examples;
 use crate::theory::schema::Code;
 
 /// Replaces each row by the table's row for its answer.
@@ -16,12 +17,13 @@ pub(crate) fn calibrate(probabilities: &Array2<f32>, table: &Array2<f32>) -> Arr
 /// For each answer and then for no answer, the share of each class among its rows.
 ///
 /// Each answer starts with one row that bears it out and one that is spread over the classes as `prior` is.
-pub(crate) fn confusion_table(answers: &[Code], labels: &[Code], prior: &[f32]) -> Array2<f32> {
+pub(crate) fn confusion_table(answers: &[Code], examples: &Examples, prior: &[f32]) -> Array2<f32> {
     let classes = prior.len();
     let mut table =
         Array2::from_shape_fn((classes + 1, classes), |(answer, class)| prior[class] + f32::from(answer == class));
-    for (&answer, &label) in answers.iter().zip(labels) {
-        table[[usize::from(answer).min(classes), usize::from(label)]] += 1.0;
+    let mean = examples.mean_weight();
+    for (row, (&answer, &label)) in answers.iter().zip(&examples.labels).enumerate() {
+        table[[usize::from(answer).min(classes), usize::from(label)]] += (examples.weight(row) / mean) as f32;
     }
     for mut row in table.rows_mut() {
         row /= row.sum();

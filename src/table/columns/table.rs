@@ -248,9 +248,16 @@ impl Examples {
 
     /// Each class's share of the rows, counting half a row more for each so that none is zero.
     pub(crate) fn class_shares(&self, classes: usize) -> Vec<f32> {
-        let mut counts = vec![0.5; classes];
-        self.labels.iter().for_each(|&label| counts[usize::from(label)] += 1.0);
-        counts.iter().map(|count| (count / (self.rows() as f64 + 0.5 * classes as f64)) as f32).collect()
+        let (counts, mean) = (self.class_rows(classes), self.mean_weight());
+        counts.iter().map(|count| ((count / mean + 0.5) / (self.rows() as f64 + 0.5 * classes as f64)) as f32).collect()
+    }
+
+    /// Learners divide the weights by this, so that only their ratios matter.
+    pub(crate) fn mean_weight(&self) -> f64 {
+        self.weights
+            .as_ref()
+            .filter(|weights| !weights.is_empty())
+            .map_or(1.0, |weights| weights.iter().sum::<f64>() / weights.len() as f64)
     }
 
     /// These rows, in this order.
