@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::theory::schema::Code;
+use crate::theory::syntax::Comparison;
 
 /// The goals of a theory or a model.
 ///
@@ -26,6 +27,34 @@ pub struct ClassShare {
     pub class: Code,
     /// Above 0, and at most 1.
     pub share: f64,
+}
+
+/// What a `goal` statement sets.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum GoalKind {
+    Cost,
+    Recall,
+    Rate,
+}
+
+impl GoalKind {
+    pub const ALL: [GoalKind; 3] = [GoalKind::Cost, GoalKind::Recall, GoalKind::Rate];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            GoalKind::Cost => "cost",
+            GoalKind::Recall => "recall",
+            GoalKind::Rate => "rate",
+        }
+    }
+
+    pub fn comparison(self) -> Comparison {
+        match self {
+            GoalKind::Cost => Comparison::Equal,
+            GoalKind::Recall => Comparison::AtLeast,
+            GoalKind::Rate => Comparison::AtMost,
+        }
+    }
 }
 
 impl Goal {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use super::goal::{ClassShare, Goal, GoalKind};
 use super::{
     Arithmetic, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif, Node,
     Number, NumberId, RuleId, Test, Theory,
@@ -64,6 +65,24 @@ pub(crate) fn declarations_with_default(schema: &Schema, default: Option<Code>) 
     let default = default.filter(|_| output.kind != Kind::Bool);
     let default = default.map(|class| format!(" default {}", listed(&output.kind, class)));
     text + &format!("output {}: {}{}.\n", name(&output.name), kind(&output.kind), default.unwrap_or_default())
+}
+
+/// The `goal` statements that say the same as a goal.
+pub fn goals(goal: &Goal, schema: &Schema) -> Vec<String> {
+    let statement = |kind: GoalKind, class: Code, amount: f64| {
+        let class = listed(&schema.output.kind, class);
+        format!("goal {} {class} {} {}.", kind.word(), kind.comparison().symbol(), number(amount))
+    };
+    // Equal costs ask for plain accuracy, which the lack of a goal does not.
+    let are_equal = goal.costs.iter().all(|&cost| cost == 1.0);
+    let costs = (0..).zip(&goal.costs).filter(|&(_, &cost)| are_equal || cost != 1.0);
+    let costs = costs
+        .map(|(class, cost)| statement(GoalKind::Cost, class, cost.clamp(*Goal::COSTS.start(), *Goal::COSTS.end())));
+    let bounds = [(GoalKind::Recall, &goal.min_recall), (GoalKind::Rate, &goal.max_rate)].into_iter();
+    let bounds = bounds.flat_map(|(kind, bounds)| {
+        bounds.iter().map(move |&ClassShare { class, share }| statement(kind, class, share))
+    });
+    costs.chain(bounds).collect()
 }
 
 /// One of a bool's or a category's listed values, as it is declared.
@@ -313,11 +332,12 @@ pub fn cell(field: &Field, cell: &Cell) -> String {
     }
 }
 
-/// The whole theory as source: its declarations, `let`s, rules and tests.
+/// The whole theory as source: its declarations, goals, `let`s, rules and tests.
 impl fmt::Display for Theory {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let sections: [String; 4] = [
+        let sections: [String; 5] = [
             declarations_with_default(&self.schema, self.decision.default),
+            goals(&self.goal, &self.schema).into_iter().map(|goal| goal + "\n").collect(),
             self.formulas.iter().map(|formula| self.print_formula(formula) + "\n").collect(),
             self.rules().map(|(id, _)| self.print_rule(id) + "\n").collect(),
             self.tests.iter().map(|test| self.print_test(test) + "\n").collect(),

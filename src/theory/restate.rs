@@ -6,12 +6,27 @@ use std::collections::HashSet;
 
 use super::{
     Arithmetic, Comparison, Condition, ConditionId, Conjunction, Disjunction, Formula, FormulaId, Node, Number,
-    NumberId, Rule, Theory,
+    NumberId, Rule, Theory, Goal, Rejected,
 };
-use crate::theory::diagnostic::Span;
+use crate::theory::diagnostic::{Edit, Span};
+use crate::theory::syntax::{self, ast::StatementKind};
 use crate::theory::schema::{Code, Field, InputId, Kind, Schema};
 
 impl Theory {
+    /// The same text, with `goal` statements for this goal in place of its own.
+    pub(crate) fn with_goal(self, goal: &Goal) -> Result<Theory, Rejected> {
+        if self.goal == *goal {
+            return Ok(self);
+        }
+        let (source, line_break) = (self.source(), self.source().line_break());
+        let statements = syntax::parse(source).0.statements;
+        let old = statements.iter().filter(|statement| matches!(statement.kind, StatementKind::Goal(_)));
+        let removals: Vec<Edit> = old.map(|statement| Edit::new(statement.span, "")).collect();
+        let kept = Edit::apply(source.text(), &removals);
+        let goals = super::print::goals(goal, &self.schema).join(line_break);
+        Theory::parse(source.name(), [kept.trim_end(), "", &goals, ""].join(line_break))
+    }
+
     /// The `let`s and the rules that are among these nodes. `guards` gives antecedents to add to a rule.
     pub(crate) fn print_statements(&self, nodes: &HashSet<Node>, guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
         let formulas = self.formulas.iter().filter(|formula| nodes.contains(&Node::Number(formula.definition)));

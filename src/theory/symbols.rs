@@ -149,7 +149,7 @@ impl Symbols {
 
     fn unreached(&self, source: &Source, statement: &Statement) -> Vec<Reference> {
         let (region, defined) = match &statement.kind {
-            StatementKind::Input { .. } | StatementKind::Output { .. } => return Vec::new(),
+            StatementKind::Input { .. } | StatementKind::Output { .. } | StatementKind::Goal(_) => return Vec::new(),
             StatementKind::Rule(rule) => (rule.consequent.span.to(rule.body.span), &[][..]),
             StatementKind::Let { definition, .. } => (definition.span, &[][..]),
             StatementKind::Test { given, expectation, .. } => {

@@ -41,6 +41,8 @@ pub enum Feature {
     Missing,
     /// Fixed rules and vetoes.
     Fixed,
+    /// `goal` statements, which the rules may make impossible to meet.
+    Goals,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +75,7 @@ impl Default for Shape {
     fn default() -> Shape {
         use Feature::*;
         let features =
-            vec![Numbers, Categories, Dna, Counts, Sums, Nonlinear, CountsInArithmetic, Lets, Missing, Fixed];
+            vec![Numbers, Categories, Dna, Counts, Sums, Nonlinear, CountsInArithmetic, Lets, Missing, Fixed, Goals];
         Shape { inputs: 2, predicates: 4, rules: 3, depth: 2, fan_in: 3, chain: 0, output: Output::Either, features }
     }
 }
@@ -106,6 +108,7 @@ pub fn source(seed: u64, shape: &Shape) -> String {
     writer.define_names();
     // The order of statements never matters, so no test should come to depend on it.
     writer.statements.shuffle(&mut writer.random);
+    writer.add_goals();
     writer.statements.join("\n") + "\n"
 }
 
@@ -243,6 +246,20 @@ impl Writer<'_> {
         for head in &heads {
             if self.chance(if classes.is_empty() { 0.97 } else { 0.8 }) {
                 self.write_rules(head, self.shape.rules);
+            }
+        }
+    }
+
+    fn add_goals(&mut self) {
+        let is_bool = self.statements.iter().any(|statement| statement == "output y: bool.");
+        let classes = if is_bool { ["true", "false"] } else { ["a", "\"b\""] };
+        for (kind, comparison, amounts) in
+            [("cost", "=", [0.5, 1.0, 8.0]), ("recall", ">=", [0.1, 0.98, 1.0]), ("rate", "<=", [0.1, 0.5, 1.0])]
+        {
+            if self.has(Feature::Goals) && self.chance(0.2) {
+                let goal = format!("goal {kind} {} {comparison} {}.", self.pick(&classes), self.pick(&amounts));
+                let place = self.random.random_range(0..=self.statements.len());
+                self.statements.insert(place, goal);
             }
         }
     }

@@ -20,8 +20,8 @@ use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::rewrite::to_theory;
 use crate::refine::search::HillClimber;
 use crate::table::{Column, Examples, Table};
-use crate::theory::schema::{MISSING, Schema};
-use crate::theory::{Rejected, Theory};
+use crate::theory::schema::{Code, MISSING, Schema};
+use crate::theory::{ClassShare, Goal, Rejected, Theory};
 
 /// The rows on which the network is queried: some as they are, and the others mixed from two.
 const QUERIES: usize = 6000;
@@ -118,7 +118,21 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
     {
         best = std::cmp::max_by(other?, best, |other, best| other.fidelity.total_cmp(&best.fidelity));
     }
+    best.theory = with_goal_of(model, best.theory)?;
     Ok(Some(best))
+}
+
+/// Rules that state a model's goal. They may list its classes in another order.
+fn with_goal_of(model: &Expert, rules: Theory) -> Result<Theory, Rejected> {
+    let member = Member::new(String::new(), MemberRole::Expert, rules.clone().into(), model.schema());
+    let projection = member.expect("the rules declare the model's columns, or some of them").projection;
+    let goal = model.goal();
+    let own = |bound: &ClassShare| ClassShare { class: projection.own_class(bound.class.into()) as Code, ..*bound };
+    rules.with_goal(&Goal {
+        costs: (0..goal.costs.len() as Code).map(|class| goal.cost(projection.class(class))).collect(),
+        min_recall: goal.min_recall.iter().map(own).collect(),
+        max_rate: goal.max_rate.iter().map(own).collect(),
+    })
 }
 
 fn declares_the_same(one: &Theory, other: &Theory) -> bool {

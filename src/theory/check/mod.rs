@@ -6,6 +6,7 @@ mod comparisons;
 mod conditions;
 mod declarations;
 mod dependencies;
+mod goals;
 mod motifs;
 mod names;
 mod numbers;
@@ -44,6 +45,7 @@ impl Checked {
         let mut checker = Checker::new(source, diagnostics);
         checker.declare(&ast);
         checker.statements(&ast);
+        checker.goals(&ast);
         checker.check_dependencies();
         let is_sound = !checker.diagnostics.iter().any(Diagnostic::is_error);
         if is_sound {

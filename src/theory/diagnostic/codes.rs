@@ -68,6 +68,7 @@ codes! {
     LooseGuarantee = "E115" "loose-guarantee",
     OutputInRule = "E116" "output-in-rule",
     BadTest = "E117" "bad-test",
+    BadGoal = "E118" "bad-goal",
 
     // W2: the logic.
     NeverHolds = "W201" "never-holds",

@@ -36,6 +36,7 @@ pub enum StatementKind {
         given: Vec<(Name, ValueToken)>,
         expectation: Expression,
     },
+    Goal(Box<GoalStatement>),
     /// It does not parse. The names that it may have been meant to define raise no further errors.
     Broken {
         defines: Vec<Name>,
@@ -51,6 +52,16 @@ pub struct Clause {
     pub consequent: Name,
     pub class: Option<ValueToken>,
     pub body: Expression,
+}
+
+/// `goal recall sick >= 0.98`. The checker says which kinds there are, and which comparison each takes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GoalStatement {
+    pub kind: Name,
+    pub class: ValueToken,
+    pub comparison: Comparison,
+    pub operator: Span,
+    pub amount: ValueToken,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -86,6 +86,16 @@ impl TreeBuilder<'_> {
                     .collect(),
                 expectation: self.expression(last(&pair)),
             },
+            Rule::goal => {
+                let operator = required(part(&pair, Rule::comparator));
+                StatementKind::Goal(Box::new(ast::GoalStatement {
+                    kind: name(),
+                    class: required(value()),
+                    comparison: comparison(operator.as_str()),
+                    operator: self.span(&operator),
+                    amount: self.value(last(&pair)),
+                }))
+            }
             _ => StatementKind::Rule(ast::Clause {
                 fixed: part(&pair, Rule::fixed_word).is_some(),
                 negation: part(&pair, Rule::not).map(|not| self.span(&not)),

@@ -2,6 +2,7 @@
 
 use super::vocabulary::{self, TERMS};
 use super::{Document, Sort, indent};
+use crate::theory::SymbolId;
 use crate::theory::SymbolKind::{self, Formula, Input, Output, Predicate, Value};
 use crate::theory::diagnostic::Span;
 use crate::theory::syntax::{Token, TokenKind, ValueContext, quoting};
@@ -63,7 +64,10 @@ impl Completer<'_> {
         let with_terms = |names: Vec<Completion>, words| names.into_iter().chain(terms(words)).collect();
         let consequents = || self.names(&[Predicate, Output]);
         match texts[..] {
-            [] => with_terms(consequents(), &["input", "output", "let", "fixed", "test"]),
+            [] => with_terms(consequents(), &["input", "output", "let", "fixed", "test", "goal"]),
+            ["goal"] => terms(&["cost", "recall", "rate", "if"]),
+            ["goal", "cost" | "recall" | "rate"] => self.classes(),
+            ["goal", "cost" | "recall" | "rate", ..] => Vec::new(),
             ["fixed"] => with_terms(consequents(), &["not"]),
             ["fixed", "not"] => self.names(&[Output]),
             ["input" | "output", ..] if !has("if") => match texts[..] {
@@ -117,8 +121,16 @@ impl Completer<'_> {
     }
 
     fn values(&self, subject: Span) -> Vec<Completion> {
+        self.document.symbols().at(subject.start).map(|it| self.values_of(it.symbol)).unwrap_or_default()
+    }
+
+    fn classes(&self) -> Vec<Completion> {
         let symbols = self.document.symbols();
-        let Some(subject) = symbols.at(subject.start).map(|reference| reference.symbol) else { return Vec::new() };
+        symbols.names().find(|&name| symbols.kind(name) == Output).map(|it| self.values_of(it)).unwrap_or_default()
+    }
+
+    fn values_of(&self, subject: SymbolId) -> Vec<Completion> {
+        let symbols = self.document.symbols();
         if symbols.declared_type(subject).is_some_and(|span| self.document.source().slice(span) == "bool") {
             return terms(&["true", "false"]);
         }

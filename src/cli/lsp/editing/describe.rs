@@ -83,7 +83,7 @@ impl Heading {
     }
 }
 
-/// A heading for each input, class, `let`, rule and test.
+/// A heading for each input, class, `let`, rule, goal and test.
 pub fn outline(document: &Document) -> Vec<Heading> {
     document.statements().iter().flat_map(|statement| headings(document, statement)).collect()
 }
@@ -114,6 +114,11 @@ fn headings(document: &Document, Statement { kind, span: whole }: &Statement) ->
         StatementKind::Test { name, expectation, .. } => {
             let name = format!("test {}", quoting::string(name));
             vec![Heading::new(name, source.excerpt(expectation.span), Sort::String, *whole, *whole)]
+        }
+        StatementKind::Goal(goal) => {
+            let span = goal.kind.span.to(goal.class.span);
+            let (name, detail) = (source.excerpt(span), source.excerpt(goal.operator.to(goal.amount.span)));
+            vec![Heading::new(format!("goal {name}"), detail, Sort::Keyword, span, *whole)]
         }
         StatementKind::Broken { defines, .. } => {
             let first = defines.iter().filter(|name| !name.text.trim().is_empty()).take(1);

@@ -16,7 +16,7 @@ const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'
     LanguageWord { word, sort, example, meaning }
 }
 
-const WORDS: [LanguageWord; 19] = [
+const WORDS: [LanguageWord; 23] = [
     term("input", Keyword, "input age, income: number.", "Declares columns of the data."),
     term("output", Keyword, "output risk: bool.", "Declares the answer, under the label column's name."),
     term("default", Keyword, "output size: {big, small} default small.", "The class when no class's rule holds."),
@@ -25,6 +25,10 @@ const WORDS: [LanguageWord; 19] = [
     term("test", Keyword, "test \"a minor\" given age = 17 expect not adult.", "An example that `kbann test` runs."),
     term("given", Keyword, "given age = 17, steady = true", "A test's inputs. Any others are missing."),
     term("expect", Keyword, "expect not adult", "The condition that a test needs to be true."),
+    term("goal", Keyword, "goal recall sick >= 0.98.", "What is wanted of the answers: a cost, a recall or a rate."),
+    term("cost", Keyword, "goal cost sick = 8.", "What missing a row of the class costs. Other errors cost 1."),
+    term("recall", Keyword, "goal recall sick >= 0.98.", "The least share of the class's rows to catch."),
+    term("rate", Keyword, "goal rate sick <= 0.10.", "The greatest share of all rows that may get this answer."),
     term("if", Keyword, "adult if age >= 18.", "A predicate is true when any of its rules is."),
     term("and", Keyword, "adult and steady", "False if either is false; otherwise unknown if either is."),
     term("or", Keyword, "rich or steady", "True if either is true; otherwise unknown if either is."),

@@ -46,7 +46,10 @@ impl<'a> TokenCursor<'a> {
         let first = self.piece(index)?;
         let is_named = self.has(index + 1, Piece::is_name);
         let is_titled = self.has(index + 1, |piece| matches!(piece.kind, TokenKind::String | TokenKind::ForeignString));
-        if is_named && first.is_any(&["input", "output", "let"]) || is_titled && first.is("test") {
+        let is_goal = first.is("goal")
+            && self.has(index + 1, |piece| piece.is_any(&["cost", "recall", "rate"]))
+            && self.has(index + 2, |piece| piece.is_value() || piece.is("-"));
+        if is_named && first.is_any(&["input", "output", "let"]) || is_titled && first.is("test") || is_goal {
             return Some(2);
         }
         let is_numbered =

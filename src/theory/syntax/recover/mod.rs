@@ -70,6 +70,12 @@ pub(super) fn pieces<'a>(source: &'a Source, tokens: &[Token]) -> Vec<Piece<'a>>
     tokens.iter().map(|&token| Piece::new(source, token)).collect()
 }
 
+/// Whether a statement is meant as a goal, and not as a rule for a predicate that is called `goal`.
+fn is_goal(pieces: &[Piece]) -> bool {
+    matches!(pieces, [first, second, ..] if first.is("goal") && (second.is_value() || second.is(":")))
+        && !pieces.iter().any(|piece| piece.is_if() || piece.is("when"))
+}
+
 /// One statement under repair.
 struct Repair<'a> {
     source: &'a Source,
@@ -179,6 +185,9 @@ pub(super) fn too_deep(pieces: &[Piece]) -> Option<Span> {
 }
 
 fn salvage(pieces: &[Piece]) -> StatementKind {
+    if is_goal(pieces) {
+        return StatementKind::Broken { defines: Vec::new(), may_be_output: false };
+    }
     let names = |pieces: &[Piece]| -> Vec<Name> {
         let name = |piece: &Piece| Name {
             text: quoting::read_name(&piece.text),

@@ -1,7 +1,7 @@
 //! Repairs what is spelt as in another language: operators, quotes, numbers, names and types.
 
 use super::shapes::is_then;
-use super::{Piece, Repair};
+use super::{Piece, Repair, is_goal};
 use crate::theory::diagnostic::{DiagnosticCode, Edit, Label, Span};
 use crate::theory::syntax::{TokenKind, quoting};
 
@@ -61,6 +61,7 @@ struct RepairContext {
     /// For each open bracket, whether commas belong in it.
     lists: Vec<bool>,
     in_condition: bool,
+    in_goal: bool,
     has_or: bool,
 }
 
@@ -68,10 +69,12 @@ impl<'a> Repair<'a> {
     pub(super) fn respell(&mut self) {
         let written = std::mem::take(&mut self.pieces);
         let has_if = written.iter().any(Piece::is_if);
-        let is_implication = !has_if && !written[0].is_any(&["test", "let"]) && written.iter().any(is_then);
+        let in_goal = is_goal(&written);
+        let is_implication = !has_if && !in_goal && !written[0].is_any(&["test", "let"]) && written.iter().any(is_then);
         let mut context = RepairContext {
             lists: Vec::new(),
             in_condition: is_implication,
+            in_goal,
             has_or: written.iter().any(|piece| piece.is("or")),
         };
         let mut rest = &written[..];
@@ -134,6 +137,7 @@ impl<'a> Repair<'a> {
         let ends_head = is_infix
             && !has_if
             && !context.in_condition
+            && !context.in_goal
             && context.lists.is_empty()
             && !self.pieces[0].is_any(&["let", "input", "output", "test"]);
         if ends_head
@@ -183,7 +187,7 @@ impl<'a> Repair<'a> {
             {
                 return None;
             }
-            "=>" if has_if || self.pieces.first().is_some_and(|first| first.is_any(&["test", "let"])) => ">=",
+            "=>" if has_if || context.in_goal || self.pieces.first().is_some_and(|first| first.is_any(&["test", "let"])) => ">=",
             word if piece.kind == TokenKind::Word => match &*word.to_lowercase() {
                 "and" if is_infix => "and",
                 "or" if is_infix => "or",
@@ -263,7 +267,7 @@ impl<'a> Repair<'a> {
             [amount, percent, after @ ..]
                 if is_number(amount) && percent.is("%") && !after.first().is_some_and(is_number) =>
             {
-                other_reading = Some(format!("`{}` if the column holds plain numbers out of 100", amount.text));
+                other_reading = (!context.in_goal).then(|| format!("`{}` if the column holds plain numbers out of 100", amount.text));
                 let fraction: f64 =
                     format!("{}e-2", amount.text.replace('_', "")).parse().ok().filter(|it: &f64| it.is_finite())?;
                 (2, quoting::number(fraction), "a number has no percent sign")

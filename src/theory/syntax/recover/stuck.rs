@@ -1,7 +1,7 @@
 //! Says why the grammar could go no further, in the words of the statement and with the text to type.
 
-use super::Piece;
 use super::spellings::is_comparator;
+use super::{Piece, is_goal};
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Source, Span};
 use crate::theory::syntax::build::Rule;
 use crate::theory::syntax::{TokenKind, quoting};
@@ -22,6 +22,7 @@ pub(super) fn unclosed_quote(piece: &Piece) -> Diagnostic {
 pub(super) fn explain(source: &Source, pieces: &[Piece], at: usize, expected: &[Rule]) -> Diagnostic {
     let stuck = Stuck { source, pieces, at, found: &pieces[at], expected };
     (stuck.unbalanced_bracket())
+        .or_else(|| stuck.bad_goal())
         .or_else(|| stuck.bad_list_member())
         .or_else(|| stuck.unknown_operator())
         .or_else(|| stuck.bad_opening())
@@ -106,6 +107,25 @@ impl Stuck<'_> {
         )
     }
 
+    fn bad_goal(&self) -> Option<Diagnostic> {
+        is_goal(self.pieces).then_some(())?;
+        let forms = "write it as in `goal cost sick = 8.`, `goal recall sick >= 0.98.` or `goal rate sick <= 0.10.`";
+        let operator = self.pieces.iter().position(is_comparator);
+        Some(match operator {
+            Some(2) => self.error("a goal needs a kind and a class", format!("{forms}; a bool's classes are `true` and `false`")),
+            Some(operator) if self.at < operator && self.at > 1 && self.pieces[2].is_value() => {
+                let span = self.pieces[2].span.to(self.pieces[operator - 1].span);
+                let help = "write a goal for each class; a class that is not a plain word goes between quotes";
+                DiagnosticCode::Syntax.at(span, "a goal names one class").with_help(help)
+            }
+            Some(operator) if self.at > operator && self.expects(Rule::stop) => {
+                self.error("a goal ends after one plain number", "end it here, and start any other with `goal`")
+            }
+            Some(operator) if self.at > operator => self.error("a goal needs a plain number here", forms),
+            _ => self.error("a goal has a kind, a class, a comparison and a number", forms),
+        })
+    }
+
     /// A value in braces, or a declared name, that is more than one word.
     fn bad_list_member(&self) -> Option<Diagnostic> {
         let brace = self.pieces[..self.at].iter().rfind(|piece| piece.is_any(&["{", "}"]));
@@ -184,7 +204,7 @@ impl Stuck<'_> {
         };
         if self.at == 1
             && self.found.is_value()
-            && let Some(keyword) = ["input", "output", "fixed", "let", "test"].into_iter().find(is_slip)
+            && let Some(keyword) = ["input", "output", "fixed", "let", "test", "goal"].into_iter().find(is_slip)
         {
             let error =
                 DiagnosticCode::Syntax.at(first.span, format!("no statement starts with `{}`", self.written(first)));
