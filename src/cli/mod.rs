@@ -17,6 +17,7 @@ mod goal;
 mod init;
 mod integrate;
 pub mod lsp;
+mod outcome;
 pub mod output;
 mod predict;
 mod refine;

@@ -35,6 +35,9 @@ pub struct Predict {
     /// Add the truth of each named predicate
     #[arg(long)]
     predicates: bool,
+    /// Add the value of each of these `let`s
+    #[arg(long, value_name = "LETS", value_delimiter = ',')]
+    values: Vec<String>,
     #[command(flatten)]
     threshold: ThresholdFlag,
     /// Copy these columns of the data
@@ -76,8 +79,13 @@ impl Predict {
         }
         let input = data::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
-        let extras =
-            Extras { probabilities: self.proba, route: self.route, reasons: self.reasons, predicates: self.predicates };
+        let extras = Extras {
+            probabilities: self.proba,
+            route: self.route,
+            reasons: self.reasons,
+            predicates: self.predicates,
+            values: self.values,
+        };
         let predicted = destination.fill(|output| {
             let written = match writing {
                 Writing::Csv => present::write_predictions(&expert, input, &options, &extras, output),
@@ -92,6 +100,9 @@ impl Predict {
             written.map_err(|error| match error {
                 PredictError::Read(error) => data::table_failure(&self.data, &error),
                 PredictError::Write(error) => destination.failure(error),
+                PredictError::UnknownValue(error) => {
+                    Failure::in_file(&self.expert, &error).with_help(Some(value_help(&expert, &error.name)))
+                }
             })
         })?;
         data::note_skipped(&self.data, predicted.skipped);
@@ -117,6 +128,19 @@ impl Predict {
             }
             _ => Ok(Writing::Csv),
         }
+    }
+}
+
+/// What to do about a name after `--values` that is no `let`.
+fn value_help(expert: &Expert, name: &str) -> String {
+    if expert.schema().inputs.iter().any(|input| input.name == name) {
+        format!("it is an input: copy it with `--keep {name}`")
+    } else if expert.theory().predicates().any(|(_, predicate)| predicate.name == name) {
+        "it is a predicate: add it with `--predicates`".to_owned()
+    } else if !expert.members().is_empty() && !expert.is_blend() {
+        "an integrated model has no `let`s of its own: ask one of its theories".to_owned()
+    } else {
+        "give `--values` the names of `let` statements, with commas between them".to_owned()
     }
 }
 

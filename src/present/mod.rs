@@ -7,6 +7,7 @@ mod findings;
 mod grid;
 mod mixture;
 mod network;
+mod outcomes;
 mod predictions;
 mod refinement;
 mod scores;
@@ -14,7 +15,7 @@ mod test_results;
 mod training;
 mod validation;
 
-pub use diff::DiffSummary;
+pub use diff::{ChangeSummary, DiffSummary, GoalDifference};
 pub use findings::Findings;
 pub(crate) use grid::count;
 pub(crate) use grid::grouped;

@@ -24,7 +24,9 @@ mod inference;
 
 mod help;
 
-pub(crate) use cells::matching::{MISSING_MARKS, counterparts, fold_name, fold_value, is_blank, same_columns};
+pub(crate) use cells::matching::{
+    MISSING_MARKS, counterparts, fold_name, fold_value, is_blank, means_missing, same_columns,
+};
 pub(crate) use cells::number::Notation;
 pub(crate) use cells::vocabulary::{BOOLS, Vocabulary};
 pub(crate) use columns::digest::Digest;

@@ -7,6 +7,7 @@ mod exclusions;
 #[doc(hidden)]
 mod expression;
 mod fix;
+mod formula_names;
 mod goal;
 mod ids;
 mod ir;
@@ -34,6 +35,7 @@ pub(crate) use exclusions::Exclusions;
 #[doc(hidden)]
 pub use expression::{Condition, Conjunction, Disjunction, Motif, Number};
 pub use fix::{Fixed, fix};
+pub use formula_names::UnknownLet;
 pub use goal::{ClassShare, Goal};
 pub use ids::*;
 pub use ir::*;

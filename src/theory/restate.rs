@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::collections::HashSet;
 
 use super::{
-    Arithmetic, Comparison, Condition, ConditionId, Conjunction, Disjunction, Formula, FormulaId, Node, Number,
-    NumberId, Rule, Theory, Goal, Rejected,
+    Arithmetic, Comparison, Condition, ConditionId, Conjunction, Disjunction, Formula, FormulaId, Goal, Node, Number,
+    NumberId, Rejected, Rule, Theory,
 };
 use crate::theory::diagnostic::{Edit, Span};
-use crate::theory::syntax::{self, ast::StatementKind};
 use crate::theory::schema::{Code, Field, InputId, Kind, Schema};
+use crate::theory::syntax::{self, ast::StatementKind};
 
 impl Theory {
     /// The same text, with `goal` statements for this goal in place of its own.

@@ -75,7 +75,7 @@ impl Default for Shape {
     fn default() -> Shape {
         use Feature::*;
         let features =
-            vec![Numbers, Categories, Dna, Counts, Sums, Nonlinear, CountsInArithmetic, Lets, Missing, Fixed, Goals];
+            vec![Numbers, Categories, Dna, Counts, Sums, Nonlinear, CountsInArithmetic, Lets, Missing, Fixed];
         Shape { inputs: 2, predicates: 4, rules: 3, depth: 2, fan_in: 3, chain: 0, output: Output::Either, features }
     }
 }
@@ -90,13 +90,19 @@ impl Shape {
         self
     }
 
-    /// The default shape for most seeds; a deep chain or a wide fan-in for the others.
+    pub fn with(mut self, feature: Feature) -> Shape {
+        self.features.push(feature);
+        self
+    }
+
+    /// The default shape for most seeds; a deep chain or a wide fan-in for the others. Any may have goals.
     pub fn varied(seed: u64) -> Shape {
-        match seed % 10 {
+        let shape = match seed % 10 {
             8 => Shape { chain: 60, ..Shape::default() },
             9 => Shape { inputs: 6, depth: 1, fan_in: 40, ..Shape::default() },
             _ => Shape::default(),
-        }
+        };
+        shape.with(Feature::Goals)
     }
 }
 

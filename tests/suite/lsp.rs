@@ -278,7 +278,10 @@ fn renaming_any_word_of_a_random_theory_keeps_its_answers() {
     let mut editor = Editor::open("");
     let mut renamed = 0;
     for seed in 0..25 {
-        let (text, random) = (generate::source(seed, &Shape::default()), &mut Random::seed_from_u64(seed));
+        let (text, random) = (
+            generate::source(seed, &Shape::default().with(generate::Feature::Goals)),
+            &mut Random::seed_from_u64(seed),
+        );
         let theory = generate::parse(&text);
         let table = generate::table(seed, theory.schema(), 40, 0.1);
         editor.set(&text);

@@ -18,6 +18,7 @@ mod files;
 mod format;
 mod formats;
 mod generate;
+mod goal_statements;
 mod goals;
 mod guarantees;
 mod init;
@@ -29,6 +30,7 @@ mod lsp;
 mod model_files;
 mod networks;
 mod options;
+mod outcomes;
 #[cfg(feature = "parquet")]
 mod parquet_files;
 mod policy;

@@ -39,6 +39,7 @@ const FLAGS: &[&str] = &[
     "--max-rate true=0.05",
     "--min-recall false=0.999",
     "--method cooperative",
+    "--outcome family",
     "--output elsewhere",
     "--predicates",
     "--proba",
@@ -55,6 +56,7 @@ const FLAGS: &[&str] = &[
     "--to dot",
     "--top 0",
     "--train-rows 20",
+    "--values nothing",
 ];
 
 /// Each command, in each of the situations in which its flags could mean something else.

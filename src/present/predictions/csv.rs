@@ -15,7 +15,7 @@ pub fn write_predictions<'a>(
     extras: &Extras,
     mut output: impl Write + Send,
 ) -> Result<Predicted, PredictError> {
-    let answerer = Answerer::new(expert, extras);
+    let answerer = Answerer::new(expert, extras)?;
     let names: Vec<Vec<u8>> = answerer.column_names(&options.keep).iter().map(|name| cell(name)).collect();
     let mut header = [names.join(&b','), b"\n".to_vec()].concat();
     let lines = CsvLines::new(expert, names.len() == 1);
@@ -48,7 +48,8 @@ impl CsvLines {
         CsvLines { cells, answer_alone }
     }
 
-    fn of(&self, Answered { answers, probabilities, routes, reasons, truths }: &Answered, batch: &Batch) -> Vec<u8> {
+    fn of(&self, answered: &Answered, batch: &Batch) -> Vec<u8> {
+        let Answered { answers, probabilities, routes, reasons, truths, values } = answered;
         let cell_of = |answer: u16| usize::from(answer).min(self.cells.len() - 1);
         if self.answer_alone && self.cells.iter().all(|cell| cell.len() <= SHORT) {
             return join_short(&self.cells, answers.iter().map(|&answer| cell_of(answer)));
@@ -73,6 +74,12 @@ impl CsvLines {
                 text.extend_from_slice(
                     truth.get(row).map_or(&b","[..], |holds| if holds { b",true" } else { b",false" }),
                 );
+            }
+            for value in values.iter().map(|column| column[row]) {
+                // Adding zero drops the sign of a negative zero.
+                let number = if value.is_nan() { "" } else { digits.format(value + 0.0) };
+                text.push(b',');
+                text.extend_from_slice(number.strip_suffix(".0").unwrap_or(number).as_bytes());
             }
             for kept in &batch.kept {
                 text.push(b',');

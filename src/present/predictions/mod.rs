@@ -16,8 +16,8 @@ use crate::explain::{Reasoner, Reasons};
 use crate::model::symbolic::{Evaluator, Truths};
 use crate::model::{Expert, Prediction};
 use crate::table::{self, Batch, Data, ReadOptions, Skipped, Table, TableError};
-use crate::theory::Head;
 use crate::theory::schema::{Code, MISSING};
+use crate::theory::{Head, UnknownLet};
 
 /// The columns to write after the answer and before [`ReadOptions::keep`].
 #[derive(Clone, Debug, Default)]
@@ -30,6 +30,8 @@ pub struct Extras {
     pub reasons: bool,
     /// One for each of the theory's predicates but the output, with its truth as the rules are written.
     pub predicates: bool,
+    /// One for each of these `let`s, with its value as the theory is written. It is empty where that is unknown.
+    pub values: Vec<String>,
 }
 
 /// What was written.
@@ -52,6 +54,9 @@ pub enum PredictError {
     /// The output cannot be written.
     #[error(transparent)]
     Write(#[from] io::Error),
+    /// One of [`Extras::values`] is not a `let`.
+    #[error(transparent)]
+    UnknownValue(#[from] UnknownLet),
 }
 
 /// Works out the columns that every format writes.
@@ -60,7 +65,8 @@ struct Answerer<'a> {
     extras: &'a Extras,
     reasoner: Option<Reasoner<'a>>,
     predicate_names: Vec<String>,
-    predicates: Option<Evaluator>,
+    /// For the predicates and the `let`s.
+    evaluator: Option<Evaluator>,
 }
 
 /// A batch's columns. Those that were not asked for are None or empty.
@@ -70,22 +76,27 @@ struct Answered<'a> {
     routes: Option<Vec<&'a str>>,
     reasons: Option<Reasons>,
     truths: Vec<Truths>,
+    /// NaN where a value is unknown.
+    values: Vec<Vec<f64>>,
 }
 
 impl<'a> Answerer<'a> {
-    fn new(expert: &'a Expert, extras: &'a Extras) -> Answerer<'a> {
+    fn new(expert: &'a Expert, extras: &'a Extras) -> Result<Answerer<'a>, UnknownLet> {
         let theory = expert.theory();
         let shown = theory.predicates().filter(|&(id, _)| extras.predicates && !theory.is_output(Head::Predicate(id)));
         let (predicate_names, definitions): (_, Vec<_>) =
             shown.map(|(_, own)| (own.name.clone(), own.definition)).unzip();
-        let predicates = extras.predicates.then(|| Evaluator::new(theory, &definitions, &[]));
-        Answerer {
+        let numbers = extras.values.iter().map(|name| Ok(theory.formula_named(name)?.definition));
+        let numbers: Vec<_> = numbers.collect::<Result<_, UnknownLet>>()?;
+        let evaluator =
+            (extras.predicates || !numbers.is_empty()).then(|| Evaluator::new(theory, &definitions, &numbers));
+        Ok(Answerer {
             expert,
             extras,
             reasoner: extras.reasons.then(|| Reasoner::new(expert)),
             predicate_names,
-            predicates,
-        }
+            evaluator,
+        })
     }
 
     /// A name that is taken gets `_2`.
@@ -97,7 +108,7 @@ impl<'a> Answerer<'a> {
         }
         names.extend(self.extras.route.then(|| "expert".to_owned()));
         names.extend(self.extras.reasons.then(|| "reasons".to_owned()));
-        names.extend(self.predicate_names.iter().chain(kept).cloned());
+        names.extend(self.predicate_names.iter().chain(&self.extras.values).chain(kept).cloned());
         let mut taken = HashSet::new();
         for name in &mut names {
             while !taken.insert(name.to_lowercase()) {
@@ -121,12 +132,15 @@ impl<'a> Answerer<'a> {
                 Some(Prediction { answers, probabilities }) => (answers, wants_probabilities.then_some(probabilities)),
                 None => (self.expert.answers(table), None),
             };
+        let evaluated = self.evaluator.as_ref().map(|evaluator| evaluator.evaluate(table));
+        let (truths, values) = evaluated.map(|own| (own.truths, own.numbers)).unwrap_or_default();
         Answered {
             answers,
             probabilities,
             routes,
             reasons: self.reasoner.as_ref().map(|reasoner| reasoner.reasons(table)),
-            truths: self.predicates.as_ref().map(|own| own.evaluate(table).truths).unwrap_or_default(),
+            truths,
+            values,
         }
     }
 

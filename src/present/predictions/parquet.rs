@@ -36,7 +36,7 @@ pub fn write_parquet_predictions<'a>(
     extras: &Extras,
     output: impl Write + Send,
 ) -> Result<Predicted, PredictError> {
-    let answerer = Answerer::new(expert, extras);
+    let answerer = Answerer::new(expert, extras)?;
     let encoder = ArrayBuilder::new(expert, answerer.column_names(&options.keep));
     // The types of the kept columns are known only with the first rows.
     let (mut output, mut writer, mut first_types) = (Some(output), None, None::<Vec<DataType>>);
@@ -136,7 +136,7 @@ impl<'a> ArrayBuilder<'a> {
 
     /// The columns, and the types to declare for them.
     fn batch(&self, answered: Answered, batch: &Batch) -> io::Result<(RecordBatch, Schema)> {
-        let Answered { answers, probabilities, routes, reasons, truths } = answered;
+        let Answered { answers, probabilities, routes, reasons, truths, values } = answered;
         let (rows, nulls) = (answers.len(), nulls(&answers));
         let mut arrays: Vec<ArrayRef> = vec![match &self.classes {
             None => bools(&answers),
@@ -156,6 +156,7 @@ impl<'a> ArrayBuilder<'a> {
         for truth in truths {
             arrays.push(Arc::new((0..rows).map(|row| truth.get(row)).collect::<BooleanArray>()));
         }
+        arrays.extend(values.iter().map(|column| numbers(column)));
         let first_kept = arrays.len();
         for (kept, name) in batch.kept.iter().zip(&self.names[arrays.len()..]) {
             let not_text = || io::Error::other(format!("column `{name}` is not UTF-8 text; save the data as UTF-8"));
@@ -176,10 +177,7 @@ impl<'a> ArrayBuilder<'a> {
             return Some(array.clone());
         }
         match kept.input.map(|input| (input, &self.expert.schema().input(input).kind)) {
-            Some((input, Kind::Number { .. })) => {
-                let numbers = table.numbers(input).iter().map(|&number| (!number.is_nan()).then_some(number));
-                Some(Arc::new(numbers.collect::<Float64Array>()))
-            }
+            Some((input, Kind::Number { .. })) => Some(numbers(table.numbers(input))),
             Some((input, Kind::Bool)) => Some(bools(table.codes(input))),
             _ => {
                 let cells: Vec<_> = (0..table.rows()).map(|row| kept.cell(row)).collect();
@@ -191,6 +189,10 @@ impl<'a> ArrayBuilder<'a> {
 
 fn nulls(codes: &[Code]) -> Option<NullBuffer> {
     codes.contains(&MISSING).then(|| BooleanBuffer::collect_bool(codes.len(), |row| codes[row] != MISSING).into())
+}
+
+fn numbers(numbers: &[f64]) -> ArrayRef {
+    Arc::new(numbers.iter().map(|&number| (!number.is_nan()).then_some(number)).collect::<Float64Array>())
 }
 
 fn bools(codes: &[Code]) -> ArrayRef {

@@ -27,7 +27,10 @@ impl Checker {
                 StatementKind::Rule(rule) => self.rule(rule, statement.span),
                 StatementKind::Let { name, definition } => self.formula(name, definition),
                 StatementKind::Test { name, given, expectation } => self.test(name, given, expectation, statement.span),
-                StatementKind::Input { .. } | StatementKind::Output { .. } | StatementKind::Goal(_) | StatementKind::Broken { .. } => {}
+                StatementKind::Input { .. }
+                | StatementKind::Output { .. }
+                | StatementKind::Goal(_)
+                | StatementKind::Broken { .. } => {}
             }
         }
     }

@@ -187,7 +187,12 @@ impl<'a> Repair<'a> {
             {
                 return None;
             }
-            "=>" if has_if || context.in_goal || self.pieces.first().is_some_and(|first| first.is_any(&["test", "let"])) => ">=",
+            "=>" if has_if
+                || context.in_goal
+                || self.pieces.first().is_some_and(|first| first.is_any(&["test", "let"])) =>
+            {
+                ">="
+            }
             word if piece.kind == TokenKind::Word => match &*word.to_lowercase() {
                 "and" if is_infix => "and",
                 "or" if is_infix => "or",
@@ -267,7 +272,8 @@ impl<'a> Repair<'a> {
             [amount, percent, after @ ..]
                 if is_number(amount) && percent.is("%") && !after.first().is_some_and(is_number) =>
             {
-                other_reading = (!context.in_goal).then(|| format!("`{}` if the column holds plain numbers out of 100", amount.text));
+                other_reading = (!context.in_goal)
+                    .then(|| format!("`{}` if the column holds plain numbers out of 100", amount.text));
                 let fraction: f64 =
                     format!("{}e-2", amount.text.replace('_', "")).parse().ok().filter(|it: &f64| it.is_finite())?;
                 (2, quoting::number(fraction), "a number has no percent sign")

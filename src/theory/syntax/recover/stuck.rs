@@ -112,7 +112,8 @@ impl Stuck<'_> {
         let forms = "write it as in `goal cost sick = 8.`, `goal recall sick >= 0.98.` or `goal rate sick <= 0.10.`";
         let operator = self.pieces.iter().position(is_comparator);
         Some(match operator {
-            Some(2) => self.error("a goal needs a kind and a class", format!("{forms}; a bool's classes are `true` and `false`")),
+            Some(2) => self
+                .error("a goal needs a kind and a class", format!("{forms}; a bool's classes are `true` and `false`")),
             Some(operator) if self.at < operator && self.at > 1 && self.pieces[2].is_value() => {
                 let span = self.pieces[2].span.to(self.pieces[operator - 1].span);
                 let help = "write a goal for each class; a class that is not a plain word goes between quotes";
