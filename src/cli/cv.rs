@@ -1,15 +1,18 @@
 //! `kbann cv`: scores training on rows that it has not seen.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::value_parser;
 
 use super::data::{self, GroupedDataFlags};
+use super::files::{self, Destination};
+use super::output::Content;
 use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
-use super::{Outcome, files};
+use super::{Failure, Outcome};
 use crate::model::Expert;
 use crate::present::{LearningCurve, RecipeScores};
+use crate::table::ReadOptions;
 use crate::train::{self, Recipe, Splits, TrainOptions};
 
 /// Cross-validate training, beside the untrained theory
@@ -28,6 +31,12 @@ pub struct Cv {
     /// Draw a learning curve: train on so many rows of each fold, beside a plain network
     #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = value_parser!(u32).range(1..))]
     train_rows: Vec<u32>,
+    /// Train each fold only on rows that are earlier in this column of numbers or ISO dates
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// Write each row's out-of-fold answer and probabilities, as CSV
+    #[arg(long, value_name = "FILE", conflicts_with = "train_rows")]
+    predictions: Option<PathBuf>,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
@@ -37,25 +46,47 @@ pub struct Cv {
 }
 
 impl Cv {
+    fn destination(&self, path: &Path) -> Outcome<Destination> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if ["gz", "parquet", "pq", "xlsx", "xls", "tsv", "json"].iter().any(|&other| extension == other) {
+            return Err(Failure::in_file(path, "`cv` writes only CSV").with_help(Some("end the name in `.csv`")));
+        }
+        Destination::new(path, Content::Table, &[&self.theory, &self.data])
+    }
+
     pub fn run(self) -> Outcome {
+        let destination = self.predictions.as_ref().map(|path| self.destination(path)).transpose()?;
         let theory = Expert::from(files::read_theory(&self.theory)?);
-        let examples = self.reading.flags().read_examples(&self.data, theory.schema())?;
-        let options = self.training.options()?;
-        data::note_duplicates(&examples);
-        data::note_rare_class(&examples, theory.schema(), self.folds as usize);
+        let reading = ReadOptions { time: self.time.clone(), ..self.reading.flags().options() };
+        let labelled = data::read_labelled(&self.data, theory.schema(), &reading)?;
+        let (examples, options) = (&labelled.examples, self.training.options()?);
+        if self.time.is_none() {
+            data::note_duplicates(examples);
+        }
+        data::note_rare_class(examples, theory.schema(), self.folds as usize);
         let validate = |options: &TrainOptions, train_rows| {
             let splits = Splits { folds: self.folds as usize, repeats: self.repeats.into(), train_rows };
-            terminal::with_progress("cross-validating", |bar| {
-                train::cross_validate(&theory, &examples, options, splits, bar)
+            terminal::with_progress("cross-validating", |bar| match self.time {
+                Some(_) => train::cross_validate_in_time(&theory, examples, &labelled.times, options, splits, bar),
+                None => train::cross_validate(&theory, examples, options, splits, bar),
             })
         };
         let compare = |train_rows| -> Outcome<RecipeScores> {
+            let validation = validate(&options, train_rows)?;
             Ok(RecipeScores {
-                validation: validate(&options, train_rows)?,
+                goal: options.goal.resolve_scored(&theory, &validation.pooled_untrained()).map_err(Failure::new)?,
+                validation,
                 recipe: options.recipe,
                 rows: examples.rows(),
+                start: theory.clone(),
+                time: self.time.clone(),
             })
         };
+        if let Some(destination) = destination {
+            let scores = compare(None)?;
+            destination.write(&scores.predictions(&labelled))?;
+            return self.format.print_beside(&destination, &scores);
+        }
         if self.train_rows.is_empty() {
             return self.format.print(&compare(None)?);
         }

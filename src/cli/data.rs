@@ -11,7 +11,7 @@ use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
 use crate::learn;
 use crate::present::count;
-use crate::table::{self, Data, Decimal, Examples, ReadOptions, Skipped, Storage, TableError};
+use crate::table::{self, Data, Decimal, Examples, Labelled, ReadOptions, Skipped, Storage, TableError};
 use crate::theory::schema::Schema;
 
 /// For a command that reads labels, and draws folds.
@@ -21,6 +21,17 @@ pub struct GroupedDataFlags {
     /// Keep rows that share this column's value, such as one patient's, in one fold
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    #[command(flatten)]
+    data: WeightedDataFlags,
+}
+
+/// For a command that learns from labelled rows, or scores them.
+#[derive(Args)]
+#[command(next_help_heading = "Reading the data")]
+pub struct WeightedDataFlags {
+    /// How much each row counts, such as a sampling weight; a row of weight 0 is left out
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
     #[command(flatten)]
     data: DataFlags,
 }
@@ -32,6 +43,8 @@ pub struct DataFlags {
     /// The label column, if it is not named after the output
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
+    #[arg(skip)]
+    weight: Option<String>,
     #[arg(skip)]
     group: Option<String>,
     #[command(flatten)]
@@ -78,13 +91,20 @@ impl InputFlags {
 
 impl GroupedDataFlags {
     pub fn flags(&self) -> DataFlags {
-        DataFlags { group: self.group.clone(), ..self.data.clone() }
+        DataFlags { group: self.group.clone(), ..self.data.flags() }
+    }
+}
+
+impl WeightedDataFlags {
+    pub fn flags(&self) -> DataFlags {
+        DataFlags { weight: self.weight.clone(), ..self.data.clone() }
     }
 }
 
 impl DataFlags {
     pub fn options(&self) -> ReadOptions {
-        ReadOptions { label: self.label.clone(), group: self.group.clone(), ..self.inputs.options() }
+        let DataFlags { label, weight, group, inputs } = self.clone();
+        ReadOptions { label, weight, group, ..inputs.options() }
     }
 
     /// Refuses these flags where the command has no table to read, which `flag` would give it.
@@ -101,19 +121,30 @@ impl DataFlags {
     }
 
     pub fn read_examples_from(&self, input: Data, path: &Path, schema: &Schema) -> Outcome<Examples> {
-        let read = table::read_examples(input, schema, &self.options());
-        let (examples, skipped) = read.map_err(|error| table_failure(path, &error))?;
-        note_skipped(path, skipped);
-        require_labels(path, examples.rows())?;
-        if examples.labels.iter().all(|&label| label == examples.labels[0]) {
-            let class = schema.classes()[usize::from(examples.labels[0])];
-            terminal::note(format_args!(
-                "{}: every row has the class `{class}`, so no other can be learnt",
-                files::name(path)
-            ));
-        }
-        Ok(examples)
+        Ok(read_labelled_from(input, path, schema, &self.options())?.examples)
     }
+}
+
+/// The labelled rows, of which there is at least one, and what else the options ask to know of them.
+pub fn read_labelled(path: &Path, schema: &Schema, options: &ReadOptions) -> Outcome<Labelled> {
+    read_labelled_from(open(path)?, path, schema, options)
+}
+
+fn read_labelled_from(input: Data, path: &Path, schema: &Schema, options: &ReadOptions) -> Outcome<Labelled> {
+    let (labelled, skipped) =
+        table::read_labelled(input, schema, options).map_err(|error| table_failure(path, &error))?;
+    let labels = &labelled.examples.labels;
+    note_skipped(path, skipped);
+    require_weights(path, labels.len(), skipped)?;
+    require_labels(path, labels.len())?;
+    if labels.iter().all(|&label| label == labels[0]) {
+        let class = schema.classes()[usize::from(labels[0])];
+        terminal::note(format_args!(
+            "{}: every row has the class `{class}`, so no other can be learnt",
+            files::name(path)
+        ));
+    }
+    Ok(labelled)
 }
 
 /// A table to read once: a file, a folder of Parquet files, or what comes down a pipe.
@@ -183,6 +214,13 @@ fn with_long_numbers(name: &str) -> Vec<u8> {
     runs.flat_map(|run| std::iter::repeat_n(&b'0', zeros(run)).chain(run)).copied().collect()
 }
 
+pub fn require_weights(path: &Path, used_rows: usize, skipped: Skipped) -> Outcome {
+    if used_rows > 0 || skipped.weightless == 0 {
+        return Ok(());
+    }
+    Err(Failure::in_file(path, "every labelled row has the weight 0").with_help(Some("give `--weight` another column")))
+}
+
 pub fn require_labels(path: &Path, labelled_rows: usize) -> Outcome {
     if labelled_rows > 0 {
         return Ok(());
@@ -196,7 +234,7 @@ pub fn table_failure(path: &Path, error: &TableError) -> Failure {
     Failure::in_file(path, error).with_help(error.help_with(FLAGS))
 }
 
-pub fn note_skipped(path: &Path, Skipped { titles, empty, totals, first_total, unlabelled }: Skipped) {
+pub fn note_skipped(path: &Path, Skipped { titles, empty, totals, first_total, unlabelled, weightless }: Skipped) {
     if titles > 0 {
         terminal::note(format_args!("{}: passed over {} above the header", files::name(path), count(titles, "line")));
     }
@@ -209,6 +247,9 @@ pub fn note_skipped(path: &Path, Skipped { titles, empty, totals, first_total, u
     }
     if unlabelled > 0 {
         terminal::note(format_args!("{}: left out {} without a label", files::name(path), count(unlabelled, "row")));
+    }
+    if weightless > 0 {
+        terminal::note(format_args!("{}: left out {} of weight 0", files::name(path), count(weightless, "row")));
     }
 }
 

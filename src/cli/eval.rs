@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::data::{self, DataFlags};
+use super::data::{self, WeightedDataFlags};
+use super::goal::GoalFlags;
 use super::predict::ThresholdFlag;
 use super::terminal::FormatFlag;
-use super::{Outcome, files};
-use crate::evaluate::Scorecard;
-use crate::present::Scores;
-use crate::table::{self, Examples, TableError};
+use super::{Failure, Outcome, files};
+use crate::evaluate::{Assessment, RiskScore};
+use crate::present::AssessmentSummary;
+use crate::table::{self, Labelled, ReadOptions, TableError};
 
 /// Score a theory or a model on labelled rows
 #[derive(clap::Args)]
@@ -17,29 +18,48 @@ pub struct Eval {
     expert: PathBuf,
     /// A table with the inputs and the label
     data: PathBuf,
+    /// Also give the figures for each value of this column
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
+    /// Also judge a `let`, or an input that is a number, as a ranking of the rows
+    #[arg(long, value_name = "NAME")]
+    score: Option<String>,
     #[command(flatten)]
     threshold: ThresholdFlag,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    reading: DataFlags,
+    goal: GoalFlags,
+    #[command(flatten)]
+    reading: WeightedDataFlags,
 }
 
 impl Eval {
     pub fn run(self) -> Outcome {
         let expert = self.threshold.apply(files::read_expert(&self.expert)?)?;
-        let mut card = Scorecard::default();
-        let score = |batch: Examples| Scorecard::new(&expert, &batch);
-        let add = |batch: Scorecard| {
-            card += &batch;
+        let score = self.score.as_ref().map(|name| RiskScore::named(&expert, name)).transpose();
+        let score = score.map_err(|error| Failure::WrongCall(format!("`--score`: {error}")))?;
+        let goal =
+            |all: &Assessment| self.goal.options().resolve_scored(&expert, &all.card.confusion).map_err(Failure::new);
+        let mut all = Assessment::default();
+        // A misspelt class is refused before a long table is read.
+        goal(&all)?;
+        let options = ReadOptions { by: self.by.clone(), ..self.reading.flags().options() };
+        let assess = |Labelled { examples, by, .. }| {
+            (examples.rows() > 0).then(|| Assessment::new(&expert, &examples, &by, score.as_ref()))
+        };
+        let add = |batch: Option<Assessment>| {
+            batch.iter().for_each(|batch| all += batch);
             Ok::<_, TableError>(())
         };
-        let skipped =
-            table::stream_examples(data::open(&self.data)?, expert.schema(), &self.reading.options(), score, add)
-                .map_err(|error| data::table_failure(&self.data, &error))?;
+        let skipped = table::stream_labelled(data::open(&self.data)?, expert.schema(), &options, assess, add)
+            .map_err(|error| data::table_failure(&self.data, &error))?;
+        let confusion = &all.card.confusion;
         data::note_skipped(&self.data, skipped);
-        data::require_labels(&self.data, card.confusion.rows())?;
-        data::note_unanswered(card.confusion.unknown());
-        self.format.print(&Scores { expert: &expert, card: &card })
+        data::require_weights(&self.data, confusion.rows(), skipped)?;
+        data::require_labels(&self.data, confusion.rows())?;
+        data::note_unanswered(confusion.unknown());
+        let (goal, by, score) = (&goal(&all)?, self.by.as_deref(), score.as_ref());
+        self.format.print(&AssessmentSummary { expert: &expert, assessment: &all, goal, by, score })
     }
 }

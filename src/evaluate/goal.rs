@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::confusion::Confusion;
 use crate::model::Expert;
 use crate::table::Examples;
 use crate::theory::schema::{Code, Schema, UnknownClass};
@@ -103,6 +104,16 @@ impl GoalOptions {
     /// An expert's goal with these options in force, for rows with these labels.
     pub fn resolve(&self, expert: &Expert, examples: &Examples) -> Result<Goal, GoalError> {
         self.apply(expert.goal().clone(), expert.schema(), &examples.class_shares(expert.schema().class_count()))
+    }
+
+    /// An expert's goal with these options in force, for the rows that it was scored on.
+    pub fn resolve_scored(&self, expert: &Expert, confusion: &Confusion) -> Result<Goal, GoalError> {
+        let classes = expert.schema().class_count();
+        let (weights, total) = (confusion.class_weights(classes), confusion.total_weight());
+        // The cost of a class that does not occur is never counted, but it must be finite.
+        let absent = if total > 0.0 { confusion.commonest(classes).1 } else { 1.0 };
+        let shares = weights.iter().map(|&weight| if weight > 0.0 { weight / total } else { absent } as f32);
+        self.apply(expert.goal().clone(), expert.schema(), &shares.collect::<Vec<_>>())
     }
 
     /// A goal with these options in force, where the classes have these shares of the rows.

@@ -1,19 +1,27 @@
 //! Scores answers against labels.
 
+mod assessment;
+mod calibration;
 mod changes;
 mod confusion;
+mod estimate;
 mod goal;
 mod outcomes;
+mod ranking;
 mod scorecard;
 mod standing;
 mod statistics;
 
+pub use assessment::{Assessment, RiskScore, RiskScoreError};
+pub use calibration::{Calibration, CalibrationBin};
 pub use changes::{ChangedRows, Changes};
-pub use confusion::{ClassScore, Confusion};
+pub use confusion::{BoundCheck, ClassScore, Confusion};
+pub use estimate::Estimate;
 pub use goal::{ClassWeights, GoalError, GoalOptions, class_and_number, rare_classes};
 pub use outcomes::{OutcomeCounts, OutcomeError, OutcomeTable};
+pub use ranking::{CurvePoint, Ranking, net_benefit};
 pub(crate) use scorecard::likelihoods;
-pub use scorecard::{MemberScore, Scorecard, Temperament};
+pub use scorecard::{MemberScore, Scorecard, Temperament, positive_class};
 pub(crate) use standing::{Fate, Standing};
 pub use statistics::Mean;
 #[doc(hidden)]

@@ -3,9 +3,10 @@
 use std::ops::AddAssign;
 
 use ndarray::Array2;
-use rayon::prelude::*;
 
-use super::Confusion;
+use super::calibration::LEAST_PROBABILITY;
+use super::confusion::Confusion;
+use super::ranking::{Ranking, ScoredRows};
 use crate::model::{Breakdown, Expert, Prediction};
 use crate::table::Examples;
 use crate::theory::schema::{Code, MISSING};
@@ -19,10 +20,12 @@ pub struct Scorecard {
     pub members: Vec<MemberScore>,
     /// The rows on which at least one member is right: the most that choosing between them could get.
     pub reachable: usize,
-    /// The sum of `−ln p` over the labels. A theory has no probabilities, and so none.
-    total_loss: Option<f64>,
-    /// For each of two classes, the second class's probability on its rows.
-    scores: [Vec<f32>; 2],
+    /// The weighted sums of the log loss and the Brier score. A theory has no probabilities, and so none.
+    losses: Option<[f64; 2]>,
+    /// For two classes, the second one's probability on each row.
+    probabilities: ScoredRows<f32>,
+    /// A number that is judged as a ranking, on the rows where it is known.
+    risk_scores: ScoredRows<f64>,
 }
 
 /// The score of one expert in a mixture.
@@ -45,69 +48,122 @@ impl Scorecard {
                 ..Scorecard::default()
             };
         };
-        let Examples { table, labels, .. } = &*bound;
         if expert.is_theory() {
-            return Scorecard { confusion: Confusion::new(labels, &expert.answers(table)), ..Scorecard::default() };
+            return Scorecard {
+                confusion: Confusion::of(&bound, &expert.answers(&bound.table)),
+                ..Scorecard::default()
+            };
         }
-        match expert.breakdown(table) {
-            Some(breakdown) => Scorecard::of_breakdown(labels, &breakdown),
-            None => Scorecard::of_prediction(labels, &expert.predict(table)),
+        match expert.breakdown(&bound.table) {
+            Some(breakdown) => Scorecard::of_breakdown(&bound, &breakdown),
+            None => Scorecard::of_prediction(&bound, &expert.predict(&bound.table)),
         }
     }
 
-    fn of_prediction(labels: &[Code], prediction: &Prediction) -> Scorecard {
-        Scorecard::of_probabilities(labels, &prediction.probabilities, &prediction.answers)
+    fn of_prediction(examples: &Examples, prediction: &Prediction) -> Scorecard {
+        Scorecard::weighted(examples, &prediction.probabilities, &prediction.answers)
     }
 
-    pub(crate) fn of_breakdown(labels: &[Code], breakdown: &Breakdown) -> Scorecard {
-        let (routes, answers) = (breakdown.routes(), &breakdown.member_answers);
+    pub(crate) fn of_breakdown(examples: &Examples, breakdown: &Breakdown) -> Scorecard {
+        let (labels, routes, answers) = (&examples.labels, breakdown.routes(), &breakdown.member_answers);
         let members = answers.iter().enumerate().map(|(member, own)| MemberScore {
-            confusion: Confusion::new(labels, own),
+            confusion: Confusion::of(examples, own),
             routed: routes.iter().filter(|&&route| route == Some(member)).count(),
         });
         Scorecard {
             members: members.collect(),
             reachable: (0..labels.len()).filter(|&row| answers.iter().any(|own| own[row] == labels[row])).count(),
-            ..Scorecard::of_prediction(labels, &breakdown.prediction)
+            ..Scorecard::of_prediction(examples, &breakdown.prediction)
         }
     }
 
-    #[doc(hidden)]
+    /// Of probabilities and answers for rows of equal weight.
     pub fn of_probabilities(labels: &[Code], probabilities: &Array2<f32>, answers: &[Code]) -> Scorecard {
-        /// A certain answer that is wrong costs 16, and not infinity.
-        const LEAST: f32 = 1e-7;
-        let mut card = Scorecard { confusion: Confusion::new(labels, answers), ..Scorecard::default() };
-        card.total_loss =
-            Some(likelihoods(probabilities, labels).iter().map(|own| -f64::from(own.max(LEAST).ln())).sum());
-        for (row, &label) in labels.iter().enumerate().filter(|_| probabilities.ncols() == 2) {
-            card.scores[usize::from(label)].push(probabilities[[row, 1]]);
+        Scorecard::of_rows(labels, None, probabilities, answers)
+    }
+
+    /// Of probabilities and answers for these rows, by their weights.
+    pub fn weighted(examples: &Examples, probabilities: &Array2<f32>, answers: &[Code]) -> Scorecard {
+        Scorecard::of_rows(&examples.labels, examples.weights.as_deref(), probabilities, answers)
+    }
+
+    fn of_rows(labels: &[Code], weights: Option<&[f64]>, probabilities: &Array2<f32>, answers: &[Code]) -> Scorecard {
+        let mut card = Scorecard { confusion: Confusion::weighted(labels, answers, weights), ..Scorecard::default() };
+        let (mut log_loss, mut brier) = (0.0, 0.0);
+        for (row, (&label, of_row)) in labels.iter().zip(probabilities.rows()).enumerate() {
+            let (weight, likelihood) = (weights.map(|weights| weights[row]), of_row[usize::from(label)]);
+            let mut squared_error = (1.0 - f64::from(likelihood)).powi(2);
+            if of_row.len() == 2 {
+                card.probabilities.push(label, of_row[1], weight);
+            } else {
+                squared_error +=
+                    of_row.fold(0.0, |sum, &it| sum + f64::from(it).powi(2)) - f64::from(likelihood).powi(2);
+            }
+            // A certain answer that is wrong costs 16, and not infinity.
+            log_loss -= weight.unwrap_or(1.0) * f64::from(likelihood.max(LEAST_PROBABILITY as f32).ln());
+            brier += weight.unwrap_or(1.0) * squared_error;
         }
-        card
+        Scorecard { losses: Some([log_loss, brier]), ..card }
+    }
+
+    /// Adds a number for each row of two classes, which is NaN where it is unknown.
+    pub(super) fn with_risk_scores(mut self, examples: &Examples, scores: &[f64]) -> Scorecard {
+        for (row, &score) in scores.iter().enumerate().filter(|(_, score)| !score.is_nan()) {
+            self.risk_scores.push(examples.labels[row], score, examples.weights.as_ref().map(|weights| weights[row]));
+        }
+        self
+    }
+
+    fn mean_losses(&self) -> Option<[f64; 2]> {
+        Some(self.losses?.map(|sum| sum / self.confusion.total_weight().max(f64::MIN_POSITIVE)))
     }
 
     /// The mean of `−ln p` over the labels.
     pub fn log_loss(&self) -> Option<f64> {
-        Some(self.total_loss? / self.confusion.rows().max(1) as f64)
+        Some(self.mean_losses()?[0])
+    }
+
+    /// The mean squared error of the probabilities: of one class's if there are two, and otherwise summed over all.
+    pub fn brier(&self) -> Option<f64> {
+        Some(self.mean_losses()?[1])
     }
 
     /// For two classes that both occur, the chance that a row of one outranks a row of the other, with ties as half.
     pub fn auc(&self) -> Option<f64> {
-        let [lows, highs] = self.scores.clone().map(|mut scores| {
-            scores.par_sort_unstable_by(f32::total_cmp);
-            scores
-        });
-        let beaten = |high: &f32| lows.partition_point(|low| low < high) + lows.partition_point(|low| low <= high);
-        let pairs = 2.0 * lows.len() as f64 * highs.len() as f64;
-        (pairs > 0.0).then(|| highs.iter().map(|high| beaten(high) as f64).sum::<f64>() / pairs)
+        Some(self.ranking(1)?.auc()?.value)
     }
+
+    /// The rows in the order of their probability of one of two classes. Each call sorts them.
+    pub fn ranking(&self, positive: Code) -> Option<Ranking> {
+        let probability = |second: f64| if positive == 1 { second } else { 1.0 - second };
+        self.probabilities.ranking(positive, probability, self.confusion.repeats)
+    }
+
+    /// The rows in the order of the [`RiskScore`](super::RiskScore), if one was judged.
+    pub fn risk_ranking(&self, positive: Code) -> Option<Ranking> {
+        self.risk_scores.ranking(positive, |score| score, self.confusion.repeats)
+    }
+
+    /// The rows on which that score is known.
+    pub fn risk_scored_rows(&self) -> usize {
+        self.risk_scores.rows()
+    }
+}
+
+/// Of two classes, the one to detect: true, the one that is not the default, or else the rarer in these rows.
+pub fn positive_class(expert: &Expert, confusion: &Confusion) -> Option<Code> {
+    (expert.schema().class_count() == 2)
+        .then(|| 1 - expert.negative_class().unwrap_or_else(|| confusion.commonest(2).0))
 }
 
 impl AddAssign<&Scorecard> for Scorecard {
     fn add_assign(&mut self, other: &Scorecard) {
         self.confusion += &other.confusion;
         self.reachable += other.reachable;
-        self.total_loss = other.total_loss.map(|own| own + self.total_loss.unwrap_or(0.0));
-        self.scores.iter_mut().zip(&other.scores).for_each(|(own, other)| own.extend(other));
+        let [log_loss, brier] = self.losses.unwrap_or_default();
+        self.losses = other.losses.map(|more| [log_loss + more[0], brier + more[1]]);
+        self.probabilities += &other.probabilities;
+        self.risk_scores += &other.risk_scores;
         self.members.resize(other.members.len(), MemberScore::default());
         for (own, other) in self.members.iter_mut().zip(&other.members) {
             own.confusion += &other.confusion;

@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use super::estimate::Estimate;
 use crate::theory::schema::Code;
 
 /// A mean and its standard error.
@@ -45,11 +46,8 @@ pub fn mcnemar_z(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f
 
 /// Wilson's 95% confidence interval for a share, of which `hits` in `trials` are a sample.
 pub fn wilson_interval(hits: usize, trials: usize) -> (f64, f64) {
-    const Z: f64 = 1.96;
-    let (hits, trials) = (hits as f64, trials as f64);
-    let (centre, reach) = (hits + Z * Z / 2.0, Z * (hits * (trials - hits) / trials.max(1.0) + Z * Z / 4.0).sqrt());
-    let share = |part: f64| (part / (trials + Z * Z)) as f32;
-    (share(centre - reach).max(0.0).into(), share(centre + reach).min(1.0).into())
+    let Estimate { low, high, .. } = Estimate::wilson(hits as f64 / trials.max(1) as f64, trials as f64);
+    (low, high)
 }
 
 /// Student's t for the pairs' differences, and the one-tailed chance of so large a t if `higher` is in truth no higher.

@@ -195,7 +195,7 @@ fn stack(
     let prediction = Prediction { answers: rows.answers(expert.policy()), probabilities };
     let seen = learners.iter().filter(|learner| learner.rerun.is_some());
     Ok(Integrated {
-        card: Scorecard::of_breakdown(&examples.labels, &Breakdown { prediction, member_answers, weights }),
+        card: Scorecard::of_breakdown(examples, &Breakdown { prediction, member_answers, weights }),
         fitted_before: seen.map(|learner| learner.member.name.clone()).collect(),
         expert,
     })

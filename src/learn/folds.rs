@@ -23,11 +23,16 @@ pub struct Fold {
     /// In rising order.
     pub test: Vec<usize>,
     rows: usize,
+    /// The rows to train on, if not all the others.
+    train: Option<Vec<usize>>,
 }
 
 impl Fold {
-    /// All the other rows.
+    /// The rows to train on: all the others, or for folds in order of time the earlier ones.
     pub fn train(&self) -> Vec<usize> {
+        if let Some(train) = &self.train {
+            return train.clone();
+        }
         let mut test = self.test.iter().peekable();
         (0..self.rows).filter(|row| test.next_if_eq(&row).is_none()).collect()
     }
@@ -64,7 +69,36 @@ pub fn stratified_folds(examples: &Examples, count: usize, random: &mut Random) 
         }
     }
     tests.iter_mut().for_each(|test| test.sort_unstable());
-    tests.into_iter().map(|test| Fold { test, rows: examples.rows() }).collect()
+    tests.into_iter().map(|test| Fold { test, rows: examples.rows(), train: None }).collect()
+}
+
+/// Cuts the rows into `count + 1` periods of nearly equal size, and tests each but the first after training on those
+/// before it. Equal times share a period, so with too few distinct times there are fewer folds.
+///
+/// A fold does not train on a group that it tests.
+pub(crate) fn time_ordered_folds(examples: &Examples, times: &[f64], count: usize) -> Vec<Fold> {
+    let rows = times.len();
+    let mut sorted = times.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    let changes: Vec<usize> = (1..rows).filter(|&index| sorted[index - 1] < sorted[index]).collect();
+    let (count, mut free, mut starts) = (count.min(changes.len()), 0, Vec::new());
+    for later in (0..count).rev() {
+        // The change of time that is nearest to an even cut, of those that leave one for each later period.
+        let (even, choices) = (rows - (later + 1) * (rows / (count + 1)), free..changes.len() - later);
+        let nearest = choices.min_by_key(|&change| changes[change].abs_diff(even)).unwrap_or(free);
+        starts.push(sorted[changes[nearest]]);
+        free = nearest + 1;
+    }
+    starts.push(f64::INFINITY);
+    let group = |row: usize| examples.groups.as_ref().and_then(|groups| groups[row]);
+    let fold = |period: &[f64]| {
+        let test: Vec<usize> = (0..rows).filter(|&row| (period[0]..period[1]).contains(&times[row])).collect();
+        let tested: foldhash::HashSet<_> = test.iter().filter_map(|&row| group(row)).collect();
+        let train =
+            (0..rows).filter(|&row| times[row] < period[0] && group(row).is_none_or(|it| !tested.contains(&it)));
+        Fold { train: Some(train.collect()), test, rows }
+    };
+    starts.windows(2).map(fold).collect()
 }
 
 fn shuffled_by_class(examples: &Examples, random: &mut Random) -> Vec<usize> {

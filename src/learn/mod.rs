@@ -25,7 +25,7 @@ pub(crate) use blend::blend;
 pub(crate) use cuts::{information, mdl_encoding};
 pub use daid::compile_with_daid;
 pub use duplicates::duplicates;
-pub(crate) use folds::{FOLDS, enough_folds, shuffle_by_weight};
+pub(crate) use folds::{FOLDS, enough_folds, shuffle_by_weight, time_ordered_folds};
 pub use folds::{Fold, stratified_folds, stratified_sample};
 pub use learner::Progress;
 pub(crate) use learner::{Dataset, Learner, counting, in_row_order, out_of_fold};

@@ -1,5 +1,6 @@
 //! Results as people and programs read them: text for a terminal, JSON, and tables of predictions.
 
+mod assessment;
 mod diff;
 mod explanation;
 mod findings;
@@ -8,6 +9,7 @@ mod grid;
 mod mixture;
 mod network;
 mod outcomes;
+mod performance;
 mod predictions;
 mod refinement;
 mod scores;
@@ -15,6 +17,7 @@ mod test_results;
 mod training;
 mod validation;
 
+pub use assessment::AssessmentSummary;
 pub use diff::{ChangeSummary, DiffSummary, GoalDifference};
 pub use findings::Findings;
 pub(crate) use grid::count;
@@ -24,6 +27,7 @@ pub use grid::{Grid, percent};
 pub use network::Outline;
 #[doc(hidden)]
 pub use network::Shape;
+pub use performance::with_interval;
 #[cfg(feature = "parquet")]
 pub use predictions::write_parquet_predictions;
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};

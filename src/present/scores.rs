@@ -4,13 +4,11 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use super::performance::{Criteria, share_text};
 use super::{Figures, Grid, percent};
 use crate::evaluate::{MemberScore, Scorecard, Temperament};
 use crate::model::Expert;
 use crate::theory::schema::{Code, MISSING};
-
-/// With more classes than this, the confusion matrix is left out.
-const MOST_CLASSES_SHOWN: usize = 30;
 
 /// One expert's score on one table.
 pub struct Scores<'a> {
@@ -51,30 +49,32 @@ impl Scores<'_> {
         )
     }
 
-    fn matrix(&self, answers: &[Code]) -> Option<Vec<Vec<usize>>> {
-        let classes = self.expert.schema().class_count();
-        let row = |label| answers.iter().map(|&answer| self.card.confusion.count(label, answer)).collect();
-        (classes <= MOST_CLASSES_SHOWN).then(|| (0..classes as Code).map(row).collect())
+    fn criteria(&self) -> Criteria<'_> {
+        Criteria::new(self.expert, self.expert.goal(), &self.card.confusion)
     }
-}
 
-impl fmt::Display for Scores<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (confusion, classes) = (&self.card.confusion, self.expert.schema().classes());
+    pub(super) fn write(&self, out: &mut fmt::Formatter, criteria: &Criteria) -> fmt::Result {
+        let (confusion, classes) = (&self.card.confusion, &criteria.classes);
         let (correct, rows) = (confusion.correct(), confusion.rows());
         write!(out, "accuracy {}: {correct} of {rows} right", percent(confusion.accuracy()))?;
         match confusion.unknown() {
             0 => writeln!(out)?,
             unknown => writeln!(out, ", {unknown} without an answer")?,
         }
+        write!(out, "{}", criteria.baseline(confusion))?;
 
-        if self.card.log_loss().is_some() {
-            writeln!(out, "{}", calibration(self.card))?;
-        }
+        let (mut grid, answered) = (Grid::new(3), confusion.answered());
+        let columns = &[confusion, &answered][..if confusion.unknown() > 0 { 2 } else { 1 }];
+        let titles =
+            ["with 95% intervals".into(), "all rows".into(), format!("the {} answered", percent(confusion.coverage()))];
+        grid.row(titles.into_iter().take(1 + columns.len()));
+        grid.row(["accuracy".into()].into_iter().chain(columns.iter().map(|it| share_text(it.accuracy_estimate()))));
+        criteria.add_rows(&mut grid, columns);
+        write!(out, "\n{grid}{}", criteria.probabilities(self.card))?;
 
         let answers: Vec<Code> =
             (0..classes.len() as Code).chain((confusion.unknown() > 0).then_some(MISSING)).collect();
-        if let Some(matrix) = self.matrix(&answers) {
+        if let Some(matrix) = criteria.matrix(confusion, &answers) {
             let mut grid = Grid::new(1);
             let name = |&answer: &Code| classes.get(usize::from(answer)).copied().unwrap_or("(none)");
             grid.row(["label \\ answer"].into_iter().chain(answers.iter().map(name)));
@@ -85,38 +85,26 @@ impl fmt::Display for Scores<'_> {
         }
 
         let mut grid = Grid::new(1);
-        grid.row(["class", "rows", "precision", "recall", "F1"]);
+        // Two classes have their intervals above.
+        let has_intervals = criteria.positive.is_none();
+        grid.row(
+            ["class", "rows", "precision", "recall", "F1"].into_iter().chain(has_intervals.then_some("specificity")),
+        );
         for (class, score) in classes.iter().zip(confusion.by_class(classes.len())) {
-            let shares = [score.precision(), score.recall(), score.f1()].map(|share| share.map_or("-".into(), percent));
+            let mut shares =
+                [score.precision(), score.recall(), score.f1()].map(|it| it.map_or("-".into(), percent)).to_vec();
+            if has_intervals {
+                (shares[0], shares[1]) = (share_text(score.ppv()), share_text(score.sensitivity()));
+                shares.push(share_text(score.specificity()));
+            }
             grid.row([class.to_string(), score.rows.to_string()].into_iter().chain(shares));
         }
         write!(out, "\n{grid}")?;
         if self.card.members.is_empty() { Ok(()) } else { self.write_members(out) }
     }
-}
 
-impl Figures for Scores<'_> {
-    fn json(&self) -> Value {
-        let classes = self.expert.schema().classes();
-        let scores = classes.iter().zip(self.card.confusion.by_class(classes.len())).map(|(class, score)| {
-            json!({
-                "class": class,
-                "rows": score.rows,
-                "precision": score.precision(),
-                "recall": score.recall(),
-                "f1": score.f1(),
-            })
-        });
-        let mut figures = json!({
-            "rows": self.card.confusion.rows(),
-            "correct": self.card.confusion.correct(),
-            "unknown": self.card.confusion.unknown(),
-            "accuracy": self.card.confusion.accuracy(),
-            "log_loss": self.card.log_loss(),
-            "auc": self.card.auc(),
-            "classes": scores.collect::<Vec<_>>(),
-            "confusion": self.matrix(&(0..classes.len() as Code).collect::<Vec<_>>()),
-        });
+    pub(super) fn json_by(&self, criteria: &Criteria) -> Value {
+        let mut figures = criteria.json(self.card);
         if !self.card.members.is_empty() {
             let members = self.members().into_iter().map(|(name, score, temperament)| {
                 json!({
@@ -131,6 +119,18 @@ impl Figures for Scores<'_> {
             figures["upper_bound"] = self.share(self.card.reachable).into();
         }
         figures
+    }
+}
+
+impl fmt::Display for Scores<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.write(out, &self.criteria())
+    }
+}
+
+impl Figures for Scores<'_> {
+    fn json(&self) -> Value {
+        self.json_by(&self.criteria())
     }
 }
 

@@ -161,6 +161,10 @@ pub enum ColumnRole {
     Input,
     Label,
     Kept,
+    Group,
+    Weight,
+    Time,
+    By,
 }
 
 /// Why a cell does not fit its column. Each message follows the cell's value.
@@ -186,6 +190,10 @@ pub enum CellProblem {
     Ditto,
     #[error("is not a number with a decimal {}, which this file is read with", .file.name())]
     OtherDecimalMark { file: Decimal },
+    #[error("is not a weight")]
+    NotAWeight,
+    #[error("cannot be put in order of time")]
+    NotATime,
     #[error("is neither true nor false")]
     NotABool,
     #[error("is not a declared value")]

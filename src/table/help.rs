@@ -13,8 +13,8 @@ impl TableError {
 
     /// The same, for a front end that has its own names for the [`ReadOptions`](super::ReadOptions).
     pub fn help_with(&self, names: OptionNames) -> Option<String> {
-        let [label, columns, sheet, separator, keep] =
-            ["label", "columns", "sheet", "separator", "keep"].map(|option| names.of(option));
+        let [label, columns, sheet, separator] =
+            ["label", "columns", "sheet", "separator"].map(|option| names.of(option));
         Some(match &*self.problem {
             Problem::Io(_) => return None,
             Problem::OtherFormat("FASTQ") => "convert it to FASTA, as `seqtk seq -a` does".into(),
@@ -41,6 +41,7 @@ impl TableError {
             Problem::AmbiguousSheet(_) => format!("name one with {sheet}"),
             Problem::NoHeader => "a table starts with a line that names its columns".into(),
             Problem::AbsentColumn { role, nearest, columns: found, suspicion, .. } => {
+                let correct = |option| format!("give {} the name that the file has", names.of(option));
                 let cure = match (suspicion.filter(|_| nearest.is_none()), role) {
                     (Some(Suspicion::Fasta), ColumnRole::Label) => {
                         format!("write the label in each title, as in `>seq1 class=yes`, or name its column with {label}")
@@ -57,7 +58,11 @@ impl TableError {
                     ),
                     (None, ColumnRole::Input) => "make the input's name and the column's name agree".into(),
                     (None, ColumnRole::Label) => format!("name the label column with {label}"),
-                    (None, ColumnRole::Kept) => format!("give {keep} the name that the file has"),
+                    (None, ColumnRole::Kept) => correct("keep"),
+                    (None, ColumnRole::Group) => correct("group"),
+                    (None, ColumnRole::Weight) => correct("weight"),
+                    (None, ColumnRole::Time) => correct("time"),
+                    (None, ColumnRole::By) => correct("by"),
                 };
                 match nearest {
                     Some(nearest) => format!("did you mean {}? If so, {cure}", Quoted(nearest)),
@@ -133,6 +138,14 @@ impl CellProblem {
             _ if is_formula_error(value) => CellProblem::FormulaError.help(value, names),
             _ if value.starts_with('=') && value.len() > 1 => CellProblem::UncalculatedFormula.help(value, names),
             _ if is_ditto(value) => CellProblem::Ditto.help(value, names),
+            CellProblem::NotAWeight => {
+                "give each labelled row a number from 1e-30 to 1e30, or 0 to leave the row out".into()
+            }
+            CellProblem::NotATime => {
+                "give every labelled row a number, or every one a date that starts with the year, as in `2018-02-01` \
+                 or `2018-02-01 09:30`"
+                    .into()
+            }
             CellProblem::NotANumber if value.strip_suffix('-').is_some_and(is_figures) => {
                 "write the minus sign before the number".into()
             }

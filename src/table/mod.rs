@@ -48,9 +48,12 @@ pub(crate) use read::audit::find_numbers;
 pub use read::audit::{Audit, Mismatch};
 pub use read::data::Data;
 pub use read::kept::Kept;
+pub use read::labelled::Labelled;
 pub(crate) use read::row::RowReader;
 pub use read::row::Scalar;
-pub use read::stream::{Batch, read_examples, read_table, stream_examples, stream_table};
+pub use read::stream::{
+    Batch, read_examples, read_labelled, read_table, stream_examples, stream_labelled, stream_table,
+};
 #[cfg(feature = "arrow")]
 #[doc(hidden)]
 pub use text::header::find_columns;

@@ -13,6 +13,12 @@ pub struct ReadOptions {
     pub keep: Vec<String>,
     /// A column whose equal cells mark rows that must stay in one fold.
     pub group: Option<String>,
+    /// A column of numbers that say how much each labelled row counts. A row of weight 0 is left out.
+    pub weight: Option<String>,
+    /// A column of numbers or ISO dates that put labelled rows in order, for [`Labelled::times`](super::Labelled::times).
+    pub time: Option<String>,
+    /// A column whose values name groups of labelled rows, for [`Labelled::by`](super::Labelled::by).
+    pub by: Option<String>,
     /// The sheet of a workbook, if the names in its header do not tell which is meant.
     pub sheet: Option<String>,
     /// What separates cells, if the header does not show it.

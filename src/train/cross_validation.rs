@@ -3,12 +3,12 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::options::{TrainError, TrainOptions, Trained};
+use super::options::{TrainError, TrainOptions, Trained, UnusedOption};
 use super::recipes::Trainer;
 use crate::evaluate::{Confusion, Mean, Scorecard};
-use crate::learn::{self, Learner, Progress};
-use crate::model::Expert;
-use crate::table::Examples;
+use crate::learn::{self, Fold, Learner, Progress};
+use crate::model::{Expert, Prediction};
+use crate::table::{Examples, SchemaMismatch};
 
 /// How cross-validation divides the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,10 @@ pub struct FoldScore {
     pub untrained: Confusion,
     /// How long it was trained.
     pub epochs: f64,
+    /// The indices of the rows, in rising order.
+    pub rows: Vec<usize>,
+    /// What the model gave for each of them.
+    pub prediction: Prediction,
 }
 
 /// The scores of every fold.
@@ -60,7 +64,15 @@ impl CrossValidation {
     pub fn pooled(&self) -> Scorecard {
         let mut pooled = Scorecard::default();
         self.repeats.iter().flatten().for_each(|fold| pooled += &fold.trained);
+        pooled.confusion = pooled.confusion.repeated(self.repeats.len());
         pooled
+    }
+
+    /// The score on the same rows of the expert that training started from.
+    pub fn pooled_untrained(&self) -> Confusion {
+        let mut pooled = Confusion::default();
+        self.repeats.iter().flatten().for_each(|fold| pooled += &fold.untrained);
+        pooled.repeated(self.repeats.len())
     }
 
     /// The mean length of training.
@@ -101,6 +113,60 @@ impl Learner for Sampling<'_> {
     }
 }
 
+impl Sampling<'_> {
+    /// Calls `count` as each fold ends.
+    fn score(
+        &self,
+        examples: &Examples,
+        folds: &[Fold],
+        seed: u64,
+        count: &(impl Fn() + Sync),
+    ) -> Result<Vec<FoldScore>, TrainError> {
+        let score = |trained: Trained, test: Examples| {
+            let prediction = trained.expert.predict(&test.table);
+            count();
+            FoldScore {
+                trained: Scorecard::weighted(&test, &prediction.probabilities, &prediction.answers),
+                untrained: Confusion::of(&test, &self.trainer.start.answers(&test.table)),
+                epochs: trained.epochs,
+                rows: Vec::new(),
+                prediction,
+            }
+        };
+        let scores = learn::out_of_fold(self, examples, folds, seed, score)?;
+        Ok(scores.into_iter().zip(folds).map(|(score, fold)| FoldScore { rows: fold.test.clone(), ..score }).collect())
+    }
+}
+
+/// Cross-validation in which each fold trains only on earlier rows, given a finite time for each row.
+///
+/// The rows are cut into one period more than there are folds, and the first is never tested.
+pub fn cross_validate_in_time(
+    start: &Expert,
+    examples: &Examples,
+    times: &[f64],
+    options: &TrainOptions,
+    Splits { folds, repeats, train_rows }: Splits,
+    progress: Progress,
+) -> Result<CrossValidation, TrainError> {
+    UnusedOption::refuse(&[("repeats", repeats > 1)], "deals rows into folds afresh, and time puts them in one order")?;
+    let (examples, folds) = (&*examples.bind(start.schema())?, folds.max(1));
+    if times.len() != examples.rows() || !times.iter().all(|time| time.is_finite()) {
+        return Err(SchemaMismatch::Values("time".into()).into());
+    }
+    let periods = learn::time_ordered_folds(examples, times, folds);
+    if periods.len() < folds {
+        return Err(TrainError::TooFew { folds, found: periods.len(), kind: "distinct times after the first" });
+    }
+    if periods.iter().any(|fold| fold.train().is_empty()) {
+        let reason = "leaves a fold nothing to train on, since it tests the group of every earlier row";
+        return Err(UnusedOption { option: "group", reason }.into());
+    }
+    let learner = Sampling { trainer: Trainer { start, options }, rows: train_rows };
+    let scores = learner.score(examples, &periods, options.seed, &learn::counting(folds, progress))?;
+    Ok(CrossValidation { repeats: vec![scores] })
+}
+
 /// Stratified cross-validation. The folds depend on the seed alone, so two recipes with one seed can be paired.
 pub fn cross_validate(
     start: &Expert,
@@ -112,15 +178,6 @@ pub fn cross_validate(
     let examples = &*examples.bind(start.schema())?;
     let (folds, count) = (folds.max(2), learn::counting(folds.max(2) * repeats, progress));
     let learner = Sampling { trainer: Trainer { start, options }, rows: train_rows };
-    let score = |trained: Trained, Examples { table, labels, .. }: Examples| {
-        let prediction = trained.expert.predict(&table);
-        count();
-        FoldScore {
-            trained: Scorecard::of_probabilities(&labels, &prediction.probabilities, &prediction.answers),
-            untrained: Confusion::new(&labels, &start.answers(&table)),
-            epochs: trained.epochs,
-        }
-    };
     let repeat = |repeat: usize| {
         let too_few = |found, kind| Err(TrainError::TooFew { folds, found, kind });
         if examples.rows() < folds {
@@ -132,7 +189,7 @@ pub fn cross_validate(
         if dealt.len() < if folds == examples.rows() { 2 } else { folds } {
             return too_few(dealt.len(), if examples.groups.is_some() { "groups" } else { "distinct rows" });
         }
-        learn::out_of_fold(&learner, examples, &dealt, random.random(), score)
+        learner.score(examples, &dealt, random.random(), &count)
     };
     Ok(CrossValidation { repeats: (0..repeats).into_par_iter().map(repeat).collect::<Result<_, _>>()? })
 }

@@ -5,7 +5,7 @@ mod cross_validation;
 mod options;
 mod recipes;
 
-pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate};
+pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate, cross_validate_in_time};
 pub use options::{TrainError, TrainOptions, Trained, UnusedOption};
 pub(crate) use recipes::Trainer;
 pub use recipes::train;

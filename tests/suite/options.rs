@@ -14,6 +14,7 @@ const NEUTRAL: [&str; 2] = ["--threads", "--help"];
 /// A value for each flag that differs from its default. Those for reading are wrong for the table, so that they show.
 const FLAGS: &[&str] = &[
     "--batch 7",
+    "--by family",
     "--check",
     "--class-weight true=30",
     "--columns a,b",
@@ -42,21 +43,25 @@ const FLAGS: &[&str] = &[
     "--outcome family",
     "--output elsewhere",
     "--predicates",
+    "--predictions out",
     "--proba",
     "--reasons",
     "--recipe classic",
     "--repeats 2",
     "--route",
     "--row 2",
+    "--score x",
     "--seed 5",
     "--separator ';'",
     "--sheet none",
     "--table other",
     "--threshold 0.001",
+    "--time x",
     "--to dot",
     "--top 0",
     "--train-rows 20",
     "--values nothing",
+    "--weight x",
 ];
 
 /// Each command, in each of the situations in which its flags could mean something else.

@@ -6,5 +6,6 @@ pub mod digits;
 pub mod matching;
 pub mod number;
 pub mod placeholder;
+pub mod time;
 pub mod untyped;
 pub mod vocabulary;

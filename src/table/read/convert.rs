@@ -174,7 +174,7 @@ fn any_infinite(numbers: &[f64]) -> bool {
 }
 
 /// Reads a cell that is not a short, plain decimal.
-fn other_number(cell: &[u8], notation: Notation) -> Result<f64, CellProblem> {
+pub fn other_number(cell: &[u8], notation: Notation) -> Result<f64, CellProblem> {
     if notation.plain_mark() == Some(b'.')
         && let Ok(number) = fast_float2::parse::<f64, _>(cell)
         && number.is_finite()

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod convert;
 pub mod data;
 pub mod kept;
+pub mod labelled;
 pub mod plan;
 pub mod reader;
 pub mod row;

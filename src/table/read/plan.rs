@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::convert::{Converter, sequence_length};
 use super::data::Data;
 use super::kept::Kept;
+use super::labelled::DesignColumns;
 use super::reader::CellReader;
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::Cells;
@@ -25,6 +26,7 @@ pub struct ReadPlan<'a> {
     /// The inputs, then the label if it is read.
     pub converters: Vec<Converter<'a>>,
     pub group: Option<usize>,
+    pub design: DesignColumns,
     pub notation: Notation,
     kept: Vec<(usize, Option<Arc<Vocabulary>>, Option<InputId>)>,
     /// The number of lines above the header.
@@ -58,10 +60,10 @@ impl<'a> ReadPlan<'a> {
         header.check_names_differ().or_else(|error| mismatch(None, error))?;
         check_columns_differ(header, &converters, schema).or_else(|error| mismatch(None, error))?;
 
-        let column = |name: &String| reader.column(name, ColumnRole::Kept, || unclaimed.clone());
+        let column = |name: &str, role| reader.column(name, role, || unclaimed.clone());
         let mut kept = Vec::new();
         for name in &options.keep {
-            let column = column(name)?;
+            let column = column(name, ColumnRole::Kept)?;
             let read_by = converters.iter().position(|converter| converter.column == column);
             let declared = match read_by {
                 Some(index) => Some(converters[index].vocabulary.clone()),
@@ -70,12 +72,13 @@ impl<'a> ReadPlan<'a> {
             };
             kept.push((column, declared, read_by.map(|index| InputId(index as u32))));
         }
-        let group = options.group.as_ref().map(column).transpose()?;
+        let group = options.group.as_ref().map(|name| column(name, ColumnRole::Group)).transpose()?;
+        let design = DesignColumns::new(&reader, options, column)?;
         let titles = header.line.map_or(0, |line| line - 1);
         drop(unclaimed);
         let numbers = converters.iter().filter(|it| it.needs_decimal_mark()).map(|it| it.column);
-        let notation = reader.notation(numbers.collect(), options)?;
-        Ok((ReadPlan { converters, kept, group, titles, notation }, reader))
+        let notation = reader.notation(numbers.chain(design.numbers()).collect(), options)?;
+        Ok((ReadPlan { converters, kept, group, design, titles, notation }, reader))
     }
 
     /// As [`CellReader::stream`], for the columns that this plan reads.
@@ -86,7 +89,8 @@ impl<'a> ReadPlan<'a> {
         sink: impl FnMut(T) -> Result<(), E> + Send,
     ) -> Result<Skipped, E> {
         let converted = self.converters.iter().map(|converter| converter.column);
-        let columns: Vec<usize> = converted.chain(self.kept.iter().map(|kept| kept.0)).chain(self.group).collect();
+        let columns: Vec<usize> =
+            converted.chain(self.kept.iter().map(|kept| kept.0)).chain(self.group).chain(self.design.all()).collect();
         // A missing sequence takes one byte in the file, but its full length in a column.
         let bases: usize = self.converters.iter().filter_map(|it| sequence_length(&it.field.kind)).sum();
         let skipped = reader.stream(&columns, (MAX_ROW_BYTES / bases.max(1)).max(1), work, sink)?;

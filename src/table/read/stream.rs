@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::data::Data;
 use super::kept::Kept;
+use super::labelled::Labelled;
 use super::plan::ReadPlan;
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::untyped::Cells;
@@ -13,7 +14,7 @@ use crate::table::columns::table::{Column, Examples, Table};
 use crate::table::error::{Problem, TableError};
 use crate::table::options::ReadOptions;
 use crate::table::text::skipped::Skipped;
-use crate::theory::schema::{Code, InputId, Kind, MISSING, Schema};
+use crate::theory::schema::{Code, InputId, Kind, Schema};
 
 /// Consecutive rows of a file.
 #[derive(Debug)]
@@ -42,15 +43,32 @@ pub fn read_examples<'a>(
     schema: &Schema,
     options: &ReadOptions,
 ) -> Result<(Examples, Skipped), TableError> {
-    let (mut whole, mut labels, mut groups) = (TableBuilder::new(schema), Vec::new(), Vec::new());
-    let append = |examples: Examples| {
-        whole.append(&examples.table)?;
-        extend(&mut labels, &examples.labels)?;
-        extend(&mut groups, &examples.groups.unwrap_or_default())
+    read_labelled(input, schema, options).map(|(labelled, skipped)| (labelled.examples, skipped))
+}
+
+/// The same, with their times, their groups and their places in the table.
+pub fn read_labelled<'a>(
+    input: impl Into<Data<'a>>,
+    schema: &Schema,
+    options: &ReadOptions,
+) -> Result<(Labelled, Skipped), TableError> {
+    let (mut whole, mut labels, mut groups, mut weights) =
+        (TableBuilder::new(schema), Vec::new(), Vec::new(), Vec::new());
+    let (mut times, mut by, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+    let append = |batch: Labelled| {
+        let rows_before = labels.len() + left_out.len();
+        left_out.extend(batch.left_out.iter().map(|row| rows_before + row));
+        by.extend(batch.by);
+        whole.append(&batch.examples.table)?;
+        extend(&mut labels, &batch.examples.labels)?;
+        extend(&mut times, &batch.times)?;
+        extend(&mut weights, &batch.examples.weights.unwrap_or_default())?;
+        extend(&mut groups, &batch.examples.groups.unwrap_or_default())
     };
-    let skipped = stream_examples(input, schema, options, |examples| examples, append)?;
+    let skipped = stream_labelled(input, schema, options, |batch| batch, append)?;
+    let (groups, weights) = (options.group.is_some().then_some(groups), options.weight.is_some().then_some(weights));
     Ok((
-        Examples { table: whole.finish(), labels, groups: options.group.is_some().then_some(groups), weights: None },
+        Labelled { examples: Examples { table: whole.finish(), labels, groups, weights }, times, by, left_out },
         skipped,
     ))
 }
@@ -82,6 +100,18 @@ pub fn stream_examples<'a, T: Send, E: From<TableError> + Send>(
     work: impl Fn(Examples) -> T + Sync,
     mut sink: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<Skipped, E> {
+    let work = |batch: Labelled| (batch.examples.rows() > 0).then(|| work(batch.examples));
+    stream_labelled(input, schema, options, work, |result| result.map_or(Ok(()), &mut sink))
+}
+
+/// As [`stream_examples`], with what else is known of the rows. A batch is empty if all its rows are left out.
+pub fn stream_labelled<'a, T: Send, E: From<TableError> + Send>(
+    input: impl Into<Data<'a>>,
+    schema: &Schema,
+    options: &ReadOptions,
+    work: impl Fn(Labelled) -> T + Sync,
+    mut sink: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<Skipped, E> {
     let (plan, reader) = ReadPlan::open(input.into(), schema, options, true, |_, error| Err(error))?;
     let shared = Arc::new(schema.clone());
     let work = |rows: &dyn Cells| {
@@ -89,33 +119,24 @@ pub fn stream_examples<'a, T: Send, E: From<TableError> + Send>(
         let Some(Column::Codes(labels)) = columns.pop() else { unreachable!("an output is a bool or a category") };
         let groups =
             plan.group.map(|column| (0..rows.count()).map(|row| group_key(&rows.content(row, column))).collect());
-        let examples = labelled(Examples {
-            table: Table::unchecked(shared.clone(), rows.count(), columns),
-            labels,
-            groups,
-            weights: None,
-        });
-        Ok((rows.count() - examples.rows(), (examples.rows() > 0).then(|| work(examples))))
+        let table = Table::unchecked(shared.clone(), rows.count(), columns);
+        let all = Examples { table, labels, groups, weights: None };
+        let (batch, weightless) = plan.design.read(rows, all, &plan.converters, plan.notation)?;
+        Ok((batch.left_out.len() - weightless, weightless, work(batch)))
     };
-    let mut unlabelled = 0;
-    let skipped = plan.stream(reader, work, |(left_out, result)| {
-        unlabelled += left_out;
-        result.map_or(Ok(()), &mut sink)
+    let (mut unlabelled, mut weightless) = (0, 0);
+    let skipped = plan.stream(reader, work, |(without_label, without_weight, result)| {
+        unlabelled += without_label;
+        weightless += without_weight;
+        sink(result)
     })?;
-    Ok(Skipped { unlabelled, ..skipped })
+    Ok(Skipped { unlabelled, weightless, ..skipped })
 }
 
 /// A hash of a cell, in any letter case. Should two collide, their groups merely share a fold.
 fn group_key(cell: &[u8]) -> Option<NonZeroU64> {
     let hash = foldhash::quality::FixedState::default().hash_one(cell.to_ascii_lowercase());
     NonZeroU64::new(hash).filter(|_| !means_missing(cell))
-}
-
-fn labelled(all: Examples) -> Examples {
-    if !all.labels.contains(&MISSING) {
-        return all;
-    }
-    all.select(&(0..all.rows()).filter(|&row| all.labels[row] != MISSING).collect::<Vec<_>>())
 }
 
 /// A small file may hold more rows than memory does, which is an error and no reason to abort.

@@ -15,4 +15,6 @@ pub struct Skipped {
     pub first_total: Option<Place>,
     /// Rows without a label, where labels are read.
     pub unlabelled: usize,
+    /// Rows whose weight is 0.
+    pub weightless: usize,
 }
