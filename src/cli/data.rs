@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::failure::FLAGS;
+use super::label::label_failure;
 use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
 use crate::learn;
@@ -132,7 +133,7 @@ pub fn read_labelled(path: &Path, schema: &Schema, options: &ReadOptions) -> Out
 
 fn read_labelled_from(input: Data, path: &Path, schema: &Schema, options: &ReadOptions) -> Outcome<Labelled> {
     let (labelled, skipped) =
-        table::read_labelled(input, schema, options).map_err(|error| table_failure(path, &error))?;
+        table::read_labelled(input, schema, options).map_err(|error| label_failure(path, error, schema, options))?;
     let labels = &labelled.examples.labels;
     note_skipped(path, skipped);
     require_weights(path, labels.len(), skipped)?;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use super::data::{self, WeightedDataFlags};
 use super::goal::GoalFlags;
+use super::label::label_failure;
 use super::predict::ThresholdFlag;
 use super::terminal::FormatFlag;
-use super::{Failure, Outcome, files};
+use super::{Failure, Outcome, files, outcome};
 use crate::evaluate::{Assessment, RiskScore};
 use crate::present::AssessmentSummary;
 use crate::table::{self, Labelled, ReadOptions, TableError};
@@ -24,6 +25,10 @@ pub struct Eval {
     /// Also judge a `let`, or an input that is a number, as a ranking of the rows
     #[arg(long, value_name = "NAME")]
     score: Option<String>,
+    /// Count this column's values for each answer, where they are outcomes and not the classes
+    #[arg(long, value_name = "COLUMN")]
+    #[arg(conflicts_with_all = ["label", "by", "score", "weight", "class_weight", "min_recall", "max_rate"])]
+    outcome: Option<String>,
     #[command(flatten)]
     threshold: ThresholdFlag,
     #[command(flatten)]
@@ -37,6 +42,9 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> Outcome {
         let expert = self.threshold.apply(files::read_expert(&self.expert)?)?;
+        if let Some(column) = &self.outcome {
+            return outcome::tabulate(&expert, &self.data, &self.reading.flags().options(), column, &self.format);
+        }
         let score = self.score.as_ref().map(|name| RiskScore::named(&expert, name)).transpose();
         let score = score.map_err(|error| Failure::WrongCall(format!("`--score`: {error}")))?;
         let goal =
@@ -53,7 +61,7 @@ impl Eval {
             Ok::<_, TableError>(())
         };
         let skipped = table::stream_labelled(data::open(&self.data)?, expert.schema(), &options, assess, add)
-            .map_err(|error| data::table_failure(&self.data, &error))?;
+            .map_err(|error| label_failure(&self.data, error, expert.schema(), &options))?;
         let confusion = &all.card.confusion;
         data::note_skipped(&self.data, skipped);
         data::require_weights(&self.data, confusion.rows(), skipped)?;

@@ -16,6 +16,7 @@ mod fmt;
 mod goal;
 mod init;
 mod integrate;
+mod label;
 pub mod lsp;
 mod outcome;
 pub mod output;

@@ -310,6 +310,8 @@ fn completion_offers_what_fits_at_the_cursor() {
         "§",
         "in§",
         "fixed §",
+        "goal §",
+        "goal recall §",
         "input x: §",
         "output y: {a or b, \"c d\"} default §",
         "risk = §",

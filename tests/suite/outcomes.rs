@@ -76,3 +76,30 @@ fn a_model_is_compared_on_a_table_with_labels_in_any_spelling() {
     let found = differing(&scratch, "b.kbann a.rules --data d.csv");
     assert_eq!(["changed", "fixed", "broken"].map(|key| found[key].as_u64().unwrap()), [5, 2, 2]);
 }
+
+#[test]
+fn decisions_are_tabulated_against_outcomes() {
+    let scratch = scratch();
+    let table = scratch.json("eval t.rules d.csv --outcome status");
+    let summary = |it: &Value| {
+        json!([it["answer"], it["rows"], it["missing"], it["outcomes"][0]["count"], it["outcomes"][0]["rate"]])
+    };
+    assert_eq!(
+        Value::from_iter(table["answers"].as_array().unwrap().iter().map(summary)),
+        json!([
+            ["decline", 1, 1, 0, null],
+            ["refer", 2, 0, 1, 0.5],
+            ["approve", 3, 0, 1, 1.0 / 3.0],
+            [null, 1, 0, 0, 0.0]
+        ])
+    );
+    insta::assert_snapshot!(scratch.ok("eval t.rules d.csv --outcome status"));
+    for command in ["eval", "cv"] {
+        let error = scratch.fails(&format!("{command} t.rules d.csv --label status"));
+        assert!(error.contains("column `status`") && error.contains("--outcome status"), "{error}");
+    }
+    assert!(scratch.fails("eval t.rules d.csv --outcome statsu").contains("--outcome"));
+    let rows: String = (0..60).map(|row| format!("1,2,{row}\n")).collect();
+    scratch.write("ids.csv", format!("debt,income,id\n{rows}"));
+    assert!(scratch.fails("eval t.rules ids.csv --outcome id").contains("too many"));
+}
