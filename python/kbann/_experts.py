@@ -113,9 +113,24 @@ class Expert:
             raise IndexError(f"there is no row {row}: the table has {frame.rows}")
         return Figures(*self._inner.explain(frame, row % frame.rows))
 
-    def evaluate(self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None) -> Figures:
-        """The confusion matrix and the scores, as `kbann eval` gives them."""
-        return Figures(*_native.evaluate(self._inner, self._examples(X, y, columns)))
+    def evaluate(
+        self,
+        X: TableLike,
+        y: ArrayLike | None = None,
+        *,
+        columns: Names = None,
+        sample_weight: ArrayLike | None = None,
+        by: str | ArrayLike | None = None,
+        score: str | None = None,
+        class_weight: _goals.ClassWeight = None,
+        min_recall: _goals.Shares = None,
+        max_rate: _goals.Shares = None,
+    ) -> Figures:
+        """The figures of `kbann eval`. `by` names a column of `X`, or holds each row's group."""
+        examples = self._examples(X, y, columns, None, sample_weight)
+        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
+        groups = None if by is None else _labels.group_names(X, by, examples[0].rows)
+        return Figures(*_native.evaluate(self._inner, examples, goal, groups, score))
 
     def refine(
         self,

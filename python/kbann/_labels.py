@@ -146,6 +146,16 @@ def declared(expert: _native.Expert) -> list[Any]:
     return names
 
 
+def group_names(table: Any, by: str | ArrayLike, rows: int) -> tuple[str, list[str]]:
+    """A title, and the name of each row's group, which is empty for a row that has none."""
+    try:
+        values = flat(table[by] if isinstance(by, str) else by, rows, "`by`")
+    except (LookupError, TypeError) as error:
+        raise DataError(f"`by` must name a column of the table or hold each row's group, and it is {by!r}") from error
+    names = {group: str(group).lower() if isinstance(group, bool) else str(group) for group in distinct(values)}
+    return by if isinstance(by, str) else "group", [names.get(value, "") for value in values.tolist()]
+
+
 def group_keys(groups: ArrayLike | None, rows: int) -> NDArray[np.uint64] | None:
     """A number from 1 for each group, and 0 for a row that has none."""
     if groups is None:

@@ -177,11 +177,16 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// The rows that have a label and some weight.
+    /// Whether a row has a label and some weight.
+    pub fn counts(&self, row: usize) -> bool {
+        self.codes[row] != MISSING && self.weights.as_ref().is_none_or(|weights| weights[row] > 0.0)
+    }
+
+    /// The rows that count.
     pub fn attach(&self, table: Table) -> Examples {
         let all =
             Examples { table, labels: self.codes.clone(), groups: self.groups.clone(), weights: self.weights.clone() };
-        let counts = |&row: &usize| all.labels[row] != MISSING && all.weight(row) > 0.0;
+        let counts = |&row: &usize| self.counts(row);
         if (0..all.rows()).all(|row| counts(&row)) {
             return all;
         }

@@ -1,7 +1,7 @@
 //! What labelled rows say of an expert: its scores, the rules to blame, better rules, and the report.
 
-use kbann::evaluate::{Confusion, Scorecard};
-use kbann::present::{ExtractionSummary, Findings, RefinementSummary, Scores};
+use kbann::evaluate::{Assessment, Confusion, RiskScore};
+use kbann::present::{AssessmentSummary, ExtractionSummary, Findings, RefinementSummary};
 use kbann::refine as refinement;
 use kbann::report::Report;
 use pyo3::prelude::*;
@@ -10,12 +10,28 @@ use crate::errors;
 use crate::expert::PyExpert;
 use crate::figures::{TextAndJson, text_and_json};
 use crate::frame::LabelledFrame;
+use crate::learning::Parameters;
 
+/// `by` is a title, and the name of each row's group.
 #[pyfunction]
-pub fn evaluate(expert: &PyExpert, examples: LabelledFrame) -> PyResult<TextAndJson> {
-    let expert = &expert.0;
+pub fn evaluate(
+    expert: &PyExpert,
+    examples: LabelledFrame,
+    goal: Parameters,
+    by: Option<(String, Vec<String>)>,
+    score: Option<String>,
+) -> PyResult<TextAndJson> {
+    let (expert, goal, labels) = (&expert.0, goal.goal()?, examples.labels());
+    let score = score.map(|name| RiskScore::named(expert, &name)).transpose();
+    let score = score.map_err(|error| errors::plain(format!("`score`: {error}")))?;
+    let (by, names) = by.unzip();
+    let names = names.unwrap_or_default().into_iter().enumerate();
+    let names: Vec<String> = names.filter(|(row, _)| labels.counts(*row)).map(|(_, name)| name).collect();
     examples.with_examples(expert.schema(), None, |examples| {
-        Ok(text_and_json(&Scores { expert, card: &Scorecard::new(expert, examples) }))
+        let (by, score) = (by.as_deref(), score.as_ref());
+        let assessment = &Assessment::new(expert, examples, &names, score);
+        let goal = &goal.resolve_scored(expert, &assessment.card.confusion).map_err(errors::plain)?;
+        Ok(text_and_json(&AssessmentSummary { expert, assessment, goal, by, score }))
     })
 }
 

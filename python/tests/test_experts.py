@@ -167,3 +167,11 @@ def test_a_theory_draws_itself():
     picture = ElementTree.fromstring(theory._repr_svg_())
     assert picture.tag == "{http://www.w3.org/2000/svg}svg"
     assert "<b>&" in "".join(picture.itertext())
+
+
+def test_evaluate_takes_weights_groups_a_score_and_a_goal():
+    theory = kbann.Theory("input x: number. output y: bool. let double = 2 * x. y if x > 5.")
+    table = {"x": [7, 9, 1, 8, 2], "y": [True, True, True, False, False], "site": ["c", "a", "a", "b", None]}
+    figures = theory.evaluate(table, sample_weight=[0, 3, 1, 1, 1], by="site", score="double", min_recall={True: 0.9})
+    assert (figures["sensitivity"], figures["auc"], figures["goals"][0]["met"]) == (0.75, 0.75, False)
+    assert [(group["group"], group["rows"]) for group in figures["groups"]] == [("a", 2), ("b", 1), (None, 1)]

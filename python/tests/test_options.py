@@ -20,6 +20,7 @@ MODEL = KbannClassifier(RULES, recipe="network").fit(X, Y).model_
 # For each option, a value that is not the default.
 VALUES = {
     "batch": 7,
+    "by": Y,
     "class_weight": {True: 5},
     "daid": True,
     "data_name": "trial",
@@ -41,6 +42,7 @@ VALUES = {
     "recipe": "classic",
     "row": 3,
     "sample_weight": 1 + 9 * Y,
+    "score": "c",
     "seed": 5,
     "table": "trial",
     "theory": OTHER,

@@ -55,7 +55,7 @@ impl RiskScore {
     pub fn named(expert: &Expert, name: &str) -> Result<RiskScore, RiskScoreError> {
         let (theory, schema) = (expert.theory(), expert.schema());
         let inputs = || schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. }));
-        let source = if let Some((_, formula)) = theory.formulas().find(|(_, formula)| formula.name == name) {
+        let source = if let Ok(formula) = theory.formula_named(name) {
             ScoreSource::Formula(Evaluator::new(theory, &[], &[formula.definition]).into())
         } else if let Some((input, _)) = inputs().find(|(_, field)| field.name == name) {
             ScoreSource::Input(input)

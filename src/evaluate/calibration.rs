@@ -21,6 +21,7 @@ pub struct Calibration {
     /// The share of rows that have the class.
     pub observed: f64,
     /// Calibration-in-the-large: what must be added to every logit. Ideally 0; above it, probabilities are too low.
+    /// Nothing, here or for the slope, if a class is absent or a probability of 0 or 1 is wrong.
     pub intercept: Option<Estimate>,
     /// What the logits must be multiplied by. Ideally 1; below it, probabilities are too extreme.
     /// Nothing if they are all equal, or separate the classes.
@@ -51,6 +52,8 @@ impl Calibration {
     pub(super) fn new(levels: impl Iterator<Item = (f64, [Tally; 2])>, totals: [Tally; 2]) -> Calibration {
         let all = totals[0] + totals[1];
         let (mut bins, mut cells, mut below) = (Vec::new(), Vec::new(), 0.0);
+        // A certain probability that is wrong has no likelihood under any line.
+        let mut has_line = totals.iter().all(|side| side.rows > 0);
         for (probability, tallies) in levels {
             let weight = tallies[0].weight + tallies[1].weight;
             let (sum, bin): &mut (f64, [Tally; 2]) =
@@ -58,6 +61,7 @@ impl Calibration {
             *sum += weight * probability;
             below += weight;
             let clamped = probability.clamp(LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY);
+            has_line &= clamped == probability || tallies[usize::from(probability < 0.5)].rows == 0;
             let logit = (clamped / (1.0 - clamped)).ln();
             let cell: &mut [(f64, f64); 2] = last_with_key(&mut cells, (logit / RESOLUTION).floor());
             for side in 0..2 {
@@ -83,8 +87,8 @@ impl Calibration {
             predicted: bins.iter().map(|(_, (sum, _))| sum).sum::<f64>() / all.weight,
             bins: bins.iter().filter_map(bin).collect(),
             observed,
-            intercept: totals.iter().all(|side| side.rows > 0).then(|| intercept(&points)),
-            slope: (cells.len() > 1 && overlap(&points)).then(|| slope(&points, observed)).flatten(),
+            intercept: has_line.then(|| intercept(&points)),
+            slope: (has_line && cells.len() > 1 && overlap(&points)).then(|| slope(&points, observed)).flatten(),
         }
     }
 }

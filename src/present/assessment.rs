@@ -56,9 +56,9 @@ impl AssessmentSummary<'_> {
         let mut grid = Grid::new(0);
         grid.row(["at least", "sensitivity", "specificity", "precision"]);
         for CurvePoint { threshold, sensitivity, specificity, precision } in ranking.curve(MOST_THRESHOLDS) {
-            grid.row(
-                [(threshold as f32).to_string()].into_iter().chain([sensitivity, specificity, precision].map(percent)),
-            );
+            // Ten digits hide the rounding of sums.
+            let threshold = format!("{threshold:.9e}").parse().unwrap_or(threshold);
+            grid.row([threshold.to_string()].into_iter().chain([sensitivity, specificity, precision].map(percent)));
         }
         write!(out, "{grid}")
     }

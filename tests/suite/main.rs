@@ -39,6 +39,7 @@ mod reference;
 mod refine;
 mod report;
 mod reports;
+mod scoring;
 mod scratch;
 mod service;
 mod symbolic;
