@@ -19,7 +19,7 @@ pub struct Init {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
     /// Replace that file if it holds something else
-    #[arg(long)]
+    #[arg(long, requires = "output")]
     force: bool,
     #[command(flatten)]
     reading: DataFlags,

@@ -24,6 +24,12 @@ const ROUNDS: usize = 8;
 /// rough theory; less lets such few rows spoil a good one.
 const LEAST_GAIN: f64 = 0.75;
 
+/// A weight that is fitted to fewer rows of a rare class than this is so noisy that the model must gain twice as clearly.
+const SCARCE: usize = 10;
+
+/// The share of a rare class's rows that a model may risk missing, beyond those that the written rules miss.
+const TOLERANCE: f64 = 0.01;
+
 /// Rows from which to fit a policy.
 pub(crate) struct HeldOut<'a> {
     pub schema: &'a Schema,
@@ -83,8 +89,13 @@ impl HeldOut<'_> {
             self.written[0].iter().zip(&free).map(|(&written, &free)| if written == MISSING { free } else { written });
         let gain =
             PairedTest::on(self.examples).of_answers(&Vec::from_iter(kept), &free, |class| policy.goal.cost(class));
-        let keeps_rules = gain < LEAST_GAIN && !policy.goal.has_bounds();
-        Ok(Policy::of_theory(theory, Policy { keeps_rules, ..policy }))
+        let (classes, labels) = (self.schema.class_count(), &self.examples.labels);
+        let is_scarce = |&class: &Code| labels.iter().filter(|&&label| label == class).count() < SCARCE;
+        let has_scarce_class = protected_classes(&policy.goal, self.examples, classes).iter().any(is_scarce);
+        let keeps_rules = gain < LEAST_GAIN * if has_scarce_class { 2.0 } else { 1.0 } && !policy.goal.has_bounds();
+        // The rules then keep their own recall, and the rows that they leave open get the answer that costs least.
+        let policy = if keeps_rules { Policy { keeps_rules, ..Policy::of_costs(policy.goal) } } else { policy };
+        Ok(Policy::of_theory(theory, policy))
     }
 
     pub fn answers(&self, policy: &Policy) -> Vec<Code> {
@@ -160,25 +171,45 @@ impl HeldOut<'_> {
         least.max(if between == 0.0 { high } else { low + (between * (high - low) as f64) as usize })
     }
 
-    /// As many as catch what any written theory does, both by the labels and by the probabilities, which are steadier
-    /// where few rows have the class. The probabilities favour the rows that they rank first, so there the model must be
-    /// ahead by one standard deviation of the count on the rows where the two differ.
+    /// As many as catch what any written theory does by the labels, and then as many more as make that no accident: until
+    /// either the labels or the probabilities put the model ahead by a standard deviation.
     fn rows_for_written_recall(&self, ranking: &Ranking) -> usize {
-        let class = ranking.class;
-        let (observed, expected) = (|row| self.observed(class, row), |row| self.expected(class, row));
         let rows_for = |answers: &Vec<Code>| {
-            let caught =
-                |amount: &dyn Fn(usize) -> f64| self.total(|row| f64::from(answers[row] == class) * amount(row));
-            let mut differs = Vec::from_iter(answers.iter().map(|&answer| answer == class));
-            ranking.rows[..ranking.rows_for(caught(&expected), expected)]
-                .iter()
-                .for_each(|&(_, row)| differs[row] ^= true);
-            let variance =
-                self.total(|row| f64::from(differs[row]) * expected(row) * (self.examples.weight(row) - expected(row)));
-            let by_labels = ranking.rows_for(caught(&observed), observed);
-            by_labels.max(ranking.rows_for(caught(&expected) + variance.max(0.0).sqrt(), expected))
+            let flagged = Vec::from_iter(answers.iter().map(|&answer| answer == ranking.class));
+            let observed = |row| self.observed(ranking.class, row);
+            let caught = self.total(|row| f64::from(flagged[row]) * observed(row));
+            let safe = self
+                .rows_ahead_by_labels(ranking, &flagged, caught)
+                .min(self.rows_ahead_by_probabilities(ranking, &flagged));
+            ranking.rows_for(caught, observed).max(safe)
         };
         self.written.iter().map(rows_for).max().unwrap_or(0)
+    }
+
+    /// The labels settle it where many rows have the class.
+    fn rows_ahead_by_labels(&self, ranking: &Ranking, flagged: &[bool], caught: f64) -> usize {
+        let observed = |row| self.observed(ranking.class, row);
+        let (total, one_row) = (self.total(observed), self.examples.mean_weight());
+        let (mut won, mut lost) = (0.0, caught);
+        let is_behind = |&&(_, row): &&(f64, usize)| {
+            let is_behind = won - lost - (one_row * (won + lost + one_row)).sqrt() < -TOLERANCE * total;
+            if flagged[row] {
+                lost -= observed(row)
+            } else {
+                won += observed(row)
+            }
+            is_behind
+        };
+        ranking.rows.iter().take_while(is_behind).count()
+    }
+
+    /// The probabilities are steadier where few do.
+    fn rows_ahead_by_probabilities(&self, ranking: &Ranking, flagged: &[bool]) -> usize {
+        let expected = |row| self.expected(ranking.class, row);
+        let (caught, mut differs) = (self.total(|row| f64::from(flagged[row]) * expected(row)), flagged.to_vec());
+        ranking.rows[..ranking.rows_for(caught, expected)].iter().for_each(|&(_, row)| differs[row] ^= true);
+        let variance = |row| f64::from(differs[row]) * expected(row) * (self.examples.weight(row) - expected(row));
+        ranking.rows_for(caught + self.total(variance).max(0.0).sqrt(), expected)
     }
 
     fn check(&self, goal: &Goal, answers: &[Code], has_several: bool) -> Result<(), GoalError> {

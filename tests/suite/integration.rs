@@ -99,7 +99,7 @@ fn experts_may_differ_in_inputs_order_and_marks_and_may_abstain() {
 }
 
 #[test]
-fn mixtures_keep_the_first_guarantee_nest_and_survive_saving() {
+fn mixtures_keep_guarantees_nest_and_survive_saving() {
     let mut guaranteed = 0;
     for seed in 0..24 {
         let theory = Arc::new(generate::theory(seed, &Shape::default()));
@@ -125,7 +125,7 @@ fn mixtures_keep_the_first_guarantee_nest_and_survive_saving() {
     assert!(guaranteed > 100, "{guaranteed}");
 
     let rules = |rule: &str| written(&format!("input x: number. output y: bool. {rule}"));
-    let rivals = roster([rules("fixed not y if x > 5."), rules("fixed y if x > 0.")]);
+    let rivals = roster([rules("fixed not y if x > 5."), rules("fixed y if 0 < x <= 5.")]);
     let examples = data::examples_from("x,y\n9,true\n1,false\n-1,false\n", rivals.schema());
     for options in METHODS.map(method) {
         assert_eq!(mix(&rivals, &examples, &options).answers(&examples.table), [0, 1, 0]);

@@ -66,7 +66,7 @@ const FLAGS: &[&str] = &[
 
 /// Each command, in each of the situations in which its flags could mean something else.
 const CALLS: &[&str] = &[
-    "init d.csv --label y -o t.rules",
+    "init d.csv --label y",
     "check flawed.rules",
     "check flawed.rules --data d.csv",
     "test t.rules",
@@ -133,7 +133,7 @@ fn every_flag_acts_or_is_refused() {
         scratch.write("flawed.rules", format!("{THEORY} unused if x > 1."));
         let run = scratch.run(call);
         let files = ["out", "t.rules", "flawed.rules"].map(|name| std::fs::read(scratch.path(name)).ok());
-        (run.code, if run.code == 0 { run.stdout } else { run.stderr }, files)
+        (run.code, run.stdout, (run.code != 0).then_some(run.stderr), files)
     };
 
     let commands = listed(&models.ok("--help"), |word| word.starts_with(char::is_lowercase) && word != "help");
