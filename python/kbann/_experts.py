@@ -146,10 +146,24 @@ class Expert:
         return Refinement(*figures, Theory._of(native))
 
     def report(
-        self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None, data_name: str = "the table"
+        self,
+        X: TableLike,
+        y: ArrayLike | None = None,
+        *,
+        columns: Names = None,
+        data_name: str = "the table",
+        sample_weight: ArrayLike | None = None,
+        class_weight: _goals.ClassWeight = None,
+        min_recall: _goals.Shares = None,
+        max_rate: _goals.Shares = None,
     ) -> str:
-        """One self-contained HTML page that judges it, best on rows that it was not trained on."""
-        return _native.report(self._inner, self._examples(X, y, columns), os.path.basename(self.name), data_name)
+        """One self-contained HTML page that judges it, best on rows that it was not trained on.
+
+        A goal that is given here replaces its own in the verdict, and changes no answer.
+        """
+        examples = self._examples(X, y, columns, None, sample_weight)
+        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
+        return _native.report(self._inner, examples, os.path.basename(self.name), data_name, goal)
 
     def to_onnx(self) -> bytes:
         """The contents of an ONNX file, with the encoding of the inputs inside."""

@@ -3,7 +3,7 @@
 use kbann::evaluate::{Assessment, Confusion, RiskScore};
 use kbann::present::{AssessmentSummary, ExtractionSummary, Findings, RefinementSummary};
 use kbann::refine as refinement;
-use kbann::report::Report;
+use kbann::report::{Report, ReportOptions};
 use pyo3::prelude::*;
 
 use crate::errors;
@@ -66,10 +66,17 @@ pub fn refine(expert: &PyExpert, examples: LabelledFrame, seed: u64) -> PyResult
 }
 
 #[pyfunction]
-pub fn report(expert: &PyExpert, examples: LabelledFrame, expert_name: &str, data_name: &str) -> PyResult<String> {
-    let expert = &expert.0;
+pub fn report(
+    expert: &PyExpert,
+    examples: LabelledFrame,
+    expert_name: &str,
+    data_name: &str,
+    goal: Parameters,
+) -> PyResult<String> {
+    let (expert, options) = (&expert.0, ReportOptions { goal: goal.goal()?, by: None });
     expert.theory().check_size("report on").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
-        Ok(Report { expert, expert_name, examples, data_name }.to_html())
+        let page = Report { expert, expert_name, examples, data_name }.to_html_with(&options);
+        page.map_err(|error| errors::plain(error.to_string()))
     })
 }

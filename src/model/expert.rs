@@ -338,6 +338,17 @@ impl Member {
         })
     }
 
+    /// A goal for the mixture's classes, for the expert's.
+    #[cfg(feature = "report")]
+    pub(crate) fn own_goal(&self, goal: &Goal) -> Goal {
+        let own = |it: &ClassShare| ClassShare { class: self.projection.own_class(it.class.into()) as Code, ..*it };
+        Goal {
+            costs: (0..goal.costs.len() as Code).map(|class| goal.cost(self.projection.class(class))).collect(),
+            min_recall: goal.min_recall.iter().map(own).collect(),
+            max_rate: goal.max_rate.iter().map(own).collect(),
+        }
+    }
+
     /// The theories within the member at this index.
     pub(crate) fn guarantors(&self, member: usize) -> impl Iterator<Item = Guarantor> {
         self.expert.guarantors().into_iter().map(move |Guarantor { theory, projection, .. }| {

@@ -1,10 +1,10 @@
-//! A mixture laid open: its experts, and how it chooses between them.
+//! A mixture laid open: how it chooses between its experts.
 
 use std::fmt::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Figures, Grid, Outline, count};
+use super::{Figures, Grid, count};
 use crate::model::mixture::{Combiner, Gate, Tree, TreeNode, Verdict};
 use crate::model::network::Signal;
 use crate::model::{Expert, Mixture};
@@ -44,28 +44,12 @@ impl fmt::Display for MixtureOutline<'_> {
             }
             Combiner::Tree(tree) => self.write_node(tree, 0, 0, out)?,
         }
-        for member in members {
-            writeln!(out, "\nexpert {}", member.name)?;
-            let inner = match &member.expert {
-                // Reasons cite its lines, and its text may be in no file.
-                rules if rules.is_theory() => {
-                    let lines = (1..).zip(rules.theory().source().text().lines());
-                    lines
-                        .map(|(number, line)| format!("{number:>3}  {}\n", line.replace(char::is_control, " ")))
-                        .collect()
-                }
-                expert => Outline { expert, top: self.top }.to_string(),
-            };
-            inner.lines().try_for_each(|line| writeln!(out, "{}", format!("    {line}").trim_end()))?;
-        }
         Ok(())
     }
 }
 
 impl Figures for MixtureOutline<'_> {
     fn json(&self) -> Value {
-        let outline = |expert: &Expert| Outline { expert, top: self.top }.json();
-        let members = self.mixture.members.iter().map(|own| json!({"name": own.name, "expert": outline(&own.expert)}));
         let mut tree = String::new();
         if let Combiner::Tree(own) = &self.mixture.combiner {
             let _ = self.write_node(own, 0, 0, &mut tree);
@@ -77,7 +61,6 @@ impl Figures for MixtureOutline<'_> {
             "rows": self.expert.training().map(|training| training.rows),
             "weights": if let Combiner::Weights(weights) = &self.mixture.combiner { Some(weights) } else { None },
             "tree": (!tree.is_empty()).then_some(tree),
-            "experts": members.collect::<Vec<_>>(),
         })
     }
 }

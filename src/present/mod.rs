@@ -1,14 +1,17 @@
 //! Results as people and programs read them: text for a terminal, JSON, and tables of predictions.
 
 mod assessment;
+mod contributions;
 mod diff;
 mod explanation;
 mod findings;
+mod goal;
 #[doc(hidden)]
 mod grid;
 mod mixture;
 mod network;
 mod outcomes;
+mod outline;
 mod performance;
 mod predictions;
 mod refinement;
@@ -18,15 +21,20 @@ mod training;
 mod validation;
 
 pub use assessment::AssessmentSummary;
+pub use contributions::{Contributions, contribution_json};
+#[cfg(feature = "report")]
+pub(crate) use contributions::{lift_with_interval, signed};
 pub use diff::{ChangeSummary, DiffSummary, GoalDifference};
 pub use findings::Findings;
+#[cfg(feature = "report")]
+pub(crate) use goal::{OperatingPoint, class_label, classes_of_interest, goal_in_words};
 pub(crate) use grid::count;
 pub(crate) use grid::grouped;
 #[doc(hidden)]
 pub use grid::{Grid, percent};
-pub use network::Outline;
 #[doc(hidden)]
 pub use network::Shape;
+pub use outline::Outline;
 pub use performance::with_interval;
 #[cfg(feature = "parquet")]
 pub use predictions::write_parquet_predictions;

@@ -1,13 +1,12 @@
-//! An expert laid open: a theory's IR, or a network's units and strongest links by rule name.
+//! A network laid open: its units and strongest links by rule name.
 
 use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::mixture::MixtureOutline;
 use super::{Figures, Grid, count};
+use crate::model::Expert;
 use crate::model::network::{DenseFeature, Link, Network, Role, Signal, Unit};
-use crate::model::{Expert, Scorer};
 use crate::theory::Theory;
 
 /// The size of a network.
@@ -46,38 +45,15 @@ impl Figures for Shape<'_> {
     }
 }
 
-/// What an expert is made of, as `show` prints it.
-pub struct Outline<'a> {
-    /// The expert to show.
+pub(super) struct NetworkOutline<'a> {
     pub expert: &'a Expert,
-    /// How many added links to show for each unit, and twice as many of DAID's suggestions in all.
+    pub network: &'a Network,
     pub top: usize,
 }
 
-impl fmt::Display for Outline<'_> {
+impl fmt::Display for NetworkOutline<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.expert.scorer() {
-            Scorer::Rules(_) => write!(out, "{}", self.expert.theory()),
-            Scorer::Network(network) => self.write_network(network, out),
-            Scorer::Column(_) => write!(out, "{}", self.expert.theory()),
-            Scorer::Mixture(mixture) => MixtureOutline { expert: self.expert, mixture, top: self.top }.fmt(out),
-        }
-    }
-}
-
-impl Figures for Outline<'_> {
-    fn json(&self) -> Value {
-        match self.expert.scorer() {
-            Scorer::Rules(_) => json!({"kind": "theory", "source": self.expert.theory().to_string()}),
-            Scorer::Network(network) => self.network_json(network),
-            Scorer::Column(_) => json!({"kind": "column", "source": self.expert.theory().to_string()}),
-            Scorer::Mixture(mixture) => MixtureOutline { expert: self.expert, mixture, top: self.top }.json(),
-        }
-    }
-}
-
-impl Outline<'_> {
-    fn write_network(&self, network: &Network, out: &mut fmt::Formatter) -> fmt::Result {
+        let network = self.network;
         let theory = network.theory();
         write!(out, "network of {}", theory.source().name())?;
         match self.expert.training() {
@@ -122,8 +98,11 @@ impl Outline<'_> {
         }
         Ok(())
     }
+}
 
-    fn network_json(&self, network: &Network) -> Value {
+impl Figures for NetworkOutline<'_> {
+    fn json(&self) -> Value {
+        let network = self.network;
         let units = network.graph().units.iter().map(|unit| {
             let gain = unit.log_gain.exp();
             let link = |link: &Link| {
@@ -150,7 +129,9 @@ impl Outline<'_> {
             "suggestions": suggestions.collect::<Vec<_>>(),
         })
     }
+}
 
+impl NetworkOutline<'_> {
     /// The rule's own links, then the strongest added ones.
     fn shown_links<'u>(&self, unit: &'u Unit) -> impl Iterator<Item = &'u Link> {
         let (added, own): (Vec<&Link>, Vec<&Link>) = unit.links.iter().partition(|link| link.added);

@@ -1,114 +1,148 @@
 //! What `train` has to say when it is done.
 
-use std::cmp::Reverse;
 use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::{Figures, Grid, count, percent};
-use crate::evaluate::{Confusion, Fate, Standing};
+use super::goal::{OperatingPoint, class_label, classes_of_interest, merged};
+use super::{Contributions, Figures, Grid, count, percent};
+use crate::evaluate::{Confusion, Contribution, Estimate, rare_classes};
 use crate::model::Expert;
 use crate::table::Examples;
+use crate::theory::schema::Code;
 use crate::train::{Recipe, Trained};
 
-/// The summary names at most so many rules, those that training changed most first.
-const MOST_RULES: usize = 15;
+/// The text lists at most so many rules, and gives the recall and precision of so many classes.
+const MAX_RULES: usize = 30;
+const MAX_CLASSES: usize = 3;
 
 /// What `train` prints.
 pub struct TrainingSummary<'a> {
     trained: &'a Trained,
     recipe: Recipe,
+    rare: Vec<Code>,
+    /// The classes whose recall and precision are given.
+    classes: Vec<Code>,
+    commonest: Code,
+    /// The scores of always giving that class, of the written rules, and of the model.
+    baseline: Confusion,
     rules: Confusion,
     model: Confusion,
-    standings: Vec<Standing>,
+    contributions: Vec<Contribution>,
 }
 
 impl<'a> TrainingSummary<'a> {
     /// Scores the model and its rules on the rows that it was trained on.
     pub fn new(trained: &'a Trained, recipe: Recipe, examples: &Examples) -> TrainingSummary<'a> {
-        let Examples { table, labels, .. } = &*examples.bind_or_empty(trained.expert.schema());
-        let (theory, answers) = (trained.expert.theory(), trained.expert.answers(table));
-        let mut standings = Standing::of_rules(theory, table, &answers);
-        standings.sort_by_key(|own| (Reverse(own.contradicted * 100 / own.holds.max(1)), own.holds == 0));
-        let rules = Confusion::new(labels, &Expert::from(theory.clone()).answers(table));
-        TrainingSummary { trained, recipe, rules, model: Confusion::new(labels, &answers), standings }
+        let (expert, theory) = (&trained.expert, trained.expert.theory());
+        let examples = &*examples.bind_or_empty(expert.schema());
+        let class_rows = examples.class_rows(expert.schema().class_count());
+        let model = Confusion::of(examples, &expert.answers(&examples.table));
+        let (commonest, _) = model.commonest(class_rows.len());
+        TrainingSummary {
+            trained,
+            recipe,
+            rare: rare_classes(&class_rows),
+            classes: classes_of_interest(expert.goal(), &class_rows),
+            commonest,
+            baseline: Confusion::of(examples, &vec![commonest; examples.rows()]),
+            rules: Confusion::of(examples, &Expert::from(theory.clone()).answers(&examples.table)),
+            model,
+            contributions: Contribution::of_rules(theory, examples, expert.goal()),
+        }
     }
 
-    fn keeps_the_rules(&self) -> bool {
-        self.trained.expert.policy().keeps_rules
+    fn operating_point(&self) -> OperatingPoint<'_> {
+        OperatingPoint { expert: &self.trained.expert, rare: Some(&self.rare) }
     }
 
-    fn write_standings(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (theory, mut grid) = (self.trained.expert.theory(), Grid::new(4));
-        for standing in self.standings.iter().take(MOST_RULES) {
-            let rule = &theory[standing.rule];
-            let evidence = match standing.fate() {
-                Fate::Untried => String::new(),
-                _ => format!(
-                    "followed on {} of its {}",
-                    standing.holds - standing.contradicted,
-                    count(standing.holds, "row")
-                ),
-            };
-            let line = format!("line {}", theory.source().line(rule.span));
-            grid.row([standing.fate().name().into(), line, theory.print_head(rule.head), evidence]);
+    fn contributions(&self) -> Contributions<'_> {
+        let expert = &self.trained.expert;
+        Contributions { theory: expert.theory(), rules: &self.contributions, goal: expert.goal(), most: MAX_RULES }
+    }
+
+    fn scores(&self) -> Grid {
+        let (schema, goal) = (self.trained.expert.schema(), self.trained.expert.goal());
+        let (classes, has_costs) = (&self.classes[..self.classes.len().min(MAX_CLASSES)], !goal.costs.is_empty());
+        let headings = classes.iter().flat_map(|&class| {
+            [format!("recall of `{}`", class_label(schema, class)), "precision".into(), "given to".into()]
+        });
+        let mut grid = Grid::new(1);
+        let cost = has_costs.then(|| "cost a row".to_owned());
+        grid.row([String::new(), "accuracy".into()].into_iter().chain(headings).chain(cost));
+        let mut row = |name: String, confusion: &Confusion| {
+            let scores = confusion.by_class(schema.class_count());
+            let scores = classes.iter().map(|&class| scores[usize::from(class)]);
+            let shares = scores.flat_map(|it| [it.recall(), it.precision(), it.rate().map(|rate| rate.value)]);
+            let shares =
+                [Some(confusion.accuracy())].into_iter().chain(shares).map(|it| it.map_or("-".into(), percent));
+            grid.row([name].into_iter().chain(shares).chain(has_costs.then(|| format!("{:.3}", confusion.cost(goal)))));
+        };
+        row(format!("always `{}`", schema.classes()[usize::from(self.commonest)]), &self.baseline);
+        row("the rules as written".into(), &self.rules);
+        match self.trained.out_of_fold.as_ref().map(|card| &card.confusion) {
+            Some(own) if own.rows() < self.model.rows() => {
+                row(format!("the model, on {} left out", count(own.rows(), "row")), own)
+            }
+            Some(own) => row("the model, on rows left out".into(), own),
+            None => row("the model, on its training rows".into(), &self.model),
         }
-        if let Some(others @ 1..) = self.standings.len().checked_sub(MOST_RULES) {
-            grid.row(["…".into(), count(others, "more rule")]);
+        if let Some(equal) = &self.trained.under_equal_weights {
+            row("  if class weights were `equal`".into(), equal);
         }
-        if self.standings.is_empty() { Ok(()) } else { write!(out, "\n{grid}") }
+        grid
+    }
+
+    fn scores_json(&self, confusion: &Confusion) -> Value {
+        let (names, goal) = (self.trained.expert.schema().classes(), self.trained.expert.goal());
+        let scores = confusion.by_class(names.len());
+        let classes = self.classes.iter().map(|&class| {
+            let (name, score) = (names[usize::from(class)], scores[usize::from(class)]);
+            let rate = score.rate().map(|Estimate { value, .. }| value);
+            json!({"class": name, "recall": score.recall(), "precision": score.precision(), "rate": rate})
+        });
+        json!({"accuracy": confusion.accuracy(), "cost": confusion.cost(goal), "classes": Value::from_iter(classes)})
     }
 }
 
 impl fmt::Display for TrainingSummary<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (rows, epochs) = (count(self.model.rows(), "row"), count(self.trained.epochs.round() as usize, "epoch"));
-        writeln!(out, "trained by `{}` on {rows}, for {epochs}\n", self.recipe.name())?;
-        let mut grid = Grid::new(1);
-        grid.row(["the rules as written".into(), percent(self.rules.accuracy())]);
-        match &self.trained.out_of_fold {
-            Some(card) => grid.row([
-                match card.confusion.rows() {
-                    rows if rows < self.model.rows() => format!("the model, on {} left out", count(rows, "row")),
-                    _ => "the model, on rows left out".into(),
-                },
-                percent(card.confusion.accuracy()),
-                super::scores::calibration(card),
-            ]),
-            None => grid.row(["the model, on its training rows".into(), percent(self.model.accuracy())]),
-        };
-        write!(out, "{grid}")?;
-        if self.keeps_the_rules() {
-            writeln!(out, "\nNothing learnt was clearly better than the rules, so the model keeps their answers.")?;
-            return writeln!(out, "It adds probabilities, and answers the rows that they leave open.");
+        writeln!(out, "trained by `{}` on {rows}, for {epochs}", self.recipe.name())?;
+        write!(out, "{}\n{}", self.operating_point(), self.scores())?;
+        if let Some(card) = &self.trained.out_of_fold {
+            writeln!(out, "\nits probabilities, on rows left out: {}", super::scores::calibration(card))?;
         }
-        self.write_standings(out)
+        if self.trained.expert.policy().keeps_rules {
+            writeln!(out, "\nNothing learnt was clearly better than the rules, so the model keeps their answers.")?;
+            writeln!(out, "It adds probabilities, and answers the rows that they leave open.")?;
+        }
+        if !self.contributions.is_empty() {
+            write!(out, "\nwhat each rule adds to the rules as written, by the labels\n{}", self.contributions())?;
+        }
+        Ok(())
     }
 }
 
 impl Figures for TrainingSummary<'_> {
     fn json(&self) -> Value {
-        let theory = self.trained.expert.theory();
-        let standings = self.standings.iter().map(|own| {
-            json!({
-                "line": theory.source().line(theory[own.rule].span),
-                "rule": theory.print_head(theory[own.rule].head),
-                "fate": own.fate().name(),
-                "holds": own.holds,
-                "contradicted": own.contradicted,
-            })
-        });
-        json!({
+        let commonest = self.trained.expert.schema().classes()[usize::from(self.commonest)];
+        let figures = json!({
             "recipe": self.recipe.name(),
             "rows": self.model.rows(),
             "epochs": self.trained.epochs,
             "theory_accuracy": self.rules.accuracy(),
             "training_accuracy": self.model.accuracy(),
+            "baseline": merged(json!({"class": commonest}), self.scores_json(&self.baseline)),
+            "theory": self.scores_json(&self.rules),
+            "training": self.scores_json(&self.model),
             "out_of_fold": self.trained.out_of_fold.as_ref().map(|card| {
-                json!({"accuracy": card.confusion.accuracy(), "log_loss": card.log_loss(), "auc": card.auc()})
+                merged(self.scores_json(&card.confusion), json!({"log_loss": card.log_loss(), "auc": card.auc()}))
             }),
-            "keeps_the_rules": self.keeps_the_rules(),
-            "rules": standings.collect::<Vec<_>>(),
-        })
+            "under_equal_weights": self.trained.under_equal_weights.as_ref().map(|own| self.scores_json(own)),
+            "keeps_the_rules": self.trained.expert.policy().keeps_rules,
+            "rules": self.contributions().json(),
+        });
+        merged(figures, self.operating_point().json())
     }
 }

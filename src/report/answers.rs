@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::markup::{clip, code, gauge, share, table};
+use super::markup::{clip, code, estimate, share, table};
 use crate::evaluate::{Confusion, Scorecard};
 use crate::present::{calibration, grouped};
 use crate::theory::schema::{Code, MISSING, Schema};
@@ -25,17 +25,18 @@ pub fn section(schema: &Schema, card: &Scorecard) -> Markup {
     let rows = scores.iter().take(MOST_LISTED).map(|(class, score)| {
         html! {
             th scope="row" { (code(class)) } td.figure { (grouped(score.rows)) }
-            (gauge(score.recall())) (gauge(score.precision()))
+            (estimate(score.sensitivity())) (estimate(score.specificity())) (estimate(score.ppv()))
         }
     });
     html! {
         div.columns.stacked[is_few && classes.len() > 4] {
             div { @if is_few { (matrix(&classes, confusion)) } @else { (mistakes(&classes, confusion)) } }
             div {
-                (table(&["Class", "#Rows", "#Recall", "#Precision"], &rows.collect::<Vec<_>>(), MOST_IN_MATRIX))
+                (table(&["Class", "#Rows", "#Recall", "#Specificity", "#Precision"], &rows.collect::<Vec<_>>(), MOST_IN_MATRIX))
                 p.note {
-                    "Recall is the share of a class's rows that it finds. Precision is how often it is right \
-                    when it gives that answer."
+                    "Recall (sensitivity) is the share of a class's rows that it finds, and specificity the share of \
+                    the other rows that get another answer. Precision is how often that answer is right. Each has its \
+                    95% interval."
                     @if !is_few { " The classes with the most misses come first." }
                     @if classes.len() > MOST_LISTED { " Only " (MOST_LISTED) " are listed." }
                     @if card.log_loss().is_some() { " Its probabilities have " (calibration(card)) "." }

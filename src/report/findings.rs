@@ -1,6 +1,4 @@
-//! The edits to a theory that the data asks for: `diagnose`'s findings, and those that training made.
-
-use std::collections::HashSet;
+//! The edits to a theory that the data asks for: `diagnose`'s findings.
 
 use maud::{Markup, html};
 
@@ -9,8 +7,6 @@ use crate::present::{count, grouped};
 use crate::refine::{ChangeKind, Diagnosis, Finding};
 use crate::theory::Theory;
 use crate::theory::diagnostic::{Source, Span};
-
-const MOST_REVISIONS: usize = 25;
 
 pub fn findings(theory: &Theory, Diagnosis { errors, set_aside, findings, allowed, .. }: &Diagnosis) -> Markup {
     html! {
@@ -42,32 +38,6 @@ fn finding(source: &Source, Finding { diagnostic, kind, .. }: &Finding) -> Marku
         }
         @for label in &diagnostic.labels {
             p.note { "Line " (source.line(label.span)) ", " (message(&label.message)) "." }
-        }
-    }
-}
-
-/// The statements in which a blend's refined rules differ from those written.
-pub fn revisions(written: &Theory, refined: &Theory) -> Markup {
-    let (written, refined) = (written.to_string(), refined.to_string());
-    let only_in = |one: &str, other: &str| -> Vec<String> {
-        let others: HashSet<&str> = other.lines().collect();
-        one.lines().filter(|line| !others.contains(line)).map(|line| clip(line, 400)).collect()
-    };
-    let (dropped, added) = (only_in(&written, &refined), only_in(&refined, &written));
-    let list = |lines: &[String], class: &str| {
-        html! {
-            pre.(class) {
-                @for line in lines.iter().take(MOST_REVISIONS) { span { (line) } }
-                @if lines.len() > MOST_REVISIONS { span { "… and " (grouped(lines.len() - MOST_REVISIONS)) " more" } }
-            }
-        }
-    };
-    html! {
-        @if dropped.len() + added.len() > 0 {
-            h3 { "How training rewrote them" }
-            p { "One " a href="#experts" { "part of the model" } " is a revised copy of the rules." }
-            @if !dropped.is_empty() { p.note { "It drops" } (list(&dropped, "dropped")) }
-            @if !added.is_empty() { p.note { "It adds" } (list(&added, "added")) }
         }
     }
 }

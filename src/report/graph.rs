@@ -39,7 +39,7 @@ struct Row {
 }
 
 pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
-    let cards = cards::fold(theory, |rule| tint(rule).map_or(0, |tint| tint.mark as usize));
+    let cards = cards::fold(theory, |rule| tint(rule).map_or(0, |tint| tint.effect as usize));
     let columns = cards.iter().map(|card| card.column + 1).max().unwrap_or(1);
     let rows_within = |letters: usize| -> Vec<Vec<Row>> {
         cards.iter().map(|card| rows(theory, card, letters - SIGN, tint)).collect()
@@ -111,8 +111,8 @@ fn rows(theory: &Theory, card: &Card, letters: usize, tint: &dyn Fn(RuleId) -> O
         } else {
             "if"
         };
-        let standing = tint.map(|tint| format!(" ({})", tint.name)).unwrap_or_default();
-        let tooltip = format!("line {}{standing}: {}", theory.source().line(rule.span), theory.print_rule(id));
+        let verdict = tint.map(|tint| format!(" ({})", tint.effect.name())).unwrap_or_default();
+        let tooltip = format!("line {}{verdict}: {}", theory.source().line(rule.span), theory.print_rule(id));
         (format!("{opening} {}", theory.print(rule.body)), clip(&tooltip, 400), tint)
     });
     let more =

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use unicode_width::UnicodeWidthChar;
 
+use crate::evaluate::Estimate;
 use crate::present::percent;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart. The last is for "none of these".
@@ -56,6 +57,18 @@ pub fn gauge(share: Option<f64>) -> Markup {
         td.gauge { @match share {
             Some(share) => { span { (percent(share)) } i style=(format!("--share:{:.0}%", 100.0 * share)) {} }
             None => span { "–" },
+        } }
+    }
+}
+
+/// A table cell with a percentage over its interval, or a dash.
+pub fn estimate(share: Option<Estimate>) -> Markup {
+    html! {
+        td.figure { @match share {
+            Some(Estimate { value, low, high }) => {
+                (percent(value)) " " small { (format!("{:.1} to {:.1}", 100.0 * low, 100.0 * high)) }
+            }
+            None => "–",
         } }
     }
 }

@@ -5,26 +5,31 @@
 
 mod answers;
 mod cards;
-mod curve;
+mod chart;
+mod curves;
 mod evidence;
 mod findings;
 mod graph;
+mod groups;
+mod headline;
 mod layout;
 mod logo;
 mod mark;
 mod markup;
 mod routes;
 mod rules;
+mod subject;
 mod verdict;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::evaluate::Scorecard;
+use self::subject::Subject;
+use crate::evaluate::{GoalError, GoalOptions};
 use crate::model::network::Network;
 use crate::model::{Expert, Procedure, Recipe, Scorer};
 use crate::present::count;
 use crate::table::Examples;
-use crate::theory::Theory;
+use crate::theory::{Goal, Theory};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
@@ -51,6 +56,15 @@ pub struct Report<'a> {
     pub data_name: &'a str,
 }
 
+/// What else a report may be asked for.
+#[derive(Clone, Debug, Default)]
+pub struct ReportOptions<'a> {
+    /// The goal to judge by, in place of the expert's. It changes no answer.
+    pub goal: GoalOptions,
+    /// The name of a column, and each row's value there, by which to group the rows.
+    pub by: Option<(&'a str, &'a [String])>,
+}
+
 /// A theory's rules as an SVG picture that needs no style sheet. Of a large theory it shows those nearest the output.
 pub fn rule_graph(theory: &Theory) -> String {
     graph::draw(theory, &|_| None).into_string()
@@ -61,6 +75,8 @@ struct Part<'a> {
     name: &'a str,
     expert: &'a Expert,
     examples: Examples,
+    /// For its own classes.
+    goal: Goal,
 }
 
 impl<'a> Part<'a> {
@@ -78,7 +94,12 @@ impl<'a> Part<'a> {
         let members = if opens(self.expert) { self.expert.members() } else { &[] };
         let inner: Vec<Part> = members
             .iter()
-            .map(|own| Part { name: &own.name, expert: &own.expert, examples: own.projection.examples(&self.examples) })
+            .map(|own| Part {
+                name: &own.name,
+                expert: &own.expert,
+                examples: own.projection.examples(&self.examples),
+                goal: own.own_goal(&self.goal),
+            })
             .flat_map(|part| part.with_members(opens))
             .collect();
         [self].into_iter().chain(inner).collect()
@@ -88,24 +109,31 @@ impl<'a> Part<'a> {
 impl Report<'_> {
     /// The whole page, which needs no other file.
     pub fn to_html(&self) -> String {
+        self.page(self.expert.goal(), None)
+    }
+
+    /// The same, by another goal or with groups.
+    pub fn to_html_with(&self, options: &ReportOptions) -> Result<String, GoalError> {
+        let goal = options.goal.resolve(self.expert, &self.examples.bind_or_empty(self.expert.schema()))?;
+        Ok(self.page(&goal, options.by))
+    }
+
+    fn page(&self, goal: &Goal, by: Option<(&str, &[String])>) -> String {
         let Report { expert, expert_name, examples, data_name } = *self;
         let examples = &*examples.bind_or_empty(expert.schema());
-        let whole = || Part { name: expert_name, expert, examples: examples.clone() };
+        let whole = || Part { name: expert_name, expert, examples: examples.clone(), goal: goal.clone() };
         // A blend's members are all made of one theory, so its rules are reviewed once.
         let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !own.is_blend()));
-        let (card, reviews) = rayon::join(|| Scorecard::new(expert, examples), || rules::Reviews::new(&parts));
-        let mut sections = [
-            ("answers", "Right and wrong answers", Some(answers::section(expert.schema(), &card))),
-            ("experts", "Who answers where", routes::section(expert, examples, &card)),
+        let (subject, reviews) = rayon::join(|| Subject::new(expert, examples, goal), || rules::Reviews::new(&parts));
+        let sections = [
+            ("answers", "Right and wrong answers", Some(answers::section(expert.schema(), &subject.card))),
+            ("curves", "At every threshold", curves::section(&subject)),
+            ("groups", "By group", by.map(|(column, names)| groups::section(&subject, column, names))),
+            ("experts", "Who answers where", routes::section(expert, examples, &subject.card)),
             ("rules", "The rules", reviews.rules_section()),
             ("findings", "What the data blames", reviews.findings_section()),
             ("sequence", "What it looks for in the sequence", logo::section(&parts)),
-            ("training", "Training", curve::section(&everything)),
         ];
-        // How a blend is put together matters less than its rules do.
-        if expert.is_blend() {
-            sections[1..5].rotate_left(1);
-        }
         let sections: Vec<(&str, &str, Markup)> =
             sections.into_iter().filter_map(|(id, title, body)| Some((id, title, body?))).collect();
         let page = html! {
@@ -130,7 +158,7 @@ impl Report<'_> {
                         }
                     }
                     main {
-                        (verdict::section(&everything, &card, &reviews))
+                        (verdict::section(&subject, &everything, &reviews))
                         @for (id, title, body) in &sections { section id=(id) { h2 { (title) } (body) } }
                     }
                     footer {

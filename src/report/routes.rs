@@ -31,6 +31,9 @@ struct Region {
 
 pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option<Markup> {
     let Scorer::Mixture(mixture) = expert.scorer() else { return None };
+    if expert.is_blend() {
+        return None;
+    }
     let (members, rows) = (expert.members(), examples.rows());
     let weights = if let Combiner::Weights(weights) = &mixture.combiner { Some(weights) } else { None };
     let mut busiest: Vec<usize> = (0..members.len()).collect();
@@ -47,12 +50,7 @@ pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option
     let unrouted = rows - card.members.iter().map(|score| score.routed).sum::<usize>();
     Some(html! {
         @if weights.is_some() {
-            p {
-                "Each expert's probabilities count by the same weight on every row."
-                @if expert.policy().keeps_rules {
-                    " But the answer of the " bdi { (members[0].name) } " stands wherever there is one."
-                }
-            }
+            p { "Each expert's probabilities count by the same weight on every row." }
         }
         (table(&headings[..3 + usize::from(weights.is_some())], &lines.collect::<Vec<_>>(), 12))
         p.note {

@@ -1,25 +1,24 @@
-//! Each theory's rules: what the data made of them, and how each fares.
+//! Each theory's rules, with what each adds and the edits that the data asks for.
 
 use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use rayon::prelude::*;
 
-use super::mark::{Judge, Mark, Tint};
-use super::markup::{code, gauge, share, table};
+use super::mark::{EFFECTS, Tint};
+use super::markup::{code, estimate, table};
 use super::{Part, findings, graph};
-use crate::evaluate::Standing;
-use crate::model::{Expert, MemberRole};
-use crate::present::{count, grouped};
-use crate::refine::{self, Diagnosis, RuleScore};
-use crate::theory::{RuleId, Theory};
+use crate::evaluate::{Contribution, Effect, Estimate};
+use crate::present::{count, grouped, lift_with_interval, signed};
+use crate::refine::{self, Diagnosis};
+use crate::theory::Theory;
 
 /// The most theories of a mixture that are reviewed.
-const MOST_THEORIES: usize = 8;
+const MAX_THEORIES: usize = 8;
 
 /// Of one theory's rules, the most that are in view, and the most that are listed at all.
-const MOST_SHOWN: usize = 25;
-const MOST_LISTED: usize = 2000;
+const MAX_SHOWN: usize = 25;
+const MAX_LISTED: usize = 2000;
 
 pub struct Reviews<'a> {
     reviews: Vec<Review<'a>>,
@@ -32,51 +31,43 @@ struct Review<'a> {
     part: &'a Part<'a>,
     theory: &'a Theory,
     diagnosis: Diagnosis,
-    judge: Judge,
     /// For each rule.
-    marks: Vec<Mark>,
+    contributions: Vec<Contribution>,
 }
 
 impl<'a> Reviews<'a> {
     /// `parts` starts with the whole expert.
     pub fn new(parts: &'a [Part<'a>]) -> Reviews<'a> {
         let mut ruled: Vec<&Part> = parts.iter().filter(|part| part.expert.theory().rules().len() > 0).collect();
-        let left_out = ruled.drain(MOST_THEORIES.min(ruled.len())..).count();
+        let left_out = ruled.drain(MAX_THEORIES.min(ruled.len())..).count();
         Reviews { reviews: ruled.into_par_iter().map(Review::new).collect(), left_out, are_members: parts.len() > 1 }
     }
 
     pub fn concerns(&self) -> Vec<Markup> {
-        let concern = |judge: Judge, mark: Mark| {
-            let judged = self.reviews.iter().filter(|review| review.judge == judge);
-            let number: usize = judged.map(|review| review.tally(mark)).sum();
-            let (before, after) = match (judge, mark) {
-                (Judge::Model, Mark::Rejected) => ("The model goes against", " more often than not"),
-                (Judge::Model, Mark::Doubted) => ("The model sometimes goes against", ""),
-                (Judge::Model, Mark::Narrow) => ("The model goes beyond", ", to cases that were left out"),
-                (Judge::Labels, Mark::Rejected) => ("The labels contradict", " more often than not"),
-                (_, Mark::Untried) => ("No row meets", ", which these rows therefore do not test"),
-                _ => return None,
-            };
+        let concern = |(effect, before, after): (Effect, &str, &str)| {
+            let number: usize = self.reviews.iter().map(|review| review.tally(effect)).sum();
             (number > 0).then(|| html! { (before) " " a href="#rules" { (count(number, "rule")) } (after) "." })
         };
-        let marks = [Mark::Rejected, Mark::Doubted, Mark::Narrow, Mark::Untried].into_iter();
+        let effects = [
+            (Effect::Hurts, "The rules as written do clearly better without", ", each taken alone"),
+            (Effect::Unclear, "These rows do not show the worth of", ""),
+            (Effect::Redundant, "No answer depends on", ", each taken alone"),
+            (Effect::NeverHolds, "No row meets", ", which these rows therefore do not test"),
+        ];
         let edits: usize = self.reviews.iter().map(|review| review.diagnosis.findings.len()).sum();
         let edits = (edits > 0).then(|| {
             html! { "The data suggests " a href="#findings" { (count(edits, "edit")) } " to the rules as written." }
         });
-        marks
-            .flat_map(|mark| [concern(Judge::Model, mark), concern(Judge::Labels, mark)])
-            .chain([edits])
-            .flatten()
-            .collect()
+        effects.into_iter().map(concern).chain([edits]).flatten().collect()
     }
 
     pub fn rules_section(&self) -> Option<Markup> {
         let notes = html! {
             p.note {
-                "Coverage is the share of rows on which a rule holds. Precision is how often the label bears it out \
-                there; a rule for an inner step is judged only where the answer hangs on that step. Blamed counts the \
-                wrong answers of the rules as written that trace back to it, whether it held or failed to."
+                "Hits are the rows on which a rule holds, and that no earlier class, veto or fixed rule has decided. \
+                Unique hits are those that no other rule has. A rate is the share that have the rule's class. Lift is \
+                the rate on its unique hits, over that on all the rows that the other rules leave. The last three \
+                columns say what removing that rule alone would do."
                 @if self.left_out > 0 { " The rules of " (count(self.left_out, "more expert")) " are left out." }
             }
         };
@@ -89,11 +80,6 @@ impl<'a> Reviews<'a> {
                 p.note {
                     "Each edit is counted alone, on the rules as written, and on the same rows that suggested it. "
                     code { "kbann refine" } " makes edits together, and checks them on rows left out."
-                }
-            }
-            @if let [only] = &self.reviews[..] {
-                @if let Some(refined) = only.part.expert.member(MemberRole::RefinedRules).map(Expert::theory).filter(|_| !self.are_members) {
-                    (findings::revisions(only.theory, refined))
                 }
             }
         };
@@ -116,65 +102,89 @@ impl<'a> Reviews<'a> {
 impl<'a> Review<'a> {
     fn new(part: &'a Part<'a>) -> Review<'a> {
         let (theory, examples) = (&**part.expert.theory(), &part.examples);
-        let (judge, answers) = match part.trained_network() {
-            Some(_) => (Judge::Model, &part.expert.answers(&examples.table)),
-            None => (Judge::Labels, &examples.labels),
-        };
-        let mut marks = vec![Mark::Fixed; theory.rules().len()];
-        for standing in Standing::of_rules(theory, &examples.table, answers) {
-            marks[standing.rule.index()] = Mark::new(standing);
-        }
-        Review { part, theory, diagnosis: refine::diagnose(theory, examples), judge, marks }
+        let contributions = Contribution::of_rules(theory, examples, &part.goal);
+        Review { part, theory, diagnosis: refine::diagnose(theory, examples), contributions }
     }
 
-    fn tally(&self, mark: Mark) -> usize {
-        self.marks.iter().filter(|&&own| own == mark).count()
-    }
-
-    fn tint(&self, rule: RuleId) -> Tint {
-        self.marks[rule.index()].tint(self.judge)
+    fn tally(&self, effect: Effect) -> usize {
+        self.contributions.iter().filter(|own| own.effect == effect).count()
     }
 
     fn rules(&self) -> Markup {
-        let mut scores: Vec<&RuleScore> = self.diagnosis.rules.iter().collect();
-        let is_long = scores.len() > MOST_SHOWN;
+        let (mut listed, goal) = (Vec::from_iter(&self.contributions), &self.part.goal);
+        let is_long = listed.len() > MAX_SHOWN + 3;
         if is_long {
-            scores.sort_by_key(|score| Reverse((self.marks[score.rule.index()], score.blamed, score.holds)));
+            listed.sort_by_key(|own| Reverse((own.effect, own.removal.map(|removal| removal.saved))));
         }
-        let rows: Vec<Markup> = scores.iter().take(MOST_LISTED).map(|score| self.row(score)).collect();
-        let judge = if self.judge == Judge::Model { "the model follows it" } else { "the labels agree with it" };
-        let tints = Mark::ALL.into_iter().filter(|&mark| self.tally(mark) > 0).map(|mark| mark.tint(self.judge));
+        let rows: Vec<Markup> = listed.iter().take(MAX_LISTED).map(|own| self.row(own)).collect();
+        let tints = EFFECTS.into_iter().filter(|&effect| self.tally(effect) > 0).map(Tint::of);
+        let net = if goal.costs.is_empty() { "#Errors" } else { "#Cost" };
+        let headings = [
+            "#Line",
+            "Rule",
+            "Verdict",
+            "#Hits",
+            "#Rate",
+            "#Unique hits",
+            "#Rate there",
+            "#Lift",
+            "#Catches lost",
+            "#False alarms saved",
+            net,
+        ];
+        let class_rows = self.part.examples.class_rows(self.theory.schema().class_count());
         html! {
             p {
                 @if self.part.expert.policy().keeps_rules {
                     "Nothing learnt was clearly better than the rules, so the model keeps their answers. "
                 }
-                "Each rule is coloured by how often " (judge) " where it holds."
+                "Each rule is judged by what it adds to the rules as written: "
+                @if Contribution::goes_by_lift(goal, &class_rows) {
+                    "whether its class is commoner on the rows that it alone hits than on those that the others leave."
+                } @else {
+                    "whether its catches are worth its false alarms."
+                }
             }
             ul.legend { @for tint in tints {
-                li { (tint.badge()) (tint.meaning) " (" (count(self.tally(tint.mark), "rule")) ")" }
+                li { (tint.badge()) (tint.meaning) " (" (count(self.tally(tint.effect), "rule")) ")" }
             } }
-            div.scroll.diagram { (graph::draw(self.theory, &|rule| Some(self.tint(rule)))) }
+            div.scroll.diagram {
+                (graph::draw(self.theory, &|rule| Some(Tint::of(self.contributions[rule.index()].effect))))
+            }
             @if is_long {
                 p.note {
                     "The rules that fare worst come first."
-                    @if scores.len() > MOST_LISTED {
-                        " Only " (grouped(MOST_LISTED)) " are listed; " code { "kbann diagnose" } " lists all."
+                    @if listed.len() > MAX_LISTED {
+                        " Only " (grouped(MAX_LISTED)) " are listed; " code { "kbann diagnose" } " lists all."
                     }
                 }
             }
-            (table(&["#Line", "Rule", "Standing", "#Coverage", "#Precision", "#Blamed"], &rows, MOST_SHOWN))
+            (table(&headings, &rows, MAX_SHOWN))
         }
     }
 
-    fn row(&self, score: &RuleScore) -> Markup {
+    fn row(&self, own: &Contribution) -> Markup {
+        let lift = |lift: Estimate| {
+            let text = lift_with_interval(lift).replace(')', "");
+            let (value, interval) = text.split_once('(').unwrap_or_default();
+            html! { (value) small { (interval) } }
+        };
         html! {
-            td.figure.quiet { (self.theory.source().line(self.theory[score.rule].span)) }
-            td.rule { (code(&self.theory.print_rule(score.rule))) }
-            td { (self.tint(score.rule).badge()) }
-            (gauge(Some(share(score.holds, self.diagnosis.rows))))
-            (gauge(score.precision))
-            td.figure { (grouped(score.blamed)) }
+            td.figure.quiet { (self.theory.source().line(self.theory[own.rule].span)) }
+            td.rule { (code(&self.theory.print_rule(own.rule))) }
+            td { (Tint::of(own.effect).badge()) }
+            td.figure { (grouped(own.hits)) }
+            (estimate(own.rate))
+            @if let Some(removal) = own.removal {
+                td.figure { (grouped(removal.unique_hits)) }
+                (estimate(removal.rate))
+                td.figure { (removal.lift.map_or(html! { "–" }, lift)) }
+                @for figure in [grouped(removal.lost), grouped(removal.saved), signed(removal.cost)] {
+                    td.figure { (figure) }
+                }
+            } @else {
+                td colspan="6" {}
+            }
         }
     }
 }

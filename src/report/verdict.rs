@@ -1,112 +1,56 @@
 //! The top of the page: how good the expert is in plain words, beside its rivals, and what to look at before signing.
 
-use std::cmp::Reverse;
-
 use maud::{Markup, html};
 
 use super::Part;
 use super::evidence::Overlap;
-use super::markup::{code, share};
+use super::headline::{bound_in_words, headline};
+use super::markup::{code, estimate, message, table};
 use super::rules::Reviews;
-use crate::evaluate::{Confusion, Scorecard, mcnemar_z, wilson_interval};
-use crate::model::Expert;
-use crate::present::{count, grouped, percent};
-use crate::theory::schema::{Code, MISSING};
-
-/// A difference is clear at so many standard deviations of chance, which chance reaches about one time in 20.
-const CLEAR: f64 = 2.0;
-
-/// Fewer rows than this get no judgement.
-const FEWEST_ROWS: usize = 30;
-
-/// Another way of answering the same rows.
-struct Rival {
-    name: Markup,
-    accuracy: f64,
-    /// The rows on which only the expert is right, and those on which only the rival is.
-    won: usize,
-    lost: usize,
-    /// The expert's lead, in standard deviations of chance.
-    lead: f64,
-}
-
-impl Rival {
-    fn new(name: Markup, labels: &[Code], theirs: &[Code], own: &[Code]) -> Rival {
-        let only = |right: &[Code], wrong: &[Code]| {
-            (0..labels.len()).filter(|&row| right[row] == labels[row] && wrong[row] != labels[row]).count()
-        };
-        let (accuracy, lead) = (Confusion::new(labels, theirs).accuracy(), mcnemar_z(labels, theirs, own, &[]));
-        Rival { name, accuracy, won: only(own, theirs), lost: only(theirs, own), lead }
-    }
-
-    /// What the expert was made to improve on: its rules, or the best of its members.
-    fn predecessor(Part { expert, examples, .. }: &Part, card: &Scorecard, own: &[Code]) -> Option<Rival> {
-        let (name, theirs) = match expert {
-            _ if !expert.members().is_empty() && !expert.is_blend() => {
-                let members = expert.members().iter().zip(&card.members);
-                let (best, _) = members.min_by_key(|(_, score)| Reverse(score.confusion.correct()))?;
-                (html! { "its best expert" }, best.answers(&examples.table))
-            }
-            _ if expert.is_theory() || expert.theory().rules().len() == 0 => return None,
-            _ => (html! { "the rules as written" }, Expert::from(expert.theory().clone()).answers(&examples.table)),
-        };
-        Some(Rival::new(name, &examples.labels, &theirs, own))
-    }
-}
+use super::subject::Subject;
+use crate::evaluate::{Confusion, rare_classes};
+use crate::present::{OperatingPoint, class_label, classes_of_interest, count, goal_in_words, grouped, percent};
+use crate::theory::schema::MISSING;
 
 /// `parts` starts with the whole expert.
-pub fn section(parts: &[Part], card: &Scorecard, reviews: &Reviews) -> Markup {
-    let (whole, evidence, confusion) = (&parts[0], Overlap::new(parts), &card.confusion);
-    let (expert, labels, classes) = (whole.expert, &whole.examples.labels, whole.expert.schema().classes());
-    let (answers, scores) = (expert.answers(&whole.examples.table), confusion.by_class(classes.len()));
-    let commonest = (0..classes.len()).max_by_key(|&class| scores[class].rows).unwrap_or_default();
-    let name = html! { "always answering " (code(classes[commonest])) };
-    let guess = Rival::new(name, labels, &vec![commonest as Code; labels.len()], &answers);
-    let predecessor = Rival::predecessor(whole, card, &answers);
-    let subject = if expert.is_theory() { "The theory" } else { "The model" };
-
-    let (tone, headline) = match &predecessor {
-        _ if !evidence.is_fair() => ("warning", html! { "These rows are no fair test: the model was trained on them" }),
-        _ if labels.len() < FEWEST_ROWS => ("warning", html! { "There are too few rows to judge by" }),
-        _ if guess.accuracy == 1.0 => ("warning", html! { "These rows are no fair test: they all have one class" }),
-        _ if guess.lead < CLEAR => ("bad", html! { (subject) " is not clearly better than " (guess.name) }),
-        Some(rival) if rival.lead >= CLEAR => ("good", html! { "The model is clearly better than " (rival.name) }),
-        Some(rival) if rival.lead <= -CLEAR => ("bad", html! { "The model is clearly worse than " (rival.name) }),
-        Some(rival) => ("plain", html! { "The model does about as well as " (rival.name) }),
-        None => ("plain", html! { (subject) " is right on " (percent(confusion.accuracy())) " of these rows" }),
+pub fn section(subject: &Subject, parts: &[Part], reviews: &Reviews) -> Markup {
+    let (expert, evidence, confusion) = (subject.expert, Overlap::new(parts), &subject.card.confusion);
+    let (schema, rare) = (expert.schema(), rare_classes(&subject.class_rows));
+    let (tone, headline) = match evidence.is_fair() {
+        true => headline(subject),
+        false => ("warning", "These rows are no fair test: the model was trained on them".into()),
     };
-    let (low, high) = wilson_interval(confusion.correct(), confusion.rows());
-    let bar = |name: &Markup, accuracy: f64| {
-        html! {
-            dt { (name) }
-            dd { i style=(format!("--share:{:.1}%", 100.0 * accuracy)) {} span { (percent(accuracy)) } }
-        }
-    };
-    let concerns: Vec<Markup> =
-        [class_concerns(&classes, confusion), guarantee(whole).into_iter().collect(), reviews.concerns()].concat();
+    let bounds = confusion.bounds(subject.goal, schema.class_count());
+    let of_interest = classes_of_interest(subject.goal, &subject.class_rows).first().map(|&class| usize::from(class));
+    let unmet = bounds.iter().filter(|bound| bound.met == Some(false));
+    let concerns: Vec<Markup> = unmet
+        .map(|bound| message(&format!("It is short of its goal on these rows: {}.", bound_in_words(subject, bound))))
+        .chain(class_concerns(&schema.classes(), confusion, of_interest))
+        .chain(guarantee(&parts[0]))
+        .chain(reviews.concerns())
+        .collect();
+    let rare = if expert.is_theory() { &[] } else { &rare[..] };
     html! {
         section #verdict .(tone) {
-            h2 { (headline) "." }
-            div.columns {
-                div {
-                    p {
-                        "It gives the right answer on "
-                        strong { (grouped(confusion.correct())) " of " (count(confusion.rows(), "row")) } "."
-                        @if evidence.is_fair() {
-                            " On other rows like these, expect " (percent(low)) " to " (percent(high))
-                            " (95% confidence)."
-                        }
-                        @if let Some(rival) = predecessor.as_ref().filter(|rival| rival.won + rival.lost > 0) {
-                            " Set against " (rival.name) ", it mends " (count(rival.won, "answer")) " and spoils "
-                            @if rival.lost == 0 { "none" } @else { (grouped(rival.lost)) } "."
-                        }
+            h2 { (message(&headline)) "." }
+            p {
+                @if !(expert.is_theory() && subject.goal.is_empty()) {
+                    "The goal is " (message(&goal_in_words(subject.goal, schema, Some(rare)))) ". "
+                }
+                @if expert.training().is_some() {
+                    @if subject.goal != expert.goal() {
+                        "It was fitted for another: " (message(&goal_in_words(expert.goal(), schema, Some(rare)))) ". "
                     }
-                    p.evidence { (evidence.explain(expert)) }
+                    "It answers " (message(&OperatingPoint { expert, rare: None }.in_words())) ". "
                 }
-                dl.race aria-label="Share of right answers" {
-                    (bar(&html! { (subject) }, confusion.accuracy()))
-                    @for rival in predecessor.iter().chain([&guess]) { (bar(&rival.name, rival.accuracy)) }
-                }
+                "It gives the right answer on "
+                strong { (grouped(confusion.correct())) " of " (count(confusion.rows(), "row")) } "."
+            }
+            (scores(subject))
+            p.evidence {
+                @if evidence.is_fair() { "On other rows like these, expect figures in these 95% intervals. " }
+                @if subject.examples.weights.is_some() { "Shares and costs are by weight, and counts are of rows. " }
+                (evidence.explain(expert))
             }
             @if !concerns.is_empty() {
                 h3 { "Before you sign" }
@@ -116,23 +60,48 @@ pub fn section(parts: &[Part], card: &Scorecard, reviews: &Reviews) -> Markup {
     }
 }
 
-fn class_concerns(classes: &[&str], confusion: &Confusion) -> Vec<Markup> {
+/// The expert beside its rivals.
+fn scores(subject: &Subject) -> Markup {
+    let (schema, has_costs) = (subject.expert.schema(), !subject.goal.costs.is_empty());
+    let row = |(name, confusion): (&str, &Confusion)| {
+        html! {
+            th.sentence scope="row" { (message(name)) }
+            (estimate(confusion.accuracy_estimate()))
+            @if let Some(class) = subject.class {
+                @let score = confusion.by_class(schema.class_count())[usize::from(class)];
+                @for share in [score.sensitivity(), score.specificity(), score.ppv(), score.rate()] { (estimate(share)) }
+            }
+            @if has_costs { td.figure { (format!("{:.3}", confusion.cost(subject.goal))) } }
+        }
+    };
+    let own = (if subject.expert.is_theory() { "The theory" } else { "The model" }, &subject.card.confusion);
+    let rivals = subject.predecessor.iter().chain([&subject.constant]).map(|rival| (&*rival.name, &rival.confusion));
+    let recall = subject.class.map(|class| format!("#Recall of {}", class_label(schema, class)));
+    let mut headings = vec!["Answers by", "#Accuracy"];
+    headings.extend(recall.iter().flat_map(|recall| [recall, "#Specificity", "#Precision", "#Given to"]));
+    headings.extend(has_costs.then_some("#Cost a row"));
+    table(&headings, &Vec::from_iter([own].into_iter().chain(rivals).map(row)), 3)
+}
+
+fn class_concerns(classes: &[&str], confusion: &Confusion, of_interest: Option<usize>) -> Vec<Markup> {
     let scores: Vec<_> = classes.iter().zip(confusion.by_class(classes.len())).collect();
     let missed = scores.iter().filter(|(_, score)| score.correct < score.rows);
     let weakest = missed.min_by(|one, other| {
         // A class of a few rows is easily all wrong by luck, so those come last.
-        let [one, other] = [one, other].map(|(_, score)| (score.rows < 5, share(score.correct, score.rows)));
+        let [one, other] = [one, other].map(|(_, score)| (score.rows < 5, score.recall().unwrap_or(0.0)));
         one.0.cmp(&other.0).then(one.1.total_cmp(&other.1))
     });
     let absent: Vec<_> = scores.iter().filter(|(_, score)| score.rows == 0).collect();
     let concerns = [
-        weakest.map(|(class, score)| {
-            html! {
-                "Its " a href="#answers" { "weakest class" } " is " (code(class)) ": it misses "
-                (grouped(score.rows - score.correct)) " of " (count(score.rows, "such row")) " ("
-                (percent(share(score.rows - score.correct, score.rows))) ")."
-            }
-        }),
+        of_interest.map(|class| &scores[class]).or(weakest).filter(|(_, score)| score.rows > score.correct).map(
+            |(class, score)| {
+                html! {
+                    "Of the class " (code(class)) ", it " a href="#answers" { "misses" } " "
+                    (grouped(score.rows - score.correct)) " of " (count(score.rows, "row")) " ("
+                    (percent(1.0 - score.recall().unwrap_or(0.0))) ")."
+                }
+            },
+        ),
         (confusion.unknown() > 0).then(|| {
             html! {
                 "It has no answer for " (count(confusion.unknown(), "row"))

@@ -257,6 +257,13 @@ impl Theory {
         rules
     }
 
+    /// A theory that answers as this one would without a rule. It keeps its text and its ids, so it is only to be run.
+    pub(crate) fn without_rule(&self, rule: RuleId) -> Theory {
+        let mut theory = self.clone();
+        theory.conditions[self[rule].body.index()] = Condition::Any(Vec::new(), Disjunction::Or);
+        theory
+    }
+
     /// The parts of a condition that a reader sees must all hold. A motif is one part, not its letters.
     pub(crate) fn conjuncts<'a>(&'a self, id: &'a ConditionId) -> &'a [ConditionId] {
         match &self[*id] {

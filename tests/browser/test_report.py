@@ -40,8 +40,8 @@ def open_report(browser, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
 
-    def open_report(expert, data, sections):
-        kbann(tmp_path, "report", expert, data, "-o", "report.html")
+    def open_report(expert, data, sections, *flags):
+        kbann(tmp_path, "report", expert, data, *flags, "-o", "report.html")
         address = (tmp_path / "report.html").as_uri()
         requests.clear()
         page.goto(address)
@@ -62,18 +62,24 @@ def open_report(browser, tmp_path):
 
 def test_a_trained_model_shows_and_prints(open_report, tmp_path):
     kbann(tmp_path, "train", ROOT / "theories/financial-expert-1.rules", TRAIN, "-o", "m.kbann")
-    page = open_report("m.kbann", TEST, "verdict answers rules findings experts training")
+    page = open_report("m.kbann", TEST, "verdict answers curves rules findings")
     assert "clearly better than the rules" in page.locator("#verdict h2").inner_text()
     cells = page.locator(".matrix tbody td").all_inner_texts()
     assert sum(int(cell) for cell in cells) == 1000
-    assert page.locator("#training polyline").first.bounding_box()["width"] > 500
+    assert page.locator("#curves .chart").count() == 4
+    for chart in page.locator("#curves .chart").all():
+        frame = chart.bounding_box()
+        for mark in chart.locator("polyline, circle, path").all():
+            box = mark.bounding_box()
+            assert frame["x"] <= box["x"] <= frame["x"] + frame["width"] - box["width"]
+            assert frame["y"] <= box["y"] <= frame["y"] + frame["height"] - box["height"]
     assert not page.locator(".signature").is_visible()
     page.emulate_media(media="print")
     assert page.locator(".signature").is_visible()
 
 
 def test_the_policy_stops_what_a_page_might_ask_for(open_report):
-    page = open_report(ROOT / "theories/financial.rules", TEST, "verdict answers rules findings")
+    page = open_report(ROOT / "theories/financial.rules", TEST, "verdict answers curves rules findings")
     blocked = page.evaluate(
         """() => new Promise(resolve => {
             const image = new Image();
@@ -98,10 +104,10 @@ def test_hostile_names_stay_text(open_report, tmp_path):
     kbann(tmp_path, "train", theory, data, "-o", model)
     kbann(tmp_path, "integrate", theory, model, "--data", data, "-o", "mixture.kbann")
     for expert, middle in (
-        (model, "rules findings sequence experts"),
+        (model, "rules findings sequence"),
         ("mixture.kbann", "experts rules findings sequence"),
     ):
-        page = open_report(expert, data, f"verdict answers {middle} training")
+        page = open_report(expert, data, f"verdict answers curves groups {middle}", "--by", "y")
         text = page.locator("body").inner_text()
         assert all(name in text for name in (PREDICATE, COLUMN, CLASS, FILE))
         assert page.title() == f"Report on {expert}"

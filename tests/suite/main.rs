@@ -8,6 +8,7 @@ mod check;
 #[path = "../../examples/clients/mod.rs"]
 mod clients;
 mod commands;
+mod contributions;
 mod data;
 mod diagnose;
 mod diagnostics;

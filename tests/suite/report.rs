@@ -36,16 +36,8 @@ fn training_rows_are_not_taken_for_evidence() {
     let accuracy = percent(scratch.json(&format!("eval m.kbann {TEST}"))["accuracy"].as_f64().unwrap());
     let fair = report(&scratch, "m.kbann", TEST);
     assert_says(&fair, &["clearly better than the rules as written", &format!("The model{accuracy}"), "expect"]);
-    assert_says(
-        &fair,
-        &[
-            "not the table that it was trained on",
-            "tight network: from",
-            "✓ strengthened",
-            "+ extended",
-            "goes beyond 3 rules",
-        ],
-    );
+    assert_says(&fair, &["not the table that it was trained on", "✓ helps", "ROC curve", "Calibration", "treat all"]);
+    assert!(!fair.contains("tight network"));
 
     let left_out = percent(summary["out_of_fold"]["accuracy"].as_f64().unwrap());
     let flattering = report(&scratch, "m.kbann", TRAIN);
@@ -70,8 +62,8 @@ fn training_rows_are_not_taken_for_evidence() {
 fn a_theory_gets_diagnose_s_findings_and_a_poor_one_is_called_poor() {
     let (scratch, wrong) = (Scratch::new(), "theories/financial-wrong-constants.rules");
     let (page, diagnosis) = (report(&scratch, wrong, TEST), scratch.json(&format!("diagnose {wrong} {TEST}")));
-    assert_says(&page, &["The theory is right on", "in doubt"]);
-    assert!(!diagnosis["findings"][0].is_null() && !page.contains("strengthened"));
+    assert_says(&page, &["The theory is right on", "✓ helps"]);
+    assert!(!diagnosis["findings"][0].is_null() && page.contains("Net benefit") && !page.contains("ROC"));
     for finding in diagnosis["findings"].as_array().unwrap() {
         let message = finding["message"].as_str().unwrap().replace('`', "");
         assert_says(&page, &[&message.replace('<', "&lt;").replace('>', "&gt;")]);
@@ -81,6 +73,60 @@ fn a_theory_gets_diagnose_s_findings_and_a_poor_one_is_called_poor() {
         &report(&scratch, "poor.rules", TEST),
         &["not clearly better than always answering", "labels disagree"],
     );
+}
+
+/// One row in ten is sick: 30 of the 40 with `a`, 30 of the 160 with `b`, and none of the other 400.
+fn rare_outcome(sites: [&str; 2]) -> Scratch {
+    let (scratch, mut table) = (Scratch::new(), String::from("a,b,site,w,sick\n"));
+    for row in 0..600 {
+        let (a, b, sick) = (row < 40, (40..200).contains(&row), (10..70).contains(&row));
+        writeln!(table, "{a},{b},{},{},{sick}", sites[usize::from(b)], if a { 3 } else { 1 }).unwrap();
+    }
+    scratch.write("test.csv", format!("{table}true,true,{},1,false\n", sites[0])).write("train.csv", table);
+    scratch.write("t.rules", "input a, b: bool. output sick: bool.\nsick if a.\nsick if b.");
+    scratch
+}
+
+#[test]
+fn the_verdict_is_by_the_goal_and_never_by_accuracy_alone() {
+    let scratch = rare_outcome(["north", "south"]);
+    scratch.ok("train t.rules train.csv --recipe network --class-weight equal -o accurate.kbann");
+    scratch.write(
+        "other.csv",
+        "a,b,sick\n".to_owned() + &"true,false,true\nfalse,true,false\nfalse,false,false\n".repeat(200),
+    );
+    scratch.ok("train t.rules other.csv --recipe network -o goalless.kbann");
+    for (call, verdict) in [
+        ("goalless.kbann", "catches clearly less of sick = true than the rules as written: 50.0% against 100.0%"),
+        ("accurate.kbann", "clearly better than the rules as written"),
+        ("accurate.kbann --class-weight true=20", "clearly worse than the rules as written"),
+        ("accurate.kbann --min-recall true=0.9", "misses its goal: the recall of sick = true is 50.0%, against 90.0%"),
+        ("accurate.kbann --max-rate true=0.1", "meets its goal, unlike the rules as written"),
+        ("t.rules", "The theory catches 100.0% of sick = true"),
+    ] {
+        assert_says(&report(&scratch, call, "test.csv"), &[verdict]);
+    }
+    assert!(scratch.fails("report t.rules test.csv --min-recall ill=0.9 -o -").contains("ill"));
+}
+
+#[test]
+fn groups_and_weights_are_honoured() {
+    let scratch = rare_outcome(["north", "<south>"]);
+    assert_says(&report(&scratch, "t.rules --by site", "train.csv"), &["north44097.7%", "&lt;south&gt;16018.8%"]);
+    // Of a weight of 680, 30 + 130 is wrong.
+    assert_says(&report(&scratch, "t.rules --weight w", "train.csv"), &["The theory76.5%", "by weight"]);
+}
+
+#[test]
+fn the_summary_and_show_give_the_goal_and_the_operating_point() {
+    let scratch = rare_outcome(["north", "south"]);
+    let summary = scratch.json("train t.rules train.csv --recipe network -o m.kbann");
+    let recall = |of: &str| summary[of]["classes"][0]["recall"].as_f64().unwrap();
+    assert_eq!(["baseline", "theory", "out_of_fold", "under_equal_weights"].map(recall), [0.0, 1.0, 1.0, 0.5]);
+    let text = scratch.ok("train t.rules train.csv --recipe network --class-weight true=9 -o m.kbann");
+    for text in [text, scratch.ok("show m.kbann")] {
+        assert!(text.contains("missing `sick = true` costs 9") && text.contains("probability reaches 0.1\n"), "{text}");
+    }
 }
 
 #[test]
@@ -122,13 +168,15 @@ fn a_thousand_rules_and_a_hundred_classes_stay_readable() {
     let classes: Vec<String> = (0..100).map(|class| format!("c{class}")).collect();
     let mut text = format!("input x: number. output y: {{{}}}.\n", classes.join(", "));
     (0..1000).for_each(|rule| writeln!(text, "y = c{} if x = {rule}.", rule % 100).unwrap());
-    let table: String = (0..1000).map(|row| format!("{row},c{}\n", if row == 777 { 5 } else { row % 100 })).collect();
+    text += "y = c99 if x = 777.";
+    let table: String = (0..1000).map(|row| format!("{row},c{}\n", row % 100)).collect();
+    let table = table + &"777,c99\n".repeat(9);
     let expert = &Expert::from(Theory::parse("t", text).unwrap());
     let examples = &examples_from(&format!("x,y\n{table}"), expert.schema());
     let page = Report { expert, expert_name: "t", examples, data_name: "t.csv" }.to_html();
     let graph = &page[page.find("<svg").unwrap()..page.find("</svg>").unwrap()];
-    assert_says(graph, &["(contradicted): y = c77 if x = 777.", "of the 1,000 rules"]);
-    assert!(page.len() < 600_000 && graph.len() < 30_000 && !page.contains("<table class=\"matrix"));
+    assert_says(graph, &["(hurts): y = c77 if x = 777.", "of the 1,001 rules"]);
+    assert!(page.len() < 900_000 && graph.len() < 30_000 && !page.contains("<table class=\"matrix"));
 }
 
 #[test]

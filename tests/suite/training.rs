@@ -156,16 +156,16 @@ fn a_learning_curve_sets_the_recipe_beside_the_rules_and_a_plain_network() {
 }
 
 #[test]
-fn the_summary_says_what_became_of_each_rule_and_a_blend_can_be_trained_again() {
+fn the_summary_judges_each_rule_and_a_blend_can_be_trained_again() {
     let scratch = Scratch::new();
     let text = data::theory_text("financial") + "invest_stocks if annual_debt > 22000.\ninvest_stocks if income < 0.\n";
     scratch.write("t.rules", &text);
     let summary = scratch.json("train t.rules examples/data/financial-test.csv -o m.kbann");
-    let fate = |line: usize| {
-        summary["rules"].as_array().unwrap().iter().find(|rule| rule["line"] == line).unwrap()["fate"].clone()
+    let verdict = |line: usize| {
+        summary["rules"].as_array().unwrap().iter().find(|rule| rule["line"] == line).unwrap()["verdict"].clone()
     };
     let last = text.lines().count();
-    assert_eq!([fate(12), fate(last - 1), fate(last)], ["strengthened", "overruled", "never holds"]);
+    assert_eq!([verdict(12), verdict(last - 1), verdict(last)], ["helps", "hurts", "never holds"]);
     assert!(scratch.ok("show m.kbann").contains("expert refined rules"));
     let again = scratch.json("train m.kbann examples/data/financial-train.csv -o again.kbann");
     assert!(again["out_of_fold"].is_null() && again["training_accuracy"].as_f64().unwrap() > 0.98, "{again}");
