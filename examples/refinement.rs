@@ -159,7 +159,11 @@ fn read_off(name: &str, theory: &Theory, splits: impl Iterator<Item = Split>) ->
     }
     let mut runs = Vec::new();
     for (known, test) in splits {
-        let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
+        let options = TrainOptions {
+            recipe: Recipe::Network,
+            goal: kbann::evaluate::GoalOptions::plain_accuracy(),
+            ..TrainOptions::default()
+        };
         let expert = train(&theory.clone().into(), &known, &options, &|_| {})?.expert;
         let start = Instant::now();
         let rules = extract(&expert, &known, 0)?.ok_or("this recipe gives a network")?;

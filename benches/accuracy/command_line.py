@@ -30,7 +30,7 @@ class Workspace:
     def fit(self, command: str, output: str) -> float:
         """Returns the seconds from the start of the process to its end, and keeps what it printed."""
         start = time.perf_counter()
-        summary = self.run(command, "theory.rules", "train.csv", "-o", output)
+        summary = self.run(command, "theory.rules", "train.csv", "--class-weight", "equal", "-o", output)
         seconds = time.perf_counter() - start
         (self.folder / f"{command}.txt").write_text(summary)
         return seconds

@@ -156,8 +156,8 @@ fn weights(model: &str) -> Outcome {
         let live = unit.links.iter().filter(|link| is_live(link.from));
         json!({"bias": gain * unit.bias, "weights": live.map(|link| gain * link.weight).collect::<Vec<_>>()})
     });
-    let scales = encoding.measures().iter().filter_map(|measure| match measure {
-        DenseFeature::Score(_, scale) => Some([scale.mean, scale.deviation]),
+    let scales = encoding.dense().iter().filter_map(|measure| match measure {
+        DenseFeature::ZScore(_, scale) => Some([scale.mean, scale.deviation]),
         _ => None,
     });
     let units: Vec<Value> = units.collect();

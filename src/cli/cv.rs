@@ -10,6 +10,7 @@ use super::output::Content;
 use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
 use super::{Failure, Outcome};
+use crate::evaluate::GoalOptions;
 use crate::model::Expert;
 use crate::present::{LearningCurve, RecipeScores};
 use crate::table::ReadOptions;
@@ -90,7 +91,10 @@ impl Cv {
         if self.train_rows.is_empty() {
             return self.format.print(&compare(None)?);
         }
-        let plain = TrainOptions { recipe: Recipe::Plain, daid: false, ..options.clone() };
+        // The plain network shows what the rules are worth, so it does not fall back on them.
+        let has_goal = !theory.goal().is_empty() || options.goal != GoalOptions::default();
+        let goal = if has_goal { options.goal.clone() } else { GoalOptions::plain_accuracy() };
+        let plain = TrainOptions { recipe: Recipe::Plain, daid: false, goal, ..options.clone() };
         let point = |rows: usize| Ok((rows, compare(Some(rows))?, validate(&plain, Some(rows))?));
         self.format
             .print(&LearningCurve(self.train_rows.iter().map(|&rows| point(rows as usize)).collect::<Outcome<_>>()?))

@@ -117,17 +117,21 @@ impl Integrate {
     fn roster(&self, requests: Vec<(String, Request)>, storage: &Storage) -> Outcome<Roster> {
         let reading = self.reading.flags().options();
         let is_declared = self.experts.iter().any(|source| source.path().is_some());
-        let surveyed = (!is_declared).then(|| self.survey(storage, &reading)).transpose()?;
+        let inferred = (!is_declared).then(|| self.infer_schema(storage, &reading)).transpose()?;
         let read = |schema: &_| table::read_examples(storage, schema, &reading).map(|(examples, _)| examples);
-        Roster::gather(requests, surveyed, read).map_err(|error| self.failure(error))
+        Roster::gather(requests, inferred, read).map_err(|error| self.failure(error))
     }
 
     /// With no theory among the experts, the table declares itself, as it does for `init`.
-    fn survey(&self, storage: &Storage, reading: &ReadOptions) -> Outcome<Schema> {
-        let survey = table::infer_schema(storage, reading).map_err(|error| data::table_failure(&self.data, &error))?;
+    fn infer_schema(&self, storage: &Storage, reading: &ReadOptions) -> Outcome<Schema> {
+        let inferred =
+            table::infer_schema(storage, reading).map_err(|error| data::table_failure(&self.data, &error))?;
         let unlabelled =
             || Failure::WrongCall("no expert declares the output, so name its column with `--label`".into());
-        survey.schema().ok_or_else(unlabelled)
+        let mut schema = inferred.schema().ok_or_else(unlabelled)?;
+        let set_aside = Vec::from_iter(reading.group.iter().chain(&reading.weight).map(|name| table::fold_name(name)));
+        schema.inputs.retain(|input| !set_aside.contains(&table::fold_name(&input.name)));
+        Ok(schema)
     }
 
     fn failure(&self, error: IntegrateError) -> Failure {

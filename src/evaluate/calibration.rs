@@ -6,7 +6,7 @@ use super::estimate::{Estimate, Tally};
 const BINS: f64 = 10.0;
 
 /// A probability is taken to be at least so far from 0 and from 1.
-pub(super) const LEAST_PROBABILITY: f64 = 1e-7;
+pub(super) const MIN_PROBABILITY: f64 = 1e-7;
 
 /// Logits closer than this are fitted as their mean, which bounds the work and moves no printed digit.
 const RESOLUTION: f64 = 1.0 / 1024.0;
@@ -60,7 +60,7 @@ impl Calibration {
                 last_with_key(&mut bins, (BINS * below / all.weight + 1e-9).floor());
             *sum += weight * probability;
             below += weight;
-            let clamped = probability.clamp(LEAST_PROBABILITY, 1.0 - LEAST_PROBABILITY);
+            let clamped = probability.clamp(MIN_PROBABILITY, 1.0 - MIN_PROBABILITY);
             has_line &= clamped == probability || tallies[usize::from(probability < 0.5)].rows == 0;
             let logit = (clamped / (1.0 - clamped)).ln();
             let cell: &mut [(f64, f64); 2] = last_with_key(&mut cells, (logit / RESOLUTION).floor());

@@ -8,7 +8,7 @@ use crate::theory::schema::{Code, MISSING};
 use crate::theory::syntax::quoting::canonical_value;
 
 /// The most values that an outcome may have, besides the expert's classes.
-const MOST_VALUES: usize = 50;
+const MAX_VALUES: usize = 50;
 
 /// Why answers could not be set beside outcomes.
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +17,7 @@ pub enum OutcomeError {
     #[error(transparent)]
     Read(#[from] TableError),
     /// The column of this name is more like a measurement or an identifier.
-    #[error("column `{0}` has more than {MOST_VALUES} values, which is too many to count one by one")]
+    #[error("column `{0}` has more than {MAX_VALUES} values, which is too many to count one by one")]
     TooManyValues(String),
     /// Two experts' declarations lead to different lines being taken for rows.
     #[error("the first expert reads {} rows of the table, and the second {}", .0[0], .0[1])]
@@ -58,7 +58,7 @@ impl AnsweredRows {
                 values.push(text.into_owned());
                 (values.len() - 1) as Code
             });
-            if values.len() > MOST_VALUES + schema.class_count() {
+            if values.len() > MAX_VALUES + schema.class_count() {
                 return Err(OutcomeError::TooManyValues(column.unwrap_or_default().to_owned()));
             }
             by_cell.insert(cell.to_vec(), code);

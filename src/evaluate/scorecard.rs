@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use ndarray::Array2;
 
-use super::calibration::LEAST_PROBABILITY;
+use super::calibration::MIN_PROBABILITY;
 use super::confusion::Confusion;
 use super::ranking::{Ranking, ScoredRows};
 use crate::model::{Breakdown, Expert, Prediction};
@@ -100,7 +100,7 @@ impl Scorecard {
                     of_row.fold(0.0, |sum, &it| sum + f64::from(it).powi(2)) - f64::from(likelihood).powi(2);
             }
             // A certain answer that is wrong costs 16, and not infinity.
-            log_loss -= weight.unwrap_or(1.0) * f64::from(likelihood.max(LEAST_PROBABILITY as f32).ln());
+            log_loss -= weight.unwrap_or(1.0) * f64::from(likelihood.max(MIN_PROBABILITY as f32).ln());
             brier += weight.unwrap_or(1.0) * squared_error;
         }
         Scorecard { losses: Some([log_loss, brier]), ..card }

@@ -15,11 +15,11 @@ use crate::model::network::{DenseFeature, Features, Network, Quantity, Role, Sig
 use crate::table::Table;
 use crate::theory::schema::InputId;
 
-const MOST_UNITS: usize = 1000;
-const MOST_PUSHES: usize = 4;
+const MAX_UNITS: usize = 1000;
+const MAX_PUSHES: usize = 4;
 
 /// A weaker push rounds to nothing when it is printed.
-const LEAST_PUSH: f32 = 0.05;
+const MIN_PUSH: f32 = 0.05;
 
 /// What a network's units did on one row.
 #[derive(Clone, Debug)]
@@ -68,7 +68,7 @@ impl Activity {
         let own_output = graph.outputs.get(usize::from(prediction.answers[0]));
         let mut pending: VecDeque<usize> = own_output.into_iter().chain(&graph.outputs).copied().collect();
         let (mut seen, mut units) = (HashSet::new(), Vec::new());
-        while units.len() < MOST_UNITS
+        while units.len() < MAX_UNITS
             && let Some(index) = pending.pop_front()
         {
             if !seen.insert(index) {
@@ -77,10 +77,10 @@ impl Activity {
             let (unit, pushes) = (&graph.units[index], signals.pushes(index));
             // A unit that comes from no rule is worth a line only where it is named as a push.
             pending.extend(pushes.iter().enumerate().filter_map(|(rank, &(source, _))| match source {
-                Signal::Unit(from) if rank < MOST_PUSHES || comes_from_rule(&graph.units[from]) => Some(from),
+                Signal::Unit(from) if rank < MAX_PUSHES || comes_from_rule(&graph.units[from]) => Some(from),
                 _ => None,
             }));
-            let strongest = pushes.iter().take(MOST_PUSHES).filter(|(_, amount)| amount.abs() >= LEAST_PUSH);
+            let strongest = pushes.iter().take(MAX_PUSHES).filter(|(_, amount)| amount.abs() >= MIN_PUSH);
             units.push(Activation {
                 name: unit.name.clone(),
                 line: unit.line,
@@ -115,7 +115,7 @@ struct Signals<'a> {
 
 impl<'a> Signals<'a> {
     fn new(network: &'a Network, row: &'a Table) -> Signals<'a> {
-        let (features, circuit) = (network.encoder.encode(row), &network.net.circuit);
+        let (features, circuit) = (network.encoder.encode(row), &network.net.packed);
         let (mut activations, mut probabilities) = (Vec::new(), Vec::new());
         circuit.forward_all(&features, |_, pass| {
             activations.extend((0..network.graph().units.len()).map(|unit| pass.activations(unit)[0]));
@@ -134,7 +134,7 @@ impl<'a> Signals<'a> {
 
     /// The pushes on a unit, the strongest first. A family of indicators pushes as one, under its first member.
     fn pushes(&self, index: usize) -> Vec<(Signal, f32)> {
-        let (units, measures) = (&self.network.graph().units, self.network.encoding().measures());
+        let (units, measures) = (&self.network.graph().units, self.network.encoding().dense());
         let mut families = BTreeMap::<usize, Vec<(f32, f32)>>::new();
         let mut pushes = Vec::new();
         for link in &units[index].links {
@@ -144,9 +144,9 @@ impl<'a> Signals<'a> {
                     continue;
                 }
                 Signal::Dense(from) => {
-                    (self.features.measures()[[0, from]], matches!(measures[from], DenseFeature::Step(_)))
+                    (self.features.dense()[[0, from]], matches!(measures[from], DenseFeature::Step(_)))
                 }
-                Signal::Unit(from) => (self.activations[from], units[from].role != Role::Free),
+                Signal::Unit(from) => (self.activations[from], units[from].role != Role::Relu),
             };
             pushes.push((link.from, link.weight * if is_truth { value - 0.5 } else { value }));
         }
@@ -181,15 +181,13 @@ impl<'a> Signals<'a> {
                 let on: Vec<_> = on.map(|index| network.describe(Signal::Sparse(index))).collect();
                 if on.is_empty() { format!("not {name}") } else { on.join(" or ") }
             }
-            Signal::Dense(index) => {
-                match (network.encoding().measures()[index], self.features.measures()[[0, index]]) {
-                    (DenseFeature::Score(Quantity::Input(input), _), _) => fact(input),
-                    (DenseFeature::Step(_), 1.0) => format!("{name} is true"),
-                    (DenseFeature::Step(_), 0.0) => format!("{name} is false"),
-                    (DenseFeature::Step(_), _) => format!("{name} is unknown"),
-                    _ => name,
-                }
-            }
+            Signal::Dense(index) => match (network.encoding().dense()[index], self.features.dense()[[0, index]]) {
+                (DenseFeature::ZScore(Quantity::Input(input), _), _) => fact(input),
+                (DenseFeature::Step(_), 1.0) => format!("{name} is true"),
+                (DenseFeature::Step(_), 0.0) => format!("{name} is false"),
+                (DenseFeature::Step(_), _) => format!("{name} is unknown"),
+                _ => name,
+            },
             Signal::Unit(index) => format!("{name} at {:.2}", self.activations[index]),
         }
     }

@@ -12,7 +12,7 @@ use crate::theory::schema::{Bases, InputId, Kind, Schema};
 use crate::theory::{Condition, ConditionId, Disjunction, Motif, Node, Number, NumberId, print};
 
 /// The most names whose values one comparison quotes.
-const MOST_QUOTED: usize = 6;
+const MAX_QUOTED: usize = 6;
 
 /// One input's value in one row.
 #[derive(Clone, Debug, PartialEq)]
@@ -142,7 +142,7 @@ impl Valuation<'_> {
             if text.as_ref().is_some_and(|text| quoted.contains(text)) || !seen.insert(id) {
                 continue;
             }
-            if text.is_some() && quoted.len() == MOST_QUOTED {
+            if text.is_some() && quoted.len() == MAX_QUOTED {
                 quoted.push("...".to_owned());
                 break;
             }

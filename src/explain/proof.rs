@@ -11,12 +11,12 @@ use crate::table::Table;
 use crate::theory::diagnostic::Span;
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, RuleId, Theory, print};
 
-const MOST_STEPS: usize = 60;
+const MAX_STEPS: usize = 60;
 const DEEPEST: usize = 10;
 
 /// The most steps under one step: conditions that all count, and alternatives that all failed.
-const MOST_CONDITIONS: usize = 12;
-const MOST_ALTERNATIVES: usize = 3;
+const MAX_CONDITIONS: usize = 12;
+const MAX_ALTERNATIVES: usize = 3;
 
 /// Why a theory gives its answer to one row.
 #[derive(Clone, Debug)]
@@ -72,9 +72,9 @@ impl Proof {
     pub(super) fn new(values: &Valuation, roots: &[ConditionId]) -> Proof {
         let theory = values.theory;
         let mut prover = Prover { values, rules: theory.rules_by_body(), opened: HashSet::new(), room: 0 };
-        let shown = &roots[..roots.len().min(1 + MOST_ALTERNATIVES)];
+        let shown = &roots[..roots.len().min(1 + MAX_ALTERNATIVES)];
         let at_depth = |depth| {
-            (prover.opened, prover.room) = (HashSet::new(), MOST_STEPS);
+            (prover.opened, prover.room) = (HashSet::new(), MAX_STEPS);
             shown.iter().map(|&root| prover.step(root, depth)).collect::<Option<Vec<_>>>()
         };
         let steps = (0..=DEEPEST).rev().find_map(at_depth).unwrap_or_default();
@@ -127,9 +127,9 @@ impl Prover<'_> {
         }
         let most = match theory[core] {
             _ if depth == 0 => 0,
-            Condition::Any(..) => MOST_ALTERNATIVES,
-            Condition::Chosen(_) => 1 + MOST_ALTERNATIVES,
-            _ => MOST_CONDITIONS,
+            Condition::Any(..) => MAX_ALTERNATIVES,
+            Condition::Chosen(_) => 1 + MAX_ALTERNATIVES,
+            _ => MAX_CONDITIONS,
         };
         let omitted = members.len().saturating_sub(most);
         let shown = members.into_iter().take(most).chain(vetoes.filter(|_| depth > 0));

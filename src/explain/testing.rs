@@ -15,10 +15,10 @@ use crate::theory::{Cell, Node, RuleId, Test, Theory, print};
 const BATCH: usize = 2048;
 
 /// A proof takes time in proportion to the theory, and nobody reads more of them.
-const MOST_PROOFS: usize = 64;
+const MAX_PROOFS: usize = 64;
 
 /// Beyond this many, labels hide the lines that they point at.
-const MOST_LABELS: usize = 12;
+const MAX_LABELS: usize = 12;
 
 /// The results of a theory's tests, and their coverage.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ pub fn run_tests(theory: &Theory) -> TestReport<'_> {
         unreached.retain(|&rule| !reached.contains(&theory[rule].body));
     }
 
-    let failed: Vec<_> = results.iter_mut().filter(|result| !result.passed()).take(MOST_PROOFS).collect();
+    let failed: Vec<_> = results.iter_mut().filter(|result| !result.passed()).take(MAX_PROOFS).collect();
     if !failed.is_empty() {
         let table = table_of(theory.schema(), &failed.iter().map(|result| result.test).collect::<Vec<_>>());
         let evaluation = evaluate_everything(theory, &table);
@@ -133,7 +133,7 @@ impl TestResult<'_> {
             let subject = if step.is_written { String::new() } else { format!("`{}` is ", step.condition) };
             if step.span == span {
                 error.primary.message += &detail;
-            } else if error.labels.len() < MOST_LABELS && error.labels.iter().all(|label| label.span != step.span) {
+            } else if error.labels.len() < MAX_LABELS && error.labels.iter().all(|label| label.span != step.span) {
                 error = error.with_label(step.span, format!("{subject}{}{detail}", truth_name(step.truth)));
             }
         }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 const LONGEST_QUOTE: usize = 80;
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 /// Text that fits on a line, with nothing in it that a terminal would obey.
 pub(crate) fn shortened(text: &str) -> String {
@@ -18,7 +18,7 @@ pub(crate) fn truth_name(truth: Option<bool>) -> &'static str {
 
 /// The first few items, and how many more there are.
 pub(crate) fn listed(items: impl ExactSizeIterator<Item = impl Display>) -> String {
-    let more = items.len().saturating_sub(MOST_LISTED);
-    let shown = items.take(MOST_LISTED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    let more = items.len().saturating_sub(MAX_LISTED);
+    let shown = items.take(MAX_LISTED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{shown} and {more} more") } else { shown }
 }

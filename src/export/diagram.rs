@@ -145,7 +145,7 @@ impl Diagram {
             added.retain(|link| link.weight != 0.0);
             added.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
             // Nothing else shows what a unit from no rule is for, so a link from one is never left out.
-            let is_unruly = |from| matches!(from, Signal::Unit(unit) if matches!(graph.units[unit].role, Role::Hidden | Role::Free));
+            let is_unruly = |from| matches!(from, Signal::Unit(unit) if matches!(graph.units[unit].role, Role::Hidden | Role::Relu));
             let added =
                 added.into_iter().enumerate().filter(|(rank, link)| *rank < ADDED_LINKS || is_unruly(link.from));
             for link in written.into_iter().chain(added.map(|(_, link)| link)) {

@@ -16,7 +16,7 @@ use crate::table::fold_value;
 const LONGEST_KEY: usize = 4;
 
 /// Enough for four accents on a letter.
-const MOST_ORDERS: usize = 24;
+const MAX_ORDERS: usize = 24;
 
 /// In bytes. RE2 compiles this much with room to spare.
 pub(super) const LONGEST_PATTERN: usize = 50_000;
@@ -67,10 +67,10 @@ fn segments(key: &[char]) -> impl Iterator<Item = &[char]> {
 /// A segment as it is, then with its accents in each other order that means the same.
 fn orders(segment: &[char]) -> IndexSet<Vec<char>> {
     let (mut orders, mut next) = (IndexSet::from([segment.to_vec()]), 0);
-    while let Some(order) = orders.get_index(next).filter(|_| orders.len() < MOST_ORDERS).cloned() {
+    while let Some(order) = orders.get_index(next).filter(|_| orders.len() < MAX_ORDERS).cloned() {
         for index in 1..order.len() {
             let [first, second] = [order[index - 1], order[index]].map(canonical_combining_class);
-            if first != 0 && second != 0 && first != second && orders.len() < MOST_ORDERS {
+            if first != 0 && second != 0 && first != second && orders.len() < MAX_ORDERS {
                 let mut swapped = order.clone();
                 swapped.swap(index - 1, index);
                 orders.insert(swapped);

@@ -24,11 +24,11 @@ use crate::theory::Node;
 use crate::theory::schema::Code;
 
 /// The most predicates, and the most comparisons, that a gate sees of one expert: those nearest its output.
-const MOST_FEATURES: usize = 32;
+const MAX_FEATURES: usize = 32;
 
 const HIDDEN: usize = 16;
 
-/// By how many standard deviations of chance a combiner must beat a simpler one.
+/// The z-score by which a combiner must beat a simpler one.
 const CLEAR_GAIN: f64 = 1.0;
 
 /// The combiner, with its out-of-fold probabilities. `networks` are the members that were trained on these same rows.
@@ -87,7 +87,7 @@ struct FixedWeights {
 impl FixedWeights {
     fn fit(members: &[Member], data: &MetaExamples, test: &PairedTest) -> FixedWeights {
         let (examples, classes) = (&data.examples, data.schema().class_count());
-        // Without a gate nothing tempers an expert that is always certain, so its record stands in for its probabilities.
+        // Without a gate nothing tempers an expert that is always certain, so it is calibrated by its confusion matrix.
         let calibrated = members.iter().zip(&data.probabilities).map(|(member, probabilities)| {
             if probabilities.iter().any(|&chance| chance != 0.0 && chance != 1.0) {
                 return (None, probabilities.clone());
@@ -132,18 +132,18 @@ fn features_of(index: usize, member: &Member, table: &Table) -> Option<MemberFea
     let in_rules = |id| theory.tests().iter().all(|test| !test.span.range().contains(&theory.span(id).range().start));
     let comparisons = theory.conditions_in_order().rev().filter(|&id| in_rules(Node::Condition(id)));
     let (comparisons, numbers): (Vec<_>, Vec<_>) =
-        comparisons.filter_map(|id| Some((id, sides(theory, id)?))).take(MOST_FEATURES).unzip();
+        comparisons.filter_map(|id| Some((id, sides(theory, id)?))).take(MAX_FEATURES).unzip();
     let values = Evaluator::new(theory, &[], numbers.as_flattened()).evaluate(&member.projection.table(table)).numbers;
 
     let mut encoding = Encoding::new(theory.schema());
-    for &condition in predicates.iter().take(MOST_FEATURES).chain(&comparisons) {
-        encoding.add_measure(DenseFeature::Step(condition));
+    for &condition in predicates.iter().take(MAX_FEATURES).chain(&comparisons) {
+        encoding.add_dense(DenseFeature::Step(condition));
     }
     for (&comparison, sides) in comparisons.iter().zip(values.chunks(2)) {
         let halves: Vec<f64> = sides[0].iter().zip(&sides[1]).map(|(left, right)| left / 2.0 - right / 2.0).collect();
-        encoding.add_measure(DenseFeature::Margin(comparison, (2.0 * Scale::of(&halves).deviation).min(f64::MAX)));
+        encoding.add_dense(DenseFeature::Margin(comparison, (2.0 * Scale::of(&halves).deviation).min(f64::MAX)));
     }
-    let encoder = (!encoding.measures().is_empty()).then(|| Encoder::new(theory, encoding))?;
+    let encoder = (!encoding.dense().is_empty()).then(|| Encoder::new(theory, encoding))?;
     Some(MemberFeatures { member: index, projection: member.projection.clone(), encoder })
 }
 
@@ -162,15 +162,15 @@ struct GateLearner<'a> {
 impl GateLearner<'_> {
     /// How many of the dense features are the inputs'.
     fn scores(&self) -> usize {
-        self.meta_features.inputs.as_ref().map_or(0, |encoder| encoder.encoding.measures().len())
+        self.meta_features.inputs.as_ref().map_or(0, |encoder| encoder.encoding.dense().len())
     }
 
     fn net(&self, classes: &[&str], random: &mut Random) -> Result<Net, TooLarge> {
-        let (indicators, measures) = (self.meta_features.indicators(), self.meta_features.measures());
+        let (indicators, dense) = (self.meta_features.indicators(), self.meta_features.dense());
         let hidden = if self.is_linear { 0 } else { HIDDEN };
         let names = self.members.iter().map(|member| member.name.clone());
         let names = Vec::from_iter(names.chain(classes.iter().map(|class| format!("always {class}"))));
-        let layers = Layers { indicators, measures, hidden, role: Role::Free, shortcuts: false };
+        let layers = Layers { indicators, dense, hidden, role: Role::Relu, shortcuts: false };
         let mut graph = layers.net(names.into_iter(), random)?.graph;
         for (&unit, correct) in graph.outputs.iter().zip(self.correct) {
             graph.units[unit].bias = f32::from(Some(correct) == self.correct.iter().max());
@@ -202,7 +202,7 @@ impl Learner<MetaExamples> for GateLearner<'_> {
         let schedule = Schedule::new(examples.rows(), if self.is_linear { 1000 } else { 3000 }, 10, 0.02);
         let prior = |unit: &Unit, parameter: Parameter| match parameter {
             Parameter::Link(link) if self.is_linear => {
-                Prior::tied(if link.from < Signal::Dense(self.scores()) { 10.0 } else { 1.0 })
+                Prior::anchored(if link.from < Signal::Dense(self.scores()) { 10.0 } else { 1.0 })
             }
             _ => learn::plain_prior(unit, parameter),
         };

@@ -29,8 +29,8 @@ pub(super) fn fit(
     let (MetaExamples { examples, probabilities, .. }, meta_features) = (data, data.input_features());
     let (features, answered) = (meta_features.encode(&examples.table, probabilities), answered(probabilities));
     let schedule = Schedule::new(examples.rows(), 4000, 30, 0.1);
-    let (indicators, measures) = (meta_features.indicators(), meta_features.measures());
-    let layers = Layers { indicators, measures, hidden: options.gate_hidden, role: Role::Free, shortcuts: true };
+    let (indicators, dense) = (meta_features.indicators(), meta_features.dense());
+    let layers = Layers { indicators, dense, hidden: options.gate_hidden, role: Role::Relu, shortcuts: true };
     let names: Vec<String> = members.iter().map(|member| member.name.clone()).collect();
     let mut gate = GateOptimiser::new(
         gate_nets(layers, &names, options.hierarchy, random)?,
@@ -62,7 +62,7 @@ pub(super) fn fit(
         networks.iter_mut().for_each(|network| network.learn(rows, &gate, rate));
     });
     for JointNetwork { member_index, mut network, optimiser, .. } in networks {
-        network.net.set_weights(optimiser.circuit);
+        network.net.set_weights(optimiser.packed);
         let expert = &mut members[member_index].expert;
         expert.scorer = Scorer::Network(network.into());
         Arc::make_mut(&mut expert.provenance).training.iter_mut().for_each(|own| own.epochs += schedule.epochs());
@@ -109,14 +109,14 @@ impl JointNetwork {
         let Scorer::Network(network) = member.expert.scorer() else { return None };
         let Examples { table, labels, .. } = member.projection.examples(examples);
         let is_plain = network.graph().is_plain();
-        let tied_to_rules = Hyperparameters::NETWORK.prior(network);
+        let anchored_to_rules = Hyperparameters::NETWORK.prior(network);
         let prior = |unit: &Unit, parameter: Parameter| {
-            if is_plain { learn::plain_prior(unit, parameter) } else { tied_to_rules(unit, parameter) }
+            if is_plain { learn::plain_prior(unit, parameter) } else { anchored_to_rules(unit, parameter) }
         };
         let features = network.encoder.encode(&table);
         Some(JointNetwork {
             member_index,
-            optimiser: Optimiser::new(network.net.circuit.clone(), network.graph(), &features, schedule, prior),
+            optimiser: Optimiser::new(network.net.packed.clone(), network.graph(), &features, schedule, prior),
             features,
             network: Network::clone(network),
             labels,
@@ -131,8 +131,8 @@ impl JointNetwork {
     fn answer(&mut self, rows: &[usize]) -> &[f32] {
         self.optimiser.forward(&self.features, rows);
         self.wanted.iter_mut().zip(rows).for_each(|(wanted, &row)| *wanted = self.labels[row]);
-        let Optimiser { circuit, pass, .. } = &self.optimiser;
-        let classes = (0..circuit.wiring.classes()).map(|class| pass.probabilities(class).iter().copied());
+        let Optimiser { packed, pass, .. } = &self.optimiser;
+        let classes = (0..packed.wiring.classes()).map(|class| pass.probabilities(class).iter().copied());
         write_likelihoods(classes, &self.wanted, &mut self.likelihoods);
         &self.likelihoods[..rows.len()]
     }
@@ -141,7 +141,7 @@ impl JointNetwork {
         gate.responsibilities(self.member_index, &self.likelihoods, &mut self.responsibilities);
         // A softmax passes on each class's error less their mean under its probabilities.
         self.mean_errors.fill(0.0);
-        for class in 0..self.optimiser.circuit.wiring.classes() {
+        for class in 0..self.optimiser.packed.wiring.classes() {
             let own = self.optimiser.pass.probabilities(class).iter().zip(&self.wanted);
             for (mean, (&probability, &label)) in self.mean_errors.iter_mut().zip(own) {
                 *mean += probability * error(probability, class, label);

@@ -1,4 +1,4 @@
-//! Trains a gate, flat or a hierarchy, to raise `ln Σ trust · likelihood` over the rows.
+//! Trains a gate, flat or a hierarchy, to raise `ln Σ weight · likelihood` over the rows.
 
 use ndarray::Array2;
 use rand::RngExt;
@@ -12,11 +12,11 @@ pub(super) struct GateOptimiser {
     /// The branches, then the top if there is one.
     nets: Vec<(Net, Optimiser)>,
     branches: usize,
-    /// For the last batch, by branch, option and lane: the branch's trust.
-    trust: Vec<f32>,
+    /// For the last batch, by branch, option and lane: the branch's weight.
+    gate_weights: Vec<f32>,
     /// By branch and lane: its share of the row.
     shares: Vec<f32>,
-    /// By branch and lane: the mean likelihood under its trust, over the whole gate's.
+    /// By branch and lane: the mean likelihood under its weight, over the whole gate's.
     merits: Vec<f32>,
     /// By lane: one over the whole gate's likelihood, or 0 where no option has any.
     inverses: Vec<f32>,
@@ -34,12 +34,12 @@ impl GateOptimiser {
     ) -> GateOptimiser {
         let (branches, options, lanes) = ((nets.len() - 1).max(1), nets[0].graph.outputs.len(), schedule.batch);
         let optimiser = |net: Net| {
-            let optimiser = Optimiser::new(net.circuit.clone(), &net.graph, features, schedule, &prior);
+            let optimiser = Optimiser::new(net.packed.clone(), &net.graph, features, schedule, &prior);
             (net, optimiser)
         };
         GateOptimiser {
             nets: nets.into_iter().map(optimiser).collect(),
-            trust: vec![0.0; branches * options * lanes],
+            gate_weights: vec![0.0; branches * options * lanes],
             shares: vec![1.0; branches * lanes],
             merits: vec![0.0; branches * lanes],
             inverses: vec![0.0; lanes],
@@ -62,12 +62,12 @@ impl GateOptimiser {
         self.nets.iter_mut().for_each(|(_, optimiser)| optimiser.forward(features, rows));
         self.inverses.fill(0.0);
         for branch in 0..self.branches {
-            let (trust, merits) =
-                (&mut self.trust[branch * size..][..size], &mut self.merits[branch * lanes..][..lanes]);
-            read_trust(&self.nets[branch].1, rows, answered, trust, merits);
+            let (gate_weights, merits) =
+                (&mut self.gate_weights[branch * size..][..size], &mut self.merits[branch * lanes..][..lanes]);
+            read_weights(&self.nets[branch].1, rows, answered, gate_weights, merits);
             merits.fill(0.0);
-            for (trust, likelihoods) in trust.chunks_exact(lanes).zip(likelihoods.chunks_exact(lanes)) {
-                add_products(merits, trust, likelihoods);
+            for (gate_weights, likelihoods) in gate_weights.chunks_exact(lanes).zip(likelihoods.chunks_exact(lanes)) {
+                add_products(merits, gate_weights, likelihoods);
             }
             let shares = &mut self.shares[branch * lanes..][..lanes];
             if let Some((_, top)) = self.nets.get(self.branches) {
@@ -80,7 +80,7 @@ impl GateOptimiser {
 
         // Each softmax moves from its prior towards its posterior, by as much as it is responsible for the row.
         let mean = 1.0 / lanes as f32;
-        let (trust, inverses) = (&self.trust, &self.inverses[..lanes]);
+        let (gate_weights, inverses) = (&self.gate_weights, &self.inverses[..lanes]);
         let of_branch = |branch: usize| [&self.shares, &self.merits].map(|all| &all[branch * lanes..][..lanes]);
         for (branch, (_, optimiser)) in self.nets.iter_mut().enumerate() {
             if branch == self.branches {
@@ -93,10 +93,10 @@ impl GateOptimiser {
             } else {
                 optimiser.pass.set_errors(lanes, |option, _, errors| {
                     let [shares, merits] = of_branch(branch);
-                    let [trust, own] =
-                        [&trust[branch * size..], likelihoods].map(|all| &all[option * lanes..][..lanes]);
+                    let [gate_weights, own] =
+                        [&gate_weights[branch * size..], likelihoods].map(|all| &all[option * lanes..][..lanes]);
                     for (lane, error) in errors[..lanes].iter_mut().enumerate() {
-                        *error = mean * shares[lane] * trust[lane] * (merits[lane] - own[lane] * inverses[lane]);
+                        *error = mean * shares[lane] * gate_weights[lane] * (merits[lane] - own[lane] * inverses[lane]);
                     }
                 });
             }
@@ -107,8 +107,10 @@ impl GateOptimiser {
     /// Writes how far an option with these likelihoods was responsible for each row of the last batch.
     pub fn responsibilities(&self, option: usize, likelihoods: &[f32], responsibilities: &mut [f32]) {
         responsibilities.fill(0.0);
-        for (shares, trust) in self.shares.chunks(self.lanes).zip(self.trust.chunks(self.options * self.lanes)) {
-            add_products(responsibilities, shares, &trust[option * self.lanes..]);
+        for (shares, gate_weights) in
+            self.shares.chunks(self.lanes).zip(self.gate_weights.chunks(self.options * self.lanes))
+        {
+            add_products(responsibilities, shares, &gate_weights[option * self.lanes..]);
         }
         multiply(responsibilities, likelihoods);
         multiply(responsibilities, &self.inverses);
@@ -116,7 +118,7 @@ impl GateOptimiser {
 
     pub fn finish(self) -> Gate {
         let trained = self.nets.into_iter().map(|(mut net, optimiser)| {
-            net.set_weights(optimiser.circuit);
+            net.set_weights(optimiser.packed);
             net
         });
         let mut branches: Vec<Net> = trained.collect();
@@ -134,17 +136,23 @@ fn add_products(totals: &mut [f32], lefts: &[f32], rights: &[f32]) {
 }
 
 /// A branch's softmax over the options that have an answer. `totals` is scratch space.
-fn read_trust(branch: &Optimiser, rows: &[usize], answered: &Array2<f32>, trust: &mut [f32], totals: &mut [f32]) {
+fn read_weights(
+    branch: &Optimiser,
+    rows: &[usize],
+    answered: &Array2<f32>,
+    gate_weights: &mut [f32],
+    totals: &mut [f32],
+) {
     totals.fill(f32::MIN_POSITIVE);
-    for (option, trust) in trust.chunks_exact_mut(rows.len()).enumerate() {
-        trust.copy_from_slice(&branch.pass.probabilities(option)[..rows.len()]);
+    for (option, gate_weights) in gate_weights.chunks_exact_mut(rows.len()).enumerate() {
+        gate_weights.copy_from_slice(&branch.pass.probabilities(option)[..rows.len()]);
         if option < answered.ncols() {
-            trust.iter_mut().zip(rows).for_each(|(trust, &row)| *trust *= answered[[row, option]]);
+            gate_weights.iter_mut().zip(rows).for_each(|(gate_weights, &row)| *gate_weights *= answered[[row, option]]);
         }
-        totals.iter_mut().zip(trust).for_each(|(total, trust)| *total += *trust);
+        totals.iter_mut().zip(gate_weights).for_each(|(total, gate_weights)| *total += *gate_weights);
     }
-    for trust in trust.chunks_exact_mut(rows.len()) {
-        trust.iter_mut().zip(&*totals).for_each(|(trust, total)| *trust /= total);
+    for gate_weights in gate_weights.chunks_exact_mut(rows.len()) {
+        gate_weights.iter_mut().zip(&*totals).for_each(|(gate_weights, total)| *gate_weights /= total);
     }
 }
 

@@ -45,7 +45,7 @@ impl MetaExamples {
     /// Every input of every member, with numbers scaled to these rows.
     pub fn input_features(&self) -> MetaFeatures {
         let mut encoding = Encoding::new(self.schema());
-        encoding.add_scores(self.schema(), &self.examples.table);
+        encoding.add_z_scores(self.schema(), &self.examples.table);
         MetaFeatures { inputs: Some(Encoder::new(&self.declarations, encoding)), ..MetaFeatures::default() }
     }
 

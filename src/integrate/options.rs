@@ -7,10 +7,10 @@ use crate::model::{Expert, Method};
 use crate::table::{SchemaMismatch, TableError};
 use crate::train::{TrainError, UnusedOption};
 
-pub(super) const MOST_EXPERTS: usize = 1000;
+pub(super) const MAX_EXPERTS: usize = 1000;
 
 /// Keeps a model file within the depth that its JSON reader allows.
-pub(super) const MOST_NESTING: usize = 20;
+pub(super) const MAX_NESTING: usize = 20;
 
 /// How to combine the experts.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +56,7 @@ pub enum IntegrateError {
     #[error("there are no labelled rows to learn from")]
     NoRows,
     /// So many experts are too few or too many.
-    #[error("there must be between 2 and {MOST_EXPERTS} experts, and there are {0}")]
+    #[error("there must be between 2 and {MAX_EXPERTS} experts, and there are {0}")]
     ExpertCount(usize),
     /// None of them is a theory or a model.
     #[error("no expert declares the inputs and the output")]
@@ -65,7 +65,7 @@ pub enum IntegrateError {
     #[error("the output has one class, so there is nothing to decide")]
     OneClass,
     /// Mixtures hold mixtures too deeply.
-    #[error("mixtures are nested more than {MOST_NESTING} deep")]
+    #[error("mixtures are nested more than {MAX_NESTING} deep")]
     TooDeep,
     /// A column cannot be an expert.
     #[error("`column:{name}` {cause}")]

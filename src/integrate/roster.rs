@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::options::{IntegrateError, MOST_EXPERTS, MOST_NESTING};
+use super::options::{IntegrateError, MAX_EXPERTS, MAX_NESTING};
 use crate::model::mixture::merge;
 use crate::model::{Expert, Member, MemberRole, Scorer, declare};
 use crate::theory::Theory;
@@ -33,7 +33,7 @@ impl Roster {
         mut candidates: Vec<(String, Candidate)>,
         extra: Option<&Arc<Theory>>,
     ) -> Result<Roster, IntegrateError> {
-        if !(2..=MOST_EXPERTS).contains(&candidates.len()) {
+        if !(2..=MAX_EXPERTS).contains(&candidates.len()) {
             return Err(IntegrateError::ExpertCount(candidates.len()));
         }
         let mut seen = HashMap::new();
@@ -47,7 +47,7 @@ impl Roster {
         let given = candidates
             .iter()
             .filter_map(|(_, own)| if let Candidate::Given(expert) = own { Some(expert) } else { None });
-        if given.clone().any(|expert| nesting(expert) >= MOST_NESTING) {
+        if given.clone().any(|expert| nesting(expert) >= MAX_NESTING) {
             return Err(IntegrateError::TooDeep);
         }
         let (columns, others): (Vec<&Expert>, Vec<&Expert>) =

@@ -1,4 +1,4 @@
-//! Fits a mixture: trains the members that are to learn, gets honest probabilities from each, and fits the combiner.
+//! Fits a mixture: trains the members that are to learn, gets out-of-fold probabilities from each, and fits the combiner.
 
 use std::sync::Arc;
 
@@ -77,7 +77,7 @@ struct MemberLearner {
     /// How it is trained, or trained further.
     training: Option<TrainOptions>,
     /// What stands in for it on each fold, if it has been fitted to these very rows.
-    rerun: Option<Rerun>,
+    refit: Option<Refit>,
 }
 
 impl MemberLearner {
@@ -89,7 +89,7 @@ impl MemberLearner {
             Candidate::Given(expert) if expert.is_blend() => Some(with(Recipe::Auto)),
             Candidate::Given(_) => Some(with(Recipe::Network)),
         };
-        MemberLearner { rerun: Rerun::of(&member.expert, &member.projection.examples(examples)), member, training }
+        MemberLearner { refit: Refit::of(&member.expert, &member.projection.examples(examples)), member, training }
     }
 
     fn trains_a_network(&self) -> bool {
@@ -102,7 +102,7 @@ impl MemberLearner {
     }
 
     fn needs_folds(&self, options: &IntegrateOptions) -> bool {
-        (self.training.is_some() || self.rerun.is_some()) && !self.learns_jointly(options)
+        (self.training.is_some() || self.refit.is_some()) && !self.learns_jointly(options)
     }
 
     fn trained(&self, start: &Expert, examples: &Examples, seed: u64) -> Result<Member, IntegrateError> {
@@ -117,8 +117,8 @@ impl Learner for MemberLearner {
     type Error = IntegrateError;
 
     fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Member, IntegrateError> {
-        let rerun = |rerun: &Rerun| rerun.fit(&self.member.projection.examples(examples), seed, progress);
-        let start = self.rerun.as_ref().map(rerun).transpose()?;
+        let refit = |refit: &Refit| refit.fit(&self.member.projection.examples(examples), seed, progress);
+        let start = self.refit.as_ref().map(refit).transpose()?;
         self.trained(start.as_ref().unwrap_or(&self.member.expert), examples, seed)
     }
 }
@@ -193,7 +193,7 @@ fn stack(
     let rows = HeldOut { schema, examples, probabilities: &probabilities, written: &Vec::from_iter(written) };
     let expert = expert.clone().with_policy(rows.fit(expert.policy().clone())?);
     let prediction = Prediction { answers: rows.answers(expert.policy()), probabilities };
-    let seen = learners.iter().filter(|learner| learner.rerun.is_some());
+    let seen = learners.iter().filter(|learner| learner.refit.is_some());
     Ok(Integrated {
         card: Scorecard::of_breakdown(examples, &Breakdown { prediction, member_answers, weights }),
         fitted_before: seen.map(|learner| learner.member.name.clone()).collect(),
@@ -204,30 +204,30 @@ fn stack(
 /// Makes a model again as its provenance says it was made, but from other rows.
 ///
 /// A model's probabilities on its own training rows are too good. These give them out of fold.
-enum Rerun {
+enum Refit {
     Daid(Expert),
     Train(Expert, TrainOptions),
     Integrate(Arc<Theory>, Vec<MemberLearner>, Method),
 }
 
-impl Rerun {
+impl Refit {
     /// Nothing unless the expert, or one inside it, has been fitted to these very rows.
-    fn of(expert: &Expert, examples: &Examples) -> Option<Rerun> {
+    fn of(expert: &Expert, examples: &Examples) -> Option<Refit> {
         let training = expert.training();
         let recipe = match training.map(|training| training.procedure) {
             Some(Procedure::Integrate(method)) => {
                 let learners = expert.members().iter().map(|member| MemberLearner {
                     member: Member { calibration: None, ..member.clone() },
                     training: None,
-                    rerun: Rerun::of(&member.expert, &member.projection.examples(examples)),
+                    refit: Refit::of(&member.expert, &member.projection.examples(examples)),
                 });
                 let learners: Vec<MemberLearner> = learners.collect();
                 let has_seen =
-                    expert.provenance().includes(examples) || learners.iter().any(|learner| learner.rerun.is_some());
-                return has_seen.then(|| Rerun::Integrate(expert.theory().clone(), learners, method));
+                    expert.provenance().includes(examples) || learners.iter().any(|learner| learner.refit.is_some());
+                return has_seen.then(|| Refit::Integrate(expert.theory().clone(), learners, method));
             }
             _ if !expert.provenance().includes(examples) => return None,
-            None => return Some(Rerun::Daid(expert.clone())),
+            None => return Some(Refit::Daid(expert.clone())),
             Some(Procedure::Train(recipe)) => recipe,
         };
         let (network, is_plain) = (expert.network()?, recipe == Recipe::Plain);
@@ -239,19 +239,19 @@ impl Rerun {
             epochs: training.filter(|_| is_plain).map(|training| training.epochs.ceil().clamp(1.0, 65_535.0) as usize),
             ..TrainOptions::default()
         };
-        Some(Rerun::Train(expert.theory().clone().into(), options))
+        Some(Refit::Train(expert.theory().clone().into(), options))
     }
 }
 
-impl Learner for Rerun {
+impl Learner for Refit {
     type Model = Expert;
     type Error = IntegrateError;
 
     fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Expert, IntegrateError> {
         match self {
-            Rerun::Daid(model) => Ok(learn::compile_with_daid(model.theory().clone(), examples)?),
-            Rerun::Train(start, options) => Ok(Trainer { start, options }.fit(examples, seed, progress)?.expert),
-            Rerun::Integrate(declarations, learners, method) => {
+            Refit::Daid(model) => Ok(learn::compile_with_daid(model.theory().clone(), examples)?),
+            Refit::Train(start, options) => Ok(Trainer { start, options }.fit(examples, seed, progress)?.expert),
+            Refit::Integrate(declarations, learners, method) => {
                 let options = IntegrateOptions {
                     method: *method,
                     seed,
@@ -260,8 +260,8 @@ impl Learner for Rerun {
                 };
                 let fresh = learners.iter().map(|learner| {
                     let member = learner.fit(examples, seed, progress)?;
-                    let rerun = Rerun::of(&member.expert, &member.projection.examples(examples));
-                    Ok(MemberLearner { member, training: None, rerun })
+                    let refit = Refit::of(&member.expert, &member.projection.examples(examples));
+                    Ok(MemberLearner { member, training: None, refit })
                 });
                 stack(declarations, &fresh.collect::<Result<Vec<_>, IntegrateError>>()?, examples, &options, progress)
                     .map(Expert::from)

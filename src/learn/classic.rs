@@ -13,7 +13,7 @@ use crate::theory::schema::Code;
 const OMEGA: f32 = 4.0;
 const LARGEST_ADDED_WEIGHT: f32 = 0.01;
 const RATE: f32 = 0.5;
-const MOST_EPOCHS: usize = 200;
+const MAX_EPOCHS: usize = 200;
 
 /// Training stops when this share of the rows have every output within [`NEAR`] of its target.
 const ENOUGH: f64 = 0.99;
@@ -28,34 +28,34 @@ pub(super) fn train_classically(
     let small_weight = || random.random_range(-LARGEST_ADDED_WEIGHT..LARGEST_ADDED_WEIGHT);
     let mut network = start.soften(examples, OMEGA, false, small_weight)?;
     let (features, labels) = (network.encoder.encode(&examples.table), &examples.labels);
-    let mut circuit = network.net.circuit.clone();
-    let mut pass = Pass::new(&circuit.wiring, 1);
+    let mut packed = network.net.packed.clone();
+    let mut pass = Pass::new(&packed.wiring, 1);
     let mut order: Vec<usize> = (0..labels.len()).collect();
     let (mut epochs, mut history) = (0, History::new(labels.len(), 1));
-    let mut outputs = vec![0.0; circuit.wiring.classes()];
-    while epochs < MOST_EPOCHS && !has_learnt(&circuit, &features, labels) {
+    let mut outputs = vec![0.0; packed.wiring.classes()];
+    while epochs < MAX_EPOCHS && !has_learnt(&packed, &features, labels) {
         shuffle_by_weight(&mut order, examples, random);
         for row in order.chunks(1) {
             crate::interrupt::checkpoint();
             let label = usize::from(labels[row[0]]);
-            pass.forward(&circuit, &features, row);
+            pass.forward(&packed, &features, row);
             history.record(&pass, labels, row);
             pass.outputs().for_each(|(unit, class)| outputs[class] = pass.activations(unit)[0]);
             pass.set_errors(1, |class, _, errors| {
                 errors[0] = (outputs[class] - f32::from(class == label)) * outputs[class] * (1.0 - outputs[class]);
             });
-            pass.descend(&mut circuit, &features, row, RATE);
+            pass.descend(&mut packed, &features, row, RATE);
         }
         epochs += 1;
-        progress(epochs as f64 / MOST_EPOCHS as f64);
+        progress(epochs as f64 / MAX_EPOCHS as f64);
     }
-    network.net.set_weights(circuit);
+    network.net.set_weights(packed);
     Ok(FittedNetwork { network, epochs: epochs as f64, losses: history.losses })
 }
 
-fn has_learnt(circuit: &PackedNetwork, features: &Features, labels: &[Code]) -> bool {
+fn has_learnt(packed: &PackedNetwork, features: &Features, labels: &[Code]) -> bool {
     let mut learnt = 0;
-    circuit.forward_all(features, |rows, pass| {
+    packed.forward_all(features, |rows, pass| {
         let is_learnt = |&(lane, &row): &(usize, &usize)| {
             let target = |class| f32::from(class == usize::from(labels[row]));
             pass.outputs().all(|(unit, class)| (pass.activations(unit)[lane] - target(class)).abs() <= NEAR)

@@ -2,12 +2,12 @@
 
 use crate::model::network::Encoding;
 use crate::table::Table;
-use crate::theory::schema::{Code, Kind, Schema};
+use crate::theory::schema::{Code, Schema};
 
 /// An encoding with an indicator for each interval of each number that is worth cutting.
 pub(crate) fn mdl_encoding(schema: &Schema, table: &Table, labels: &[Code], classes: usize) -> Encoding {
     let mut encoding = Encoding::new(schema);
-    for (input, _) in schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. })) {
+    for (input, _) in schema.number_inputs() {
         let cuts = mdl_cuts(table.numbers(input), labels, classes);
         if !cuts.is_empty() {
             encoding.add_intervals(input, cuts);

@@ -41,7 +41,7 @@ pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Exa
             let blamed = back_up_answers(theory, &truths, &examples.labels);
             (truths, blamed)
         },
-        || Encoder::new(theory, translation.encoding.without_measures()).rows_by_indicator(&examples.table),
+        || Encoder::new(theory, translation.encoding.without_dense()).rows_by_indicator(&examples.table),
     );
 
     let mut suggestions = Vec::new();
@@ -104,7 +104,7 @@ impl Counters {
         })
     }
 
-    /// Positive if the input would mend more wrong falses than it would spoil right ones; negative, likewise, for trues.
+    /// Positive if the input would fix more wrong falses than it would break right ones; negative, likewise, for trues.
     fn strength(self) -> f64 {
         let [wrongly_false, rightly_false, wrongly_true, rightly_true] = self.correlations();
         let benefit = |mends: f64, spoils: f64| if mends > 0.0 { (mends - spoils).max(0.0) } else { 0.0 };

@@ -10,7 +10,7 @@ use crate::table::{Examples, Table};
 use crate::theory::schema::Code;
 
 /// With fewer distinct rows than this, any number of repeats may be chance.
-const FEWEST_DISTINCT: usize = 12;
+const MIN_DISTINCT: usize = 12;
 
 /// A pattern of inputs is unusual if chance would give it to fewer rows than this.
 const UNUSUAL: f64 = 2.0;
@@ -46,9 +46,9 @@ pub fn duplicates(examples: &Examples) -> Vec<Vec<usize>> {
             // Equal inputs with different labels were observed separately.
             let is_copied = expected < UNUSUAL && equal.len() == rows.len() && class.is_beyond_chance();
             let size = match () {
-                _ if distinct < FEWEST_DISTINCT => 1,
+                _ if distinct < MIN_DISTINCT => 1,
                 _ if is_copied => equal.len(),
-                _ if class.distinct >= FEWEST_DISTINCT => class.factor,
+                _ if class.distinct >= MIN_DISTINCT => class.factor,
                 _ => common_factor,
             };
             sets.extend(equal.chunks(size).filter(|set| set.len() > 1).map(<[usize]>::to_vec));
@@ -106,7 +106,7 @@ fn gcd(left: usize, right: usize) -> usize {
 }
 
 /// The sets of rows that must share a fold: those of one group, copies of one another, and each other row alone.
-pub(super) fn inseparable(examples: &Examples) -> Option<Vec<Vec<usize>>> {
+pub(super) fn fold_groups(examples: &Examples) -> Option<Vec<Vec<usize>>> {
     let copies = duplicates(examples);
     if copies.is_empty() && examples.groups.is_none() {
         return None;

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::duplicates::inseparable;
+use super::duplicates::fold_groups;
 use super::random::Random;
 use crate::table::Examples;
 
@@ -45,7 +45,7 @@ impl Fold {
 pub fn stratified_folds(examples: &Examples, count: usize, random: &mut Random) -> Vec<Fold> {
     let labels = &examples.labels;
     let mut tests = vec![Vec::new(); count.min(examples.rows())];
-    match inseparable(examples) {
+    match fold_groups(examples) {
         None => {
             let folds = (0..tests.len()).cycle();
             shuffled_by_class(examples, random).into_iter().zip(folds).for_each(|(row, fold)| tests[fold].push(row));

@@ -27,14 +27,14 @@ fn examples(theory: &Theory) -> Examples {
     read_examples(text.as_bytes(), theory.schema(), &ReadOptions::default()).unwrap().0
 }
 
-fn cross_entropy(circuit: &PackedNetwork, features: &Features, labels: &[Code]) -> f64 {
-    let probabilities = circuit.probabilities(features);
+fn cross_entropy(packed: &PackedNetwork, features: &Features, labels: &[Code]) -> f64 {
+    let probabilities = packed.probabilities(features);
     labels.iter().enumerate().map(|(row, &label)| -f64::from(probabilities[[row, usize::from(label)]]).ln()).sum()
 }
 
 /// The graph with a ReLU in front of it, far enough from its kink for finite differences.
 fn with_free_unit(graph: &Graph) -> Graph {
-    let mut free = Unit::new("free", Default::default(), Role::Free);
+    let mut free = Unit::new("free", Default::default(), Role::Relu);
     free.bias = 2.0;
     free.add_links([(Signal::Sparse(3), 0.5), (Signal::Sparse(4), -4.0), (Signal::Dense(0), 0.1)]);
     let mut graph = graph.clone();
@@ -61,10 +61,10 @@ fn gradients_match_finite_differences() {
         let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, true, || 0.0).unwrap();
         assert!(network.graph().units.iter().any(|unit| unit.role == Role::Threshold));
         let (graph, encoding) = (with_free_unit(network.graph()), network.encoding());
-        let mut circuit = PackedNetwork::new(&graph, encoding.indicators().len()).unwrap();
-        let real = circuit.wiring.pack(&graph, |_, _| 1.0);
+        let mut packed = PackedNetwork::new(&graph, encoding.indicators().len()).unwrap();
+        let real = packed.wiring.pack(&graph, |_, _| 1.0);
         let mut random = random(2, 0);
-        circuit
+        packed
             .weights
             .iter_mut()
             .zip(&*real)
@@ -72,17 +72,17 @@ fn gradients_match_finite_differences() {
 
         let features = network.encoder.encode(&examples.table);
         let rows: Vec<usize> = (0..examples.rows()).collect();
-        let mut pass = Pass::new(&circuit.wiring, rows.len());
-        let mut gradient = vec![0.0; circuit.weights.len()];
-        pass.forward(&circuit, &features, &rows);
+        let mut pass = Pass::new(&packed.wiring, rows.len());
+        let mut gradient = vec![0.0; packed.weights.len()];
+        pass.forward(&packed, &features, &rows);
         pass.set_errors(rows.len(), |class, chances, errors| {
             rows.iter().for_each(|&row| errors[row] = chances[row] - f32::from(class as Code == examples.labels[row]));
         });
-        pass.add_gradient(&circuit, &features, &rows, &mut gradient);
+        pass.add_gradient(&packed, &features, &rows, &mut gradient);
 
         for place in (0..real.len()).filter(|&place| real[place] == 1.0) {
             let [above, below] = [2e-3, -2e-3].map(|shift| {
-                let mut shifted = circuit.clone();
+                let mut shifted = packed.clone();
                 shifted.weights[place] += shift;
                 cross_entropy(&shifted, &features, &examples.labels)
             });

@@ -23,7 +23,7 @@ impl History {
         History { steps_a_point, stride, steps: 0, total_loss: 0.0, rows: 0, losses: Vec::new() }
     }
 
-    /// Hears of one step, whose forward pass was over these rows.
+    /// Records one step, whose forward pass was over these rows.
     pub fn record(&mut self, pass: &Pass, labels: &[Code], rows: &[usize]) {
         if self.steps.is_multiple_of(self.stride) {
             let likelihood = |(lane, &row): (usize, &usize)| pass.probabilities(labels[row].into())[lane].max(1e-7);

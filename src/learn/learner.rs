@@ -10,7 +10,7 @@ use super::folds::{Fold, held_out};
 use super::random::random;
 use crate::table::Examples;
 
-/// Hears what share of the work is done, from 0 to 1.
+/// A callback for the share of the work that is done, from 0 to 1.
 pub type Progress<'a> = &'a (dyn Fn(f64) + Sync);
 
 /// Something that fits a model to labelled rows: a recipe, one of the default recipe's members, or a gate.

@@ -20,9 +20,9 @@ const WIDEST: f64 = 1e12;
 /// With several bounds, each class's weight is fitted so many times, in turn.
 const ROUNDS: usize = 8;
 
-/// By how many standard deviations of chance a model must beat the rules. More loses most of what 50 rows can teach a
+/// The z-score by which a model must beat the rules. More loses most of what 50 rows can teach a
 /// rough theory; less lets such few rows spoil a good one.
-const LEAST_GAIN: f64 = 0.75;
+const MIN_GAIN: f64 = 0.75;
 
 /// A weight that is fitted to fewer rows of a rare class than this is so noisy that the model must gain twice as clearly.
 const SCARCE: usize = 10;
@@ -92,7 +92,7 @@ impl HeldOut<'_> {
         let (classes, labels) = (self.schema.class_count(), &self.examples.labels);
         let is_scarce = |&class: &Code| labels.iter().filter(|&&label| label == class).count() < SCARCE;
         let has_scarce_class = protected_classes(&policy.goal, self.examples, classes).iter().any(is_scarce);
-        let keeps_rules = gain < LEAST_GAIN * if has_scarce_class { 2.0 } else { 1.0 } && !policy.goal.has_bounds();
+        let keeps_rules = gain < MIN_GAIN * if has_scarce_class { 2.0 } else { 1.0 } && !policy.goal.has_bounds();
         // The rules then keep their own recall, and the rows that they leave open get the answer that costs least.
         let policy = if keeps_rules { Policy { keeps_rules, ..Policy::of_costs(policy.goal) } } else { policy };
         Ok(Policy::of_theory(theory, policy))
@@ -117,7 +117,7 @@ impl HeldOut<'_> {
         Ok((policy, (card, equal.map(|equal| Confusion::new(labels, &self.answers(&equal))))))
     }
 
-    /// The rows in the order in which they come to get `class` as its weight rises.
+    /// The rows in the order in which they come to get `class` as its weight increments.
     fn rank(&self, class: Code, weights: &[f64], excluded: Option<&[RowSet]>) -> Ranking {
         let rows = self.probabilities.rows().into_iter().enumerate().filter_map(|(row, probabilities)| {
             let allowed = (0..weights.len()).filter(|&it| excluded.is_none_or(|rows| !rows[it].contains(row)));

@@ -26,14 +26,14 @@ pub(crate) struct Prior {
 impl Prior {
     pub const FROZEN: Prior = Prior { rate_scale: 0.0, l2: 0.0, l1: 0.0, is_anchored: true };
 
-    pub const fn tied(l2: f32) -> Prior {
+    pub const fn anchored(l2: f32) -> Prior {
         Prior { rate_scale: 1.0, l2, l1: 0.0, is_anchored: true }
     }
 }
 
-/// A circuit in training.
+/// A packed network in training.
 pub(crate) struct Optimiser {
-    pub circuit: PackedNetwork,
+    pub packed: PackedNetwork,
     pub pass: Pass,
     gradient: Floats,
     adam: Adam,
@@ -43,27 +43,27 @@ pub(crate) struct Optimiser {
 }
 
 impl Optimiser {
-    /// `circuit` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
+    /// `packed network` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
     pub fn new(
-        circuit: PackedNetwork,
+        packed: PackedNetwork,
         graph: &Graph,
         features: &Features,
         schedule: &Schedule,
         prior: impl Fn(&Unit, Parameter) -> Prior,
     ) -> Optimiser {
-        Optimiser::with_ramps(circuit, graph, features, schedule, &prior, &[])
+        Optimiser::with_ramps(packed, graph, features, schedule, &prior, &[])
     }
 
-    /// The same, with the penalties and the steps acting on the rises between these knots.
+    /// The same, with the penalties and the steps acting on the increments between these knots.
     pub fn with_ramps(
-        circuit: PackedNetwork,
+        packed: PackedNetwork,
         graph: &Graph,
         features: &Features,
         schedule: &Schedule,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
         ramps: &[LinearSpline],
     ) -> Optimiser {
-        let (wiring, rows) = (&circuit.wiring, schedule.rows.max(1) as f32);
+        let (wiring, rows) = (&packed.wiring, schedule.rows.max(1) as f32);
         let pack = |part: &dyn Fn(Prior) -> f32| {
             wiring
                 .pack(graph, |unit, own| part(if unit.role == Role::Fixed { Prior::FROZEN } else { prior(unit, own) }))
@@ -71,43 +71,43 @@ impl Optimiser {
         let (mut anchors, mut rate_scales) = (pack(&|own| f32::from(own.is_anchored)), pack(&|own| own.rate_scale));
         anchors
             .iter_mut()
-            .zip(&*circuit.weights)
+            .zip(&*packed.weights)
             .for_each(|(anchor, &weight)| *anchor = if *anchor > 0.0 { weight } else { 0.0 });
         for own in ramps {
-            own.to_rises(&mut anchors, wiring.width);
+            own.to_increments(&mut anchors, wiring.width);
             own.rows(&mut rate_scales, wiring.width)[..wiring.width].fill(0.0);
         }
         let (l2s, l1s) = (&pack(&|own| own.l2 / rows), &pack(&|own| own.l1 / rows));
         let mut adam = Adam::new(Penalty { anchors: &anchors, l2s, l1s, rate_scales: &rate_scales });
         // One knot's gradient reaches every ramp below it, so knots never lag.
         let plain_indicators = ramps.first().map_or(wiring.indicators, LinearSpline::first_row);
-        adam.allow_lag(plain_indicators, wiring.width, features.density() * schedule.batch as f64);
+        adam.allow_lazy_updates(plain_indicators, wiring.width, features.density() * schedule.batch as f64);
         Optimiser {
             pass: Pass::new(wiring, schedule.batch),
-            gradient: Floats::zeros(circuit.weights.len()),
+            gradient: Floats::zeros(packed.weights.len()),
             adam,
             ramps: ramps.to_vec(),
             wanted: Vec::new(),
-            circuit,
+            packed,
         }
     }
 
     pub fn forward(&mut self, features: &Features, rows: &[usize]) {
         features.prefetch(rows);
-        self.pass.forward(&self.circuit, features, rows);
+        self.pass.forward(&self.packed, features, rows);
     }
 
     /// Moves the weights against the errors that were set on the last forward pass.
     pub fn step(&mut self, features: &Features, rows: &[usize], rate: f32) {
-        self.pass.add_gradient(&self.circuit, features, rows, &mut self.gradient);
-        let width = self.circuit.wiring.width;
+        self.pass.add_gradient(&self.packed, features, rows, &mut self.gradient);
+        let width = self.packed.wiring.width;
         dispatch!(Level::new(), _simd => for ramps in &self.ramps {
-            ramps.gradient_by_rises(&mut self.gradient, width);
-            ramps.to_rises(&mut self.circuit.weights, width);
+            ramps.gradient_by_increments(&mut self.gradient, width);
+            ramps.to_increments(&mut self.packed.weights, width);
         });
-        self.adam.step(&mut self.circuit.weights, &mut self.gradient, rate, features, rows);
+        self.adam.step(&mut self.packed.weights, &mut self.gradient, rate, features, rows);
         dispatch!(Level::new(), _simd => for ramps in &self.ramps {
-            ramps.to_values(&mut self.circuit.weights, width);
+            ramps.to_values(&mut self.packed.weights, width);
         });
     }
 

@@ -14,9 +14,9 @@ use crate::theory::Theory;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layers {
     pub indicators: usize,
-    pub measures: usize,
+    pub dense: usize,
     pub hidden: usize,
-    /// [`Role::Hidden`] or [`Role::Free`].
+    /// [`Role::Hidden`] or [`Role::Relu`].
     pub role: Role,
     /// Whether the inputs also link straight to the outputs. They always do if there are no hidden units.
     pub shortcuts: bool,
@@ -25,11 +25,9 @@ pub(crate) struct Layers {
 impl Layers {
     /// A network with these outputs. Links into hidden units and out of them start at random, and the others at zero.
     pub fn net(self, outputs: impl ExactSizeIterator<Item = String>, random: &mut Random) -> Result<Net, TooLarge> {
-        let Layers { indicators, measures, hidden, role, shortcuts } = self;
-        TooLarge::check_training(
-            (indicators + measures).saturating_mul(hidden + outputs.len()) + hidden * outputs.len(),
-        )?;
-        let inputs = || (0..indicators).map(Signal::Sparse).chain((0..measures).map(Signal::Dense));
+        let Layers { indicators, dense, hidden, role, shortcuts } = self;
+        TooLarge::check_training((indicators + dense).saturating_mul(hidden + outputs.len()) + hidden * outputs.len())?;
+        let inputs = || (0..indicators).map(Signal::Sparse).chain((0..dense).map(Signal::Dense));
         let mut graph = Graph::default();
         add_hidden_units(&mut graph, hidden, role, inputs(), random);
         for name in outputs {
@@ -68,9 +66,9 @@ pub(crate) fn links_from_hidden(count: usize, random: &mut Random) -> impl Itera
 fn plain_network(theory: &Arc<Theory>, hidden: usize, table: &Table, random: &mut Random) -> Result<Network, TooLarge> {
     let schema = theory.schema();
     let mut encoding = Encoding::new(schema);
-    encoding.add_scores(schema, table);
-    let (indicators, measures) = (encoding.indicators().len(), encoding.measures().len());
-    let layers = Layers { indicators, measures, hidden, role: Role::Hidden, shortcuts: false };
+    encoding.add_z_scores(schema, table);
+    let (indicators, dense) = (encoding.indicators().len(), encoding.dense().len());
+    let layers = Layers { indicators, dense, hidden, role: Role::Hidden, shortcuts: false };
     let classes = schema.classes();
     let outputs =
         classes[usize::from(classes.len() == 2)..].iter().map(|class| format!("{} = {class}", schema.output.name));
@@ -81,8 +79,8 @@ fn plain_network(theory: &Arc<Theory>, hidden: usize, table: &Table, random: &mu
 pub(crate) fn plain_prior(unit: &Unit, parameter: Parameter) -> Prior {
     match parameter {
         Parameter::LogGain => Prior::FROZEN,
-        Parameter::Bias => Prior::tied(0.001),
-        Parameter::Link(_) => Prior { is_anchored: false, ..Prior::tied(0.002 * unit.links.len() as f32) },
+        Parameter::Bias => Prior::anchored(0.001),
+        Parameter::Link(_) => Prior { is_anchored: false, ..Prior::anchored(0.002 * unit.links.len() as f32) },
     }
 }
 
@@ -118,7 +116,7 @@ pub(super) fn train_plain(
     };
     let training_set = TrainingSet::new(&network, examples);
     let schedule = plan.schedule(training_set.rows());
-    let (circuit, losses) = training_set.fit(network.net.circuit.clone(), &plain_prior, schedule, random, progress);
-    network.net.set_weights(circuit);
+    let (packed, losses) = training_set.fit(network.net.packed.clone(), &plain_prior, schedule, random, progress);
+    network.net.set_weights(packed);
     Ok(FittedNetwork { network, epochs: schedule.epochs(), losses })
 }

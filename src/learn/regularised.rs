@@ -1,6 +1,6 @@
 //! Cross-entropy training, with every weight pulled back towards what the rules say.
 //!
-//! The `network` recipe and the default recipe's two networks are three designs of this one learner.
+//! The `network` recipe and the default recipe's two networks are three presets of this one learner.
 
 use super::plain::{add_hidden_units, links_from_hidden};
 use super::training_set::{FittedNetwork, TrainingSet};
@@ -48,7 +48,7 @@ impl Hyperparameters {
         ..Hyperparameters::NETWORK
     };
 
-    /// For many rows, or poor rules. Its ramps are held by their absolute values, so that a curve can have steps.
+    /// For many rows, or poor rules. Its ramps are L1-penalised, so that a curve can have steps.
     pub const LOOSE: Hyperparameters = Hyperparameters {
         on_added_links: 1.0,
         on_added_scores: 1.0,
@@ -63,20 +63,20 @@ impl Hyperparameters {
     pub fn prior(self, network: &Network) -> impl Fn(&Unit, Parameter) -> Prior + use<> {
         let first_ramp = network.encoding().first_knot();
         move |unit, parameter| match (unit.role, parameter) {
-            (Role::Threshold, Parameter::LogGain) => Prior { rate_scale: 0.2, ..Prior::tied(1.0) },
-            (Role::Threshold, _) => Prior { rate_scale: 0.2, ..Prior::tied(30.0) },
-            (Role::Free, Parameter::LogGain) => Prior::FROZEN,
-            (_, Parameter::LogGain) => Prior::tied(self.on_gains),
-            (_, Parameter::Bias) => Prior::tied(0.03),
-            (_, Parameter::Link(link)) if !link.added => Prior::tied(0.3),
+            (Role::Threshold, Parameter::LogGain) => Prior { rate_scale: 0.2, ..Prior::anchored(1.0) },
+            (Role::Threshold, _) => Prior { rate_scale: 0.2, ..Prior::anchored(30.0) },
+            (Role::Relu, Parameter::LogGain) => Prior::FROZEN,
+            (_, Parameter::LogGain) => Prior::anchored(self.on_gains),
+            (_, Parameter::Bias) => Prior::anchored(0.03),
+            (_, Parameter::Link(link)) if !link.added => Prior::anchored(0.3),
             (role, Parameter::Link(link)) => {
                 let is_ramp = (Signal::Sparse(first_ramp)..Signal::Dense(0)).contains(&link.from);
-                let sparse = |l2| Prior { l1: self.l1, ..Prior::tied(l2) };
+                let sparse = |l2| Prior { l1: self.l1, ..Prior::anchored(l2) };
                 match link.from {
-                    _ if role == Role::Free => {
-                        Prior { rate_scale: 0.3, ..Prior::tied(if is_ramp { 50.0 } else { 2.0 }) }
+                    _ if role == Role::Relu => {
+                        Prior { rate_scale: 0.3, ..Prior::anchored(if is_ramp { 50.0 } else { 2.0 }) }
                     }
-                    Signal::Unit(_) => Prior { rate_scale: 0.3, ..Prior::tied(2.0) },
+                    Signal::Unit(_) => Prior { rate_scale: 0.3, ..Prior::anchored(2.0) },
                     Signal::Dense(_) => sparse(self.on_added_scores),
                     Signal::Sparse(_) => sparse(if is_ramp { self.on_ramps } else { self.on_added_links }),
                 }
@@ -97,22 +97,22 @@ pub(super) fn train_regularised(
         network = with_free_units(network, hyperparameters.free_units, random)?;
     }
     let training_set = TrainingSet::new(&network, examples);
-    let mut circuit = network.net.circuit.clone();
+    let mut packed = network.net.packed.clone();
     if !start.is_trained() {
-        circuit = training_set
-            .fit(circuit, &warm_up_prior, Schedule::new(training_set.rows(), 200, 0, 0.1), random, &|_| {})
+        packed = training_set
+            .fit(packed, &warm_up_prior, Schedule::new(training_set.rows(), 200, 0, 0.1), random, &|_| {})
             .0;
     }
     let schedule = Schedule::new(training_set.rows(), 1000, 20, 0.05);
-    let (circuit, losses) = training_set.fit(circuit, &hyperparameters.prior(&network), schedule, random, progress);
-    network.net.set_weights(circuit);
+    let (packed, losses) = training_set.fit(packed, &hyperparameters.prior(&network), schedule, random, progress);
+    network.net.set_weights(packed);
     Ok(FittedNetwork { network, epochs: schedule.epochs(), losses })
 }
 
-/// Rules are often too strict or too lax as a whole. Mending that first gives a better point to tie the weights to.
+/// Rules are often too strict or too lax as a whole. Correcting that first gives a better point to tie the weights to.
 fn warm_up_prior(unit: &Unit, parameter: Parameter) -> Prior {
     match (unit.role, parameter) {
-        (Role::Open, Parameter::Bias) => Prior::tied(0.1),
+        (Role::Open, Parameter::Bias) => Prior::anchored(0.1),
         _ => Prior::FROZEN,
     }
 }
@@ -128,7 +128,7 @@ fn with_free_units(network: Network, count: usize, random: &mut Random) -> Resul
         _ => true,
     };
     let mut graph = Graph { units: Vec::new(), outputs: old.outputs.iter().map(|unit| unit + count).collect() };
-    add_hidden_units(&mut graph, count, Role::Free, encoding.inputs().filter(starts_at_random), random);
+    add_hidden_units(&mut graph, count, Role::Relu, encoding.inputs().filter(starts_at_random), random);
     graph.units.iter_mut().for_each(|unit| unit.add_links(encoding.inputs().map(|input| (input, 0.0))));
     graph.units.extend(old.units.iter().cloned());
     for link in graph.units[count..].iter_mut().flat_map(|unit| &mut unit.links) {

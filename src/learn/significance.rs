@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::duplicates::inseparable;
+use super::duplicates::fold_groups;
 use crate::table::Examples;
 use crate::theory::schema::Code;
 
@@ -14,10 +14,10 @@ pub(crate) struct PairedTest<'a> {
 
 impl PairedTest<'_> {
     pub fn on(examples: &Examples) -> PairedTest<'_> {
-        PairedTest { examples, sets: inseparable(examples) }
+        PairedTest { examples, sets: fold_groups(examples) }
     }
 
-    /// McNemar's statistic: the cost that `new` saves on `old`, in standard deviations of what chance would give.
+    /// McNemar's statistic: the cost that `new` saves on `old`, as a z-score.
     pub fn of_answers(&self, old: &[Code], new: &[Code], cost: impl Fn(Code) -> f64) -> f64 {
         let labels = &self.examples.labels;
         self.z(|row| cost(labels[row]) * (f64::from(new[row] == labels[row]) - f64::from(old[row] == labels[row])))

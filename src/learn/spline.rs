@@ -1,24 +1,24 @@
 //! Lets a network learn any curve along a number, at the cost of two indicators a row.
 //!
 //! The network holds the curve's value at each knot, and interpolates. The optimiser sees the same curve as centred
-//! ramps, one an interval: the rise across each. A penalty on those keeps the curve smooth and leaves its level to the
+//! ramps, one an interval: the increment across each. A penalty on those keeps the curve smooth and leaves its level to the
 //! unit's bias.
 
 use super::cuts::rounded;
 use crate::model::network::{Encoding, Features};
 use crate::table::Table;
-use crate::theory::schema::{Kind, Schema};
+use crate::theory::schema::Schema;
 
 const ROWS_FOR_AN_INTERVAL: usize = 50;
-const MOST_INTERVALS: usize = 128;
+const MAX_INTERVALS: usize = 128;
 
 /// Shared between all the numbers of a wide table.
-const MOST_INTERVALS_IN_ALL: usize = 1024;
+const MAX_INTERVALS_IN_ALL: usize = 1024;
 
 /// Adds knots along each number that takes more than two values.
 pub(super) fn add_knots(encoding: &mut Encoding, schema: &Schema, table: &Table) {
-    let numbers = || schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. }));
-    let most = MOST_INTERVALS.min(MOST_INTERVALS_IN_ALL / numbers().count().max(1));
+    let numbers = || schema.number_inputs();
+    let most = MAX_INTERVALS.min(MAX_INTERVALS_IN_ALL / numbers().count().max(1));
     let intervals = (table.rows() / ROWS_FOR_AN_INTERVAL).min(most).max(2);
     for (input, _) in numbers() {
         let knots = knots(table.numbers(input), intervals);
@@ -43,13 +43,13 @@ fn knots(numbers: &[f64], intervals: usize) -> Vec<f64> {
     let Some(last) = thinned.len().checked_sub(1) else { return Vec::new() };
     let mut knots: Vec<f64> = (0..=intervals).map(|knot| thinned[knot * last / intervals]).collect();
     knots.dedup();
-    if knots.len() > 2 { disguised(&knots, numbers) } else { Vec::new() }
+    if knots.len() > 2 { rounded_knots(&knots, numbers) } else { Vec::new() }
 }
 
 /// Round numbers near the quantiles, none of which is in the data: a model file must not give away anyone's value.
 ///
 /// The first and the last move outwards, so that the knots still cover the data.
-fn disguised(quantiles: &[f64], numbers: &[f64]) -> Vec<f64> {
+fn rounded_knots(quantiles: &[f64], numbers: &[f64]) -> Vec<f64> {
     let last = quantiles.len() - 1;
     let half_gap = |index: usize| quantiles[index + 1] / 2.0 - quantiles[index] / 2.0;
     let windows = quantiles.iter().enumerate().map(|(index, &quantile)| match index {
@@ -67,7 +67,7 @@ fn disguised(quantiles: &[f64], numbers: &[f64]) -> Vec<f64> {
     knots.collect()
 }
 
-/// One number's knots, as rows of a circuit's matrix.
+/// One number's knots, as rows of a packed network's matrix.
 #[derive(Clone, Debug)]
 pub(crate) struct LinearSpline {
     first_row: usize,
@@ -102,9 +102,9 @@ impl LinearSpline {
         &mut matrix[self.first_row * width..][..self.means.len() * width]
     }
 
-    /// Turns the values at the knots into the curve's mean, then its rise across each interval.
+    /// Turns the values at the knots into the curve's mean, then its increment across each interval.
     #[inline(always)]
-    pub(super) fn to_rises(&self, weights: &mut [f32], width: usize) {
+    pub(super) fn to_increments(&self, weights: &mut [f32], width: usize) {
         let rows = self.rows(weights, width);
         for knot in (1..self.means.len()).rev() {
             add_row(rows, width, knot, -1.0, knot - 1);
@@ -114,7 +114,7 @@ impl LinearSpline {
         }
     }
 
-    /// The inverse of [`LinearSpline::to_rises`].
+    /// The inverse of [`LinearSpline::to_increments`].
     #[inline(always)]
     pub(super) fn to_values(&self, weights: &mut [f32], width: usize) {
         let rows = self.rows(weights, width);
@@ -126,9 +126,9 @@ impl LinearSpline {
         }
     }
 
-    /// Turns a gradient by the values into one by the rises.
+    /// Turns a gradient by the values into one by the increments.
     #[inline(always)]
-    pub(super) fn gradient_by_rises(&self, gradient: &mut [f32], width: usize) {
+    pub(super) fn gradient_by_increments(&self, gradient: &mut [f32], width: usize) {
         let rows = self.rows(gradient, width);
         for knot in (1..self.means.len()).rev() {
             add_row(rows, width, knot - 1, 1.0, knot);
@@ -169,8 +169,8 @@ mod tests {
         let (mut weights, mut gradient) = (rows([1.0, 3.0, 2.0]), rows([0.5, -2.0, 4.0]));
         let dot = |weights: &[f32], gradient: &[f32]| weights.iter().zip(gradient).map(|(w, g)| w * g).sum::<f32>();
         let before = dot(&weights, &gradient);
-        ramps.to_rises(&mut weights, 8);
-        ramps.gradient_by_rises(&mut gradient, 8);
+        ramps.to_increments(&mut weights, 8);
+        ramps.gradient_by_increments(&mut gradient, 8);
         assert_eq!((&weights, dot(&weights, &gradient)), (&rows([2.25, 2.0, -1.0]), before));
         ramps.to_values(&mut weights, 8);
         assert_eq!(weights, rows([1.0, 3.0, 2.0]));

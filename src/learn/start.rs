@@ -37,7 +37,7 @@ impl Start<'_> {
     ) -> Result<Network, TooLarge> {
         let (theory, mut encoding) = match self {
             Start::Trained(network) => return Ok(network.clone()),
-            Start::Compiled(network) => (network.theory(), network.encoding().without_measures()),
+            Start::Compiled(network) => (network.theory(), network.encoding().without_dense()),
             Start::Theory { theory, daid: true } => (theory, daid::encoding(theory, examples)),
             Start::Theory { theory, daid: false } => (theory, Encoding::new(theory.schema())),
         };

@@ -1,7 +1,7 @@
 //! The rows that a network learns from, as it sees them.
 //!
 //! Encoded rows take several times the memory of the table. Training visits a large table only a few times, so that is
-//! encoded as it is needed, a course of shuffled rows at a time.
+//! encoded as it is needed, a chunk of shuffled rows at a time.
 
 use super::history::History;
 use super::spline::LinearSpline;
@@ -9,8 +9,8 @@ use super::{Optimiser, Prior, Progress, Random, Schedule};
 use crate::model::network::{Features, Network, PackedNetwork, Parameter, Unit};
 use crate::table::Examples;
 
-const MOST_ROWS_ENCODED_AT_ONCE: usize = 1 << 18;
-const BATCHES_IN_A_COURSE: usize = 64;
+const MAX_ROWS_ENCODED_AT_ONCE: usize = 1 << 18;
+const BATCHES_IN_A_CHUNK: usize = 64;
 
 /// Of the training curve.
 const POINTS: usize = 40;
@@ -32,7 +32,7 @@ pub(super) struct TrainingSet<'a> {
 
 impl<'a> TrainingSet<'a> {
     pub fn new(network: &'a Network, examples: &'a Examples) -> TrainingSet<'a> {
-        TrainingSet::within(MOST_ROWS_ENCODED_AT_ONCE, network, examples)
+        TrainingSet::within(MAX_ROWS_ENCODED_AT_ONCE, network, examples)
     }
 
     fn within(most_rows: usize, network: &'a Network, examples: &'a Examples) -> TrainingSet<'a> {
@@ -49,17 +49,17 @@ impl<'a> TrainingSet<'a> {
         self.examples.rows()
     }
 
-    /// Trains a circuit with the network's wiring, and also gives the training curve.
+    /// Trains a packed network with the network's wiring, and also gives the training curve.
     pub fn fit(
         &self,
-        circuit: PackedNetwork,
+        packed: PackedNetwork,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
         schedule: Schedule,
         random: &mut Random,
         progress: Progress,
     ) -> (PackedNetwork, Vec<f32>) {
         let mut optimiser =
-            Optimiser::with_ramps(circuit, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
+            Optimiser::with_ramps(packed, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
         let mut history = History::new(schedule.steps / POINTS, schedule.batch);
         let mut step = |features: &Features, labels: &[_], rows: &[usize], rate: f32| {
             optimiser.step_towards(features, labels, rows, rate);
@@ -70,18 +70,18 @@ impl<'a> TrainingSet<'a> {
                 step(&self.features, &self.examples.labels, rows, rate)
             });
         } else {
-            let places: Vec<usize> = (0..BATCHES_IN_A_COURSE * schedule.batch).collect();
+            let places: Vec<usize> = (0..BATCHES_IN_A_CHUNK * schedule.batch).collect();
             let (mut features, mut labels, mut done) = (Features::zeros(0, 0), Vec::new(), 0);
             schedule.run_ahead(self.examples, random, progress, |coming, rate| {
                 if done + schedule.batch > labels.len() {
-                    let course = self.examples.select(&coming[..coming.len().min(places.len())]);
-                    (features, labels, done) = (self.network.encoder.encode(&course.table), course.labels, 0);
+                    let chunk = self.examples.select(&coming[..coming.len().min(places.len())]);
+                    (features, labels, done) = (self.network.encoder.encode(&chunk.table), chunk.labels, 0);
                 }
                 step(&features, &labels, &places[done..][..schedule.batch], rate);
                 done += schedule.batch;
             });
         }
-        (optimiser.circuit, history.losses)
+        (optimiser.packed, history.losses)
     }
 }
 
@@ -95,20 +95,20 @@ mod tests {
     use crate::theory::Theory;
 
     #[test]
-    fn a_table_in_courses_trains_as_it_does_whole() {
+    fn a_table_in_chunks_trains_as_it_does_whole() {
         let theory = "input x: number. input c: {a, b}. output y: bool. y if x > 3 and c = a.";
         let theory = Arc::new(Theory::parse("courses", theory).unwrap());
         let rows = (0..2500).map(|row| format!("{},{},{}\n", row % 11, ["a", "b", ""][row % 3], row % 11 > 5));
         let text = "x,c,y\n".to_owned() + &rows.collect::<String>();
         let examples = read_examples(text.as_bytes(), theory.schema(), &ReadOptions::default()).unwrap().0;
         let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, false, || 0.0).unwrap();
-        let [whole, in_courses] = [2500, 400].map(|most_rows| {
-            let (circuit, prior) = (network.net.circuit.clone(), Hyperparameters::NETWORK.prior(&network));
+        let [whole, in_chunks] = [2500, 400].map(|most_rows| {
+            let (packed, prior) = (network.net.packed.clone(), Hyperparameters::NETWORK.prior(&network));
             let schedule = Schedule::new(examples.rows(), 200, 0, 0.05);
             let training_set = TrainingSet::within(most_rows, &network, &examples);
-            training_set.fit(circuit, &prior, schedule, &mut random(0, 0), &|_| {}).0.weights.to_vec()
+            training_set.fit(packed, &prior, schedule, &mut random(0, 0), &|_| {}).0.weights.to_vec()
         });
-        assert_eq!(whole, in_courses);
-        assert_ne!(whole, network.net.circuit.weights.to_vec());
+        assert_eq!(whole, in_chunks);
+        assert_ne!(whole, network.net.packed.weights.to_vec());
     }
 }

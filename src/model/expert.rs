@@ -161,7 +161,7 @@ impl Expert {
 
     /// Its network, or else the one in its mixture that has the fewest units from no rule.
     pub fn network(&self) -> Option<&Network> {
-        let from_no_rule = |unit: &&Unit| matches!(unit.role, Role::Hidden | Role::Free);
+        let from_no_rule = |unit: &&Unit| matches!(unit.role, Role::Hidden | Role::Relu);
         let own = if let Scorer::Network(network) = &self.scorer { Some(&**network) } else { None };
         let networks = self.members().iter().filter_map(|member| member.expert.network());
         own.or_else(|| networks.min_by_key(|network| network.graph().units.iter().filter(from_no_rule).count()))

@@ -13,9 +13,9 @@ use crate::model::Expert;
 use crate::theory::Goal;
 
 /// The text has the largest groups, and JSON has all.
-const MOST_GROUPS_SHOWN: usize = 60;
+const MAX_GROUPS_SHOWN: usize = 60;
 
-const MOST_THRESHOLDS: usize = 15;
+const MAX_THRESHOLDS: usize = 15;
 
 /// What `eval` prints.
 pub struct AssessmentSummary<'a> {
@@ -55,7 +55,7 @@ impl AssessmentSummary<'_> {
         }
         let mut grid = Grid::new(0);
         grid.row(["at least", "sensitivity", "specificity", "precision"]);
-        for CurvePoint { threshold, sensitivity, specificity, precision } in ranking.curve(MOST_THRESHOLDS) {
+        for CurvePoint { threshold, sensitivity, specificity, precision } in ranking.curve(MAX_THRESHOLDS) {
             // Ten digits hide the rounding of sums.
             let threshold = format!("{threshold:.9e}").parse().unwrap_or(threshold);
             grid.row([threshold.to_string()].into_iter().chain([sensitivity, specificity, precision].map(percent)));
@@ -66,7 +66,7 @@ impl AssessmentSummary<'_> {
     fn write_groups(&self, out: &mut fmt::Formatter, criteria: &Criteria, by: &str) -> fmt::Result {
         let mut groups: Vec<_> = self.assessment.groups().into_iter().enumerate().collect();
         groups.sort_by_cached_key(|(_, (_, card))| Reverse(card.confusion.rows()));
-        let hidden = groups.drain(MOST_GROUPS_SHOWN.min(groups.len())..).count();
+        let hidden = groups.drain(MAX_GROUPS_SHOWN.min(groups.len())..).count();
         groups.sort_by_key(|group| group.0);
 
         let class = criteria.positive.or(criteria.rare.first().copied());
@@ -109,7 +109,7 @@ impl AssessmentSummary<'_> {
         let ranking = self.ranking(criteria, card);
         set_estimate(&mut figures, "auc", ranking.as_ref().and_then(Ranking::auc));
         figures["average_precision"] = json!(ranking.as_ref().and_then(Ranking::average_precision));
-        let points = ranking.iter().flat_map(|ranking| ranking.curve(MOST_THRESHOLDS)).map(|point| {
+        let points = ranking.iter().flat_map(|ranking| ranking.curve(MAX_THRESHOLDS)).map(|point| {
             let CurvePoint { threshold, sensitivity, specificity, precision } = point;
             json!({"threshold": threshold, "sensitivity": sensitivity, "specificity": specificity, "precision": precision})
         });

@@ -11,7 +11,7 @@ use crate::explain::{
 };
 use crate::theory::print;
 
-const MOST_UNITS: usize = 40;
+const MAX_UNITS: usize = 40;
 
 fn chances(probabilities: &[(String, f32)]) -> String {
     let mut ranked: Vec<_> = probabilities.iter().collect();
@@ -101,12 +101,12 @@ impl Display for Activity {
             None => writeln!(out, "probabilities: {}", chances(&self.probabilities))?,
         }
         writeln!(out, "\n  line  activation  unit, and what moved it")?;
-        for unit in self.units.iter().take(MOST_UNITS) {
+        for unit in self.units.iter().take(MAX_UNITS) {
             let line = unit.line.map(|line| line.to_string()).unwrap_or_default();
             writeln!(out, "{line:>6}  {:>10.2}  {}", unit.activation, shortened(&unit.name))?;
             unit.pushes.iter().try_for_each(|push| writeln!(out, "{:20}{:+6.1}  {}", "", push.amount, push.source))?;
         }
-        match self.units.len().saturating_sub(MOST_UNITS) + self.omitted {
+        match self.units.len().saturating_sub(MAX_UNITS) + self.omitted {
             0 => Ok(()),
             more => writeln!(out, "{:20}... and {more} more", ""),
         }

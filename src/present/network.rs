@@ -18,7 +18,7 @@ impl Shape<'_> {
     }
 
     fn inputs(&self) -> usize {
-        self.0.encoding().indicators().len() + self.0.encoding().measures().len()
+        self.0.encoding().indicators().len() + self.0.encoding().dense().len()
     }
 }
 
@@ -72,7 +72,7 @@ impl fmt::Display for NetworkOutline<'_> {
             writeln!(out, "\nthese rules overrule the network:")?;
             guarantees.iter().try_for_each(|rule| writeln!(out, "  {rule}"))?;
         }
-        let (free, named): (Vec<&Unit>, _) = network.graph().units.iter().partition(|unit| unit.role == Role::Free);
+        let (free, named): (Vec<&Unit>, _) = network.graph().units.iter().partition(|unit| unit.role == Role::Relu);
         for unit in named {
             let (gain, kind) = (unit.log_gain.exp(), role_name(unit.role));
             writeln!(out, "\n{}  [{kind}, bias {:+.2}]", unit.name, gain * unit.bias)?;
@@ -154,7 +154,7 @@ pub(super) fn strongest(mut links: Vec<&Link>, count: usize) -> Vec<&Link> {
 }
 
 fn source_name(network: &Network, signal: Signal) -> String {
-    let is_score = |index: usize| matches!(network.encoding().measures()[index], DenseFeature::Score(..));
+    let is_score = |index: usize| matches!(network.encoding().dense()[index], DenseFeature::ZScore(..));
     match signal {
         Signal::Dense(index) if is_score(index) => format!("{} (per standard deviation)", network.describe(signal)),
         _ => network.describe(signal),
@@ -166,7 +166,7 @@ fn role_name(role: Role) -> &'static str {
         Role::Open | Role::Inner => "rule",
         Role::Fixed => "fixed rule",
         Role::Threshold => "threshold",
-        Role::Hidden | Role::Free => "no rule",
+        Role::Hidden | Role::Relu => "no rule",
     }
 }
 

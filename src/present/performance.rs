@@ -11,10 +11,10 @@ use crate::theory::Goal;
 use crate::theory::schema::Code;
 
 /// With more classes than this, the confusion matrix is left out.
-const MOST_CLASSES_SHOWN: usize = 30;
+const MAX_CLASSES_SHOWN: usize = 30;
 
 /// A summary names at most so many rare classes.
-const MOST_RARE_CLASSES: usize = 3;
+const MAX_RARE_CLASSES: usize = 3;
 
 /// One of a class's shares.
 pub(super) type Share = fn(ClassScore) -> Option<Estimate>;
@@ -66,7 +66,7 @@ impl<'a> Criteria<'a> {
         let mut rare = rare_classes(&weights);
         rare.retain(|&class| Some(class) != positive);
         rare.sort_by(|&left, &right| weights[usize::from(left)].total_cmp(&weights[usize::from(right)]));
-        rare.truncate(MOST_RARE_CLASSES);
+        rare.truncate(MAX_RARE_CLASSES);
         Criteria { classes, positive, rare, goal }
     }
 
@@ -120,7 +120,7 @@ impl<'a> Criteria<'a> {
     /// For each label, the rows that got each of these answers.
     pub fn matrix(&self, confusion: &Confusion, answers: &[Code]) -> Option<Vec<Vec<usize>>> {
         let row = |label| answers.iter().map(|&answer| confusion.count(label, answer)).collect();
-        (self.classes.len() <= MOST_CLASSES_SHOWN).then(|| (0..self.classes.len() as Code).map(row).collect())
+        (self.classes.len() <= MAX_CLASSES_SHOWN).then(|| (0..self.classes.len() as Code).map(row).collect())
     }
 
     /// The figures of the answers, with those of the rows that have one under `answered`.

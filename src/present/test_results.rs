@@ -10,7 +10,7 @@ use crate::theory::Theory;
 use crate::theory::syntax::quoting;
 
 /// JSON has them all.
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 /// Each theory with the results of its tests.
 pub struct TestSummary<'t>(pub Vec<(&'t Theory, TestReport<'t>)>);
@@ -26,10 +26,10 @@ fn write_list(out: &mut fmt::Formatter, heading: &str, lines: &[(usize, String)]
     if !lines.is_empty() {
         writeln!(out, "  {heading}:")?;
     }
-    for (line, text) in lines.iter().take(MOST_LISTED) {
+    for (line, text) in lines.iter().take(MAX_LISTED) {
         writeln!(out, "    line {line}: {}", text.replace(char::is_control, " "))?;
     }
-    if lines.len() > MOST_LISTED { writeln!(out, "    ... and {} more", lines.len() - MOST_LISTED) } else { Ok(()) }
+    if lines.len() > MAX_LISTED { writeln!(out, "    ... and {} more", lines.len() - MAX_LISTED) } else { Ok(()) }
 }
 
 impl fmt::Display for TestSummary<'_> {

@@ -10,19 +10,19 @@ use crate::present::{calibration, grouped};
 use crate::theory::schema::{Code, MISSING, Schema};
 
 /// With more classes than this, the commonest mistakes take the matrix's place.
-const MOST_IN_MATRIX: usize = 12;
+const MAX_IN_MATRIX: usize = 12;
 
 /// The most classes, and the most kinds of mistake, that are listed at all.
-const MOST_LISTED: usize = 500;
+const MAX_LISTED: usize = 500;
 
 pub fn section(schema: &Schema, card: &Scorecard) -> Markup {
     let (classes, confusion) = (schema.classes(), &card.confusion);
-    let is_few = classes.len() <= MOST_IN_MATRIX;
+    let is_few = classes.len() <= MAX_IN_MATRIX;
     let mut scores: Vec<_> = classes.iter().zip(confusion.by_class(classes.len())).collect();
     if !is_few {
         scores.sort_by_key(|(_, score)| Reverse(score.rows - score.correct));
     }
-    let rows = scores.iter().take(MOST_LISTED).map(|(class, score)| {
+    let rows = scores.iter().take(MAX_LISTED).map(|(class, score)| {
         html! {
             th scope="row" { (code(class)) } td.figure { (grouped(score.rows)) }
             (estimate(score.sensitivity())) (estimate(score.specificity())) (estimate(score.ppv()))
@@ -32,13 +32,13 @@ pub fn section(schema: &Schema, card: &Scorecard) -> Markup {
         div.columns.stacked[is_few && classes.len() > 4] {
             div { @if is_few { (matrix(&classes, confusion)) } @else { (mistakes(&classes, confusion)) } }
             div {
-                (table(&["Class", "#Rows", "#Recall", "#Specificity", "#Precision"], &rows.collect::<Vec<_>>(), MOST_IN_MATRIX))
+                (table(&["Class", "#Rows", "#Recall", "#Specificity", "#Precision"], &rows.collect::<Vec<_>>(), MAX_IN_MATRIX))
                 p.note {
                     "Recall (sensitivity) is the share of a class's rows that it finds, and specificity the share of \
                     the other rows that get another answer. Precision is how often that answer is right. Each has its \
                     95% interval."
                     @if !is_few { " The classes with the most misses come first." }
-                    @if classes.len() > MOST_LISTED { " Only " (MOST_LISTED) " are listed." }
+                    @if classes.len() > MAX_LISTED { " Only " (MAX_LISTED) " are listed." }
                     @if card.log_loss().is_some() { " Its probabilities have " (calibration(card)) "." }
                 }
             }
@@ -80,7 +80,7 @@ fn matrix(classes: &[&str], confusion: &Confusion) -> Markup {
 fn mistakes(classes: &[&str], confusion: &Confusion) -> Markup {
     let mut cells: Vec<_> = confusion.cells().filter(|&(label, answer, _)| label != answer).collect();
     cells.sort_by_key(|&(.., rows)| Reverse(rows));
-    let rows = cells.iter().take(MOST_LISTED).map(|&(label, answer, rows)| {
+    let rows = cells.iter().take(MAX_LISTED).map(|&(label, answer, rows)| {
         html! {
             td { (answer_name(classes, label)) } td { (answer_name(classes, answer)) }
             td.figure { (grouped(rows)) }
@@ -90,7 +90,7 @@ fn mistakes(classes: &[&str], confusion: &Confusion) -> Markup {
         @if cells.is_empty() {
             p { "It makes no mistake on these rows." }
         } @else {
-            (table(&["True class", "Its answer", "#Rows"], &rows.collect::<Vec<_>>(), MOST_IN_MATRIX))
+            (table(&["True class", "Its answer", "#Rows"], &rows.collect::<Vec<_>>(), MAX_IN_MATRIX))
             p.note {
                 "The commonest mistakes. A matrix of " (grouped(classes.len())) " classes would be too large to read."
             }

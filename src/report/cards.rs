@@ -7,9 +7,9 @@ use indexmap::{IndexMap, IndexSet};
 use crate::export::{Diagram, Subject};
 use crate::theory::{Polarity, RuleId, Theory};
 
-const MOST_COLUMNS: usize = 5;
-const MOST_IN_A_COLUMN: usize = 8;
-const MOST_RULES_ON_A_CARD: usize = 8;
+const MAX_COLUMNS: usize = 5;
+const MAX_IN_A_COLUMN: usize = 8;
+const MAX_RULES_ON_A_CARD: usize = 8;
 
 /// With more rules than this in a theory, each card lists fewer.
 const MANY_RULES: usize = 60;
@@ -47,21 +47,21 @@ pub fn fold(theory: &Theory, urgency: impl Fn(RuleId) -> usize) -> Vec<Card> {
         sources[card].iter().filter_map(rule)
     };
     let card_urgency = |card: usize| rules_of(card).map(|(id, _)| 1 + urgency(id)).max();
-    let most_rules = MOST_RULES_ON_A_CARD / if theory.rules().len() > MANY_RULES { 2 } else { 1 };
+    let most_rules = MAX_RULES_ON_A_CARD / if theory.rules().len() > MANY_RULES { 2 } else { 1 };
 
     // A card that is reached again by a longer chain moves further out, and takes those that feed it along.
     let mut cards = IndexMap::<usize, Card>::new();
     let mut arrows = IndexMap::<(usize, usize, usize), bool>::new();
     let mut next: IndexSet<usize> =
         (0..vertices.len()).filter(|&vertex| is_card(vertex) && users[vertex] == 0).collect();
-    for column in 0..=MOST_COLUMNS {
-        if next.len() > MOST_IN_A_COLUMN {
+    for column in 0..=MAX_COLUMNS {
+        if next.len() > MAX_IN_A_COLUMN {
             next.sort_by_cached_key(|&card| {
                 Reverse((cards.contains_key(&card), vertices[card].is_answer, card_urgency(card)))
             });
         }
         let known = next.iter().filter(|card| cards.contains_key(*card)).count();
-        for card in std::mem::take(&mut next).into_iter().take(known.max(MOST_IN_A_COLUMN)) {
+        for card in std::mem::take(&mut next).into_iter().take(known.max(MAX_IN_A_COLUMN)) {
             let mut rules: Vec<(RuleId, usize)> = rules_of(card).collect();
             rules.sort_by_key(|&(id, _)| Reverse(urgency(id)));
             let more_rules = rules.drain(most_rules.min(rules.len())..).count();
@@ -77,7 +77,7 @@ pub fn fold(theory: &Theory, urgency: impl Fn(RuleId) -> usize) -> Vec<Card> {
             cards.insert(card, Card { title, is_answer, column, rules, more_rules, arrows: Vec::new() });
         }
     }
-    cards.retain(|_, card| card.column < MOST_COLUMNS);
+    cards.retain(|_, card| card.column < MAX_COLUMNS);
     for ((from, to, rule), is_negated) in arrows {
         if let (Some(card), Some(from)) = (cards.get_index_of(&to), cards.get_mut(&from)) {
             from.arrows.push(Arrow { card, rule, is_negated });

@@ -17,11 +17,11 @@ const LINE: f32 = 15.0;
 const TITLE: f32 = 24.0;
 const PADDING: f32 = 8.0;
 const GUTTER: f32 = 40.0;
-const MOST_LINES: usize = 3;
+const MAX_LINES: usize = 3;
 
 /// The bounds on a line's length, and the room that a rule's sign takes from it, in letters.
-const FEWEST_LETTERS: usize = 24;
-const MOST_LETTERS: usize = 90;
+const MIN_LETTERS: usize = 24;
+const MAX_LETTERS: usize = 90;
 const SIGN: usize = 2;
 
 const INK: &str = "#1b2430";
@@ -45,10 +45,10 @@ pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
         cards.iter().map(|card| rows(theory, card, letters - SIGN, tint)).collect()
     };
     // Columns of short rules leave their room to the others.
-    let wanted = widths(&cards, &rows_within(MOST_LETTERS), columns, MOST_LETTERS);
+    let wanted = widths(&cards, &rows_within(MAX_LETTERS), columns, MAX_LETTERS);
     let fits =
         |&letters: &usize| wanted.iter().map(|own| own.min(width_of(letters)) + GUTTER).sum::<f32>() <= WIDTH + GUTTER;
-    let letters = (FEWEST_LETTERS..=MOST_LETTERS).rfind(fits).unwrap_or(FEWEST_LETTERS);
+    let letters = (MIN_LETTERS..=MAX_LETTERS).rfind(fits).unwrap_or(MIN_LETTERS);
     let rows = rows_within(letters);
     let inlet = |card: usize, rule: usize| rows[card][rule].top + rows[card][rule].height / 2.0;
     let slot = |(card, rows): (&Card, &Vec<Row>)| Slot {
@@ -119,7 +119,7 @@ fn rows(theory: &Theory, card: &Card, letters: usize, tint: &dyn Fn(RuleId) -> O
         (card.more_rules > 0).then(|| (format!("… {}", count(card.more_rules, "more rule")), String::new(), None));
     let mut bottom = TITLE;
     let row = |(text, tooltip, tint): (String, String, Option<Tint>)| {
-        let (lines, top) = (wrap(&clip(&text, MOST_LINES * letters + 1), letters), bottom);
+        let (lines, top) = (wrap(&clip(&text, MAX_LINES * letters + 1), letters), bottom);
         bottom += lines.len() as f32 * LINE + PADDING;
         Row { lines, tooltip, tint, top, height: bottom - top }
     };
@@ -130,7 +130,7 @@ fn rows(theory: &Theory, card: &Card, letters: usize, tint: &dyn Fn(RuleId) -> O
 fn wrap(text: &str, letters: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
-        let is_last = lines.len() == MOST_LINES;
+        let is_last = lines.len() == MAX_LINES;
         match lines.last_mut() {
             Some(line) if is_last || line.width() + word.width() < letters => *line += &format!(" {word}"),
             _ => lines.push(word.into()),

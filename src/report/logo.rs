@@ -13,14 +13,14 @@ use crate::table::Table;
 use crate::theory::Condition;
 use crate::theory::schema::{Bases, Code, InputId, Kind, Positions};
 
-const MOST_LOGOS: usize = 6;
+const MAX_LOGOS: usize = 6;
 
 /// A long sequence is cut into lines of so many positions, of which the heaviest few are drawn.
 const LINE: usize = 60;
-const MOST_LINES: usize = 3;
+const MAX_LINES: usize = 3;
 
 /// The units' slopes are averaged over so many rows.
-const MOST_ROWS: usize = 2000;
+const MAX_ROWS: usize = 2000;
 
 const LETTER_WIDTH: f32 = 14.0;
 const LEFT: f32 = 52.0;
@@ -50,15 +50,15 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
         let (schema, classes) = (network.theory().schema(), network.theory().schema().classes());
         for (input, field) in schema.inputs_by_id() {
             let Kind::Dna(positions) = field.kind else { continue };
-            if logos.len() == MOST_LOGOS {
+            if logos.len() == MAX_LOGOS {
                 break;
             }
             let slopes = mean_slopes(
                 network,
-                &learn::stratified_sample(&part.examples, MOST_ROWS, &mut learn::random(0, 0)).table,
+                &learn::stratified_sample(&part.examples, MAX_ROWS, &mut learn::random(0, 0)).table,
             );
             let shown = (0..classes.len()).filter(|&class| part.expert.negative_class() != Some(class as Code));
-            for class in shown.take(MOST_LOGOS - logos.len()) {
+            for class in shown.take(MAX_LOGOS - logos.len()) {
                 logos.push(html! {
                     h3 {
                         (code(&field.name)) ", for the class " (code(classes[class]))
@@ -92,9 +92,9 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
 fn mean_slopes(network: &Network, table: &Table) -> Vec<f32> {
     let units = &network.graph().units;
     let mut slopes = vec![0.0; units.len()];
-    network.net.circuit.forward_all(&network.encoder.encode(table), |rows, pass| {
+    network.net.packed.forward_all(&network.encoder.encode(table), |rows, pass| {
         for (index, (unit, total)) in units.iter().zip(&mut slopes).enumerate() {
-            let slope = |&own: &f32| if unit.role == Role::Free { f32::from(own > 0.0) } else { own * (1.0 - own) };
+            let slope = |&own: &f32| if unit.role == Role::Relu { f32::from(own > 0.0) } else { own * (1.0 - own) };
             *total += pass.activations(index)[..rows.len()].iter().map(slope).sum::<f32>() / table.rows() as f32;
         }
     });
@@ -143,7 +143,7 @@ fn logo(network: &Network, input: InputId, positions: Positions, weights: &[f32]
     let mut lines: Vec<Range<usize>> =
         (0..stacks.len()).step_by(LINE).map(|first| first..stacks.len().min(first + LINE)).collect();
     lines.sort_by_cached_key(|line| -(stacks[line.clone()].iter().map(|own| height(own).powi(2)).sum::<f32>() as i64));
-    let left_out: usize = lines.drain(MOST_LINES.min(lines.len())..).map(|line| line.len()).sum();
+    let left_out: usize = lines.drain(MAX_LINES.min(lines.len())..).map(|line| line.len()).sum();
     lines.sort_by_key(|line| line.start);
     html! {
         @for line in lines { (draw_line(&stacks, &tested, line, positions)) }

@@ -19,9 +19,9 @@ use crate::theory::schema::Code;
 const COLOURED: usize = SERIES.len() - 1;
 
 /// The regions are found on a sample of this size.
-const MOST_ROWS: usize = 20_000;
-const MOST_INPUTS: usize = 3;
-const MOST_VALUES: usize = 8;
+const MAX_ROWS: usize = 20_000;
+const MAX_INPUTS: usize = 3;
+const MAX_VALUES: usize = 8;
 
 /// Some rows, and how many of them went to each colour.
 struct Region {
@@ -64,7 +64,7 @@ pub fn section(expert: &Expert, examples: &Examples, card: &Scorecard) -> Option
 
 /// The experts' shares of each class, and of the values of the inputs that tell most about who answers.
 fn map(expert: &Expert, examples: &Examples, coloured: &[usize]) -> Markup {
-    let sample = learn::stratified_sample(examples, MOST_ROWS, &mut learn::random(0, 0));
+    let sample = learn::stratified_sample(examples, MAX_ROWS, &mut learn::random(0, 0));
     let colour = |route| coloured.iter().position(|&member| Some(member) == route).unwrap_or(COLOURED) as Code;
     let colours: Vec<Code> = expert.breakdown(&sample.table).iter().flat_map(Breakdown::routes).map(colour).collect();
     let classes = expert.schema().classes().into_iter();
@@ -91,7 +91,7 @@ fn map(expert: &Expert, examples: &Examples, coloured: &[usize]) -> Markup {
                 (bars(if index == 0 { "By the inputs that matter most to the choice" } else { "" }, regions, &names))
             }
         } }
-        @if examples.rows() > MOST_ROWS { p.note { "Drawn from a sample of " (count(MOST_ROWS, "row")) "." } }
+        @if examples.rows() > MAX_ROWS { p.note { "Drawn from a sample of " (count(MAX_ROWS, "row")) "." } }
     }
 }
 
@@ -119,20 +119,20 @@ fn telling_inputs(expert: &Expert, routed: &Examples) -> Vec<Vec<Region>> {
     let mut ranked: Vec<(f64, Vec<usize>)> = attributes.into_values().map(|values| (gain(&values), values)).collect();
     ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
     let region = |value: usize| Region { name: indicators[value].describe(theory.schema()), rows: counts[value] };
-    let telling = ranked.into_iter().take(MOST_INPUTS).filter(|(gain, _)| *gain > 0.0);
+    let telling = ranked.into_iter().take(MAX_INPUTS).filter(|(gain, _)| *gain > 0.0);
     telling.map(|(_, values)| values.into_iter().map(region).collect()).collect()
 }
 
 fn bars(title: &str, mut regions: Vec<Region>, names: &[&str]) -> Markup {
     let total = |region: &Region| region.rows.iter().sum::<usize>();
     regions.retain(|region| total(region) > 0);
-    if regions.len() > MOST_VALUES {
+    if regions.len() > MAX_VALUES {
         regions.sort_by_key(|region| Reverse(total(region)));
     }
     html! {
         tbody {
             @if !title.is_empty() { tr { th.axis scope="rowgroup" colspan="3" { (title) } } }
-            @for region in regions.iter().take(MOST_VALUES) {
+            @for region in regions.iter().take(MAX_VALUES) {
                 tr {
                     th scope="row" { (code(&region.name)) }
                     td { div.stack { @for (colour, rows) in (0..).zip(region.rows).filter(|own| own.1 > 0) {
@@ -143,8 +143,8 @@ fn bars(title: &str, mut regions: Vec<Region>, names: &[&str]) -> Markup {
                     td.figure.quiet { (count(total(region), "row")) }
                 }
             }
-            @if regions.len() > MOST_VALUES {
-                tr { td.quiet colspan="3" { "and " (grouped(regions.len() - MOST_VALUES)) " rarer ones" } }
+            @if regions.len() > MAX_VALUES {
+                tr { td.quiet colspan="3" { "and " (grouped(regions.len() - MAX_VALUES)) " rarer ones" } }
             }
         }
     }

@@ -10,9 +10,9 @@ use crate::theory::diagnostic::Span;
 use crate::theory::schema::{InputId, Kind};
 
 /// Past any of these limits a condition is left as it is, which excludes no class wrongly.
-const MOST_VISITS: usize = 200_000;
-const MOST_SPLITS_DEEP: usize = 8;
-const MOST_TESTS_OF_A_QUANTITY: usize = 256;
+const MAX_VISITS: usize = 200_000;
+const MAX_SPLITS_DEEP: usize = 8;
+const MAX_TESTS_OF_A_QUANTITY: usize = 256;
 
 /// A theory with more conditions than were written, and those of them that exclude each class.
 #[derive(Clone, Debug)]
@@ -110,7 +110,7 @@ impl Expander {
 
     /// A condition that is true just where `root` is true for every value of what is missing.
     fn expand(&mut self, root: ConditionId, depth: usize) -> ConditionId {
-        if depth == MOST_SPLITS_DEEP || self.visits > MOST_VISITS {
+        if depth == MAX_SPLITS_DEEP || self.visits > MAX_VISITS {
             return root;
         }
         let Some((tests, cases)) = self.cases(root) else { return root };
@@ -142,7 +142,7 @@ impl Expander {
             }
         }
         self.visits += seen.len();
-        variables.retain(|_, tests| tests.len() <= MOST_TESTS_OF_A_QUANTITY);
+        variables.retain(|_, tests| tests.len() <= MAX_TESTS_OF_A_QUANTITY);
         variables.into_iter().find_map(|(variable, tests)| {
             let truths = |value| tests.iter().map(|(.., test)| test.holds(value)).collect();
             let cases: BTreeSet<Vec<bool>> = self.values(variable, &tests).into_iter().map(truths).collect();

@@ -6,7 +6,7 @@ use super::Checked;
 use crate::theory::diagnostic::{Diagnostic, Edit, Source, Span};
 
 /// Far more than any text needs, so that two fixes that undid each other could not hang.
-const MOST_PASSES: usize = 100;
+const MAX_PASSES: usize = 100;
 
 /// A text with its safe fixes applied.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub struct Fixed {
 /// Fixes what can be fixed without guessing, such as other languages' spellings and missing full stops.
 pub fn fix(mut source: Source) -> Fixed {
     let mut count = 0;
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MAX_PASSES {
         let (edits, fixed) = compatible_fixes(Checked::new(source.clone()).diagnostics);
         if fixed == 0 {
             break;

@@ -15,10 +15,10 @@ use crate::refine::{Refinement, RuleLearner};
 use crate::table::{Examples, Projection};
 
 /// The search for better rules sees at most so many rows.
-const MOST_ROWS_TO_REFINE: usize = 4000;
+const MAX_ROWS_TO_REFINE: usize = 4000;
 
 /// A member with less weight than this is not worth its time when predicting.
-const LEAST_WEIGHT: f32 = 0.02;
+const MIN_WEIGHT: f32 = 0.02;
 
 /// A member that was fitted to all the rows, and its out-of-fold probabilities.
 type Stacked = (MemberRole, Expert, Array2<f32>);
@@ -68,7 +68,7 @@ impl Blend {
         // The tight network always stays: it is the one that `show` and `refine` can read by rule name.
         let is_needed =
             |role| role == MemberRole::TightNetwork || policy.keeps_rules && role == MemberRole::WrittenRules;
-        weighted.retain(|(member, weight)| *weight >= LEAST_WEIGHT || is_needed(member.role));
+        weighted.retain(|(member, weight)| *weight >= MIN_WEIGHT || is_needed(member.role));
         weighted[usize::from(policy.keeps_rules)..].sort_by(|left, right| right.1.total_cmp(&left.1));
         let (members, weights): (Vec<_>, Vec<_>) = weighted.into_iter().unzip();
         let total: f32 = weights.iter().sum();
@@ -109,7 +109,7 @@ fn fit_members(
     };
     let rules = || {
         let theory = earlier.member(MemberRole::RefinedRules).unwrap_or(earlier).theory();
-        let learner = RuleLearner { theory, most_rows: MOST_ROWS_TO_REFINE, of_folds: &[] };
+        let learner = RuleLearner { theory, most_rows: MAX_ROWS_TO_REFINE, of_folds: &[] };
         let test = |found: Refinement, rows| (test(&found.theory.clone().into(), rows), found);
         let Ok(tested) = learn::out_of_fold(&learner, examples, folds, seed, test);
         let (parts, of_folds): (Vec<_>, Vec<_>) = tested.into_iter().unzip();

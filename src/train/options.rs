@@ -105,7 +105,6 @@ pub enum TrainError {
     },
     /// The sample is larger than a fold's training rows.
     #[error("cannot train on {wanted} rows: a fold leaves only {rows}")]
-    /// The goal cannot be set, or met.
     SampleTooLarge {
         /// The size of the sample.
         wanted: usize,

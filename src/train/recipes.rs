@@ -92,7 +92,11 @@ impl Learner for Trainer<'_> {
                         probabilities: &probabilities,
                         written: &written(),
                     };
-                    let (policy, scores) = rows.fit_and_score(goal, |goal| rows.fit(policy(goal)))?;
+                    // A weight that is fitted to a few rows can flag nearly all, so the rules' recall is kept under the guard.
+                    let fit = |goal: Goal| {
+                        if goal.is_empty() { rows.fit_guarded(policy(goal), theory) } else { rows.fit(policy(goal)) }
+                    };
+                    let (policy, scores) = rows.fit_and_score(goal, fit)?;
                     (model.with_policy(policy), Some(scores))
                 }
             };

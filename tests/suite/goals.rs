@@ -77,6 +77,15 @@ fn with_no_goal_a_model_catches_what_the_rules_do_with_fewer_errors() {
 }
 
 #[test]
+fn a_few_rows_of_a_rare_class_do_not_make_a_model_flag_everything() {
+    let unseen = examples(2000, 99);
+    for (seed, recipe) in (0..12).zip([Recipe::Auto, Recipe::Network, Recipe::Plain].into_iter().cycle()) {
+        let model = trained(THEORY, &examples(40, seed), recipe, GoalOptions::default()).unwrap();
+        assert!(figures(&model, &unseen)[1] < 0.4, "{recipe:?}, seed {seed}");
+    }
+}
+
+#[test]
 fn a_cost_puts_the_threshold_where_the_two_errors_cost_the_same() {
     let class_weights = Some(ClassWeights::Named(vec![("true".into(), 4.0)]));
     let rows = examples(1000, 2);

@@ -6,7 +6,7 @@ use crate::table::{Audit, ColumnRole, InferredSchema, Mismatch, Problem};
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, OptionNames};
 use crate::theory::{Theory, print};
 
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 /// The longest type that a message spells out.
 const LONGEST_TYPE: usize = 60;
@@ -55,8 +55,8 @@ pub fn undeclared(theory: &Theory, name: &str, audit: &Audit, inferred: Option<&
     let kind = kinds.get(columns.first()?).and_then(|kind| kind.as_ref().ok()).map(print::kind);
     let kind = kind.filter(|kind| kind.len() <= LONGEST_TYPE).unwrap_or("... ".to_owned());
     let (first, schema) = (print::name(columns.first()?), theory.schema());
-    let mut names = columns.iter().take(MOST_NAMED).map(|it| format!("`{it}`")).collect::<Vec<_>>().join(", ");
-    names.extend((columns.len() > MOST_NAMED).then(|| format!(" and {} more", columns.len() - MOST_NAMED)));
+    let mut names = columns.iter().take(MAX_NAMED).map(|it| format!("`{it}`")).collect::<Vec<_>>().join(", ");
+    names.extend((columns.len() > MAX_NAMED).then(|| format!(" and {} more", columns.len() - MAX_NAMED)));
     let message = format!("{name}: no input reads the column{} {names}", if columns.len() == 1 { "" } else { "s" });
     let warning = DiagnosticCode::UndeclaredColumn.at(schema.inputs.last().unwrap_or(&schema.output).span, message);
     Some(warning.with_primary("a network sees only the inputs that are declared").with_help(format!(

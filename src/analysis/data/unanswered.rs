@@ -9,7 +9,7 @@ use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::schema::{InputId, MISSING};
 use crate::theory::{Node, Theory, print};
 
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 #[derive(Default)]
 pub struct Unanswered {
@@ -75,11 +75,11 @@ impl Unanswered {
             self.by_input.iter().map(|(&input, &rows)| (&schema.input(input).name, rows)).collect();
         inputs.sort_by_key(|&(_, rows)| Reverse(rows));
         let mut causes: Vec<String> =
-            inputs.iter().take(MOST_NAMED).map(|(input, rows)| format!("`{input}` is missing in {rows}")).collect();
+            inputs.iter().take(MAX_NAMED).map(|(input, rows)| format!("`{input}` is missing in {rows}")).collect();
         let mut cures = Vec::new();
         if let Some((commonest, _)) = inputs.first() {
             causes.extend(
-                (inputs.len() > MOST_NAMED).then(|| format!("{} more inputs in fewer", inputs.len() - MOST_NAMED)),
+                (inputs.len() > MAX_NAMED).then(|| format!("{} more inputs in fewer", inputs.len() - MAX_NAMED)),
             );
             cures.push(format!(
                 "say what a missing value means, as in `not missing({}) and ...`",

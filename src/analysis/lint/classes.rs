@@ -10,10 +10,10 @@ use crate::theory::schema::Kind;
 use crate::theory::{Choice, ConditionId, Head, print};
 
 /// The most rows that are sought, since they are all evaluated together.
-const MOST_WITNESSES: usize = 256;
+const MAX_WITNESSES: usize = 256;
 
 /// The most earlier classes that are asked whether they alone hide a class.
-const MOST_SUSPECTS: usize = 64;
+const MAX_SUSPECTS: usize = 64;
 
 /// How far the questions about one class may reach, times the number of classes, besides the circuit's size.
 const SHARED_REACH: usize = 200_000;
@@ -99,7 +99,7 @@ impl Linter<'_> {
                 earlier_wins = Literal::FALSE;
             }
             let is_first_of_class = !std::mem::replace(&mut met[usize::from(*class)], true);
-            if claims.len() < MOST_WITNESSES && holds[choice] != Literal::FALSE {
+            if claims.len() < MAX_WITNESSES && holds[choice] != Literal::FALSE {
                 let hidden = is_first_of_class.then(|| self.refute(&[&[turns[choice], holds[choice]]])).flatten();
                 claims.extend(match hidden {
                     Some(proof) => {
@@ -117,7 +117,7 @@ impl Linter<'_> {
 
     fn sole_hider(&mut self, choice: usize, holds: Literal) -> Option<usize> {
         let choices = &self.theory.decision().choices;
-        (0..choice.min(MOST_SUSPECTS))
+        (0..choice.min(MAX_SUSPECTS))
             .find(|&earlier| self.refute(&[&[holds, self.encoding.truth(choices[earlier].condition).fails]]).is_some())
     }
 

@@ -5,7 +5,7 @@ use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::{Condition, ConditionId, Head, Node, Predicate, Rule};
 
 /// The most antecedents among which the ones that clash are picked out.
-const MOST_SUSPECTS: usize = 32;
+const MAX_SUSPECTS: usize = 32;
 
 impl Linter<'_> {
     /// Encodes the theory from the bottom up. What is reported is then forgotten, so its users are not reported too.
@@ -60,7 +60,7 @@ impl Linter<'_> {
     /// Some of an impossible body's antecedents that are impossible together, none of which can be spared.
     fn clashing_antecedents(&mut self, body: ConditionId) -> Vec<ConditionId> {
         let conjuncts = self.theory.conjuncts(&body);
-        let mut clashing = if conjuncts.len() <= MOST_SUSPECTS { conjuncts.to_vec() } else { vec![body] };
+        let mut clashing = if conjuncts.len() <= MAX_SUSPECTS { conjuncts.to_vec() } else { vec![body] };
         for spared in clashing.clone().into_iter().rev() {
             let rest = clashing.iter().filter(|&&member| member != spared);
             let goal: Vec<_> = rest.map(|&member| self.encoding.truth(member).holds).collect();

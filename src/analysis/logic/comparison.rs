@@ -16,8 +16,8 @@ const LARGEST: u16 = 64;
 const CROWDED: usize = 2_000_000;
 
 /// The longest sum of counts that becomes a quorum, and the most members that all such quorums may have.
-const MOST_STEPS: usize = 4096;
-const MOST_WEIGHED: usize = 10_000_000;
+const MAX_STEPS: usize = 4096;
+const MAX_WEIGHED: usize = 10_000_000;
 
 impl Circuit {
     pub(super) fn less(&mut self, left: TermId, right: TermId) -> Literal {
@@ -35,10 +35,10 @@ impl Circuit {
 
     /// `Σ weight · term < limit`, for whole terms.
     fn whole_below(&mut self, weighted: &[(TermId, f64)], limit: f64) -> Option<Literal> {
-        if self.weighed > MOST_WEIGHED {
+        if self.weighed > MAX_WEIGHED {
             return None;
         }
-        let sum = self.terms.expand(weighted, MOST_STEPS);
+        let sum = self.terms.expand(weighted, MAX_STEPS);
         self.weighed += sum.parts.len();
         let mut members = Vec::new();
         for (count, weight) in sum.parts {

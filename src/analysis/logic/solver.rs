@@ -14,7 +14,7 @@ const QUICK_SEARCH: usize = 3000;
 const RESTARTS: usize = 24;
 
 /// After so many cases that could be neither refuted nor satisfied, more are unlikely to help.
-const MOST_UNDECIDED: usize = 12;
+const MAX_UNDECIDED: usize = 12;
 
 pub enum SatResult<Row = Assignment> {
     Impossible,
@@ -134,7 +134,7 @@ impl Query<'_> {
                 return Some(SatResult::Found(values));
             }
             undecided += 1;
-            if undecided == MOST_UNDECIDED {
+            if undecided == MAX_UNDECIDED {
                 return None;
             }
             clauses.require(reasons.into_iter().map(|reason| !reason));

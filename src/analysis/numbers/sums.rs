@@ -18,7 +18,7 @@ pub const ORDINARY: f64 = 1e12;
 /// Four times the most that one step can round an ordinary number, which leaves room for the rounding of weights.
 const ROUNDING: f64 = 2.0 * ORDINARY * f64::EPSILON;
 
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 
 pub enum Relaxation {
     /// The indices of some constraints that no ordinary numbers satisfy together.
@@ -82,10 +82,10 @@ impl System<'_> {
         for (index, &constraint) in self.constraints.iter().enumerate() {
             match constraint {
                 Constraint::Within(term, range) => {
-                    ends(range).for_each(|(sign, end)| add(&[(term, sign)], end, MOST_STEPS, Some(index)));
+                    ends(range).for_each(|(sign, end)| add(&[(term, sign)], end, MAX_STEPS, Some(index)));
                 }
                 Constraint::Order { lesser, greater, .. } => {
-                    add(&[(lesser, 1.0), (greater, -1.0)], 0.0, MOST_STEPS, Some(index));
+                    add(&[(lesser, 1.0), (greater, -1.0)], 0.0, MAX_STEPS, Some(index));
                 }
                 Constraint::Overflows(_) => {}
             }

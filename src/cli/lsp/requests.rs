@@ -18,7 +18,7 @@ use crate::theory::SymbolKind as Symbol;
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Severity, Span};
 
 /// An editor slows down under more, and nobody reads them.
-const MOST_DIAGNOSTICS: usize = 1000;
+const MAX_DIAGNOSTICS: usize = 1000;
 
 /// What the protocol calls each sort of word: as a token, in a completion and in an outline. A token names its type by
 /// its index here.
@@ -108,7 +108,7 @@ impl<'a> View<'a> {
     }
 
     pub fn diagnostics(&self) -> Vec<protocol::Diagnostic> {
-        self.document.diagnostics().take(MOST_DIAGNOSTICS).map(|diagnostic| self.diagnostic(diagnostic)).collect()
+        self.document.diagnostics().take(MAX_DIAGNOSTICS).map(|diagnostic| self.diagnostic(diagnostic)).collect()
     }
 
     fn diagnostic(&self, diagnostic: &Diagnostic) -> protocol::Diagnostic {

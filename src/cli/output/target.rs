@@ -9,7 +9,7 @@ use same_file::Handle;
 use super::error::WriteError;
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 pub enum Target {
     StandardOutput,
@@ -56,7 +56,7 @@ pub fn regular_file(path: &Path) -> Option<Handle> {
 /// One link at a time, since the last may lead to no file yet, or stand for a descriptor.
 fn follow(given: &Path) -> Result<Target, WriteError> {
     let mut path = given.to_path_buf();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         if path.is_dir() {
             return Err(WriteError::Folder);
         }

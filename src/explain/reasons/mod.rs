@@ -12,10 +12,10 @@ use crate::model::{Expert, Override, Scorer};
 use crate::table::Table;
 use crate::theory::schema::MISSING;
 
-const MOST_REASONS: usize = 8;
+const MAX_REASONS: usize = 8;
 
 /// A bound on the rows that are traced together, times the theory's conditions.
-const MOST_BITS: usize = 1 << 28;
+const MAX_BITS: usize = 1 << 28;
 
 /// The reasons for each of a table's rows.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +59,7 @@ impl Reasons {
                     lists.push(List { shorter, last: reason, length: length + 1, longer: 0 });
                 }
                 of_rows[row] = lists[shorter].longer;
-                if length == MOST_REASONS {
+                if length == MAX_REASONS {
                     full.insert(row);
                 }
             }
@@ -73,7 +73,7 @@ impl Reasons {
                 for part in shorter.take(lists[*list].length).collect::<Vec<_>>().iter().rev() {
                     let phrase = phrases[part.last].get_or_insert_with(|| describe(&found[part.last].0));
                     text += if part.length == 1 { "" } else { "; " };
-                    text += if part.length > MOST_REASONS { "..." } else { phrase };
+                    text += if part.length > MAX_REASONS { "..." } else { phrase };
                 }
                 texts.push(if text.is_empty() { otherwise.to_owned() } else { text });
                 texts.len() - 1
@@ -110,7 +110,7 @@ impl<'e> Reasoner<'e> {
                 Tracer::Mixture(expert.members().iter().map(|own| Reasoner::new(&own.expert)).collect())
             }
         };
-        Reasoner { expert, method, slab: (MOST_BITS / expert.theory().conditions().len().max(1)).max(512) }
+        Reasoner { expert, method, slab: (MAX_BITS / expert.theory().conditions().len().max(1)).max(512) }
     }
 
     pub fn reasons(&self, table: &Table) -> Reasons {
@@ -134,7 +134,7 @@ impl<'e> Reasoner<'e> {
                 let mut reasons = units::reasons(network, table);
                 let (policy, own) = (self.expert.policy(), self.expert.predict(table));
                 let overrides = policy.overrides(table, &own.probabilities, &own.answers);
-                for step in [Override::ClassWeights, Override::Threshold, Override::Guarantees] {
+                for step in [Override::ClassWeights, Override::Threshold, Override::Rules, Override::Guarantees] {
                     let (rows, prefix) =
                         (rows_where(&|row| overrides[row] == Some(step)), format!("by {}, despite: ", step.name()));
                     reasons.replace(&rows, &prefix, units::reasons(network, &table.select(&rows)));

@@ -15,7 +15,7 @@ pub(super) fn reasons(network: &Network, table: &Table) -> Reasons {
     let (graph, rows, features) = (network.graph(), table.rows(), network.encoder.encode(table));
     let mut on = vec![RowSet::empty(rows); graph.units.len()];
     let mut chosen = vec![RowSet::empty(rows); graph.outputs.len()];
-    network.net.circuit.forward_all(&features, |batch, pass| {
+    network.net.packed.forward_all(&features, |batch, pass| {
         for (unit, on) in on.iter_mut().enumerate() {
             batch.iter().zip(pass.activations(unit)).filter(|pair| *pair.1 > 0.5).for_each(|(&row, _)| on.insert(row));
         }
@@ -30,8 +30,8 @@ pub(super) fn reasons(network: &Network, table: &Table) -> Reasons {
     let mut wanted: BTreeMap<Signal, RowSet> = graph.outputs.iter().map(|&it| Signal::Unit(it)).zip(chosen).collect();
     let states = |signal| match signal {
         Signal::Unit(unit) if comes_from_rule(&graph.units[unit]) => Some((on[unit].clone(), on[unit].complement())),
-        Signal::Dense(index) if matches!(network.encoding().measures()[index], DenseFeature::Step(_)) => {
-            let having = |value| RowSet::from_fn(rows, |row| features.measures()[[row, index]] == value);
+        Signal::Dense(index) if matches!(network.encoding().dense()[index], DenseFeature::Step(_)) => {
+            let having = |value| RowSet::from_fn(rows, |row| features.dense()[[row, index]] == value);
             Some((having(1.0), having(0.0)))
         }
         _ => None,

@@ -10,7 +10,7 @@ const NARROW: usize = 32;
 
 /// How many values the widest tensor should hold for a block, and the fewest rows that are worth an iteration.
 const BLOCK_VALUES: usize = 1 << 17;
-const FEWEST_ROWS: usize = 64;
+const MIN_ROWS: usize = 64;
 
 /// Adds to a graph what computes `values`, `[rows, width]`, from the inputs, under the name `result`.
 pub(super) fn add(values: Tensor, width: usize, schema: &Schema, result: &str, prefix: &str, graph: &mut GraphProto) {
@@ -50,7 +50,7 @@ pub(super) fn add(values: Tensor, width: usize, schema: &Schema, result: &str, p
 
     let outer = GraphBuilder::default();
     let rows = outer.outside(0, element(&schema.inputs[0].kind)).length();
-    let most = (BLOCK_VALUES / inner.widest.get()).max(FEWEST_ROWS) as f64;
+    let most = (BLOCK_VALUES / inner.widest.get()).max(MIN_ROWS) as f64;
     let blocks = ((rows + (most - 1.0)) / most).binary("Max", 1.0);
     outer.finish(&names, &[(((rows + blocks - 1.0) / blocks).unary("Squeeze"), &size)], &named("plan"), graph);
     let iterations = [blocks.unary("Squeeze"), outer.constant(Element::Bool, &[], [1.0])];

@@ -1,4 +1,4 @@
-//! An [`Encoding`] as nodes: a line of 32-bit floats for each indicator and each measure.
+//! An [`Encoding`] as nodes: a line of 32-bit floats for each indicator and each dense feature.
 
 use super::builder::Tensor;
 use super::columns::{Columns, bases, code_count};
@@ -74,13 +74,13 @@ fn knots<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> 
     (stack(reached) - stack(left)).lines(count + bounds.len())
 }
 
-pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
-    let (measures, mut lowering) = (encoding.measures(), Lowering::of(theory));
+pub(super) fn dense<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
+    let (dense, mut lowering) = (encoding.dense(), Lowering::of(theory));
     let (mut wanted, mut inputs) = (Vec::new(), Vec::new());
-    for measure in measures {
-        match *measure {
-            DenseFeature::Score(Quantity::Input(input), _) => inputs.push(input),
-            DenseFeature::Score(Quantity::Derived(number), _) => wanted.push(lowering.exactly(number)),
+    for feature in dense {
+        match *feature {
+            DenseFeature::ZScore(Quantity::Input(input), _) => inputs.push(input),
+            DenseFeature::ZScore(Quantity::Derived(number), _) => wanted.push(lowering.exactly(number)),
             DenseFeature::Margin(condition, _) => {
                 wanted.extend(sides(theory, condition).into_iter().flatten().map(|side| lowering.exactly(side)));
             }
@@ -93,10 +93,10 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
 
     let (mut truths, mut scored, mut scales) = (Vec::new(), Vec::new(), Vec::new());
     let (mut lefts, mut rights, mut spreads) = (Vec::new(), Vec::new(), Vec::new());
-    for measure in measures {
-        match *measure {
+    for feature in dense {
+        match *feature {
             DenseFeature::Step(_) => truths.extend(evaluated.next()),
-            DenseFeature::Score(quantity, scale) => {
+            DenseFeature::ZScore(quantity, scale) => {
                 scored.extend(if matches!(quantity, Quantity::Input(_)) { inputs.next() } else { evaluated.next() });
                 scales.push(scale);
             }
@@ -116,12 +116,12 @@ pub(super) fn measures<'b>(encoding: &Encoding, theory: &Theory, columns: &Colum
         )
     });
     let mut margins = together(lefts, |lefts| score(lefts, stack(rights), spreads));
-    let line = |measure: &DenseFeature| match measure {
+    let line = |feature: &DenseFeature| match feature {
         DenseFeature::Step(_) => truths.next(),
-        DenseFeature::Score(..) => scores.next(),
+        DenseFeature::ZScore(..) => scores.next(),
         DenseFeature::Margin(..) => margins.next(),
     };
-    measures.iter().filter_map(line).collect()
+    dense.iter().filter_map(line).collect()
 }
 
 /// Does the same to each of any number of lines.

@@ -28,7 +28,7 @@ pub(super) fn probabilities<'b>(
         Scorer::Network(network) => {
             let features = FeatureLines {
                 indicators: encoding::indicators(network.encoding(), columns),
-                measures: encoding::measures(network.encoding(), theory, columns),
+                dense: encoding::dense(network.encoding(), theory, columns),
                 zeros: columns.zeros,
             };
             network::probabilities(network.graph(), &features)
@@ -47,24 +47,26 @@ fn combine<'b>(mixture: &'b Mixture, declarations: &Theory, columns: &Columns<'b
     let (members, classes) = (&mixture.members, declarations.schema().class_count());
     let scores = members.iter().map(|member| probabilities(&member.expert, &member.name, &seen_by(member, columns)));
     let scores = scores.collect::<Result<Vec<_>, _>>()?;
-    let opinions: Vec<Tensor> = members.iter().zip(&scores).map(|(member, &scores)| opinion(member, scores)).collect();
-    let features = features(mixture, declarations, &opinions, columns);
-    let answering = concatenate(&Vec::from_iter(opinions.iter().copied().map(answered)));
+    let of_members: Vec<Tensor> =
+        members.iter().zip(&scores).map(|(member, &scores)| of_member(member, scores)).collect();
+    let features = features(mixture, declarations, &of_members, columns);
+    let answering = concatenate(&Vec::from_iter(of_members.iter().copied().map(answered)));
     let combined = match &mixture.combiner {
         Combiner::Weights(weights) => {
-            weigh(normalised(answering * answering.for_each_line(weights.iter().copied())), weights.len(), &opinions)
+            weigh(normalised(answering * answering.for_each_line(weights.iter().copied())), weights.len(), &of_members)
         }
         Combiner::Gates(gates) => {
-            let trusts = gates
+            let weighted = gates
                 .iter()
-                .map(|(weight, gate)| trust(gate, &features, answering, members.len()) * f64::from(*weight));
-            weigh(total(trusts), network::classes(&gates[0].1.branches[0].graph), &opinions)
+                .map(|(weight, gate)| gate_weights(gate, &features, answering, members.len()) * f64::from(*weight));
+            weigh(total(weighted), network::classes(&gates[0].1.branches[0].graph), &of_members)
         }
         Combiner::Stacker(stacker) => network::probabilities(&stacker.graph, &features),
         Combiner::Tree(fitted) => {
             let is_on_or_off = mixture.meta_features.inputs.as_ref().map_or(0, |encoder| encoder.encoding.first_knot());
-            let trust = tree::trust(fitted, &features.indicators[..is_on_or_off], &opinions, classes, columns.zeros);
-            weigh(trust, members.len() + classes, &opinions)
+            let gate_weights =
+                tree::gate_weights(fitted, &features.indicators[..is_on_or_off], &of_members, classes, columns.zeros);
+            weigh(gate_weights, members.len() + classes, &of_members)
         }
     };
     let prior = combined.for_each_line(mixture.prior.iter().copied()) * answered(combined).complement();
@@ -76,7 +78,7 @@ fn seen_by<'b>(member: &'b Member, columns: &Columns<'b>) -> Columns<'b> {
 }
 
 /// What the mixture hears from an expert that has these probabilities.
-fn opinion<'b>(member: &Member, scores: Tensor<'b>) -> Tensor<'b> {
+fn of_member<'b>(member: &Member, scores: Tensor<'b>) -> Tensor<'b> {
     let Some(table) = &member.calibration else { return reordered(scores, member) };
     let answers = concatenate(&[most_probable(scores, table.ncols()), answered(scores).complement()]);
     let by_answer = table.t().into_iter().map(|&chance| chance.into());
@@ -91,18 +93,18 @@ fn features<'b>(
     columns: &Columns<'b>,
 ) -> FeatureLines<'b> {
     let (seen, classes) = (&mixture.meta_features, declarations.schema().class_count());
-    let mut features = FeatureLines { indicators: Vec::new(), measures: Vec::new(), zeros: columns.zeros };
+    let mut features = FeatureLines { indicators: Vec::new(), dense: Vec::new(), zeros: columns.zeros };
     if let Some(encoder) = &seen.inputs {
         features.indicators = encoding::indicators(&encoder.encoding, columns);
-        features.measures = encoding::measures(&encoder.encoding, declarations, columns);
+        features.dense = encoding::dense(&encoder.encoding, declarations, columns);
     }
     features
-        .measures
+        .dense
         .extend(of_members.iter().filter(|_| seen.probabilities > 0).flat_map(|member| member.lines(classes)));
     for view in &seen.of_members {
         let member = &mixture.members[view.member];
         let columns = &seen_by(member, columns);
-        features.measures.extend(encoding::measures(&view.encoder.encoding, member.expert.theory(), columns));
+        features.dense.extend(encoding::dense(&view.encoder.encoding, member.expert.theory(), columns));
     }
     features
 }
@@ -114,20 +116,22 @@ fn total<'b>(parts: impl Iterator<Item = Tensor<'b>>) -> Tensor<'b> {
 }
 
 /// A line for each expert, and then for each class if the gate can answer directly.
-fn trust<'b>(gate: &Gate, features: &FeatureLines<'b>, answering: Tensor<'b>, experts: usize) -> Tensor<'b> {
+fn gate_weights<'b>(gate: &Gate, features: &FeatureLines<'b>, answering: Tensor<'b>, experts: usize) -> Tensor<'b> {
     let shares =
         gate.top.as_ref().map(|top| network::probabilities(&top.graph, features).lines(network::classes(&top.graph)));
     total(gate.branches.iter().enumerate().map(|(index, branch)| {
         let always = std::iter::repeat((features.zeros + 1.0).line());
         let answering = stack(answering.lines(experts).into_iter().chain(always).take(network::classes(&branch.graph)));
-        let trust = normalised(network::probabilities(&branch.graph, features) * answering);
-        shares.as_ref().map_or(trust, |shares| trust * stack([shares[index]]))
+        let gate_weights = normalised(network::probabilities(&branch.graph, features) * answering);
+        shares.as_ref().map_or(gate_weights, |shares| gate_weights * stack([shares[index]]))
     }))
 }
 
-/// The opinions weighted by the first of trust's lines, plus any others, which are the combiner's direct answers.
-fn weigh<'b>(trust: Tensor<'b>, lines: usize, opinions: &[Tensor<'b>]) -> Tensor<'b> {
-    let trust = trust.lines(lines);
-    let direct = (lines > opinions.len()).then(|| stack(trust[opinions.len()..].iter().copied()));
-    total(direct.into_iter().chain(opinions.iter().zip(&trust).map(|(&opinion, &trust)| opinion * stack([trust]))))
+/// The probabilities weighted by the first of the weights' lines, plus any others, which are the combiner's direct answers.
+fn weigh<'b>(gate_weights: Tensor<'b>, lines: usize, of_members: &[Tensor<'b>]) -> Tensor<'b> {
+    let gate_weights = gate_weights.lines(lines);
+    let direct = (lines > of_members.len()).then(|| stack(gate_weights[of_members.len()..].iter().copied()));
+    total(direct.into_iter().chain(
+        of_members.iter().zip(&gate_weights).map(|(&of_member, &gate_weights)| of_member * stack([gate_weights])),
+    ))
 }

@@ -16,7 +16,7 @@ const LISTED_COST: usize = 16;
 #[derive(Clone)]
 pub(super) struct FeatureLines<'b> {
     pub indicators: Vec<MatrixLine<'b>>,
-    pub measures: Vec<MatrixLine<'b>>,
+    pub dense: Vec<MatrixLine<'b>>,
     /// A line of zeros.
     pub zeros: Tensor<'b>,
 }
@@ -40,13 +40,13 @@ pub(super) fn probabilities<'b>(graph: &Graph, features: &FeatureLines<'b>) -> T
         let mut batches: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for &index in &layer {
             let (unit, listed) = (&graph.units[index], links(&graph.units[index]).filter(is_listed).count());
-            let batch_key = (unit.role == Role::Free, (2 * listed).next_power_of_two(), listed < links(unit).count());
+            let batch_key = (unit.role == Role::Relu, (2 * listed).next_power_of_two(), listed < links(unit).count());
             batches.entry(batch_key).or_default().push(index);
         }
         for ((is_free, ..), batch) in batches {
             let line = |signal| match signal {
                 Signal::Sparse(index) => features.indicators[index],
-                Signal::Dense(index) => features.measures[index],
+                Signal::Dense(index) => features.dense[index],
                 Signal::Unit(index) => activations[index],
             };
             let units: Vec<&Unit> = batch.iter().map(|&unit| &graph.units[unit]).collect();

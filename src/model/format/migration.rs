@@ -121,7 +121,7 @@ fn encoding(mut old: Value, theory: &Theory) -> Result<Value, Damage> {
             "input" => continue,
             "step" => DenseFeature::Step(condition()?),
             "margin" => DenseFeature::Margin(condition()?, read(&own["spread"])?),
-            _ => DenseFeature::Score(
+            _ => DenseFeature::ZScore(
                 Quantity::Derived(*span.and_then(|span| numbers.get(&span)).ok_or_else(unwritten)?),
                 Scale { mean: read(&own["mean"])?, deviation: read(&own["deviation"])? },
             ),

@@ -145,7 +145,7 @@ fn are_shares<'a>(shares: impl IntoIterator<Item = &'a f32>) -> bool {
 
 impl SavedMixture {
     fn new(Mixture { members, meta_features, combiner, prior }: &Mixture, declarations: &Theory) -> SavedMixture {
-        let graph = |net: &Net| SavedGraph::new(&net.graph, meta_features.indicators(), meta_features.measures());
+        let graph = |net: &Net| SavedGraph::new(&net.graph, meta_features.indicators(), meta_features.dense());
         let gate = |(weight, gate): &(f32, Gate)| SavedGate {
             weight: *weight,
             top: gate.top.as_ref().map(graph),
@@ -211,10 +211,10 @@ impl SavedMixture {
 
 impl SavedCombiner {
     fn restore(self, experts: usize, classes: usize, features: &MetaFeatures) -> Result<Combiner, Damage> {
-        let (indicators, measures) = (features.indicators(), features.measures());
+        let (indicators, dense) = (features.indicators(), features.dense());
         let net = |graph: SavedGraph, outputs: usize| {
             require(outputs > 1, "a combiner has nothing to choose between")?;
-            Net::new(graph.restore(indicators, measures, outputs)?, indicators).map_err(|own| own.to_string())
+            Net::new(graph.restore(indicators, dense, outputs)?, indicators).map_err(|own| own.to_string())
         };
         match self {
             SavedCombiner::Weights(weights) => {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::network::{
     DenseFeature, Encoding, Graph, Link, Network, Quantity, Role, Scale, Signal, Suggestion, Unit, sides,
 };
-use crate::theory::schema::{InputId, Kind};
+use crate::theory::schema::InputId;
 use crate::theory::{ExpressionText, Node, Theory};
 
 /// Why a saved model cannot be restored.
@@ -32,7 +32,7 @@ impl From<&Network> for SavedNetwork {
         let encoding = network.encoding();
         SavedNetwork {
             encoding: SavedEncoding::new(encoding, network.theory()),
-            graph: SavedGraph::new(network.graph(), encoding.indicators().len(), encoding.measures().len()),
+            graph: SavedGraph::new(network.graph(), encoding.indicators().len(), encoding.dense().len()),
             suggestions: network.suggestions().to_vec(),
         }
     }
@@ -42,7 +42,7 @@ impl SavedNetwork {
     pub(super) fn restore(self, theory: &Arc<Theory>) -> Result<Network, Damage> {
         let encoding = self.encoding.restore(theory)?;
         let indicators = encoding.indicators().len();
-        let graph = self.graph.restore(indicators, encoding.measures().len(), theory.schema().class_count())?;
+        let graph = self.graph.restore(indicators, encoding.dense().len(), theory.schema().class_count())?;
         let fits = |own: &Suggestion| own.unit < graph.units.len() && own.indicator < indicators;
         let are_sound = self.suggestions.iter().all(|own| fits(own) && own.strength.abs() <= 1.0);
         require(are_sound, "a suggestion is for a link that the network cannot have")?;
@@ -78,13 +78,13 @@ pub(super) enum SavedFeature {
 }
 
 impl SavedFeature {
-    pub(super) fn all(measures: &[DenseFeature], theory: &Theory) -> Vec<SavedFeature> {
+    pub(super) fn all(dense: &[DenseFeature], theory: &Theory) -> Vec<SavedFeature> {
         let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (own.definition, &own.name)).collect();
-        let saved = measures.iter().map(|measure| match *measure {
-            DenseFeature::Score(Quantity::Input(input), Scale { mean, deviation }) => {
+        let saved = dense.iter().map(|feature| match *feature {
+            DenseFeature::ZScore(Quantity::Input(input), Scale { mean, deviation }) => {
                 SavedFeature::Input { name: theory.schema().input(input).name.clone(), mean, deviation }
             }
-            DenseFeature::Score(Quantity::Derived(number), Scale { mean, deviation }) => {
+            DenseFeature::ZScore(Quantity::Derived(number), Scale { mean, deviation }) => {
                 SavedFeature::Number { expression: theory.print(Node::Number(number)), mean, deviation }
             }
             DenseFeature::Margin(condition, deviation) => {
@@ -118,13 +118,13 @@ impl SavedEncoding {
         SavedEncoding {
             cuts: encoding.intervals().iter().map(saved).collect(),
             knots: encoding.knots().iter().map(saved).collect(),
-            dense: SavedFeature::all(encoding.measures(), theory),
+            dense: SavedFeature::all(encoding.dense(), theory),
         }
     }
 
     pub(super) fn restore(self, theory: &Theory) -> Result<Encoding, Damage> {
         const UNWRITTEN: &str = "an input of the network is not in its theory";
-        let numbers = theory.schema().inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. }));
+        let numbers = theory.schema().number_inputs();
         let inputs: HashMap<&str, InputId> = numbers.map(|(input, field)| (&*field.name, input)).collect();
         let input = |name: &str| inputs.get(name).copied().ok_or_else(|| format!("`{name}` is not a number input"));
         let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (&own.name, own.definition)).collect();
@@ -142,12 +142,12 @@ impl SavedEncoding {
             encoding.add_knots(input(&name)?, points);
         }
         for feature in &self.dense {
-            encoding.add_measure(match (feature, feature.expression().and_then(|_| nodes.next())) {
+            encoding.add_dense(match (feature, feature.expression().and_then(|_| nodes.next())) {
                 (&SavedFeature::Input { ref name, mean, deviation }, _) => {
-                    DenseFeature::Score(Quantity::Input(input(name)?), Scale { mean, deviation: positive(deviation)? })
+                    DenseFeature::ZScore(Quantity::Input(input(name)?), Scale { mean, deviation: positive(deviation)? })
                 }
                 (&SavedFeature::Number { mean, deviation, .. }, Some(Node::Number(number))) => {
-                    DenseFeature::Score(Quantity::Derived(number), Scale { mean, deviation: positive(deviation)? })
+                    DenseFeature::ZScore(Quantity::Derived(number), Scale { mean, deviation: positive(deviation)? })
                 }
                 (&SavedFeature::Margin { deviation, .. }, Some(Node::Condition(id))) if sides(theory, id).is_some() => {
                     DenseFeature::Margin(id, positive(deviation)?)
@@ -181,11 +181,11 @@ struct SavedUnit {
 }
 
 impl SavedGraph {
-    pub(super) fn new(graph: &Graph, indicators: usize, measures: usize) -> SavedGraph {
+    pub(super) fn new(graph: &Graph, indicators: usize, dense: usize) -> SavedGraph {
         let index = |signal| match signal {
             Signal::Sparse(index) => index,
             Signal::Dense(index) => indicators + index,
-            Signal::Unit(index) => indicators + measures + index,
+            Signal::Unit(index) => indicators + dense + index,
         };
         let units = graph.units.iter().map(|unit| {
             let links = |added| {
@@ -208,11 +208,11 @@ impl SavedGraph {
         SavedGraph { units: units.collect(), outputs: graph.outputs.clone() }
     }
 
-    pub(super) fn restore(self, indicators: usize, measures: usize, classes: usize) -> Result<Graph, Damage> {
+    pub(super) fn restore(self, indicators: usize, dense: usize, classes: usize) -> Result<Graph, Damage> {
         let signal = |index: usize| match index {
             _ if index < indicators => Signal::Sparse(index),
-            _ if index < indicators + measures => Signal::Dense(index - indicators),
-            _ => Signal::Unit(index - indicators - measures),
+            _ if index < indicators + dense => Signal::Dense(index - indicators),
+            _ => Signal::Unit(index - indicators - dense),
         };
         let mut graph = Graph { units: Vec::new(), outputs: self.outputs };
         for SavedUnit { name, line, role, bias, log_gain, links, added_links } in self.units {

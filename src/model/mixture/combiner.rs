@@ -1,4 +1,4 @@
-//! The ways of making one answer of several experts' opinions.
+//! The ways of making one answer of several experts' probabilities.
 
 use ndarray::{Array2, ArrayView1, Axis};
 use serde::{Deserialize, Serialize};
@@ -11,14 +11,14 @@ use crate::theory::schema::{Code, MISSING};
 pub(crate) enum Combiner {
     /// The same weight for each expert on every row.
     Weights(Vec<f32>),
-    /// The weighted mean of these gates' trust.
+    /// The weighted mean of these gates' weight.
     Gates(Vec<(f32, Gate)>),
-    /// A network from the experts' opinions to the class.
+    /// A network from the experts' probabilities to the class.
     Stacker(Box<Net>),
     Tree(Tree),
 }
 
-/// Shares out trust by a softmax. An expert without an answer gets none.
+/// Shares out weight by a softmax. An expert without an answer gets none.
 ///
 /// Each branch has an output for each expert. Any further outputs are one for each class: the gate's own answer.
 #[derive(Clone, Debug)]
@@ -30,69 +30,72 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// A column for each of a branch's outputs.
-    pub fn trust(&self, features: &Features, answered: &Array2<f32>) -> Array2<f32> {
-        let shares = self.top.as_ref().map(|top| top.circuit.probabilities(features));
+    pub fn gate_weights(&self, features: &Features, answered: &Array2<f32>) -> Array2<f32> {
+        let shares = self.top.as_ref().map(|top| top.packed.probabilities(features));
         let of_branches = self.branches.iter().enumerate().map(|(index, branch)| {
-            let mut trust = among_answered(branch.circuit.probabilities(features), answered);
+            let mut gate_weights = among_answered(branch.packed.probabilities(features), answered);
             if let Some(shares) = &shares {
-                trust *= &shares.column(index).insert_axis(Axis(1));
+                gate_weights *= &shares.column(index).insert_axis(Axis(1));
             }
-            trust
+            gate_weights
         });
-        of_branches.reduce(|sum, trust| sum + trust).unwrap_or_default()
+        of_branches.reduce(|sum, gate_weights| sum + gate_weights).unwrap_or_default()
     }
 }
 
-/// Takes trust from the experts that have no answer, and scales up the rest.
-fn among_answered(mut trust: Array2<f32>, answered: &Array2<f32>) -> Array2<f32> {
-    for (mut row, answered) in trust.rows_mut().into_iter().zip(answered.rows()) {
-        row.iter_mut().zip(answered).for_each(|(trust, answered)| *trust *= answered);
+/// Takes the weight from the experts that have no answer, and scales up the rest.
+fn among_answered(mut gate_weights: Array2<f32>, answered: &Array2<f32>) -> Array2<f32> {
+    for (mut row, answered) in gate_weights.rows_mut().into_iter().zip(answered.rows()) {
+        row.iter_mut().zip(answered).for_each(|(gate_weights, answered)| *gate_weights *= answered);
         let total = row.sum();
-        row.mapv_inplace(|trust| if total > 0.0 { trust / total } else { 0.0 });
+        row.mapv_inplace(|gate_weights| if total > 0.0 { gate_weights / total } else { 0.0 });
     }
-    trust
+    gate_weights
 }
 
-/// The opinions weighted by trust, plus any trust in the gate's own answers.
-fn weigh(trust: &Array2<f32>, opinions: &[Array2<f32>]) -> Array2<f32> {
-    let own = trust.slice_axis(Axis(1), (opinions.len()..).into());
-    let mut probabilities = if own.is_empty() { Array2::zeros(opinions[0].dim()) } else { own.to_owned() };
-    for (opinion, trust) in opinions.iter().zip(trust.columns()) {
-        for (mut total, own) in probabilities.columns_mut().into_iter().zip(opinion.columns()) {
-            ndarray::Zip::from(&mut total).and(&own).and(&trust).for_each(|total, own, trust| *total += own * trust);
+/// The probabilities weighted by weight, plus any weight in the gate's own answers.
+fn weigh(gate_weights: &Array2<f32>, of_members: &[Array2<f32>]) -> Array2<f32> {
+    let own = gate_weights.slice_axis(Axis(1), (of_members.len()..).into());
+    let mut probabilities = if own.is_empty() { Array2::zeros(of_members[0].dim()) } else { own.to_owned() };
+    for (of_member, gate_weights) in of_members.iter().zip(gate_weights.columns()) {
+        for (mut total, own) in probabilities.columns_mut().into_iter().zip(of_member.columns()) {
+            ndarray::Zip::from(&mut total)
+                .and(&own)
+                .and(&gate_weights)
+                .for_each(|total, own, gate_weights| *total += own * gate_weights);
         }
     }
     probabilities
 }
 
 impl Combiner {
-    /// Each expert's trust, and the classes' probabilities, which are all zero if nobody has an answer.
-    pub fn combine(&self, features: &Features, opinions: &[Array2<f32>]) -> (Array2<f32>, Array2<f32>) {
-        let size = (features.rows(), opinions.len());
-        let answered = answered(opinions);
-        let trust = match self {
+    /// Each expert's weight, and the classes' probabilities, which are all zero if nobody has an answer.
+    pub fn combine(&self, features: &Features, of_members: &[Array2<f32>]) -> (Array2<f32>, Array2<f32>) {
+        let size = (features.rows(), of_members.len());
+        let answered = answered(of_members);
+        let gate_weights = match self {
             Combiner::Weights(weights) => {
                 among_answered(Array2::from_shape_fn(size, |(_, member)| weights[member]), &answered)
             }
             Combiner::Gates(gates) => {
-                let weighted = gates.iter().map(|(weight, gate)| gate.trust(features, &answered) * *weight);
-                weighted.reduce(|sum, trust| sum + trust).unwrap_or_default()
+                let weighted = gates.iter().map(|(weight, gate)| gate.gate_weights(features, &answered) * *weight);
+                weighted.reduce(|sum, gate_weights| sum + gate_weights).unwrap_or_default()
             }
             Combiner::Stacker(stacker) => {
-                return (among_answered(Array2::ones(size), &answered), stacker.circuit.probabilities(features));
+                return (among_answered(Array2::ones(size), &answered), stacker.packed.probabilities(features));
             }
-            Combiner::Tree(tree) => tree.trust(features, opinions),
+            Combiner::Tree(tree) => tree.gate_weights(features, of_members),
         };
-        (trust.slice_axis(Axis(1), (..opinions.len()).into()).to_owned(), weigh(&trust, opinions))
+        (gate_weights.slice_axis(Axis(1), (..of_members.len()).into()).to_owned(), weigh(&gate_weights, of_members))
     }
 }
 
 /// A column for each expert: 1 where it has an answer, and 0 where it has none.
-pub(crate) fn answered(opinions: &[Array2<f32>]) -> Array2<f32> {
-    let mut answered = Array2::zeros((opinions[0].nrows(), opinions.len()));
-    for (mut column, opinion) in answered.columns_mut().into_iter().zip(opinions) {
+pub(crate) fn answered(of_members: &[Array2<f32>]) -> Array2<f32> {
+    let mut answered = Array2::zeros((of_members[0].nrows(), of_members.len()));
+    for (mut column, of_member) in answered.columns_mut().into_iter().zip(of_members) {
         let has_answer = |row: ArrayView1<f32>| f32::from(row.iter().any(|&chance| chance > 0.0));
-        column.iter_mut().zip(opinion.rows()).for_each(|(answered, row)| *answered = has_answer(row));
+        column.iter_mut().zip(of_member.rows()).for_each(|(answered, row)| *answered = has_answer(row));
     }
     answered
 }
@@ -148,18 +151,18 @@ impl Verdict {
 
 impl Tree {
     /// A column for each expert, then one for each class.
-    fn trust(&self, features: &Features, opinions: &[Array2<f32>]) -> Array2<f32> {
-        let answers: Vec<Vec<Code>> = opinions.iter().map(most_probable).collect();
-        let mut trust = Array2::zeros((features.rows(), opinions.len() + opinions[0].ncols()));
+    fn gate_weights(&self, features: &Features, of_members: &[Array2<f32>]) -> Array2<f32> {
+        let answers: Vec<Vec<Code>> = of_members.iter().map(most_probable).collect();
+        let mut gate_weights = Array2::zeros((features.rows(), of_members.len() + of_members[0].ncols()));
         for row in 0..features.rows() {
             let answer = |verdict: Verdict| verdict.answer(answers.iter().map(|own| own[row]));
             match self.verdicts(features.on(row)).iter().find(|&&verdict| answer(verdict) != MISSING) {
-                Some(&Verdict::Follow(member)) => trust[[row, member]] = 1.0,
-                Some(&verdict) => trust[[row, opinions.len() + usize::from(answer(verdict))]] = 1.0,
+                Some(&Verdict::Follow(member)) => gate_weights[[row, member]] = 1.0,
+                Some(&verdict) => gate_weights[[row, of_members.len() + usize::from(answer(verdict))]] = 1.0,
                 None => {}
             }
         }
-        trust
+        gate_weights
     }
 
     fn verdicts(&self, on: &[u32]) -> &[Verdict] {

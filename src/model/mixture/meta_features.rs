@@ -28,18 +28,18 @@ impl MetaFeatures {
         self.inputs.as_ref().map_or(0, |encoder| encoder.encoding.indicators().len())
     }
 
-    pub fn measures(&self) -> usize {
+    pub fn dense(&self) -> usize {
         let encoders = self.inputs.iter().chain(self.of_members.iter().map(|own| &own.encoder));
-        self.probabilities + encoders.map(|encoder| encoder.encoding.measures().len()).sum::<usize>()
+        self.probabilities + encoders.map(|encoder| encoder.encoding.dense().len()).sum::<usize>()
     }
 
     pub fn encode(&self, table: &Table, probabilities: &[Array2<f32>]) -> Features {
         let mut features =
             self.inputs.as_ref().map_or_else(|| Features::zeros(table.rows(), 0), |own| own.encode(table));
         let of_members: Vec<Features> =
-            self.of_members.iter().map(|own| own.encoder.measure(&own.projection.table(table))).collect();
+            self.of_members.iter().map(|own| own.encoder.encode_dense(&own.projection.table(table))).collect();
         let probabilities = probabilities.iter().filter(|_| self.probabilities > 0).map(|member| member.view());
-        features.extend(&Vec::from_iter(probabilities.chain(of_members.iter().map(Features::measures))));
+        features.extend(&Vec::from_iter(probabilities.chain(of_members.iter().map(Features::dense))));
         features
     }
 }

@@ -1,6 +1,6 @@
 //! Adam's update, on a loss with a penalty that ties each weight to an anchor.
 //!
-//! Where a batch uses few lines of a large matrix, the others lag: each takes the steps that it missed all at once,
+//! Where a batch uses few lines of a large matrix, the others are updated lazily: each takes the steps that it missed all at once,
 //! when it is next used or has waited long enough.
 
 use std::ops::Range;
@@ -16,9 +16,9 @@ const FIRST_DECAY: f32 = 0.9;
 const SECOND_DECAY: f32 = 0.999;
 
 /// A line that has lagged by this many steps catches up within as many again, so the penalty still holds it.
-const PATIENCE: usize = 16;
+const MAX_STALENESS: usize = 16;
 
-/// The penalty is `Σ ½ l2 · strain² + l1 · |strain|`, where strain is weight less anchor. Each slice is laid
+/// The penalty is `Σ ½ l2 · strain² + l1 · |deviation|`, where deviation is weight less anchor. Each slice is laid
 /// out as the weights are.
 pub(crate) struct Penalty<'a> {
     pub anchors: &'a [f32],
@@ -30,20 +30,21 @@ pub(crate) struct Penalty<'a> {
 
 /// What so many steps do, if only the last has a gradient.
 #[derive(Clone, Copy, Debug)]
-struct Leap {
+struct CatchUp {
     steps: f32,
     first_decay: f32,
     second_decay: f32,
     /// The sum of the first decay's powers: how far the old momentum carries a weight.
-    glide: f32,
+    momentum_sum: f32,
 }
 
-impl Leap {
-    const STEP: Leap = Leap { steps: 1.0, first_decay: FIRST_DECAY, second_decay: SECOND_DECAY, glide: FIRST_DECAY };
+impl CatchUp {
+    const STEP: CatchUp =
+        CatchUp { steps: 1.0, first_decay: FIRST_DECAY, second_decay: SECOND_DECAY, momentum_sum: FIRST_DECAY };
 
-    fn longer(self) -> Leap {
+    fn longer(self) -> CatchUp {
         let (first_decay, second_decay) = (self.first_decay * FIRST_DECAY, self.second_decay * SECOND_DECAY);
-        Leap { steps: self.steps + 1.0, first_decay, second_decay, glide: self.glide + first_decay }
+        CatchUp { steps: self.steps + 1.0, first_decay, second_decay, momentum_sum: self.momentum_sum + first_decay }
     }
 }
 
@@ -54,7 +55,7 @@ pub(crate) struct Adam {
     moved_at: Vec<usize>,
     /// The vectors in such a line.
     width: usize,
-    leaps: Vec<Leap>,
+    catch_ups: Vec<CatchUp>,
     steps: usize,
     /// The two decays, to the power of the steps taken.
     decayed: (f32, f32),
@@ -67,7 +68,7 @@ struct State {
     /// The anchors, l2s, l1s and rate_scales of a vector. Most vectors share theirs, which saves the cache.
     penalties: Floats,
     penalty_of: Vec<u32>,
-    has_sparsity: bool,
+    has_l1: bool,
 }
 
 impl Adam {
@@ -83,15 +84,17 @@ impl Adam {
             moments: Floats::zeros(2 * anchors.len()),
             penalties: Floats::from(&penalties[..]),
             penalty_of,
-            has_sparsity: l1s.iter().any(|&own| own > 0.0),
+            has_l1: l1s.iter().any(|&own| own > 0.0),
         };
-        let leaps = std::iter::successors(Some(Leap::STEP), |leap| Some(leap.longer())).take(2 * PATIENCE).collect();
-        Adam { state, moved_at: Vec::new(), width: 0, leaps, steps: 0, decayed: (1.0, 1.0) }
+        let catch_ups = std::iter::successors(Some(CatchUp::STEP), |catch_up| Some(catch_up.longer()))
+            .take(2 * MAX_STALENESS)
+            .collect();
+        Adam { state, moved_at: Vec::new(), width: 0, catch_ups, steps: 0, decayed: (1.0, 1.0) }
     }
 
     /// Lets the first `lines` lines of `width` weights lag, if that spares a third of the work of a batch that uses `used` of them.
-    pub fn allow_lag(&mut self, lines: usize, width: usize, used: f64) {
-        let spared = (lines as f64 * (1.0 - 1.0 / PATIENCE as f64) - used) * (width / LANES) as f64;
+    pub fn allow_lazy_updates(&mut self, lines: usize, width: usize, used: f64) {
+        let spared = (lines as f64 * (1.0 - 1.0 / MAX_STALENESS as f64) - used) * (width / LANES) as f64;
         if 3.0 * spared > self.state.penalty_of.len() as f64 {
             (self.moved_at, self.width) = (vec![0; lines], width / LANES);
         }
@@ -106,7 +109,7 @@ impl Adam {
         let correction = ((1.0 - self.decayed.1) / (1.0 - SECOND_DECAY)).sqrt() * (1.0 - FIRST_DECAY);
         let rate = -rate * correction / (1.0 - self.decayed.0);
         let (weights, gradients) = (weights.as_chunks_mut().0, gradient.as_chunks_mut().0);
-        if self.state.has_sparsity {
+        if self.state.has_l1 {
             dispatch!(Level::new(), simd => self.update::<_, true>(simd, weights, gradients, rate, features, rows));
         } else {
             dispatch!(Level::new(), simd => self.update::<_, false>(simd, weights, gradients, rate, features, rows));
@@ -114,7 +117,7 @@ impl Adam {
     }
 
     #[inline(always)]
-    fn update<S: Simd, const SPARSITY: bool>(
+    fn update<S: Simd, const HAS_L1: bool>(
         &mut self,
         simd: S,
         weights: &mut [Vector],
@@ -123,9 +126,9 @@ impl Adam {
         features: &Features,
         rows: &[usize],
     ) {
-        let (width, now, moved_at, leaps) = (self.width, self.steps, &mut self.moved_at[..], &self.leaps[..]);
+        let (width, now, moved_at, catch_ups) = (self.width, self.steps, &mut self.moved_at[..], &self.catch_ups[..]);
         let (lines, all) = (moved_at.len(), weights.len());
-        let mut step = Update::<S, SPARSITY> {
+        let mut step = Update::<S, HAS_L1> {
             simd,
             weights,
             gradients: &mut gradients[..all],
@@ -134,7 +137,7 @@ impl Adam {
             penalties: self.state.penalties.vectors().as_chunks().0,
             rate,
         };
-        step.leap(lines * width..all, Leap::STEP);
+        step.catch_up(lines * width..all, CatchUp::STEP);
         if lines == 0 {
             return;
         }
@@ -143,7 +146,10 @@ impl Adam {
                 if let Some(moved_at) = moved_at.get_mut($line)
                     && now - *moved_at >= $least_lag
                 {
-                    step.leap($line * width..($line + 1) * width, leaps[now - std::mem::replace(moved_at, now) - 1]);
+                    step.catch_up(
+                        $line * width..($line + 1) * width,
+                        catch_ups[now - std::mem::replace(moved_at, now) - 1],
+                    );
                 }
             };
         }
@@ -155,14 +161,14 @@ impl Adam {
                 catch_up!(line as usize, 1);
             }
         }
-        let share = lines.div_ceil(PATIENCE);
-        for line in (now % PATIENCE * share..).take(share) {
-            catch_up!(line, PATIENCE);
+        let share = lines.div_ceil(MAX_STALENESS);
+        for line in (now % MAX_STALENESS * share..).take(share) {
+            catch_up!(line, MAX_STALENESS);
         }
     }
 }
 
-struct Update<'a, S, const SPARSITY: bool> {
+struct Update<'a, S, const HAS_L1: bool> {
     simd: S,
     weights: &'a mut [Vector],
     gradients: &'a mut [Vector],
@@ -172,28 +178,28 @@ struct Update<'a, S, const SPARSITY: bool> {
     rate: f32,
 }
 
-impl<S: Simd, const SPARSITY: bool> Update<'_, S, SPARSITY> {
+impl<S: Simd, const HAS_L1: bool> Update<'_, S, HAS_L1> {
     #[inline(always)]
-    fn leap(&mut self, vectors: Range<usize>, leap: Leap) {
+    fn catch_up(&mut self, vectors: Range<usize>, catch_up: CatchUp) {
         let simd = self.simd;
         let own = self.weights[vectors.clone()].iter_mut().zip(&mut self.gradients[vectors.clone()]);
         let kept = self.moments[vectors.clone()].iter_mut().zip(&self.penalty_of[vectors]);
         for ((weights, gradients), ([firsts, seconds], &penalty)) in own.zip(kept) {
             let [anchors, l2s, l1s, rate_scales] = &self.penalties[penalty as usize];
             let weight = load(simd, weights);
-            let strain = weight - load(simd, anchors);
-            let mut pull = strain * load(simd, l2s);
-            if SPARSITY {
-                // The sign of the strain, rounded off so that a weight at rest stays there.
-                pull = (strain * 100.0).max(-1.0).min(1.0).mul_add(load(simd, l1s), pull);
+            let deviation = weight - load(simd, anchors);
+            let mut pull = deviation * load(simd, l2s);
+            if HAS_L1 {
+                // The sign of the deviation, rounded off so that a weight at rest stays there.
+                pull = (deviation * 100.0).max(-1.0).min(1.0).mul_add(load(simd, l1s), pull);
             }
-            let gradient = pull.mul_add(leap.steps, load(simd, gradients));
+            let gradient = pull.mul_add(catch_up.steps, load(simd, gradients));
             let first = load(simd, firsts);
             // The small constant plays the part of Adam's ε.
-            let second = load(simd, seconds).mul_add(leap.second_decay, gradient.mul_add(gradient, 1e-16));
-            let direction = first.mul_add(leap.glide, gradient) * rough_inverse_root(simd, second);
+            let second = load(simd, seconds).mul_add(catch_up.second_decay, gradient.mul_add(gradient, 1e-16));
+            let direction = first.mul_add(catch_up.momentum_sum, gradient) * rough_inverse_root(simd, second);
             (load(simd, rate_scales) * self.rate).mul_add(direction, weight).store_array(weights);
-            first.mul_add(leap.first_decay, gradient).store_array(firsts);
+            first.mul_add(catch_up.first_decay, gradient).store_array(firsts);
             second.store_array(seconds);
             *gradients = [0.0; LANES];
         }

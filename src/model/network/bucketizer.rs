@@ -10,7 +10,7 @@ use crate::table::Table;
 pub(super) const PLACED_TOGETHER: usize = 64;
 
 /// The indicator of a number that is missing.
-const NOWHERE: u32 = u32::MAX;
+const NO_BUCKET: u32 = u32::MAX;
 
 /// Where some rows' numbers lie. Each list has a line of `lanes` for each input.
 pub(super) struct Bucketizer<'a> {
@@ -35,7 +35,7 @@ impl<'a> Bucketizer<'a> {
         {
             let numbers = &table.numbers(*input)[rows.clone()];
             for ((placed, number), rank) in placed.iter_mut().zip(numbers).zip(ranks(cuts, numbers)) {
-                *placed = if number.is_nan() { NOWHERE } else { (first + rank) as u32 };
+                *placed = if number.is_nan() { NO_BUCKET } else { (first + rank) as u32 };
             }
         }
         for ((input, knots, first), placed) in self.encoding.knots().iter().zip(self.knots.chunks_mut(self.lanes)) {
@@ -44,7 +44,7 @@ impl<'a> Bucketizer<'a> {
                 let upper = rank.clamp(1, knots.len() - 1);
                 let (low, high) = (knots[upper - 1] / 2.0, knots[upper] / 2.0);
                 let share = ((number / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32;
-                *placed = (if number.is_nan() { NOWHERE } else { (first + upper) as u32 }, share);
+                *placed = (if number.is_nan() { NO_BUCKET } else { (first + upper) as u32 }, share);
             }
         }
     }
@@ -54,11 +54,11 @@ impl<'a> Bucketizer<'a> {
     pub fn indicate(&self, lane: usize, features: &mut Features) {
         for input in 0..self.encoding.intervals().len() {
             let interval = self.intervals[input * self.lanes + lane];
-            features.on.items.extend((interval != NOWHERE).then_some(interval));
+            features.on.items.extend((interval != NO_BUCKET).then_some(interval));
         }
         for input in 0..self.encoding.knots().len() {
             let (upper, share) = self.knots[input * self.lanes + lane];
-            if upper != NOWHERE {
+            if upper != NO_BUCKET {
                 features.partly_on.items.extend_from_slice(&[(upper - 1, 1.0 - share), (upper, share)]);
             }
         }

@@ -1,4 +1,4 @@
-//! Computes an encoding's measures: a column at a time, and then turned into rows.
+//! Computes an encoding's dense features: a column at a time, and then turned into rows.
 
 use std::ops::Range;
 
@@ -40,7 +40,7 @@ impl Standardizer {
             *score = self.score(*number);
             return number.is_nan();
         }
-        // Nearly every column is whole and tame, so caps and gaps are left to a second look.
+        // Nearly every column is free of NaNs and outliers, so caps and gaps are left to a second look.
         let mut total = f32x8::splat(simd, 0.0);
         let ((vectors, rest), next) = (numbers.as_chunks::<LANES>(), next.as_chunks::<LANES>().0);
         for (at, (numbers, scores)) in vectors.iter().zip(scores.as_chunks_mut::<LANES>().0).enumerate() {
@@ -52,8 +52,8 @@ impl Standardizer {
             own.store_array(scores);
             total = own.mul_add(own, total);
         }
-        let is_tame = total.simd_lt(LARGEST_SCORE * LARGEST_SCORE).all_true();
-        let (done, mut has_gaps) = (if is_tame { numbers.len() - rest.len() } else { 0 }, false);
+        let is_in_range = total.simd_lt(LARGEST_SCORE * LARGEST_SCORE).all_true();
+        let (done, mut has_gaps) = (if is_in_range { numbers.len() - rest.len() } else { 0 }, false);
         for (score, &number) in scores[done..].iter_mut().zip(&numbers[done..]) {
             *score = self.score(number);
             has_gaps |= number.is_nan();
@@ -62,7 +62,7 @@ impl Standardizer {
     }
 }
 
-/// Where a measure comes from. Places are in the evaluator's truths or numbers.
+/// Where a dense feature comes from. Places are in the evaluator's truths or numbers.
 #[derive(Clone, Copy, Debug)]
 enum Origin {
     Input(InputId, Standardizer),
@@ -81,9 +81,9 @@ pub(super) struct DenseEncoder {
 impl DenseEncoder {
     pub fn new(theory: &Theory, encoding: &Encoding) -> DenseEncoder {
         let (mut conditions, mut numbers) = (Vec::new(), Vec::new());
-        let sources = encoding.measures().iter().map(|measure| match *measure {
-            DenseFeature::Score(Quantity::Input(input), scale) => Origin::Input(input, Standardizer::new(scale)),
-            DenseFeature::Score(Quantity::Derived(number), scale) => {
+        let sources = encoding.dense().iter().map(|feature| match *feature {
+            DenseFeature::ZScore(Quantity::Input(input), scale) => Origin::Input(input, Standardizer::new(scale)),
+            DenseFeature::ZScore(Quantity::Derived(number), scale) => {
                 numbers.push(number);
                 Origin::Derived(numbers.len() - 1, Standardizer::new(scale))
             }
@@ -105,32 +105,32 @@ impl DenseEncoder {
         self.sources.iter().filter_map(|source| if let Origin::Input(input, _) = source { Some(*input) } else { None })
     }
 
-    /// Writes these rows' measures, a row after another, and gives the scored inputs that are missing on some.
-    pub fn measure(&self, table: &Table, rows: Range<usize>, measures: &mut [f32]) -> Vec<InputId> {
+    /// Writes these rows' dense features, a row after another, and gives the scored inputs that are missing on some.
+    pub fn encode_dense(&self, table: &Table, rows: Range<usize>, dense: &mut [f32]) -> Vec<InputId> {
         let mut reading =
             Reading { table, evaluation: self.evaluator.evaluate_rows(table, rows.clone()), rows, gaps: Vec::new() };
         dispatch!(Level::new(), simd => if reading.rows.len() == 1 {
-            for (&source, own) in self.sources.iter().zip(measures) {
+            for (&source, own) in self.sources.iter().zip(dense) {
                 reading.fill(simd, source, std::slice::from_mut(own), &[]);
             }
         } else {
-            self.measure_columns(simd, &mut reading, measures);
+            self.encode_columns(simd, &mut reading, dense);
         });
         reading.gaps
     }
 
     #[inline(always)]
-    fn measure_columns<S: Simd>(&self, simd: S, reading: &mut Reading, measures: &mut [f32]) {
+    fn encode_columns<S: Simd>(&self, simd: S, reading: &mut Reading, dense: &mut [f32]) {
         let (rows, width) = (reading.rows.len(), self.sources.len());
         let mut columns = vec![0.0; LANES * rows];
         for first in (0..width).step_by(LANES) {
             let count = LANES.min(width - first);
-            for (measure, column) in (first..first + count).zip(columns.chunks_exact_mut(rows)) {
-                let next = match self.sources.get(measure + 1) {
+            for (feature, column) in (first..first + count).zip(columns.chunks_exact_mut(rows)) {
+                let next = match self.sources.get(feature + 1) {
                     Some(&Origin::Input(next, _)) => &reading.table.numbers(next)[reading.rows.clone()],
                     _ => &[],
                 };
-                reading.fill(simd, self.sources[measure], column, next);
+                reading.fill(simd, self.sources[feature], column, next);
             }
             let in_squares = if count == LANES { rows - rows % LANES } else { 0 };
             for row in (0..in_squares).step_by(LANES) {
@@ -139,12 +139,12 @@ impl DenseEncoder {
                     *vector = f32x8::from_slice(simd, &columns[column * rows + row..][..LANES]);
                 }
                 for (row, vector) in (row..).zip(transpose_square(square)) {
-                    vector.store_slice(&mut measures[row * width + first..][..LANES]);
+                    vector.store_slice(&mut dense[row * width + first..][..LANES]);
                 }
             }
-            for (measure, column) in (first..first + count).zip(columns.chunks_exact(rows)) {
+            for (feature, column) in (first..first + count).zip(columns.chunks_exact(rows)) {
                 for row in in_squares..rows {
-                    measures[row * width + measure] = column[row];
+                    dense[row * width + feature] = column[row];
                 }
             }
         }

@@ -20,7 +20,7 @@ pub(super) const CHUNK: usize = 512;
 #[derive(Clone, Debug)]
 pub(crate) struct Encoder {
     pub encoding: Encoding,
-    measurer: DenseEncoder,
+    dense_encoder: DenseEncoder,
     /// The inputs that have no score. Those that have one turn an indicator on only where scoring finds a gap.
     unscored: Vec<InputId>,
 }
@@ -34,10 +34,10 @@ enum FeatureCells<'a> {
 
 impl Encoder {
     pub fn new(theory: &Theory, encoding: Encoding) -> Encoder {
-        let measurer = DenseEncoder::new(theory, &encoding);
+        let dense_encoder = DenseEncoder::new(theory, &encoding);
         let mut unscored: Vec<_> = theory.schema().inputs_by_id().map(|(input, _)| Some(input)).collect();
-        measurer.scored().for_each(|input| unscored[input.index()] = None);
-        Encoder { encoding, measurer, unscored: unscored.into_iter().flatten().collect() }
+        dense_encoder.scored().for_each(|input| unscored[input.index()] = None);
+        Encoder { encoding, dense_encoder, unscored: unscored.into_iter().flatten().collect() }
     }
 
     pub fn encode(&self, table: &Table) -> Features {
@@ -56,23 +56,23 @@ impl Encoder {
         features
     }
 
-    /// The measures alone.
-    pub fn measure(&self, table: &Table) -> Features {
+    /// The dense features alone.
+    pub fn encode_dense(&self, table: &Table) -> Features {
         self.measure_rows(table, 0..table.rows()).0
     }
 
     /// Also gives the scored inputs that have gaps.
     fn measure_rows(&self, table: &Table, rows: Range<usize>) -> (Features, Vec<InputId>) {
-        let width = self.encoding.measures().len();
+        let width = self.encoding.dense().len();
         let mut features = Features::zeros(rows.len(), width);
-        let measure_chunk = |(index, measures): (usize, &mut [f32])| {
+        let measure_chunk = |(index, dense): (usize, &mut [f32])| {
             let start = rows.start + index * CHUNK;
-            self.measurer.measure(table, start..rows.end.min(start + CHUNK), measures)
+            self.dense_encoder.encode_dense(table, start..rows.end.min(start + CHUNK), dense)
         };
         let gaps = match rows.len() {
-            _ if features.measures.is_empty() => Vec::new(),
-            ..=CHUNK => measure_chunk((0, &mut features.measures)),
-            _ => features.measures.par_chunks_mut(CHUNK * width).enumerate().flat_map_iter(measure_chunk).collect(),
+            _ if features.dense.is_empty() => Vec::new(),
+            ..=CHUNK => measure_chunk((0, &mut features.dense)),
+            _ => features.dense.par_chunks_mut(CHUNK * width).enumerate().flat_map_iter(measure_chunk).collect(),
         };
         (features, gaps)
     }

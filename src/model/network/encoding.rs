@@ -1,7 +1,7 @@
 //! The one plan for turning a row into a network's inputs. It is fitted once and stored with the model.
 //!
 //! Inputs are of two kinds. Indicators are one-hot and nearly all zero, so only those that are on cost anything.
-//! Measures are dense numbers.
+//! Dense features are dense numbers.
 
 use rayon::prelude::*;
 
@@ -30,7 +30,7 @@ pub enum SparseFeature {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DenseFeature {
     /// Standard deviations from the mean, or 0 where the number is unknown.
-    Score(Quantity, Scale),
+    ZScore(Quantity, Scale),
     /// A condition evaluated as written: 1, 0, or ½ where it is unknown. It is a step that training cannot move.
     Step(ConditionId),
     /// How far a comparison's left side exceeds its right, in units of a spread, or 0 where that is unknown.
@@ -87,18 +87,18 @@ pub struct Encoding {
     intervals: Vec<(InputId, Vec<f64>, usize)>,
     /// Likewise for each number that has knots. Their indicators come last.
     knots: Vec<(InputId, Vec<f64>, usize)>,
-    measures: Vec<DenseFeature>,
+    dense: Vec<DenseFeature>,
 }
 
 impl Encoding {
-    /// The indicators that the declarations alone give, and no measures.
+    /// The indicators that the declarations alone give, and no dense features.
     pub fn new(schema: &Schema) -> Encoding {
         let mut encoding = Encoding {
             indicators: Vec::new(),
             starts: Vec::new(),
             intervals: Vec::new(),
             knots: Vec::new(),
-            measures: Vec::new(),
+            dense: Vec::new(),
         };
         for (input, field) in schema.inputs_by_id() {
             encoding.starts.push(encoding.indicators.len());
@@ -139,36 +139,36 @@ impl Encoding {
     }
 
     /// Adds a score for each number input, scaled to this table.
-    pub fn add_scores(&mut self, schema: &Schema, table: &Table) {
-        let numbers = schema.inputs_by_id().filter(|(_, field)| matches!(field.kind, Kind::Number { .. }));
+    pub fn add_z_scores(&mut self, schema: &Schema, table: &Table) {
+        let numbers = schema.number_inputs();
         let inputs: Vec<InputId> = numbers.map(|(input, _)| input).collect();
-        let score = |&input: &InputId| DenseFeature::Score(Quantity::Input(input), Scale::of(table.numbers(input)));
+        let score = |&input: &InputId| DenseFeature::ZScore(Quantity::Input(input), Scale::of(table.numbers(input)));
         let worth_a_thread = (1usize << 16).div_ceil(table.rows().max(1));
-        self.measures.par_extend(inputs.par_iter().with_min_len(worth_a_thread).map(score));
+        self.dense.par_extend(inputs.par_iter().with_min_len(worth_a_thread).map(score));
     }
 
     /// Every indicator, and the score of every number input: all that an added link may come from.
     pub fn inputs(&self) -> impl Iterator<Item = Signal> + Clone {
-        let is_input = |&index: &usize| matches!(self.measures[index], DenseFeature::Score(Quantity::Input(_), _));
-        let scores = (0..self.measures.len()).filter(is_input).map(Signal::Dense);
+        let is_input = |&index: &usize| matches!(self.dense[index], DenseFeature::ZScore(Quantity::Input(_), _));
+        let scores = (0..self.dense.len()).filter(is_input).map(Signal::Dense);
         (0..self.indicators.len()).map(Signal::Sparse).chain(scores)
     }
 
     /// The same indicators alone.
-    pub fn without_measures(&self) -> Encoding {
-        Encoding { measures: Vec::new(), ..self.clone() }
+    pub fn without_dense(&self) -> Encoding {
+        Encoding { dense: Vec::new(), ..self.clone() }
     }
 
-    pub fn add_measure(&mut self, measure: DenseFeature) -> usize {
-        self.measures.push(measure);
-        self.measures.len() - 1
+    pub fn add_dense(&mut self, feature: DenseFeature) -> usize {
+        self.dense.push(feature);
+        self.dense.len() - 1
     }
 
-    /// An indicator or a measure in the theory's words.
+    /// An indicator or a dense feature in the theory's words.
     pub fn describe(&self, signal: Signal, theory: &Theory) -> Option<String> {
         match signal {
             Signal::Sparse(index) => Some(self.indicators.get(index)?.describe(theory.schema())),
-            Signal::Dense(index) => Some(self.measures.get(index)?.describe(theory)),
+            Signal::Dense(index) => Some(self.dense.get(index)?.describe(theory)),
             Signal::Unit(_) => None,
         }
     }
@@ -177,8 +177,8 @@ impl Encoding {
         &self.indicators
     }
 
-    pub fn measures(&self) -> &[DenseFeature] {
-        &self.measures
+    pub fn dense(&self) -> &[DenseFeature] {
+        &self.dense
     }
 
     /// Each number that is cut, with its cuts and the indicator of its lowest interval.
@@ -237,10 +237,10 @@ impl SparseFeature {
 impl DenseFeature {
     pub fn describe(self, theory: &Theory) -> String {
         match self {
-            DenseFeature::Score(Quantity::Input(input), _) => {
+            DenseFeature::ZScore(Quantity::Input(input), _) => {
                 print::name(&theory.schema().input(input).name).to_string()
             }
-            DenseFeature::Score(Quantity::Derived(number), _) => theory.print(Node::Number(number)),
+            DenseFeature::ZScore(Quantity::Derived(number), _) => theory.print(Node::Number(number)),
             DenseFeature::Margin(condition, _) => format!("the margin of {}", theory.print(Node::Condition(condition))),
             DenseFeature::Step(condition) => match theory.predicates().find(|(_, own)| own.definition == condition) {
                 Some((_, predicate)) => print::name(&predicate.name).to_string(),

@@ -75,7 +75,7 @@ impl Network {
         let mut cells = zeros(table.rows() * classes);
         let answer_chunk = |(index, cells): (usize, &mut [f32])| {
             let rows = index * CHUNK..table.rows().min((index + 1) * CHUNK);
-            self.net.circuit.write_probabilities(&self.encoder.encode_rows(table, rows), cells);
+            self.net.packed.write_probabilities(&self.encoder.encode_rows(table, rows), cells);
         };
         if table.rows() <= CHUNK {
             answer_chunk((0, &mut cells));

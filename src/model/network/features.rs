@@ -60,27 +60,27 @@ pub(crate) struct Features {
     pub(super) on: Lists<u32>,
     pub(super) partly_on: Lists<(u32, f32)>,
     /// A row after another.
-    pub(super) measures: Vec<f32>,
+    pub(super) dense: Vec<f32>,
     pub(super) rows: usize,
-    /// The measures in a row.
+    /// The dense features in a row.
     pub(super) width: usize,
 }
 
 impl Features {
-    /// Rows with so many measures, all zero, and no indicator on.
+    /// Rows with so many dense features, all zero, and no indicator on.
     pub fn zeros(rows: usize, width: usize) -> Features {
-        Features { on: Lists::new(), partly_on: Lists::new(), measures: zeros(rows * width), rows, width }
+        Features { on: Lists::new(), partly_on: Lists::new(), dense: zeros(rows * width), rows, width }
     }
 
-    /// Adds each block's columns after the measures.
+    /// Adds each block's columns after the dense features.
     pub fn extend(&mut self, blocks: &[ArrayView2<f32>]) {
         let width = self.width + blocks.iter().map(|block| block.ncols()).sum::<usize>();
         let (mut all, mut start) = (Array2::zeros((self.rows, width)), 0);
-        for block in [self.measures()].into_iter().chain(blocks.iter().map(|block| block.view())) {
+        for block in [self.dense()].into_iter().chain(blocks.iter().map(|block| block.view())) {
             all.slice_axis_mut(Axis(1), (start..start + block.ncols()).into()).assign(&block);
             start += block.ncols();
         }
-        (self.measures, self.width) = (all.into_raw_vec_and_offset().0, width);
+        (self.dense, self.width) = (all.into_raw_vec_and_offset().0, width);
     }
 
     pub fn rows(&self) -> usize {
@@ -111,7 +111,7 @@ impl Features {
         }
         each(&self.on.items, rows, |row| self.on(row));
         each(&self.partly_on.items, rows, |row| self.partly_on(row));
-        each(&self.measures, rows, |row| self.measures_of(row));
+        each(&self.dense, rows, |row| self.measures_of(row));
     }
 
     /// How many indicators are not 0 on an average row.
@@ -119,18 +119,18 @@ impl Features {
         (self.on.items.len() + self.partly_on.items.len()) as f64 / self.rows.max(1) as f64
     }
 
-    /// A row for each row, and a column for each measure.
-    pub fn measures(&self) -> ArrayView2<'_, f32> {
-        ArrayView2::from_shape((self.rows, self.width), &self.measures).expect("each row has every measure")
+    /// A row for each row, and a column for each dense feature.
+    pub fn dense(&self) -> ArrayView2<'_, f32> {
+        ArrayView2::from_shape((self.rows, self.width), &self.dense).expect("each row has every measure")
     }
 
     #[inline(always)]
     pub(super) fn measures_of(&self, row: usize) -> &[f32] {
-        &self.measures[row * self.width..][..self.width]
+        &self.dense[row * self.width..][..self.width]
     }
 
     #[inline(always)]
     pub(super) fn some_measures<const COUNT: usize>(&self, row: usize, first: usize) -> &[f32; COUNT] {
-        &self.measures[row * self.width + first..].as_chunks().0[0]
+        &self.dense[row * self.width + first..].as_chunks().0[0]
     }
 }

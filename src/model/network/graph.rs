@@ -4,12 +4,12 @@
 pub struct Graph {
     /// Each after the units that it has links from.
     pub units: Vec<Unit>,
-    /// A unit for each class, whose sums go through a softmax; or for two classes, one whose activation is the
+    /// A unit for each class, whose logits go through a softmax; or for two classes, one whose activation is the
     /// probability of the second.
     pub outputs: Vec<usize>,
 }
 
-/// Computes `exp(log_gain) · (bias + Σ weight · signal)`, and then a sigmoid of that sum (a free unit: a ReLU).
+/// Computes `exp(log_gain) · (bias + Σ weight · signal)`, and then a sigmoid of that logit, or a ReLU.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     pub name: String,
@@ -36,7 +36,8 @@ pub enum Role {
     /// A sigmoid unit that comes from no rule.
     Hidden,
     /// A ReLU that comes from no rule.
-    Free,
+    #[serde(rename = "free")]
+    Relu,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! A graph packed for speed: every weight in one array, and the wiring that says where each lies.
 //!
 //! The array holds, in order: a matrix with a row for each indicator and a column for each unit that has links from
-//! indicators; more rows for the measures that have added links; the other links; the biases; the log gains.
+//! indicators; more rows for the dense features that have added links; the other links; the biases; the log gains.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,8 +12,8 @@ use super::kernels::{Floats, LANES};
 use super::{Graph, Link, Role, Signal, Unit};
 
 /// The most weights that a network may have, and the most that are trained, which takes ten times the memory.
-const MOST_WEIGHTS: usize = 1 << 25;
-const MOST_TRAINED_WEIGHTS: usize = 1 << 22;
+const MAX_WEIGHTS: usize = 1 << 25;
+const MAX_TRAINED_WEIGHTS: usize = 1 << 22;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
@@ -27,11 +27,11 @@ pub struct TooLarge {
 
 impl TooLarge {
     pub(crate) fn check(weights: usize) -> Result<(), TooLarge> {
-        if weights > MOST_WEIGHTS { Err(TooLarge { weights, limit: MOST_WEIGHTS }) } else { Ok(()) }
+        if weights > MAX_WEIGHTS { Err(TooLarge { weights, limit: MAX_WEIGHTS }) } else { Ok(()) }
     }
 
     pub(crate) fn check_training(weights: usize) -> Result<(), TooLarge> {
-        if weights > MOST_TRAINED_WEIGHTS { Err(TooLarge { weights, limit: MOST_TRAINED_WEIGHTS }) } else { Ok(()) }
+        if weights > MAX_TRAINED_WEIGHTS { Err(TooLarge { weights, limit: MAX_TRAINED_WEIGHTS }) } else { Ok(()) }
     }
 }
 
@@ -66,14 +66,14 @@ pub(super) struct Starts {
 #[derive(Clone, Debug)]
 pub(crate) struct Wiring {
     pub indicators: usize,
-    /// The measures that have links outside the matrix.
-    pub(super) linked_measures: Vec<usize>,
-    /// The measures that have a row in the matrix: the first so many.
-    pub(super) matrix_measures: usize,
+    /// The dense features that have links outside the matrix.
+    pub(super) linked_dense: Vec<usize>,
+    /// The dense features that have a row in the matrix: the first so many.
+    pub(super) matrix_dense: usize,
     /// The matrix's columns, padded to whole vectors.
     pub width: usize,
     pub(super) units: Vec<PackedUnit>,
-    /// The signal of each link outside the matrix: one of the linked measures, or a unit counted after them.
+    /// The signal of each link outside the matrix: one of the linked dense features, or a unit counted after them.
     pub(super) sources: Vec<usize>,
     pub(super) outputs: Arc<[usize]>,
     pub(super) starts: Starts,
@@ -93,7 +93,7 @@ fn layers(graph: &Graph) -> Vec<Range<usize>> {
     let mut layers: Vec<Range<usize>> = Vec::new();
     for (index, unit) in graph.units.iter().enumerate() {
         let fits = |layer: &&mut Range<usize>| {
-            (graph.units[layer.start].role == Role::Free) == (unit.role == Role::Free)
+            (graph.units[layer.start].role == Role::Relu) == (unit.role == Role::Relu)
                 && unit.links.iter().all(|link| link.from < Signal::Unit(layer.start))
         };
         match layers.last_mut().filter(fits) {
@@ -108,16 +108,16 @@ impl Wiring {
     fn new(graph: &Graph, indicators: usize) -> Wiring {
         let listed = graph.units.iter().flat_map(|unit| &unit.links).filter(|link| !in_matrix(link));
         let linked: IndexSet<usize> = listed
-            .filter_map(|link| if let Signal::Dense(measure) = link.from { Some(measure) } else { None })
+            .filter_map(|link| if let Signal::Dense(feature) = link.from { Some(feature) } else { None })
             .collect();
-        let (mut columns, mut matrix_measures) = (0, 0);
+        let (mut columns, mut matrix_dense) = (0, 0);
         let (mut units, mut sources) = (Vec::new(), Vec::new());
         for unit in &graph.units {
             let first = sources.len();
             for link in &unit.links {
                 match link.from {
-                    Signal::Dense(measure) if in_matrix(link) => matrix_measures = matrix_measures.max(measure + 1),
-                    Signal::Dense(measure) => sources.extend(linked.get_index_of(&measure)),
+                    Signal::Dense(feature) if in_matrix(link) => matrix_dense = matrix_dense.max(feature + 1),
+                    Signal::Dense(feature) => sources.extend(linked.get_index_of(&feature)),
                     Signal::Unit(from) => sources.push(linked.len() + from),
                     Signal::Sparse(_) => {}
                 }
@@ -128,22 +128,12 @@ impl Wiring {
         }
         graph.outputs.iter().enumerate().for_each(|(output, &unit)| units[unit].output = Some(output));
         let width = columns.next_multiple_of(LANES);
-        let links = (indicators + matrix_measures) * width;
+        let links = (indicators + matrix_dense) * width;
         let biases = links + sources.len();
         let gains = (biases + units.len()).next_multiple_of(LANES);
         let starts = Starts { links, biases, gains, end: gains + units.len().next_multiple_of(LANES) };
-        let (linked_measures, outputs) = (linked.into_iter().collect(), graph.outputs[..].into());
-        Wiring {
-            indicators,
-            linked_measures,
-            matrix_measures,
-            width,
-            units,
-            sources,
-            outputs,
-            starts,
-            layers: layers(graph),
-        }
+        let (linked_dense, outputs) = (linked.into_iter().collect(), graph.outputs[..].into());
+        Wiring { indicators, linked_dense, matrix_dense, width, units, sources, outputs, starts, layers: layers(graph) }
     }
 
     pub fn classes(&self) -> usize {
@@ -158,7 +148,7 @@ impl Wiring {
         let links = unit.links.iter().map(move |link| {
             let place = match link.from {
                 Signal::Sparse(indicator) => indicator * width + column,
-                Signal::Dense(measure) if in_matrix(link) => (indicators + measure) * width + column,
+                Signal::Dense(feature) if in_matrix(link) => (indicators + feature) * width + column,
                 Signal::Dense(_) | Signal::Unit(_) => {
                     listed += 1;
                     listed - 1
@@ -208,21 +198,21 @@ impl PackedNetwork {
     }
 }
 
-/// A graph with its circuit.
+/// A graph with its packed network.
 #[derive(Clone, Debug)]
 pub(crate) struct Net {
     pub graph: Graph,
-    pub circuit: PackedNetwork,
+    pub packed: PackedNetwork,
 }
 
 impl Net {
     pub fn new(graph: Graph, indicators: usize) -> Result<Net, TooLarge> {
-        Ok(Net { circuit: PackedNetwork::new(&graph, indicators)?, graph })
+        Ok(Net { packed: PackedNetwork::new(&graph, indicators)?, graph })
     }
 
-    /// Takes the weights of a circuit with the same wiring.
-    pub fn set_weights(&mut self, circuit: PackedNetwork) {
-        circuit.unpack(&mut self.graph);
-        self.circuit = circuit;
+    /// Takes the weights of a packed network with the same wiring.
+    pub fn set_weights(&mut self, packed: PackedNetwork) {
+        packed.unpack(&mut self.graph);
+        self.packed = packed;
     }
 }

@@ -1,4 +1,4 @@
-//! One batch's trip through a circuit: forwards to the probabilities, and backwards to the gradient.
+//! One batch's trip through a packed network: forwards to the probabilities, and backwards to the gradient.
 //!
 //! A batch is cut into [`Tile`]s, whose size is a constant, so that a unit's values for a tile stay in registers.
 
@@ -30,7 +30,7 @@ pub(crate) struct Pass {
     /// The floats for one class or output: a lane for each row of the batch, padded to whole tiles.
     lanes: usize,
     outputs: Arc<[usize]>,
-    measures: usize,
+    dense: usize,
 }
 
 /// Calls a method whose tiles have as many vectors across as the pass's do.
@@ -57,7 +57,7 @@ impl Pass {
             starts: [errors, gains, tiles],
             lanes,
             outputs: wiring.outputs.clone(),
-            measures: wiring.linked_measures.len(),
+            dense: wiring.linked_dense.len(),
         }
     }
 
@@ -69,7 +69,7 @@ impl Pass {
     /// For the rows of the first tile, which are all those of a batch of [`PackedNetwork::forward_all`].
     pub fn activations(&self, unit: usize) -> &[f32] {
         let lanes = self.lanes.min(TILE_ROWS);
-        &self.floats[self.starts[2] + (self.measures + unit) * lanes..][..lanes]
+        &self.floats[self.starts[2] + (self.dense + unit) * lanes..][..lanes]
     }
 
     /// Each output's unit, and the class that it stands for.
@@ -91,48 +91,48 @@ impl Pass {
         }
     }
 
-    pub fn forward(&mut self, circuit: &PackedNetwork, features: &Features, rows: &[usize]) {
-        on_tiles!(self.go_forward(circuit, Rows { features, rows }));
+    pub fn forward(&mut self, packed: &PackedNetwork, features: &Features, rows: &[usize]) {
+        on_tiles!(self.go_forward(packed, Rows { features, rows }));
     }
 
     /// Adds the gradient of the loss on the last forward pass's rows to `gradient`, which is laid out as the weights are.
-    pub fn add_gradient(&mut self, circuit: &PackedNetwork, features: &Features, rows: &[usize], gradient: &mut [f32]) {
-        on_tiles!(self.propagate(circuit, rows.len()));
-        on_tiles!(self.accumulate(&circuit.wiring, Rows { features, rows }, None, gradient));
+    pub fn add_gradient(&mut self, packed: &PackedNetwork, features: &Features, rows: &[usize], gradient: &mut [f32]) {
+        on_tiles!(self.propagate(packed, rows.len()));
+        on_tiles!(self.accumulate(&packed.wiring, Rows { features, rows }, None, gradient));
     }
 
     /// Takes a step of plain gradient descent, which touches only the weights that these rows use.
     ///
     /// Fixed units and gains stay as they are. A unit with a gain moves as it would with that gain in its weights.
-    pub fn descend(&mut self, circuit: &mut PackedNetwork, features: &Features, rows: &[usize], rate: f32) {
-        on_tiles!(self.propagate(circuit, rows.len()));
-        on_tiles!(self.accumulate(&circuit.wiring, Rows { features, rows }, Some(rate), &mut circuit.weights));
+    pub fn descend(&mut self, packed: &mut PackedNetwork, features: &Features, rows: &[usize], rate: f32) {
+        on_tiles!(self.propagate(packed, rows.len()));
+        on_tiles!(self.accumulate(&packed.wiring, Rows { features, rows }, Some(rate), &mut packed.weights));
     }
 
     #[inline(always)]
-    fn go_forward<S: Simd, const N: usize>(&mut self, simd: S, circuit: &PackedNetwork, batch: Rows) {
+    fn go_forward<S: Simd, const N: usize>(&mut self, simd: S, packed: &PackedNetwork, batch: Rows) {
         let (front, mut tiles) = self.floats.split_at_mut(self.starts[2]);
         let (probabilities, gains) = front.split_at_mut(self.starts[1]);
-        let log_gains = circuit.weights[circuit.wiring.starts.gains..].as_chunks().0;
+        let log_gains = packed.weights[packed.wiring.starts.gains..].as_chunks().0;
         for (gains, logs) in gains.as_chunks_mut().0.iter_mut().zip(log_gains) {
             kernels::exp(simd, load(simd, logs)).store_array(gains);
         }
         let size = lines::rows::<N>();
         for (index, rows) in batch.rows.chunks(size).enumerate() {
-            let mut tile = Tile::<N>::take(&mut tiles, &circuit.wiring);
-            tile.read_inputs(simd, circuit, Rows { rows, ..batch });
-            tile.activate(simd, circuit, gains);
+            let mut tile = Tile::<N>::take(&mut tiles, &packed.wiring);
+            tile.read_inputs(simd, packed, Rows { rows, ..batch });
+            tile.activate(simd, packed, gains);
             tile.normalise(simd, &self.outputs, Lines(&mut probabilities[index * size..]), self.lanes / size);
         }
     }
 
     #[inline(always)]
-    fn propagate<S: Simd, const N: usize>(&mut self, simd: S, circuit: &PackedNetwork, rows: usize) {
+    fn propagate<S: Simd, const N: usize>(&mut self, simd: S, packed: &PackedNetwork, rows: usize) {
         let (front, mut tiles) = self.floats.split_at_mut(self.starts[2]);
         let ((errors, gains), size) = (front.split_at_mut(self.starts[1]), lines::rows::<N>());
         for first in (0..rows).step_by(size) {
-            let mut tile = Tile::<N>::take(&mut tiles, &circuit.wiring);
-            tile.propagate(simd, circuit, gains, Lines(&mut errors[self.starts[0] + first..]), self.lanes / size);
+            let mut tile = Tile::<N>::take(&mut tiles, &packed.wiring);
+            tile.propagate(simd, packed, gains, Lines(&mut errors[self.starts[0] + first..]), self.lanes / size);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Products of rows' inputs with the first layer's matrix, which has `width` vectors in a line.
 //!
-//! Indicators name the lines to sum. Measures go through tiles small enough for the registers: at these sizes a general
+//! Indicators name the lines to sum. Dense features go through tiles small enough for the registers: at these sizes a general
 //! matrix library spends longer packing than multiplying.
 
 use fearless_simd::f32x8;
@@ -11,12 +11,12 @@ use super::kernels::{LANES, Vector, add_scaled, load_line, store_line};
 
 /// `N` vectors of each line of a matrix. Where they are the `WHOLE` line, finding them takes one comparison.
 #[derive(Clone, Copy)]
-struct Stretch<const N: usize, const WHOLE: bool> {
+struct ColumnBlock<const N: usize, const WHOLE: bool> {
     start: usize,
     width: usize,
 }
 
-impl<const N: usize, const WHOLE: bool> Stretch<N, WHOLE> {
+impl<const N: usize, const WHOLE: bool> ColumnBlock<N, WHOLE> {
     #[inline(always)]
     fn of(self, matrix: &[Vector], line: usize) -> &[Vector; N] {
         if WHOLE { &matrix.as_chunks().0[line] } else { &matrix[line * self.width + self.start..].as_chunks().0[0] }
@@ -29,20 +29,20 @@ impl<const N: usize, const WHOLE: bool> Stretch<N, WHOLE> {
     }
 }
 
-/// Calls a kernel on each stretch of the lines, with the number of such stretches that fill the registers.
+/// Calls a kernel on each column block of the lines, with the number of such column blocks that fill the registers.
 macro_rules! in_stretches {
     ($simd:ident, $width:ident, $kernel:ident($($argument:expr),*)) => {
         $simd.vectorize(#[inline(always)] || match $width {
-            1 => $kernel::<S, 1, true, 8>(Stretch { start: 0, $width }, $($argument),*),
-            2 => $kernel::<S, 2, true, 4>(Stretch { start: 0, $width }, $($argument),*),
-            3 => $kernel::<S, 3, true, 4>(Stretch { start: 0, $width }, $($argument),*),
-            4 => $kernel::<S, 4, true, 3>(Stretch { start: 0, $width }, $($argument),*),
+            1 => $kernel::<S, 1, true, 8>(ColumnBlock { start: 0, $width }, $($argument),*),
+            2 => $kernel::<S, 2, true, 4>(ColumnBlock { start: 0, $width }, $($argument),*),
+            3 => $kernel::<S, 3, true, 4>(ColumnBlock { start: 0, $width }, $($argument),*),
+            4 => $kernel::<S, 4, true, 3>(ColumnBlock { start: 0, $width }, $($argument),*),
             _ => {
                 for stretch in 0..$width / 4 {
-                    $kernel::<S, 4, false, 3>(Stretch { start: 4 * stretch, $width }, $($argument),*);
+                    $kernel::<S, 4, false, 3>(ColumnBlock { start: 4 * stretch, $width }, $($argument),*);
                 }
                 for start in $width - $width % 4..$width {
-                    $kernel::<S, 1, false, 8>(Stretch { start, $width }, $($argument),*);
+                    $kernel::<S, 1, false, 8>(ColumnBlock { start, $width }, $($argument),*);
                 }
             }
         })
@@ -61,7 +61,7 @@ pub(super) fn gather<S: Simd>(
 ) {
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: Stretch<N, WHOLE>,
+        stretch: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &[Vector],
         (features, rows): (&Features, &[usize]),
@@ -110,7 +110,7 @@ pub(super) fn scatter<S: Simd>(
 ) {
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: Stretch<N, WHOLE>,
+        stretch: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &mut [Vector],
         (features, rows): (&Features, &[usize]),
@@ -147,7 +147,7 @@ fn add_into<S: Simd, const N: usize>(simd: S, target: &mut [Vector; N], factor: 
     store_line(totals, target);
 }
 
-/// Adds the product of each row's first measures and the matrix to the row's line of `sums`.
+/// Adds the product of each row's first dense features and the matrix to the row's line of `sums`.
 #[inline(never)]
 pub(super) fn add_product<S: Simd>(
     simd: S,
@@ -159,7 +159,7 @@ pub(super) fn add_product<S: Simd>(
 ) {
     #[inline(always)]
     fn tiles<'a, S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: Stretch<N, WHOLE>,
+        stretch: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &[Vector],
         (features, rows): (&Features, &'a [usize]),
@@ -168,17 +168,17 @@ pub(super) fn add_product<S: Simd>(
         let depth = matrix.len() / if WHOLE { N } else { stretch.width };
         let (tiles, rest) = rows.as_chunks::<TILE>();
         for (index, rows) in tiles.iter().enumerate() {
-            let mut measures: [&[f32]; TILE] = [&[]; TILE];
-            for (own, &row) in measures.iter_mut().zip(rows) {
+            let mut dense: [&[f32]; TILE] = [&[]; TILE];
+            for (own, &row) in dense.iter_mut().zip(rows) {
                 *own = &features.measures_of(row)[..depth];
             }
             let mut tile = Tile::<S, N, TILE>::load(simd, stretch, sums, index * TILE);
-            for measure in 0..depth {
+            for feature in 0..depth {
                 let mut factors = [0.0; TILE];
-                for (factor, own) in factors.iter_mut().zip(measures) {
-                    *factor = own[measure];
+                for (factor, own) in factors.iter_mut().zip(dense) {
+                    *factor = own[feature];
                 }
-                tile.add(simd, &factors, stretch.of(matrix, measure));
+                tile.add(simd, &factors, stretch.of(matrix, feature));
             }
             tile.store(stretch, sums, index * TILE);
         }
@@ -187,7 +187,7 @@ pub(super) fn add_product<S: Simd>(
 
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: Stretch<N, WHOLE>,
+        stretch: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &[Vector],
         (features, rows): (&Features, &[usize]),
@@ -200,7 +200,7 @@ pub(super) fn add_product<S: Simd>(
     in_stretches!(simd, width, kernel(simd, matrix, (features, rows), sums));
 }
 
-/// The transpose of [`add_product`]: adds each row's measures times its line of `changes` to the matrix.
+/// The transpose of [`add_product`]: adds each row's dense features times its line of `changes` to the matrix.
 #[inline(never)]
 pub(super) fn add_outer_products<S: Simd>(
     simd: S,
@@ -212,7 +212,7 @@ pub(super) fn add_outer_products<S: Simd>(
 ) {
     #[inline(always)]
     fn tiles<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: Stretch<N, WHOLE>,
+        stretch: ColumnBlock<N, WHOLE>,
         simd: S,
         (matrix, mut first): (&mut [Vector], usize),
         (features, rows): (&Features, &[usize]),
@@ -231,7 +231,7 @@ pub(super) fn add_outer_products<S: Simd>(
 
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: Stretch<N, WHOLE>,
+        stretch: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &mut [Vector],
         batch: (&Features, &[usize]),
@@ -244,12 +244,12 @@ pub(super) fn add_outer_products<S: Simd>(
     in_stretches!(simd, width, kernel(simd, matrix, (features, rows), changes));
 }
 
-/// A stretch of each of some neighbouring lines, in registers.
+/// A column block of each of some neighbouring lines, in registers.
 struct Tile<S: Simd, const N: usize, const LINES: usize>([[f32x8<S>; N]; LINES]);
 
 impl<S: Simd, const N: usize, const LINES: usize> Tile<S, N, LINES> {
     #[inline(always)]
-    fn load<const WHOLE: bool>(simd: S, stretch: Stretch<N, WHOLE>, matrix: &[Vector], first: usize) -> Self {
+    fn load<const WHOLE: bool>(simd: S, stretch: ColumnBlock<N, WHOLE>, matrix: &[Vector], first: usize) -> Self {
         let mut lines = [[f32x8::splat(simd, 0.0); N]; LINES];
         for (at, line) in lines.iter_mut().enumerate() {
             *line = load_line(simd, stretch.of(matrix, first + at));
@@ -274,7 +274,7 @@ impl<S: Simd, const N: usize, const LINES: usize> Tile<S, N, LINES> {
     }
 
     #[inline(always)]
-    fn store<const WHOLE: bool>(&self, stretch: Stretch<N, WHOLE>, matrix: &mut [Vector], first: usize) {
+    fn store<const WHOLE: bool>(&self, stretch: ColumnBlock<N, WHOLE>, matrix: &mut [Vector], first: usize) {
         for at in 0..LINES {
             store_line(self.0[at], stretch.of_mut(matrix, first + at));
         }

@@ -1,4 +1,4 @@
-//! The arithmetic of a circuit, for one row or for as many as `N` vectors have lanes.
+//! The arithmetic of a packed network, for one row or for as many as `N` vectors have lanes.
 //!
 //! The first layer's matrix works a row at a time, with units across the lanes of a vector. Everything after it works a
 //! unit at a time, with rows across the lanes, so that any graph of rules is as fast as a plain layer.
@@ -19,7 +19,7 @@ pub(super) struct Rows<'a> {
 }
 
 pub(super) struct Tile<'a, const N: usize> {
-    /// The measures that have links outside the matrix, then the units' activations.
+    /// The dense features that have links outside the matrix, then the units' activations.
     signals: Lines<'a, N>,
     sums: Lines<'a, N>,
     /// The loss's derivative by each signal, and for a unit, after the backward pass, by its sum.
@@ -33,7 +33,7 @@ pub(super) struct Tile<'a, const N: usize> {
 /// The floats in each field of a tile of so many rows. A vector that starts at a lone row's last unit must fit.
 #[inline(always)]
 pub(super) fn sizes(wiring: &Wiring, rows: usize) -> [usize; 5] {
-    let (units, signals) = (wiring.units.len(), wiring.linked_measures.len() + wiring.units.len());
+    let (units, signals) = (wiring.units.len(), wiring.linked_dense.len() + wiring.units.len());
     let [signals, sums] = [signals, units].map(|lines| (lines * rows + LANES - 1).next_multiple_of(LANES));
     [signals, sums, signals, wiring.width * rows, if rows == 1 { 0 } else { wiring.width * rows }]
 }
@@ -61,13 +61,13 @@ impl<'a, const N: usize> Tile<'a, N> {
     }
 
     #[inline(always)]
-    pub fn read_inputs<S: Simd>(&mut self, simd: S, circuit: &PackedNetwork, Rows { features, rows }: Rows) {
-        let (wiring, weights) = (&circuit.wiring, circuit.weights.vectors());
-        let (width, linked) = (wiring.width / LANES, &wiring.linked_measures[..]);
+    pub fn read_inputs<S: Simd>(&mut self, simd: S, packed: &PackedNetwork, Rows { features, rows }: Rows) {
+        let (wiring, weights) = (&packed.wiring, packed.weights.vectors());
+        let (width, linked) = (wiring.width / LANES, &wiring.linked_dense[..]);
         for (lane, &row) in rows.iter().enumerate().filter(|_| !linked.is_empty()) {
-            let measures = features.measures_of(row);
-            for (signal, &measure) in self.signals.0.chunks_exact_mut(Self::ROWS).zip(linked) {
-                signal[lane % Self::ROWS] = measures[measure];
+            let dense = features.measures_of(row);
+            for (signal, &feature) in self.signals.0.chunks_exact_mut(Self::ROWS).zip(linked) {
+                signal[lane % Self::ROWS] = dense[feature];
             }
         }
         if width == 0 {
@@ -75,8 +75,8 @@ impl<'a, const N: usize> Tile<'a, N> {
         }
         let (indicator_rows, measure_rows) = weights.split_at(wiring.indicators * width);
         products::gather(simd, indicator_rows, width, features, rows, self.by_row());
-        if wiring.matrix_measures > 0 {
-            let measure_rows = &measure_rows[..wiring.matrix_measures * width];
+        if wiring.matrix_dense > 0 {
+            let measure_rows = &measure_rows[..wiring.matrix_dense * width];
             products::add_product(simd, measure_rows, width, features, rows, self.by_row());
         }
         if N > 1 {
@@ -85,8 +85,8 @@ impl<'a, const N: usize> Tile<'a, N> {
     }
 
     #[inline(always)]
-    pub fn activate<S: Simd>(&mut self, simd: S, circuit: &PackedNetwork, gains: &[f32]) {
-        let (wiring, weights) = (&circuit.wiring, &*circuit.weights);
+    pub fn activate<S: Simd>(&mut self, simd: S, packed: &PackedNetwork, gains: &[f32]) {
+        let (wiring, weights) = (&packed.wiring, &*packed.weights);
         let (links, biases) = (&weights[wiring.starts.links..], &weights[wiring.starts.biases..]);
         for layer in &wiring.layers {
             let own = wiring.units[layer.clone()].iter().zip(&biases[layer.clone()]).zip(&gains[layer.clone()]);
@@ -106,8 +106,8 @@ impl<'a, const N: usize> Tile<'a, N> {
             // For a lone row the last vector runs on into later units, whose turn will put them right.
             let floats = (layer.len() * Self::ROWS).next_multiple_of(LANES);
             let sums = self.sums.0[layer.start * Self::ROWS..][..floats].as_chunks().0;
-            let activations = &mut self.signals.0[(wiring.linked_measures.len() + layer.start) * Self::ROWS..];
-            let is_free = wiring.units[layer.start].role == Role::Free;
+            let activations = &mut self.signals.0[(wiring.linked_dense.len() + layer.start) * Self::ROWS..];
+            let is_free = wiring.units[layer.start].role == Role::Relu;
             for (sum, activation) in sums.iter().zip(activations.as_chunks_mut().0) {
                 let sum = load(simd, sum);
                 if is_free { sum.max(0.0) } else { kernels::sigmoid(simd, sum) }.store_array(activation);
@@ -148,18 +148,18 @@ impl<'a, const N: usize> Tile<'a, N> {
     pub fn propagate<S: Simd>(
         &mut self,
         simd: S,
-        circuit: &PackedNetwork,
+        packed: &PackedNetwork,
         gains: &[f32],
         outputs: Lines<N>,
         step: usize,
     ) {
-        let (wiring, links) = (&circuit.wiring, &circuit.weights[circuit.wiring.starts.links..]);
+        let (wiring, links) = (&packed.wiring, &packed.weights[packed.wiring.starts.links..]);
         self.errors.0.fill(0.0);
         for (index, (unit, &gain)) in wiring.units.iter().zip(gains).enumerate().rev() {
-            let signal = wiring.linked_measures.len() + index;
+            let signal = wiring.linked_dense.len() + index;
             let (error, activation) = (self.errors.get(simd, signal), self.signals.get(simd, signal));
             let mut error = match unit.role {
-                Role::Free => {
+                Role::Relu => {
                     each_vector!(error, activation => activation.simd_gt(0.0).select(error, f32x8::splat(simd, 0.0)))
                 }
                 _ => each_vector!(error, activation => error * (activation - activation * activation)),
@@ -192,7 +192,7 @@ impl<'a, const N: usize> Tile<'a, N> {
         let links = &mut target[wiring.starts.links..];
         let own = wiring.units.iter().zip(gains).zip(biases.iter_mut().zip(log_gains));
         for (index, ((unit, &gain), (bias, log_gain))) in own.enumerate() {
-            let error = self.errors.get(simd, wiring.linked_measures.len() + index);
+            let error = self.errors.get(simd, wiring.linked_dense.len() + index);
             let error = error.times(match descent {
                 Some(_) if unit.role == Role::Fixed => 0.0,
                 Some(rate) => -rate / gain,
@@ -227,8 +227,8 @@ impl<'a, const N: usize> Tile<'a, N> {
         }
         let (indicator_rows, measure_rows) = target.as_chunks_mut().0.split_at_mut(wiring.indicators * width);
         products::scatter(simd, indicator_rows, width, features, rows, self.by_row());
-        if wiring.matrix_measures > 0 {
-            let measure_rows = &mut measure_rows[..wiring.matrix_measures * width];
+        if wiring.matrix_dense > 0 {
+            let measure_rows = &mut measure_rows[..wiring.matrix_dense * width];
             products::add_outer_products(simd, measure_rows, width, features, rows, self.by_row());
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::thresholds::{FEWEST_COMPARISONS, ThresholdIndex, ThresholdTest};
+use super::thresholds::{MIN_COMPARISONS, ThresholdIndex, ThresholdTest};
 use crate::theory::lower::{Step, StepId, Steps};
 use crate::theory::schema::{Bases, Code, InputId};
 use crate::theory::{Arithmetic, Comparison};
@@ -146,7 +146,7 @@ pub(super) fn index_thresholds(steps: &Steps, instructions: &mut [(StepId, Instr
     }
     tests.sort_by_key(|(input, ..)| input.index());
     let mut indexes = Vec::new();
-    for tests in tests.chunk_by_mut(|one, other| one.0 == other.0).filter(|tests| tests.len() >= FEWEST_COMPARISONS) {
+    for tests in tests.chunk_by_mut(|one, other| one.0 == other.0).filter(|tests| tests.len() >= MIN_COMPARISONS) {
         let index = ThresholdIndex::new(tests[0].0, tests.iter().map(|(_, test, _)| test));
         for (_, test, instruction) in tests {
             **instruction = Instruction::Ranked { index: indexes.len(), ranks: index.ranks(test), inside: test.inside };

@@ -11,7 +11,7 @@ use crate::theory::Comparison;
 use crate::theory::schema::InputId;
 
 /// With fewer comparisons than this, making each of them is quicker.
-pub(super) const FEWEST_COMPARISONS: usize = 16;
+pub(super) const MIN_COMPARISONS: usize = 16;
 
 /// The more buckets, the fewer thresholds share one.
 const BUCKETS_PER_THRESHOLD: usize = 8;

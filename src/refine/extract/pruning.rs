@@ -61,7 +61,7 @@ impl Levels {
 pub(super) fn crisp_sums(network: &Network, table: &Table, reference: usize) -> Vec<UnitSum> {
     let (graph, features) = (network.graph(), network.encoder.encode(table));
     let mut activations = vec![Vec::new(); graph.units.len()];
-    network.net.circuit.forward_all(&features, |rows, pass| {
+    network.net.packed.forward_all(&features, |rows, pass| {
         activations.iter_mut().enumerate().for_each(|(unit, all)| all.extend(&pass.activations(unit)[..rows.len()]));
     });
     let levels: Vec<_> = activations.iter().map(|activations| Levels::of(activations)).collect();
@@ -72,10 +72,10 @@ pub(super) fn crisp_sums(network: &Network, table: &Table, reference: usize) -> 
     for &(indicator, part) in (0..features.rows()).flat_map(|row| features.partly_on(row)) {
         shares[indicator as usize] += f64::from(part) / features.rows() as f64;
     }
-    let means = features.measures().mean_axis(ndarray::Axis(0)).unwrap_or_default();
+    let means = features.dense().mean_axis(ndarray::Axis(0)).unwrap_or_default();
 
     let (mut sums, mut influences) = (vec![UnitSum::default(); graph.units.len()], vec![0.0; graph.units.len()]);
-    for unit in users_first(graph.units.len(), &graph.outputs).filter(|&unit| graph.units[unit].role != Role::Free) {
+    for unit in users_first(graph.units.len(), &graph.outputs).filter(|&unit| graph.units[unit].role != Role::Relu) {
         let is_output = graph.outputs.contains(&unit);
         let rival = (is_output && graph.outputs.len() > 1).then(|| graph.outputs[reference]);
         let (mut bias, weights) =
@@ -92,8 +92,8 @@ pub(super) fn crisp_sums(network: &Network, table: &Table, reference: usize) -> 
                 Signal::Sparse(index) if index >= network.encoding().first_knot() => (weight, shares[index], 0.0),
                 Signal::Sparse(index) => (weight, shares[index], deviation(shares[index])),
                 Signal::Dense(index) => {
-                    let (measure, mean) = (network.encoding().measures()[index], f64::from(means[index]));
-                    let is_writable = matches!(measure, DenseFeature::Score(..) | DenseFeature::Step(_));
+                    let (measure, mean) = (network.encoding().dense()[index], f64::from(means[index]));
+                    let is_writable = matches!(measure, DenseFeature::ZScore(..) | DenseFeature::Step(_));
                     let deviation =
                         if let DenseFeature::Step(_) = measure { deviation(mean) } else { f64::from(is_writable) };
                     (weight, mean, deviation)
@@ -104,7 +104,7 @@ pub(super) fn crisp_sums(network: &Network, table: &Table, reference: usize) -> 
                     bias += weight * off;
                     // Only the mean is kept of a free unit, which has no rule to become, and of an output that opposes
                     // the default's, since comparing their sums already does that.
-                    let is_rule = graph.units[from].role != Role::Free && !graph.outputs.contains(&from);
+                    let is_rule = graph.units[from].role != Role::Relu && !graph.outputs.contains(&from);
                     (weight * (on - off), share, if is_rule { deviation(share) } else { 0.0 })
                 }
             };

@@ -26,7 +26,7 @@ pub(super) struct RuleWriter<'a> {
 impl<'a> RuleWriter<'a> {
     pub fn new(network: &'a Network, table: &'a Table) -> RuleWriter<'a> {
         let (theory, graph) = (network.theory(), network.graph());
-        let kept = kept_nodes(theory, network.encoding().measures().iter().copied());
+        let kept = kept_nodes(theory, network.encoding().dense().iter().copied());
         let predicates = theory.predicates().filter(|(_, it)| kept.contains(&Node::Condition(it.definition)));
         let fields = theory.schema().inputs.iter().chain([&theory.schema().output]).map(|field| field.name.clone());
         let formulas = theory.formulas().map(|(_, formula)| formula.name.clone());
@@ -117,7 +117,7 @@ impl<'a> RuleWriter<'a> {
         let (mut bias, mut parts, mut groups) = (sum.bias / step, Vec::new(), BTreeMap::<i64, Vec<Signal>>::new());
         for term in &sum.terms {
             let weight = term.weight / step;
-            if let Some(DenseFeature::Score(quantity, scale)) = measure_of(term, self.network) {
+            if let Some(DenseFeature::ZScore(quantity, scale)) = measure_of(term, self.network) {
                 let (factor, text) = (significant(weight / scale.deviation, 3), self.network.describe(term.signal));
                 bias -= factor * scale.mean;
                 parts.push((factor, if let Quantity::Derived(_) = quantity { format!("({text})") } else { text }));
@@ -189,12 +189,12 @@ impl UnitSum {
 }
 
 fn measure_of(term: &UnitTerm, network: &Network) -> Option<DenseFeature> {
-    if let Signal::Dense(index) = term.signal { Some(network.encoding().measures()[index]) } else { None }
+    if let Signal::Dense(index) = term.signal { Some(network.encoding().dense()[index]) } else { None }
 }
 
 /// The standard deviation of a term's number, unless it is a term that is counted.
 fn scale_of(term: &UnitTerm, network: &Network) -> Option<f64> {
-    if let DenseFeature::Score(_, scale) = measure_of(term, network)? { Some(scale.deviation) } else { None }
+    if let DenseFeature::ZScore(_, scale) = measure_of(term, network)? { Some(scale.deviation) } else { None }
 }
 
 /// The weight that is written as 1: about the lightest that is counted, unless the heaviest would then be too heavy.
@@ -216,7 +216,7 @@ fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = DenseFeature>) -> 
     let guarantees = theory.decision().guarantees.iter().map(|choice| Node::Condition(choice.condition));
     let measured = measures.filter_map(|measure| match measure {
         DenseFeature::Step(condition) => Some(Node::Condition(condition)),
-        DenseFeature::Score(Quantity::Derived(number), _) => Some(Node::Number(number)),
+        DenseFeature::ZScore(Quantity::Derived(number), _) => Some(Node::Number(number)),
         _ => None,
     });
     theory.nodes_under(guarantees.chain(measured))

@@ -1,7 +1,7 @@
 //! What each name means, and what an unknown one was meant to be.
 
 use super::Checker;
-use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Label, MOST_EFFORT, Span};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Label, MAX_EFFORT, Span};
 use crate::theory::schema::{InputId, Kind};
 use crate::theory::symbols::Symbol;
 use crate::theory::syntax::ast::Name;
@@ -115,7 +115,7 @@ impl Checker {
 
     fn owner_of_value(&mut self, value: &str) -> Option<String> {
         self.effort += 10 * self.input_declarations.len();
-        let mut inputs = (self.effort <= MOST_EFFORT).then(|| self.theory.schema.inputs_by_id())?;
+        let mut inputs = (self.effort <= MAX_EFFORT).then(|| self.theory.schema.inputs_by_id())?;
         inputs.find(|&(input, _)| self.spelling(Some(input), value).is_some()).map(|(_, field)| field.name.clone())
     }
 

@@ -12,7 +12,7 @@ mod source;
 pub use codes::DiagnosticCode;
 pub use json::{json, to_json};
 pub use message::{Diagnostic, Edit, Label, Severity};
-pub(crate) use nearest::{MOST_EFFORT, nearest};
+pub(crate) use nearest::{MAX_EFFORT, nearest};
 pub use option_names::OptionNames;
 pub use render::{render, render_coloured};
 pub use sarif::sarif;

@@ -1,7 +1,7 @@
 //! Finds the name that somebody probably meant.
 
 /// Edit distance is quadratic, so searches stop when this many pairs of characters have been compared.
-pub const MOST_EFFORT: usize = 40_000_000;
+pub const MAX_EFFORT: usize = 40_000_000;
 
 /// The candidate nearest to `word` in any letter case, of those that `tolerance` allows so many edits.
 /// It adds to `effort`, which one file's searches share.
@@ -17,7 +17,7 @@ pub fn nearest<'a>(
         let tolerance = tolerance(candidate);
         let is_close = candidate.len().abs_diff(word.len()) <= 2 * tolerance;
         *effort += 1 + if is_close { 50 + candidate.len() * word.len() } else { 0 };
-        if *effort > MOST_EFFORT {
+        if *effort > MAX_EFFORT {
             break;
         }
         if is_close {

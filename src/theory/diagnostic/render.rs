@@ -10,7 +10,7 @@ use ariadne::{Color, Config, IndexType, Report, ReportKind};
 use super::{Diagnostic, Label, Severity, Source, Span, with_line_feeds};
 
 /// Nobody reads further, and the formats for programs have them all.
-const MOST_SHOWN: usize = 200;
+const MAX_SHOWN: usize = 200;
 
 /// In bytes. ariadne draws a line whole, so a label on a longer one is quoted instead.
 const LONGEST_DRAWN_LINE: usize = 500;
@@ -26,7 +26,7 @@ pub fn render_coloured(source: &Source, diagnostics: &[Diagnostic]) -> String {
 }
 
 fn render_all(source: &Source, diagnostics: &[Diagnostic], coloured: bool) -> String {
-    let shown = &diagnostics[..diagnostics.len().min(MOST_SHOWN)];
+    let shown = &diagnostics[..diagnostics.len().min(MAX_SHOWN)];
     let sources = shown.iter().flat_map(labels).map(|label| label.source_or(source));
     let sources: HashMap<_, _> = sources.map(|source| (printable(source.name()), source)).collect();
     let mut cache = ariadne::sources(

@@ -48,6 +48,14 @@ impl Schema {
         (0..).map(InputId).zip(&self.inputs)
     }
 
+    /// The inputs that a learner sees as numbers.
+    pub(crate) fn number_inputs(&self) -> impl Iterator<Item = (InputId, &Field)> {
+        self.inputs_by_id().filter(|(_, field)| match field.kind {
+            Kind::Number { .. } => true,
+            Kind::Bool | Kind::Category(_) | Kind::Dna(_) => false,
+        })
+    }
+
     /// The names of the classes, by code.
     pub fn classes(&self) -> Vec<&str> {
         self.output.kind.value_names()

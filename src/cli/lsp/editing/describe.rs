@@ -6,7 +6,7 @@ use crate::theory::syntax::ast::{Name, Statement, StatementKind, TypeKind, TypeN
 use crate::theory::syntax::{TokenKind, quoting};
 use crate::theory::{Reference, SymbolKind};
 
-const MOST_DEFINITIONS: usize = 8;
+const MAX_DEFINITIONS: usize = 8;
 
 /// In bytes.
 const LONGEST_DEFINITION: usize = 600;
@@ -21,9 +21,9 @@ pub fn hover(document: &Document, cursor: u32, as_markdown: bool) -> Option<(Spa
         return Some((token.span, format!("{}\n{}", code_block(term.example), term.meaning)));
     };
     let (definitions, uses): (Vec<_>, Vec<_>) = symbols.references_at(cursor).partition(|reference| reference.defines);
-    let mut lines: Vec<_> = definitions.iter().take(MOST_DEFINITIONS).map(|&it| definition(document, it)).collect();
-    if definitions.len() > MOST_DEFINITIONS {
-        lines.push(format!("# ... and {} more", definitions.len() - MOST_DEFINITIONS));
+    let mut lines: Vec<_> = definitions.iter().take(MAX_DEFINITIONS).map(|&it| definition(document, it)).collect();
+    if definitions.len() > MAX_DEFINITIONS {
+        lines.push(format!("# ... and {} more", definitions.len() - MAX_DEFINITIONS));
     }
     let what = match symbols.kind(reference.symbol) {
         SymbolKind::Input => "An input",

@@ -5,7 +5,7 @@ use crate::theory::diagnostic::{Diagnostic, Edit, Source, Span};
 use crate::theory::{self, syntax};
 
 /// More would not fit in a menu.
-const MOST_FIXED: usize = 20;
+const MAX_FIXED: usize = 20;
 
 pub struct QuickFix<'a> {
     pub title: String,
@@ -21,7 +21,7 @@ pub fn quick_fixes(document: &Document, selection: Span) -> Vec<QuickFix<'_>> {
     let (first, last) = (source.line(selection), source.line(selection.after()));
     let is_near = |it: &&Diagnostic| source.line(it.span()) <= last && first <= source.line(it.span().after());
     let mut fixes = Vec::new();
-    for diagnostic in document.diagnostics().filter(is_near).take(MOST_FIXED) {
+    for diagnostic in document.diagnostics().filter(is_near).take(MAX_FIXED) {
         for (edits, is_safe) in [(&diagnostic.fix, true), (&diagnostic.suggestion, false)] {
             if !edits.is_empty() {
                 fixes.push(QuickFix {

@@ -59,9 +59,9 @@ pub(crate) fn translate_softly(
     omega: f32,
 ) -> Result<Translation, TooLarge> {
     let algebra = Algebra::new(theory);
-    encoding.add_scores(theory.schema(), table);
-    let scales = encoding.measures().iter().filter_map(|measure| match *measure {
-        DenseFeature::Score(quantity, scale) => Some((quantity, scale)),
+    encoding.add_z_scores(theory.schema(), table);
+    let scales = encoding.dense().iter().filter_map(|feature| match *feature {
+        DenseFeature::ZScore(quantity, scale) => Some((quantity, scale)),
         _ => None,
     });
     let samples = Samples::new(theory, &algebra, table, scales.collect());

@@ -29,8 +29,8 @@ impl<'t> Translator<'t> {
         encoding: Encoding,
         samples: Option<Samples>,
     ) -> Translator<'t> {
-        let scores = encoding.measures().iter().enumerate().filter_map(|(index, measure)| match *measure {
-            DenseFeature::Score(quantity, _) => Some((quantity, index)),
+        let scores = encoding.dense().iter().enumerate().filter_map(|(index, feature)| match *feature {
+            DenseFeature::ZScore(quantity, _) => Some((quantity, index)),
             _ => None,
         });
         Translator {
@@ -159,7 +159,7 @@ impl<'t> Translator<'t> {
                 sum.add(&self.literals[member.index()], weight);
             } else if let Some(quantity) = threshold::quantity(term) {
                 let new_score =
-                    || self.result.encoding.add_measure(DenseFeature::Score(quantity, samples.scale(quantity)));
+                    || self.result.encoding.add_dense(DenseFeature::ZScore(quantity, samples.scale(quantity)));
                 sum.signals.push((Signal::Dense(*self.scores.entry(quantity).or_insert_with(new_score)), weight));
             }
         }
@@ -175,7 +175,7 @@ impl<'t> Translator<'t> {
             Condition::Predicate(predicate) => (self.theory[predicate].definition, false),
             _ => (id, !self.plan[id].settled),
         };
-        let new_step = || self.result.encoding.add_measure(DenseFeature::Step(measured));
+        let new_step = || self.result.encoding.add_dense(DenseFeature::Step(measured));
         LinearInput::of(Signal::Dense(*self.steps.entry(measured).or_insert_with(new_step)), tests_input)
     }
 
