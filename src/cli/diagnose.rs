@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::data::DataFlags;
+use super::data::WeightedDataFlags;
+use super::goal::GoalFlags;
 use super::terminal::FormatFlag;
 use super::{Outcome, files};
 use crate::present::Findings;
@@ -18,14 +19,17 @@ pub struct Diagnose {
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
-    reading: DataFlags,
+    reading: WeightedDataFlags,
+    #[command(flatten)]
+    goal: GoalFlags,
 }
 
 impl Diagnose {
     pub fn run(self) -> Outcome {
         let theory = files::read_theory(&self.theory)?;
         theory.check_size("diagnose")?;
-        let examples = self.reading.read_examples(&self.data, theory.schema())?;
-        self.format.print(&Findings { theory: &theory, diagnosis: &refine::diagnose(&theory, &examples) })
+        let examples = self.reading.flags().read_examples(&self.data, theory.schema())?;
+        let goal = self.goal.options().resolve(&theory.clone().into(), &examples)?;
+        self.format.print(&Findings { theory: &theory, diagnosis: &refine::diagnose_for(&theory, &examples, &goal)? })
     }
 }

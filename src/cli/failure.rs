@@ -5,6 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::terminal;
+use crate::evaluate::GoalError;
 use crate::model::network::TooLarge;
 use crate::theory::Rejected;
 use crate::theory::diagnostic::OptionNames;
@@ -99,5 +100,11 @@ impl From<TrainError> for Failure {
 impl From<UnusedOption> for Failure {
     fn from(unused: UnusedOption) -> Failure {
         Failure::WrongCall(unused.message(FLAGS))
+    }
+}
+
+impl From<GoalError> for Failure {
+    fn from(error: GoalError) -> Failure {
+        TrainError::from(error).into()
     }
 }

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use super::data::GroupedDataFlags;
 use super::files::Destination;
+use super::goal::GoalFlags;
 use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome, files};
 use crate::cli::output::Content;
-use crate::evaluate::Confusion;
+use crate::evaluate::{Confusion, GoalOptions};
 use crate::model::Expert;
 use crate::present::{ExtractionSummary, RefinementSummary};
 use crate::refine;
 use crate::table::Examples;
-use crate::theory::Theory;
 
 /// Correct a theory's rules from data, or read rules off a trained network
 #[derive(clap::Args)]
@@ -31,6 +31,8 @@ pub struct Refine {
     format: FormatFlag,
     #[command(flatten)]
     reading: GroupedDataFlags,
+    #[command(flatten)]
+    goal: GoalFlags,
 }
 
 impl Refine {
@@ -40,17 +42,22 @@ impl Refine {
         expert.theory().check_size("refine")?;
         let examples = self.reading.flags().read_examples(&self.data, expert.schema())?;
         match &expert {
-            rules if rules.is_theory() => self.correct(rules.theory(), &examples, &destination),
+            rules if rules.is_theory() => self.correct(rules, &examples, &destination),
             _ if examples.groups.is_some() => {
                 Err(Failure::WrongCall("`--group` keeps rows in one fold, and none are drawn for a model".into()))
             }
+            _ if self.goal.options() != GoalOptions::default() => Err(Failure::WrongCall(
+                "rules that are read off a model imitate its answers, so give the goal to `kbann train`".into(),
+            )),
             model => self.read_off(model, &examples, &destination),
         }
     }
 
-    fn correct(&self, written: &Theory, examples: &Examples, destination: &Destination) -> Outcome {
-        let refined =
-            terminal::with_progress("refining", |progress| refine::refine(written, examples, self.seed, progress));
+    fn correct(&self, rules: &Expert, examples: &Examples, destination: &Destination) -> Outcome {
+        let (written, goal) = (rules.theory(), self.goal.options().resolve(rules, examples)?);
+        let refined = terminal::with_progress("refining", |progress| {
+            refine::refine_for(written, examples, &goal, self.seed, progress)
+        })?;
         destination.write(refined.refinement.theory.source().text().as_bytes())?;
         let new_name = &self.output.display().to_string();
         self.format.print_beside(destination, &RefinementSummary { written, refined: &refined, new_name })
@@ -68,7 +75,7 @@ impl Refine {
             );
         }
         destination.write(extraction.theory.source().text().as_bytes())?;
-        let model = Confusion::new(&examples.labels, &model.answers(&examples.table));
-        self.format.print_beside(destination, &ExtractionSummary { extraction: &extraction, model })
+        let (schema, model) = (model.schema(), Confusion::of(examples, &model.answers(&examples.table)));
+        self.format.print_beside(destination, &ExtractionSummary { extraction: &extraction, model, schema })
     }
 }

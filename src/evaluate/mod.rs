@@ -26,4 +26,4 @@ pub use scorecard::{MemberScore, Scorecard, Temperament, positive_class};
 pub use statistics::Mean;
 #[doc(hidden)]
 pub use statistics::paired_t_test;
-pub(crate) use statistics::{is_clear_gain, wilson_interval};
+pub(crate) use statistics::wilson_interval;

@@ -3,8 +3,6 @@
 use std::f64::consts::PI;
 
 use super::estimate::Estimate;
-use crate::theory::schema::Code;
-
 /// A mean and its standard error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mean {
@@ -23,25 +21,6 @@ impl Mean {
         let squares: f64 = values.iter().map(|own| (own - value).powi(2)).sum();
         Mean { value, std_error: (squares / (count - 1.0).max(1.0) / count).sqrt() }
     }
-}
-
-/// Whether `new` fixes more of `old`'s answers than it breaks, by more than the standard deviation that chance gives.
-pub fn is_clear_gain(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> bool {
-    mcnemar_z(labels, old, new, class_weights) > 1.0
-}
-
-/// McNemar's statistic: how many more of `old`'s answers `new` fixes than it breaks, in standard deviations of what chance would give.
-///
-/// `class_weights` is empty, or holds the cost of an error on each class.
-pub fn mcnemar_z(labels: &[Code], old: &[Code], new: &[Code], class_weights: &[f32]) -> f64 {
-    let (mut gain, mut variance) = (0.0, 0.0);
-    for (row, &label) in labels.iter().enumerate() {
-        let weight = class_weights.get(usize::from(label)).map_or(1.0, |&weight| f64::from(weight));
-        let change = weight * (f64::from(new[row] == label) - f64::from(old[row] == label));
-        gain += change;
-        variance += change * change;
-    }
-    if variance > 0.0 { gain / f64::sqrt(variance) } else { 0.0 }
 }
 
 /// Wilson's 95% confidence interval for a share, of which `hits` in `trials` are a sample.

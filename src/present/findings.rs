@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use super::catches::WatchedClasses;
 use super::{Figures, Grid, count, percent};
 use crate::refine::{Diagnosis, Finding, RuleScore};
 use crate::theory::Theory;
@@ -21,8 +22,12 @@ pub struct Findings<'a> {
 }
 
 impl Findings<'_> {
+    fn watched(&self) -> WatchedClasses<'_> {
+        WatchedClasses { schema: self.theory.schema(), classes: &self.diagnosis.watched }
+    }
+
     fn accuracy(&self) -> f64 {
-        1.0 - self.share(self.diagnosis.errors)
+        self.diagnosis.score.accuracy()
     }
 
     fn share(&self, rows: usize) -> f64 {
@@ -36,11 +41,15 @@ impl Findings<'_> {
 
 impl fmt::Display for Findings<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Diagnosis { rows, errors, set_aside, rules, findings, allowed } = self.diagnosis;
+        let Diagnosis { rows, errors, set_aside, rules, findings, allowed, score, goal, watched, .. } = self.diagnosis;
         writeln!(out, "{} on {}: {} right", count(*errors, "error"), count(*rows, "row"), percent(self.accuracy()))?;
         if *set_aside > 0 {
             let rows = count(*set_aside, "row");
             writeln!(out, "missing values leave {rows} without an answer; the findings leave these out")?;
+        }
+        write!(out, "{}", self.watched().text(&[("as written", score)]))?;
+        if goal.is_empty() && !watched.is_empty() {
+            writeln!(out, "no finding catches less of a rare class; `--class-weight equal` asks for plain accuracy")?;
         }
         writeln!(out)?;
         let mut grid = Grid::new(2);
@@ -58,6 +67,9 @@ impl fmt::Display for Findings<'_> {
         }
         if findings.is_empty() && *allowed > 0 {
             return writeln!(out, "no findings, besides {allowed} that the theory allows");
+        }
+        if findings.is_empty() && !watched.is_empty() {
+            return writeln!(out, "no findings: no single edit serves the goal better than chance would");
         }
         if findings.is_empty() {
             return writeln!(out, "no findings: no single edit corrects more rows than chance would");
@@ -96,6 +108,8 @@ impl Figures for Findings<'_> {
             fields["fixes"] = finding.evidence.fixes.into();
             fields["breaks"] = finding.evidence.breaks.into();
             fields["misanswers"] = finding.evidence.misanswers.into();
+            fields["caught"] = json!(finding.evidence.catches.map(|it| it.caught));
+            fields["false_alarms"] = json!(finding.evidence.catches.map(|it| it.false_alarms));
             fields
         };
         json!({
@@ -103,6 +117,8 @@ impl Figures for Findings<'_> {
             "errors": self.diagnosis.errors,
             "set_aside": self.diagnosis.set_aside,
             "accuracy": self.accuracy(),
+            "baseline_accuracy": self.watched().baseline(&self.diagnosis.score),
+            "classes": self.watched().json(&self.diagnosis.score),
             "rules": self.diagnosis.rules.iter().map(rule).collect::<Value>(),
             "findings": self.diagnosis.findings.iter().map(finding).collect::<Value>(),
         })

@@ -1,6 +1,7 @@
 //! Results as people and programs read them: text for a terminal, JSON, and tables of predictions.
 
 mod assessment;
+mod catches;
 mod contributions;
 mod diff;
 mod explanation;

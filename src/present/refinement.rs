@@ -5,10 +5,12 @@ use std::fmt;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
+use super::catches::WatchedClasses;
 use super::{Figures, Grid, count, percent};
-use crate::evaluate::Confusion;
+use crate::evaluate::{Confusion, rare_classes};
 use crate::refine::{Change, Extraction, Refined, RuleSource, WithheldChange};
 use crate::theory::Theory;
+use crate::theory::schema::{Code, Schema};
 
 /// The diff, the scores, and any edits that were withheld.
 pub struct RefinementSummary<'a> {
@@ -21,6 +23,28 @@ pub struct RefinementSummary<'a> {
 }
 
 impl RefinementSummary<'_> {
+    fn watched(&self) -> WatchedClasses<'_> {
+        WatchedClasses { schema: self.written.schema(), classes: &self.refined.watched }
+    }
+
+    fn write_catches(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Refined { refinement, unsupported, before, searched, under_equal_weights, misses_bounds, goal, .. } =
+            self.refined;
+        let (mut scores, is_changed) = (vec![("as written", before)], !refinement.changes.is_empty());
+        if is_changed || *unsupported > 0 {
+            scores.push((if is_changed { "refined, on unseen rows" } else { "rejected, on unseen rows" }, searched));
+        }
+        scores.extend(under_equal_weights.iter().map(|score| ("with `--class-weight equal`", score)));
+        write!(out, "{}", self.watched().text(&scores))?;
+        if under_equal_weights.is_some() {
+            writeln!(out, "with no goal, the rules must catch as much of a rare class as they did")?;
+        }
+        if is_changed && *misses_bounds && goal.has_bounds() {
+            writeln!(out, "the goal is met on these rows, but missed by more than a point on unseen ones")?;
+        }
+        Ok(())
+    }
+
     fn diff(&self) -> String {
         let (old, new) = (self.written.source(), self.refined.refinement.theory.source());
         TextDiff::from_lines(old.text(), new.text())
@@ -44,7 +68,12 @@ impl fmt::Display for RefinementSummary<'_> {
             )?;
             if *unsupported > 0 {
                 let found = count(*unsupported, "change");
-                writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: no clear gain")?;
+                let reason = match (self.refined.misses_bounds, self.refined.goal.has_bounds()) {
+                    (true, true) => "it missed the goal",
+                    (true, false) => "it caught less of a rare class",
+                    (false, _) => "no clear gain",
+                };
+                writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: {reason}")?;
             }
         } else {
             let mut grid = Grid::new(1);
@@ -52,6 +81,7 @@ impl fmt::Display for RefinementSummary<'_> {
             grid.row([unseen, before.clone(), out_of_fold]).row([format!("these {rows}"), before, after]);
             write!(out, "{}\n{}\n{grid}", self.diff(), count(refinement.changes.len(), "change"))?;
         }
+        self.write_catches(out)?;
         if !refinement.withheld.is_empty() {
             let edits = count(refinement.withheld.len(), "edit");
             writeln!(
@@ -84,6 +114,8 @@ impl Figures for RefinementSummary<'_> {
                 "fixes": change.evidence.fixes,
                 "breaks": change.evidence.breaks,
                 "misanswers": change.evidence.misanswers,
+                "caught": change.evidence.catches.map(|it| it.caught),
+                "false_alarms": change.evidence.catches.map(|it| it.false_alarms),
             })
         };
         let withheld = |withheld: &WithheldChange| {
@@ -98,6 +130,13 @@ impl Figures for RefinementSummary<'_> {
             "cv_accuracy": out_of_fold.accuracy(),
             "search_cv_accuracy": self.refined.searched.accuracy(),
             "training_accuracy": after.accuracy(),
+            "baseline_accuracy": self.watched().baseline(before),
+            "start_classes": self.watched().json(before),
+            "cv_classes": self.watched().json(out_of_fold),
+            "training_classes": self.watched().json(after),
+            "under_equal_weights": self.refined.under_equal_weights.as_ref().map(|score| {
+                json!({"cv_accuracy": score.accuracy(), "cv_classes": self.watched().json(score)})
+            }),
             "changes": refinement.changes.iter().map(change).collect::<Value>(),
             "withheld": unsupported,
             "withheld_for_tests": refinement.withheld.iter().map(withheld).collect::<Value>(),
@@ -112,6 +151,14 @@ pub struct ExtractionSummary<'a> {
     pub extraction: &'a Extraction,
     /// The model's own answers against the labels.
     pub model: Confusion,
+    /// The model's columns, whose classes the scores are in.
+    pub schema: &'a Schema,
+}
+
+impl ExtractionSummary<'_> {
+    fn rare(&self) -> Vec<Code> {
+        rare_classes(&Vec::from_iter(self.model.by_class(self.schema.class_count()).iter().map(|it| it.rows as f64)))
+    }
 }
 
 impl fmt::Display for ExtractionSummary<'_> {
@@ -135,14 +182,20 @@ impl fmt::Display for ExtractionSummary<'_> {
         let rows = count(score.rows(), "row");
         writeln!(out, "fidelity: the rules answer as the model does on {} of these {rows}", percent(*fidelity))?;
         let [model, rules] = [&self.model, score].map(|score| percent(score.accuracy()));
-        writeln!(out, "right on these rows: the model {model}, the rules {rules}")
+        writeln!(out, "right on these rows: the model {model}, the rules {rules}")?;
+        let watched = WatchedClasses { schema: self.schema, classes: &self.rare() };
+        write!(out, "{}", watched.text(&[("the model", &self.model), ("the rules", score)]))
     }
 }
 
 impl Figures for ExtractionSummary<'_> {
     fn json(&self) -> Value {
+        let watched = WatchedClasses { schema: self.schema, classes: &self.rare() };
         json!({
             "rows": self.extraction.score.rows(),
+            "baseline_accuracy": watched.baseline(&self.model),
+            "start_classes": watched.json(&self.model),
+            "training_classes": watched.json(&self.extraction.score),
             "as_written": self.extraction.source == RuleSource::Written,
             "guarantees_of": self.extraction.guarantors,
             "fidelity": self.extraction.fidelity,

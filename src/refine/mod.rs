@@ -12,9 +12,9 @@ mod moves;
 mod rewrite;
 mod search;
 
-pub use cost::ChangeEvidence;
-pub use diagnose::{Diagnosis, Finding, RuleScore, diagnose};
+pub use cost::{Catches, ChangeEvidence};
+pub use diagnose::{Diagnosis, Finding, RuleScore, diagnose, diagnose_for};
 pub use extract::{Extraction, RuleSource, extract};
 pub use rewrite::{Change, ChangeKind};
 pub(crate) use search::RuleLearner;
-pub use search::{Refined, Refinement, WithheldChange, refine, search, search_after};
+pub use search::{Refined, Refinement, WithheldChange, refine, refine_for, search, search_after};

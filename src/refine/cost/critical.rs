@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::hypothesis::Hypothesis;
+use super::weights::RowWeights;
 use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::graph::{CountingGate, InputTest, Logic, NodeId, UnaryCount};
 
@@ -29,9 +30,9 @@ impl CriticalRows {
         CriticalRows { wants_true: if_true.without(&if_false), wants_false: if_false.without(&if_true) }
     }
 
-    /// How many of them these values get right.
-    pub fn won_by(&self, truths: &Truths) -> f64 {
-        (self.wants_true.count_shared(&truths.holds) + self.wants_false.count_shared(&truths.fails)) as f64
+    /// The weight of those that these values get right.
+    pub fn won_by(&self, truths: &Truths, weights: &RowWeights) -> f64 {
+        weights.shared(&self.wants_true, &truths.holds) + weights.shared(&self.wants_false, &truths.fails)
     }
 
     /// Those rows themselves.

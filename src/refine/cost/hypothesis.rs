@@ -9,6 +9,8 @@ use crate::refine::graph::{Draft, Move};
 
 /// Savings smaller than this are rounding error.
 pub(crate) const NEGLIGIBLE: f64 = 1e-6;
+/// The nats for each row by which a bound is missed.
+const SHORTFALL: f64 = 1e3;
 
 #[derive(Clone)]
 pub(crate) struct Hypothesis<'a> {
@@ -16,16 +18,19 @@ pub(crate) struct Hypothesis<'a> {
     pub objective: &'a Objective,
     /// The rows that it answers rightly, of those on which moves are judged.
     pub right: RowSet,
-    /// How many of those rows it does not.
+    /// The weight of those rows that it does not.
     pub errors: f64,
+    /// By how many rows it misses the objective's bounds.
+    pub shortfall: f64,
     errors_cost: f64,
 }
 
 impl<'a> Hypothesis<'a> {
     pub fn new(draft: Draft<'a>, objective: &'a Objective) -> Hypothesis<'a> {
         let right = draft.answered_within(&draft.truths, |class| &objective.targets[class]);
-        let errors = (objective.judged - right.count()) as f64;
-        Hypothesis { draft, objective, right, errors, errors_cost: objective.errors_cost(errors) }
+        let errors = (objective.total - objective.weights.sum(&right)).max(0.0);
+        let shortfall = objective.total_shortfall(&draft, &draft.truths);
+        Hypothesis { draft, objective, right, errors, shortfall, errors_cost: objective.errors_cost(errors) }
     }
 
     pub fn after(&self, step: &Move) -> Hypothesis<'a> {
@@ -44,8 +49,10 @@ impl<'a> Hypothesis<'a> {
         EditCosts { draft: &self.draft, variable: self.objective.variable_cost }
     }
 
+    /// Missing a bound costs more than any errors do.
     pub fn cost(&self) -> f64 {
-        self.errors_cost + self.edit_costs().total()
+        let penalty = if self.shortfall > 0.0 { SHORTFALL * (self.objective.total + self.shortfall) } else { 0.0 };
+        self.errors_cost + self.edit_costs().total() + penalty
     }
 
     pub fn beats(&self, other: &Hypothesis) -> bool {

@@ -21,20 +21,25 @@ pub(super) struct CandidateEdit {
     pub edits: Vec<Edit>,
     /// On the rows by which moves are judged.
     pub fixes: RowSet,
-    pub breaks: usize,
+    /// The weight of the rows that it makes wrong.
+    pub breaks: f64,
+    /// By how many rows it misses the goal's bounds.
+    pub shortfall: f64,
     pub evidence: ChangeEvidence,
     pub price: f64,
 }
 
-/// Those that may save `least` nats or more.
+/// Those that may save `least` nats or more, and that keep within the goal's bounds or come nearer to them.
 pub(super) fn candidates(around: &Neighbourhood, least: f64) -> Vec<CandidateEdit> {
     let (written, draft) = (&around.hypothesis, &around.hypothesis.draft);
     let (search, before) = (HillClimber::new(written), Correctness::of(written));
     let candidate = |revisions, edits, after: &Hypothesis, truths: &[Rc<Truths>], price| {
         let (right, evidence) =
             (after.right_under(truths), Correctness::under(after, truths).evidence(&before, &before));
-        let (fixes, breaks) = (right.without(&written.right), written.right.without(&right).count());
-        CandidateEdit { revisions, edits, fixes, breaks, evidence, price }
+        let (fixes, breaks) =
+            (right.without(&written.right), written.objective.weights.sum(&written.right.without(&right)));
+        let shortfall = written.objective.total_shortfall(&after.draft, truths);
+        CandidateEdit { revisions, edits, fixes, breaks, shortfall, evidence, price }
     };
     let (mut proposals, mut exchanged) = (Vec::from_iter(default_move(written)), Vec::new());
     for site in around.sites().rev() {
@@ -65,7 +70,7 @@ pub(super) fn candidates(around: &Neighbourhood, least: f64) -> Vec<CandidateEdi
             found.push(candidate(revisions(draft), text_edits(draft, &[]), after, &draft.truths, price));
         }
     }
-    found.retain(|candidate| !candidate.revisions.is_empty());
+    found.retain(|it| !it.revisions.is_empty() && (it.shortfall == 0.0 || it.shortfall < written.shortfall));
     found
 }
 

@@ -36,7 +36,7 @@ pub(super) fn findings(around: &Neighbourhood, blame: &[RowSet]) -> (Vec<Finding
     let (mut findings, mut allowed, mut explained) = (Vec::new(), 0, RowSet::empty(original.rows()));
     while findings.len() < MOST_FINDINGS && !candidates.is_empty() {
         let saving = |it: &CandidateEdit| {
-            written.saving(it.fixes.without(&explained).count() as f64 - it.breaks as f64) - it.price
+            written.saving(written.objective.weights.sum(&it.fixes.without(&explained)) - it.breaks) - it.price
         };
         candidates.sort_by(|one, other| saving(other).total_cmp(&saving(one)));
         let first = candidates.remove(0);
@@ -100,7 +100,7 @@ fn effect(theory: &Theory, CandidateEdit { revisions, evidence, edits, .. }: &Ca
         Some(outer) => format!("changing `{}` to `{}`", outer.old, one_line(theory.source(), outer.span, edits)),
         None => Vec::from_iter(revisions.iter().map(Revision::suggestion)).join(" and "),
     };
-    format!("{what} would fix {} and break {}{}", evidence.fixes, evidence.breaks, evidence.misanswers_wording())
+    format!("{what} would fix {} and break {}{}", evidence.fixes, evidence.breaks, evidence.further_wording())
 }
 
 /// The text to type.

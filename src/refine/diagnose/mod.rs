@@ -4,5 +4,5 @@ mod candidates;
 mod diagnosis;
 mod findings;
 
-pub use diagnosis::{Diagnosis, RuleScore, diagnose};
+pub use diagnosis::{Diagnosis, RuleScore, diagnose, diagnose_for};
 pub use findings::Finding;

@@ -11,8 +11,8 @@ use super::guarantees::{joined, other_guarantors};
 use super::pruning::{crisp_sums, pruned};
 use super::writer::{RuleWriter, antecedents};
 use crate::analysis::check_guarantees;
-use crate::evaluate::Confusion;
-use crate::learn::{Random, random};
+use crate::evaluate::{Confusion, rare_classes};
+use crate::learn::{Random, protected_classes, random};
 use crate::model::network::Network;
 use crate::model::{Expert, Guarantor, Member, MemberRole};
 use crate::refine::cost::{Hypothesis, Objective};
@@ -64,7 +64,8 @@ pub struct Extraction {
 
 /// Rules that imitate a model on rows like these, and are at most twice as long as its theory. They are read off its
 /// [`Expert::network`], and there are none if it has none; a theory in the model stands if it is as faithful. The
-/// vetoes and fixed rules of a mixture's other members are added. The labels serve only to score the rules.
+/// vetoes and fixed rules of a mixture's other members are added. The labels serve to score the rules and,
+/// if the model has no goal, to pass over rules that catch less of a rare class than the written ones do.
 ///
 /// # Errors
 /// If the rules would pass one of the language's limits, or the members' guarantees clash.
@@ -85,11 +86,14 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
     let original_length = antecedents(network.theory());
     let rough = rough_rules(network, &queried.table, (2 * original_length).max(LEAST_LENGTH))?;
     let original = Original::new(&rough, &queried.table);
-    let objective = Objective::new(rough.schema(), &queried.labels);
+    let costs = imitation_costs(&queried.labels, rough.schema().class_count());
+    let objective = Objective::new(rough.schema(), &queried.labels).with_costs(costs, 1.0);
     let tuned = HillClimber::tuned(Hypothesis::new(Draft::new(&original, Patch::default()), &objective));
     let read_off = to_theory(&tuned, &[]).unwrap_or_else(|| rough.clone());
 
     let imitated = model.answers(&examples.table);
+    let classes = model.schema().class_count();
+    let costs = imitation_costs(&imitated, classes);
     let extraction = |(theory, source): (&Theory, RuleSource)| {
         let base = base.map(|base| Guarantor { theory: Arc::new(theory.clone()), ..base.clone() });
         let others = lacking(base.as_ref());
@@ -100,26 +104,44 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
         let member = Member::new(String::new(), MemberRole::Expert, theory.clone().into(), model.schema());
         let answers = member.expect("the rules declare the model's columns, or some of them").answers(&examples.table);
         let agreed = answers.iter().zip(&imitated).filter(|(rules, model)| rules == model).count();
-        Ok(Extraction {
-            score: Confusion::new(&examples.labels, &answers),
-            fidelity: agreed as f64 / examples.rows().max(1) as f64,
-            length: antecedents(&theory),
-            guarantors: others.iter().map(|other| other.name.clone()).collect(),
-            source,
-            original_length,
-            theory,
-        })
+        let alike = answers.iter().zip(&imitated).filter(|(rules, model)| rules == model);
+        let merit: f64 = alike.map(|(&class, _)| costs.get(usize::from(class)).unwrap_or(&1.0)).sum();
+        Ok((
+            merit,
+            Extraction {
+                score: Confusion::of(examples, &answers),
+                fidelity: agreed as f64 / examples.rows().max(1) as f64,
+                length: antecedents(&theory),
+                guarantors: others.iter().map(|other| other.name.clone()).collect(),
+                source,
+                original_length,
+                theory,
+            },
+        ))
     };
     let held = model.members().iter().filter(|member| member.expert.is_theory()).map(|it| &**it.expert.theory());
     let held = held.filter(|theory| declares_the_same(theory, network.theory()));
     let mut best = extraction((network.theory(), RuleSource::Written))?;
+    let (written, protected) = (best.1.score.clone(), protected_classes(model.goal(), examples, classes));
     for other in
         held.map(|theory| (theory, RuleSource::Member)).chain([(&read_off, RuleSource::Weights)]).map(extraction)
     {
-        best = std::cmp::max_by(other?, best, |other, best| other.fidelity.total_cmp(&best.fidelity));
+        let other: (f64, Extraction) = other?;
+        if other.0 > best.0 && protected.iter().all(|&it| other.1.score.count(it, it) >= written.count(it, it)) {
+            best = other;
+        }
     }
-    best.theory = with_goal_of(model, best.theory)?;
-    Ok(Some(best))
+    Ok(Some(Extraction { theory: with_goal_of(model, best.1.theory)?, ..best.1 }))
+}
+
+/// What it costs not to imitate each of a model's answers. A rare one lies midway, in ratio, between its plain and its
+/// balanced cost: the first lets the rules never give it, and the second makes them give it far more than the model does.
+fn imitation_costs(answers: &[Code], classes: usize) -> Vec<f64> {
+    let (mut rows, mut costs) = (vec![0.0; classes], vec![1.0; classes]);
+    answers.iter().filter(|&&answer| answer != MISSING).for_each(|&answer| rows[usize::from(answer)] += 1.0);
+    let commonest = rows.iter().copied().fold(0.0, f64::max);
+    rare_classes(&rows).into_iter().map(usize::from).for_each(|class| costs[class] = (commonest / rows[class]).sqrt());
+    costs
 }
 
 /// Rules that state a model's goal. They may list its classes in another order.

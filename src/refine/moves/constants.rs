@@ -158,6 +158,9 @@ fn line(site @ Site { draft, costs, .. }: Site, fitted: &NumericTest, ids: &[Par
                 let nudged = threshold.margins(Bindings { constants: &constants, ..draft.bindings(Some(rows)) });
                 gradient.extend(nudged.iter().zip(&margins).map(|(nudged, margin)| sign * (nudged - margin) / nudge));
             }
+            if !site.weights().are_all_one() {
+                line.weights.extend(rows.iter().map(|&row| site.weights().of(row)));
+            }
             line.add_rows(margins.iter().map(|margin| sign * margin), threshold.comparison.holds(0, 0) == (sign > 0.0));
         }
     }

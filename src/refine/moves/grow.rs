@@ -18,8 +18,9 @@ const SHORTLIST: usize = 16;
 #[derive(Clone)]
 struct BeamEntry<'v> {
     antecedents: Vec<(&'v Antecedent, bool)>,
-    fixes: RowSet,
-    breaks: RowSet,
+    /// Each in sets of one weight.
+    fixes: Vec<(f64, RowSet)>,
+    breaks: Vec<(f64, RowSet)>,
     cost: f64,
 }
 
@@ -30,22 +31,24 @@ struct Extension<'v> {
     variable: &'v AntecedentGroup,
     antecedent: &'v Antecedent,
     negated: bool,
-    counts: [usize; 2],
+    counts: [f64; 2],
     score: f32,
 }
 
 impl<'v> BeamEntry<'v> {
     fn precision(&self) -> f32 {
-        self.fixes.count() as f32 / (self.fixes.count() + self.breaks.count()) as f32
+        let total = |sets: &[(f64, RowSet)]| sets.iter().map(|(weight, set)| weight * set.count() as f64).sum::<f64>();
+        total(&self.fixes) as f32 / (total(&self.fixes) + total(&self.breaks)) as f32
     }
 
     fn with(&self, extension: &Extension<'v>) -> BeamEntry<'v> {
         let Extension { variable, antecedent, negated, .. } = *extension;
         let holds = if negated { variable.known.without(&antecedent.holds) } else { antecedent.holds.clone() };
+        let within = |sets: &[(f64, RowSet)]| sets.iter().map(|(weight, set)| (*weight, set.and(&holds))).collect();
         BeamEntry {
             antecedents: [&self.antecedents[..], &[(antecedent, negated)]].concat(),
-            fixes: self.fixes.and(&holds),
-            breaks: self.breaks.and(&holds),
+            fixes: within(&self.fixes),
+            breaks: within(&self.breaks),
             cost: self.cost + antecedent.cost,
         }
     }
@@ -63,7 +66,7 @@ impl<'v> BeamEntry<'v> {
         for antecedent in &variable.antecedents {
             let inside = self.count(&antecedent.holds);
             for (negated, counts) in [(false, inside), (true, [known[0] - inside[0], known[1] - inside[1]])] {
-                if counts[0] == 0 || (counts[0] as f32) <= so_far * (counts[0] + counts[1]) as f32 {
+                if counts[0] <= 0.0 || (counts[0] as f32) <= so_far * (counts[0] + counts[1]) as f32 {
                     continue;
                 }
                 let information = counts[0] as f32 * (smoothed_precision(counts, at_start) / at_start).ln();
@@ -78,11 +81,16 @@ impl<'v> BeamEntry<'v> {
     }
 
     #[inline(always)]
-    fn count(&self, rows: &RowSet) -> [usize; 2] {
-        let mut counts = [0; 2];
-        for ((word, fixes), breaks) in rows.words().iter().zip(self.fixes.words()).zip(self.breaks.words()) {
-            counts[0] += (word & fixes).count_ones() as usize;
-            counts[1] += (word & breaks).count_ones() as usize;
+    fn count(&self, rows: &RowSet) -> [f64; 2] {
+        let mut counts = [0.0; 2];
+        for (count, sets) in counts.iter_mut().zip([&self.fixes, &self.breaks]) {
+            for (weight, set) in sets {
+                let mut shared = 0;
+                for (word, other) in rows.words().iter().zip(set.words()) {
+                    shared += (word & other).count_ones() as usize;
+                }
+                *count += weight * shared as f64;
+            }
         }
         counts
     }
@@ -90,8 +98,8 @@ impl<'v> BeamEntry<'v> {
 
 /// The share of rows that are fixed, drawn a little towards a prior.
 #[inline(always)]
-fn smoothed_precision([fixes, breaks]: [usize; 2], prior: f32) -> f32 {
-    (fixes as f32 + prior) / (fixes + breaks + 1) as f32
+fn smoothed_precision([fixes, breaks]: [f64; 2], prior: f32) -> f32 {
+    (fixes as f32 + prior) / (fixes + breaks + 1.0) as f32
 }
 
 /// The addition to a gate that saves most, even if it saves nothing: refitting may yet make it pay.
@@ -102,7 +110,7 @@ pub(super) fn grow(
     let mut beam = vec![empty_conjunction(site)?];
     let reusable = around.reusable.get_or_init(|| Reusable::new(draft, costs.variable));
     let everything: Vec<&AntecedentGroup> = vocabulary.iter().chain(reusable.usable_in(draft, id)).collect();
-    let saving = |[fixes, breaks]: [usize; 2]| site.saving(fixes as f64 - breaks as f64);
+    let saving = |[fixes, breaks]: [f64; 2]| site.saving(fixes - breaks);
     let (at_start, mut best) = (beam[0].precision(), None::<(f64, BeamEntry)>);
     for _ in 0..MOST_ANTECEDENTS {
         let (mut variables, mut extensions) = (everything.clone(), Vec::new());
@@ -128,7 +136,7 @@ pub(super) fn grow(
         let least = best.as_ref().map_or(f64::MIN, |best| best.0) + costs.variable;
         let can_win = |extension: &&Extension| {
             let cost = beam[extension.of].cost + extension.antecedent.cost;
-            extension.counts[1] > 0 && saving([extension.counts[0], 0]) - cost > least
+            extension.counts[1] > 0.0 && saving([extension.counts[0], 0.0]) - cost > least
         };
         beam = extensions.iter().filter(can_win).take(BEAM).map(|it| beam[it.of].with(it)).collect();
     }
@@ -142,6 +150,7 @@ fn empty_conjunction<'v>(site @ Site { draft, id, costs, .. }: Site) -> Option<B
         site.node.gate().filter(|_| draft.ancestors(id).filter(|&it| !draft.is_written(it)).count() < DEEPEST)?;
     let ([wanted, unwanted], [given, withheld]) = (site.critical.under(!gate.any), gate.opposition(site.truths()));
     let (fixes, breaks, cost) = (wanted.without(given), unwanted.and(withheld), costs.addition(id));
-    let can_pay = site.saving(fixes.count() as f64) > cost + costs.variable;
+    let can_pay = site.saving(site.weights().sum(&fixes)) > cost + costs.variable;
+    let [fixes, breaks] = [fixes, breaks].map(|rows| site.weights().split(rows));
     can_pay.then_some(BeamEntry { antecedents: Vec::new(), fixes, breaks, cost })
 }

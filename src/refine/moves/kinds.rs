@@ -100,7 +100,7 @@ fn other_operator(site @ Site { draft, id, node, .. }: Site) -> Option<Proposal>
 /// The best default for a theory that was written without one.
 pub(crate) fn default_move(hypothesis @ Hypothesis { draft, objective, .. }: &Hypothesis) -> Option<Proposal> {
     let uncovered = draft.original.theory.decision().default.is_none().then(|| draft.uncovered())?;
-    let won = |class: Code| objective.targets[usize::from(class)].count_shared(&uncovered) as f64;
+    let won = |class: Code| objective.weights.shared(&objective.targets[usize::from(class)], &uncovered);
     let (now, price) = draft.added_default.map_or((0.0, NEW_GATE), |class| (won(class), 0.0));
     let propose =
         |class| Proposal { saving: hypothesis.saving(won(class) - now) - price, step: Move::Default(Some(class)) };

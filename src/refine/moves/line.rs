@@ -31,6 +31,8 @@ pub(super) struct LineFit {
     pub margins: Vec<f64>,
     /// The least margin that is right: zero for a row that wins a tie.
     pub floors: Vec<f64>,
+    /// What each row's error costs. It is empty if each costs 1.
+    pub weights: Vec<f64>,
     pub parameters: Vec<LineParameter>,
 }
 
@@ -38,11 +40,11 @@ pub(super) struct LineFit {
 #[derive(Clone)]
 struct Estimate {
     values: Vec<f64>,
-    errors: usize,
+    errors: f64,
 }
 
 /// The nats that a line costs with so many errors.
-type Price<'a> = &'a dyn Fn(usize) -> f64;
+type Price<'a> = &'a dyn Fn(f64) -> f64;
 
 impl LineFit {
     fn values(&self) -> Vec<f64> {
@@ -64,18 +66,22 @@ impl LineFit {
         let known: Vec<bool> =
             (0..self.floors.len()).map(|row| columns().all(|column| column[row].is_finite())).collect();
         let gradients = self.parameters.iter_mut().map(|parameter| &mut parameter.gradient);
-        for column in gradients.chain([&mut self.margins, &mut self.floors]) {
+        for column in gradients.chain([&mut self.margins, &mut self.floors, &mut self.weights]) {
             let mut known = known.iter();
             column.retain(|_| known.next() == Some(&true));
         }
     }
 
-    fn errors(&self, values: &[f64]) -> usize {
-        let (mut errors, mut block) = (0, [0.0; BLOCK]);
+    fn errors(&self, values: &[f64]) -> f64 {
+        let (mut errors, mut block) = (0.0, [0.0; BLOCK]);
         dispatch!(Level::new(), _simd => for (index, floors) in self.floors.chunks(BLOCK).enumerate() {
             let margins = &mut block[..floors.len()];
             self.fill_margins(values, index * BLOCK, margins);
-            errors += margins.iter().zip(floors).map(|(margin, floor)| usize::from(margin < floor)).sum::<usize>();
+            let wrong = margins.iter().zip(floors).map(|(margin, floor)| margin < floor);
+            errors += match self.weights.is_empty() {
+                true => wrong.map(usize::from).sum::<usize>() as f64,
+                false => wrong.zip(&self.weights[index * BLOCK..]).map(|(wrong, it)| f64::from(wrong) * it).sum(),
+            };
         });
         errors
     }
@@ -93,9 +99,9 @@ impl LineFit {
     /// `price` is given how many more errors there are than now.
     pub fn fit(&self, price: impl Fn(f64) -> f64) -> Option<(Vec<f64>, f64)> {
         let start = self.estimate(self.values());
-        let price: Price = &|errors| price(errors as f64 - start.errors as f64);
+        let price: Price = &|errors| price(errors - start.errors);
         let is_as_written = self.parameters.iter().all(|parameter| parameter.value == parameter.written);
-        if is_as_written && price(start.errors) - price(0) < FIRST_DIGIT {
+        if is_as_written && price(start.errors) - price(0.0) < FIRST_DIGIT {
             return None;
         }
         let count = self.parameters.len();
@@ -151,14 +157,14 @@ impl LineFit {
                 for ratio in pivots(&self.margins_at(&values), along, across) {
                     let direction: Vec<_> =
                         along.iter().zip(across).map(|(along, across)| along - ratio * across).collect();
-                    let step = best_step(&self.margins_at(&values), &direction);
+                    let step = best_step(&self.margins_at(&values), &direction, &self.weights);
                     values[second] += step;
                     values[first] -= ratio * step;
                 }
-                values[first] += best_step(&self.margins_at(&values), across);
+                values[first] += best_step(&self.margins_at(&values), across, &self.weights);
             }
             let before = std::mem::replace(&mut errors, self.errors(&values));
-            if errors >= before || errors == 0 {
+            if errors >= before || errors == 0.0 {
                 break;
             }
         }
@@ -168,7 +174,7 @@ impl LineFit {
     /// Settles these constants in turn on their cheapest values, refitting the later ones to each value tried.
     fn rounded(&self, mut values: Vec<f64>, order: &[usize], price: Price) -> Estimate {
         let (index, later) = (order[0], &order[1..]);
-        values[index] += best_step(&self.margins_at(&values), &self.parameters[index].gradient);
+        values[index] += best_step(&self.margins_at(&values), &self.parameters[index].gradient, &self.weights);
         let exact = self.estimate(values);
         let mut options: Vec<Estimate> = Vec::new();
         for group in [[self.parameters[index].written; 2]].into_iter().chain(roundings(exact.values[index])) {
@@ -222,7 +228,7 @@ fn pivots(margins: &[f64], along: &[f64], across: &[f64]) -> Vec<f64> {
 }
 
 /// The step along a direction that leaves the fewest margins negative: the middle of a gap between two rows.
-fn best_step(margins: &[f64], direction: &[f64]) -> f64 {
+fn best_step(margins: &[f64], direction: &[f64], weights: &[f64]) -> f64 {
     const UNMOVED: u32 = u32::MAX;
     // A key holds the step at which a row crosses the line, as a sortable f32, with the way it crosses in its last bit.
     let key = |crossing: f64, becomes_right: bool| {
@@ -234,11 +240,14 @@ fn best_step(margins: &[f64], direction: &[f64]) -> f64 {
     dispatch!(Level::new(), _simd => for ((slot, margin), &direction) in keys.iter_mut().zip(margins).zip(direction) {
         *slot = if direction == 0.0 { UNMOVED } else { key(-margin / direction, direction > 0.0) };
     });
+    let mut weighted = Vec::from_iter(keys.iter().zip(weights).map(|(&key, &weight)| (key, weight)));
+    weighted.sort_unstable_by_key(|row| row.0);
     keys.retain(|&key| key != UNMOVED);
     keys.sort_unstable();
-    let (mut right, mut best) = (0, (i64::MIN, 0f64));
-    for pair in keys.windows(2) {
-        right += if pair[0] & 1 == 1 { 1 } else { -1 };
+    let (mut right, mut best) = (0.0, (f64::MIN, 0f64));
+    for (index, pair) in keys.windows(2).enumerate() {
+        let weight = weighted.get(index).map_or(1.0, |row| row.1);
+        right += if pair[0] & 1 == 1 { weight } else { -weight };
         if right >= best.0 && pair[1] >> 1 > (pair[0] >> 1) + 1 {
             let step = crossing(pair[0]).midpoint(crossing(pair[1]));
             if step.is_finite() && (right > best.0 || step.abs() < best.1.abs()) {
@@ -262,6 +271,7 @@ mod tests {
         let line = LineFit {
             margins: signed.iter().map(|(sign, _, y)| sign * (y - 400.0)).collect(),
             floors: signed.iter().map(|row| if row.0 > 0.0 { 0.0 } else { 0f64.next_up() }).collect(),
+            weights: Vec::new(),
             parameters: vec![
                 parameter(400.0, signed.iter().map(|(sign, ..)| -sign).collect()),
                 parameter(0.0, signed.iter().map(|(sign, x, _)| -sign * x).collect()),

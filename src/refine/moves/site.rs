@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::vocabulary::Reusable;
 use crate::model::symbolic::Truths;
-use crate::refine::cost::{CriticalRows, CriticalTable, EditCosts, Hypothesis, critical_rows};
+use crate::refine::cost::{CriticalRows, CriticalTable, EditCosts, Hypothesis, RowWeights, critical_rows};
 use crate::refine::graph::{Draft, DraftNode, Move, NodeId};
 
 /// A move, with an estimate of the nats that it would save.
@@ -68,6 +68,10 @@ impl<'n> Site<'n> {
         &self.draft.truths[self.id]
     }
 
+    pub fn weights(&self) -> &'n RowWeights {
+        &self.around.hypothesis.objective.weights
+    }
+
     /// The nats that it would save to make so many fewer errors.
     pub fn saving(&self, gain: f64) -> f64 {
         self.around.hypothesis.saving(gain)
@@ -75,7 +79,7 @@ impl<'n> Site<'n> {
 
     /// How many fewer errors there would be if the node had these values.
     pub fn gain(&self, truths: &Truths) -> f64 {
-        self.critical.won_by(truths) - self.critical.won_by(self.truths())
+        self.critical.won_by(truths, self.weights()) - self.critical.won_by(self.truths(), self.weights())
     }
 
     /// Replacing the node by one that makes `gain` fewer errors.

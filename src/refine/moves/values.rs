@@ -17,8 +17,10 @@ pub(super) fn other_values(site @ Site { draft, node, .. }: Site) -> Option<Prop
     }
     // For each listed value, how many fewer errors there are if it passes than if it does not.
     let (codes, mut gains) = (draft.original.table.codes(input), vec![0.0; listed.into()]);
+    let weights = site.weights();
     for (rows, gain) in site.critical.under(node.negated).into_iter().zip([1.0, -1.0]) {
-        rows.iter().for_each(|row| _ = gains.get_mut(usize::from(codes[row])).map(|total| *total += gain));
+        rows.iter()
+            .for_each(|row| _ = gains.get_mut(usize::from(codes[row])).map(|total| *total += gain * weights.of(row)));
     }
     let won = |values: &[Code]| values.iter().map(|&code| gains[usize::from(code)]).sum::<f64>();
     let written = draft.original.nodes.get(site.id).and_then(|written| tested(written)).map_or(values, |test| test.1);

@@ -82,7 +82,7 @@ impl Revision {
     /// For a reader who has the changed rule just below.
     pub fn comment(
         &self,
-        evidence @ ChangeEvidence { fixes, breaks, spares, misanswers }: ChangeEvidence,
+        evidence @ ChangeEvidence { fixes, breaks, spares, misanswers, .. }: ChangeEvidence,
         rows: usize,
     ) -> String {
         let [old, new] = [&self.old, &self.new].map(|text| clipped(text));
@@ -97,8 +97,8 @@ impl Revision {
             _ => phrase("ed", &old, &new),
         };
         let needed = (spares > fixes).then(|| format!(" Without it, the other changes would break {spares}."));
-        let (needed, misanswers) = (needed.unwrap_or_default(), evidence.misanswers_wording());
-        format!("refine: {what}, which fixes {fixes} of {rows} rows and breaks {breaks}{misanswers}.{needed}")
+        let (needed, further) = (needed.unwrap_or_default(), evidence.further_wording());
+        format!("refine: {what}, which fixes {fixes} of {rows} rows and breaks {breaks}{further}.{needed}")
     }
 }
 

@@ -12,6 +12,8 @@ use crate::refine::moves::{
 
 /// The most estimates that are checked in one round.
 const MOST_CHECKED: usize = 12;
+/// The same under bounds, of which estimates know nothing.
+const MOST_CHECKED_WITHIN_BOUNDS: usize = 48;
 /// The additions that are refitted in one round, before they are compared with other moves.
 const REFITTED: usize = 2;
 /// An addition that falls short by no more than this may still pay once it is refitted.
@@ -47,6 +49,11 @@ impl HillClimber {
     /// A hypothesis with its constants refitted and its needless parts dropped, and nothing added.
     pub fn tuned(start: Hypothesis) -> Hypothesis {
         HillClimber { vocabulary: Vec::new() }.descend(start, Allowed::SimpleAndRefit)
+    }
+
+    /// One descent with every kind of move, and no restart.
+    pub fn descended<'a>(&self, start: Hypothesis<'a>) -> Hypothesis<'a> {
+        self.descend(start, Allowed::All)
     }
 
     /// The cheapest hypothesis that can be found from what was written. None of `others` is cheaper than the result.
@@ -128,7 +135,8 @@ impl HillClimber {
         let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add(..)));
         let (cost, mut most, mut taken) = (current.cost(), NEGLIGIBLE, None);
         let additions = additions.into_iter().enumerate().map(|(rank, addition)| (addition, rank < REFITTED));
-        for (proposal, may_fall_short) in edits.into_iter().take(MOST_CHECKED).map(|it| (it, false)).chain(additions) {
+        let checked = if current.objective.bounds.is_empty() { MOST_CHECKED } else { MOST_CHECKED_WITHIN_BOUNDS };
+        for (proposal, may_fall_short) in edits.into_iter().take(checked).map(|it| (it, false)).chain(additions) {
             if proposal.saving > most || may_fall_short && proposal.saving > most / 4.0 - WITHIN_REACH {
                 let trial = self.tried(current, &proposal.step);
                 let saving = cost - trial.cost();

@@ -1,13 +1,13 @@
 //! From a theory and examples to the edited theory.
 
-use super::descent::HillClimber;
+use super::multipliers::{Solution, solve};
 use super::tidying::tidied;
 use super::withholding::{WithheldChange, passing_tests};
 use crate::refine::cost::{Correctness, Hypothesis, Objective};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::rewrite::{Change, Revision, revisions_by_statement, to_theory, undone};
 use crate::table::Examples;
-use crate::theory::Theory;
+use crate::theory::{Goal, Theory};
 
 /// A theory after a search.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl Refinement {
 
 /// The edits that describe the examples most briefly, less any that would fail a `test` that the theory passes.
 ///
-/// It is deterministic, and holds no rows back to check them.
+/// Every error counts the same, whatever the theory's goal. It is deterministic, and holds no rows back to check them.
 pub fn search(theory: &Theory, examples: &Examples) -> Refinement {
     search_after(theory, examples, &[])
 }
@@ -39,19 +39,40 @@ pub fn search(theory: &Theory, examples: &Examples) -> Refinement {
 /// A greedy search can stop short on all the rows although it succeeds on most parts of them, and the folds' score would
 /// then be that of better rules than these. So the result describes `examples` at least as briefly as any fold's does.
 pub fn search_after(theory: &Theory, examples: &Examples, folds: &[Refinement]) -> Refinement {
-    search_tidying(theory, examples, folds, false)
+    search_for(theory, examples, None, folds, false).0
 }
 
-/// The same, and if `tidies`, without what the edits leave dead.
-pub(super) fn search_tidying(theory: &Theory, examples: &Examples, folds: &[Refinement], tidies: bool) -> Refinement {
+/// The same for a goal, and if `tidies`, without what the edits leave dead.
+///
+/// If the goal's bounds changed the result, it comes with the theory that would be found without them.
+pub(super) fn search_for(
+    theory: &Theory,
+    examples: &Examples,
+    goal: Option<&Goal>,
+    folds: &[Refinement],
+    tidies: bool,
+) -> (Refinement, Option<Theory>) {
     let original = Original::new(theory, &examples.table);
     let draft = Draft::new(&original, Patch::default());
-    let objective = Objective::new(theory.schema(), &examples.labels).without_unanswerable(&draft);
+    let mut objective = Objective::new(theory.schema(), &examples.labels).without_unanswerable(&draft);
+    if let Some(goal) = goal {
+        objective = objective.for_goal(goal, examples, &draft);
+        // Where only accuracy counts, the comments speak only of it.
+        if objective.bounds.is_empty() && objective.weights.are_all_one() {
+            objective.watched.clear();
+        }
+    }
     let written = Hypothesis::new(draft, &objective);
-    let of_folds = folds.iter().filter_map(|fold| Some(Draft::new(&original, fold.patch.clone()?)));
-    let of_folds = of_folds.map(|draft| Hypothesis::new(draft, &objective));
-    let (before, mut most, mut withheld) = (Correctness::of(&written), usize::MAX, Vec::new());
-    let found = passing_tests(HillClimber::new(&written).run(&written, of_folds), &before, &mut withheld);
+    let of_folds = Vec::from_iter(folds.iter().filter_map(|fold| fold.patch.clone()));
+    let Solution { best, unbounded, .. } = solve(&written, &of_folds);
+    let unbounded = (unbounded.shortfall > 0.0).then(|| to_theory(&unbounded, &[])).flatten();
+    (written_out(best, &written, tidies), unbounded)
+}
+
+fn written_out(found: Hypothesis, written: &Hypothesis, tidies: bool) -> Refinement {
+    let (theory, rows) = (written.draft.original.theory, written.draft.original.rows());
+    let (before, mut most, mut withheld) = (Correctness::of(written), usize::MAX, Vec::new());
+    let found = passing_tests(found, &before, &mut withheld);
     let mut found = if tidies { tidied(found) } else { found };
     // While the text passes a limit of the language, the change that fixes fewest rows is undone.
     loop {
@@ -61,7 +82,7 @@ pub(super) fn search_tidying(theory: &Theory, examples: &Examples, folds: &[Refi
         let Some((weakest, _)) = counted.iter().min_by_key(|it| it.1.fixes).filter(|_| counted.len() < most) else {
             return Refinement::unchanged(theory, withheld);
         };
-        let comments = counted.iter().map(|(it, rows)| (it.anchor(&found.draft), it.comment(*rows, examples.rows())));
+        let comments = counted.iter().map(|(it, evidence)| (it.anchor(&found.draft), it.comment(*evidence, rows)));
         if let Some(theory) = to_theory(&found, &comments.collect::<Vec<_>>()) {
             let changes = counted.iter().map(|(revision, evidence)| revision.with(*evidence)).collect();
             return Refinement { theory, changes, withheld, patch: Some(found.draft.to_patch()) };

@@ -48,6 +48,7 @@ pub(super) fn tidied(mut found: Hypothesis) -> Hypothesis {
         let can_go = |&&id: &&NodeId| dead > 0 && !hidden[id] && !draft[id].dropped && draft.can_drop(id);
         let trials = draft.topology.order.iter().rev().filter(can_go).map(|&id| found.after(&Move::Toggle(id)));
         let harmless = trials.chain([found.clone()]).filter(|trial| found.right.without(&trial.right).is_empty());
+        let harmless = harmless.filter(|trial| trial.shortfall <= found.shortfall);
         let harmless = harmless.flat_map(|trial| without_orphans(&trial).into_iter().chain([trial])).zip(&mut checks);
         let better = harmless.filter_map(|(it, _)| Some((new_in(&it)?, it))).find(|trial| trial.0 < (dead, unused));
         let Some((fewer, trial)) = better else { break };

@@ -1,0 +1,75 @@
+//! The recall and precision of the classes that matter, as `refine` and `diagnose` give them.
+
+use serde_json::{Value, json};
+
+use super::{Grid, percent};
+use crate::evaluate::{ClassScore, Confusion};
+use crate::theory::schema::{Code, Schema};
+
+/// The text shows at most so many classes.
+const MOST_CLASSES: usize = 6;
+
+/// The classes that are rare, or that a goal favours.
+#[derive(Clone, Copy)]
+pub(super) struct WatchedClasses<'a> {
+    pub schema: &'a Schema,
+    pub classes: &'a [Code],
+}
+
+impl WatchedClasses<'_> {
+    fn scores(self, score: &Confusion) -> Vec<(String, ClassScore)> {
+        let (names, scores) = (self.schema.classes(), score.by_class(self.schema.class_count()));
+        self.classes.iter().map(|&class| usize::from(class)).map(|it| (names[it].to_owned(), scores[it])).collect()
+    }
+
+    /// The commonest class, and its share of the rows.
+    fn commonest(self, score: &Confusion) -> (String, f64) {
+        let (class, share) = score.commonest(self.schema.class_count());
+        (self.schema.classes()[usize::from(class)].to_owned(), share)
+    }
+
+    /// A line for each class under each named score, and what the commonest answer scores. Nothing, if there are none.
+    pub fn text(self, scores: &[(&str, &Confusion)]) -> String {
+        let Some((_, first)) = scores.first().filter(|_| !self.classes.is_empty()) else { return String::new() };
+        let mut grid = Grid::new(2);
+        grid.row(["class", "", "recall", "precision", "caught", "false alarms", "right"]);
+        for class in 0..self.classes.len().min(MOST_CLASSES) {
+            for &(title, score) in scores {
+                let (name, own) = self.scores(score).swap_remove(class);
+                let [recall, precision] = [own.recall(), own.precision()].map(|it| it.map_or("-".into(), percent));
+                let (caught, alarms) = (format!("{} of {}", own.correct, own.rows), own.answered - own.correct);
+                grid.row([
+                    name,
+                    title.into(),
+                    recall,
+                    precision,
+                    caught,
+                    alarms.to_string(),
+                    percent(score.accuracy()),
+                ]);
+            }
+        }
+        let (commonest, share) = self.commonest(first);
+        format!("\n{grid}always answering `{commonest}` is right on {}\n", percent(share))
+    }
+
+    /// An object with each class's figures.
+    pub fn json(self, score: &Confusion) -> Value {
+        let figures = |(name, own): (String, ClassScore)| {
+            let figures = json!({
+                "rows": own.rows,
+                "caught": own.correct,
+                "false_alarms": own.answered - own.correct,
+                "recall": own.recall(),
+                "precision": own.precision(),
+            });
+            (name, figures)
+        };
+        Value::Object(self.scores(score).into_iter().map(figures).collect())
+    }
+
+    /// The accuracy of always giving the commonest answer.
+    pub fn baseline(self, score: &Confusion) -> f64 {
+        self.commonest(score).1
+    }
+}
