@@ -140,9 +140,13 @@ class Expert:
         columns: Names = None,
         groups: ArrayLike | None = None,
         seed: int = 0,
+        class_weight: _goals.ClassWeight = None,
+        min_recall: _goals.Shares = None,
+        max_rate: _goals.Shares = None,
     ) -> Refinement:
         """Corrects a theory's rules from the data, or reads rules off a model."""
-        native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups), seed)
+        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
+        native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups), seed, goal)
         return Refinement(*figures, Theory._of(native))
 
     def report(
@@ -221,9 +225,19 @@ class Theory(Expert):
         """The warnings that `kbann check` gives, such as for a rule that can never hold."""
         return Figures(*self._inner.check())
 
-    def diagnose(self, X: TableLike, y: ArrayLike | None = None, *, columns: Names = None) -> Figures:
+    def diagnose(
+        self,
+        X: TableLike,
+        y: ArrayLike | None = None,
+        *,
+        columns: Names = None,
+        class_weight: _goals.ClassWeight = None,
+        min_recall: _goals.Shares = None,
+        max_rate: _goals.Shares = None,
+    ) -> Figures:
         """Which rules the data blames, and the edit that would fix each."""
-        return Figures(*_native.diagnose(self._inner, self._examples(X, y, columns)))
+        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
+        return Figures(*_native.diagnose(self._inner, self._examples(X, y, columns), goal))
 
     def to_sql(
         self,

@@ -36,31 +36,46 @@ pub fn evaluate(
 }
 
 #[pyfunction]
-pub fn diagnose(expert: &PyExpert, examples: LabelledFrame) -> PyResult<TextAndJson> {
-    let theory = expert.0.theory();
+pub fn diagnose(expert: &PyExpert, examples: LabelledFrame, goal: Parameters) -> PyResult<TextAndJson> {
+    let (expert, options) = (&expert.0, goal.goal()?);
+    let theory = expert.theory();
     theory.check_size("diagnose").map_err(errors::rejected)?;
     examples.with_examples(theory.schema(), None, |examples| {
-        Ok(text_and_json(&Findings { theory, diagnosis: &refinement::diagnose(theory, examples) }))
+        let goal = options.resolve(expert, examples).map_err(errors::plain)?;
+        let diagnosis = refinement::diagnose_for(theory, examples, &goal).map_err(errors::plain)?;
+        Ok(text_and_json(&Findings { theory, diagnosis: &diagnosis }))
     })
 }
 
 #[pyfunction]
-pub fn refine(expert: &PyExpert, examples: LabelledFrame, seed: u64) -> PyResult<(PyExpert, TextAndJson)> {
-    let expert = &expert.0;
+pub fn refine(
+    expert: &PyExpert,
+    examples: LabelledFrame,
+    seed: u64,
+    goal: Parameters,
+) -> PyResult<(PyExpert, TextAndJson)> {
+    let (expert, options) = (&expert.0, goal.goal()?);
     expert.theory().check_size("refine").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
         if expert.is_theory() {
-            let (written, refined) = (expert.theory(), refinement::refine(expert.theory(), examples, seed, &|_| {}));
+            let (written, goal) = (expert.theory(), options.resolve(expert, examples).map_err(errors::plain)?);
+            let refined = refinement::refine_for(written, examples, &goal, seed, &|_| {}).map_err(errors::plain)?;
             let summary = text_and_json(&RefinementSummary { written, refined: &refined, new_name: "refined" });
             return Ok((PyExpert(refined.refinement.theory.into()), summary));
         }
         if examples.groups.is_some() {
             return Err(errors::plain("`groups` keeps rows in one fold, and none are drawn for a model"));
         }
+        if options != kbann::evaluate::GoalOptions::default() {
+            return Err(errors::plain(
+                "rules that are read off a model imitate its answers, so give `class_weight`, \
+                 `min_recall` or `max_rate` when it is trained",
+            ));
+        }
         let extraction = refinement::extract(expert, examples, seed).map_err(errors::rejected)?;
         let extraction = extraction.ok_or_else(|| errors::plain("this model holds no network to read rules off"))?;
-        let model = Confusion::new(&examples.labels, &expert.answers(&examples.table));
-        let summary = text_and_json(&ExtractionSummary { extraction: &extraction, model });
+        let model = Confusion::of(examples, &expert.answers(&examples.table));
+        let summary = text_and_json(&ExtractionSummary { extraction: &extraction, model, schema: expert.schema() });
         Ok((PyExpert(extraction.theory.into()), summary))
     })
 }

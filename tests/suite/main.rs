@@ -38,6 +38,7 @@ mod policy;
 mod published;
 mod reference;
 mod refine;
+mod refine_goals;
 mod report;
 mod reports;
 mod scoring;
