@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::catches::WatchedClasses;
-use super::{Figures, Grid, count, percent};
+use super::{Contributions, Figures, Grid, count, percent};
 use crate::refine::{Diagnosis, Finding, RuleScore};
 use crate::theory::Theory;
 use crate::theory::diagnostic;
@@ -24,6 +24,11 @@ pub struct Findings<'a> {
 impl Findings<'_> {
     fn watched(&self) -> WatchedClasses<'_> {
         WatchedClasses { schema: self.theory.schema(), classes: &self.diagnosis.watched }
+    }
+
+    fn contributions(&self) -> Contributions<'_> {
+        let Diagnosis { contributions, goal, .. } = self.diagnosis;
+        Contributions { theory: self.theory, rules: contributions, goal, most: usize::MAX }
     }
 
     fn accuracy(&self) -> f64 {
@@ -62,8 +67,11 @@ impl fmt::Display for Findings<'_> {
             let (coverage, precision) = (percent(self.share(score.holds)), score.precision.map_or("-".into(), percent));
             grid.row([self.line(score).to_string(), text, coverage, precision, score.blamed.to_string()]);
         }
-        if !rules.is_empty() {
-            writeln!(out, "{grid}")?;
+        // Blame counts every error alike, so it would fall on all the rules that catch a rare class.
+        match (rules.is_empty(), watched.is_empty()) {
+            (true, _) => {}
+            (false, true) => writeln!(out, "{grid}")?,
+            (false, false) => writeln!(out, "{}", self.contributions())?,
         }
         if findings.is_empty() && *allowed > 0 {
             return writeln!(out, "no findings, besides {allowed} that the theory allows");
@@ -120,6 +128,7 @@ impl Figures for Findings<'_> {
             "baseline_accuracy": self.watched().baseline(&self.diagnosis.score),
             "classes": self.watched().json(&self.diagnosis.score),
             "rules": self.diagnosis.rules.iter().map(rule).collect::<Value>(),
+            "contributions": self.contributions().json(),
             "findings": self.diagnosis.findings.iter().map(finding).collect::<Value>(),
         })
     }

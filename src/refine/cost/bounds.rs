@@ -6,8 +6,10 @@ use crate::table::Examples;
 use crate::theory::schema::{Code, Schema};
 use crate::theory::{ClassShare, Goal};
 
-/// Rows without a catch among them show that a rule is wrong there, once its precision would have given so many.
-const TELLING_CATCHES: f64 = 3.0;
+/// The prior on a set of rows counts for as much as so many catches among them.
+const PRIOR_CATCHES: f64 = 3.0;
+/// The share of a class's rows that may be at risk, provided that no fewer of the known ones are caught.
+const NEGLIGIBLE_RECALL: f64 = 0.005;
 /// Under a greatest rate, a class's rows together cost so many times all the others, so catches come first.
 const CATCHES_FIRST: f64 = 4.0;
 
@@ -27,22 +29,41 @@ pub(crate) enum Limit {
 
 impl Bound {
     /// By how many rows it is missed, if the class is `given` to some rows and others are `labelled` with it.
-    pub fn shortfall(&self, given: &RowSet, labelled: &RowSet, weight: impl Fn(&RowSet) -> f64) -> f64 {
+    /// `fitted` counts the constants that were moved and the nodes that were added.
+    pub fn shortfall(&self, given: &RowSet, labelled: &RowSet, fitted: usize, weight: impl Fn(&RowSet) -> f64) -> f64 {
         let lacking = match &self.limit {
             Limit::Recall(share) => share * weight(labelled) - weight(&given.and(labelled)),
             Limit::Rate(share) => weight(given) - share * (weight(given) + weight(&given.complement())),
-            Limit::Written(written) => {
-                // Edits are chosen for the rows that they catch, so the gain must pass the loss by a standard deviation.
-                let released = written.without(given);
-                let [gained, lost] = [&given.without(written), &released].map(|rows| weight(&rows.and(labelled)));
-                let expected = weight(&released) * (weight(&written.and(labelled)) + 1.0) / (weight(written) + 2.0);
-                // A few released rows may hold none of the class by luck.
-                let lost = if released.is_empty() || expected >= TELLING_CATCHES { lost } else { lost.max(1.0) };
-                if lost > 0.0 { lost + (gained + lost).sqrt() - gained } else { 0.0 }
-            }
+            Limit::Written(written) => catches_at_risk(written, given, labelled, fitted as f64, weight),
         };
         if lacking > 1e-9 { lacking } else { 0.0 }
     }
+}
+
+/// How many fewer rows of a class would be caught on new rows, if it were `given` to some in place of the `written` ones.
+///
+/// Edits are chosen for the rows that they catch and release, so those rows flatter them. Each `fitted` part is taken
+/// to catch one row by luck, and both counts are drawn towards a gamma prior: that released rows are like the other
+/// written ones, and that new ones are like any row.
+fn catches_at_risk(
+    written: &RowSet,
+    given: &RowSet,
+    labelled: &RowSet,
+    fitted: f64,
+    weight: impl Fn(&RowSet) -> f64,
+) -> f64 {
+    let (added, released, class_rows) = (given.without(written), written.without(given), weight(labelled));
+    let [gained, lost, caught] = [&added, &released, written].map(|rows| weight(&rows.and(labelled)));
+    let prevalence = class_rows / (class_rows + weight(&labelled.complement()));
+    let precision = (caught + PRIOR_CATCHES) / (weight(written) + PRIOR_CATCHES / prevalence.sqrt());
+    let (to_gain, to_lose) = (weight(&added) * prevalence, weight(&released) * precision);
+    // Where many rows are released and none has the class, the rule was simply wrong there.
+    if lost == 0.0 && to_lose >= PRIOR_CATCHES + fitted {
+        return 0.0;
+    }
+    let posterior = |seen: f64, expected: f64| expected * (seen + PRIOR_CATCHES) / (expected + PRIOR_CATCHES);
+    let at_risk = posterior(lost, to_lose) - posterior((gained - fitted).max(0.0), to_gain);
+    (at_risk - NEGLIGIBLE_RECALL * class_rows).max(lost - gained)
 }
 
 /// What missing a row of each class costs under a goal, where the classes have so many rows.

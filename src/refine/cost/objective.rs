@@ -94,7 +94,8 @@ impl Objective {
     /// By how many rows a draft misses a bound, if its nodes have these values.
     pub fn shortfall(&self, bound: &Bound, draft: &Draft, truths: &[Rc<Truths>]) -> f64 {
         let labelled = &self.labelled[usize::from(bound.class)];
-        bound.shortfall(&given(draft, truths, &[bound.class]), labelled, |rows| self.rows(rows))
+        let fitted = draft.constants.len() + draft.topology.added.len();
+        bound.shortfall(&given(draft, truths, &[bound.class]), labelled, fitted, |rows| self.rows(rows))
     }
 
     /// The same for all the bounds together.

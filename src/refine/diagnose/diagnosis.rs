@@ -1,7 +1,7 @@
 //! Scores each rule of a theory, and gathers the findings.
 
 use super::findings::{Finding, findings};
-use crate::evaluate::{Confusion, GoalError};
+use crate::evaluate::{Confusion, Contribution, GoalError};
 use crate::model::symbolic::{Decider, RowSet, Truths, back_up_answers};
 use crate::refine::cost::{Hypothesis, Objective, unmet};
 use crate::refine::graph::{Draft, Original, Patch};
@@ -23,6 +23,8 @@ pub struct Diagnosis {
     pub set_aside: usize,
     /// In the order of the text.
     pub rules: Vec<RuleScore>,
+    /// What each of them adds, by the goal.
+    pub contributions: Vec<Contribution>,
     /// Best first. Each accounts for errors that those before it do not.
     pub findings: Vec<Finding>,
     /// How many more an `allow` comment silences.
@@ -102,6 +104,7 @@ fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Diagnosis {
         errors: rows - right.count(),
         set_aside: rows - objective.judged,
         rules,
+        contributions: Contribution::of_rules(theory, examples, goal),
         findings,
         allowed,
         score: Confusion::of(examples, &Decider::new(theory).answers(&examples.table)),
