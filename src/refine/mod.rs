@@ -13,6 +13,7 @@ mod rewrite;
 mod search;
 
 pub use cost::{Catches, ChangeEvidence};
+pub(crate) use diagnose::diagnosis;
 pub use diagnose::{Diagnosis, Finding, RuleScore, diagnose, diagnose_for};
 pub use extract::{Extraction, RuleSource, extract};
 pub use rewrite::{Change, ChangeKind};

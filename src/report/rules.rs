@@ -103,7 +103,7 @@ impl<'a> Review<'a> {
     fn new(part: &'a Part<'a>) -> Review<'a> {
         let (theory, examples) = (&**part.expert.theory(), &part.examples);
         let contributions = Contribution::of_rules(theory, examples, &part.goal);
-        Review { part, theory, diagnosis: refine::diagnose(theory, examples), contributions }
+        Review { part, theory, diagnosis: refine::diagnosis(theory, examples, &part.goal), contributions }
     }
 
     fn tally(&self, effect: Effect) -> usize {

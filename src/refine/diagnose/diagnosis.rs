@@ -82,7 +82,8 @@ fn towards_bounds(written: &Hypothesis, examples: &Examples, goal: &Goal) -> (Ob
     (written.objective.clone().with_costs(solution.costs, 1.0), unmet(goal, theory.schema(), examples, &answers, 0.0))
 }
 
-fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Diagnosis {
+/// [`diagnose_for`], which leaves a goal that cannot be met in [`Diagnosis::unmet`].
+pub(crate) fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Diagnosis {
     let examples = &*examples.bind_or_empty(theory.schema());
     let original = Original::new(theory, &examples.table);
     let draft = Draft::new(&original, Patch::default());

@@ -4,5 +4,6 @@ mod candidates;
 mod diagnosis;
 mod findings;
 
+pub(crate) use diagnosis::diagnosis;
 pub use diagnosis::{Diagnosis, RuleScore, diagnose, diagnose_for};
 pub use findings::Finding;

@@ -51,9 +51,9 @@ impl HillClimber {
         HillClimber { vocabulary: Vec::new() }.descend(start, Allowed::SimpleAndRefit)
     }
 
-    /// One descent with every kind of move, and no restart.
+    /// One descent with no restart. The simple moves go first, or a slope would bend a useless rule into a useful one.
     pub fn descended<'a>(&self, start: Hypothesis<'a>) -> Hypothesis<'a> {
-        self.descend(start, Allowed::All)
+        without_needless_slopes(self.descend(HillClimber::tuned(start), Allowed::All))
     }
 
     /// The cheapest hypothesis that can be found from what was written. None of `others` is cheaper than the result.
