@@ -49,10 +49,11 @@ fn with_no_goal_there_are_fewer_errors_and_no_fewer_catches() {
 
 #[test]
 fn a_recall_and_a_rate_are_met_on_new_rows() {
-    let examples = examples(1500, 1);
-    let [recall, rate, _] = refined("goal recall true >= 0.8.", &examples);
-    assert!(recall > 0.76 && rate < 0.45, "{recall} {rate}");
-    let [recall, rate, _] = refined("goal rate true <= 0.1.", &examples);
+    // With 75 bad rows, one sample's recall has a standard deviation of 5 points.
+    let runs = [0, 1, 2, 3].map(|seed| refined("goal recall true >= 0.8.", &examples(1000, seed)));
+    let [recall, rate] = [0, 1].map(|figure| runs.iter().map(|run| run[figure]).sum::<f64>() / 4.0);
+    assert!(recall > 0.75 && rate < 0.45, "{runs:?}");
+    let [recall, rate, _] = refined("goal rate true <= 0.1.", &examples(1500, 1));
     assert!(rate < 0.115 && recall > 0.3, "{recall} {rate}");
 }
 

@@ -29,12 +29,12 @@ pub(crate) enum Limit {
 
 impl Bound {
     /// By how many rows it is missed, if the class is `given` to some rows and others are `labelled` with it.
-    /// `fitted` counts the constants that were moved and the nodes that were added.
-    pub fn shortfall(&self, given: &RowSet, labelled: &RowSet, fitted: usize, weight: impl Fn(&RowSet) -> f64) -> f64 {
+    /// The edits are taken to have caught so many rows by `luck`.
+    pub fn shortfall(&self, given: &RowSet, labelled: &RowSet, luck: f64, weight: impl Fn(&RowSet) -> f64) -> f64 {
         let lacking = match &self.limit {
             Limit::Recall(share) => share * weight(labelled) - weight(&given.and(labelled)),
             Limit::Rate(share) => weight(given) - share * (weight(given) + weight(&given.complement())),
-            Limit::Written(written) => catches_at_risk(written, given, labelled, fitted as f64, weight),
+            Limit::Written(written) => catches_at_risk(written, given, labelled, luck, weight),
         };
         if lacking > 1e-9 { lacking } else { 0.0 }
     }
@@ -42,14 +42,14 @@ impl Bound {
 
 /// How many fewer rows of a class would be caught on new rows, if it were `given` to some in place of the `written` ones.
 ///
-/// Edits are chosen for the rows that they catch and release, so those rows flatter them. Each `fitted` part is taken
-/// to catch one row by luck, and both counts are drawn towards a gamma prior: that released rows are like the other
+/// Edits are chosen for the rows that they catch and release, so those rows flatter them. Some catches are put
+/// down to `luck`, and both counts are drawn towards a gamma prior: that released rows are like the other
 /// written ones, and that new ones are like any row.
 fn catches_at_risk(
     written: &RowSet,
     given: &RowSet,
     labelled: &RowSet,
-    fitted: f64,
+    luck: f64,
     weight: impl Fn(&RowSet) -> f64,
 ) -> f64 {
     let (added, released, class_rows) = (given.without(written), written.without(given), weight(labelled));
@@ -58,11 +58,11 @@ fn catches_at_risk(
     let precision = (caught + PRIOR_CATCHES) / (weight(written) + PRIOR_CATCHES / prevalence.sqrt());
     let (to_gain, to_lose) = (weight(&added) * prevalence, weight(&released) * precision);
     // Where many rows are released and none has the class, the rule was simply wrong there.
-    if lost == 0.0 && to_lose >= PRIOR_CATCHES + fitted {
+    if lost == 0.0 && to_lose >= PRIOR_CATCHES + luck {
         return 0.0;
     }
     let posterior = |seen: f64, expected: f64| expected * (seen + PRIOR_CATCHES) / (expected + PRIOR_CATCHES);
-    let at_risk = posterior(lost, to_lose) - posterior((gained - fitted).max(0.0), to_gain);
+    let at_risk = posterior(lost, to_lose) - posterior((gained - luck).max(0.0), to_gain);
     (at_risk - NEGLIGIBLE_RECALL * class_rows).max(lost - gained)
 }
 

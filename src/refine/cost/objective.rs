@@ -94,8 +94,9 @@ impl Objective {
     /// By how many rows a draft misses a bound, if its nodes have these values.
     pub fn shortfall(&self, bound: &Bound, draft: &Draft, truths: &[Rc<Truths>]) -> f64 {
         let labelled = &self.labelled[usize::from(bound.class)];
-        let fitted = draft.constants.len() + draft.topology.added.len();
-        bound.shortfall(&given(draft, truths, &[bound.class]), labelled, fitted, |rows| self.rows(rows))
+        // The more variables a part was chosen from, the more it catches by luck.
+        let luck = (draft.constants.len() + draft.topology.added.len()) as f64 * self.variable_cost / 2.0;
+        bound.shortfall(&given(draft, truths, &[bound.class]), labelled, luck, |rows| self.rows(rows))
     }
 
     /// The same for all the bounds together.
