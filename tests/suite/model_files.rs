@@ -1,4 +1,4 @@
-//! Files of format 1, which every later version must open with the same answers, and files that are damaged.
+//! Files of each format, which every later version must open with the same answers, and files that are damaged.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -49,6 +49,23 @@ fn every_kind_of_model_gives_the_answers_that_it_gave_when_it_was_written() {
         assert_eq!(found.len(), expected.concat().len(), "{name}");
         // Processors round differently.
         assert!(found.iter().zip(expected.concat()).all(|(found, expected)| (found - expected).abs() < 1e-3), "{name}");
+    }
+}
+
+#[test]
+fn files_of_format_2_give_the_answers_that_they_gave_when_they_were_written() {
+    let text = |name: String| String::from_utf8(fixture(&name)).unwrap();
+    for name in ["auto", "blend", "cooperative", "network", "tree"] {
+        let expert = Expert::from_bytes(&fixture(&format!("format2/{name}.kbann"))).unwrap();
+        let found = expert.predict(&examples_from(&text("rows.csv".into()), expert.schema()).table);
+        let expected = text(format!("format2/{name}.csv"));
+        assert_eq!(expected.lines().count(), 1 + found.answers.len(), "{name}");
+        for (row, line) in expected.lines().skip(1).enumerate() {
+            let (answer, probabilities) = line.split_once(',').unwrap();
+            assert_eq!(expert.schema().classes()[usize::from(found.answers[row])], answer, "{name}, row {row}");
+            let mut pairs = probabilities.split(',').zip(found.probabilities.row(row));
+            assert!(pairs.all(|(expected, found)| (expected.parse::<f32>().unwrap() - found).abs() < 1e-3), "{name}");
+        }
     }
 }
 
