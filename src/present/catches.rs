@@ -7,7 +7,7 @@ use crate::evaluate::{ClassScore, Confusion};
 use crate::theory::schema::{Code, Schema};
 
 /// The text shows at most so many classes.
-const MOST_CLASSES: usize = 6;
+const MAX_CLASSES: usize = 6;
 
 /// The classes that are rare, or that a goal favours.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ impl WatchedClasses<'_> {
         let Some((_, first)) = scores.first().filter(|_| !self.classes.is_empty()) else { return String::new() };
         let mut grid = Grid::new(2);
         grid.row(["class", "", "recall", "precision", "caught", "false alarms", "right"]);
-        for class in 0..self.classes.len().min(MOST_CLASSES) {
+        for class in 0..self.classes.len().min(MAX_CLASSES) {
             for &(title, score) in scores {
                 let (name, own) = self.scores(score).swap_remove(class);
                 let [recall, precision] = [own.recall(), own.precision()].map(|it| it.map_or("-".into(), percent));

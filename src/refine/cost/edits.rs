@@ -19,14 +19,14 @@ const SLOPE: f64 = 1.0;
 pub(crate) const FIRST_DIGIT: f64 = 2.5;
 const FURTHER_DIGIT: f64 = 1.5;
 /// Past this many digits, it is the column's scale that asks for more, and not the search.
-const MOST_DIGITS: f64 = 3.5;
+const MAX_DIGITS: f64 = 3.5;
 
 /// Writing a number. A last digit of 5 counts as half a digit.
 pub(crate) fn number_cost(value: f64) -> f64 {
     let leading = value.abs() / 10f64.powf(value.abs().log10().floor());
     let fits = |per_unit: f64| value == 0.0 || (leading * per_unit - (leading * per_unit).round()).abs() < 1e-9;
     let steps = [(1.0, 1.0), (2.0, 1.5), (10.0, 2.0), (20.0, 2.5), (100.0, 3.0)];
-    let digits = steps.iter().find(|step| fits(step.0)).map_or(MOST_DIGITS, |step| step.1);
+    let digits = steps.iter().find(|step| fits(step.0)).map_or(MAX_DIGITS, |step| step.1);
     FIRST_DIGIT + FURTHER_DIGIT * (digits - 1.0)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::model::symbolic::RowSet;
 
 /// With more distinct weights than this, those that are near each other are replaced by their mean.
-const MOST_LEVELS: usize = 24;
+const MAX_LEVELS: usize = 24;
 
 /// By default, each row counts as 1.
 #[derive(Clone, Default)]
@@ -34,10 +34,10 @@ impl RowWeights {
             groups
         };
         let mut groups = grouped(&f64::to_bits);
-        if groups.len() > MOST_LEVELS {
+        if groups.len() > MAX_LEVELS {
             let [least, most] = [f64::min, f64::max].map(|end| of_row.iter().copied().fold(of_row[0], end));
             let least = least.max(most * 1e-6);
-            groups = grouped(&|weight| ((weight / least).ln() / (most / least).ln() * MOST_LEVELS as f64) as u64);
+            groups = grouped(&|weight| ((weight / least).ln() / (most / least).ln() * MAX_LEVELS as f64) as u64);
         }
         let level = |rows: Vec<usize>| {
             let mean = rows.iter().map(|&row| of_row[row]).sum::<f64>() / rows.len() as f64;

@@ -11,7 +11,7 @@ use crate::refine::search::{HillClimber, WITHIN_REACH};
 use crate::theory::diagnostic::{Edit, Span};
 
 /// Of each of three kinds, edits, exchanges and additions, the most that are evaluated in full.
-const MOST_TRIED: usize = 48;
+const MAX_TRIED: usize = 48;
 /// The nats to say that an `and` should be an `or`, or the reverse.
 const EXCHANGE: f64 = 3.0;
 
@@ -49,7 +49,7 @@ pub(super) fn candidates(around: &Neighbourhood, least: f64) -> Vec<CandidateEdi
     }
     exchanged.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut found = Vec::new();
-    for (_, gate, span, value) in exchanged.into_iter().take(MOST_TRIED) {
+    for (_, gate, span, value) in exchanged.into_iter().take(MAX_TRIED) {
         let (kind, [old, new]) = match draft[gate].is_disjunction() {
             true => (ChangeKind::Tightened, ["or", "and"].map(String::from)),
             false => (ChangeKind::Loosened, ["and", "or"].map(String::from)),
@@ -62,7 +62,7 @@ pub(super) fn candidates(around: &Neighbourhood, least: f64) -> Vec<CandidateEdi
     proposals.retain(|proposal| proposal.saving > -WITHIN_REACH);
     sort_by_saving(&mut proposals);
     let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add(..)));
-    for proposal in edits.iter().take(MOST_TRIED).chain(additions.iter().take(MOST_TRIED)) {
+    for proposal in edits.iter().take(MAX_TRIED).chain(additions.iter().take(MAX_TRIED)) {
         let after @ Hypothesis { draft, .. } = &search.tried(written, &proposal.step);
         // Wording an edit takes a pass over the whole theory.
         if written.cost() - after.cost() >= least - NEGLIGIBLE {
@@ -78,7 +78,7 @@ pub(super) fn candidates(around: &Neighbourhood, least: f64) -> Vec<CandidateEdi
 ///
 /// The only one in a list is exchanged by loosening or tightening it.
 fn exchanges(site @ Site { draft, id, node, .. }: Site) -> Vec<(f64, NodeId, Span, Truths)> {
-    let is_list = node.syntax == Syntax::List && (3..=MOST_TRIED + 1).contains(&node.operands().len());
+    let is_list = node.syntax == Syntax::List && (3..=MAX_TRIED + 1).contains(&node.operands().len());
     let Some(gate) = node.gate().filter(|_| is_list) else { return Vec::new() };
     let join = |any, members: &[NodeId]| draft.join(any, members.iter().map(|&member| &*draft.truths[member]));
     let exchange = |(at, operator): (usize, Span)| {

@@ -11,10 +11,10 @@ use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
 use crate::theory::syntax::without_allowed;
 
 /// The nats that an edit must save to be worth a message: odds of about 20 to 1 against leaving the rule alone.
-const LEAST_SAVING: f64 = 3.0;
+const MIN_SAVING: f64 = 3.0;
 /// An edit that fixes the same rows as a finding, and saves within this much of it, is mentioned beside it.
 const CLOSE_SECOND: f64 = 1.5;
-const MOST_FINDINGS: usize = 8;
+const MAX_FINDINGS: usize = 8;
 
 /// One edit that the data asks for. Its counts are for that edit alone.
 #[derive(Clone, Debug)]
@@ -32,15 +32,15 @@ pub struct Finding {
 /// The findings, and how many more the theory allows. `blame` has the errors that are traced to each condition.
 pub(super) fn findings(around: &Neighbourhood, blame: &[RowSet]) -> (Vec<Finding>, usize) {
     let (written, original) = (&around.hypothesis, around.hypothesis.draft.original);
-    let (source, mut candidates) = (original.theory.source(), candidates(around, LEAST_SAVING - CLOSE_SECOND));
+    let (source, mut candidates) = (original.theory.source(), candidates(around, MIN_SAVING - CLOSE_SECOND));
     let (mut findings, mut allowed, mut explained) = (Vec::new(), 0, RowSet::empty(original.rows()));
-    while findings.len() < MOST_FINDINGS && !candidates.is_empty() {
+    while findings.len() < MAX_FINDINGS && !candidates.is_empty() {
         let saving = |it: &CandidateEdit| {
             written.saving(written.objective.weights.sum(&it.fixes.without(&explained)) - it.breaks) - it.price
         };
         candidates.sort_by(|one, other| saving(other).total_cmp(&saving(one)));
         let first = candidates.remove(0);
-        if saving(&first) < LEAST_SAVING {
+        if saving(&first) < MIN_SAVING {
             break;
         }
         let line = |candidate: &CandidateEdit| source.line(candidate.revisions[0].span);

@@ -28,9 +28,9 @@ const QUERIES: usize = 6000;
 /// The chance that a mixed row takes a cell, or a base, from its second row.
 const MIXED_SHARE: f64 = 0.25;
 /// The length that the rules may have even if the theory was shorter than half of it.
-const LEAST_LENGTH: usize = 24;
+const MIN_LENGTH: usize = 24;
 /// A link that moves the outputs by less than this share of the most important one is never kept.
-const LEAST_IMPORTANCE: f64 = 0.01;
+const MIN_IMPORTANCE: f64 = 0.01;
 
 /// Where the most faithful rules were found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +84,7 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
     let queried =
         seen_by(network, model, Examples { labels: model.answers(&asked), table: asked, groups: None, weights: None });
     let original_length = antecedents(network.theory());
-    let rough = rough_rules(network, &queried.table, (2 * original_length).max(LEAST_LENGTH))?;
+    let rough = rough_rules(network, &queried.table, (2 * original_length).max(MIN_LENGTH))?;
     let original = Original::new(&rough, &queried.table);
     let costs = imitation_costs(&queried.labels, rough.schema().class_count());
     let objective = Objective::new(rough.schema(), &queried.labels).with_costs(costs, 1.0);
@@ -180,7 +180,7 @@ fn rough_rules(network: &Network, table: &Table, length: usize) -> Result<Theory
     let reference = theory.decision().default.map_or(0, usize::from);
     let (sums, writer) = (crisp_sums(network, table, reference), RuleWriter::new(network, table));
     let most = sums.iter().flat_map(|sum| &sum.terms).fold(f64::MIN_POSITIVE, |most, term| term.importance.max(most));
-    let mut least = most * LEAST_IMPORTANCE;
+    let mut least = most * MIN_IMPORTANCE;
     loop {
         let text = writer.text(&pruned(&sums, &network.graph().outputs, least), reference);
         let rules = Theory::parse(theory.source().name(), text)?;

@@ -7,7 +7,7 @@ use crate::theory::{Condition, ConditionId, Node, NodeMap, Theory};
 /// A comparison is long if it rests on more conditions and numbers than this.
 const LONG: usize = 100;
 /// Long comparisons are edited unless there are more than so many, and they rest on more than so much in all.
-const MOST_LONG: (usize, usize) = (32, 10_000);
+const MAX_LONG: (usize, usize) = (32, 10_000);
 
 /// All that fixed rules and the `too_long` comparisons are made of, with the `let`s that they use.
 pub(super) fn frozen(theory: &Theory, too_long: &HashSet<ConditionId>) -> HashSet<Node> {
@@ -36,5 +36,5 @@ pub(super) fn too_long(theory: &Theory) -> HashSet<ConditionId> {
     let (long, sizes): (HashSet<_>, Vec<_>) =
         comparisons.filter_map(|(id, _)| Some((id, sizes[id].filter(|&size| size > LONG)?))).unzip();
     let total = sizes.into_iter().fold(0, usize::saturating_add);
-    if long.len() > MOST_LONG.0 && total > MOST_LONG.1 { long } else { HashSet::default() }
+    if long.len() > MAX_LONG.0 && total > MAX_LONG.1 { long } else { HashSet::default() }
 }

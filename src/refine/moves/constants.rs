@@ -10,10 +10,10 @@ use crate::theory::schema::{InputId, Kind};
 /// The most rows near a threshold on which columns are screened for a slope.
 const SCREENED_ROWS: usize = 400;
 /// How many standard errors from chance a column's correlation must be, there, for it to be tried.
-const LEAST_Z: f64 = 1.5;
-const MOST_COLUMNS: usize = 2;
+const MIN_Z: f64 = 1.5;
+const MAX_COLUMNS: usize = 2;
 /// The most written constants of one comparison that are tried.
-const MOST_CONSTANTS: usize = 12;
+const MAX_CONSTANTS: usize = 12;
 /// Of more than so many comparisons that share a constant, only the first few refit it.
 const MANY_USERS: usize = 32;
 const REFITTERS: usize = 4;
@@ -79,9 +79,9 @@ fn screened_columns(Site { draft, id, critical, .. }: Site, threshold: &NumericT
         let column = original.table.numbers(input);
         (correlation_z(near.iter().map(|&(wanted, row)| (column[row], wanted))), input)
     });
-    let mut scores: Vec<_> = scores.filter(|score| score.0 >= LEAST_Z).collect();
+    let mut scores: Vec<_> = scores.filter(|score| score.0 >= MIN_Z).collect();
     scores.sort_by(|one, other| other.0.total_cmp(&one.0));
-    scores.into_iter().take(MOST_COLUMNS).map(|score| score.1)
+    scores.into_iter().take(MAX_COLUMNS).map(|score| score.1)
 }
 
 /// The size of a correlation in standard errors, over the pairs that have no missing value.
@@ -111,7 +111,7 @@ fn fit(site: Site, threshold: &NumericTest, sloped: Option<InputId>) -> Option<P
 fn parameters(site: Site, threshold: &NumericTest, sloped: Option<InputId>) -> Vec<ParameterId> {
     let users = &site.draft.original.users;
     let steps = threshold.written().into_iter().flat_map(|sides| sides.steps.iter().rev());
-    let constants: Vec<_> = steps.filter(|step| users.contains_key(step)).take(MOST_CONSTANTS).collect();
+    let constants: Vec<_> = steps.filter(|step| users.contains_key(step)).take(MAX_CONSTANTS).collect();
     let offset = (constants.is_empty() && site.node.syntax == Syntax::Plain).then_some(ParameterId::Offset);
     // Each comparison that refits a constant does so on the rows of all that use it.
     let refits = |constant: &&NumberId| {

@@ -8,7 +8,7 @@ use crate::model::symbolic::RowSet;
 use crate::refine::graph::{DraftNode, Move};
 
 const BEAM: usize = 4;
-const MOST_ANTECEDENTS: usize = 5;
+const MAX_ANTECEDENTS: usize = 5;
 /// How deep exceptions to exceptions may go.
 const DEEPEST: usize = 3;
 /// The variables that the best conjunction in the beam passes on to the others, which try no more.
@@ -112,7 +112,7 @@ pub(super) fn grow(
     let everything: Vec<&AntecedentGroup> = vocabulary.iter().chain(reusable.usable_in(draft, id)).collect();
     let saving = |[fixes, breaks]: [f64; 2]| site.saving(fixes - breaks);
     let (at_start, mut best) = (beam[0].precision(), None::<(f64, BeamEntry)>);
-    for _ in 0..MOST_ANTECEDENTS {
+    for _ in 0..MAX_ANTECEDENTS {
         let (mut variables, mut extensions) = (everything.clone(), Vec::new());
         for (index, conjunction) in beam.iter().enumerate() {
             let (precisions, mut found) = ([at_start, conjunction.precision()], Vec::with_capacity(variables.len()));

@@ -7,8 +7,8 @@ use fearless_simd::{Level, dispatch};
 use crate::refine::cost::{FIRST_DIGIT, number_cost};
 
 /// The most constants that are fitted together.
-const MOST_JOINT: usize = 4;
-const MOST_CYCLES: usize = 6;
+const MAX_JOINT: usize = 4;
+const MAX_CYCLES: usize = 6;
 /// The rows nearest the line, about some of which it is turned.
 const PIVOT_ROWS: usize = 32;
 /// The rows that are counted at a time, so that they stay in the fastest cache.
@@ -107,7 +107,7 @@ impl LineFit {
         let count = self.parameters.len();
         let alone = (0..count).map(|index| self.rounded(self.values(), &[index], price));
         let mut options: Vec<_> = [start.clone()].into_iter().chain(alone).collect();
-        if (2..=MOST_JOINT).contains(&count) {
+        if (2..=MAX_JOINT).contains(&count) {
             // The constants that are rounded later make up for the earlier, so the order matters.
             let (descended, mut order) = (self.descended(), Vec::from_iter(0..count));
             options.push(self.rounded(descended.clone(), &order, price));
@@ -151,7 +151,7 @@ impl LineFit {
     fn descended(&self) -> Vec<f64> {
         let mut values = self.values();
         let mut errors = self.errors(&values);
-        for _ in 0..MOST_CYCLES {
+        for _ in 0..MAX_CYCLES {
             for (first, second) in (0..values.len()).flat_map(|second| (0..second).map(move |first| (first, second))) {
                 let (along, across) = (&self.parameters[second].gradient, &self.parameters[first].gradient);
                 for ratio in pivots(&self.margins_at(&values), along, across) {

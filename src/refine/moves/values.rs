@@ -7,7 +7,7 @@ use crate::refine::graph::{DraftNode, InputTest, Logic, Move, NodeId, Syntax};
 use crate::theory::schema::{Code, InputId};
 
 /// The most values that one move adds to a test or takes from it.
-const MOST_SWITCHES: usize = 12;
+const MAX_SWITCHES: usize = 12;
 
 pub(super) fn other_values(site @ Site { draft, node, .. }: Site) -> Option<Proposal> {
     let (input, values) = tested(node)?;
@@ -28,7 +28,7 @@ pub(super) fn other_values(site @ Site { draft, node, .. }: Site) -> Option<Prop
     let gain = |code: Code| if written.contains(&code) { -won(&[code]) } else { won(&[code]) };
     let mut switches: Vec<Code> = (0..listed).filter(|&code| gain(code) > 0.0).collect();
     switches.sort_by(|&one, &other| gain(other).total_cmp(&gain(one)));
-    let options = (0..=switches.len().min(MOST_SWITCHES))
+    let options = (0..=switches.len().min(MAX_SWITCHES))
         .map(|count| Vec::from_iter(&written ^ &switches[..count].iter().copied().collect()));
     best(options.filter(|others| !others.is_empty() && others != values).map(|others| {
         let gain = won(&others) - won(values);

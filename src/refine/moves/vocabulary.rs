@@ -16,9 +16,9 @@ const SAMPLE: usize = 1024;
 /// The commonest values of a category that are tried.
 const VALUES_A_COLUMN: usize = 48;
 /// The `let`s that are tried as if they were columns.
-const MOST_FORMULAS: usize = 64;
+const MAX_FORMULAS: usize = 64;
 /// The predicates that an inner gate may use: those nearest it. The rules for the output may use all.
-const MOST_PREDICATES: usize = 128;
+const MAX_PREDICATES: usize = 128;
 /// Each base, and the pyrimidines.
 const LETTERS: [Bases; 5] = [Bases(1), Bases(2), Bases(4), Bases(8), Bases(0b1010)];
 
@@ -55,7 +55,7 @@ pub(crate) fn vocabulary(written: &Hypothesis) -> Vec<AntecedentGroup> {
             variables.push(AntecedentGroup { known: all.clone(), antecedents });
         }
     }
-    for (id, formula) in theory.formulas().take(MOST_FORMULAS) {
+    for (id, formula) in theory.formulas().take(MAX_FORMULAS) {
         let definition = WrittenSides::new(theory, formula.definition, formula.definition);
         if definition.counted.is_empty() && !definition.inputs.is_empty() {
             let numbers = &Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers[0];
@@ -153,7 +153,7 @@ impl Reusable {
     /// The predicates that would make no cycle in a gate, and the added lines.
     pub fn usable_in(&self, draft: &Draft, gate: NodeId) -> impl Iterator<Item = &AntecedentGroup> {
         let (Reusable { predicates, by_rank, lines }, topology) = (self, &draft.topology);
-        let count = if draft.original.is_root(gate) { usize::MAX } else { MOST_PREDICATES }.min(by_rank.len());
+        let count = if draft.original.is_root(gate) { usize::MAX } else { MAX_PREDICATES }.min(by_rank.len());
         let middle = by_rank.partition_point(|&index| predicates[index].0 < topology.rank(gate));
         let mut nearest = by_rank[middle.saturating_sub(count / 2).min(by_rank.len() - count)..][..count].to_vec();
         let last = nearest.last().map_or(0, |&index| predicates[index].0);

@@ -11,21 +11,21 @@ use crate::refine::moves::{
 };
 
 /// The most estimates that are checked in one round.
-const MOST_CHECKED: usize = 12;
+const MAX_CHECKED: usize = 12;
 /// The same under bounds, of which estimates know nothing.
-const MOST_CHECKED_WITHIN_BOUNDS: usize = 48;
+const MAX_CHECKED_WITHIN_BOUNDS: usize = 48;
 /// The additions that are refitted in one round, before they are compared with other moves.
 const REFITTED: usize = 2;
 /// An addition that falls short by no more than this may still pay once it is refitted.
 pub(crate) const WITHIN_REACH: f64 = 4.0;
-const MOST_ROUNDS: usize = 2000;
+const MAX_ROUNDS: usize = 2000;
 /// How many changes are undone in turn, to see whether the search then finds something better.
-const MOST_RESTARTS: usize = 6;
-const MOST_FAILURES: usize = 2;
+const MAX_RESTARTS: usize = 6;
+const MAX_FAILURES: usize = 2;
 /// With fewer rules to edit than this, the edits are taken one at a time.
-const LEAST_BATCH: usize = 24;
+const MIN_BATCH: usize = 24;
 /// A batch that saves less than this share of its estimates has moves that conflict, or that fix the same rows.
-const LEAST_SHARE: f64 = 0.75;
+const MIN_SHARE: f64 = 0.75;
 
 /// What each kind of move last saved at each node. Lazy greedy search looks again only if that could win the round.
 type LastSavings = HashMap<(NodeId, MoveKind), f64>;
@@ -73,11 +73,11 @@ impl HillClimber {
     /// Undoes the oldest changes one at a time, since they were chosen knowing least, and searches again from there.
     fn restarted<'a>(&self, mut found: Hypothesis<'a>) -> Hypothesis<'a> {
         let (mut undone, mut failures) = (HashSet::default(), 0);
-        for _ in 0..MOST_RESTARTS {
+        for _ in 0..MAX_RESTARTS {
             let draft = &found.draft;
             let is_change = |id: NodeId| draft[id].dropped || draft[id].syntax == Syntax::Added && draft.can_drop(id);
             let untried = draft.topology.order.iter().copied().filter(|id| is_change(*id) && !undone.contains(id));
-            let Some(node) = untried.min().filter(|_| failures < MOST_FAILURES) else { break };
+            let Some(node) = untried.min().filter(|_| failures < MAX_FAILURES) else { break };
             undone.insert(node);
             // Edits to what is written get the first chance, since a rule that hides it can beat any one of them.
             let without = found.after(&Move::Toggle(node));
@@ -92,7 +92,7 @@ impl HillClimber {
 
     fn descend<'a>(&self, mut current: Hypothesis<'a>, allowed: Allowed) -> Hypothesis<'a> {
         let last_savings = &mut LastSavings::default();
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let around = Neighbourhood::new(current);
             let Some(better) = self.step(&around, last_savings, allowed) else { return around.hypothesis };
             current = better;
@@ -135,7 +135,7 @@ impl HillClimber {
         let (additions, edits): (Vec<_>, Vec<_>) = proposals.iter().partition(|it| matches!(it.step, Move::Add(..)));
         let (cost, mut most, mut taken) = (current.cost(), NEGLIGIBLE, None);
         let additions = additions.into_iter().enumerate().map(|(rank, addition)| (addition, rank < REFITTED));
-        let checked = if current.objective.bounds.is_empty() { MOST_CHECKED } else { MOST_CHECKED_WITHIN_BOUNDS };
+        let checked = if current.objective.bounds.is_empty() { MAX_CHECKED } else { MAX_CHECKED_WITHIN_BOUNDS };
         for (proposal, may_fall_short) in edits.into_iter().take(checked).map(|it| (it, false)).chain(additions) {
             if proposal.saving > most || may_fall_short && proposal.saving > most / 4.0 - WITHIN_REACH {
                 let trial = self.tried(current, &proposal.step);
@@ -194,7 +194,7 @@ fn without_needless_slopes(found: Hypothesis) -> Hypothesis {
     let compared = original.nodes.iter().filter_map(|node| node.threshold()?.written());
     let compared: HashSet<_> = compared.flat_map(|sides| &sides.inputs).collect();
     let sloped = |id: NodeId| compared.contains(&found.draft[id].threshold()?.slope?.1).then_some(id);
-    let nodes = Vec::from_iter((0..original.nodes.len()).filter_map(sloped).take(MOST_RESTARTS));
+    let nodes = Vec::from_iter((0..original.nodes.len()).filter_map(sloped).take(MAX_RESTARTS));
     nodes.into_iter().fold(found, |found, node| {
         let level = HillClimber::tuned(found.after(&Move::Restore(original.span(node))));
         if level.beats(&found) { level } else { found }
@@ -212,7 +212,7 @@ fn batched<'a>(current: &Hypothesis<'a>, proposals: &[Proposal]) -> Option<Hypot
     };
     let batch = Vec::from_iter(proposals.iter().take_while(|it| it.saving > NEGLIGIBLE).filter(is_first_for_rule));
     let sizes = std::iter::successors(Some(batch.len()), |size| Some(size / 2));
-    sizes.take_while(|&size| size >= LEAST_BATCH).find_map(|size| {
+    sizes.take_while(|&size| size >= MIN_BATCH).find_map(|size| {
         let (mut draft, mut changed, mut estimate) = (draft.clone(), Vec::new(), 0.0);
         for Proposal { saving, step } in &batch[..size] {
             // Each of a predicate's rules may go, but not all.
@@ -223,7 +223,7 @@ fn batched<'a>(current: &Hypothesis<'a>, proposals: &[Proposal]) -> Option<Hypot
         }
         draft.refresh(&changed);
         // It must also beat the best single move: one general rule may do the work of all these edits.
-        let least = proposals[0].saving.max(LEAST_SHARE * estimate);
+        let least = proposals[0].saving.max(MIN_SHARE * estimate);
         Some(Hypothesis::new(draft, current.objective)).filter(|after| current.cost() - after.cost() > least)
     })
 }

@@ -8,7 +8,7 @@ use super::descent::HillClimber;
 use crate::refine::cost::{Bound, Hypothesis, Limit, Objective};
 use crate::refine::graph::{Draft, Patch};
 
-const MOST_TRIALS: usize = 12;
+const MAX_TRIALS: usize = 12;
 /// Once the bounds are met, or where the written rules meet them, no more trials are made than this.
 const ENOUGH_TRIALS: usize = 4;
 /// How far the logarithm of a multiplier moves while its bound has been met in every trial, or in none.
@@ -99,7 +99,7 @@ pub(crate) fn solve<'a>(written: &Hypothesis<'a>, others: &[Patch]) -> Solution<
     // The last trial that missed the bounds, and the last that met them.
     let mut nearest: [Option<(Hypothesis, Vec<f64>)>; 2] = [None, None];
     let (mut found, mut scale) = (Vec::from_iter(others.iter().map(judged)), 1.0);
-    for trial in 1..=MOST_TRIALS {
+    for trial in 1..=MAX_TRIALS {
         let logarithms = Vec::from_iter(brackets.iter().map(|bracket| bracket.next));
         let relaxed = free.clone().with_costs(costs(&logarithms), scale);
         let result = judged(&climber.descended(Hypothesis::new(written.draft.clone(), &relaxed)).draft.to_patch());

@@ -19,7 +19,7 @@ const DEAD: [DiagnosticCode; 6] = [
     DiagnosticCode::HiddenClass,
 ];
 /// The most drafts that are written out and checked for warnings.
-const MOST_CHECKED: usize = 32;
+const MAX_CHECKED: usize = 32;
 
 /// How many warnings a theory has of each kind in [`DEAD`], and last of unused names.
 type Warnings = [usize; DEAD.len() + 1];
@@ -41,7 +41,7 @@ pub(super) fn tidied(mut found: Hypothesis) -> Hypothesis {
         let more = |kind: usize| now[kind].saturating_sub(written[kind]);
         Some(((0..DEAD.len()).map(more).sum::<usize>(), more(DEAD.len())))
     };
-    let (mut left, mut checks) = (new_in(&found), 0..MOST_CHECKED);
+    let (mut left, mut checks) = (new_in(&found), 0..MAX_CHECKED);
     while let Some((dead, unused)) = left.filter(|&left| left != (0, 0)) {
         // The outer nodes are tried before the inner.
         let (draft, hidden) = (&found.draft, found.draft.hidden());

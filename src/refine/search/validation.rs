@@ -14,9 +14,9 @@ use crate::theory::{ClassShare, Goal, Theory};
 /// By how much a recall or a rate may miss its goal out of fold.
 const TOLERANCE: f64 = 0.01;
 /// The cost that must be saved out of fold, in standard deviations of chance.
-const LEAST_GAIN: f64 = 1.0;
+const MIN_GAIN: f64 = 1.0;
 /// The same where a rare class's recall is kept. Two fixed rows, which may be all that have the class, do not reach it.
-const LEAST_GAIN_IF_RARE: f64 = 1.5;
+const MIN_GAIN_IF_RARE: f64 = 1.5;
 
 /// The search for better rules, as a learner.
 pub(crate) struct RuleLearner<'a> {
@@ -140,7 +140,7 @@ fn guarded(theory: &Theory, examples: &Examples, goal: &Goal, seed: u64, progres
     let (rows, paired) = (examples.class_rows(schema.class_count()), PairedTest::on(examples));
     let (costs, protected) = (class_costs(goal, &rows), protected_classes(goal, examples, rows.len()));
     let gain = |answers: &[Code]| paired.of_answers(&written, answers, |class| costs[usize::from(class)]);
-    let least_gain = if protected.is_empty() { LEAST_GAIN } else { LEAST_GAIN_IF_RARE };
+    let least_gain = if protected.is_empty() { MIN_GAIN } else { MIN_GAIN_IF_RARE };
     let is_within_bounds = |answers: &[Code], tolerance: f64| {
         let recall = |answers: &[Code], class: Code| recall_and_rate(examples, answers, class).0;
         unmet(answers, tolerance).is_none()
@@ -158,7 +158,7 @@ fn guarded(theory: &Theory, examples: &Examples, goal: &Goal, seed: u64, progres
         out_of_fold: score(if refinement.changes.is_empty() { &written } else { &unseen }),
         after: score(after),
         under_equal_weights: (!protected.is_empty())
-            .then(|| score(if gain(&unbounded) > LEAST_GAIN { &unbounded } else { &written })),
+            .then(|| score(if gain(&unbounded) > MIN_GAIN { &unbounded } else { &written })),
         watched: watched_classes(goal, &rows),
         goal: goal.clone(),
         unmet: unmet(after, 0.0),
