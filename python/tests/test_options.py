@@ -54,6 +54,7 @@ VALUES = {
 }
 # With nothing to choose at random, every seed rightly gives one result.
 SEEDS = {"random_state", "seed"}
+BOUNDS = {"min_recall", "max_rate"}
 
 
 def options(function):
@@ -73,7 +74,7 @@ def check(call, option):
     usual, other = outcome(call), outcome(call, **{option: VALUES[option]})
     assert not isinstance(usual, Exception)
     if isinstance(other, Exception):
-        assert f"`{option}`" in str(other)
+        assert f"`{option}`" in str(other) or (option in BOUNDS and "cannot be met" in str(other))
     elif option not in SEEDS:
         assert repr(other) != repr(usual)
 

@@ -75,7 +75,14 @@ impl HeldOut<'_> {
         }
         policy.set_class_weights(&weights);
         if goal.has_bounds() {
-            self.check(&goal, &self.answers(&policy), moved.len() > 1)?;
+            let cause = match excluded {
+                _ if moved.len() > 1 || !goal.min_recall.is_empty() && !goal.max_rate.is_empty() => {
+                    "with the other goal kept"
+                }
+                Some(_) => "with the vetoes and fixed rules kept",
+                None => "as this method is certain of too many rows",
+            };
+            self.check(&goal, &self.answers(&policy), cause)?;
         }
         Ok(policy)
     }
@@ -212,19 +219,15 @@ impl HeldOut<'_> {
         ranking.rows_for(caught + self.total(variance).max(0.0).sqrt(), expected)
     }
 
-    fn check(&self, goal: &Goal, answers: &[Code], has_several: bool) -> Result<(), GoalError> {
+    fn check(&self, goal: &Goal, answers: &[Code], cause: &'static str) -> Result<(), GoalError> {
         let given = |class: Code, amount: &dyn Fn(usize) -> f64| {
             self.total(|row| f64::from(answers[row] == class) * amount(row)) / self.total(amount)
         };
         let name = |class: Code| self.schema.classes()[usize::from(class)].to_owned();
-        let cause = |has_other: bool| match has_several || has_other {
-            true => "with the other goal kept",
-            false => "with the vetoes and fixed rules kept",
-        };
         for &ClassShare { class, share: wanted } in &goal.max_rate {
             let nearest = given(class, &|row| self.examples.weight(row));
             if nearest > wanted + 1e-9 {
-                return Err(GoalError::Rate { class: name(class), wanted, nearest, cause: cause(false) });
+                return Err(GoalError::Rate { class: name(class), wanted, nearest, cause });
             }
         }
         for &ClassShare { class, share: wanted } in &goal.min_recall {
@@ -233,7 +236,6 @@ impl HeldOut<'_> {
                 return Err(GoalError::AbsentClass(name(class)));
             }
             if nearest < wanted - 1e-9 {
-                let cause = cause(goal.max_rate.iter().any(|bound| bound.class == class));
                 return Err(GoalError::Recall { class: name(class), wanted, nearest, cause });
             }
         }
