@@ -5,7 +5,7 @@
 #![doc = include_str!("../docs/rust.md")]
 #![warn(missing_docs)]
 // The core holds things that only the optional modules use.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(feature = "cli", feature = "xlsx")), allow(dead_code, unused_imports))]
 
 pub mod interrupt;
 
