@@ -24,7 +24,7 @@ pub fn declare(py: Python, frame: Frame, classes: Option<Vec<(String, bool)>>) -
     threads::until_interrupted(py, None, || {
         let batches = rows.all_batches();
         let (mut inputs, mut others, mut notes) = (Vec::new(), Vec::new(), Vec::new());
-        let field = |name: &str, kind| Field { name: name.into(), kind, span: Span::default() };
+        let field = |name: &str, kind| Field::new(name, kind, Span::default());
         for (place, array) in batches[0].columns().iter().enumerate() {
             match array.data_type() {
                 DataType::Boolean => inputs.push(field(&rows.names[place], Kind::Bool)),

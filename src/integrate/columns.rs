@@ -18,7 +18,7 @@ pub(super) fn column_expert(
 ) -> Result<Expert, IntegrateError> {
     let failure = |cause: String| IntegrateError::Column { name: names.join(","), cause };
     let schema = |kind: &Kind| {
-        let inputs = names.iter().map(|name| Field { name: name.clone(), kind: kind.clone(), span: output.span });
+        let inputs = names.iter().map(|name| Field::new(name, kind.clone(), output.span));
         Schema { inputs: inputs.collect(), output: output.clone() }
     };
     let (of_answers, of_numbers) = (schema(&output.kind), schema(&Kind::Number { missing: Vec::new() }));

@@ -211,6 +211,11 @@ impl Theory {
         &self.decision
     }
 
+    /// The class that `increasing` and `decreasing` speak of: true, or that of two classes which is not the default.
+    pub fn positive_class(&self) -> Option<Code> {
+        self.decision.default.filter(|_| self.schema.class_count() == 2).map(|default| 1 - default)
+    }
+
     /// Its `test` statements, in the order of the text.
     pub fn tests(&self) -> &[Test] {
         &self.tests

@@ -24,6 +24,7 @@ mod size;
 mod symbols;
 #[doc(hidden)]
 pub mod syntax;
+mod trend;
 
 #[doc(hidden)]
 pub use crate::theory::syntax::Comparison;
@@ -46,3 +47,4 @@ pub(crate) use range::{Range, boundary};
 pub(crate) use restate::Restated;
 #[doc(hidden)]
 pub use symbols::{Reference, SymbolId, SymbolKind, Symbols};
+pub(crate) use trend::{InputTrends, Trends};

@@ -9,6 +9,7 @@ use super::{
     Number, NumberId, RuleId, Test, Theory,
 };
 use crate::theory::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
+use crate::theory::syntax::ast::Constraint;
 use crate::theory::syntax::quoting::{backticked, string};
 pub use crate::theory::syntax::quoting::{name, number, value};
 
@@ -56,15 +57,27 @@ pub fn declarations(schema: &Schema) -> String {
 }
 
 pub(crate) fn declarations_with_default(schema: &Schema, default: Option<Code>) -> String {
-    let mut text = String::new();
-    for alike in schema.inputs.chunk_by(|one, next| one.kind == next.kind).flat_map(|alike| alike.chunks(8)) {
+    // A direction is that of the class that is not the default, so it needs there to be one.
+    let has_direction = schema.inputs.iter().any(|input| input.favours.is_some());
+    let default = default.or(has_direction.then_some(0)).filter(|_| schema.output.kind != Kind::Bool);
+    let (mut text, declared) = (String::new(), |input| constraints(input, default.unwrap_or(0)));
+    let are_alike = |one: &Field, next: &Field| {
+        (&one.kind, one.favours, one.protected) == (&next.kind, next.favours, next.protected)
+    };
+    for alike in schema.inputs.chunk_by(are_alike).flat_map(|alike| alike.chunks(8)) {
         let names = joined(alike.iter().map(|input| name(&input.name)), ", ");
-        text += &format!("input {names}: {}.\n", kind(&alike[0].kind));
+        text += &format!("input {names}: {}{}.\n", kind(&alike[0].kind), declared(&alike[0]));
     }
     let output = &schema.output;
-    let default = default.filter(|_| output.kind != Kind::Bool);
     let default = default.map(|class| format!(" default {}", listed(&output.kind, class)));
     text + &format!("output {}: {}{}.\n", name(&output.name), kind(&output.kind), default.unwrap_or_default())
+}
+
+/// The words that follow an input's type, each after a space, where this class is the default.
+pub(crate) fn constraints(input: &Field, default: Code) -> String {
+    let direction = |class| if class == default { Constraint::Decreasing } else { Constraint::Increasing };
+    let constraints = input.favours.map(direction).into_iter().chain(input.protected.then_some(Constraint::Protected));
+    constraints.flat_map(|constraint| [" ", constraint.word()]).collect()
 }
 
 /// The `goal` statements that say the same as a goal.

@@ -20,6 +20,33 @@ impl Range {
         numbers.into_iter().fold(empty, |hull, number| Range { low: hull.low.min(number), high: hull.high.max(number) })
     }
 
+    pub const fn point(number: f64) -> Range {
+        Range { low: number, high: number }
+    }
+
+    /// The hull of some results, of which any that overflowed stands for the largest float.
+    pub fn finite_hull(numbers: impl IntoIterator<Item = f64>) -> Range {
+        let ends = |number: f64| if number.is_nan() { [f64::MIN, f64::MAX] } else { [number; 2] };
+        Range::hull(numbers.into_iter().flat_map(ends).map(|number| Range::FINITE.nearest_to(number)))
+    }
+
+    pub fn negated(self) -> Range {
+        Range { low: -self.high, high: -self.low }
+    }
+
+    pub fn plus(self, other: Range) -> Range {
+        Range::finite_hull([self.low + other.low, self.high + other.high])
+    }
+
+    pub fn times(self, other: Range) -> Range {
+        Range::finite_hull([self.low, self.high].into_iter().flat_map(|end| [end * other.low, end * other.high]))
+    }
+
+    /// Whether it has numbers of both signs.
+    pub fn spans_zero(self) -> bool {
+        self.low < 0.0 && 0.0 < self.high
+    }
+
     pub fn contains(self, number: f64) -> bool {
         self.low <= number && number <= self.high
     }

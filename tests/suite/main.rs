@@ -50,6 +50,7 @@ mod tables;
 mod tamper;
 mod theory_tests;
 mod training;
+mod trends;
 mod validation;
 mod values;
 mod withholding;

@@ -30,7 +30,7 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
                 merged.inputs[place].name == field.name || !ambiguous.contains(&fold_name(&field.name))
             };
             let Some(place) = place.filter(is_same) else {
-                merged.inputs.push(field.clone());
+                merged.inputs.push(Field { favours: None, ..field.clone() });
                 declarers.push((theory, field));
                 continue;
             };

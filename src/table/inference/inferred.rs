@@ -68,7 +68,7 @@ impl InferredSchema {
         let fields = |is_label| {
             self.columns.iter().filter(move |column| column.is_label == is_label).filter_map(|column| {
                 let kind = column.kind.as_ref().ok()?.clone();
-                Some(Field { name: column.name.clone(), kind, span: Span::default() })
+                Some(Field::new(&column.name, kind, Span::default()))
             })
         };
         Some(Schema { inputs: fields(false).collect(), output: fields(true).next()? })

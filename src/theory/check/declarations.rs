@@ -18,7 +18,7 @@ impl Checker {
         let mut first_output = None;
         for statement in &ast.statements {
             match &statement.kind {
-                StatementKind::Input { names, kind } => self.declare_inputs(names, kind),
+                StatementKind::Input { names, kind, .. } => self.declare_inputs(names, kind),
                 StatementKind::Output { name, kind, default } => match first_output {
                     Some(first) => self.refuse_second_output(name, first),
                     None => {
@@ -149,11 +149,7 @@ impl Checker {
             if let (Some(_), Some(kind)) =
                 (self.declare_name(name, SymbolKind::Input, meaning, Some(declaration)), &declared)
             {
-                Arc::make_mut(&mut self.theory.schema).inputs.push(Field {
-                    name: name.text.clone(),
-                    kind: kind.clone(),
-                    span: name.span,
-                });
+                Arc::make_mut(&mut self.theory.schema).inputs.push(Field::new(&name.text, kind.clone(), name.span));
                 self.theory.input_names.insert(name.text.clone());
                 self.input_declarations.push(declaration);
             }
@@ -170,7 +166,7 @@ impl Checker {
         };
         let index = self.declare_name(name, SymbolKind::Output, meaning, Some(self.output_declaration));
         let (Some(_), Some(kind)) = (index, declared) else { return };
-        Arc::make_mut(&mut self.theory.schema).output = Field { name: name.text.clone(), kind, span: name.span };
+        Arc::make_mut(&mut self.theory.schema).output = Field::new(&name.text, kind, name.span);
         self.output = index;
         self.theory.decision.default = match (meaning, default) {
             (Meaning::Class, Some(default)) => self.code(None, default),

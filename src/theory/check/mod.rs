@@ -6,6 +6,7 @@ mod comparisons;
 mod conditions;
 mod declarations;
 mod dependencies;
+mod directions;
 mod goals;
 mod motifs;
 mod names;
@@ -44,6 +45,7 @@ impl Checked {
         let (ast, diagnostics) = syntax::parse(&source);
         let mut checker = Checker::new(source, diagnostics);
         checker.declare(&ast);
+        checker.constraints(&ast);
         checker.statements(&ast);
         checker.goals(&ast);
         checker.check_dependencies();
@@ -53,8 +55,10 @@ impl Checked {
         }
         let Checker { theory, mut diagnostics, mut symbols, .. } = checker;
         symbols.finish(&theory.source, if is_sound { &[] } else { &ast.statements });
+        let theory = if is_sound { order::sorted(theory) } else { theory };
+        diagnostics.extend(if is_sound { directions::check_rules(&theory) } else { Vec::new() });
         diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
-        let theory = if is_sound { Ok(order::sorted(theory)) } else { Err(theory.source) };
+        let theory = if diagnostics.iter().any(Diagnostic::is_error) { Err(theory.source) } else { Ok(theory) };
         Checked { theory, diagnostics, symbols, ast }
     }
 
@@ -147,7 +151,7 @@ struct Checker {
 
 impl Checker {
     fn new(source: Source, diagnostics: Vec<Diagnostic>) -> Checker {
-        let output = Field { name: String::new(), kind: Kind::Bool, span: Span::default() };
+        let output = Field::new("", Kind::Bool, Span::default());
         let theory = Theory {
             source,
             schema: Schema { inputs: Vec::new(), output }.into(),

@@ -69,6 +69,8 @@ codes! {
     OutputInRule = "E116" "output-in-rule",
     BadTest = "E117" "bad-test",
     BadGoal = "E118" "bad-goal",
+    BadDirection = "E119" "bad-direction",
+    AgainstDirection = "E120" "against-direction",
 
     // W2: the logic.
     NeverHolds = "W201" "never-holds",
@@ -81,6 +83,7 @@ codes! {
     HiddenClass = "W208" "hidden-class",
     NoAnswer = "W209" "no-answer",
     FloatEquality = "W210" "float-equality",
+    AssumedSign = "W211" "assumed-sign",
 
     // E3 and W3: a theory against data.
     FailedTest = "E301" "failed-test",

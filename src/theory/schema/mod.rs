@@ -2,10 +2,12 @@
 
 mod category;
 mod dna;
+mod trend;
 
 pub(crate) use category::fold_value;
 pub use category::{Category, Value};
 pub use dna::{Bases, Positions};
+pub use trend::Trend;
 
 use crate::theory::diagnostic::Span;
 
@@ -56,6 +58,11 @@ impl Schema {
         })
     }
 
+    /// Whether some input is increasing, decreasing or protected.
+    pub fn is_constrained(&self) -> bool {
+        self.inputs.iter().any(|field| field.favours.is_some() || field.protected)
+    }
+
     /// The names of the classes, by code.
     pub fn classes(&self) -> Vec<&str> {
         self.output.kind.value_names()
@@ -94,6 +101,23 @@ pub struct Field {
     pub kind: Kind,
     /// Where the name is declared.
     pub span: Span,
+    /// For an input that is `increasing` or `decreasing`, that of the two classes whose probability never falls as
+    /// the input rises.
+    pub favours: Option<Code>,
+    /// Whether only the written rules may use it.
+    pub protected: bool,
+}
+
+impl Field {
+    /// A column that has no direction and is not protected.
+    pub fn new(name: impl Into<String>, kind: Kind, span: Span) -> Field {
+        Field { name: name.into(), kind, span, favours: None, protected: false }
+    }
+
+    /// How a class's probability must move as this input rises, if it has a direction.
+    pub fn trend(&self, class: Code) -> Option<Trend> {
+        self.favours.map(|favoured| if favoured == class { Trend::Rising } else { Trend::Falling })
+    }
 }
 
 /// A column's type.
@@ -119,6 +143,12 @@ impl Kind {
             Kind::Category(category) => Some(category),
             Kind::Number { .. } | Kind::Bool | Kind::Dna(_) => None,
         }
+    }
+
+    /// Whether its values can be said to rise: those of a number, a bool, or a category that is ordered or has two.
+    pub fn has_order(&self) -> bool {
+        let is_ranked = |category: &Category| category.ordered || category.values.len() == 2 && !category.open;
+        matches!(self, Kind::Number { .. } | Kind::Bool) || self.category().is_some_and(is_ranked)
     }
 
     /// The numbers that stand for no value.

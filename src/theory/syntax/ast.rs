@@ -20,6 +20,7 @@ pub enum StatementKind {
     Input {
         names: Vec<Name>,
         kind: TypeName,
+        constraints: Vec<(Constraint, Span)>,
     },
     Output {
         name: Name,
@@ -42,6 +43,26 @@ pub enum StatementKind {
         defines: Vec<Name>,
         may_be_output: bool,
     },
+}
+
+/// A word after an input's type, which limits what may be learnt from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Increasing,
+    Decreasing,
+    Protected,
+}
+
+impl Constraint {
+    pub const ALL: [Constraint; 3] = [Constraint::Increasing, Constraint::Decreasing, Constraint::Protected];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Constraint::Increasing => "increasing",
+            Constraint::Decreasing => "decreasing",
+            Constraint::Protected => "protected",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -76,6 +76,9 @@ impl TreeBuilder<'_> {
             Rule::input => StatementKind::Input {
                 names: parts(&pair, Rule::name).map(|name| self.name(name)).collect(),
                 kind: kind(),
+                constraints: parts(&pair, Rule::constraint)
+                    .map(|it| (constraint(it.as_str()), self.span(&it)))
+                    .collect(),
             },
             Rule::output => StatementKind::Output { name: name(), kind: kind(), default: value() },
             Rule::formula => StatementKind::Let { name: name(), definition: self.expression(last(&pair)) },
@@ -243,6 +246,10 @@ impl TreeBuilder<'_> {
         }
         (first, rest, span)
     }
+}
+
+fn constraint(word: &str) -> ast::Constraint {
+    required(ast::Constraint::ALL.into_iter().find(|constraint| constraint.word() == word))
 }
 
 fn comparison(symbol: &str) -> Comparison {

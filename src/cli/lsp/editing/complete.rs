@@ -73,7 +73,12 @@ impl Completer<'_> {
             ["input" | "output", ..] if !has("if") => match texts[..] {
                 ["input", .., ":"] => terms(&["number", "bool", "ordered", "dna"]),
                 ["output", .., ":"] => terms(&["bool"]),
-                ["input", .., ":", "number"] => terms(&["missing"]),
+                ["input", .., ":", "number"] => terms(&["missing", "increasing", "decreasing", "protected"]),
+                ["input", .., ":", "bool"] => terms(&["increasing", "decreasing", "protected"]),
+                ["input", .., "}"] if has("ordered") || has("number") || has("bool") => {
+                    terms(&["increasing", "decreasing", "protected"])
+                }
+                ["input", .., "}" | "]" | "increasing" | "decreasing"] if has(":") => terms(&["protected"]),
                 ["output", .., "}"] => terms(&["default"]),
                 ["output", .., "}", "default"] => self.listed_classes(),
                 _ => Vec::new(),

@@ -52,7 +52,12 @@ fn definition(document: &Document, Reference { span, symbol, .. }: Reference) ->
     let comments = above.last().map_or("", |(first, _)| source.slice(first.span.to(span.before())));
     let statement = match (symbols.kind(symbol), symbols.declared_type(symbol)) {
         (SymbolKind::Input, Some(kind)) => {
-            format!("input {}: {}.", quoting::name(symbols.text(symbol)), source.slice(kind))
+            let constraints = match document.statements_to(kind.start).last().map(|statement| &statement.kind) {
+                Some(StatementKind::Input { constraints, .. }) => &constraints[..],
+                _ => &[],
+            };
+            let words: String = constraints.iter().flat_map(|(constraint, _)| [" ", constraint.word()]).collect();
+            format!("input {}: {}{words}.", quoting::name(symbols.text(symbol)), source.slice(kind))
         }
         _ => source.slice(span).to_owned(),
     };
@@ -94,7 +99,7 @@ fn headings(document: &Document, Statement { kind, span: whole }: &Statement) ->
         Heading::new(quoting::name(&name.text), source.excerpt(detail), Sort::Symbol(sort), name.span, *whole)
     };
     match kind {
-        StatementKind::Input { names, kind } => {
+        StatementKind::Input { names, kind, .. } => {
             names.iter().map(|name| named(name, kind.span, SymbolKind::Input)).collect()
         }
         StatementKind::Output { name, kind: TypeName { kind, span }, .. } => {

@@ -16,10 +16,13 @@ const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'
     LanguageWord { word, sort, example, meaning }
 }
 
-const WORDS: [LanguageWord; 23] = [
+const WORDS: [LanguageWord; 26] = [
     term("input", Keyword, "input age, income: number.", "Declares columns of the data."),
     term("output", Keyword, "output risk: bool.", "Declares the answer, under the label column's name."),
     term("default", Keyword, "output size: {big, small} default small.", "The class when no class's rule holds."),
+    term("increasing", Keyword, "input debt: number increasing.", "As it rises, true never becomes less likely."),
+    term("decreasing", Keyword, "input income: number decreasing.", "As it rises, true never becomes likelier."),
+    term("protected", Keyword, "input sex: {f, m} protected.", "Written rules may test it. Nothing learns from it."),
     term("let", Keyword, "let bmi = weight / (height * height).", "Names a number."),
     term("fixed", Keyword, "fixed adult if age >= 18.", "Marks a rule that training never changes."),
     term("test", Keyword, "test \"a minor\" given age = 17 expect not adult.", "An example that `kbann test` runs."),

@@ -3,6 +3,7 @@
 use super::spellings::is_comparator;
 use super::{Piece, is_goal};
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Source, Span};
+use crate::theory::syntax::ast::Constraint;
 use crate::theory::syntax::build::Rule;
 use crate::theory::syntax::{TokenKind, quoting};
 
@@ -295,6 +296,13 @@ impl Stuck<'_> {
             self.error("a declaration needs a colon and a type", format!("write it as in `{example}`"))
         } else if self.expects(Rule::stop) && self.found.is(",") {
             self.error("a declaration has one type", "end it with a full stop, and start another with `input`")
+        } else if self.pieces[0].is("output") && self.found.is_any(&Constraint::ALL.map(Constraint::word)) {
+            self.error(format!("only an input can be {}", self.found.text), "write it after an input's type")
+        } else if self.expects(Rule::constraint) && self.found.is("missing") {
+            self.error("`missing` is part of the type", format!("write `{}` after the missing values", previous.text))
+        } else if self.expects(Rule::constraint) && self.found.is_name() {
+            let help = "write `increasing`, `decreasing` or `protected`, or end the declaration with a full stop";
+            self.error(format!("`{}` cannot follow an input's type", self.written(self.found)), help)
         } else {
             return None;
         })
