@@ -9,8 +9,8 @@ use crate::table::Examples;
 use crate::theory::schema::{Code, MISSING};
 use crate::theory::{Algebra, ConditionId, Goal, Head, Polarity, RuleId, Theory};
 
-/// Removing a veto or an inner rule takes a run of the whole theory. So that the time stays linear in the rules, there
-/// are as many runs as fit this many steps (a step is one node on 64 rows), and at least `MIN_RUNS`.
+/// Removing a veto, an exception or an inner rule takes a run of the whole theory. So that the time stays linear in the
+/// rules, there are as many runs as fit this many steps (a step is one node on 64 rows), and at least `MIN_RUNS`.
 const MAX_STEPS: usize = 500_000_000;
 const MIN_RUNS: usize = 32;
 
@@ -188,6 +188,9 @@ impl<'a> Ablation<'a> {
             open.add(&fails.complement());
         }
         let mut changes = vec![None; self.truths.len()];
+        // A guarantee outranks the exceptions, which no other rule can do in its stead.
+        let (rules, has_exceptions) = (theory.rules_by_body(), theory.output_unless_excepted().is_some());
+        let outranks = |body: &ConditionId| has_exceptions && rules[body.index()].is_some_and(|id| theory[id].fixed);
         for (&choice, first) in decision.choices.iter().zip(firsts) {
             let bodies: &[ConditionId] = if of_bool.is_empty() { theory.bodies(choice) } else { &of_bool };
             let (mut holding, mut open) = (Cover::new(rows), Cover::new(rows));
@@ -195,7 +198,7 @@ impl<'a> Ablation<'a> {
                 holding.add(&self.truths[body.index()].holds);
                 open.add(&self.truths[body.index()].fails.complement());
             }
-            for body in bodies {
+            for body in bodies.iter().filter(|body| !outranks(body)) {
                 let Truths { holds, fails } = &self.truths[body.index()];
                 let alone = holds.without(&holding.twice).or(&fails.or(&open.twice).complement()).and(&first);
                 let after =

@@ -9,7 +9,7 @@ use super::valuation::{Valuation, evaluate_everything};
 use super::wording::shortened;
 use crate::table::Table;
 use crate::theory::diagnostic::Span;
-use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, RuleId, Theory, print};
+use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, RuleId, Theory};
 
 const MAX_STEPS: usize = 60;
 const DEEPEST: usize = 10;
@@ -111,13 +111,13 @@ impl Prover<'_> {
         let (values, theory) = (self.values, self.values.theory);
         let (mut core, mut rule) = self.core(id);
         let mut members = self.members(core);
-        let mut vetoes = None;
-        // An output's rules go straight under its name, and its vetoes after them.
-        if let Condition::All(both, Conjunction::Unless) = &theory[core]
+        let mut overriding = Vec::new();
+        // A predicate's rules go straight under its name, and its exceptions and vetoes after them.
+        while let Condition::All(both, Conjunction::Unless) = &theory[core]
             && let [rules, allowed] = both[..]
             && members.contains(&rules)
         {
-            vetoes = members.contains(&allowed).then_some(allowed);
+            overriding.extend(members.contains(&allowed).then_some(allowed));
             (core, rule) = self.core(rules);
             members = self.members(core);
         }
@@ -132,7 +132,7 @@ impl Prover<'_> {
             _ => MAX_CONDITIONS,
         };
         let omitted = members.len().saturating_sub(most);
-        let shown = members.into_iter().take(most).chain(vetoes.filter(|_| depth > 0));
+        let shown = members.into_iter().take(most).chain(overriding.into_iter().rev().filter(|_| depth > 0));
         let steps = shown.map(|member| self.step(self.narrowed(member), depth - 1));
         let steps: Vec<ProofStep> = steps.collect::<Option<_>>()?;
         let heading = self.heading(id);
@@ -159,7 +159,10 @@ impl Prover<'_> {
     fn heading(&self, id: ConditionId) -> Option<String> {
         let theory = self.values.theory;
         match theory[id] {
-            Condition::All(_, Conjunction::Unless) => Some(print::name(&theory.schema().output.name)),
+            Condition::All(ref both, Conjunction::Unless) => self.heading(both[0]),
+            Condition::Not(inner) if matches!(self.head(inner), Some(Head::Exception(_))) => {
+                Some("no exception holds".to_owned())
+            }
             Condition::Not(inner) if self.head(inner) == Some(Head::Veto) => Some("no veto holds".to_owned()),
             _ => self.head(id).map(|head| theory.print_head(head)),
         }
@@ -224,12 +227,20 @@ impl Prover<'_> {
             (_, Some(true), Some(rule)) => {
                 let kind = match &theory[rule] {
                     rule if rule.head == Head::Veto => "veto",
+                    rule if matches!(rule.head, Head::Exception(_)) => "exception",
                     rule if rule.fixed => "fixed rule",
                     _ => "rule",
                 };
-                format!("the {kind} on line {} holds", theory.source().line(theory[rule].span))
+                let because = theory[rule].because.as_ref().map(|because| format!(": {}", shortened(because)));
+                let line = theory.source().line(theory[rule].span);
+                format!("the {kind} on line {line} holds{}", because.unwrap_or_default())
             }
             (Condition::Any(all, Disjunction::Rules(_)), ..) if all.is_empty() => "it has no rule".into(),
+            (Condition::Any(all, Disjunction::Rules(_)), Some(false), _)
+                if matches!(theory[all[all.len() - 1]], Condition::All(_, Conjunction::Unless)) =>
+            {
+                "no fixed rule holds".into()
+            }
             (Condition::Any(all, _), Some(false), _) if all.len() > 1 => {
                 format!("none of its {} {noun} holds", all.len())
             }

@@ -67,7 +67,7 @@ pub struct Edge {
 }
 
 impl Diagram {
-    /// Conditions lead to rules, and rules to predicates and classes. A veto bears against the output.
+    /// Conditions lead to rules, and rules to predicates and classes. An exception or a veto bears against its head.
     pub fn of_rules(theory: &Theory) -> Diagram {
         let mut diagram = Diagram::default();
         let (output, mut vetoed) = (&theory.schema().output, 0);
@@ -89,6 +89,7 @@ impl Diagram {
             match rule.head {
                 Head::Predicate(predicate) => diagram.join(vertex, predicate.index(), Polarity::Positive),
                 Head::Class(class) => diagram.join(vertex, first_class + usize::from(class), Polarity::Positive),
+                Head::Exception(predicate) => diagram.join(vertex, predicate.index(), Polarity::Negative),
                 Head::Veto => diagram.join(vertex, vetoed, Polarity::Negative),
             }
             antecedents.extend(theory.conjuncts(&rule.body).iter().map(|&member| (member, Polarity::Positive, vertex)));

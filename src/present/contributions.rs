@@ -49,7 +49,8 @@ impl fmt::Display for Contributions<'_> {
         let (mut grid, unit) = (Grid::new(3), if self.goal.costs.is_empty() { "errors" } else { "cost" });
         grid.row(["line", "rule", "verdict", "hits", "unique", "rate", "lift (95%)", "lost", "saved", unit]);
         for own in shown {
-            let mut text = self.theory.print_rule(own.rule).replace(char::is_control, " ");
+            let because = self.theory[own.rule].because.clone();
+            let mut text = because.unwrap_or_else(|| self.theory.print_rule(own.rule)).replace(char::is_control, " ");
             if text.chars().count() > LONGEST_RULE {
                 text = text.chars().take(LONGEST_RULE - 1).chain(['…']).collect();
             }
@@ -100,6 +101,9 @@ pub fn contribution_json(theory: &Theory, own: &Contribution) -> Value {
         "unique_hits": own.removal.map(|removal| removal.unique_hits),
         "if_removed": own.removal.map(|it| json!({"lost": it.lost, "saved": it.saved, "cost": it.cost})),
     });
+    if let Some(because) = &theory[own.rule].because {
+        figures["because"] = json!(because);
+    }
     set_estimate(&mut figures, "rate", own.rate);
     set_estimate(&mut figures, "lift", own.lift);
     set_estimate(&mut figures, "unique_rate", own.removal.and_then(|removal| removal.rate));

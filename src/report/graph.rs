@@ -104,16 +104,17 @@ fn widths(cards: &[Card], rows: &[Vec<Row>], columns: usize, letters: usize) -> 
 fn rows(theory: &Theory, card: &Card, letters: usize, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Vec<Row> {
     let texts = card.rules.iter().map(|&id| {
         let (rule, tint) = (&theory[id], tint(id));
-        let opening = if rule.head == Head::Veto {
-            "never if"
-        } else if rule.fixed {
-            "fixed if"
-        } else {
-            "if"
+        let opening = match (rule.head, rule.fixed) {
+            (Head::Veto, _) => "never if",
+            (Head::Exception(_), true) => "fixed not if",
+            (Head::Exception(_), false) => "not if",
+            (_, true) => "fixed if",
+            (_, false) => "if",
         };
+        let because = rule.because.as_ref().map(|because| format!("{because}: ")).unwrap_or_default();
         let verdict = tint.map(|tint| format!(" ({})", tint.effect.name())).unwrap_or_default();
         let tooltip = format!("line {}{verdict}: {}", theory.source().line(rule.span), theory.print_rule(id));
-        (format!("{opening} {}", theory.print(rule.body)), clip(&tooltip, 400), tint)
+        (format!("{because}{opening} {}", theory.print(rule.body)), clip(&tooltip, 400), tint)
     });
     let more =
         (card.more_rules > 0).then(|| (format!("… {}", count(card.more_rules, "more rule")), String::new(), None));

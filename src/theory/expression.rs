@@ -81,7 +81,7 @@ pub enum Conjunction {
     Range,
     /// Any other chain of comparisons, such as `low < grade < high`.
     Chain,
-    /// A predicate with vetoes. The two members are its rules, and the negation of its vetoes.
+    /// A predicate with exceptions or vetoes. The two members are what they override, and their negation.
     Unless,
 }
 
@@ -94,7 +94,8 @@ pub enum Disjunction {
     Numbers(NumberId),
     /// `in` with a set of motifs or classes.
     Set,
-    /// The members are the bodies of rules with this head.
+    /// The members are the bodies of rules with this head. No exception overrides a guarantee, so where the output has
+    /// both, the last member is the [`Conjunction::Unless`] of its other rules.
     Rules(Head),
 }
 

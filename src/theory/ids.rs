@@ -47,6 +47,8 @@ pub enum Head {
     Predicate(PredicateId),
     /// `y = a if ...`
     Class(Code),
+    /// `not p if ...`
+    Exception(PredicateId),
     /// `fixed not y if ...`
     Veto,
 }

@@ -84,11 +84,15 @@ pub struct Predicate {
     pub name: String,
     /// The name in its first rule, or in the `output` statement.
     pub span: Span,
-    /// In the order of the text, without vetoes.
+    /// In the order of the text, without exceptions and vetoes.
     pub rules: Vec<RuleId>,
-    /// Any of its rules' bodies; for an output with vetoes, that and none of the vetoes.
+    /// Any of its rules' bodies, and none of its exceptions' or its vetoes'.
     pub definition: ConditionId,
-    /// Whether its rules are all fixed, and so are those of every predicate that they use.
+    /// The part of the definition that gathers its rules, less any guarantees that outrank exceptions.
+    pub any_rule: ConditionId,
+    /// The part that gathers its exceptions, if it has any.
+    pub any_exception: Option<ConditionId>,
+    /// Whether its rules and exceptions are all fixed, and so are those of every predicate that they use.
     pub fixed: bool,
 }
 
@@ -118,6 +122,8 @@ pub struct Rule {
     pub span: Span,
     /// The text before `if`.
     pub consequent: Span,
+    /// What explanations call it, without quotes.
+    pub because: Option<String>,
 }
 
 /// How a theory turns truths into an answer.
@@ -198,12 +204,21 @@ impl Theory {
         self.nodes.iter().filter_map(|node| if let Node::Condition(id) = node { Some(*id) } else { None })
     }
 
-    /// Whether a rule with this head is for the output itself: a class, a veto, or a bool output's predicate.
+    /// Whether a rule with this head is for the output itself: a class, a veto, a bool's predicate or its exception.
     pub(crate) fn is_output(&self, head: Head) -> bool {
         match head {
-            Head::Predicate(predicate) => self[predicate].name == self.schema.output.name,
+            Head::Predicate(predicate) | Head::Exception(predicate) => self[predicate].name == self.schema.output.name,
             Head::Class(_) | Head::Veto => true,
         }
+    }
+
+    /// Where a bool output has exceptions, the condition that one of the rules beneath them holds and none of them does.
+    pub(crate) fn output_unless_excepted(&self) -> Option<ConditionId> {
+        let (_, output) = self.predicates().find(|&(id, _)| self.is_output(Head::Predicate(id)))?;
+        output.any_exception?;
+        let is_it =
+            |it: &Condition| matches!(it, Condition::All(both, Conjunction::Unless) if both[0] == output.any_rule);
+        self.conditions().find(|(_, condition)| is_it(condition)).map(|(id, _)| id)
     }
 
     /// How it chooses an answer.

@@ -6,7 +6,7 @@ use std::fmt;
 use super::goal::{ClassShare, Goal, GoalKind};
 use super::{
     Arithmetic, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif, Node,
-    Number, NumberId, RuleId, Test, Theory,
+    Number, NumberId, Rule, RuleId, Test, Theory,
 };
 use crate::theory::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
 use crate::theory::syntax::ast::Constraint;
@@ -121,21 +121,26 @@ impl Theory {
 
     /// A rule's whole statement, on one line.
     pub fn print_rule(&self, id: RuleId) -> String {
-        let rule = &self[id];
+        self.print_rule_with(&self[id], &self.print(self[id].body))
+    }
+
+    pub(super) fn print_rule_with(&self, rule: &Rule, body: &str) -> String {
         let fixed = if rule.fixed { "fixed " } else { "" };
-        format!("{fixed}{} if {}.", self.print_head(rule.head), self.print(rule.body))
+        let because = rule.because.as_ref().map(|text| format!(" because {}", string(text))).unwrap_or_default();
+        format!("{fixed}{} if {body}{because}.", self.print_head(rule.head))
     }
 
     pub(super) fn print_formula(&self, formula: &super::Formula) -> String {
         format!("let {} = {}.", name(&formula.name), self.print(formula.definition))
     }
 
-    /// What a rule concludes: `p`, `y = a` or `not y`.
+    /// What a rule concludes: `p`, `y = a` or `not p`.
     pub fn print_head(&self, head: Head) -> String {
         let output = &self.schema.output;
         match head {
             Head::Predicate(predicate) => name(&self[predicate].name),
             Head::Class(class) => format!("{} = {}", name(&output.name), listed(&output.kind, class)),
+            Head::Exception(predicate) => format!("not {}", name(&self[predicate].name)),
             Head::Veto => format!("not {}", name(&output.name)),
         }
     }

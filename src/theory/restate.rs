@@ -35,9 +35,9 @@ impl Theory {
             if guards.is_empty() {
                 return self.print_rule(id);
             }
-            let (fixed, body) = (if rule.fixed { "fixed " } else { "" }, self.print(rule.body));
+            let body = self.print(rule.body);
             let body = if matches!(self[rule.body], Condition::Any(..)) { format!("({body})") } else { body };
-            format!("{fixed}{} if {body} and {}.", self.print_head(rule.head), guards.join(" and "))
+            self.print_rule_with(rule, &format!("{body} and {}", guards.join(" and ")))
         });
         formulas.map(|formula| self.print_formula(formula)).chain(rules).collect()
     }

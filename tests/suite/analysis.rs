@@ -305,6 +305,15 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
                 && Head::Class(row.answer()) == winner.head
                 && winner.head != rule().head
         }
+        DiagnosticCode::HiddenClass if let Head::Exception(predicate) = rule().head => {
+            of(rule().body).holds.and(&of(theory[predicate].any_rule).holds).is_empty()
+        }
+        DiagnosticCode::HiddenClass
+            if let Some(overriding) = warning.labels.first().map(|it| rule_at(it.span.start))
+                && let Head::Exception(predicate) = overriding.head =>
+        {
+            of(rule().body).holds.and(&of(theory[predicate].any_exception.unwrap()).fails).is_empty()
+        }
         DiagnosticCode::HiddenClass => {
             let class = if let Head::Class(class) = rule().head { class } else { 1 };
             let answers = reference::answers(theory, table);

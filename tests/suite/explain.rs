@@ -195,7 +195,7 @@ fn each_reason_is_true_to_the_reference_and_the_first_gives_the_answer() {
             if truth.answer() != MISSING && Some(truth.answer()) != theory.decision().default {
                 let class = print_class(&theory, truth.answer());
                 assert!(
-                    text.starts_with("y (") || text.starts_with("not y (") || text.starts_with(&class),
+                    ["y (", "not y (", "R1: ", &class].iter().any(|opening| text.starts_with(opening)),
                     "{context}"
                 );
             }

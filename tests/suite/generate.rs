@@ -41,6 +41,8 @@ pub enum Feature {
     Missing,
     /// Fixed rules and vetoes.
     Fixed,
+    /// Exceptions, and rules with a `because`.
+    Exceptions,
     /// `goal` statements, which the rules may make impossible to meet.
     Goals,
 }
@@ -74,8 +76,19 @@ pub struct Shape {
 impl Default for Shape {
     fn default() -> Shape {
         use Feature::*;
-        let features =
-            vec![Numbers, Categories, Dna, Counts, Sums, Nonlinear, CountsInArithmetic, Lets, Missing, Fixed];
+        let features = vec![
+            Numbers,
+            Categories,
+            Dna,
+            Counts,
+            Sums,
+            Nonlinear,
+            CountsInArithmetic,
+            Lets,
+            Missing,
+            Fixed,
+            Exceptions,
+        ];
         Shape { inputs: 2, predicates: 4, rules: 3, depth: 2, fan_in: 3, chain: 0, output: Output::Either, features }
     }
 }
@@ -254,6 +267,9 @@ impl Writer<'_> {
                 self.write_rules(head, self.shape.rules);
             }
         }
+        if classes.is_empty() && self.has(Feature::Exceptions) && self.chance(0.3) {
+            self.write_rules("not y", 2);
+        }
     }
 
     fn add_goals(&mut self) {
@@ -273,6 +289,9 @@ impl Writer<'_> {
     fn define_predicate(&mut self, prefix: &str) {
         let name = format!("p{}", self.predicates.len());
         self.write_rules(&format!("{prefix}{name}"), self.shape.rules);
+        if self.has(Feature::Exceptions) && self.chance(0.2) {
+            self.write_rules(&format!("{prefix}not {name}"), 2);
+        }
         self.predicates.push(name);
     }
 
@@ -298,7 +317,9 @@ impl Writer<'_> {
                 let depth = writer.random.random_range(0..=writer.shape.depth);
                 writer.condition(depth)
             });
-            self.statements.push(format!("{head} if {body}."));
+            let has_reason = self.has(Feature::Exceptions) && self.chance(0.1);
+            let because = if has_reason { r#" because "R1: a \"reason\", if any.""# } else { "" };
+            self.statements.push(format!("{head} if {body}{because}."));
         }
     }
 

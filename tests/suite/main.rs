@@ -13,6 +13,7 @@ mod data;
 mod diagnose;
 mod diagnostics;
 mod docs;
+mod exceptions;
 mod explain;
 mod export;
 mod files;

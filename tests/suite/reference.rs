@@ -4,7 +4,9 @@
 
 use kbann::table::Table;
 use kbann::theory::schema::{Code, Kind, MISSING};
-use kbann::theory::{Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, Rule, Theory};
+use kbann::theory::{
+    Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, PredicateId, Rule, Theory,
+};
 
 /// `None` is unknown.
 pub type Truth = Option<bool>;
@@ -51,9 +53,8 @@ impl<'a> Row<'a> {
     pub fn answer(&self) -> Code {
         let output = &self.theory.schema().output;
         if output.kind == Kind::Bool {
-            let for_output =
-                |rule: &Rule| matches!(rule.head, Head::Predicate(id) if self.theory[id].name == output.name);
-            return self.unless_vetoed(self.any_rule(for_output)).map_or(MISSING, Code::from);
+            let (id, _) = self.theory.predicates().find(|(_, predicate)| predicate.name == output.name).unwrap();
+            return self.predicate(id).map_or(MISSING, Code::from);
         }
         for (class, truth) in self.classes_in_turn() {
             match truth {
@@ -72,8 +73,14 @@ impl<'a> Row<'a> {
             .map(|(class, fixed)| (class, self.any_rule(|rule| rule.head == Head::Class(class) && rule.fixed == fixed)))
     }
 
-    fn unless_vetoed(&self, truth: Truth) -> Truth {
-        all([truth, not(self.any_rule(|rule| rule.head == Head::Veto))])
+    fn predicate(&self, id: PredicateId) -> Truth {
+        let with_head = |head| self.any_rule(|rule| rule.head == head);
+        let truth = all([with_head(Head::Predicate(id)), not(with_head(Head::Exception(id)))]);
+        if self.theory[id].name != self.theory.schema().output.name {
+            return truth;
+        }
+        let guaranteed = self.any_rule(|rule| rule.head == Head::Predicate(id) && rule.fixed);
+        all([any([guaranteed, truth]), not(with_head(Head::Veto))])
     }
 
     fn condition(&self, condition: &Condition) -> Truth {
@@ -82,11 +89,7 @@ impl<'a> Row<'a> {
             Condition::All(ref members, _) => all(members.iter().map(|&member| self.truth(member))),
             Condition::Any(ref members, _) => any(members.iter().map(|&member| self.truth(member))),
             Condition::Not(inner) => not(self.truth(inner)),
-            Condition::Predicate(id) => {
-                let predicate = &self.theory[id];
-                let truth = any(predicate.rules.iter().map(|&rule| self.truth(self.theory[rule].body)));
-                if predicate.name == self.theory.schema().output.name { self.unless_vetoed(truth) } else { truth }
-            }
+            Condition::Predicate(id) => self.predicate(id),
             Condition::OneOf { input, ref values } => Some(values.contains(&code(input)?)),
             Condition::CompareCategories { left, comparison, right, ref as_left } => {
                 let [left, right] = [code(left)?, as_left[usize::from(code(right)?)]].map(f64::from);

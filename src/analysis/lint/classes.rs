@@ -5,9 +5,9 @@ use crate::analysis::Witness;
 use crate::analysis::inputs::Assignment;
 use crate::analysis::logic::{Literal, RowScope, SatResult};
 use crate::model::symbolic::Evaluator;
-use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
 use crate::theory::schema::Kind;
-use crate::theory::{Choice, ConditionId, Head, print};
+use crate::theory::{Choice, ConditionId, print};
 
 /// The most rows that are sought, since they are all evaluated together.
 const MAX_WITNESSES: usize = 256;
@@ -34,7 +34,7 @@ enum Claim {
 impl Linter<'_> {
     pub(super) fn classes(&mut self) {
         if self.theory.schema().output.kind == Kind::Bool {
-            return self.vetoed_rules();
+            return;
         }
         // Declarations alone are a draft, or the start of a network that learns without rules.
         if self.theory.rules().len() == 0 {
@@ -54,29 +54,6 @@ impl Linter<'_> {
         for (index, (claim, assignment)) in claims.iter().enumerate() {
             let value = |condition| truths[asked.binary_search(&condition).ok()?].get(index);
             self.warnings.extend(self.confirmed(claim, value, &self.inputs.row(assignment)));
-        }
-    }
-
-    fn vetoed_rules(&mut self) {
-        let theory = self.theory;
-        let Some(vetoes) = theory.decision().guarantees.iter().find(|choice| choice.class == 0) else { return };
-        let allowed = self.encoding.truth(vetoes.condition).fails;
-        let output = &theory.schema().output.name;
-        let spans: Vec<Span> = self.theory.bodies(*vetoes).iter().take(3).map(|&body| self.theory.span(body)).collect();
-        for (id, rule) in theory.rules() {
-            if self.reported[id.index()] || rule.head == Head::Veto || !theory.is_output(rule.head) {
-                continue;
-            }
-            self.turn_to(spans.iter().copied().chain([rule.span]));
-            if let Some(proof) = self.refute(&[&[self.encoding.truth(rule.body).holds, allowed]]) {
-                let message = format!("this rule can never make `{output}` true");
-                let warning = DiagnosticCode::HiddenClass
-                    .at(rule.span, message)
-                    .with_primary(proof.of("wherever this holds, a veto holds too or is unknown"))
-                    .with_help("narrow the veto, or remove the rule");
-                let label = |warning: Diagnostic, &span| warning.with_label(span, "a veto outranks every rule");
-                self.warnings.push(spans.iter().fold(warning, label));
-            }
         }
     }
 

@@ -72,6 +72,12 @@ impl Linter<'_> {
     }
 
     fn always_holds(&mut self, rule: &Rule) -> Option<Diagnostic> {
+        // `p if true.` is how to say that `p` holds but for its exceptions.
+        if matches!(rule.head, Head::Predicate(id) if self.theory[id].any_exception.is_some())
+            && matches!(&self.theory[rule.body], Condition::All(none, _) if none.is_empty())
+        {
+            return None;
+        }
         let proof = self.refute(&[&[self.encoding.truth(rule.body).fails]])?;
         let head = self.theory.print_head(rule.head);
         let output = &self.theory.schema().output;

@@ -7,6 +7,7 @@ mod antecedents;
 mod classes;
 mod constants;
 mod float_equality;
+mod overridden;
 mod subsumption;
 mod unused;
 
@@ -43,7 +44,13 @@ pub(super) fn lint_knowing(theory: &Theory, is_whole: impl Fn(InputId) -> bool) 
     let encoding = CircuitEncoder::new(theory, &inputs.bindings[0]);
     let (warnings, reported) = (unused::names(theory), vec![false; theory.rules().len()]);
     let mut linter = Linter { theory, inputs: &inputs, solver, encoding, warnings, reported };
-    for pass in [Linter::constants, Linter::subsumed_rules, Linter::redundant_conditions, Linter::classes] {
+    for pass in [
+        Linter::constants,
+        Linter::subsumed_rules,
+        Linter::redundant_conditions,
+        Linter::overridden_rules,
+        Linter::classes,
+    ] {
         linter.solver.budget.grant(STEPS);
         pass(&mut linter);
     }

@@ -162,6 +162,7 @@ impl<'t> RuleTracer<'t> {
         let line = |rule: RuleId| theory.source().line(theory[rule].span);
         match reason {
             Reason::Missing(input) => format!("missing({})", print::name(&theory.schema().input(input).name)),
+            Reason::Holds(rule) if let Some(because) = &theory[rule].because => because.clone(),
             Reason::Holds(rule) => format!("{} (line {})", theory.print_head(theory[rule].head), line(rule)),
             Reason::Fails(rule, condition) => {
                 format!("line {} fails on {}", line(rule), shortened(&theory.print(condition)))

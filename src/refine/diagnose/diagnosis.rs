@@ -120,9 +120,10 @@ fn precision(Neighbourhood { hypothesis, critical, .. }: &Neighbourhood, head: H
     let (right, judged) = match head {
         Head::Class(class) => of_class(class.into()),
         Head::Veto => of_class(0),
-        Head::Predicate(predicate) => {
+        Head::Predicate(predicate) | Head::Exception(predicate) => {
             let critical = critical[hypothesis.draft.original.theory[predicate].definition.index()].as_ref()?;
-            let [right, wrong] = critical.under(false).map(|rows| holds.count_shared(rows));
+            let [right, wrong] =
+                critical.under(head == Head::Exception(predicate)).map(|rows| holds.count_shared(rows));
             (right, right + wrong)
         }
     };

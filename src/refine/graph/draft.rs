@@ -11,8 +11,8 @@ use super::original::Original;
 use super::threshold::{Bindings, Constants};
 use super::topology::Topology;
 use crate::model::symbolic::{RowSet, Truths};
-use crate::theory::NumberId;
 use crate::theory::schema::Code;
+use crate::theory::{Head, NumberId};
 
 #[derive(Clone)]
 pub(crate) struct Draft<'a> {
@@ -135,7 +135,8 @@ impl<'a> Draft<'a> {
         let Some(parent) = self[node].parent.filter(|_| !self.is_guard(node)) else { return false };
         let has_more_others = |than: usize| self.live(parent).filter(|&member| member != node).nth(than).is_some();
         match self[parent].syntax {
-            Syntax::Rules(_) => has_more_others(0) || self.original.is_root(parent),
+            Syntax::Rules(Head::Exception(_)) => true,
+            Syntax::Rules(head) => has_more_others(0) || self.original.theory.is_output(head),
             Syntax::Sealed | Syntax::Plain | Syntax::Name(_) => false,
             _ => self[parent].gate().is_some_and(|gate| has_more_others(gate.slack)),
         }

@@ -166,12 +166,11 @@ impl<'a> Original<'a> {
     fn open_rules(&mut self) {
         let (theory, decision) = (self.theory, self.theory.decision());
         for (id, predicate) in theory.predicates() {
-            let rules = match &theory[predicate.definition] {
-                Condition::All(rules_and_vetoes, Conjunction::Unless) => rules_and_vetoes[0],
-                _ => predicate.definition,
-            };
             if !predicate.fixed || self.is_root(predicate.definition.index()) {
-                self.node_mut(rules.index()).syntax = Syntax::Rules(Head::Predicate(id));
+                self.node_mut(predicate.any_rule.index()).syntax = Syntax::Rules(Head::Predicate(id));
+                if let Some(exceptions) = predicate.any_exception {
+                    self.node_mut(exceptions.index()).syntax = Syntax::Rules(Head::Exception(id));
+                }
             }
         }
         if theory.schema().output.kind != Kind::Bool {

@@ -4,6 +4,7 @@ use super::edits::{Anchor, constant_edits, edited_text, one_line, text_edits};
 use super::wording;
 use crate::refine::cost::{ChangeEvidence, Hypothesis};
 use crate::refine::graph::{Draft, DraftNode, Logic, Move, NodeId, Syntax};
+use crate::theory::Head;
 use crate::theory::diagnostic::Span;
 
 /// One statement that is changed, added or removed.
@@ -202,7 +203,8 @@ pub(crate) fn undone<'a>(found: &Hypothesis<'a>, undo: &Move) -> Hypothesis<'a> 
     let after = found.after(undo);
     let (draft, original, uses) = (&after.draft, after.draft.original, after.draft.uses());
     let is_emptied = |&id: &NodeId| {
-        let is_inner = matches!(draft[id].syntax, Syntax::Rules(_)) && !original.is_root(id);
+        let is_inner =
+            matches!(draft[id].syntax, Syntax::Rules(head @ Head::Predicate(_)) if !original.theory.is_output(head));
         uses[id] > 0 && is_inner && draft.live(id).next().is_none()
     };
     let rules = (0..uses.len()).filter(is_emptied).flat_map(|id| draft[id].operands());

@@ -40,6 +40,7 @@ impl Checker {
         for statement in &ast.statements {
             if let StatementKind::Rule(rule) = &statement.kind
                 && self.find(&rule.consequent.text).is_none()
+                && rule.negation.is_none()
                 && rule.class.as_ref().is_none_or(|class| matches!(class.form, Form::Truth(_)))
             {
                 let meaning = self.add_predicate(&rule.consequent);
@@ -128,6 +129,8 @@ impl Checker {
             span,
             rules: Vec::new(),
             definition: ConditionId(0),
+            any_rule: ConditionId(0),
+            any_exception: None,
             fixed: false,
         });
         Meaning::Predicate(PredicateId(self.theory.predicates.len() as u32 - 1))

@@ -111,7 +111,7 @@ impl Direction<'_> {
         let class = match rule.head {
             Head::Class(class) => class,
             Head::Predicate(_) => 1,
-            Head::Veto => 0,
+            Head::Exception(_) | Head::Veto => 0,
         };
         let breaks = |&(condition, wanted): &(ConditionId, Trend)| !wanted.allows(self.trends.node(condition));
         let mut place = Some((rule.body, self.field.trend(class)?)).filter(breaks)?;

@@ -5,6 +5,7 @@
 mod comparisons;
 mod conditions;
 mod declarations;
+mod definitions;
 mod dependencies;
 mod directions;
 mod goals;

@@ -61,7 +61,9 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
     }
     let choices = theory.decision.choices.iter_mut().chain(&mut theory.decision.guarantees);
     (choices.map(|choice| &mut choice.condition))
-        .chain(theory.predicates.iter_mut().map(|predicate| &mut predicate.definition))
+        .chain(theory.predicates.iter_mut().flat_map(|predicate| {
+            [&mut predicate.definition, &mut predicate.any_rule].into_iter().chain(&mut predicate.any_exception)
+        }))
         .chain(theory.rules.iter_mut().map(|rule| &mut rule.body))
         .chain(theory.tests.iter_mut().map(|test| &mut test.expectation))
         .for_each(move_condition);

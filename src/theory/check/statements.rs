@@ -1,4 +1,4 @@
-//! Checks rules, `let`s and tests, then gathers the rules into definitions and the decision.
+//! Checks rules, `let`s and tests.
 
 use std::collections::HashMap;
 
@@ -9,10 +9,7 @@ use crate::theory::schema::{InputId, Kind};
 use crate::theory::syntax::ast::{self, Ast, Expression, Form, Name, StatementKind, ValueToken};
 use crate::theory::syntax::limits;
 use crate::theory::syntax::quoting;
-use crate::theory::{
-    Cell, Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId, Rule, RuleId, SymbolId,
-    SymbolKind, Test, print,
-};
+use crate::theory::{Cell, Head, Rule, RuleId, SymbolId, SymbolKind, Test, print};
 
 impl Checker {
     pub(super) fn statements(&mut self, ast: &Ast) {
@@ -50,6 +47,10 @@ impl Checker {
 
     fn rule(&mut self, rule: &ast::Clause, span: Span) {
         let head = self.head(rule);
+        if let Some(blank) = rule.because.as_ref().filter(|because| because.text.trim().is_empty()) {
+            let error = DiagnosticCode::Syntax.at(blank.span, "this reason is empty");
+            self.report(error.with_help("write what explanations should call the rule, or remove the `because`"));
+        }
         if let Some(index) = self.find(&rule.consequent.text) {
             self.symbols.refer(SymbolId::Name(index), rule.consequent.span, true);
             if !rule.fixed {
@@ -66,7 +67,8 @@ impl Checker {
             predicate.rules.push(RuleId(self.theory.rules.len() as u32));
         }
         let consequent = span.before().to(rule.class.as_ref().map_or(rule.consequent.span, |class| class.span));
-        self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span, consequent });
+        let because = rule.because.as_ref().map(|because| because.text.clone());
+        self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span, consequent, because });
     }
 
     fn head(&mut self, rule: &ast::Clause) -> Option<Head> {
@@ -74,11 +76,11 @@ impl Checker {
         let written = quoting::name(&name.text);
         let error = |span, message: String| DiagnosticCode::BadConsequent.at(span, message);
         let is_output = self.output.is_some() && self.find(&name.text) == self.output;
-        let denial = format!("`{written}` is false wherever none of its rules holds, so say when it is true");
         let diagnostic = match (self.meaning(&name.text), &rule.class, rule.negation) {
             (Some(Meaning::Broken), ..) => return None,
             (Some(Meaning::Predicate(predicate)), None, None) => return Some(Head::Predicate(predicate)),
             (Some(Meaning::Predicate(_)), None, Some(_)) if is_output && rule.fixed => return Some(Head::Veto),
+            (Some(Meaning::Predicate(predicate)), None, Some(_)) => return Some(Head::Exception(predicate)),
             (Some(Meaning::Class), Some(class), None) => return self.code(None, class).map(Head::Class),
             (Some(Meaning::Input(_)), ..) => {
                 error(name.span, format!("`{}` is an input, so no rule can conclude it", name.text))
@@ -94,30 +96,34 @@ impl Checker {
                 "this rule does not say which class it is for".into(),
             )
             .with_help(format!("write `{written} = {} if ...`", print::listed(&self.theory.schema.output.kind, 0))),
-            (Some(Meaning::Class), _, Some(not)) => error(not, "only a bool output can have a veto".into())
-                .with_help(format!("name the class to choose instead: `fixed {written} = ... if ...`")),
-            (Some(Meaning::Predicate(_)), None, Some(not)) if is_output => {
-                let error = error(not, "a veto must be fixed".into()).with_suggestion(not.before(), "fixed ");
-                return self.fail(error.with_help(format!("write `fixed not {written} if ...`")));
-            }
-            (Some(Meaning::Predicate(_)), None, Some(not)) => {
-                self.output?;
-                return self.fail(error(not, "only the output can have a veto".into()).with_help(denial));
-            }
+            (Some(Meaning::Class), _, Some(not)) => error(not, "a class has no exceptions or vetoes".into()).with_help(format!(
+                "name the class to choose instead, as in `fixed {written} = ... if ...`, or add `and not` to its rules"
+            )),
             (Some(Meaning::Predicate(_)), Some(class), negation) => {
                 let error = error(class.span, format!("`{}` is true or false, and has no classes", name.text));
                 return self.fail(match class.form {
                     Form::Truth(true) if negation.is_none() => error
                         .with_help(format!("write `{written} if ...`"))
                         .with_fix(name.span.after().to(class.span), ""),
-                    Form::Truth(_) if is_output => {
-                        error.with_help(format!("{denial}, or write a veto: `fixed not {written} if ...`"))
-                    }
-                    Form::Truth(_) => error.with_help(denial),
+                    Form::Truth(_) => error.with_help(format!(
+                        "`{written}` is false wherever none of its rules holds; to override them, write `not {written} if ...`"
+                    )),
                     _ => error.with_help(format!(
                         "write `{written} if ...`, or declare the classes in the `output` statement"
                     )),
                 });
+            }
+            (None, None, _) => {
+                self.output?;
+                let error = error(name.span, format!("`{}` has an exception, but no rule", name.text));
+                let error = match nearest(&mut self.effort, &name.text, self.symbols.names.keys().map(|it| &**it)) {
+                    Some(near) => error
+                        .with_help(format!("did you mean `{near}`?"))
+                        .with_suggestion(name.span, quoting::name(&near)),
+                    None => error.with_help(format!("say when it is true: `{written} if ... .`")),
+                };
+                self.add_name(name, SymbolKind::Unknown, Meaning::Broken);
+                return self.fail(error);
             }
             (None, ..) => {
                 self.output?;
@@ -200,59 +206,5 @@ impl Checker {
             }
         };
         Some(Some((input, cell)))
-    }
-
-    /// Builds each predicate's definition, and the decision, from rules that are all sound.
-    pub(super) fn define(&mut self) {
-        for index in 0..self.theory.predicates.len() {
-            let predicate = &self.theory.predicates[index];
-            let bodies = predicate.rules.iter().map(|&rule| self.theory[rule].body).collect();
-            let rules = Condition::Any(bodies, Disjunction::Rules(Head::Predicate(PredicateId(index as u32))));
-            self.theory.predicates[index].definition = self.theory.add_condition(rules, predicate.span);
-        }
-        let Some(output) = self.output else { return };
-        match self.definitions[output].meaning {
-            Meaning::Predicate(predicate) => {
-                let (span, mut definition) = (self.theory[predicate].span, self.theory[predicate].definition);
-                for (class, head) in [(0, Head::Veto), (1, Head::Predicate(predicate))] {
-                    let rules = self.theory.rules.iter().filter(|rule| rule.fixed && rule.head == head);
-                    let bodies: Vec<_> = rules.map(|rule| rule.body).collect();
-                    if bodies.is_empty() {
-                        continue;
-                    }
-                    let condition = self.theory.add_condition(Condition::Any(bodies, Disjunction::Rules(head)), span);
-                    self.theory.decision.guarantees.push(Choice { class, condition });
-                    if head == Head::Veto {
-                        let allowed = self.theory.add_condition(Condition::Not(condition), span);
-                        definition = self
-                            .theory
-                            .add_condition(Condition::All(vec![definition, allowed], Conjunction::Unless), span);
-                    }
-                }
-                self.theory.predicates[predicate.index()].definition = definition;
-                self.theory.decision.choices.push(Choice { class: 1, condition: definition });
-            }
-            _ => {
-                let mut spans =
-                    Vec::from_iter(self.symbols.declarations[self.output_declaration].spellings.values().copied());
-                spans.dedup_by_key(|&mut (class, _)| class);
-                for fixed in [true, false] {
-                    let mut bodies: Vec<Vec<ConditionId>> = vec![Vec::new(); spans.len()];
-                    for rule in self.theory.rules.iter().filter(|rule| rule.fixed == fixed) {
-                        if let Head::Class(class) = rule.head {
-                            bodies[usize::from(class)].push(rule.body);
-                        }
-                    }
-                    for (class, bodies) in (0..).zip(bodies).filter(|(_, bodies)| !fixed || !bodies.is_empty()) {
-                        let rules = Condition::Any(bodies, Disjunction::Rules(Head::Class(class)));
-                        let condition = self.theory.add_condition(rules, spans[usize::from(class)].1);
-                        self.theory.decision.choices.push(Choice { class, condition });
-                    }
-                    if fixed {
-                        self.theory.decision.guarantees = self.theory.decision.choices.clone();
-                    }
-                }
-            }
-        }
     }
 }

@@ -68,11 +68,13 @@ impl Constraint {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clause {
     pub fixed: bool,
-    /// The `not` of a veto.
+    /// The `not` of an exception or a veto.
     pub negation: Option<Span>,
     pub consequent: Name,
     pub class: Option<ValueToken>,
     pub body: Expression,
+    /// The text after `because`.
+    pub because: Option<Box<ValueToken>>,
 }
 
 /// `goal recall sick >= 0.98`. The checker says which kinds there are, and which comparison each takes.

@@ -104,7 +104,8 @@ impl TreeBuilder<'_> {
                 negation: part(&pair, Rule::not).map(|not| self.span(&not)),
                 consequent: name(),
                 class: value(),
-                body: self.expression(last(&pair)),
+                body: self.expression(required(part(&pair, Rule::disjunction))),
+                because: part(&pair, Rule::reason).map(|reason| Box::new(self.value(last(&reason)))),
             }),
         }
     }

@@ -72,6 +72,7 @@ fn changed() -> Vec<Diagnostic> {
 /// Where a line may break, from the first choice to the last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Joint {
+    Because,
     Clause,
     Comma,
     Or,
@@ -119,6 +120,7 @@ fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec
             }
             "given" if is_test && items.len() == 2 => Some(Joint::Clause),
             _ if !is_infix => None,
+            "because" => Some(Joint::Because),
             "or" => Some(Joint::Or),
             "and" => Some(Joint::And),
             "=" | "!=" | "<" | "<=" | ">" | ">=" => Some(Joint::Comparison),
@@ -209,8 +211,8 @@ impl Page {
             return;
         };
         // Conditions go one to a line; lists and sums fill their lines.
-        let fills = !matches!(joint, Joint::Clause | Joint::Or | Joint::And);
-        let mut part_indent = if fills { indent } else { inner };
+        let fills = !matches!(joint, Joint::Because | Joint::Clause | Joint::Or | Joint::And);
+        let mut part_indent = if fills || joint == Joint::Because { indent } else { inner };
         for (index, part) in items.chunk_by(|_, next| next.joint != loosest).enumerate() {
             if index > 0 {
                 let breaks = !fills || !self.fits(part, 1);

@@ -64,12 +64,12 @@ impl Completer<'_> {
         let with_terms = |names: Vec<Completion>, words| names.into_iter().chain(terms(words)).collect();
         let consequents = || self.names(&[Predicate, Output]);
         match texts[..] {
-            [] => with_terms(consequents(), &["input", "output", "let", "fixed", "test", "goal"]),
+            [] => with_terms(consequents(), &["input", "output", "let", "fixed", "test", "goal", "not"]),
             ["goal"] => terms(&["cost", "recall", "rate", "if"]),
             ["goal", "cost" | "recall" | "rate"] => self.classes(),
             ["goal", "cost" | "recall" | "rate", ..] => Vec::new(),
             ["fixed"] => with_terms(consequents(), &["not"]),
-            ["fixed", "not"] => self.names(&[Output]),
+            ["not"] | ["fixed", "not"] => consequents(),
             ["input" | "output", ..] if !has("if") => match texts[..] {
                 ["input", .., ":"] => terms(&["number", "bool", "ordered", "dna"]),
                 ["output", .., ":"] => terms(&["bool"]),
@@ -93,9 +93,11 @@ impl Completer<'_> {
             ["let", ..] if !has("if") && !has("=") => Vec::new(),
             [first, ..] if !has("if") && !matches!(first, "let" | "test") => terms(&["if"]),
             [.., "in" | "[" | "{"] => Vec::new(),
+            [.., last, "because"] if self.ends_operand(last, 1) => Vec::new(),
             [.., "missing", "("] => self.names(&[Input]),
             [.., last, "not"] if self.ends_operand(last, 1) => terms(&["in"]),
-            [.., last] if self.ends_operand(last, 0) => terms(&["and", "or", "in", "not"]),
+            ["let" | "test", .., last] if self.ends_operand(last, 0) => terms(&["and", "or", "in", "not"]),
+            [.., last] if self.ends_operand(last, 0) => terms(&["and", "or", "in", "not", "because"]),
             _ => {
                 let output = has("expect").then_some(Output);
                 let sorts: Vec<_> = [Input, Predicate, Formula].into_iter().chain(output).collect();

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::Sort::{self, Function, Keyword, Type};
 use crate::theory::builtins::Builtin;
 
+#[derive(Clone, Copy)]
 pub struct LanguageWord {
     pub word: &'static str,
     pub sort: Sort,
@@ -16,7 +17,7 @@ const fn term(word: &'static str, sort: Sort, example: &'static str, meaning: &'
     LanguageWord { word, sort, example, meaning }
 }
 
-const WORDS: [LanguageWord; 26] = [
+const WORDS: &[LanguageWord] = &[
     term("input", Keyword, "input age, income: number.", "Declares columns of the data."),
     term("output", Keyword, "output risk: bool.", "Declares the answer, under the label column's name."),
     term("default", Keyword, "output size: {big, small} default small.", "The class when no class's rule holds."),
@@ -33,9 +34,10 @@ const WORDS: [LanguageWord; 26] = [
     term("recall", Keyword, "goal recall sick >= 0.98.", "The least share of the class's rows to catch."),
     term("rate", Keyword, "goal rate sick <= 0.10.", "The greatest share of all rows that may get this answer."),
     term("if", Keyword, "adult if age >= 18.", "A predicate is true when any of its rules is."),
+    term("because", Keyword, "minor if age < 18 because \"under age\".", "What explanations call this rule."),
     term("and", Keyword, "adult and steady", "False if either is false; otherwise unknown if either is."),
     term("or", Keyword, "rich or steady", "True if either is true; otherwise unknown if either is."),
-    term("not", Keyword, "not steady", "Swaps true and false. Unknown stays unknown."),
+    term("not", Keyword, "not steady", "Swaps true and false; unknown stays unknown. Before a rule: an exception."),
     term("in", Keyword, "colour in {red, green}", "True when the value is one of those listed."),
     term("true", Keyword, "steady = true", "The condition that always holds."),
     term("false", Keyword, "steady = false", "The condition that never holds."),
@@ -48,7 +50,7 @@ const WORDS: [LanguageWord; 26] = [
 /// `missing` is listed once, as a function, though a type may also use it.
 pub static TERMS: LazyLock<Vec<LanguageWord>> = LazyLock::new(|| {
     static BUILTINS: LazyLock<Vec<Builtin>> = LazyLock::new(|| Builtin::all().collect());
-    WORDS.into_iter().chain(BUILTINS.iter().map(|it| term(it.name, Function, &it.example, it.doc))).collect()
+    WORDS.iter().copied().chain(BUILTINS.iter().map(|it| term(it.name, Function, &it.example, it.doc))).collect()
 });
 
 pub fn find(word: &str) -> Option<&'static LanguageWord> {

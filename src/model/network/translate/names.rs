@@ -1,7 +1,7 @@
 //! Names for units, taken from the rules that they come from.
 
 use crate::theory::schema::{Code, Kind};
-use crate::theory::{ConditionId, Head, RuleId, Theory};
+use crate::theory::{Condition, ConditionId, Disjunction, Head, RuleId, Theory};
 
 /// The longest name that a unit takes from its source text.
 const LONGEST_NAME: usize = 60;
@@ -14,9 +14,12 @@ pub(super) fn text(theory: &Theory, id: ConditionId) -> String {
     if letters.next().is_some() { text + "…" } else { text }
 }
 
-/// How many rules a predicate has. A class is taken to have several.
+/// How many rules a predicate has. A class is taken to have several, and so is a predicate with exceptions.
 pub(super) fn rules_of(theory: &Theory, head: Head) -> usize {
-    if let Head::Predicate(predicate) = head { theory[predicate].rules.len() } else { usize::MAX }
+    match head {
+        Head::Predicate(predicate) if theory[predicate].any_exception.is_none() => theory[predicate].rules.len(),
+        _ => usize::MAX,
+    }
 }
 
 pub(super) fn class_name(theory: &Theory, class: Code) -> String {
@@ -33,11 +36,26 @@ pub(super) fn rule_name(theory: &Theory, rule: RuleId) -> String {
     let name = match head {
         Head::Predicate(predicate) => theory[predicate].name.clone(),
         Head::Class(class) => class_name(theory, class),
+        Head::Exception(predicate) => format!("not {}", theory[predicate].name),
         Head::Veto => format!("not {}", theory.schema().output.name),
     };
     if rules_of(theory, head) == 1 {
         name
     } else {
         format!("{name} (line {})", theory.source().line(theory[rule].span))
+    }
+}
+
+/// The name of the unit that gathers several rules.
+pub(super) fn rules_name(theory: &Theory, id: ConditionId) -> String {
+    let name = text(theory, id).trim_matches('`').to_string();
+    match theory[id] {
+        Condition::Any(_, Disjunction::Rules(Head::Exception(_))) => format!("an exception to {name}"),
+        Condition::Any(_, Disjunction::Rules(Head::Predicate(predicate)))
+            if theory[predicate].any_exception.is_some() =>
+        {
+            format!("a rule for {name}")
+        }
+        _ => name,
     }
 }

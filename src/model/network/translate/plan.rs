@@ -50,6 +50,7 @@ impl<'t> TranslationPlan<'t> {
         for (_, rules) in plan.classes.clone() {
             // A class's only rule shares the class's unit.
             match rules[..] {
+                _ if let Some(excepted) = theory.output_unless_excepted() => plan.need_antecedents(algebra, excepted),
                 [only] => plan.need_antecedents(algebra, theory[only].body),
                 _ => rules.iter().for_each(|&rule| plan.uses[theory[rule].body.index()].needed = true),
             }
@@ -100,7 +101,7 @@ fn class_rules(theory: &Theory) -> Vec<(Code, Vec<RuleId>)> {
         match rule.head {
             Head::Class(class) => classes[usize::from(class)].1.push(id),
             Head::Predicate(_) if is_bool && theory.is_output(rule.head) => classes[0].1.push(id),
-            Head::Predicate(_) | Head::Veto => {}
+            Head::Predicate(_) | Head::Exception(_) | Head::Veto => {}
         }
     }
     classes

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Translation;
-use super::names::{class_name, rule_name, rules_of, text};
+use super::names::{class_name, rule_name, rules_name, rules_of, text};
 use super::plan::{TranslationPlan, Use};
 use super::quorum::{LinearInput, Quorum};
 use super::threshold::{self, STEEPNESS, Samples};
@@ -185,7 +185,7 @@ impl<'t> Translator<'t> {
             if members.iter().any(|member| self.plan[*member].rule.is_some()));
         let name = match self.plan[id].rule {
             Some(rule) => rule_name(self.theory, rule),
-            None if is_definition => text(self.theory, id).trim_matches('`').to_string(),
+            None if is_definition => rules_name(self.theory, id),
             None => text(self.theory, id),
         };
         self.push(name, id, Some(id), quorum.sum)
@@ -222,12 +222,12 @@ impl<'t> Translator<'t> {
                 continue;
             }
             let choice = theory.decision().choices.iter().rfind(|choice| choice.class == *class);
-            let (mut quorum, condition) = match rules[..] {
-                [only] => {
-                    let body = theory[only].body;
+            let only = if let [only] = rules[..] { Some(theory[only].body) } else { None };
+            let (mut quorum, condition) = match theory.output_unless_excepted().or(only) {
+                Some(body) => {
                     (self.quorum_or_literal(body).unwrap_or_else(|own| Quorum::new(1.0, [(&own, 1.0)])), Some(body))
                 }
-                _ => {
+                None => {
                     let bodies = rules.iter().map(|&rule| (&self.literals[theory[rule].body.index()], 1.0));
                     (Quorum::new(1.0, bodies), choice.map(|choice| choice.condition))
                 }
@@ -271,7 +271,7 @@ impl<'t> Translator<'t> {
             let (output, weight) = match rule.head {
                 Head::Class(class) => (usize::from(class), 1.0),
                 Head::Predicate(_) => (0, 1.0),
-                Head::Veto => (0, -1.0),
+                Head::Exception(_) | Head::Veto => (0, -1.0),
             };
             let LinearInput { constant, signals, .. } = self.step(rule.body);
             let unit = &mut self.result.graph.units[self.result.graph.outputs[output]];

@@ -24,6 +24,7 @@ pub(super) fn explain(source: &Source, pieces: &[Piece], at: usize, expected: &[
     let stuck = Stuck { source, pieces, at, found: &pieces[at], expected };
     (stuck.unbalanced_bracket())
         .or_else(|| stuck.bad_goal())
+        .or_else(|| stuck.bad_reason())
         .or_else(|| stuck.bad_list_member())
         .or_else(|| stuck.unknown_operator())
         .or_else(|| stuck.bad_opening())
@@ -128,6 +129,17 @@ impl Stuck<'_> {
         })
     }
 
+    fn bad_reason(&self) -> Option<Diagnostic> {
+        let is_reason = |pair: &[Piece]| pair[0].ends_operand() && pair[1].is("because");
+        let because = 1 + self.pieces[..=self.at].windows(2).position(is_reason)?;
+        let example = "`decline if age < 18 because \"under age\".`";
+        Some(match self.at - because {
+            0 => self.error("only a rule has a `because`", format!("put it after a rule's conditions: {example}")),
+            1 => self.error("`because` needs text between quotes", format!("write it as in {example}")),
+            _ => self.error("a rule ends after its `because`", format!("put the conditions first, as in {example}")),
+        })
+    }
+
     /// A value in braces, or a declared name, that is more than one word.
     fn bad_list_member(&self) -> Option<Diagnostic> {
         let brace = self.pieces[..self.at].iter().rfind(|piece| piece.is_any(&["{", "}"]));
@@ -176,7 +188,9 @@ impl Stuck<'_> {
             "between" if follows_operand => ("there is no `between`", "chain two comparisons, as in `18 <= age <= 65`"),
             "is" if follows_operand => ("there is no `is`", "write `x = value`, `x != value` or `missing(x)`"),
             "xor" if follows_operand => ("there is no `xor`", "write `count(p, q) = 1`"),
-            "unless" if follows_operand => ("there is no `unless`", "write `and not`, or `if not` at the start"),
+            "unless" if follows_operand => {
+                ("there is no `unless`", "write `and not`, or an exception to all of a name's rules: `not p if ... .`")
+            }
             "of" if follows_operand => ("there is no `of`", "count the conditions, as in `count(p, q, r) >= 2`"),
             "!" => ("there is no cut, and `!` stands only in `!=`", "remove it: the order of rules never matters"),
             "if" if self.pieces[..self.at].iter().any(Piece::is_if) => {
