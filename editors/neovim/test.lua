@@ -102,7 +102,50 @@ expect("a lint", { "W206 spare" }, diagnostics)
 vim.lsp.buf.format({ timeout_ms = 30000 })
 expect("formatting", "spare if age > 1.", line(6))
 
+-- The manual's second block names a table, and takes effect in a new server.
 client:stop()
+expect("the first server's exit", 0, function()
+  return #vim.lsp.get_clients()
+end)
+assert(loadstring(manual:match("```lua\n.-```.-```lua\n(.-)```")))()
+local folder = vim.fn.tempname()
+vim.fn.mkdir(folder .. "/.git", "p")
+vim.fn.mkdir(folder .. "/data")
+local rows = { "debt,defaulted" }
+for debt = 0, 99 do
+  table.insert(rows, ("%d,%s"):format(debt, debt >= 60))
+end
+vim.fn.writefile(rows, folder .. "/data/loans.csv")
+vim.fn.writefile({ "input debt: number.", "output bad: bool.", "bad if debt >= 20." }, folder .. "/credit.rules")
+vim.cmd.edit({ folder .. "/credit.rules", bang = true })
+
+local function hints()
+  return vim.tbl_map(function(it)
+    return it.inlay_hint.label
+  end, vim.lsp.inlay_hint.get({ bufnr = 0 }))
+end
+expect("a rule's hits and precision", { "80 hits, 50.0% precision" }, hints)
+expect("a finding", { "W311 20" }, diagnostics)
+go(3, "20")
+vim.lsp.buf.code_action({
+  apply = true,
+  filter = function(action)
+    return not action.title:find("Allow")
+  end,
+})
+expect("the finding's quick fix", "bad if debt >= 60.", line(3))
+expect("the hints after it", { "40 hits, 100.0% precision" }, hints)
+expect("no finding after it", {}, diagnostics)
+
+vim.fn.delete(folder .. "/data/loans.csv")
+vim.cmd("silent write")
+expect("a table that has gone", true, function()
+  local first = vim.diagnostic.get(0)[1]
+  return first and first.message:find("cannot read .*loans.csv") ~= nil
+end)
+expect("no hints without it", {}, hints)
+
+vim.lsp.get_clients({ name = "kbann" })[1]:stop()
 expect("the server's exit", 0, function()
   return #vim.lsp.get_clients()
 end)

@@ -14,7 +14,7 @@ mod search;
 
 pub use cost::{Catches, ChangeEvidence};
 pub(crate) use diagnose::diagnosis;
-pub use diagnose::{Diagnosis, Finding, RuleScore, diagnose, diagnose_for};
+pub use diagnose::{Diagnosis, Finding, RuleScore, diagnose, diagnose_for, rule_scores};
 pub use extract::{Extraction, RuleSource, extract};
 pub use rewrite::{Change, ChangeKind};
 pub(crate) use search::RuleLearner;

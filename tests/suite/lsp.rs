@@ -1,6 +1,7 @@
 //! The language server, driven through its protocol. editors/neovim/test.lua drives it from a real editor.
 
 mod protocol;
+mod tables;
 
 use std::io::BufReader;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
@@ -32,6 +33,7 @@ struct Editor {
     output: BufReader<ChildStdout>,
     text: String,
     version: i32,
+    uri: String,
 }
 
 impl Editor {
@@ -39,7 +41,7 @@ impl Editor {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kbann"));
         let mut server = command.args(["lsp", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
-        Editor { server, input, output, text: String::new(), version: 0 }
+        Editor { server, input, output, text: String::new(), version: 0, uri: URI.to_owned() }
     }
 
     /// An editor that can take everything.
@@ -71,7 +73,7 @@ impl Editor {
 
     fn change(&mut self, change: Value) {
         self.version += 1;
-        let document = json!({"uri": URI, "version": self.version});
+        let document = json!({"uri": self.uri, "version": self.version});
         self.tell("textDocument/didChange", json!({"textDocument": document, "contentChanges": [change]}));
     }
 
@@ -100,7 +102,7 @@ impl Editor {
         let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
         let position = json!({"line": before.matches('\n').count(), "character": column});
         let parameters = json!({
-            "textDocument": {"uri": URI},
+            "textDocument": {"uri": self.uri},
             "position": position,
             "range": {"start": position, "end": position},
             "context": {"includeDeclaration": true, "diagnostics": [], "triggerKind": 1},

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use gen_lsp_types::{
     self as protocol, CodeAction, CodeActionKind, CodeActionParams, CompletionItem, CompletionItemKind, Contents,
     DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, DocumentHighlight, DocumentHighlightKind, Hover,
-    Location, MarkupContent, MarkupKind, PrepareRenamePlaceholder, ReferenceParams, RenameParams, SemanticToken,
-    SemanticTokens, SymbolKind, TextDocumentPositionParams, Uri, WorkspaceEdit,
+    InlayHintParams, Location, MarkupContent, MarkupKind, PrepareRenamePlaceholder, ReferenceParams, RenameParams,
+    SemanticToken, SemanticTokens, SymbolKind, TextDocumentPositionParams, Uri, WorkspaceEdit,
 };
 use lsp_server::ErrorCode;
 use serde_json::{Value, from_value, json};
@@ -16,6 +16,8 @@ use super::editing::{self, Document, Heading, Sort};
 use super::positions::PositionMap;
 use crate::theory::SymbolKind as Symbol;
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Severity, Span};
+
+pub(super) const INLAY_HINT: &str = "textDocument/inlayHint";
 
 /// An editor slows down under more, and nobody reads them.
 const MAX_DIAGNOSTICS: usize = 1000;
@@ -73,6 +75,7 @@ pub(super) fn handler(method: &str) -> Result<fn(&View, Value) -> Answer, Refusa
         "textDocument/codeAction" => |view, parameters| Ok(json!(view.actions(from_value(parameters)?))),
         "textDocument/documentSymbol" => |view, _| Ok(view.outline(editing::outline(view.document), None).into()),
         "textDocument/semanticTokens/full" => |view, _| Ok(json!(view.colours())),
+        INLAY_HINT => |view, parameters| Ok(view.hints(from_value(parameters)?).into()),
         "textDocument/formatting" => |view, _| Ok(json!(view.edits(editing::layout(view.document)))),
         _ => return Err(Refusal::new(ErrorCode::MethodNotFound, format!("kbann does not answer {method}"))),
     })
@@ -108,7 +111,14 @@ impl<'a> View<'a> {
     }
 
     pub fn diagnostics(&self) -> Vec<protocol::Diagnostic> {
-        self.document.diagnostics().take(MAX_DIAGNOSTICS).map(|diagnostic| self.diagnostic(diagnostic)).collect()
+        let failure = self.document.failure().map(|(span, message)| protocol::Diagnostic {
+            range: self.positions.range(span),
+            severity: Some(DiagnosticSeverity::Warning),
+            source: Some("kbann".to_owned()),
+            message: message.into(),
+            ..Default::default()
+        });
+        self.document.diagnostics().take(MAX_DIAGNOSTICS).map(|it| self.diagnostic(it)).chain(failure).collect()
     }
 
     fn diagnostic(&self, diagnostic: &Diagnostic) -> protocol::Diagnostic {
@@ -152,6 +162,14 @@ impl<'a> View<'a> {
         let kind = if as_markdown { MarkupKind::Markdown } else { MarkupKind::PlainText };
         let contents = Contents::MarkupContent(MarkupContent { kind, value });
         Some(Hover { contents, range: Some(self.positions.range(span)) })
+    }
+
+    fn hints(&self, InlayHintParams { range, .. }: InlayHintParams) -> Vec<Value> {
+        let hints = editing::hints(self.document, self.positions.span(range)).into_iter().map(|hint| {
+            let position = self.positions.position(hint.offset);
+            json!({"position": position, "label": hint.label, "tooltip": hint.tooltip, "paddingLeft": true})
+        });
+        hints.collect()
     }
 
     /// `wanted` is told whether a reference defines the symbol.

@@ -1,13 +1,13 @@
 //! The conversation with an editor: its open documents, and when to say what about them.
 //!
 //! A text is checked once the editor pauses or asks something, so a burst of edits costs one check. Lints can take far
-//! longer than a check, so they run on a thread of their own and never hold up an answer.
+//! longer than a check, so they run on a thread of their own and never hold up an answer. Nor does work on a table: only
+//! a request for the hints waits for that.
 
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
@@ -17,13 +17,14 @@ use gen_lsp_types::{
     TextDocumentContentChangeEvent as Change, Uri,
 };
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
-use percent_encoding::percent_decode_str;
 use serde_json::{Value, from_value, json};
 
 use super::capabilities::Capabilities;
 use super::editing::Document;
+use super::judge::Judge;
 use super::positions::PositionMap;
-use super::requests::{self, Refusal, View};
+use super::requests::{self, INLAY_HINT, Refusal, View};
+use super::settings::{Settings, file_path};
 use crate::theory::syntax::limits;
 
 /// How a conversation ended.
@@ -38,6 +39,7 @@ pub enum Ending {
 enum Event {
     Received(io::Result<Option<Message>>),
     Linted(Uri, Arc<Document>),
+    Judged(Uri, Arc<Document>),
 }
 
 struct Open {
@@ -46,6 +48,8 @@ struct Open {
     /// What is known of the text, unless it has changed since.
     document: Option<Arc<Document>>,
     shows_errors: bool,
+    /// If the settings give it a table.
+    judge: Option<Judge>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,12 +65,18 @@ struct Server<W> {
     open: HashMap<Uri, Open>,
     linter: Sender<(Uri, Arc<Document>)>,
     phase: Phase,
+    settings: Settings,
+    events: Sender<Event>,
+    /// The requests for hints that wait for a document's scores.
+    waiting: Vec<(Uri, Arc<Document>, Request)>,
+    /// How many requests the server has made.
+    asked: i32,
 }
 
 /// Serves one editor until it says `exit` or closes `input`. Fails only if a stream does.
 pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io::Result<Ending> {
     let ((sender, events), (linter, jobs)) = (channel(), channel());
-    let linted = sender.clone();
+    let (linted, judged) = (sender.clone(), sender.clone());
     thread::spawn(move || lint_in_turn(&jobs, &linted));
     thread::spawn(move || {
         let mut goes_on = true;
@@ -77,8 +87,17 @@ pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io
         }
     });
 
-    let mut server =
-        Server { output, client: Capabilities::default(), open: HashMap::new(), linter, phase: Phase::Starting };
+    let mut server = Server {
+        output,
+        client: Capabilities::default(),
+        open: HashMap::new(),
+        linter,
+        phase: Phase::Starting,
+        settings: Settings::default(),
+        events: judged,
+        waiting: Vec::new(),
+        asked: 0,
+    };
     loop {
         let mut event = events.try_recv().ok();
         if event.is_none() {
@@ -87,6 +106,8 @@ pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io
         }
         match event {
             Some(Event::Linted(uri, document)) => server.publish(&uri, &document)?,
+            Some(Event::Judged(uri, document)) if document.has_findings() => server.publish(&uri, &document)?,
+            Some(Event::Judged(..)) => {}
             Some(Event::Received(Err(error))) if is_malformed(&error) => server.refuse_unread(&error)?,
             Some(Event::Received(read)) => match read? {
                 Some(Message::Request(request)) => server.respond(request)?,
@@ -96,6 +117,7 @@ pub fn serve(mut input: impl BufRead + Send + 'static, output: impl Write) -> io
             },
             None => break,
         }
+        server.answer_waiting()?;
     }
     Ok(if server.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt })
 }
@@ -106,9 +128,7 @@ fn is_malformed(error: &io::Error) -> bool {
 
 /// An editor may ask about a file that it has not opened.
 fn saved_text(uri: &Uri) -> Option<String> {
-    let path = uri.0.strip_prefix("file://")?.trim_start_matches("localhost");
-    let path = percent_decode_str(path.strip_prefix('/')?).decode_utf8().ok()?;
-    let path = Path::new("/").join(&*path);
+    let path = file_path(&uri.0)?;
     fs::metadata(&path).ok().filter(|file| file.is_file() && file.len() <= limits::FILE_BYTES as u64)?;
     fs::read_to_string(path).ok()
 }
@@ -162,6 +182,9 @@ impl<W: Write> Server<W> {
             }
             // Only now, so that what the editor is told does not depend on how soon the linter finishes.
             if document.is_sound() {
+                if let Some(judge) = self.open.get_mut(&uri).and_then(|open| open.judge.as_mut()) {
+                    judge.start(document.clone());
+                }
                 let _ = self.linter.send((uri, document));
             }
         }
@@ -187,11 +210,14 @@ impl<W: Write> Server<W> {
         let noted = match &*method {
             _ if self.phase != Phase::Serving => Ok(()),
             "textDocument/didOpen" => from_value(params).map(|DidOpenTextDocumentParams { text_document: new }| {
-                self.open.insert(
-                    new.uri,
-                    Open { text: new.text, version: new.version, document: None, shows_errors: false },
-                );
+                let (text, version, judge) = (new.text, new.version, self.judge_for(&new.uri));
+                self.open.insert(new.uri, Open { text, version, document: None, shows_errors: false, judge });
             }),
+            "workspace/didChangeConfiguration" => return self.configure(&params["settings"]),
+            "textDocument/didSave" => match from_value::<Uri>(params["textDocument"]["uri"].clone()) {
+                Ok(uri) => return self.judge_again(&[uri]),
+                Err(error) => Err(error),
+            },
             "textDocument/didChange" => from_value(params).map(|changes| self.change(changes)),
             "textDocument/didClose" => match from_value::<DidCloseTextDocumentParams>(params) {
                 Ok(closed) => {
@@ -209,6 +235,7 @@ impl<W: Write> Server<W> {
     fn change(&mut self, DidChangeTextDocumentParams { text_document, content_changes }: DidChangeTextDocumentParams) {
         let Some(open) = self.open.get_mut(&text_document.text_document_identifier.uri) else { return };
         (open.version, open.document) = (text_document.version, None);
+        open.judge.iter_mut().for_each(Judge::stop);
         for change in content_changes {
             match change {
                 Change::TextDocumentContentChangeWholeDocument(whole) => open.text = whole.text,
@@ -220,20 +247,81 @@ impl<W: Write> Server<W> {
         }
     }
 
-    fn respond(&mut self, Request { id, method, params }: Request) -> io::Result<()> {
+    fn judge_for(&self, uri: &Uri) -> Option<Judge> {
+        let (table, uri, events) = (self.settings.table_for(&uri.0)?, uri.clone(), self.events.clone());
+        Some(Judge::new(table, move |document| drop(events.send(Event::Judged(uri.clone(), document)))))
+    }
+
+    fn configure(&mut self, settings: &Value) -> io::Result<()> {
+        if let Err(cause) = self.settings.update(settings) {
+            let message = format!("the setting `kbann.tables` is ignored: {cause}");
+            self.notify("window/showMessage", json!({"type": 1, "message": message}))?;
+        }
+        self.judge_again(&Vec::from_iter(self.open.keys().cloned()))
+    }
+
+    /// Forgets what their tables said of these documents, and reads the tables again.
+    fn judge_again(&mut self, uris: &[Uri]) -> io::Result<()> {
+        let mut has_changed = false;
+        for uri in uris {
+            let judge = self.judge_for(uri);
+            if let Some(open) = self.open.get_mut(uri).filter(|open| open.judge.is_some() || judge.is_some()) {
+                (open.judge, open.document, has_changed) = (judge, None, true);
+            }
+        }
+        if !has_changed || !self.client.refreshes_hints {
+            return Ok(());
+        }
+        self.asked += 1;
+        Message::from(Request::new(self.asked.into(), "workspace/inlayHint/refresh".into(), ())).write(&mut self.output)
+    }
+
+    /// Answers those whose scores have come, and refuses those whose text has changed.
+    fn answer_waiting(&mut self) -> io::Result<()> {
+        for (uri, document, request) in std::mem::take(&mut self.waiting) {
+            let current = self.open.get(&uri).and_then(|open| open.document.as_ref());
+            if current.is_some_and(|current| Arc::ptr_eq(current, &document)) {
+                self.respond(request)?;
+            } else {
+                let code = ErrorCode::ContentModified as i32;
+                Message::from(Response::new_err(request.id, code, "the text or its table has changed".into()))
+                    .write(&mut self.output)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The document whose scores a request must wait for.
+    fn awaited_by(&self, request: &Request) -> Option<(Uri, Arc<Document>)> {
+        let uri: Uri = from_value(request.params["textDocument"]["uri"].clone()).ok()?;
+        let is_asked = request.method == INLAY_HINT && self.phase == Phase::Serving;
+        let document = self.open.get(&uri).filter(|open| is_asked && open.judge.is_some())?.document.clone()?;
+        document.lacks_scores().then_some((uri, document))
+    }
+
+    fn respond(&mut self, request: Request) -> io::Result<()> {
         self.check_changed()?;
+        if let Some((uri, document)) = self.awaited_by(&request) {
+            self.waiting.push((uri, document, request));
+            return Ok(());
+        }
+        let Request { id, method, params } = request;
+        let options =
+            (self.phase == Phase::Starting && method == "initialize").then(|| params["initializationOptions"].clone());
         let failure = || Err(Refusal::new(ErrorCode::InternalError, format!("kbann has a bug in {method}")));
         let response = match survive(|| self.answer(&method, params)).unwrap_or_else(failure) {
             Ok(result) => Response::new_ok(id, result),
             Err(Refusal { code, message }) => Response::new_err(id, code as i32, message),
         };
-        Message::from(response).write(&mut self.output)
+        Message::from(response).write(&mut self.output)?;
+        options.map_or(Ok(()), |options| self.configure(&options))
     }
 
     fn answer(&mut self, method: &str, parameters: Value) -> Result<Value, Refusal> {
         match (self.phase, method) {
             (Phase::Starting, "initialize") => {
                 (self.phase, self.client) = (Phase::Serving, Capabilities::new(&parameters));
+                self.settings = Settings::new(&parameters);
                 Ok(self.client.introduction(&requests::SORTS.map(|row| row.1)))
             }
             (Phase::Serving, "initialize") => {

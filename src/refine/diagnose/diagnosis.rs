@@ -1,8 +1,9 @@
 //! Scores each rule of a theory, and gathers the findings.
 
 use super::findings::{Finding, findings};
+use super::rule_scores::{RuleScore, scores_and_blame};
 use crate::evaluate::{Confusion, Contribution, GoalError};
-use crate::model::symbolic::{Decider, RowSet, Truths, back_up_answers};
+use crate::model::symbolic::Decider;
 use crate::refine::cost::{Hypothesis, Objective, unmet};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::moves::Neighbourhood;
@@ -10,7 +11,7 @@ use crate::refine::rewrite::to_theory;
 use crate::refine::search::solve;
 use crate::table::Examples;
 use crate::theory::schema::Code;
-use crate::theory::{Goal, Head, Rule, RuleId, Theory};
+use crate::theory::{Goal, Theory};
 
 /// What labelled rows say of a theory.
 #[derive(Clone, Debug)]
@@ -37,22 +38,6 @@ pub struct Diagnosis {
     pub watched: Vec<Code>,
     /// A bound of the goal that no edits were found to meet, if any.
     pub unmet: Option<GoalError>,
-}
-
-/// How one rule fares.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RuleScore {
-    /// The rule, in the theory that was diagnosed.
-    pub rule: RuleId,
-    /// The rows on which its condition is true.
-    pub holds: usize,
-    /// The rows on which it is unknown.
-    pub unknown: usize,
-    /// The share of those rows that have the rule's class. A rule for an inner predicate has no class, so it is judged on
-    /// the rows whose answer depends on that predicate. There is none without such rows.
-    pub precision: Option<f64>,
-    /// The wrong answers that BackUpAnswer traces to it.
-    pub blamed: usize,
 }
 
 /// [`diagnose_for`] the theory's own goal. If that cannot be met, [`Diagnosis::unmet`] says so.
@@ -92,14 +77,8 @@ pub(crate) fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Di
     let (objective, unmet) = towards_bounds(&Hypothesis::new(draft.clone(), &objective), examples, goal);
     let around = Neighbourhood::new(Hypothesis::new(draft, &objective));
     let (rows, right) = (examples.rows(), &around.hypothesis.right);
-    let truths: Vec<Truths> = original.truths[..theory.conditions().len()].iter().map(|it| Truths::clone(it)).collect();
-    let blame = Vec::from_iter(back_up_answers(theory, &truths, &examples.labels).iter().map(|it| it.without(right)));
-    let score = |(rule, Rule { head, body, .. }): (RuleId, &Rule)| {
-        let (truths, blamed) = (&truths[body.index()], blame[body.index()].count());
-        let precision = precision(&around, *head, &truths.holds);
-        RuleScore { rule, holds: truths.holds.count(), unknown: truths.unknown().count(), precision, blamed }
-    };
-    let (rules, (findings, allowed)) = (theory.rules().map(score).collect(), findings(&around, &blame));
+    let (rules, blame) = scores_and_blame(&around, examples);
+    let (findings, allowed) = findings(&around, &blame);
     Diagnosis {
         rows,
         errors: rows - right.count(),
@@ -113,19 +92,4 @@ pub(crate) fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Di
         watched: objective.watched.clone(),
         unmet,
     }
-}
-
-fn precision(Neighbourhood { hypothesis, critical, .. }: &Neighbourhood, head: Head, holds: &RowSet) -> Option<f64> {
-    let of_class = |class: usize| (holds.count_shared(&hypothesis.objective.labelled[class]), holds.count());
-    let (right, judged) = match head {
-        Head::Class(class) => of_class(class.into()),
-        Head::Veto => of_class(0),
-        Head::Predicate(predicate) | Head::Exception(predicate) => {
-            let critical = critical[hypothesis.draft.original.theory[predicate].definition.index()].as_ref()?;
-            let [right, wrong] =
-                critical.under(head == Head::Exception(predicate)).map(|rows| holds.count_shared(rows));
-            (right, right + wrong)
-        }
-    };
-    (judged > 0).then(|| right as f64 / judged as f64)
 }

@@ -3,7 +3,9 @@
 mod candidates;
 mod diagnosis;
 mod findings;
+mod rule_scores;
 
 pub(crate) use diagnosis::diagnosis;
-pub use diagnosis::{Diagnosis, RuleScore, diagnose, diagnose_for};
+pub use diagnosis::{Diagnosis, diagnose, diagnose_for};
 pub use findings::Finding;
+pub use rule_scores::{RuleScore, rule_scores};

@@ -99,12 +99,16 @@ fn a_file_that_is_not_open_is_read_from_its_uri() {
     assert_eq!(symbols.unwrap()[0]["name"], "age");
 }
 
-/// Restricted Mode is safe only while no workspace can choose the program that is run.
+/// Restricted Mode is safe only while no workspace can choose the program that is run, or the files that it reads.
 #[test]
 fn the_vs_code_extension_runs_in_restricted_mode() {
     let manifest = std::fs::read(repository().join("editors/vscode/package.json")).unwrap();
     let manifest: Value = serde_json::from_slice(&manifest).unwrap();
-    assert_eq!(manifest["capabilities"]["untrustedWorkspaces"]["supported"], true);
+    let untrusted = &manifest["capabilities"]["untrustedWorkspaces"];
+    assert_eq!(untrusted["supported"], "limited");
     let settings = manifest["contributes"]["configuration"]["properties"].as_object().unwrap();
-    assert!(settings.values().all(|setting| setting["scope"] == "machine"));
+    assert_eq!(settings["kbann.path"]["scope"], "machine");
+    for (name, setting) in settings {
+        assert!(setting["scope"] == "machine" || list(&untrusted["restrictedConfigurations"]).contains(&json!(name)));
+    }
 }
