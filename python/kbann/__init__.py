@@ -12,12 +12,14 @@ from .errors import DataError, KbannError, KbannWarning, ModelFileError, TheoryE
 
 if TYPE_CHECKING:
     from ._classifiers import KbannClassifier, RulesClassifier
+    from ._contributions import Contributions
     from ._experts import Expert, Figures, Model, Refinement, Theory, load
     from ._integration import IntegratingClassifier
 else:
     _MODULES = {
         **dict.fromkeys(["KbannClassifier", "RulesClassifier"], "._classifiers"),
         **dict.fromkeys(["Expert", "Figures", "Model", "Refinement", "Theory", "load"], "._experts"),
+        "Contributions": "._contributions",
         "IntegratingClassifier": "._integration",
     }
 
@@ -31,6 +33,7 @@ else:
 
 
 __all__ = [
+    "Contributions",
     "DataError",
     "Expert",
     "Figures",

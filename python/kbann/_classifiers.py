@@ -11,7 +11,8 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from . import _frames, _goals, _labels, _native
+from . import _contributions, _frames, _goals, _labels, _native
+from ._contributions import Contributions
 from ._ensembles import Membership, membership
 from ._experts import Expert, ExpertLike, Figures, Model, PathLike, Theory, as_expert, load
 from ._frames import MISSING, Frame, Names, TableLike
@@ -71,10 +72,20 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
             chances[rows] = 1 / len(self._class_order)
         return chances
 
-    def explain(self, X: TableLike, row: int = 0, *, columns: Names = None) -> Figures:
-        """Why one row, counting from 0, gets its answer."""
+    def explain(self, X: TableLike, row: int = 0, *, columns: Names = None, detail: bool = False) -> Figures:
+        """Why one row, counting from 0, gets its answer. With `detail` the text adds a model's members and units."""
         frame = self._frame(X, columns)
-        return self.model_.explain(frame, row)
+        return self.model_.explain(frame, row, detail=detail)
+
+    def reasons(self, X: TableLike, *, columns: Names = None) -> NDArray[np.object_]:
+        """A line for each row: the written rules that hold, and for a model the inputs that pushed most its way."""
+        frame = self._frame(X, columns)
+        return _contributions.reasons(self.model_._inner, frame, self.n_jobs)
+
+    def contributions(self, X: TableLike, *, columns: Names = None) -> Contributions:
+        """For each row, a base and each input's contribution. Their `classes` are named as in `model_.classes`."""
+        frame = self._frame(X, columns)
+        return _contributions.contributions(self.model_._inner, frame, self.n_jobs)
 
     def save(self, path: PathLike) -> None:
         """Writes the file that the command line and `kbann.load` read."""

@@ -12,7 +12,8 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _frames, _goals, _labels, _native
+from . import _contributions, _frames, _goals, _labels, _native
+from ._contributions import Contributions
 from ._frames import Frame, Names, TableLike
 from .errors import KbannError
 
@@ -106,12 +107,16 @@ class Expert:
         """A row for each row, and a column for each of `classes`. A row without an answer is all NaN."""
         return self._inner.probabilities(self._frame(X, columns), None, n_jobs)
 
-    def explain(self, X: TableLike, row: int = 0, *, columns: Names = None) -> Figures:
-        """Why one row, counting from 0, gets its answer."""
+    def explain(self, X: TableLike, row: int = 0, *, columns: Names = None, detail: bool = False) -> Figures:
+        """Why one row, counting from 0, gets its answer. With `detail` the text adds a model's members and units."""
         frame = self._frame(X, columns)
         if not -frame.rows <= row < frame.rows:
             raise IndexError(f"there is no row {row}: the table has {frame.rows}")
-        return Figures(*self._inner.explain(frame, row % frame.rows))
+        return Figures(*self._inner.explain(frame, row % frame.rows, detail))
+
+    def reasons(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> NDArray[np.object_]:
+        """A line for each row: the written rules that hold, and for a model the inputs that pushed most its way."""
+        return _contributions.reasons(self._inner, self._frame(X, columns), n_jobs)
 
     def evaluate(
         self,
@@ -265,8 +270,12 @@ class Model(Expert):
     def __init__(self) -> None:
         raise TypeError("a model comes from a classifier's `fit`, or from `Model.load(path)`")
 
+    def contributions(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> Contributions:
+        """For each row, a base and each input's contribution, which add up to the log-odds."""
+        return _contributions.contributions(self._inner, self._frame(X, columns), n_jobs)
+
     def show(self, top: int = 5) -> Figures:
-        """Its members and units, each unit with its `top` strongest added links."""
+        """Each input's effect, the learnt thresholds, and its units, each with its `top` strongest added links."""
         return Figures(*self._inner.show(top))
 
     def __repr__(self) -> str:

@@ -129,12 +129,14 @@ impl PyExpert {
             .reshape([frame.rows, order.len()])
     }
 
-    fn explain(&self, py: Python, frame: Frame, row: usize) -> PyResult<TextAndJson> {
+    fn explain(&self, py: Python, frame: Frame, row: usize, detail: bool) -> PyResult<TextAndJson> {
         let columns = frame.columns(input_names(self.0.schema()))?;
         let rows = columns.rows();
         threads::briefly(py, None, || {
             let table = rows.one(row, self.0.schema()).map_err(|error| errors::table(error, self.output()))?;
-            Ok(text_and_json(&explain::explain(&self.0, &table, 0)))
+            let explanation = explain::explain(&self.0, &table, 0);
+            let (brief, json) = text_and_json(&explanation);
+            Ok((if detail { format!("{explanation:#}") } else { brief }, json))
         })?
     }
 

@@ -7,6 +7,7 @@ mod columns;
 mod declarations;
 mod errors;
 mod expert;
+mod explaining;
 mod figures;
 mod frame;
 mod judging;
@@ -28,6 +29,7 @@ mod _native {
         columns::split_stream,
         declarations::declare,
         expert::PyExpert,
+        explaining::{contributions, reasons},
         frame::find_columns,
         judging::{diagnose, evaluate, refine, report},
         learning::{deal_folds, integrate, is_request, train},

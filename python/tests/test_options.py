@@ -24,6 +24,7 @@ VALUES = {
     "class_weight": {True: 5},
     "daid": True,
     "data_name": "trial",
+    "detail": True,
     "dialect": "sqlite",
     "epochs": 2,
     "experts": [OTHER, "mlp:1"],
@@ -138,6 +139,8 @@ def methods(kind):
     [(kind, name, option) for kind in FITTED for name, function in methods(kind) for option in options(function)],
 )
 def test_the_options_of_a_method(kind, method, option, tmp_path):
+    if (kind, method) == (RulesClassifier, "contributions"):
+        pytest.skip("a theory has no log-odds")
     function, path = getattr(FITTED[kind], method), tmp_path / "saved"
     FITTED[kind].save(path)
     given = {"X": X.assign(y=Y), "path": path}

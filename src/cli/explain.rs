@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::data::{self, InputFlags};
-use super::terminal::FormatFlag;
+use super::predict::ThresholdFlag;
+use super::terminal::{self, FormatFlag};
 use super::{Failure, Outcome, files};
 use crate::explain::explain;
 use crate::present::count;
@@ -21,6 +22,11 @@ pub struct Explain {
     /// The row, counting from 1 below the header, as `predict` does
     #[arg(long, value_name = "N", value_parser = row_number)]
     row: NonZeroUsize,
+    /// Leave nothing out, and add what went on inside a model: its members, units and activations
+    #[arg(long, conflicts_with = "format")]
+    detail: bool,
+    #[command(flatten)]
+    threshold: ThresholdFlag,
     #[command(flatten)]
     format: FormatFlag,
     #[command(flatten)]
@@ -45,9 +51,10 @@ impl From<TableError> for Stop {
 
 impl Explain {
     pub fn run(self) -> Outcome {
-        let expert = files::read_expert(&self.expert)?;
+        let expert = self.threshold.apply(files::read_expert(&self.expert)?)?;
         let (batch, row) = self.find_row(expert.schema())?;
-        self.format.print(&explain(&expert, &batch, row))
+        let explanation = explain(&expert, &batch, row);
+        if self.detail { terminal::print(format_args!("{explanation:#}")) } else { self.format.print(&explanation) }
     }
 
     /// The batch that holds the row, and the row's place in it.

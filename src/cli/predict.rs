@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 
 use super::data::{self, InputFlags};
 use super::files::{self, Destination};
-use super::{Failure, Outcome, terminal};
+use super::{Failure, Outcome};
 use crate::cli::output::Content;
 use crate::model::Expert;
 use crate::present::{self, Extras, PredictError};
@@ -29,9 +29,12 @@ pub struct Predict {
     /// Add which of a mixture's experts answered
     #[arg(long)]
     route: bool,
-    /// Add the rules that decide each row
+    /// Add the written rules that hold, and for a model the inputs that pushed most towards its answer
     #[arg(long)]
     reasons: bool,
+    /// Add a base and each input's contribution, which add up to a model's log-odds
+    #[arg(long)]
+    contributions: bool,
     /// Add the truth of each named predicate
     #[arg(long)]
     predicates: bool,
@@ -72,17 +75,13 @@ impl Predict {
                 "an integrated model has no `--predicates`: ask one of its theories".into(),
             ));
         }
-        if self.predicates && self.reasons && !expert.is_theory() {
-            terminal::note(
-                "`--predicates` follows the rules as written, and `--reasons` the model, so they may differ",
-            );
-        }
         let input = data::open(&self.data)?;
         let options = ReadOptions { keep: self.keep, ..self.reading.options() };
         let extras = Extras {
             probabilities: self.proba,
             route: self.route,
             reasons: self.reasons,
+            contributions: self.contributions,
             predicates: self.predicates,
             values: self.values,
         };
@@ -100,6 +99,7 @@ impl Predict {
             written.map_err(|error| match error {
                 PredictError::Read(error) => data::table_failure(&self.data, &error),
                 PredictError::Write(error) => destination.failure(error),
+                PredictError::NoLogOdds(error) => Failure::WrongCall(format!("`--contributions`: {error}")),
                 PredictError::UnknownValue(error) => {
                     Failure::in_file(&self.expert, &error).with_help(Some(value_help(&expert, &error.name)))
                 }

@@ -6,7 +6,7 @@ use super::terminal::FormatFlag;
 use super::{Failure, Outcome, files};
 use crate::present::Outline;
 
-/// Print a theory's checked form, or a model's units and strongest links
+/// Print a theory's checked form, or what a model has learnt: each input's effect, its thresholds and its units
 #[derive(clap::Args)]
 pub struct Show {
     /// A `.rules` file or a model file

@@ -56,7 +56,7 @@ pub struct Push {
     pub amount: f32,
 }
 
-pub(super) fn comes_from_rule(unit: &Unit) -> bool {
+fn comes_from_rule(unit: &Unit) -> bool {
     matches!(unit.role, Role::Open | Role::Inner | Role::Fixed | Role::Threshold)
 }
 

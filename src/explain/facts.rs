@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::ops::Range;
 
 use serde_json::{Value, json};
 
@@ -44,6 +45,23 @@ impl Fact {
         };
         Fact { input: field.name.clone(), value, text }
     }
+
+    /// Some letters of a sequence that is not missing.
+    pub(super) fn of_stretch(
+        schema: &Schema,
+        table: &Table,
+        input: InputId,
+        row: usize,
+        offsets: Range<usize>,
+    ) -> Fact {
+        let (field, position) = (schema.input(input), print::position(schema.input(input), offsets.start as u32));
+        let letters = letters(table, input, row, offsets);
+        Fact {
+            input: field.name.clone(),
+            text: format!("{position} = \"{}\"", shortened(&letters)),
+            value: json!(letters),
+        }
+    }
 }
 
 impl fmt::Display for Fact {
@@ -52,7 +70,7 @@ impl fmt::Display for Fact {
     }
 }
 
-fn letters(table: &Table, input: InputId, row: usize, offsets: std::ops::Range<usize>) -> String {
+fn letters(table: &Table, input: InputId, row: usize, offsets: Range<usize>) -> String {
     let (length, bases) = table.sequences(input);
     bases[row * length..][offsets].iter().map(|&bases| Bases(bases).letter()).collect()
 }
@@ -96,8 +114,7 @@ impl Valuation<'_> {
         if self.table.column(input).is_missing(self.row) {
             return self.fact(input).text;
         }
-        let letters = letters(self.table, input, self.row, start as usize..end as usize);
-        format!("{} = \"{}\"", print::position(self.theory.schema().input(input), start), shortened(&letters))
+        Fact::of_stretch(self.theory.schema(), self.table, input, self.row, start as usize..end as usize).text
     }
 
     fn compared_values(&self, left: NumberId, right: NumberId) -> String {

@@ -1,26 +1,37 @@
 //! Why an expert answers as it does: at length for one row, briefly for every row, and for a theory's own tests.
 //!
-//! Nothing here decides anything. Truths come from the evaluator and activations from the network's own forward pass.
+//! Nothing here decides anything. Truths come from the evaluator, and contributions and effects from the probabilities
+//! that the whole model gives, so they hold for a model of any kind.
 
 mod activity;
+mod attribution;
+mod background;
+mod effects;
 mod facts;
 mod proof;
 #[doc(hidden)]
 mod reasons;
+mod shares;
+mod summary;
 mod testing;
 mod valuation;
 pub(crate) mod wording;
 
 pub use activity::{Activation, Activity, Push};
+pub use attribution::{Attributions, Explainer, NoLogOdds};
+pub use effects::{Effect, EffectPoint, Effects, LearntThreshold, Response};
 pub use facts::Fact;
 pub use proof::{Proof, ProofStep};
 #[doc(hidden)]
 pub use reasons::{Reasoner, Reasons};
+pub use shares::Share;
+pub use summary::{Summary, WrittenAnswer};
 pub use testing::{TestReport, TestResult, run_tests};
 
-use crate::model::{Breakdown, Expert, Member, Override, Prediction, Scorer};
+use self::summary::{class_name, is_guaranteed};
+use crate::model::{Breakdown, Expert, Override, Prediction, Scorer};
 use crate::table::{SchemaMismatch, Table};
-use crate::theory::schema::{Code, MISSING, Schema};
+use crate::theory::schema::Schema;
 
 /// One row's answer, and its grounds.
 #[derive(Clone, Debug)]
@@ -31,7 +42,9 @@ pub struct Explanation {
     pub answer: Option<String>,
     /// Why the answer is not the likeliest class, if it is not.
     pub overridden: Option<Override>,
-    /// What the answer rests on.
+    /// For a model, what the written rules say and what each input contributes. A mixture's members have none.
+    pub summary: Option<Summary>,
+    /// A theory's proof, or what went on inside a model.
     pub grounds: Grounds,
 }
 
@@ -59,8 +72,8 @@ pub struct MixtureGrounds {
     pub probabilities: Vec<(String, f32)>,
     /// In the mixture's order.
     pub members: Vec<MemberAnswer>,
-    /// The index of the heaviest member that gives the answer, and its own explanation.
-    pub heaviest: Option<(usize, Box<Explanation>)>,
+    /// The index of the heaviest member that gives the answer.
+    pub heaviest: Option<usize>,
 }
 
 /// What one member of a mixture says of a row.
@@ -72,20 +85,23 @@ pub struct MemberAnswer {
     pub answer: Option<String>,
     /// From 0 to 1.
     pub weight: f32,
+    /// Why it answers so.
+    pub explanation: Explanation,
 }
 
 impl MixtureGrounds {
-    fn new(expert: &Expert, breakdown: &Breakdown, explain: impl Fn(&Member) -> Explanation) -> MixtureGrounds {
+    fn new(expert: &Expert, breakdown: &Breakdown, row: &Table) -> MixtureGrounds {
         let members = expert.members().iter().enumerate().map(|(index, member)| MemberAnswer {
             expert: member.name.clone(),
             answer: class_name(expert.schema(), breakdown.member_answers[index][0]),
             weight: breakdown.weights[[0, index]],
+            explanation: without_summary(&member.expert, &member.projection.table(row)).0,
         });
         MixtureGrounds {
             method: expert.method_name(),
             probabilities: by_class(expert.schema(), breakdown.prediction.probabilities.row(0).iter().copied()),
             members: members.collect(),
-            heaviest: breakdown.routes()[0].map(|index| (index, Box::new(explain(&expert.members()[index])))),
+            heaviest: breakdown.routes()[0],
         }
     }
 }
@@ -95,33 +111,33 @@ impl MixtureGrounds {
 /// # Panics
 /// If the table has no such row.
 pub fn explain(expert: &Expert, table: &Table, row: usize) -> Explanation {
-    let (schema, row) = (expert.schema(), table.select(&[row]));
-    let output = schema.output.name.clone();
-    let row = &*match row.bind(schema) {
-        Ok(row) => row,
-        Err(cause) => return Explanation { output, answer: None, overridden: None, grounds: Grounds::Unbound(cause) },
-    };
-    let prediction @ Prediction { answers, probabilities } = &expert.predict(row);
-    let grounds = match (expert.scorer(), expert.breakdown(row)) {
-        (_, Some(breakdown)) => {
-            let explain_member = |member: &Member| explain(&member.expert, &member.projection.table(row), 0);
-            Grounds::Mixture(MixtureGrounds::new(expert, &breakdown, explain_member))
+    match table.select(&[row]).bind(expert.schema()) {
+        Ok(row) => {
+            let (explanation, prediction) = without_summary(expert, &row);
+            Explanation { summary: Summary::new(expert, &row, &prediction), ..explanation }
         }
+        Err(cause) => {
+            let (output, grounds) = (expert.schema().output.name.clone(), Grounds::Unbound(cause));
+            Explanation { output, answer: None, overridden: None, summary: None, grounds }
+        }
+    }
+}
+
+fn without_summary(expert: &Expert, row: &Table) -> (Explanation, Prediction) {
+    let (schema, prediction) = (expert.schema(), expert.predict(row));
+    let grounds = match (expert.scorer(), expert.breakdown(row)) {
+        (_, Some(breakdown)) => Grounds::Mixture(MixtureGrounds::new(expert, &breakdown, row)),
         (Scorer::Network(network), _) => {
-            let is_guaranteed = expert.guaranteed(row).is_some_and(|answers| answers[0] != MISSING);
-            Grounds::Network(Activity::new(network, row, prediction, is_guaranteed))
+            Grounds::Network(Activity::new(network, row, &prediction, is_guaranteed(expert, row)))
         }
         (Scorer::Column(_), _) => {
             Grounds::Column(schema.inputs_by_id().map(|(input, _)| Fact::new(schema, row, input, 0)).collect())
         }
         _ => Grounds::Rules(Proof::of_answer(expert.theory(), row)),
     };
-    let overridden = expert.policy().overrides(row, probabilities, answers)[0];
-    Explanation { output, answer: class_name(schema, answers[0]), overridden, grounds }
-}
-
-fn class_name(schema: &Schema, class: Code) -> Option<String> {
-    schema.classes().get(usize::from(class)).map(|&name| name.to_owned())
+    let overridden = expert.policy().overrides(row, &prediction.probabilities, &prediction.answers)[0];
+    let (output, answer) = (schema.output.name.clone(), class_name(schema, prediction.answers[0]));
+    (Explanation { output, answer, overridden, summary: None, grounds }, prediction)
 }
 
 /// Each class with its probability.

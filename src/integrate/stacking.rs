@@ -185,7 +185,8 @@ fn stack(
     let training = Training::new(Procedure::Integrate(options.method), options.seed, examples.rows());
     let provenance = Provenance { training: Some(training), tables: vec![Digest::of(examples)] };
     let policy = Policy { goal, ..Policy::default() };
-    let expert = Expert::new(declarations.clone(), Scorer::Mixture(mixture.into()), policy, provenance);
+    let expert =
+        Expert::new(declarations.clone(), Scorer::Mixture(mixture.into()), policy, provenance).with_background(table);
     let written = expert.guarantors().into_iter().filter(|within| within.theory.rules().len() > 0).map(|within| {
         let answers = Expert::from(within.theory).answers(&within.projection.table(table));
         Vec::from_iter(answers.into_iter().map(|answer| within.projection.class(answer)))

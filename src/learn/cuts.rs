@@ -1,6 +1,7 @@
 //! Fayyad and Irani's discretisation: cuts a number wherever the cut pays for its own description.
 
 use crate::model::network::Encoding;
+use crate::model::rounded;
 use crate::table::Table;
 use crate::theory::schema::{Code, Schema};
 
@@ -70,11 +71,6 @@ fn roundest_between(low: f64, high: f64) -> f64 {
     let (middle, slack) = (low.midpoint(high), high / 4.0 - low / 4.0);
     let mut cuts = (0..17).map(|digits| rounded(middle, digits));
     cuts.find(|&cut| (cut - middle).abs() <= slack && (low..high).contains(&cut)).unwrap_or(low)
-}
-
-/// The number with so many digits after its first.
-pub(super) fn rounded(number: f64, digits: usize) -> f64 {
-    format!("{number:.digits$e}").parse().unwrap_or(number) + 0.0
 }
 
 #[cfg(test)]

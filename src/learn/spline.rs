@@ -4,8 +4,8 @@
 //! ramps, one an interval: the increment across each. A penalty on those keeps the curve smooth and leaves its level to the
 //! unit's bias.
 
-use super::cuts::rounded;
 use crate::model::network::{Encoding, Features};
+use crate::model::rounded;
 use crate::table::Table;
 use crate::theory::schema::Schema;
 

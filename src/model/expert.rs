@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use ndarray::{Array2, Axis, concatenate};
 use rayon::prelude::*;
 
+use super::background::Background;
 use super::column::ColumnScorer;
 use super::mixture::{Combiner, MetaFeatures, calibrate};
 use super::policy::{Guarantees, Policy};
@@ -23,6 +24,8 @@ pub struct Expert {
     pub(crate) scorer: Scorer,
     pub(crate) policy: Policy,
     pub(crate) provenance: Arc<Provenance>,
+    /// The inputs' distributions in the rows that it was fitted to.
+    pub(crate) background: Option<Arc<Background>>,
     /// Made when the first row is given by name.
     pub(super) row_reader: Arc<OnceLock<RowReader>>,
 }
@@ -78,7 +81,7 @@ pub(crate) fn declare(name: &str, schema: &Schema) -> Result<Arc<Theory>, Reject
 impl Expert {
     pub(crate) fn new(theory: Arc<Theory>, scorer: Scorer, policy: Policy, provenance: Provenance) -> Expert {
         let (provenance, row_reader) = (provenance.into(), Arc::default());
-        let mut expert = Expert { theory, scorer, policy: Policy::default(), provenance, row_reader };
+        let mut expert = Expert { theory, scorer, policy: Policy::default(), provenance, background: None, row_reader };
         // A theory's own answers keep its guarantees.
         if !matches!(expert.scorer, Scorer::Rules(_)) {
             let guarantors = expert.guarantors().into_iter();
@@ -95,6 +98,22 @@ impl Expert {
 
     pub(crate) fn with_provenance(self, provenance: Provenance) -> Expert {
         Expert { provenance: provenance.into(), ..self }
+    }
+
+    /// The same expert, whose explanations measure a row against rows like these.
+    pub(crate) fn with_background(self, table: &Table) -> Expert {
+        let is_tested = |input: InputId| {
+            self.guarantors().iter().any(|Guarantor { theory, projection, .. }| {
+                theory
+                    .nodes()
+                    .iter()
+                    .flat_map(|&node| theory.inputs_read(node))
+                    .any(|it| projection.source(it).0 == input)
+            })
+        };
+        // Of a protected input, a model keeps nothing unless the written rules' use of it must be explained.
+        let background = Background::of(table, |input| !self.schema().input(input).protected || is_tested(input));
+        Expert { background: Some(background.into()), ..self }
     }
 
     /// The columns that a table for this expert must have, and the classes that it chooses from.

@@ -1,6 +1,7 @@
 //! Everything that answers, and nothing that learns. A model is a schema, a scorer that gives probabilities, a policy
 //! that turns them into answers, and its provenance.
 
+mod background;
 mod breakdown;
 mod column;
 mod expert;
@@ -17,6 +18,7 @@ mod row;
 pub mod symbolic;
 mod threshold;
 
+pub(crate) use background::{Background, Distribution, QUANTILES, rounded};
 pub use breakdown::Breakdown;
 pub use column::ColumnScorer;
 pub use expert::{Expert, Member, MemberRole, Mixture, Prediction, Scorer};

@@ -2,7 +2,7 @@
 
 use super::expert::{Expert, Scorer};
 use super::policy::{Policy, Threshold};
-use crate::theory::schema::UnknownClass;
+use crate::theory::schema::{Code, UnknownClass};
 
 /// Why a threshold cannot be set.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,21 @@ pub enum ThresholdError {
 }
 
 impl Expert {
+    /// The class that is given wherever its probability reaches a level, and that level. Two classes always have one.
+    pub(crate) fn threshold(&self) -> Option<(Code, f64)> {
+        let policy = self.policy();
+        if let Some(threshold) = policy.threshold {
+            return Some((threshold.class, threshold.level.into()));
+        }
+        let weights = match (self.schema().class_count(), &policy.class_weights[..]) {
+            (2, &[first, second]) if !policy.adjusts_probabilities => [first, second].map(f64::from),
+            (2, _) => [1.0; 2],
+            _ => return None,
+        };
+        let negative = self.negative_class().unwrap_or(Code::from(weights[0] > weights[1]));
+        Some((1 - negative, weights[usize::from(negative)] / (weights[0] + weights[1])))
+    }
+
     /// The same model, but it gives one class wherever that has a probability of at least some level and the guarantees
     /// allow it, and elsewhere the likeliest of the others.
     ///

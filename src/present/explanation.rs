@@ -1,16 +1,18 @@
-//! Explanations as text and as JSON.
+//! Explanations as text and as JSON. The text fits on a screen, and its alternate form, `{:#}`, leaves nothing out.
 
 use std::fmt::{self, Display, Formatter};
 
 use serde_json::{Map, Value, json};
 
 use super::Figures;
-use crate::explain::wording::{listed, shortened, truth_name};
-use crate::explain::{
-    Activation, Activity, Explanation, Fact, Grounds, MemberAnswer, MixtureGrounds, Proof, ProofStep,
-};
+use super::goal::merged;
+use super::proof::facts;
+use super::summary::{SummaryText, class_text};
+use crate::explain::wording::{listed, shortened};
+use crate::explain::{Activation, Activity, Explanation, Grounds, MemberAnswer, MixtureGrounds, Proof};
 use crate::theory::print;
 
+const MAX_LINES: usize = 30;
 const MAX_UNITS: usize = 40;
 
 fn chances(probabilities: &[(String, f32)]) -> String {
@@ -23,10 +25,7 @@ impl Display for Explanation {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let output = shortened(&print::name(&self.output));
         let first_truth = |proof: &Proof| proof.steps.first().and_then(|step| step.truth);
-        let written = |class: &str| {
-            shortened(&if matches!(class, "true" | "false") { class.to_owned() } else { print::value(class) })
-        };
-        match (self.answer.as_deref().map(written), &self.grounds) {
+        match (self.answer.as_deref().map(class_text), &self.grounds) {
             (Some(answer), Grounds::Rules(proof)) if first_truth(proof) == Some(false) => {
                 let is_bool = proof.steps[0].condition == output;
                 writeln!(
@@ -40,54 +39,25 @@ impl Display for Explanation {
             (None, Grounds::Rules(_)) => writeln!(out, "no answer: no class's rule holds, and there is no default")?,
             (None, _) => writeln!(out, "no answer")?,
         }
-        if let Some(step) = self.overridden {
+        if let Some(summary) = &self.summary {
+            let most_lines = if out.alternate() { usize::MAX } else { MAX_LINES - 1 };
+            write!(out, "{}", SummaryText { explanation: self, summary, most_lines })?;
+            if !out.alternate() {
+                return Ok(());
+            }
+            writeln!(out, "\ninside the model")?;
+        } else if let Some(step) = self.overridden {
             writeln!(out, "chosen by {}, though it is not the likeliest class", step.name())?;
         }
         match &self.grounds {
-            Grounds::Rules(proof) => write!(out, "\n{proof}"),
+            Grounds::Rules(proof) if out.alternate() => write!(out, "\n{proof:#}"),
+            // The answer, the heading, the last line and two blank ones are not steps.
+            Grounds::Rules(proof) => write!(out, "\n{}", proof.within(MAX_LINES - 5)),
             Grounds::Network(activity) => activity.fmt(out),
             Grounds::Column(facts) => writeln!(out, "read from the row: {}", listed(facts.iter())),
             Grounds::Unbound(cause) => writeln!(out, "{cause}"),
             Grounds::Mixture(mixture) => mixture.fmt(out),
         }
-    }
-}
-
-impl Display for Proof {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "  line  value    condition")?;
-        write_steps(out, &self.steps, self.omitted, 0)?;
-        if !self.missing.is_empty() {
-            writeln!(out, "\nmissing: {}", listed(self.missing.iter().map(|name| shortened(&print::name(name)))))?;
-        } else if self.steps.iter().any(ProofStep::is_cut) {
-            writeln!(out, "\nthe whole proof reads {}", listed(self.inputs.iter()))?;
-        }
-        Ok(())
-    }
-}
-
-impl ProofStep {
-    /// Whether it stops short of the inputs anywhere.
-    fn is_cut(&self) -> bool {
-        self.omitted > 0 && self.steps.is_empty() || self.steps.iter().any(ProofStep::is_cut)
-    }
-}
-
-fn write_steps(out: &mut Formatter, steps: &[ProofStep], omitted: usize, depth: usize) -> fmt::Result {
-    let indent = "  ".repeat(depth);
-    for step in steps {
-        write!(out, "{:>6}  {:<7}  {indent}{}", step.line, truth_name(step.truth), step.condition)?;
-        if step.detail.is_empty() {
-            writeln!(out)?
-        } else {
-            writeln!(out, "  [{}]", step.detail)?
-        }
-        write_steps(out, &step.steps, step.omitted, depth + 1)?;
-    }
-    match omitted {
-        0 => Ok(()),
-        _ if steps.is_empty() => writeln!(out, "{:17}{indent}...", ""),
-        _ => writeln!(out, "{:17}{indent}... and {omitted} more", ""),
     }
 }
 
@@ -124,14 +94,7 @@ impl Display for MixtureGrounds {
         if gate_weight >= 0.005 {
             writeln!(out, "{gate_weight:>6.2}  the gate's own prediction")?;
         }
-        match &self.heaviest {
-            Some((index, explanation)) => write!(
-                out,
-                "\nthe most trusted expert that agrees is {}:\n\n{explanation}",
-                shortened(&self.members[*index].expert)
-            ),
-            None => writeln!(out, "\nno expert agrees: the answer is the mixture's own"),
-        }
+        self.members.iter().try_for_each(|it| write!(out, "\nexpert {}: {:#}", shortened(&it.expert), it.explanation))
     }
 }
 
@@ -156,48 +119,22 @@ impl Figures for Explanation {
                     "method": mixture.method,
                     "probabilities": probabilities(&mixture.probabilities),
                     "experts": mixture.members.iter().map(expert).collect::<Value>(),
-                    "trusted": mixture.heaviest.as_ref().map(|(index, _)| &mixture.members[*index].expert),
-                    "explanation": mixture.heaviest.as_ref().map(|(_, member)| member.json()),
+                    "trusted": mixture.heaviest.map(|index| &mixture.members[index].expert),
+                    "explanation": mixture.heaviest.map(|index| mixture.members[index].explanation.json()),
                 });
                 ("mixture", grounds)
             }
         };
         let mut all = json!({"kind": kind, "output": self.output, "answer": self.answer});
         self.overridden.iter().for_each(|step| all["chosen_by"] = step.name().into());
-        grounds.as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
-        all
+        let summary = self.summary.as_ref().map(|summary| SummaryText { explanation: self, summary, most_lines: 0 });
+        merged(merged(all, summary.map_or(Value::Null, |summary| summary.json())), grounds)
     }
-}
-
-impl Figures for Proof {
-    fn json(&self) -> Value {
-        json!({
-            "steps": self.steps.iter().map(step_json).collect::<Value>(),
-            "omitted": self.omitted,
-            "inputs": facts(&self.inputs),
-            "missing": self.missing,
-        })
-    }
-}
-
-fn step_json(step: &ProofStep) -> Value {
-    json!({
-        "condition": step.condition,
-        "value": step.truth,
-        "detail": step.detail,
-        "line": step.line,
-        "steps": step.steps.iter().map(step_json).collect::<Value>(),
-        "omitted": step.omitted,
-    })
 }
 
 fn unit(unit: &Activation) -> Value {
     let pushes = unit.pushes.iter().map(|push| json!({"source": push.source, "amount": push.amount}));
     json!({"name": unit.name, "line": unit.line, "activation": unit.activation, "pushes": pushes.collect::<Value>()})
-}
-
-fn facts(facts: &[Fact]) -> Map<String, Value> {
-    facts.iter().map(|fact| (fact.input.clone(), fact.value.clone())).collect()
 }
 
 fn probabilities(by_class: &[(String, f32)]) -> Map<String, Value> {

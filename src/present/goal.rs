@@ -77,21 +77,6 @@ pub(crate) struct OperatingPoint<'a> {
 }
 
 impl OperatingPoint<'_> {
-    /// The class that is given wherever its probability reaches a level, and that level. Two classes always have one.
-    pub fn threshold(&self) -> Option<(Code, f64)> {
-        let policy = self.expert.policy();
-        if let Some(threshold) = policy.threshold {
-            return Some((threshold.class, threshold.level.into()));
-        }
-        let weights = match (self.expert.schema().class_count(), &policy.class_weights[..]) {
-            (2, &[first, second]) if !policy.adjusts_probabilities => [first, second].map(f64::from),
-            (2, _) => [1.0; 2],
-            _ => return None,
-        };
-        let negative = self.expert.negative_class().unwrap_or(Code::from(weights[0] > weights[1]));
-        Some((1 - negative, weights[usize::from(negative)] / (weights[0] + weights[1])))
-    }
-
     /// To follow the word "answers".
     pub fn in_words(&self) -> String {
         let (schema, policy) = (self.expert.schema(), self.expert.policy());
@@ -100,7 +85,7 @@ impl OperatingPoint<'_> {
         let factors = listed(raised.map(|(class, weight)| {
             format!("`{}` by {}", class_label(schema, class), rounded((weight / least).into()))
         }));
-        let own = match self.threshold() {
+        let own = match self.expert.threshold() {
             Some((class, level)) => {
                 format!("`{}` where its probability reaches {}", class_label(schema, class), rounded(level))
             }
@@ -127,7 +112,7 @@ impl Figures for OperatingPoint<'_> {
         let (goal, policy, classes) = (self.expert.goal(), self.expert.policy(), self.expert.schema().classes());
         let name = |class: Code| classes[usize::from(class)];
         let shares = |bounds: &[ClassShare]| Value::from_iter(bounds.iter().map(|it| (name(it.class), it.share)));
-        let threshold = self.threshold();
+        let threshold = self.expert.threshold();
         json!({
             "goal": {
                 "costs": Value::from_iter(classes.iter().copied().zip(goal.costs.iter().copied())),

@@ -4,6 +4,7 @@ mod assessment;
 mod catches;
 mod contributions;
 mod diff;
+mod effects;
 mod explanation;
 mod findings;
 mod goal;
@@ -15,8 +16,10 @@ mod outcomes;
 mod outline;
 mod performance;
 mod predictions;
+mod proof;
 mod refinement;
 mod scores;
+mod summary;
 mod test_results;
 mod training;
 mod validation;
@@ -26,6 +29,8 @@ pub use contributions::{Contributions, contribution_json};
 #[cfg(feature = "report")]
 pub(crate) use contributions::{lift_with_interval, signed};
 pub use diff::{ChangeSummary, DiffSummary, GoalDifference};
+#[cfg(feature = "report")]
+pub(crate) use effects::{ASSUMED, MIN_SPREAD, response_in_words, value_text};
 pub use findings::Findings;
 #[cfg(feature = "report")]
 pub(crate) use goal::{OperatingPoint, class_label, classes_of_interest, goal_in_words};

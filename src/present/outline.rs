@@ -5,9 +5,11 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::Figures;
+use super::effects::EffectTables;
 use super::goal::{OperatingPoint, merged};
 use super::mixture::MixtureOutline;
 use super::network::NetworkOutline;
+use crate::explain::Effects;
 use crate::model::{Expert, Scorer};
 
 /// What an expert is made of, as `show` prints it.
@@ -36,7 +38,7 @@ impl Outline<'_> {
             writeln!(out, "\nexpert {}", member.name)?;
             let mut inner = String::new();
             if member.expert.is_theory() {
-                // Reasons cite its lines, and its text may be in no file.
+                // Explanations cite its lines, and its text may be in no file.
                 let lines = (1..).zip(member.expert.theory().source().text().lines());
                 inner.extend(
                     lines.map(|(number, line)| format!("{number:>3}  {}\n", line.replace(char::is_control, " "))),
@@ -68,12 +70,17 @@ impl Outline<'_> {
 impl fmt::Display for Outline<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.operating_point().iter().try_for_each(|point| writeln!(out, "{point}"))?;
+        let (expert, effects) = (self.expert, Effects::of(self.expert));
+        effects.iter().try_for_each(|effects| writeln!(out, "{}", EffectTables { expert, effects }))?;
         self.write_scorer(out)
     }
 }
 
 impl Figures for Outline<'_> {
     fn json(&self) -> Value {
-        merged(self.scorer_json(), self.operating_point().map_or(Value::Null, |point| point.json()))
+        let effects =
+            Effects::of(self.expert).map(|effects| EffectTables { expert: self.expert, effects: &effects }.json());
+        let parts = self.operating_point().map(|point| point.json()).into_iter().chain(effects);
+        parts.fold(self.scorer_json(), merged)
     }
 }

@@ -7,7 +7,7 @@ use super::chart::{Axis, Series, Style, figure};
 use super::markup::{SERIES, code};
 use super::subject::Subject;
 use crate::evaluate::{ClassScore, Confusion, CurvePoint, Estimate, Ranking, Scorecard, net_benefit};
-use crate::present::{OperatingPoint, class_label, percent};
+use crate::present::{class_label, percent};
 use crate::table::Examples;
 use crate::theory::schema::Code;
 
@@ -56,7 +56,7 @@ pub fn section(subject: &Subject) -> Option<Markup> {
     let rival = subject.predecessor.as_ref();
     let rival = rival.and_then(|rival| Point::new(&rival.name, RULES, Style::Diamond, score(&rival.answers)));
     let points: Vec<Point> = rival.into_iter().chain([own]).collect();
-    let threshold = OperatingPoint { expert, rare: None }.threshold();
+    let threshold = expert.threshold();
     let threshold = threshold.filter(|own| own.0 == class && ranking.is_some() && !expert.policy().keeps_rules);
     Some(html! {
         p { "For " (code(&class_label(expert.schema(), class))) ", which " (percent(prevalence)) " of these rows have." }

@@ -7,6 +7,7 @@ mod answers;
 mod cards;
 mod chart;
 mod curves;
+mod effects;
 mod evidence;
 mod findings;
 mod graph;
@@ -130,6 +131,7 @@ impl Report<'_> {
             ("curves", "At every threshold", curves::section(&subject)),
             ("groups", "By group", by.map(|(column, names)| groups::section(&subject, column, names))),
             ("experts", "Who answers where", routes::section(expert, examples, &subject.card)),
+            ("effects", "What it has learnt", effects::section(expert)),
             ("rules", "The rules", reviews.rules_section()),
             ("findings", "What the data blames", reviews.findings_section()),
             ("sequence", "What it looks for in the sequence", logo::section(&parts)),

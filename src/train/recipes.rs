@@ -105,6 +105,7 @@ impl Learner for Trainer<'_> {
         let (out_of_fold, under_equal_weights) = scores.filter(|_| is_fair).unzip();
         let out_of_fold_accuracy = out_of_fold.as_ref().map(|card| card.confusion.accuracy());
         let training = expert.training().map(|training| Training { out_of_fold_accuracy, ..training.clone() });
+        let expert = expert.with_background(&examples.table);
         Ok(Trained {
             epochs: training.as_ref().map_or(0.0, |training| training.epochs),
             expert: expert.with_provenance(Provenance { training, tables: earlier.provenance().tables_and(examples) }),

@@ -63,11 +63,12 @@ stop if s[-4] = "TAA"."#;
 }
 
 #[test]
-fn a_network_shows_its_units_and_a_guarantee_that_overrules_them() {
+fn a_network_shows_its_contributions_a_guarantee_that_overrules_them_and_on_request_its_units() {
     let scratch = loans();
     scratch.ok("compile loans.rules -o loans.kbann");
     let reasons = scratch.ok("predict loans.kbann clients.csv --reasons");
-    assert_snapshot!(explain_rows(&scratch, "loans.kbann clients.csv", 4) + &reasons);
+    let detail = scratch.ok("explain loans.kbann clients.csv --row 4 --detail");
+    assert_snapshot!(explain_rows(&scratch, "loans.kbann clients.csv", 3) + &detail + &reasons);
     let vetoed = scratch.json("explain loans.kbann clients.csv --row 4");
     assert_eq!((&vetoed["answer"], &vetoed["guarantee"]["steps"][0]["line"]), (&json!("false"), &json!(10)));
     assert!(vetoed["probabilities"]["true"].as_f64().unwrap() > 0.5);
@@ -89,7 +90,7 @@ fn a_trained_network_names_the_input_that_it_learned_from() {
 }
 
 #[test]
-fn a_mixture_names_the_expert_that_it_trusted_then_that_expert_s_reasons() {
+fn a_mixture_gives_its_theory_s_proof_and_on_request_each_expert_s_say() {
     // The theory is right in the north, and the other system in the south.
     let row = |row: usize| {
         let (is_north, x, other) = (row.is_multiple_of(2), row % 7, row % 5 < 2);
@@ -106,13 +107,14 @@ fn a_mixture_names_the_expert_that_it_trusted_then_that_expert_s_reasons() {
     for (row, line) in (1..=12).zip(csv::Reader::from_reader(predictions.as_bytes()).records().map(Result::unwrap)) {
         let explanation = scratch.json(&format!("explain m.kbann t.csv --row {row}"));
         assert_eq!((&explanation["answer"], &explanation["trusted"]), (&json!(&line[0]), &json!(&line[1])));
-        assert!(line[2].starts_with(&format!("follows {}: ", &line[1])), "{line:?}");
     }
-    assert!(predictions.lines().nth(5).unwrap().ends_with(": y (line 2)"), "{predictions}");
+    assert!(predictions.lines().nth(5).unwrap().contains("y if x > 3 (line 2); "), "{predictions}");
     let text = scratch.ok("explain m.kbann t.csv --row 5");
+    assert!(text.contains("x > 3  [x = 4]") && text.contains("other = false") && !text.contains("trust"), "{text}");
+    let detail = scratch.ok("explain m.kbann t.csv --row 5 --detail");
     assert!(
-        text.contains("says false") && text.contains("that agrees is t.rules") && text.contains("x > 3  [x = 4]"),
-        "{text}"
+        detail.starts_with(&text) && detail.contains("says false") && detail.contains("read from the row"),
+        "{detail}"
     );
 }
 
@@ -213,12 +215,11 @@ fn a_network_s_explanation_has_its_probabilities_on_random_theories() {
         let theory = Arc::new(generate::theory(seed, &Shape::varied(seed)));
         let table = generate::table(seed, theory.schema(), 5, 0.1);
         let expert = Expert::from(Network::compile(theory).unwrap());
-        let (probabilities, reasons) = (expert.probabilities(&table), Reasoner::new(&expert).reasons(&table));
+        let probabilities = expert.probabilities(&table);
         for row in 0..table.rows() {
-            let Grounds::Network(activity) = explain(&expert, &table, row).grounds else {
-                panic!("a network has units")
-            };
-            assert_eq!(activity.guarantee.is_some(), reasons.of(row).starts_with("guaranteed: "), "seed {seed}");
+            let explanation = explain(&expert, &table, row);
+            let Grounds::Network(activity) = explanation.grounds else { panic!("a network has units") };
+            assert_eq!(activity.guarantee.is_some(), explanation.summary.unwrap().is_guaranteed, "seed {seed}");
             let mut pairs = activity.probabilities.iter().zip(probabilities.row(row));
             assert!(
                 activity.guarantee.is_some() || pairs.all(|(own, real)| (own.1 - real).abs() < 1e-5),

@@ -3,6 +3,7 @@
 mod analysis;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod attributions;
 mod awkward;
 mod check;
 #[path = "../../examples/clients/mod.rs"]
@@ -13,6 +14,7 @@ mod data;
 mod diagnose;
 mod diagnostics;
 mod docs;
+mod effects;
 mod exceptions;
 mod explain;
 mod export;
@@ -37,6 +39,7 @@ mod outcomes;
 mod parquet_files;
 mod policy;
 mod published;
+mod reasons;
 mod reference;
 mod refine;
 mod refine_goals;

@@ -1,16 +1,17 @@
-//! A line of reasons for every row of a table, at the speed of predicting.
+//! A line of reasons for every row of a table.
 //!
-//! Each reason is found for all its rows at once, as a set of bits. Rows with the same reasons share one text.
+//! A theory's are found at the speed of predicting: each reason for all its rows at once, as a set of bits, and rows
+//! with the same reasons share one text. A model's also need each input's contribution.
 
+mod model;
 mod rules;
-mod units;
 
-use self::rules::RuleTracer;
-use crate::model::network::Network;
+use self::model::ModelTracer;
+pub(super) use self::rules::RuleTracer;
+use super::attribution::{Attributions, Explainer};
+use crate::model::Expert;
 use crate::model::symbolic::RowSet;
-use crate::model::{Expert, Override, Scorer};
 use crate::table::Table;
-use crate::theory::schema::MISSING;
 
 const MAX_REASONS: usize = 8;
 
@@ -30,14 +31,10 @@ impl Reasons {
         &self.texts[self.of_rows[row]]
     }
 
-    fn same(rows: usize, text: &str) -> Reasons {
-        Reasons { texts: vec![text.to_owned()], of_rows: vec![0; rows] }
-    }
-
-    /// Gives some rows the reasons of a table of just those rows, after `prefix`.
-    fn replace(&mut self, rows: &[usize], prefix: &str, part: Reasons) {
-        rows.iter().zip(part.of_rows).for_each(|(&row, text)| self.of_rows[row] = self.texts.len() + text);
-        self.texts.extend(part.texts.into_iter().map(|text| format!("{prefix}{text}")));
+    /// Adds the reasons of more rows.
+    fn append(&mut self, more: Reasons) {
+        self.of_rows.extend(more.of_rows.into_iter().map(|text| self.texts.len() + text));
+        self.texts.extend(more.texts);
     }
 
     /// Joins each row's first few reasons. `otherwise` is for a row that has none.
@@ -86,75 +83,54 @@ impl Reasons {
 /// An expert, ready to give its reasons for any number of tables.
 pub struct Reasoner<'e> {
     expert: &'e Expert,
-    method: Tracer<'e>,
+    tracer: Tracer<'e>,
     /// The most rows to trace together.
-    slab: usize,
+    chunk: usize,
 }
 
 enum Tracer<'e> {
-    Rules(RuleTracer<'e>),
-    /// With a tracer for its guarantees, if it has any.
-    Network(&'e Network, Option<RuleTracer<'e>>),
-    Column,
-    Mixture(Vec<Reasoner<'e>>),
+    Rules(RuleTracer),
+    Model(ModelTracer<'e>),
 }
 
 impl<'e> Reasoner<'e> {
     pub fn new(expert: &'e Expert) -> Reasoner<'e> {
-        let tracer = || RuleTracer::new(expert.theory());
-        let method = match expert.scorer() {
-            Scorer::Rules(_) => Tracer::Rules(tracer()),
-            Scorer::Network(network) => Tracer::Network(network, (!expert.policy().guarantees.is_empty()).then(tracer)),
-            Scorer::Column(_) => Tracer::Column,
-            Scorer::Mixture(_) => {
-                Tracer::Mixture(expert.members().iter().map(|own| Reasoner::new(&own.expert)).collect())
-            }
+        let (conditions, tracer) = match Explainer::by_position(expert).map(|own| ModelTracer::new(expert, own)) {
+            Ok(tracer) => (tracer.size(), Tracer::Model(tracer)),
+            Err(_) => (expert.theory().conditions().len(), Tracer::Rules(RuleTracer::new(expert.theory().clone()))),
         };
-        Reasoner { expert, method, slab: (MAX_BITS / expert.theory().conditions().len().max(1)).max(512) }
+        Reasoner { expert, tracer, chunk: (MAX_BITS / conditions.max(1)).max(512) }
     }
 
+    /// A table that was made for another schema is [bound by name](Table::bind). If that fails, no row has a reason.
     pub fn reasons(&self, table: &Table) -> Reasons {
-        if table.rows() <= self.slab {
-            return self.reasons_of_slab(table);
+        self.with_attributions(table).0
+    }
+
+    /// Also gives a model's contributions, which its reasons come from.
+    pub fn with_attributions(&self, table: &Table) -> (Reasons, Option<Attributions>) {
+        let Ok(table) = &table.bind(self.expert.schema()) else {
+            return (Reasons { texts: vec![String::new()], of_rows: vec![0; table.rows()] }, None);
+        };
+        match &self.tracer {
+            Tracer::Rules(tracer) => (self.in_chunks(table, |chunk, _| tracer.reasons(chunk)), None),
+            Tracer::Model(tracer) => {
+                let by_feature = tracer.explainer.by_feature(table);
+                let reasons = self.in_chunks(table, |chunk, first_row| tracer.reasons(chunk, &by_feature, first_row));
+                (reasons, Some(tracer.explainer.by_input(by_feature)))
+            }
         }
-        let mut reasons = Reasons::same(table.rows(), "");
-        for rows in (0..table.rows()).collect::<Vec<_>>().chunks(self.slab) {
-            reasons.replace(rows, "", self.reasons_of_slab(&table.select(rows)));
+    }
+
+    /// `trace` is also told where its chunk starts.
+    fn in_chunks(&self, table: &Table, trace: impl Fn(&Table, usize) -> Reasons) -> Reasons {
+        if table.rows() <= self.chunk {
+            return trace(table, 0);
+        }
+        let mut reasons = Reasons::default();
+        for rows in Vec::from_iter(0..table.rows()).chunks(self.chunk) {
+            reasons.append(trace(&table.select(rows), rows[0]));
         }
         reasons
-    }
-
-    fn reasons_of_slab(&self, table: &Table) -> Reasons {
-        let rows_where =
-            |wanted: &dyn Fn(usize) -> bool| (0..table.rows()).filter(|&row| wanted(row)).collect::<Vec<_>>();
-        match &self.method {
-            Tracer::Rules(tracer) => tracer.reasons(table),
-            Tracer::Column => Reasons::same(table.rows(), "read from the row"),
-            Tracer::Network(network, tracer) => {
-                let mut reasons = units::reasons(network, table);
-                let (policy, own) = (self.expert.policy(), self.expert.predict(table));
-                let overrides = policy.overrides(table, &own.probabilities, &own.answers);
-                for step in [Override::ClassWeights, Override::Threshold, Override::Rules, Override::Guarantees] {
-                    let (rows, prefix) =
-                        (rows_where(&|row| overrides[row] == Some(step)), format!("by {}, despite: ", step.name()));
-                    reasons.replace(&rows, &prefix, units::reasons(network, &table.select(&rows)));
-                }
-                if let Some((tracer, answers)) = tracer.as_ref().zip(policy.guaranteed(table)) {
-                    let rows = rows_where(&|row| answers[row] != MISSING);
-                    reasons.replace(&rows, "guaranteed: ", tracer.reasons(&table.select(&rows)));
-                }
-                reasons
-            }
-            Tracer::Mixture(reasoners) => {
-                let routes = self.expert.breakdown(table).map(|own| own.routes()).unwrap_or_default();
-                let mut reasons = Reasons::same(table.rows(), "the mixture's own answer");
-                for (index, (member, reasoner)) in self.expert.members().iter().zip(reasoners).enumerate() {
-                    let rows = rows_where(&|row| routes[row] == Some(index));
-                    let own = reasoner.reasons(&member.projection.table(&table.select(&rows)));
-                    reasons.replace(&rows, &format!("follows {}: ", member.name), own);
-                }
-                reasons
-            }
-        }
     }
 }

@@ -1,13 +1,14 @@
 //! Traces a theory's answers down to the rules that decide them, a set of rows at a time.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Reasons;
 use crate::explain::wording::shortened;
 use crate::model::symbolic::{Demands, Evaluator, RowSet, Truths};
 use crate::table::Table;
 use crate::theory::schema::{InputId, Kind};
-use crate::theory::{Condition, ConditionId, Node, NodeMap, RuleId, Theory, print};
+use crate::theory::{Condition, ConditionId, Disjunction, Node, NodeMap, RuleId, Theory, print};
 
 #[derive(Clone, Copy)]
 enum Reason {
@@ -18,8 +19,8 @@ enum Reason {
     Unknown(RuleId),
 }
 
-pub(super) struct RuleTracer<'t> {
-    theory: &'t Theory,
+pub(in crate::explain) struct RuleTracer {
+    theory: Arc<Theory>,
     evaluator: Evaluator,
     /// For each condition, the rule that it is the body of.
     rules: Vec<Option<RuleId>>,
@@ -54,14 +55,24 @@ fn depths(theory: &Theory) -> Vec<usize> {
     theory.rules().map(|(_, rule)| depths[rule.body].unwrap_or(usize::MAX)).collect()
 }
 
-impl<'t> RuleTracer<'t> {
-    pub fn new(theory: &'t Theory) -> RuleTracer<'t> {
-        let evaluator = Evaluator::of_every_condition(theory);
-        RuleTracer { theory, evaluator, rules: theory.rules_by_body(), depths: depths(theory) }
+impl RuleTracer {
+    pub fn new(theory: Arc<Theory>) -> RuleTracer {
+        let evaluator = Evaluator::of_every_condition(&theory);
+        RuleTracer { evaluator, rules: theory.rules_by_body(), depths: depths(&theory), theory }
     }
 
     pub fn reasons(&self, table: &Table) -> Reasons {
-        let theory = self.theory;
+        Reasons::gather(table.rows(), &self.find(table), |&reason| self.describe(reason), "no rule applies")
+    }
+
+    /// The rules that hold and that an answer rests on, nearest the output first, each with its rows.
+    pub fn holding(&self, table: &Table) -> Vec<(RuleId, RowSet)> {
+        let holds = |(reason, rows)| if let Reason::Holds(rule) = reason { Some((rule, rows)) } else { None };
+        self.find(table).into_iter().filter_map(holds).collect()
+    }
+
+    fn find(&self, table: &Table) -> Vec<(Reason, RowSet)> {
+        let theory = &*self.theory;
         let truths = self.evaluator.evaluate(table).truths;
         let (mut demands, unknown) = self.roots(&truths, table.rows());
         let (mut found, mut read) = (Vec::new(), BTreeMap::<InputId, RowSet>::new());
@@ -95,12 +106,12 @@ impl<'t> RuleTracer<'t> {
             Reason::Holds(rule) => (1, Some((self.depths[rule.index()], rule))),
             Reason::Fails(rule, _) | Reason::Unknown(rule) => (2, Some((self.depths[rule.index()], rule))),
         });
-        Reasons::gather(table.rows(), &found, |&reason| self.describe(reason), "no rule applies")
+        found
     }
 
     /// The choice that decides each row, or every choice where all fail; and the rows whose answer is unknown.
     fn roots(&self, truths: &[Truths], rows: usize) -> (Demands, RowSet) {
-        let (decision, mut demands) = (self.theory.decision(), Demands::new(self.theory));
+        let (decision, mut demands) = (self.theory.decision(), Demands::new(&self.theory));
         let (mut open, mut unknown) = (RowSet::empty(rows).complement(), RowSet::empty(rows));
         if self.theory.schema().output.kind == Kind::Bool {
             // A veto that holds is the reason, though the rules may fail as well.
@@ -135,6 +146,11 @@ impl<'t> RuleTracer<'t> {
                 first_of(members.iter().copied(), rows.and(fails), |it| &truths[it.index()].fails),
                 rows.without(fails),
             ),
+            // Each rule that holds is a reason of its own.
+            Condition::Any(bodies, Disjunction::Rules(_)) => {
+                let holding = bodies.iter().filter(|body| rows.count_shared(&truths[body.index()].holds) > 0);
+                (holding.map(|&body| (body, rows.and(&truths[body.index()].holds))).collect(), rows.without(holds))
+            }
             Condition::Any(members, _) => (
                 first_of(members.iter().copied(), rows.and(holds), |it| &truths[it.index()].holds),
                 rows.without(holds),
@@ -153,12 +169,12 @@ impl<'t> RuleTracer<'t> {
         }
         settled.into_iter().for_each(|(member, rows)| demands.add(member, rows));
         if !rest.is_empty() {
-            demands.pass_down(self.theory, id, &rest);
+            demands.pass_down(&self.theory, id, &rest);
         }
     }
 
     fn describe(&self, reason: Reason) -> String {
-        let theory = self.theory;
+        let theory = &self.theory;
         let line = |rule: RuleId| theory.source().line(theory[rule].span);
         match reason {
             Reason::Missing(input) => format!("missing({})", print::name(&theory.schema().input(input).name)),

@@ -6,6 +6,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::network::{Damage, SavedEncoding, SavedGraph, SavedNetwork, require};
+use crate::model::background::Background;
 use crate::model::column::ColumnScorer;
 use crate::model::expert::{Expert, Member, MemberRole, Mixture, Scorer};
 use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, Tree, TreeNode, Verdict};
@@ -21,6 +22,8 @@ pub(in crate::model) struct SavedModel {
     scorer: SavedScorer,
     policy: Policy,
     provenance: Provenance,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    background: Option<Background>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +57,7 @@ impl From<&Expert> for SavedModel {
             },
             policy: expert.policy.clone(),
             provenance: expert.provenance().clone(),
+            background: expert.background.as_deref().cloned(),
         }
     }
 }
@@ -67,7 +71,7 @@ impl SavedTheory {
 
 impl SavedModel {
     pub(in crate::model) fn restore(self) -> Result<Expert, Damage> {
-        let SavedModel { theory, scorer, policy, provenance } = self;
+        let SavedModel { theory, scorer, policy, provenance, background } = self;
         let theory = theory.restore()?;
         let scorer = match scorer {
             SavedScorer::Rules => return Ok(Expert::from(theory).with_provenance(provenance)),
@@ -84,7 +88,10 @@ impl SavedModel {
         require(policy.goal.fits(classes), "the goal does not fit")?;
         let mut losses = provenance.training.iter().flat_map(|training| &training.losses);
         require(losses.all(|loss| loss.abs() < 100.0), "a loss is out of range")?;
-        Ok(Expert::new(theory, scorer, policy, provenance))
+        require(background.iter().all(|own| own.fits(theory.schema())), "the background does not fit the inputs")?;
+        let mut expert = Expert::new(theory, scorer, policy, provenance);
+        expert.background = background.map(Arc::new);
+        Ok(expert)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::{Answered, Answerer, Extras, PredictError, Predicted};
+use crate::explain::Attributions;
 use crate::model::Expert;
 use crate::table::{Batch, Data, ReadOptions, write_cell};
 use crate::theory::schema::MISSING;
@@ -49,12 +50,13 @@ impl CsvLines {
     }
 
     fn of(&self, answered: &Answered, batch: &Batch) -> Vec<u8> {
-        let Answered { answers, probabilities, routes, reasons, truths, values } = answered;
+        let Answered { answers, probabilities, routes, reasons, attributions, truths, values } = answered;
         let cell_of = |answer: u16| usize::from(answer).min(self.cells.len() - 1);
         if self.answer_alone && self.cells.iter().all(|cell| cell.len() <= SHORT) {
             return join_short(&self.cells, answers.iter().map(|&answer| cell_of(answer)));
         }
-        let reason_cells: Vec<Vec<u8>> = reasons.iter().flat_map(|own| &own.texts).map(|text| cell(text)).collect();
+        let reason_cells: Vec<Vec<u8>> =
+            reasons.iter().flat_map(|own| &own.texts).map(|text| reason_cell(text)).collect();
         let (mut text, mut digits) = (Vec::new(), ryu::Buffer::new());
         for (row, &answer) in answers.iter().enumerate() {
             text.extend_from_slice(&self.cells[cell_of(answer)]);
@@ -69,6 +71,14 @@ impl CsvLines {
             if let Some(reasons) = reasons {
                 text.push(b',');
                 text.extend_from_slice(&reason_cells[reasons.of_rows[row]]);
+            }
+            if let Some(Attributions { base, contributions, .. }) = attributions {
+                for &amount in std::iter::once(&base[row]).chain(contributions.row(row)) {
+                    // They come from probabilities of 32 bits, and have no more digits than those.
+                    let number = if amount.is_nan() { "" } else { digits.format(amount as f32 + 0.0) };
+                    text.push(b',');
+                    text.extend_from_slice(number.as_bytes());
+                }
             }
             for truth in truths {
                 text.extend_from_slice(
@@ -95,6 +105,11 @@ fn cell(text: &str) -> Vec<u8> {
     let mut cell = Vec::new();
     write_cell(&mut cell, text);
     cell
+}
+
+/// A reason may start with an author's own words, which a spreadsheet must not run as a formula.
+fn reason_cell(text: &str) -> Vec<u8> {
+    if text.starts_with(['=', '+', '-', '@']) { cell(&format!("'{text}")) } else { cell(text) }
 }
 
 const SHORT: usize = 16;

@@ -12,7 +12,7 @@ use ndarray::Array2;
 pub use self::csv::write_predictions;
 #[cfg(feature = "parquet")]
 pub use self::parquet::write_parquet_predictions;
-use crate::explain::{Reasoner, Reasons};
+use crate::explain::{Attributions, Explainer, NoLogOdds, Reasoner, Reasons};
 use crate::model::symbolic::{Evaluator, Truths};
 use crate::model::{Expert, Prediction};
 use crate::table::{self, Batch, Data, ReadOptions, Skipped, Table, TableError};
@@ -26,8 +26,10 @@ pub struct Extras {
     pub probabilities: bool,
     /// One named `expert`, with the expert that answered. It is empty where a mixture's combiner answered itself.
     pub route: bool,
-    /// One named `reasons`, with the rules that decide each row.
+    /// One named `reasons`, with the written rules that hold and, for a model, the inputs that pushed most towards the answer.
     pub reasons: bool,
+    /// One named `base`, then one for each input, named `c_` and the input. They add up to a model's log-odds.
+    pub contributions: bool,
     /// One for each of the theory's predicates but the output, with its truth as the rules are written.
     pub predicates: bool,
     /// One for each of these `let`s, with its value as the theory is written. It is empty where that is unknown.
@@ -57,6 +59,9 @@ pub enum PredictError {
     /// One of [`Extras::values`] is not a `let`.
     #[error(transparent)]
     UnknownValue(#[from] UnknownLet),
+    /// [`Extras::contributions`] were asked of a theory.
+    #[error(transparent)]
+    NoLogOdds(#[from] NoLogOdds),
 }
 
 /// Works out the columns that every format writes.
@@ -64,6 +69,7 @@ struct Answerer<'a> {
     expert: &'a Expert,
     extras: &'a Extras,
     reasoner: Option<Reasoner<'a>>,
+    explainer: Option<Explainer<'a>>,
     predicate_names: Vec<String>,
     /// For the predicates and the `let`s.
     evaluator: Option<Evaluator>,
@@ -75,13 +81,14 @@ struct Answered<'a> {
     probabilities: Option<Array2<f32>>,
     routes: Option<Vec<&'a str>>,
     reasons: Option<Reasons>,
+    attributions: Option<Attributions>,
     truths: Vec<Truths>,
     /// NaN where a value is unknown.
     values: Vec<Vec<f64>>,
 }
 
 impl<'a> Answerer<'a> {
-    fn new(expert: &'a Expert, extras: &'a Extras) -> Result<Answerer<'a>, UnknownLet> {
+    fn new(expert: &'a Expert, extras: &'a Extras) -> Result<Answerer<'a>, PredictError> {
         let theory = expert.theory();
         let shown = theory.predicates().filter(|&(id, _)| extras.predicates && !theory.is_output(Head::Predicate(id)));
         let (predicate_names, definitions): (_, Vec<_>) =
@@ -94,6 +101,7 @@ impl<'a> Answerer<'a> {
             expert,
             extras,
             reasoner: extras.reasons.then(|| Reasoner::new(expert)),
+            explainer: extras.contributions.then(|| Explainer::new(expert)).transpose()?,
             predicate_names,
             evaluator,
         })
@@ -108,6 +116,10 @@ impl<'a> Answerer<'a> {
         }
         names.extend(self.extras.route.then(|| "expert".to_owned()));
         names.extend(self.extras.reasons.then(|| "reasons".to_owned()));
+        if self.extras.contributions {
+            names.push("base".to_owned());
+            names.extend(schema.inputs.iter().map(|input| format!("c_{}", input.name)));
+        }
         names.extend(self.predicate_names.iter().chain(&self.extras.values).chain(kept).cloned());
         let mut taken = HashSet::new();
         for name in &mut names {
@@ -134,14 +146,13 @@ impl<'a> Answerer<'a> {
             };
         let evaluated = self.evaluator.as_ref().map(|evaluator| evaluator.evaluate(table));
         let (truths, values) = evaluated.map(|own| (own.truths, own.numbers)).unwrap_or_default();
-        Answered {
-            answers,
-            probabilities,
-            routes,
-            reasons: self.reasoner.as_ref().map(|reasoner| reasoner.reasons(table)),
-            truths,
-            values,
-        }
+        let (reasons, behind_reasons) =
+            self.reasoner.as_ref().map(|reasoner| reasoner.with_attributions(table)).unzip();
+        let attributions = self
+            .explainer
+            .as_ref()
+            .map(|explainer| behind_reasons.flatten().unwrap_or_else(|| explainer.attributions(table)));
+        Answered { answers, probabilities, routes, reasons, attributions, truths, values }
     }
 
     /// Answers and encodes batches on all cores, and writes them in order.

@@ -136,7 +136,7 @@ impl<'a> ArrayBuilder<'a> {
 
     /// The columns, and the types to declare for them.
     fn batch(&self, answered: Answered, batch: &Batch) -> io::Result<(RecordBatch, Schema)> {
-        let Answered { answers, probabilities, routes, reasons, truths, values } = answered;
+        let Answered { answers, probabilities, routes, reasons, attributions, truths, values } = answered;
         let (rows, nulls) = (answers.len(), nulls(&answers));
         let mut arrays: Vec<ArrayRef> = vec![match &self.classes {
             None => bools(&answers),
@@ -153,6 +153,10 @@ impl<'a> ArrayBuilder<'a> {
         }
         arrays.extend(routes.map(texts));
         arrays.extend(reasons.map(|reasons| texts(reasons.of_rows.iter().map(|&reason| &*reasons.texts[reason]))));
+        if let Some(own) = attributions {
+            arrays.push(numbers(&own.base));
+            arrays.extend(own.contributions.columns().into_iter().map(|column| numbers(&column.to_vec())));
+        }
         for truth in truths {
             arrays.push(Arc::new((0..rows).map(|row| truth.get(row)).collect::<BooleanArray>()));
         }

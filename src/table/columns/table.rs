@@ -81,7 +81,7 @@ impl Column {
             .into()
     }
 
-    fn select(&self, rows: &[usize]) -> Column {
+    pub(crate) fn select(&self, rows: &[usize]) -> Column {
         match self {
             Column::Numbers(numbers) => Column::Numbers(rows.iter().map(|&row| numbers[row]).collect()),
             Column::Codes(codes) => Column::Codes(rows.iter().map(|&row| codes[row]).collect()),
@@ -189,6 +189,13 @@ impl Table {
             panic!("{input:?} is not a DNA column")
         };
         (*length, bases)
+    }
+
+    /// The same table with another column for one input, which must fit it.
+    pub(crate) fn with_column(&self, input: InputId, column: Column) -> Table {
+        let mut table = self.clone();
+        table.columns[input.index()] = column.into();
+        table
     }
 
     /// A table of these rows, in this order. Like an index into a slice, a row that it does not have panics.
