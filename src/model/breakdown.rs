@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use super::expert::{Expert, MemberRole, Prediction, Scorer, in_chunks, stacked};
+use super::policy::Policy;
 use crate::table::Table;
 use crate::theory::schema::{Code, MISSING};
 
@@ -11,7 +12,7 @@ use crate::theory::schema::{Code, MISSING};
 pub struct Breakdown {
     /// The mixture's own.
     pub prediction: Prediction,
-    /// Each member's own answers.
+    /// Each member's own answers. A network in a blend has no operating point of its own, and answers at the blend's.
     pub member_answers: Vec<Vec<Code>>,
     /// A column for each member: how much it counted. What a row lacks of 1 is the combiner's own prediction.
     pub weights: Array2<f32>,
@@ -22,11 +23,17 @@ impl Expert {
     pub fn breakdown(&self, table: &Table) -> Option<Breakdown> {
         let Scorer::Mixture(mixture) = &self.scorer else { return None };
         let table = &*table.bind(self.schema()).ok()?;
+        let is_shared = self.is_blend() && !self.policy.adjusts_probabilities;
+        let shared = is_shared.then(|| Policy { rules: None, ..self.policy.clone() });
         let chunks = in_chunks(table, |chunk| {
             let of_members = mixture.members.iter().map(|member| {
                 let Prediction { answers, probabilities } = member.expert.predict(&member.projection.table(chunk));
-                let answers: Vec<Code> = answers.into_iter().map(|own| member.projection.class(own)).collect();
-                (answers, member.calibrated(probabilities))
+                let probabilities = member.calibrated(probabilities);
+                let answers = match shared.as_ref().filter(|_| !member.expert.is_theory()) {
+                    Some(policy) => policy.answers(chunk, probabilities.clone()),
+                    None => answers.into_iter().map(|own| member.projection.class(own)).collect(),
+                };
+                (answers, probabilities)
             });
             let (answers, probabilities): (Vec<_>, Vec<_>) = of_members.unzip();
             (answers, mixture.combine(chunk, &probabilities))

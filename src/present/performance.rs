@@ -55,7 +55,7 @@ pub(super) struct Criteria<'a> {
     pub positive: Option<Code>,
     /// The rare classes other than the positive one.
     pub rare: Vec<Code>,
-    goal: &'a Goal,
+    pub goal: &'a Goal,
 }
 
 impl<'a> Criteria<'a> {

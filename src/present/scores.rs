@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use super::goal::classes_of_interest;
 use super::performance::{Criteria, share_text};
 use super::{Figures, Grid, percent};
 use crate::evaluate::{MemberScore, Scorecard, Temperament};
@@ -30,17 +31,36 @@ impl Scores<'_> {
         rows as f64 / self.card.confusion.rows().max(1) as f64
     }
 
-    fn write_members(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut grid = Grid::new(2);
-        grid.row(["expert", "errors", "accuracy", "share of rows"]);
+    /// The class that accuracy says too little of: the one that the goal is about, or else a rare one.
+    fn watched(&self, criteria: &Criteria) -> Option<Code> {
+        classes_of_interest(criteria.goal, &self.card.confusion.class_weights(criteria.classes.len())).first().copied()
+    }
+
+    fn write_members(&self, out: &mut fmt::Formatter, criteria: &Criteria) -> fmt::Result {
+        let (mut grid, watched, has_costs) = (Grid::new(2), self.watched(criteria), !criteria.goal.costs.is_empty());
+        let mut titles = Vec::from(["expert", "errors", "accuracy"].map(String::from));
+        titles.extend(
+            watched.iter().flat_map(|&class| [format!("recall of `{}`", criteria.name(class)), "precision".into()]),
+        );
+        titles.extend(has_costs.then(|| "cost".into()));
+        grid.row(titles.iter().map(String::as_str).chain(["share of rows"]));
         let mut unrouted = self.card.confusion.rows();
-        for (name, score, temperament) in self.members() {
-            let figures = [percent(score.confusion.accuracy()), percent(self.share(score.routed))];
-            grid.row([name, temperament.name()].map(String::from).into_iter().chain(figures));
-            unrouted -= score.routed;
+        for (name, MemberScore { confusion, routed }, temperament) in self.members() {
+            let mut cells = vec![name.into(), temperament.name().into(), percent(confusion.accuracy())];
+            let shares = watched
+                .iter()
+                .map(|&class| criteria.score(confusion, class))
+                .flat_map(|it| [it.recall(), it.precision()]);
+            cells.extend(shares.map(|share| share.map_or("-".into(), percent)));
+            cells.extend(has_costs.then(|| format!("{:.4}", confusion.cost(criteria.goal))));
+            grid.row(cells.into_iter().chain([percent(self.share(*routed))]));
+            unrouted -= routed;
         }
         if unrouted > 0 {
-            grid.row(["(the combiner's own answer)", "", "", &percent(self.share(unrouted))]);
+            let blanks = std::iter::repeat_n(String::new(), titles.len() - 1);
+            grid.row(
+                ["(the combiner's own answer)".into()].into_iter().chain(blanks).chain([percent(self.share(unrouted))]),
+            );
         }
         writeln!(
             out,
@@ -100,16 +120,20 @@ impl Scores<'_> {
             grid.row([class.to_string(), score.rows.to_string()].into_iter().chain(shares));
         }
         write!(out, "\n{grid}")?;
-        if self.card.members.is_empty() { Ok(()) } else { self.write_members(out) }
+        if self.card.members.is_empty() { Ok(()) } else { self.write_members(out, criteria) }
     }
 
     pub(super) fn json_by(&self, criteria: &Criteria) -> Value {
         let mut figures = criteria.json(self.card);
         if !self.card.members.is_empty() {
             let members = self.members().into_iter().map(|(name, score, temperament)| {
+                let watched = self.watched(criteria).map(|class| criteria.score(&score.confusion, class));
                 json!({
                     "name": name,
                     "accuracy": score.confusion.accuracy(),
+                    "recall": watched.and_then(|own| own.recall()),
+                    "precision": watched.and_then(|own| own.precision()),
+                    "cost": (!criteria.goal.costs.is_empty()).then(|| score.confusion.cost(criteria.goal)),
                     "unknown": score.confusion.unknown(),
                     "errors": temperament.name(),
                     "share": self.share(score.routed),

@@ -108,3 +108,20 @@ fn repeats_do_not_narrow_an_interval() {
     assert_eq!(interval("--repeats 4"), interval(""));
     assert_eq!(interval(""), scratch.json("eval t.rules d.csv")["sensitivity_interval"]);
 }
+
+#[test]
+fn a_blend_s_members_are_scored_at_its_operating_point() {
+    let row = |row: usize| format!("{},{}\n", row % 40, row % 40 >= 24 && row.is_multiple_of(3));
+    let scratch = Scratch::new();
+    scratch.write("t.rules", "input x: number. output y: bool. goal cost true = 10. y if x > 30.");
+    scratch
+        .write("d.csv", format!("x,y\n{}", (0..120).map(row).collect::<String>()))
+        .ok("train t.rules d.csv -o m.kbann");
+    let figures = scratch.json("eval m.kbann d.csv");
+    let networks = Vec::from_iter(
+        figures["experts"].as_array().unwrap().iter().filter(|it| !it["name"].to_string().contains("rules")),
+    );
+    // No row is likelier than not to be true, so the likeliest class would catch none.
+    assert!(!networks.is_empty() && networks.iter().all(|it| it["recall"].as_f64().unwrap() > 0.5), "{figures:#}");
+    assert!(scratch.ok("eval m.kbann d.csv").contains("recall of `true`  precision    cost  share of rows"));
+}
