@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::outcomes::{AnsweredRows, OutcomeError};
 use crate::model::Expert;
-use crate::table::{ColumnRole, Notation, Problem, ReadOptions, Skipped, Storage, Vocabulary, counterparts};
+use crate::table::{ColumnRole, Data, Notation, Problem, ReadOptions, Skipped, Vocabulary, counterparts};
 use crate::theory::schema::{Code, MISSING, Schema};
 
 /// How the answers change from one expert to another.
@@ -41,7 +41,11 @@ impl Changes {
     /// Compares the answers to a table, which each expert reads by its own declarations.
     ///
     /// The label is [`ReadOptions::label`], or else any column named after an output. Its values need not be classes.
-    pub fn read([old, new]: [&Expert; 2], table: &Storage, options: &ReadOptions) -> Result<Changes, OutcomeError> {
+    pub fn read<'a>(
+        [old, new]: [&Expert; 2],
+        table: impl Into<Data<'a>> + Copy,
+        options: &ReadOptions,
+    ) -> Result<Changes, OutcomeError> {
         let (before, label) = with_label([old, new], table, options)?;
         let after = AnsweredRows::read(new, table.into(), options, None)?.answers;
         if before.answers.len() != after.len() {
@@ -89,9 +93,9 @@ impl Changes {
 }
 
 /// The first expert's answers, with the labels and the name of their column if there is one.
-fn with_label(
+fn with_label<'a>(
     experts: [&Expert; 2],
-    table: &Storage,
+    table: impl Into<Data<'a>> + Copy,
     options: &ReadOptions,
 ) -> Result<(AnsweredRows, Option<String>), OutcomeError> {
     for name in experts.map(|expert| options.label_name(expert.schema())) {

@@ -1,16 +1,18 @@
 //! What every explanation of a model measures with: typical rows, and log-odds.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ndarray::ArrayView1;
 
-use crate::model::network::Encoding;
+use crate::model::network::{DenseFeature, Encoding, Quantity, Scale};
 use crate::model::{Background, Expert, Guarantor, Scorer};
 use crate::table::{Column, Projection, Table};
 use crate::theory::schema::{Code, InputId};
+use crate::theory::{Condition, Number, Range};
 
 /// The log-odds that stand for a probability of exactly 1.
-const CERTAIN: f64 = 20.0;
+pub(super) const CERTAIN: f64 = 20.0;
 
 /// The log-odds of a class against all the others. They are 0 on a row that has no answer.
 pub(super) fn log_odds(probabilities: ArrayView1<f32>, class: Code) -> f64 {
@@ -27,13 +29,43 @@ pub(super) fn explained_class(expert: &Expert) -> Option<Code> {
     (expert.schema().class_count() == 2).then(|| 1 - expert.negative_class().unwrap_or(0))
 }
 
-/// The model's own background, or else what its encodings say of its training rows.
+/// The model's own background, or else what its encodings and its rules suggest of its training rows.
 pub(super) fn background(expert: &Expert) -> Arc<Background> {
     expert.background.clone().unwrap_or_else(|| {
-        let encodings = encodings(expert, Projection::identity(expert.theory().shared_schema()));
-        let with_sources = encodings.iter().map(|(encoding, projection)| (*encoding, |own| projection.source(own).0));
-        Background::assumed(expert.schema(), with_sources).into()
+        // An untrained network has had no rows, and takes a number that is missing as halfway between true and false.
+        let mut scales = if expert.training().is_some() { scales_of_constants(expert) } else { Vec::new() };
+        for (encoding, projection) in encodings(expert, Projection::identity(expert.theory().shared_schema())) {
+            for feature in encoding.dense() {
+                let &DenseFeature::ZScore(Quantity::Input(input), scale) = feature else { continue };
+                let knots = encoding.knots().iter().find(|own| own.0 == input);
+                let range = knots.map_or(Range::FINITE, |(_, knots, _)| Range::hull(knots.iter().copied()));
+                scales.push((projection.source(input).0, scale, range));
+            }
+        }
+        // Knots span the data, so a scale that has them is the best guide.
+        scales.sort_by_key(|own| own.2 != Range::FINITE);
+        Background::assumed(expert.schema(), scales).into()
     })
+}
+
+/// For each number that the written rules compare with constants, a scale that puts rows on both sides of them.
+fn scales_of_constants(expert: &Expert) -> Vec<(InputId, Scale, Range)> {
+    let mut constants = BTreeMap::<InputId, Vec<f64>>::new();
+    for Guarantor { theory, projection, .. } in written_theories(expert) {
+        for (_, condition) in theory.conditions() {
+            if let &Condition::Compare { left, right, .. } = condition
+                && let (&Number::Input(input), &Number::Constant(constant))
+                | (&Number::Constant(constant), &Number::Input(input)) = (&theory[left], &theory[right])
+            {
+                constants.entry(projection.source(input).0).or_default().push(constant);
+            }
+        }
+    }
+    let scale = |constants: Vec<f64>| {
+        let Range { low, high } = Range::hull(constants);
+        Scale { mean: low.midpoint(high), deviation: (high / 2.0 - low / 2.0).max(low.abs() / 3.0).max(1.0) }
+    };
+    constants.into_iter().map(|(input, constants)| (input, scale(constants), Range::FINITE)).collect()
 }
 
 fn encodings(expert: &Expert, projection: Projection) -> Vec<(&Encoding, Projection)> {

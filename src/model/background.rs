@@ -7,8 +7,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::network::{DenseFeature, Encoding, Quantity};
+use super::network::Scale;
 use crate::table::{Column, Table};
+use crate::theory::Range;
 use crate::theory::schema::{Code, Field, InputId, Kind, MISSING, Schema};
 
 /// A number's quantiles: at 1%, at each sixteenth, and at 99%.
@@ -56,12 +57,9 @@ impl Background {
         Background(table.schema().inputs_by_id().map(distribution).collect())
     }
 
-    /// For a model that keeps none. A number is taken to be normal, by the scale that an encoding has for it, and the
-    /// values of a category to be equally common. `source` gives the model's input for one of that encoding's.
-    pub fn assumed<'e>(
-        schema: &Schema,
-        encodings: impl Iterator<Item = (&'e Encoding, impl Fn(InputId) -> InputId)>,
-    ) -> Background {
+    /// For a model that keeps none. The values of a category are taken to be equally common, and a number to be normal,
+    /// by the last of `scales` that is for it, within that range.
+    pub fn assumed(schema: &Schema, scales: impl IntoIterator<Item = (InputId, Scale, Range)>) -> Background {
         let uniform = |field: &Field| match field.kind.value_names().len() {
             0 => Distribution::Unknown,
             listed => {
@@ -70,20 +68,10 @@ impl Background {
             }
         };
         let mut distributions = Vec::from_iter(schema.inputs.iter().map(uniform));
-        for (encoding, source) in encodings {
-            for feature in encoding.dense() {
-                let &DenseFeature::ZScore(Quantity::Input(input), scale) = feature else { continue };
-                let knots = encoding.knots().iter().find(|own| own.0 == input);
-                let (low, high) = knots.map_or((f64::MIN, f64::MAX), |(_, own, _)| (own[0], own[own.len() - 1]));
-                let distribution = &mut distributions[source(input).index()];
-                if knots.is_some() || *distribution == Distribution::Unknown {
-                    let scores = NORMAL_QUANTILES[1..].iter().rev().map(|score| -score).chain(NORMAL_QUANTILES);
-                    let quantiles =
-                        scores.map(|score| rounded(scale.mean + score * scale.deviation, 3).max(low).min(high));
-                    *distribution =
-                        Distribution::Numbers { quantiles: quantiles.collect(), whole: false, missing: 0.0 };
-                }
-            }
+        for (input, Scale { mean, deviation }, range) in scales {
+            let scores = NORMAL_QUANTILES[1..].iter().rev().map(|score| -score).chain(NORMAL_QUANTILES);
+            let quantiles = scores.map(|score| range.nearest_to(rounded(mean + score * deviation, 3))).collect();
+            distributions[input.index()] = Distribution::Numbers { quantiles, whole: false, missing: 0.0 };
         }
         Background(distributions)
     }

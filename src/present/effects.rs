@@ -41,18 +41,20 @@ pub(crate) fn value_text(value: &Value) -> String {
 /// A threshold as it was learnt, if it has such a value, and what the model does there.
 pub(crate) fn response_in_words(threshold: &LearntThreshold) -> (Option<&str>, String) {
     let range = |[low, high]: &[Value; 2]| format!("between {} and {}", value_text(low), value_text(high));
+    let size = threshold.size.unwrap_or_default();
     match &threshold.response {
-        Response::AsWritten => (Some(&threshold.comparison), "the step stays where it is written".into()),
+        Response::AsWritten => (Some(&threshold.comparison), format!("a step of {size:.1}, where it is written")),
         Response::Moved { comparison, between, .. } => {
-            (Some(comparison), format!("moved: half of the step is {}", range(between)))
+            (Some(comparison), format!("a step of {size:.1}, half of it {}", range(between)))
         }
         Response::Gradual { midpoint, between } => {
-            (None, format!("no step: a slope, halfway at {}, with half of it {}", value_text(midpoint), range(between)))
+            let halfway = value_text(midpoint);
+            (None, format!("a slope of {size:.1} in all, halfway at {halfway}, half of it {}", range(between)))
         }
-        Response::Flat => (None, "no effect".into()),
-        Response::Reversed => (None, "the model goes against the rule".into()),
-        Response::Unmeasured => (None, "not measured: it decides no typical row".into()),
-        Response::Fixed => (Some(&threshold.comparison), "fixed".into()),
+        Response::Flat => (None, "no change".into()),
+        Response::Reversed => (None, "a change against the rule".into()),
+        Response::Unmeasured => (None, "(not measured: it decides no typical row)".into()),
+        Response::Fixed => (Some(&threshold.comparison), "(fixed)".into()),
     }
 }
 
@@ -89,12 +91,9 @@ impl EffectTables<'_> {
         let Effects { thresholds, omitted, .. } = self.effects;
         for of_theory in thresholds.chunk_by(|one, next| one.theory == next.theory) {
             let theory = shortened(&of_theory[0].theory);
-            writeln!(
-                out,
-                "\nthe thresholds of {theory}, and where the model's probability steps on the rows that each decides"
-            )?;
+            writeln!(out, "\nthe thresholds of {theory}, each on typical rows whose written answer it decides")?;
             let mut grid = Grid::new(4);
-            grid.row(["line", "written", "learnt", ""]);
+            grid.row(["line", "written", "learnt", "the log-odds make"]);
             for threshold in of_theory {
                 let (learnt, words) = response_in_words(threshold);
                 grid.row([
@@ -127,7 +126,9 @@ impl fmt::Display for EffectTables<'_> {
         }
         let width = shown.iter().map(|effect| shortened(&effect.name).chars().count()).max().unwrap_or(0);
         shown.iter().try_for_each(|effect| self.write_effect(out, effect, width))?;
-        for (title, effects) in [("weaker", weaker), ("no effect", idle)].iter().filter(|own| !own.1.is_empty()) {
+        for (title, effects) in
+            [("weaker", weaker), ("no effect on typical rows", idle)].iter().filter(|own| !own.1.is_empty())
+        {
             writeln!(out, "{title}: {}", listed(effects.iter().map(|effect| shortened(&effect.name))))?;
         }
         if !unmeasured.is_empty() {
@@ -167,6 +168,7 @@ impl Figures for EffectTables<'_> {
                 "learnt": learnt,
                 "response": response,
                 "between": between,
+                "size": it.size,
             })
         };
         json!({

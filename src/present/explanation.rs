@@ -94,7 +94,9 @@ impl Display for MixtureGrounds {
         if gate_weight >= 0.005 {
             writeln!(out, "{gate_weight:>6.2}  the gate's own prediction")?;
         }
-        self.members.iter().try_for_each(|it| write!(out, "\nexpert {}: {:#}", shortened(&it.expert), it.explanation))
+        self.members
+            .iter()
+            .try_for_each(|it| write!(out, "\nexpert {}, on its own: {:#}", shortened(&it.expert), it.explanation))
     }
 }
 

@@ -48,12 +48,12 @@ pub fn section(expert: &Expert) -> Option<Markup> {
         (charts(first))
         @if !others.is_empty() { details { summary { (others.len()) " more" } (charts(others)) } }
         (names("Weaker", weaker.iter().map(|effect| &effect.name)))
-        (names("No effect", idle.iter().map(|effect| &effect.name)))
+        (names("No effect on typical rows", idle.iter().map(|effect| &effect.name)))
         (names("Not measured", unmeasured.iter()))
         (names("Protected, so that only the written rules may use it", protected.map(|field| &field.name)))
         @for of_theory in thresholds.chunk_by(|one, next| one.theory == next.theory) {
             h3 { "The thresholds of " (code(&of_theory[0].theory)) }
-            (table(&["Line", "Written", "Learnt", "The model's probability"], &Vec::from_iter(of_theory.iter().map(row)), 15))
+            (table(&["Line", "Written", "Learnt", "The log-odds make"], &Vec::from_iter(of_theory.iter().map(row)), 15))
         }
         @if !thresholds.is_empty() {
             p.note {
@@ -81,7 +81,7 @@ fn row(threshold: &LearntThreshold) -> Markup {
         td { (threshold.line) }
         td { (code(&threshold.comparison)) }
         td { @match learnt { Some(learnt) => (code(learnt)), None => "–" } }
-        td.sentence { (words) }
+        td { (words) }
     }
 }
 

@@ -82,7 +82,7 @@ fn every_trained_model_has_effects_though_its_file_keeps_no_background() {
         if let Some(Effects { inputs, .. }) = effects {
             let mut points = inputs.iter().flat_map(|effect| &effect.points);
             assert!(points.all(|point| point.log_odds.iter().all(|own| own.is_finite())), "{name}");
-            assert!(inputs[0].importance > 0.0, "{name}");
+            assert!(inputs[0].importance > 0.1, "{name}");
         }
     }
 }

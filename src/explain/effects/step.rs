@@ -1,5 +1,7 @@
 //! Finds where a curve of probabilities makes its step, if it makes one.
 
+use crate::explain::background::CERTAIN;
+
 /// A smaller change in the log-odds is no response.
 const MIN_CHANGE: f64 = 0.1;
 
@@ -22,6 +24,8 @@ pub(super) enum Shape {
     Rising {
         quartiles: [f64; 3],
         is_step: bool,
+        /// The whole rise, in log-odds.
+        size: f64,
     },
 }
 
@@ -29,7 +33,7 @@ pub(super) enum Shape {
 /// A rise that is half made in that same interval is put exactly at `written`.
 pub(super) fn shape(points: &[(f64, f64)], flip: usize, written: f64) -> Shape {
     let probability = |index: usize| points[index].1;
-    let logit = |index: usize| (probability(index).max(1e-9) / (1.0 - probability(index)).max(1e-9)).ln();
+    let logit = |index: usize| (probability(index) / (1.0 - probability(index))).ln().clamp(-CERTAIN, CERTAIN);
     let greatest_rise = |sign: f64| {
         let (mut lowest, mut best) = (0, (0, 0));
         for index in 0..points.len() {
@@ -66,5 +70,13 @@ pub(super) fn shape(points: &[(f64, f64)], flip: usize, written: f64) -> Shape {
         quartiles[1] = written;
     }
     quartiles.sort_unstable_by(f64::total_cmp);
-    Shape::Rising { quartiles, is_step }
+    Shape::Rising { quartiles, is_step, size: logit(end) - logit(start) }
+}
+
+/// The median rise of those that rise, in log-odds.
+pub(super) fn median_size(shapes: &[Shape]) -> Option<f64> {
+    let size = |shape: &Shape| if let Shape::Rising { size, .. } = shape { Some(*size) } else { None };
+    let mut sizes = Vec::from_iter(shapes.iter().filter_map(size));
+    sizes.sort_unstable_by(f64::total_cmp);
+    sizes.get(sizes.len() / 2).copied()
 }

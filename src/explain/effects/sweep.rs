@@ -76,8 +76,8 @@ impl<'e> Thresholds<'e> {
         let learnt = |threshold: &Threshold| {
             let Guarantor { name, theory, .. } = &self.theories[threshold.theory];
             let span = theory.span(threshold.condition);
-            let response = match theory.rules().any(|(_, rule)| rule.fixed && rule.span.encloses(span)) {
-                true => Response::Fixed,
+            let (response, size) = match theory.rules().any(|(_, rule)| rule.fixed && rule.span.encloses(span)) {
+                true => (Response::Fixed, None),
                 false => self.response(threshold, background, &candidates, &deciders[threshold.theory]),
             };
             let (line, comparison) = (theory.source().line(span), theory.print(threshold.condition));
@@ -87,6 +87,7 @@ impl<'e> Thresholds<'e> {
                 comparison,
                 written: threshold.value(theory, threshold.written),
                 response,
+                size,
             }
         };
         (self.all.par_iter().map(learnt).collect(), self.omitted)
@@ -99,7 +100,7 @@ impl<'e> Thresholds<'e> {
         background: &Background,
         candidates: &Table,
         decider: &Decider,
-    ) -> Response {
+    ) -> (Response, Option<f64>) {
         let Guarantor { theory, projection, .. } = &self.theories[threshold.theory];
         let is_plain = self.plain_input(threshold).is_some();
         let mut sweeps = Vec::new();
@@ -129,7 +130,7 @@ impl<'e> Thresholds<'e> {
         let mut responses = sweeps.iter().filter_map(|(input, values, is_whole)| {
             threshold.summarise(theory, &self.sweep(threshold, candidates, decider, *input, values), *is_whole)
         });
-        responses.next().unwrap_or(Response::Unmeasured)
+        responses.next().unwrap_or((Response::Unmeasured, None))
     }
 
     /// The shape of the model's response on each of the first few candidates whose written answer changes with the comparison.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::grid::roundest;
-use super::step::Shape;
+use super::step::{Shape, median_size};
 use crate::theory::schema::{Code, InputId};
 use crate::theory::{Algebra, Comparison, Condition, ConditionId, Linear, NumberId, Term, Theory, print};
 
@@ -20,6 +20,8 @@ pub struct LearntThreshold {
     pub written: Value,
     /// What the model does there.
     pub response: Response,
+    /// How far the log-odds move in the rule's direction, where the response is a step or a slope.
+    pub size: Option<f64>,
 }
 
 /// How a model's probability moves along a threshold's input, on the rows where that threshold decides the written answer.
@@ -119,15 +121,15 @@ pub(super) fn read(theory: &Theory, algebra: &Algebra, condition: &Condition) ->
 }
 
 impl Threshold {
-    /// What most of the rows show, by the medians of their quartiles. Nothing if there are no rows.
-    pub fn summarise(&self, theory: &Theory, shapes: &[Shape], is_whole: bool) -> Option<Response> {
+    /// What most of the rows show, by the medians of their quartiles, with the size of any rise. Nothing if there are no rows.
+    pub fn summarise(&self, theory: &Theory, shapes: &[Shape], is_whole: bool) -> Option<(Response, Option<f64>)> {
         let rising = Vec::from_iter(shapes.iter().filter_map(|shape| match *shape {
-            Shape::Rising { quartiles, is_step } => Some((quartiles, is_step)),
+            Shape::Rising { quartiles, is_step, .. } => Some((quartiles, is_step)),
             Shape::Flat | Shape::Falling => None,
         }));
         if 2 * rising.len() <= shapes.len() {
             let is_reversed = 2 * shapes.iter().filter(|&&shape| shape == Shape::Falling).count() > shapes.len();
-            return shapes.first().map(|_| if is_reversed { Response::Reversed } else { Response::Flat });
+            return shapes.first().map(|_| (if is_reversed { Response::Reversed } else { Response::Flat }, None));
         }
         let [low, middle, high] = [0, 1, 2].map(|quartile| {
             let mut values = Vec::from_iter(rising.iter().map(|own| own.0[quartile]));
@@ -143,13 +145,14 @@ impl Threshold {
             _ => number.ceil(),
         };
         let learnt = if is_whole && high - low < 10.0 { snapped(middle) } else { snapped(tidy(middle)) };
-        Some(if 2 * rising.iter().filter(|own| own.1).count() <= rising.len() {
+        let response = if 2 * rising.iter().filter(|own| own.1).count() <= rising.len() {
             Response::Gradual { midpoint: self.value(theory, learnt), between }
         } else if learnt == snapped(self.written) || (middle - self.written).abs() <= (high - low) / 2.0 {
             Response::AsWritten
         } else {
             Response::Moved { value: self.value(theory, learnt), comparison: self.restated(theory, learnt), between }
-        })
+        };
+        Some((response, median_size(shapes)))
     }
 
     pub fn value(&self, theory: &Theory, number: f64) -> Value {
