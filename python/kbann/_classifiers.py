@@ -200,8 +200,16 @@ class KbannClassifier(ExpertClassifier):
     min_recall, max_rate
         Dicts from labels to the least share of that class to catch, and to the greatest share of all rows to give it
         to. Goals move `predict` and never `predict_proba`.
+    omega
+        The first weight of each antecedent, above 0 and at most 100: 2 for `"network"`, and 4 for `"classic"`.
+    rate
+        The learning rate: 0.05 and at most 1 for `"network"` and `"plain"`; 0.5 and at most 10 for `"classic"`.
+    penalty
+        From 0 to 1e6. For `"network"` and `"plain"`, a factor on every L2 penalty, 1 unless given. For `"classic"`, the
+        weight of an L2 penalty on leaving the first weights, 0 unless given.
     hidden, batch, epochs
-        The `"plain"` recipe's hidden units, rows for one step, and passes over the rows. Other recipes refuse them.
+        The units that come from no rule (16 for `"plain"`, and otherwise none), the rows for one step, and the passes
+        over the rows. `"auto"` refuses these and the three above, and `"classic"` refuses `batch`.
     random_state
         The same number gives the same model, as `--seed` does. None is the command line's default seed.
     n_jobs
@@ -230,6 +238,9 @@ class KbannClassifier(ExpertClassifier):
         class_weight: ClassWeight = None,
         min_recall: Shares = None,
         max_rate: Shares = None,
+        omega: float | None = None,
+        rate: float | None = None,
+        penalty: float | None = None,
         hidden: int | None = None,
         batch: int | None = None,
         epochs: int | None = None,
@@ -243,6 +254,9 @@ class KbannClassifier(ExpertClassifier):
         self.class_weight = class_weight
         self.min_recall = min_recall
         self.max_rate = max_rate
+        self.omega = omega
+        self.rate = rate
+        self.penalty = penalty
         self.hidden = hidden
         self.batch = batch
         self.epochs = epochs

@@ -278,6 +278,21 @@ class Model(Expert):
         """Each input's effect, the learnt thresholds, and its units, each with its `top` strongest added links."""
         return Figures(*self._inner.show(top))
 
+    def weights(self) -> dict[str, dict[str, float]]:
+        """For each unit of its network, by the name of its rule, the weight of each link by the name of its source."""
+        return {name: dict(links) for name, _, links in self._inner.units()}
+
+    def biases(self) -> dict[str, float]:
+        """Each unit's bias, by the names of `weights`."""
+        return {name: bias for name, bias, _ in self._inner.units()}
+
+    def activations(
+        self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None
+    ) -> dict[str, NDArray[np.float32]]:
+        """Each unit's activation on each row, by the names of `weights`. Any data frame can be made from it."""
+        activations = self._inner.activations(self._frame(X, columns), n_jobs)
+        return dict(zip(self.biases(), activations.T, strict=True))
+
     def __repr__(self) -> str:
         return f"<Model of {self.output!r}>"
 

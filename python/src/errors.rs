@@ -66,6 +66,7 @@ fn unused(unused: UnusedOption) -> PyErr {
 pub fn training(error: TrainError) -> PyErr {
     let help = match error {
         TrainError::Unused(option) => return unused(option),
+        TrainError::OutOfRange(option) => return plain(option.message(PARAMETERS)),
         TrainError::NotANetwork => Some("give it to an `IntegratingClassifier`".into()),
         _ => error.help_with(PARAMETERS),
     };

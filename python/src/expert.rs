@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use encoding_rs_io::DecodeReaderBytes;
 use kbann::cli::output::{Content, Destination};
 use kbann::export::SqlOptions;
+use kbann::model::network::{Network, Signal, Unit};
 use kbann::model::{self, Expert};
 use kbann::present::Outline;
 use kbann::theory::diagnostic;
@@ -23,6 +24,14 @@ use crate::{answers, threads};
 
 #[pyclass(frozen, name = "Expert", module = "kbann._native")]
 pub struct PyExpert(pub Expert);
+
+type NamedUnit = (String, f32, Vec<(String, f32)>);
+
+impl PyExpert {
+    fn network(&self) -> PyResult<&Network> {
+        self.0.network().ok_or_else(|| errors::plain("this model holds no network\nhelp: `show` lists its members"))
+    }
+}
 
 #[pymethods]
 impl PyExpert {
@@ -150,6 +159,25 @@ impl PyExpert {
 
     fn show(&self, py: Python, top: usize) -> PyResult<TextAndJson> {
         threads::briefly(py, None, || text_and_json(&Outline { expert: &self.0, top }))
+    }
+
+    /// Each unit of its network: its name, its bias, and the name and weight of each link, with the unit's gain in them.
+    fn units(&self) -> PyResult<Vec<NamedUnit>> {
+        let network = self.network()?;
+        let names = network.names();
+        let named = |(index, unit): (usize, &Unit)| {
+            let gain = unit.log_gain.exp();
+            let links = unit.links.iter().map(|link| (names[&link.from].clone(), gain * link.weight));
+            (names[&Signal::Unit(index)].clone(), gain * unit.bias, links.collect())
+        };
+        Ok(network.graph().units.iter().enumerate().map(named).collect())
+    }
+
+    /// A column for each of `units`.
+    fn activations<'py>(&self, py: Python<'py>, frame: Frame<'py>, jobs: Jobs) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (expert, units) = (&self.0, self.network()?.graph().units.len());
+        let answer = |table: &_| expert.activations(table).into_iter().flatten().collect();
+        answers::for_each_row(py, &frame, (expert.schema(), units), jobs, answer)?.reshape([frame.rows, units])
     }
 
     fn to_sql(&self, py: Python, dialect: Option<&str>, table: Option<String>, keep: Vec<String>) -> PyResult<String> {

@@ -33,6 +33,25 @@ def test_scikit_learn_s_own_checks(estimator, check):
     check(estimator)
 
 
+def test_a_network_gives_its_weights_and_activations_by_rule_name():
+    rules = kbann.Theory("input a, b: bool. output y: bool. both if a and b. y if both. y if not a and not b.")
+    rows = pd.DataFrame({"a": [True, True, False, False] * 5, "b": [True, False] * 10})
+    options = {"omega": 6.0, "rate": 1e-6, "epochs": 1}
+    model = KbannClassifier(rules, recipe="classic", **options).fit(rows, rows["a"] == rows["b"]).model_
+    weights, biases, activations = model.weights(), model.biases(), pd.DataFrame(model.activations(rows))
+    assert list(weights) == list(biases) == list(activations)
+    assert weights["both"]["a = true"] == pytest.approx(6, abs=0.01) and biases["both"] == pytest.approx(-9, abs=0.01)
+    assert list(activations["both"] > 0.5) == list(rows["a"] & rows["b"])
+    with pytest.raises(kbann.KbannError, match="`omega` must be a number above 0"):
+        KbannClassifier(rules, recipe="network", omega=-1).fit(rows, rows["a"])
+
+
+def test_the_summary_names_an_input_that_the_labels_reverse():
+    rules, rows = kbann.Theory("input x: number. output y: bool. y if x > 50."), pd.DataFrame({"x": range(100)})
+    summary = KbannClassifier(rules, recipe="network").fit(rows, rows["x"] < 50).summary_
+    assert [own["input"] for own in summary["reversed"]] == ["x"] and "reverses" in summary.text
+
+
 def test_training_beats_the_rules(rough, train, test):
     assert KbannClassifier(rough).fit(*train).score(*test) > RulesClassifier(rough).fit(*train).score(*test) + 0.05
 

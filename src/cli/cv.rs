@@ -14,7 +14,7 @@ use crate::evaluate::GoalOptions;
 use crate::model::Expert;
 use crate::present::{LearningCurve, RecipeScores};
 use crate::table::ReadOptions;
-use crate::train::{self, Recipe, Splits, TrainOptions};
+use crate::train::{self, Splits, TrainOptions};
 
 /// Cross-validate training, beside the untrained theory
 #[derive(clap::Args)]
@@ -94,7 +94,7 @@ impl Cv {
         // The plain network shows what the rules are worth, so it does not fall back on them.
         let has_goal = !theory.goal().is_empty() || options.goal != GoalOptions::default();
         let goal = if has_goal { options.goal.clone() } else { GoalOptions::plain_accuracy() };
-        let plain = TrainOptions { recipe: Recipe::Plain, daid: false, goal, ..options.clone() };
+        let plain = TrainOptions { goal, ..options.as_plain() };
         let point = |rows: usize| Ok((rows, compare(Some(rows))?, validate(&plain, Some(rows))?));
         self.format
             .print(&LearningCurve(self.train_rows.iter().map(|&rows| point(rows as usize)).collect::<Outcome<_>>()?))

@@ -92,6 +92,7 @@ impl From<TrainError> for Failure {
         match error {
             TrainError::Theory(rejected) => rejected.into(),
             TrainError::Unused(unused) => unused.into(),
+            TrainError::OutOfRange(option) => Failure::WrongCall(option.message(FLAGS)),
             _ => Failure::new(&error).with_help(error.help_with(FLAGS)),
         }
     }

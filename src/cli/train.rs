@@ -40,13 +40,22 @@ pub struct TrainFlags {
     /// Start from the weights that DAID suggests
     #[arg(long)]
     daid: bool,
-    /// The `plain` recipe's hidden units [default: 16]
+    /// The first weight of each antecedent [default: 2 for `network`, 4 for `classic`]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    omega: Option<f32>,
+    /// The learning rate [default: 0.05 for `network` and `plain`, 0.5 for `classic`]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    rate: Option<f32>,
+    /// How strongly the weights are held back [default: 1 for `network` and `plain`, 0 for `classic`]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    penalty: Option<f32>,
+    /// Hidden units that come from no rule [default: 0 for `network` and `classic`, 16 for `plain`]
     #[arg(long, value_name = "N")]
     hidden: Option<u16>,
-    /// The `plain` recipe's rows for one step
+    /// The rows for one step of `network` or `plain`
     #[arg(long, value_name = "N")]
     batch: Option<NonZeroU16>,
-    /// The `plain` recipe's passes over the rows
+    /// The passes over the rows of `network`, `classic` or `plain`
     #[arg(long, value_name = "N")]
     epochs: Option<NonZeroU16>,
     /// The same seed gives the same model
@@ -62,6 +71,9 @@ impl TrainFlags {
             recipe: self.recipe,
             daid: self.daid,
             goal: self.goal.options(),
+            omega: self.omega,
+            rate: self.rate,
+            penalty: self.penalty,
             hidden: self.hidden.map(usize::from),
             batch: self.batch.map(|batch| batch.get().into()),
             epochs: self.epochs.map(|epochs| epochs.get().into()),

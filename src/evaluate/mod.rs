@@ -9,6 +9,7 @@ mod estimate;
 mod goal;
 mod outcomes;
 mod ranking;
+mod reversal;
 mod scorecard;
 mod statistics;
 
@@ -21,6 +22,8 @@ pub use estimate::Estimate;
 pub use goal::{ClassWeights, GoalError, GoalOptions, class_and_number, rare_classes};
 pub use outcomes::{OutcomeCounts, OutcomeError, OutcomeTable};
 pub use ranking::{CurvePoint, Ranking, net_benefit};
+pub use reversal::Reversal;
+pub(crate) use reversal::levels;
 pub(crate) use scorecard::likelihoods;
 pub use scorecard::{MemberScore, Scorecard, Temperament, positive_class};
 pub use statistics::Mean;

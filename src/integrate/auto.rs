@@ -13,15 +13,14 @@ use super::gating::GateOptimiser;
 use super::meta_examples::MetaExamples;
 use crate::evaluate::{Confusion, likelihoods};
 use crate::learn::{self, FOLDS, Layers, Learner, PairedTest, Prior, Progress, Random, Schedule};
-use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, answered, confusion_table};
+use crate::model::mixture::{Combiner, Gate, MemberFeatures, MetaFeatures, answered, confusion_table, monotone_table};
 use crate::model::network::{
     DenseFeature, Encoder, Encoding, Features, Net, Parameter, Role, Scale, Signal, TooLarge, Unit, sides,
 };
 use crate::model::symbolic::Evaluator;
 use crate::model::{Member, or_prior};
-use crate::table::Table;
-use crate::theory::Node;
 use crate::theory::schema::Code;
+use crate::theory::{Node, NodeMap};
 
 /// The most predicates, and the most comparisons, that a gate sees of one expert: those nearest its output.
 const MAX_FEATURES: usize = 32;
@@ -43,8 +42,9 @@ pub(super) fn fit(
     let correct = Vec::from_iter(data.answers().iter().map(|own| Confusion::new(&examples.labels, own).correct()));
     let (fixed, folds) =
         (FixedWeights::fit(members, data, &test_of_pairs), learn::stratified_folds(examples, FOLDS, random));
-    if folds.len() > 1 {
-        let of_members = members.iter().enumerate().filter_map(|(index, own)| features_of(index, own, &examples.table));
+    // A gate could hand a row to a lower expert as an input rises.
+    if folds.len() > 1 && !data.schema().has_direction() {
+        let of_members = members.iter().enumerate().filter_map(|(index, own)| features_of(index, own, data));
         let meta_features = MetaFeatures {
             probabilities: data.probability_count(),
             of_members: of_members.collect(),
@@ -93,9 +93,15 @@ impl FixedWeights {
                 return (None, probabilities.clone());
             }
             let rows = member.projection.examples(examples);
-            let mut table = confusion_table(&member.expert.answers(&rows.table), &rows, &rows.class_shares(classes));
-            // It still leaves to the others the rows that it does not answer.
-            table.row_mut(classes).fill(0.0);
+            let prior = rows.class_shares(classes);
+            let mut table = confusion_table(&member.expert.answers(&rows.table), &rows, &prior);
+            let mut inputs = member.expert.schema().inputs_by_id().map(|(input, _)| member.projection.source(input).0);
+            if inputs.any(|input| data.schema().input(input).favours.is_some()) {
+                table = monotone_table(&table, member.expert.theory(), &prior);
+            } else {
+                // It still leaves to the others the rows that it does not answer.
+                table.row_mut(classes).fill(0.0);
+            }
             let member = Member { calibration: Some(table), ..member.clone() };
             let probabilities = member.probabilities(&examples.table);
             (member.calibration, probabilities)
@@ -123,14 +129,21 @@ impl FixedWeights {
     }
 }
 
-/// The truth of an expert's predicates and comparisons, and how near each comparison is to its threshold.
-fn features_of(index: usize, member: &Member, table: &Table) -> Option<MemberFeatures> {
-    let theory = member.expert.theory();
+/// The truth of an expert's predicates and comparisons, and how near each comparison is to its threshold. Any that reads a
+/// protected input is left out.
+fn features_of(index: usize, member: &Member, data: &MetaExamples) -> Option<MemberFeatures> {
+    let (theory, table) = (member.expert.theory(), &data.examples.table);
+    let is_protected = |input| data.schema().input(member.projection.source(input).0).protected;
+    let reads_protected = NodeMap::bottom_up(theory, |node, operands| {
+        operands.contains(&true) || theory.inputs_read(node).any(is_protected)
+    });
     let mut predicates: Vec<_> = theory.predicates().map(|(_, predicate)| predicate.definition).collect();
+    predicates.retain(|&definition| !reads_protected[definition]);
     predicates.sort_unstable_by(|left, right| right.cmp(left));
     predicates.retain(|&definition| !theory.decision().choices.iter().any(|choice| choice.condition == definition));
     let in_rules = |id| theory.tests().iter().all(|test| !test.span.range().contains(&theory.span(id).range().start));
-    let comparisons = theory.conditions_in_order().rev().filter(|&id| in_rules(Node::Condition(id)));
+    let comparisons =
+        theory.conditions_in_order().rev().filter(|&id| in_rules(Node::Condition(id)) && !reads_protected[id]);
     let (comparisons, numbers): (Vec<_>, Vec<_>) =
         comparisons.filter_map(|id| Some((id, sides(theory, id)?))).take(MAX_FEATURES).unzip();
     let values = Evaluator::new(theory, &[], numbers.as_flattened()).evaluate(&member.projection.table(table)).numbers;
@@ -170,7 +183,8 @@ impl GateLearner<'_> {
         let hidden = if self.is_linear { 0 } else { HIDDEN };
         let names = self.members.iter().map(|member| member.name.clone());
         let names = Vec::from_iter(names.chain(classes.iter().map(|class| format!("always {class}"))));
-        let layers = Layers { indicators, dense, hidden, role: Role::Relu, shortcuts: false };
+        let layers =
+            Layers { encoding: self.meta_features.encoding(), dense, hidden, role: Role::Relu, shortcuts: false };
         let mut graph = layers.net(names.into_iter(), random)?.graph;
         for (&unit, correct) in graph.outputs.iter().zip(self.correct) {
             graph.units[unit].bias = f32::from(Some(correct) == self.correct.iter().max());

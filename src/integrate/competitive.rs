@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::gating::{GateOptimiser, gate_nets};
 use super::meta_examples::{Fitted, MetaExamples};
 use super::options::IntegrateOptions;
-use crate::learn::{self, Hyperparameters, Layers, Optimiser, Progress, Random, Schedule};
+use crate::learn::{self, Hyperparameters, Layers, Optimiser, Progress, Random, Schedule, Start};
 use crate::model::mixture::{Combiner, answered};
-use crate::model::network::{Features, Floats, Network, Parameter, Role, TooLarge, Unit, exponentiate};
+use crate::model::network::{Constraints, Features, Floats, Network, Parameter, Role, TooLarge, Unit, exponentiate};
 use crate::model::{Member, Scorer};
 use crate::table::Examples;
 use crate::theory::schema::Code;
@@ -29,8 +29,8 @@ pub(super) fn fit(
     let (MetaExamples { examples, probabilities, .. }, meta_features) = (data, data.input_features());
     let (features, answered) = (meta_features.encode(&examples.table, probabilities), answered(probabilities));
     let schedule = Schedule::new(examples.rows(), 4000, 30, 0.1);
-    let (indicators, dense) = (meta_features.indicators(), meta_features.dense());
-    let layers = Layers { indicators, dense, hidden: options.gate_hidden, role: Role::Relu, shortcuts: true };
+    let (encoding, dense) = (meta_features.encoding(), meta_features.dense());
+    let layers = Layers { encoding, dense, hidden: options.gate_hidden, role: Role::Relu, shortcuts: true };
     let names: Vec<String> = members.iter().map(|member| member.name.clone()).collect();
     let mut gate = GateOptimiser::new(
         gate_nets(layers, &names, options.hierarchy, random)?,
@@ -109,6 +109,8 @@ impl JointNetwork {
         let Scorer::Network(network) = member.expert.scorer() else { return None };
         let Examples { table, labels, .. } = member.projection.examples(examples);
         let is_plain = network.graph().is_plain();
+        let directions = if is_plain { Vec::new() } else { Start::Trained(network).directions() };
+        let constraints = Constraints::new(network.theory(), network.encoding(), network.graph(), &directions);
         let anchored_to_rules = Hyperparameters::NETWORK.prior(network);
         let prior = |unit: &Unit, parameter: Parameter| {
             if is_plain { learn::plain_prior(unit, parameter) } else { anchored_to_rules(unit, parameter) }
@@ -116,7 +118,8 @@ impl JointNetwork {
         let features = network.encoder.encode(&table);
         Some(JointNetwork {
             member_index,
-            optimiser: Optimiser::new(network.net.packed.clone(), network.graph(), &features, schedule, prior),
+            optimiser: Optimiser::new(network.net.packed.clone(), network.graph(), &features, schedule, prior)
+                .constrained(&constraints, network.graph()),
             features,
             network: Network::clone(network),
             labels,

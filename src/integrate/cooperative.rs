@@ -11,7 +11,7 @@ pub(super) fn fit(data: &MetaExamples, random: &mut Random, progress: Progress) 
     let (examples, dense) = (&data.examples, data.probability_count());
     let meta_features = MetaFeatures { probabilities: dense, ..MetaFeatures::default() };
     let features = meta_features.encode(&examples.table, &data.probabilities);
-    let layers = Layers { indicators: 0, dense, hidden: HIDDEN, role: Role::Hidden, shortcuts: true };
+    let layers = Layers { encoding: None, dense, hidden: HIDDEN, role: Role::Hidden, shortcuts: true };
     let mut stacker = layers.net(data.schema().classes().into_iter().map(String::from), random)?;
     let schedule = Schedule::new(examples.rows(), 1000, 10, 0.05);
     let mut optimiser =

@@ -170,7 +170,7 @@ pub(super) fn gate_nets(
         let mut top = layers.net((0..branches).map(|branch| format!("gate {}", branch + 1)), random)?;
         let links = top.graph.units.iter_mut().flat_map(|unit| &mut unit.links);
         links.for_each(|link| link.weight += random.random_range(-0.5..0.5));
-        nets.push(Net::new(top.graph, layers.indicators)?);
+        nets.push(Net::new(top.graph, layers.indicators())?);
     }
     Ok(nets)
 }

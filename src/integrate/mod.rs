@@ -3,6 +3,7 @@
 mod auto;
 mod columns;
 mod competitive;
+mod constraints;
 mod cooperative;
 mod gating;
 mod meta_examples;

@@ -75,6 +75,36 @@ pub enum IntegrateError {
         /// The rest of a sentence that starts with it.
         cause: String,
     },
+    /// The method cannot keep to an input's direction.
+    #[error("the `{}` method cannot keep to the direction of `{input}`; the `auto` method can", method.name())]
+    MethodBreaksDirection {
+        /// The method.
+        method: Method,
+        /// The input that an expert declares increasing or decreasing.
+        input: String,
+    },
+    /// An expert may go against a direction that another declares.
+    #[error(
+        "`{expert}` may go against the direction that another expert declares for `{input}`; declare `{input}` alike \
+         in its theory, and train again any model of that"
+    )]
+    ExpertBreaksDirection {
+        /// The expert's name.
+        expert: String,
+        /// The input's.
+        input: String,
+    },
+    /// A model may have learnt from an input that another expert protects.
+    #[error(
+        "`{expert}` may have learnt from `{input}`, which another expert protects; declare `{input}` protected in its \
+         theory, and train it again"
+    )]
+    ExpertUsesProtected {
+        /// The model's name.
+        expert: String,
+        /// The input's.
+        input: String,
+    },
     /// An option would have no effect.
     #[error(transparent)]
     Unused(#[from] UnusedOption),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::options::{IntegrateError, MAX_EXPERTS, MAX_NESTING};
 use crate::model::mixture::merge;
-use crate::model::{Expert, Member, MemberRole, Scorer, declare};
+use crate::model::{Expert, Member, MemberRole, Scorer};
 use crate::theory::Theory;
 use crate::theory::schema::Schema;
 
@@ -56,9 +56,9 @@ impl Roster {
         if theories.is_empty() {
             return Err(IntegrateError::NoDeclarations);
         }
-        let base = declare("declarations", &merge(&theories)?)?;
+        let base = merge(&theories)?;
         theories.extend(columns.into_iter().map(Expert::theory));
-        let declarations = declare("declarations", &merge(&theories)?)?;
+        let declarations = merge(&theories)?;
         if declarations.schema().class_count() < 2 {
             return Err(IntegrateError::OneClass);
         }

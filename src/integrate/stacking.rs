@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::meta_examples::MetaExamples;
 use super::options::{IntegrateError, IntegrateOptions, Integrated};
 use super::roster::{Candidate, Roster};
-use super::{auto, competitive, cooperative, tree};
+use super::{auto, competitive, constraints, cooperative, tree};
 use crate::analysis::check_guarantees;
 use crate::evaluate::{GoalOptions, Scorecard};
 use crate::learn::{self, FOLDS, Fold, HeldOut, Learner, Progress};
@@ -33,6 +33,8 @@ pub fn integrate(
     let learners = roster.members().map(|(member, candidate)| MemberLearner::new(member, candidate, examples, options));
     let learners: Vec<MemberLearner> = learners.collect();
     refuse_unused(options, roster, &learners, examples)?;
+    constraints::check_method(roster.schema(), options.method)?;
+    learners.iter().try_for_each(|learner| constraints::check_member(roster.schema(), &learner.member))?;
     let guarantors = learners.iter().enumerate().flat_map(|(index, learner)| learner.member.guarantors(index));
     check_guarantees(roster.schema(), &Vec::from_iter(guarantors), &examples.table)?;
     stack(&roster.declarations, &learners, examples, options, progress)
@@ -236,10 +238,14 @@ impl Refit {
             recipe,
             goal: GoalOptions::plain_accuracy(),
             daid: !is_plain && !network.suggestions().is_empty(),
-            hidden: is_plain.then(|| network.graph().units.len().saturating_sub(network.graph().outputs.len())),
-            epochs: training.filter(|_| is_plain).map(|training| training.epochs.ceil().clamp(1.0, 65_535.0) as usize),
             ..TrainOptions::default()
         };
+        let mut settings = training?.settings;
+        if is_plain {
+            settings.hidden = Some(network.graph().units.len().saturating_sub(network.graph().outputs.len()));
+            settings.epochs = Some(training?.epochs.ceil().clamp(1.0, 65_535.0) as usize);
+        }
+        let options = options.with_settings(settings);
         Some(Refit::Train(expert.theory().clone().into(), options))
     }
 }

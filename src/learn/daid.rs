@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use super::mdl_encoding;
 use crate::model::network::{
-    Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly,
+    Constraints, Encoder, Encoding, Network, Role, Signal, Suggestion, TooLarge, Translation, translate_exactly,
 };
 use crate::model::symbolic::{Evaluator, RowSet, Truths, back_up_answers};
 use crate::model::{Expert, Provenance};
 use crate::table::{Digest, Examples};
-use crate::theory::Theory;
+use crate::theory::{Direction, Theory};
 
 /// The weight for a perfect correlation, as a share of an antecedent's. Twice this loses much of the gain.
 const FULL_STRENGTH: f64 = 0.25;
@@ -24,6 +24,7 @@ pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Exp
     let suggestions = suggest(&theory, &translation, examples);
     follow(&suggestions, &mut translation);
     let mut network = Network::new(theory, translation.encoding, translation.graph)?;
+    network.constrain(&Direction::declared(&network.theory().clone()))?;
     network.suggestions = suggestions;
     Ok(Expert::from(network).with_provenance(Provenance { training: None, tables: vec![Digest::of(examples)] }))
 }
@@ -50,12 +51,30 @@ pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Exa
         let states = States::new(&truths[condition.index()], &blamed[condition.index()]);
         for (indicator, present) in present.iter().enumerate() {
             let strength = states.count(present).strength() as f32;
-            let tested = unit.links.binary_search_by_key(&Signal::Sparse(indicator), |link| link.from).is_ok();
-            suggestions.extend((strength != 0.0 && !tested).then_some(Suggestion { unit: index, indicator, strength }));
+            let is_open =
+                unit.link_from(Signal::Sparse(indicator)).is_none() && !translation.encoding.is_protected(indicator);
+            suggestions.extend((strength != 0.0 && is_open).then_some(Suggestion { unit: index, indicator, strength }));
         }
     }
+    keep_directions(theory, translation, &mut suggestions);
     suggestions.sort_by(|left, right| right.strength.abs().total_cmp(&left.strength.abs()));
     suggestions
+}
+
+/// Moves the suggestions to the nearest that keep to the declared directions.
+fn keep_directions(theory: &Theory, translation: &Translation, suggestions: &mut Vec<Suggestion>) {
+    if !theory.schema().has_direction() {
+        return;
+    }
+    let mut followed = translation.clone();
+    follow(suggestions, &mut followed);
+    let Translation { encoding, graph, omegas, .. } = &mut followed;
+    Constraints::new(theory, encoding, graph, &Direction::declared(theory)).project(graph);
+    suggestions.retain_mut(|Suggestion { unit, indicator, strength }| {
+        let link = graph.units[*unit].link_from(Signal::Sparse(*indicator));
+        *strength = link.map_or(0.0, |link| graph.units[*unit].links[link].weight / omegas[*unit]);
+        *strength != 0.0
+    });
 }
 
 /// Adds the suggested links.

@@ -2,14 +2,16 @@
 
 use super::classic::train_classically;
 use super::learner::{Learner, Progress};
-use super::plain::{Plain, train_plain};
+use super::plain::train_plain;
 use super::random::random;
+use super::refutation::refuted;
 use super::regularised::{Hyperparameters, train_regularised};
 use super::start::Start;
 use super::training_set::FittedNetwork;
 use crate::model::network::TooLarge;
-use crate::model::{Expert, Policy, Procedure, Provenance, Recipe, Scorer, Training};
+use crate::model::{Expert, NetworkSettings, Policy, Procedure, Provenance, Recipe, Scorer, Training};
 use crate::table::Examples;
+use crate::theory::Direction;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NetworkLearner<'a> {
@@ -22,26 +24,55 @@ pub(crate) struct NetworkLearner<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Algorithm {
     Regularised(Hyperparameters),
-    Classic,
-    Plain(Plain),
+    Classic(NetworkSettings),
+    Plain(NetworkSettings),
+}
+
+impl NetworkLearner<'_> {
+    fn fit_holding(
+        &self,
+        directions: &[Direction],
+        examples: &Examples,
+        seed: u64,
+        progress: Progress,
+    ) -> Result<FittedNetwork, TooLarge> {
+        let (start, random) = (self.start, &mut random(seed, 0));
+        match self.algorithm {
+            Algorithm::Regularised(own) => train_regularised(start, own, directions, examples, random, progress),
+            Algorithm::Classic(own) => train_classically(start, own, directions, examples, random, progress),
+            Algorithm::Plain(own) => train_plain(start, own, directions, examples, random, progress),
+        }
+    }
 }
 
 impl Learner for NetworkLearner<'_> {
     type Model = Expert;
     type Error = TooLarge;
 
+    /// Holds the network to every direction, and starts again without any that the labels then refute.
     fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Expert, TooLarge> {
-        let (start, examples, random) = (self.start, &examples.winsorized(), &mut random(seed, 0));
-        let FittedNetwork { network, epochs, losses } = match self.algorithm {
-            Algorithm::Regularised(hyperparameters) => {
-                train_regularised(start, hyperparameters, examples, random, progress)
+        let (theory, examples) = (self.start.theory(), &examples.winsorized());
+        let (mut directions, settings) = match self.algorithm {
+            Algorithm::Regularised(own) => (self.start.directions(), own.settings),
+            Algorithm::Classic(settings) => (self.start.directions(), settings),
+            Algorithm::Plain(settings) => (Direction::declared(theory), settings),
+        };
+        let FittedNetwork { network, epochs, losses } = loop {
+            let fitted = self.fit_holding(&directions, examples, seed, progress)?;
+            let refuted = refuted(theory.schema(), &|table| fitted.network.probabilities(table), examples, &directions);
+            if !refuted.contains(&true) {
+                break fitted;
             }
-            Algorithm::Classic => train_classically(start, examples, random, progress),
-            Algorithm::Plain(plan) => train_plain(start, plan, examples, random, progress),
-        }?;
-        let training =
-            Training { epochs, losses, ..Training::new(Procedure::Train(self.recipe), seed, examples.rows()) };
-        let provenance = Provenance { training: Some(training), tables: Vec::new() };
-        Ok(Expert::new(network.theory().clone(), Scorer::Network(network.into()), Policy::default(), provenance))
+            directions = directions
+                .into_iter()
+                .zip(refuted)
+                .filter_map(|(own, is_refuted)| (!is_refuted).then_some(own))
+                .collect();
+        };
+        let epochs = settings.epochs.map_or(epochs, |epochs| epochs as f64);
+        let training = Training::new(Procedure::Train(self.recipe), seed, examples.rows());
+        let provenance =
+            Provenance { training: Some(Training { epochs, losses, settings, ..training }), tables: Vec::new() };
+        Ok(Expert::new(theory.clone(), Scorer::Network(network.into()), Policy::default(), provenance))
     }
 }

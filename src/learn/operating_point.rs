@@ -99,7 +99,8 @@ impl HeldOut<'_> {
         let (classes, labels) = (self.schema.class_count(), &self.examples.labels);
         let is_scarce = |&class: &Code| labels.iter().filter(|&&label| label == class).count() < SCARCE;
         let has_scarce_class = protected_classes(&policy.goal, self.examples, classes).iter().any(is_scarce);
-        let keeps_rules = gain < MIN_GAIN * if has_scarce_class { 2.0 } else { 1.0 } && !policy.goal.has_bounds();
+        let can_keep = !policy.goal.has_bounds() && (!self.schema.has_direction() || theory.has_unknowns_in_order());
+        let keeps_rules = can_keep && gain < MIN_GAIN * if has_scarce_class { 2.0 } else { 1.0 };
         // The rules then keep their own recall, and the rows that they leave open get the answer that costs least.
         let policy = if keeps_rules { Policy { keeps_rules, ..Policy::of_costs(policy.goal) } } else { policy };
         Ok(Policy::of_theory(theory, policy))

@@ -6,7 +6,10 @@ use super::folds::shuffle_by_weight;
 use super::learner::Progress;
 use super::random::Random;
 use super::spline::LinearSpline;
-use crate::model::network::{Adam, Features, Floats, Graph, PackedNetwork, Parameter, Pass, Penalty, Role, Unit};
+use crate::model::NetworkSettings;
+use crate::model::network::{
+    Adam, Constraints, Features, Floats, Graph, PackedConstraints, PackedNetwork, Parameter, Pass, Penalty, Role, Unit,
+};
 use crate::table::Examples;
 use crate::theory::schema::Code;
 
@@ -29,6 +32,12 @@ impl Prior {
     pub const fn anchored(l2: f32) -> Prior {
         Prior { rate_scale: 1.0, l2, l1: 0.0, is_anchored: true }
     }
+
+    /// The same, with both penalties multiplied by any factor that these settings give.
+    pub fn with(self, settings: NetworkSettings) -> Prior {
+        let factor = settings.penalty.unwrap_or(1.0);
+        Prior { l2: factor * self.l2, l1: factor * self.l1, ..self }
+    }
 }
 
 /// A packed network in training.
@@ -40,6 +49,7 @@ pub(crate) struct Optimiser {
     /// The labels of the last batch, side by side so that the loop over them is vectorised.
     wanted: Vec<Code>,
     ramps: Vec<LinearSpline>,
+    constraints: PackedConstraints,
 }
 
 impl Optimiser {
@@ -88,8 +98,14 @@ impl Optimiser {
             adam,
             ramps: ramps.to_vec(),
             wanted: Vec::new(),
+            constraints: PackedConstraints::default(),
             packed,
         }
+    }
+
+    /// The same, with every step projected back onto these constraints, which the weights already keep.
+    pub fn constrained(self, constraints: &Constraints, graph: &Graph) -> Optimiser {
+        Optimiser { constraints: constraints.packed(graph, &self.packed.wiring, !self.ramps.is_empty()), ..self }
     }
 
     pub fn forward(&mut self, features: &Features, rows: &[usize]) {
@@ -106,6 +122,7 @@ impl Optimiser {
             ramps.to_increments(&mut self.packed.weights, width);
         });
         self.adam.step(&mut self.packed.weights, &mut self.gradient, rate, features, rows);
+        self.constraints.project(&mut self.packed.weights);
         dispatch!(Level::new(), _simd => for ramps in &self.ramps {
             ramps.to_values(&mut self.packed.weights, width);
         });
@@ -142,6 +159,15 @@ impl Schedule {
         let visits = (epochs * rows).min(PLENTY.max(2 * rows));
         let batch = rows.min(if rows < 5000 { 32 } else { 128 }).max(1);
         Schedule { rows, batch, steps: if rows == 0 { 0 } else { steps.max(visits / batch) }, rate }
+    }
+
+    /// The same, with any rate, batch and epochs that these settings give.
+    pub fn with(self, settings: NetworkSettings) -> Schedule {
+        let batch = settings.batch.map_or(self.batch, |batch| batch.min(self.rows).max(1));
+        let visits = settings.epochs.map_or(self.steps * self.batch, |epochs| epochs.saturating_mul(self.rows));
+        // Smaller batches have noisier gradients, and take more steps.
+        let rate = settings.rate.unwrap_or(self.rate * (batch as f32 / self.batch as f32).sqrt().min(1.0));
+        Schedule { batch, steps: visits / batch, rate, ..self }
     }
 
     pub fn epochs(&self) -> f64 {

@@ -2,11 +2,13 @@
 //!
 //! The `network` recipe and the default recipe's two networks are three presets of this one learner.
 
-use super::plain::{add_hidden_units, links_from_hidden};
+use super::plain::with_hidden_units;
 use super::training_set::{FittedNetwork, TrainingSet};
 use super::{Prior, Progress, Random, Schedule, Start};
-use crate::model::network::{Graph, Network, Parameter, Role, Signal, SparseFeature, TooLarge, Unit};
+use crate::model::NetworkSettings;
+use crate::model::network::{Network, Parameter, Role, Signal, TooLarge, Unit};
 use crate::table::Examples;
+use crate::theory::Direction;
 
 /// Gentle enough that a rule which is nearly met still has a gradient.
 const OMEGA: f32 = 2.0;
@@ -24,6 +26,8 @@ pub(crate) struct Hyperparameters {
     widened: bool,
     /// ReLUs between the inputs and the classes, for what no rule is near.
     free_units: usize,
+    /// What the user changes.
+    pub settings: NetworkSettings,
 }
 
 impl Hyperparameters {
@@ -36,6 +40,7 @@ impl Hyperparameters {
         on_gains: 10.0,
         widened: false,
         free_units: 0,
+        settings: NetworkSettings { omega: None, rate: None, penalty: None, epochs: None, batch: None, hidden: None },
     };
 
     /// For few rows, or good rules.
@@ -57,7 +62,12 @@ impl Hyperparameters {
         on_gains: 3.0,
         widened: true,
         free_units: 16,
+        ..Hyperparameters::NETWORK
     };
+
+    pub fn with(self, settings: NetworkSettings) -> Hyperparameters {
+        Hyperparameters { free_units: settings.hidden.unwrap_or(self.free_units), settings, ..self }
+    }
 
     /// The prior of each weight of `network`.
     pub fn prior(self, network: &Network) -> impl Fn(&Unit, Parameter) -> Prior + use<> {
@@ -88,23 +98,28 @@ impl Hyperparameters {
 pub(super) fn train_regularised(
     start: Start,
     hyperparameters: Hyperparameters,
+    directions: &[Direction],
     examples: &Examples,
     random: &mut Random,
     progress: Progress,
 ) -> Result<FittedNetwork, TooLarge> {
-    let mut network = start.soften(examples, OMEGA, hyperparameters.widened, || 0.0)?;
+    let settings = hyperparameters.settings;
+    let mut network = start.soften(examples, settings.omega.unwrap_or(OMEGA), hyperparameters.widened, || 0.0)?;
     if !start.is_trained() && hyperparameters.free_units > 0 {
-        network = with_free_units(network, hyperparameters.free_units, random)?;
+        network = with_hidden_units(network, hyperparameters.free_units, Role::Relu, random)?;
     }
-    let training_set = TrainingSet::new(&network, examples);
+    let constraints = network.constrain(directions)?;
+    let training_set = TrainingSet::new(&network, constraints, examples);
     let mut packed = network.net.packed.clone();
     if !start.is_trained() {
         packed = training_set
             .fit(packed, &warm_up_prior, Schedule::new(training_set.rows(), 200, 0, 0.1), random, &|_| {})
             .0;
     }
-    let schedule = Schedule::new(training_set.rows(), 1000, 20, 0.05);
-    let (packed, losses) = training_set.fit(packed, &hyperparameters.prior(&network), schedule, random, progress);
+    let schedule = Schedule::new(training_set.rows(), 1000, 20, 0.05).with(settings);
+    let prior = hyperparameters.prior(&network);
+    let prior = |unit: &Unit, parameter: Parameter| prior(unit, parameter).with(settings);
+    let (packed, losses) = training_set.fit(packed, &prior, schedule, random, progress);
     network.net.set_weights(packed);
     Ok(FittedNetwork { network, epochs: schedule.epochs(), losses })
 }
@@ -115,30 +130,4 @@ fn warm_up_prior(unit: &Unit, parameter: Parameter) -> Prior {
         (Role::Open, Parameter::Bias) => Prior::anchored(0.1),
         _ => Prior::FROZEN,
     }
-}
-
-fn with_free_units(network: Network, count: usize, random: &mut Random) -> Result<Network, TooLarge> {
-    let (encoding, old) = (network.encoding(), network.graph());
-    TooLarge::check_training((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
-    // A gap that the rows never show must not meet a random weight later.
-    let starts_at_random = |input: &Signal| match *input {
-        Signal::Sparse(index) => {
-            !matches!(encoding.indicators()[index], SparseFeature::Missing(_) | SparseFeature::Knot(..))
-        }
-        _ => true,
-    };
-    let mut graph = Graph { units: Vec::new(), outputs: old.outputs.iter().map(|unit| unit + count).collect() };
-    add_hidden_units(&mut graph, count, Role::Relu, encoding.inputs().filter(starts_at_random), random);
-    graph.units.iter_mut().for_each(|unit| unit.add_links(encoding.inputs().map(|input| (input, 0.0))));
-    graph.units.extend(old.units.iter().cloned());
-    for link in graph.units[count..].iter_mut().flat_map(|unit| &mut unit.links) {
-        if let Signal::Unit(from) = &mut link.from {
-            *from += count;
-        }
-    }
-    graph.outputs.iter().for_each(|&output| graph.units[output].add_links(links_from_hidden(count, random)));
-    let mut widened = Network::new(network.theory().clone(), encoding.clone(), graph)?;
-    widened.suggestions = network.suggestions;
-    widened.suggestions.iter_mut().for_each(|suggestion| suggestion.unit += count);
-    Ok(widened)
 }

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::daid;
 use super::spline::add_knots;
-use crate::model::network::{Encoding, Graph, Network, Role, Suggestion, TooLarge, Translation, translate_softly};
+use crate::model::network::{
+    Encoding, Graph, Network, Role, SignalTrends, Suggestion, TooLarge, Translation, translate_softly,
+};
 use crate::table::Examples;
-use crate::theory::Theory;
+use crate::theory::{Direction, Theory};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Start<'a> {
@@ -20,7 +22,26 @@ pub(crate) enum Start<'a> {
     Trained(&'a Network),
 }
 
-impl Start<'_> {
+impl<'a> Start<'a> {
+    pub fn theory(self) -> &'a Arc<Theory> {
+        match self {
+            Start::Theory { theory, .. } => theory,
+            Start::Compiled(network) | Start::Trained(network) => network.theory(),
+        }
+    }
+
+    /// The declared directions and the written ones, less any of those that earlier training has let go.
+    pub fn directions(self) -> Vec<Direction> {
+        let is_kept = |direction: &Direction| {
+            let Start::Trained(network) = self else { return true };
+            let (trends, graph) = (SignalTrends::new(self.theory(), network.encoding(), direction), network.graph());
+            let output = graph.outputs[usize::from(direction.class).min(graph.outputs.len() - 1)];
+            direction.trend.allows(trends.of_units(graph)[output])
+        };
+        let written = Direction::written(self.theory()).into_iter().filter(is_kept);
+        Direction::declared(self.theory()).into_iter().chain(written).collect()
+    }
+
     pub fn is_trained(self) -> bool {
         matches!(self, Start::Trained(_))
     }

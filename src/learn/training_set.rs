@@ -6,7 +6,7 @@
 use super::history::History;
 use super::spline::LinearSpline;
 use super::{Optimiser, Prior, Progress, Random, Schedule};
-use crate::model::network::{Features, Network, PackedNetwork, Parameter, Unit};
+use crate::model::network::{Constraints, Features, Network, PackedNetwork, Parameter, Unit};
 use crate::table::Examples;
 
 const MAX_ROWS_ENCODED_AT_ONCE: usize = 1 << 18;
@@ -28,11 +28,13 @@ pub(super) struct TrainingSet<'a> {
     /// Of every row, or of an even sample of a large table.
     features: Features,
     ramps: Vec<LinearSpline>,
+    constraints: Constraints,
 }
 
 impl<'a> TrainingSet<'a> {
-    pub fn new(network: &'a Network, examples: &'a Examples) -> TrainingSet<'a> {
-        TrainingSet::within(MAX_ROWS_ENCODED_AT_ONCE, network, examples)
+    /// The network must keep to the constraints, and every fit then does.
+    pub fn new(network: &'a Network, constraints: Constraints, examples: &'a Examples) -> TrainingSet<'a> {
+        TrainingSet { constraints, ..TrainingSet::within(MAX_ROWS_ENCODED_AT_ONCE, network, examples) }
     }
 
     fn within(most_rows: usize, network: &'a Network, examples: &'a Examples) -> TrainingSet<'a> {
@@ -42,7 +44,8 @@ impl<'a> TrainingSet<'a> {
             let sample: Vec<usize> = (0..examples.rows()).step_by(examples.rows().div_ceil(most_rows / 4)).collect();
             network.encoder.encode(&examples.table.select(&sample))
         };
-        TrainingSet { ramps: LinearSpline::of(network.encoding(), &features), network, examples, features }
+        let ramps = LinearSpline::of(network.encoding(), &features);
+        TrainingSet { ramps, network, examples, features, constraints: Constraints::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -59,7 +62,8 @@ impl<'a> TrainingSet<'a> {
         progress: Progress,
     ) -> (PackedNetwork, Vec<f32>) {
         let mut optimiser =
-            Optimiser::with_ramps(packed, self.network.graph(), &self.features, &schedule, prior, &self.ramps);
+            Optimiser::with_ramps(packed, self.network.graph(), &self.features, &schedule, prior, &self.ramps)
+                .constrained(&self.constraints, self.network.graph());
         let mut history = History::new(schedule.steps / POINTS, schedule.batch);
         let mut step = |features: &Features, labels: &[_], rows: &[usize], rate: f32| {
             optimiser.step_towards(features, labels, rows, rate);

@@ -186,6 +186,17 @@ impl Expert {
         own.or_else(|| networks.min_by_key(|network| network.graph().units.iter().filter(from_no_rule).count()))
     }
 
+    /// The activations in [`Expert::network`], with a column for each unit. Nothing if it has no network, or if the table
+    /// cannot be bound to its schema.
+    pub fn activations(&self, table: &Table) -> Option<Array2<f32>> {
+        let (network, table) = (self.network()?, table.bind(self.schema()).ok()?);
+        let holds_it = |member: &&Member| member.expert.network().is_some_and(|own| std::ptr::eq(own, network));
+        match self.members().iter().find(holds_it) {
+            Some(member) => member.expert.activations(&member.projection.table(&table)),
+            None => Some(network.activations(&table)),
+        }
+    }
+
     /// The class that means "no": false, or a theory's default.
     pub fn negative_class(&self) -> Option<Code> {
         let of_member = |member: &Member| Some(member.projection.class(member.expert.negative_class()?));

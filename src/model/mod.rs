@@ -31,6 +31,6 @@ pub use policy::{Override, Policy, Threshold};
 #[doc(hidden)]
 pub use probabilities::most_probable;
 pub(crate) use probabilities::or_prior;
-pub use provenance::{Method, Procedure, Provenance, Recipe, Training};
+pub use provenance::{Method, NetworkSettings, Procedure, Provenance, Recipe, Training};
 pub use row::RowPrediction;
 pub use threshold::ThresholdError;

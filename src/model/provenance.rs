@@ -43,11 +43,34 @@ pub struct Training {
     pub losses: Vec<f32>,
     /// Its accuracy on rows while they were left out, if the procedure measures that.
     pub out_of_fold_accuracy: Option<f64>,
+    /// Those that were given in place of the recipe's own.
+    #[serde(default, skip_serializing_if = "NetworkSettings::is_empty")]
+    pub settings: NetworkSettings,
+}
+
+/// Changes to how a recipe trains its one network. Each field is the training option of that name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct NetworkSettings {
+    pub omega: Option<f32>,
+    pub rate: Option<f32>,
+    pub penalty: Option<f32>,
+    pub epochs: Option<usize>,
+    pub batch: Option<usize>,
+    pub hidden: Option<usize>,
+}
+
+impl NetworkSettings {
+    fn is_empty(&self) -> bool {
+        *self == NetworkSettings::default()
+    }
 }
 
 impl Training {
     pub(crate) fn new(procedure: Procedure, seed: u64, rows: usize) -> Training {
-        Training { procedure, seed, rows, epochs: 0.0, losses: Vec::new(), out_of_fold_accuracy: None }
+        let settings = NetworkSettings::default();
+        Training { procedure, seed, rows, epochs: 0.0, losses: Vec::new(), out_of_fold_accuracy: None, settings }
     }
 }
 

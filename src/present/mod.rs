@@ -18,6 +18,7 @@ mod performance;
 mod predictions;
 mod proof;
 mod refinement;
+mod reversals;
 mod scores;
 mod summary;
 mod test_results;

@@ -5,8 +5,9 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::goal::{OperatingPoint, class_label, classes_of_interest, merged};
+use super::reversals::Reversals;
 use super::{Contributions, Figures, Grid, count, percent};
-use crate::evaluate::{Confusion, Contribution, Estimate, rare_classes};
+use crate::evaluate::{Confusion, Contribution, Estimate, Reversal, rare_classes};
 use crate::model::Expert;
 use crate::table::Examples;
 use crate::theory::schema::Code;
@@ -29,6 +30,7 @@ pub struct TrainingSummary<'a> {
     rules: Confusion,
     model: Confusion,
     contributions: Vec<Contribution>,
+    reversals: Vec<Reversal>,
 }
 
 impl<'a> TrainingSummary<'a> {
@@ -49,6 +51,7 @@ impl<'a> TrainingSummary<'a> {
             rules: Confusion::of(examples, &Expert::from(theory.clone()).answers(&examples.table)),
             model,
             contributions: Contribution::of_rules(theory, examples, expert.goal()),
+            reversals: Reversal::all(expert, &examples.table),
         }
     }
 
@@ -59,6 +62,10 @@ impl<'a> TrainingSummary<'a> {
     fn contributions(&self) -> Contributions<'_> {
         let expert = &self.trained.expert;
         Contributions { theory: expert.theory(), rules: &self.contributions, goal: expert.goal(), most: MAX_RULES }
+    }
+
+    fn reversals(&self) -> Reversals<'_> {
+        Reversals { schema: self.trained.expert.schema(), all: &self.reversals }
     }
 
     fn scores(&self) -> Grid {
@@ -117,6 +124,7 @@ impl fmt::Display for TrainingSummary<'_> {
             writeln!(out, "\nNothing learnt was clearly better than the rules, so the model keeps their answers.")?;
             writeln!(out, "It adds probabilities, and answers the rows that they leave open.")?;
         }
+        write!(out, "{}", self.reversals())?;
         if !self.contributions.is_empty() {
             write!(out, "\nwhat each rule adds to the rules as written, by the labels\n{}", self.contributions())?;
         }
@@ -141,6 +149,7 @@ impl Figures for TrainingSummary<'_> {
             }),
             "under_equal_weights": self.trained.under_equal_weights.as_ref().map(|own| self.scores_json(own)),
             "keeps_the_rules": self.trained.expert.policy().keeps_rules,
+            "reversed": self.reversals().json(),
             "rules": self.contributions().json(),
         });
         merged(figures, self.operating_point().json())

@@ -3,6 +3,7 @@
 pub(crate) mod builtins;
 mod check;
 pub mod diagnostic;
+mod direction;
 mod exclusions;
 #[doc(hidden)]
 mod expression;
@@ -32,6 +33,7 @@ pub use crate::theory::syntax::Comparison;
 #[doc(hidden)]
 pub use builtins::{Arithmetic, Function};
 pub use check::{Checked, Rejected, check};
+pub(crate) use direction::Direction;
 pub(crate) use exclusions::Exclusions;
 #[doc(hidden)]
 pub use expression::{Condition, Conjunction, Disjunction, Motif, Number};

@@ -58,8 +58,7 @@ pub fn declarations(schema: &Schema) -> String {
 
 pub(crate) fn declarations_with_default(schema: &Schema, default: Option<Code>) -> String {
     // A direction is that of the class that is not the default, so it needs there to be one.
-    let has_direction = schema.inputs.iter().any(|input| input.favours.is_some());
-    let default = default.or(has_direction.then_some(0)).filter(|_| schema.output.kind != Kind::Bool);
+    let default = default.or(schema.has_direction().then_some(0)).filter(|_| schema.output.kind != Kind::Bool);
     let (mut text, declared) = (String::new(), |input| constraints(input, default.unwrap_or(0)));
     let are_alike = |one: &Field, next: &Field| {
         (&one.kind, one.favours, one.protected) == (&next.kind, next.favours, next.protected)

@@ -30,7 +30,7 @@ pub(crate) struct Trends<'t> {
 pub(crate) struct InputTrends<'t> {
     theory: &'t Theory,
     /// Those that read the input, directly or not.
-    nodes: HashMap<Node, Trend>,
+    pub(super) nodes: HashMap<Node, Trend>,
     /// The products and quotients whose trends hold only where none of their inputs is negative.
     pub assumed: BTreeSet<NumberId>,
 }
@@ -128,6 +128,17 @@ impl<'t> Trends<'t> {
         let moves = self.moves(input, &nodes);
         let size: usize = nodes.iter().map(|&node| 1 + self.theory.operands(node).len()).sum();
         if moves.is_empty() || moves.len() * size > MAX_VISITS { at_once } else { self.under(input, &nodes, &moves) }
+    }
+
+    /// The trends as a bool or a category goes from one value to another.
+    pub fn between(&self, input: InputId, from: Code, to: Code) -> InputTrends<'t> {
+        let only = Move::Between(Range::point(from.into()), Range::point(to.into()));
+        self.under(input, &self.nodes_over(input), &[only])
+    }
+
+    /// The nodes that themselves read an input.
+    pub fn readers(&self, input: InputId) -> impl Iterator<Item = Node> {
+        self.readers[input.index()].iter().map(|&index| self.theory.nodes()[index])
     }
 
     /// The nodes that read an input, directly or not, in order.

@@ -6,7 +6,7 @@
 use ndarray::Array2;
 
 use crate::learn::{self, Algorithm, Fold, Hyperparameters, Learner, NetworkLearner, Progress, Start};
-use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table};
+use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table, monotone_table};
 use crate::model::network::TooLarge;
 use crate::model::{
     Expert, Member, MemberRole, Mixture, Policy, Procedure, Provenance, Recipe, Scorer, Training, most_probable,
@@ -42,6 +42,10 @@ pub(super) fn train(
     let epochs = stacked.iter().filter_map(|own| Some(own.1.training()?.epochs)).fold(0.0, f64::max);
     let members = stacked.into_iter().map(|(role, expert, probabilities)| {
         let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), held_out, &prior));
+        let in_order = |table| {
+            if earlier.schema().has_direction() { monotone_table(&table, expert.theory(), &prior) } else { table }
+        };
+        let calibration = calibration.map(in_order);
         let probabilities = calibration.iter().fold(probabilities, |own, table| calibrate(&own, table));
         let projection = Projection::identity(expert.theory().shared_schema());
         (Member { name: name(role).into(), role, expert, calibration, projection }, probabilities)

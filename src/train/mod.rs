@@ -6,7 +6,7 @@ mod options;
 mod recipes;
 
 pub use cross_validation::{CrossValidation, FoldScore, Splits, cross_validate, cross_validate_in_time};
-pub use options::{TrainError, TrainOptions, Trained, UnusedOption};
+pub use options::{OutOfRange, TrainError, TrainOptions, Trained, UnusedOption};
 pub(crate) use recipes::Trainer;
 pub use recipes::train;
 

@@ -2,7 +2,7 @@
 
 use crate::evaluate::{Confusion, GoalError, GoalOptions, Scorecard};
 use crate::model::network::TooLarge;
-use crate::model::{Expert, Recipe};
+use crate::model::{Expert, NetworkSettings, Recipe};
 use crate::table::SchemaMismatch;
 use crate::theory::Rejected;
 use crate::theory::diagnostic::OptionNames;
@@ -29,11 +29,19 @@ pub struct TrainOptions {
     pub daid: bool,
     /// What is wanted of the answers, in place of the theory's goals.
     pub goal: GoalOptions,
-    /// The `plain` recipe's hidden units: 16 unless given.
+    /// ω, the first weight of each antecedent: above 0 and at most 100. Unless given, 2 for `network` and 4 for `classic`.
+    pub omega: Option<f32>,
+    /// The learning rate: above 0, and at most 1, or 10 for `classic`. Unless given, 0.05, or 0.5 for `classic`.
+    pub rate: Option<f32>,
+    /// From 0 to 1e6. For `network` and `plain`, a factor on every λ, 1 unless given. For `classic`, λ itself in
+    /// `½ λ Σ (weight − start)²`, 0 unless given.
+    pub penalty: Option<f32>,
+    /// The units that come from no rule. Unless given, 16 for `plain`, and none for `network` and `classic`.
     pub hidden: Option<usize>,
-    /// The `plain` recipe's rows for one step: 32 unless given, or 128 on a large table.
+    /// The rows for one step of `network` or `plain`: 32 unless given, or 128 on a large table.
     pub batch: Option<usize>,
-    /// The `plain` recipe's passes over the rows: unless given, 20, or more on a small table and fewer on a huge one.
+    /// The passes over the rows. Unless given, 20, or more on a small table and fewer on a huge one; `classic` stops
+    /// when it has learnt the rows, or after 200.
     pub epochs: Option<usize>,
     /// The same seed gives the same model on one machine, with any number of threads.
     pub seed: u64,
@@ -65,13 +73,78 @@ impl UnusedOption {
 }
 
 impl TrainOptions {
-    /// Refuses any option that the recipe would ignore.
-    pub fn validate(&self) -> Result<(), UnusedOption> {
-        if self.recipe == Recipe::Plain {
-            return UnusedOption::refuse(&[("daid", self.daid)], "reads the rules, which the `plain` recipe ignores");
-        }
-        let given = [("hidden", self.hidden), ("batch", self.batch), ("epochs", self.epochs)];
-        UnusedOption::refuse(&given.map(|(option, value)| (option, value.is_some())), "needs the `plain` recipe")
+    /// Refuses any option that the recipe would ignore, or that is out of its range.
+    pub fn validate(&self) -> Result<(), TrainError> {
+        let (recipe, has_omega, has_batch) = (self.recipe, self.omega.is_some(), self.batch.is_some());
+        let refuse = |is_unused: bool, options: &[_], reason| {
+            if is_unused { UnusedOption::refuse(options, reason) } else { Ok(()) }
+        };
+        refuse(
+            recipe == Recipe::Plain,
+            &[("daid", self.daid), ("omega", has_omega)],
+            "reads the rules, which the `plain` recipe ignores",
+        )?;
+        refuse(recipe == Recipe::Auto, &[("omega", has_omega)], "needs the `network` or `classic` recipe")?;
+        refuse(
+            matches!(recipe, Recipe::Auto | Recipe::Classic),
+            &[("batch", has_batch)],
+            "needs the `network` or `plain` recipe",
+        )?;
+        let others = [
+            ("rate", self.rate.is_some()),
+            ("penalty", self.penalty.is_some()),
+            ("hidden", self.hidden.is_some()),
+            ("epochs", self.epochs.is_some()),
+        ];
+        refuse(recipe == Recipe::Auto, &others, "needs the `network`, `classic` or `plain` recipe")?;
+
+        let (most_rate, rates) =
+            if recipe == Recipe::Classic { (10.0, "above 0 and at most 10") } else { (1.0, "above 0 and at most 1") };
+        let count = |count: Option<usize>| count.map(|count| count as f32);
+        let ranges = [
+            ("omega", self.omega, f32::MIN_POSITIVE..=100.0, "above 0 and at most 100"),
+            ("rate", self.rate, f32::MIN_POSITIVE..=most_rate, rates),
+            ("penalty", self.penalty, 0.0..=1e6, "from 0 to 1e6"),
+            ("batch", count(self.batch), 1.0..=f32::MAX, "of 1 or more"),
+            ("epochs", count(self.epochs), 1.0..=f32::MAX, "of 1 or more"),
+        ];
+        ranges.into_iter().try_for_each(|(option, value, bounds, range)| match value {
+            Some(value) if !bounds.contains(&value) => Err(OutOfRange { option, range, value }.into()),
+            _ => Ok(()),
+        })
+    }
+
+    pub(crate) fn settings(&self) -> NetworkSettings {
+        let TrainOptions { omega, rate, penalty, epochs, batch, hidden, .. } = *self;
+        NetworkSettings { omega, rate, penalty, epochs, batch, hidden }
+    }
+
+    /// The same options, with these settings in place of their own.
+    pub(crate) fn with_settings(self, settings: NetworkSettings) -> TrainOptions {
+        let NetworkSettings { omega, rate, penalty, epochs, batch, hidden } = settings;
+        TrainOptions { omega, rate, penalty, epochs, batch, hidden, ..self }
+    }
+
+    /// The options of a plain network to set beside this model. Only the `plain` recipe's own settings carry over.
+    pub fn as_plain(&self) -> TrainOptions {
+        let settings = if self.recipe == Recipe::Plain { self.settings() } else { NetworkSettings::default() };
+        TrainOptions { recipe: Recipe::Plain, daid: false, ..self.clone() }.with_settings(settings)
+    }
+}
+
+/// An option whose value it cannot take.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("{}", self.message(OptionNames::LIBRARY))]
+pub struct OutOfRange {
+    option: &'static str,
+    range: &'static str,
+    value: f32,
+}
+
+impl OutOfRange {
+    /// The error's text, for a front end that has its own names for the options.
+    pub fn message(&self, names: OptionNames) -> String {
+        format!("{} must be a number {}, and it is {}", names.of(self.option), self.range, self.value)
     }
 }
 
@@ -84,6 +157,9 @@ pub enum TrainError {
     /// An option would have no effect.
     #[error(transparent)]
     Unused(#[from] UnusedOption),
+    /// An option is out of its range.
+    #[error(transparent)]
+    OutOfRange(#[from] OutOfRange),
     /// The examples cannot be bound to the expert's schema.
     #[error(transparent)]
     Schema(#[from] SchemaMismatch),
@@ -144,6 +220,7 @@ impl TrainError {
             TrainError::PlainAfterTraining => "start from the theory, or choose another recipe".into(),
             TrainError::Theory(_)
             | TrainError::Unused(_)
+            | TrainError::OutOfRange(_)
             | TrainError::Schema(_)
             | TrainError::TooLarge(_)
             | TrainError::Goal(_) => {

@@ -2,7 +2,7 @@
 
 use super::blend;
 use super::options::{TrainError, TrainOptions, Trained, UnusedOption};
-use crate::learn::{self, Algorithm, HeldOut, Hyperparameters, Learner, NetworkLearner, Plain, Progress, Start};
+use crate::learn::{self, Algorithm, HeldOut, Hyperparameters, Learner, NetworkLearner, Progress, Start};
 use crate::model::{Expert, MemberRole, Policy, Provenance, Recipe, Scorer, Training};
 use crate::table::Examples;
 use crate::theory::Goal;
@@ -42,13 +42,9 @@ impl Learner for Trainer<'_> {
         let (start, goal) = (self.start()?, options.goal.resolve(earlier, examples)?);
         let algorithm = match options.recipe {
             Recipe::Auto => None,
-            Recipe::Network => Some(Algorithm::Regularised(Hyperparameters::NETWORK)),
-            Recipe::Classic => Some(Algorithm::Classic),
-            Recipe::Plain => Some(Algorithm::Plain(Plain {
-                hidden: options.hidden.unwrap_or(16),
-                batch: options.batch,
-                epochs: options.epochs,
-            })),
+            Recipe::Network => Some(Algorithm::Regularised(Hyperparameters::NETWORK.with(options.settings()))),
+            Recipe::Classic => Some(Algorithm::Classic(options.settings())),
+            Recipe::Plain => Some(Algorithm::Plain(options.settings())),
         };
         let (theory, classes) = (earlier.theory(), earlier.schema().class_count());
         let (folds, held_out) = match self.draws_folds(&goal, examples) {
@@ -142,8 +138,8 @@ impl<'a> Trainer<'a> {
         };
         match start {
             Start::Trained(_) if options.daid => Err(TrainError::DaidAfterTraining),
-            Start::Trained(network) if options.recipe == Recipe::Plain && network.graph().is_plain() => {
-                let reshapes = [("hidden", options.hidden.is_some())];
+            Start::Trained(network) if options.recipe != Recipe::Plain || network.graph().is_plain() => {
+                let reshapes = [("hidden", options.hidden.is_some()), ("omega", options.omega.is_some())];
                 UnusedOption::refuse(&reshapes, "cannot change a network that has been trained")?;
                 Ok(start)
             }

@@ -6,6 +6,7 @@
 
 use kbann::table::{Column, Table};
 use kbann::theory::Theory;
+use kbann::theory::diagnostic::Source;
 use kbann::theory::schema::{Bases, Code, Kind, MISSING, Positions, Schema};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -45,6 +46,8 @@ pub enum Feature {
     Exceptions,
     /// `goal` statements, which the rules may make impossible to meet.
     Goals,
+    /// `protected`, and `increasing` or `decreasing` where the rules allow it.
+    Constraints,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,14 +111,14 @@ impl Shape {
         self
     }
 
-    /// The default shape for most seeds; a deep chain or a wide fan-in for the others. Any may have goals.
+    /// The default shape for most seeds; a deep chain or a wide fan-in for the others. Any may have goals and constraints.
     pub fn varied(seed: u64) -> Shape {
         let shape = match seed % 10 {
             8 => Shape { chain: 60, ..Shape::default() },
             9 => Shape { inputs: 6, depth: 1, fan_in: 40, ..Shape::default() },
             _ => Shape::default(),
         };
-        shape.with(Feature::Goals)
+        shape.with(Feature::Goals).with(Feature::Constraints)
     }
 }
 
@@ -128,6 +131,7 @@ pub fn source(seed: u64, shape: &Shape) -> String {
     // The order of statements never matters, so no test should come to depend on it.
     writer.statements.shuffle(&mut writer.random);
     writer.add_goals();
+    writer.add_constraints();
     writer.statements.join("\n") + "\n"
 }
 
@@ -282,6 +286,26 @@ impl Writer<'_> {
                 let goal = format!("goal {kind} {} {comparison} {}.", self.pick(&classes), self.pick(&amounts));
                 let place = self.random.random_range(0..=self.statements.len());
                 self.statements.insert(place, goal);
+            }
+        }
+    }
+
+    fn add_constraints(&mut self) {
+        for place in 0..self.statements.len() {
+            if !self.has(Feature::Constraints) || !self.statements[place].starts_with("input ") {
+                continue;
+            }
+            let mut directions = [" increasing", " decreasing"];
+            directions.shuffle(&mut self.random);
+            let protected = if self.chance(0.15) { " protected" } else { "" };
+            let tried = if self.shape.inputs <= 2 && self.chance(0.6) { &directions[..] } else { &[] };
+            let stem = self.statements[place].trim_end_matches('.').to_owned();
+            for direction in tried.iter().chain([&""]) {
+                self.statements[place] = format!("{stem}{direction}{protected}.");
+                let check = || kbann::theory::check(Source::new("test.rules", self.statements.join("\n")));
+                if direction.is_empty() || check().1.is_empty() {
+                    break;
+                }
             }
         }
     }

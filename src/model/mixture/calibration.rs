@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use crate::model::probabilities::most_probable;
 use crate::table::Examples;
+use crate::theory::Theory;
 use crate::theory::schema::Code;
 
 /// Replaces each row by the table's row for its answer.
@@ -29,4 +30,13 @@ pub(crate) fn confusion_table(answers: &[Code], examples: &Examples, prior: &[f3
         row /= row.sum();
     }
     table
+}
+
+/// The nearest table for two classes that keeps the directions of a theory's answers: each answer makes its own class no
+/// less likely, and no answer lies between the two. If no table can, every row is the prior.
+pub(crate) fn monotone_table(table: &Array2<f32>, theory: &Theory, prior: &[f32]) -> Array2<f32> {
+    let [low, high, unknown] = [0, 1, 2].map(|answer| table[[answer, 1]]);
+    let is_in_order = low <= high && theory.has_unknowns_in_order();
+    let seconds = if is_in_order { [low, high, unknown.clamp(low, high)] } else { [prior[1]; 3] };
+    Array2::from_shape_fn((3, 2), |(answer, class)| if class == 1 { seconds[answer] } else { 1.0 - seconds[answer] })
 }

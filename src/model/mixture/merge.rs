@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use crate::table::{counterparts, fold_name, same_columns};
 use crate::theory::diagnostic::DiagnosticCode;
-use crate::theory::schema::{Category, Field, Kind, Schema, Value};
+use crate::theory::schema::{Category, Code, Field, Kind, Schema, Value};
 use crate::theory::{Rejected, Theory, print};
 
 /// Two declarations that cannot describe one column.
 pub type Clash = Rejected;
 
-/// Every input of every theory, with the first one's output. There is at least one theory.
-pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
+/// A theory without rules that has every input of every theory, and the first one's output. There is at least one theory.
+///
+/// An input is protected if any of them protects it, and has the direction and the order of the first that gives it one.
+pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Arc<Theory>, Clash> {
     let first = theories[0];
     let mut merged = Schema { inputs: Vec::new(), output: first.schema().output.clone() };
     let mut declarers: Vec<(&Theory, &Field)> = Vec::new();
+    let mut default = None;
     let ambiguous: HashSet<String> = theories.iter().flat_map(|theory| ambiguous_names(theory.schema())).collect();
     for theory in theories {
         let output = &theory.schema().output;
@@ -24,21 +27,33 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Schema, Clash> {
             return Err(clash("output", (first, &first.schema().output), (theory, output)));
         };
         merged.output.kind = kind;
+        let classes = output.kind.category().zip(merged.output.kind.category());
+        let classes = classes.map(|(own, all)| counterparts(&own.values, &all.values));
+        let merged_class =
+            |class: Code| classes.as_ref().and_then(|all| all[usize::from(class)]).map_or(class, |it| it as Code);
+        default = default.or(theory.decision().default.filter(|_| theory.schema().has_direction()).map(merged_class));
         let places = same_columns(&merged.inputs, &theory.schema().inputs);
         for (field, place) in theory.schema().inputs.iter().zip(places) {
             let is_same = |&place: &usize| {
                 merged.inputs[place].name == field.name || !ambiguous.contains(&fold_name(&field.name))
             };
             let Some(place) = place.filter(is_same) else {
-                merged.inputs.push(Field { favours: None, ..field.clone() });
+                merged.inputs.push(Field { favours: field.favours.map(merged_class), ..field.clone() });
                 declarers.push((theory, field));
                 continue;
             };
-            let joined = join(&merged.inputs[place].kind, &field.kind);
-            merged.inputs[place].kind = joined.ok_or_else(|| clash("input", declarers[place], (theory, field)))?;
+            let own = &mut merged.inputs[place];
+            let leads = own.favours.is_none() && field.favours.is_some();
+            let joined = if leads { join(&field.kind, &own.kind) } else { join(&own.kind, &field.kind) };
+            own.kind = joined.ok_or_else(|| clash("input", declarers[place], (theory, field)))?;
+            (own.favours, own.protected) =
+                (own.favours.or(field.favours.map(merged_class)), own.protected || field.protected);
+            if let Kind::Category(category) = &mut own.kind {
+                category.ordered = own.favours.is_some();
+            }
         }
     }
-    Ok(merged)
+    Theory::parse("declarations", print::declarations_with_default(&merged, default)).map(Arc::new)
 }
 
 /// The folded names that several inputs share, as `age` and `AGE` do. Only its exact name finds such a column.

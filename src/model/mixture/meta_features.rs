@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use crate::model::network::{Encoder, Features};
+use crate::model::network::{Encoder, Encoding, Features};
 use crate::table::{Projection, Table};
 
 /// Its dense features are the inputs', then each member's probabilities, then those from the members' theories.
@@ -24,8 +24,12 @@ pub(crate) struct MemberFeatures {
 }
 
 impl MetaFeatures {
+    pub fn encoding(&self) -> Option<&Encoding> {
+        self.inputs.as_ref().map(|encoder| &encoder.encoding)
+    }
+
     pub fn indicators(&self) -> usize {
-        self.inputs.as_ref().map_or(0, |encoder| encoder.encoding.indicators().len())
+        self.encoding().map_or(0, |encoding| encoding.indicators().len())
     }
 
     pub fn dense(&self) -> usize {

@@ -88,6 +88,8 @@ pub struct Encoding {
     /// Likewise for each number that has knots. Their indicators come last.
     knots: Vec<(InputId, Vec<f64>, usize)>,
     dense: Vec<DenseFeature>,
+    /// For each input, whether only the written rules may use it.
+    protected: Vec<bool>,
 }
 
 impl Encoding {
@@ -99,6 +101,7 @@ impl Encoding {
             intervals: Vec::new(),
             knots: Vec::new(),
             dense: Vec::new(),
+            protected: schema.inputs.iter().map(|field| field.protected).collect(),
         };
         for (input, field) in schema.inputs_by_id() {
             encoding.starts.push(encoding.indicators.len());
@@ -147,11 +150,16 @@ impl Encoding {
         self.dense.par_extend(inputs.par_iter().with_min_len(worth_a_thread).map(score));
     }
 
-    /// Every indicator, and the score of every number input: all that an added link may come from.
+    /// All that an added link may come from: the indicators and the scores of the inputs that are not protected.
     pub fn inputs(&self) -> impl Iterator<Item = Signal> + Clone {
         let is_input = |&index: &usize| matches!(self.dense[index], DenseFeature::ZScore(Quantity::Input(_), _));
         let scores = (0..self.dense.len()).filter(is_input).map(Signal::Dense);
-        (0..self.indicators.len()).map(Signal::Sparse).chain(scores)
+        (0..self.indicators.len()).filter(|&index| !self.is_protected(index)).map(Signal::Sparse).chain(scores)
+    }
+
+    /// Whether an indicator is a protected input's. Such an input has no score, cuts or knots.
+    pub fn is_protected(&self, indicator: usize) -> bool {
+        self.protected[self.indicators[indicator].attribute().0.index()]
     }
 
     /// The same indicators alone.

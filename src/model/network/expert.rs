@@ -1,5 +1,6 @@
 //! A network that is ready to answer: its theory, its encoding and its weights.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -7,9 +8,9 @@ use rayon::prelude::*;
 
 use super::encoder::CHUNK;
 use super::kernels::zeros;
-use super::{Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
+use super::{Constraints, Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::table::Table;
-use crate::theory::Theory;
+use crate::theory::{Direction, Theory};
 
 /// A weight that DAID suggests for an added link, as a share of the weight of one of the unit's antecedents.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -44,6 +45,16 @@ impl Network {
         })
     }
 
+    /// Moves its weights to the nearest that keep to these directions, and gives the constraints that hold them there.
+    pub(crate) fn constrain(&mut self, directions: &[Direction]) -> Result<Constraints, TooLarge> {
+        let constraints = Constraints::new(&self.theory, self.encoding(), self.graph(), directions);
+        if !constraints.is_empty() {
+            constraints.project(&mut self.net.graph);
+            self.net = Net::new(std::mem::take(&mut self.net.graph), self.encoding().indicators().len())?;
+        }
+        Ok(constraints)
+    }
+
     pub fn theory(&self) -> &Arc<Theory> {
         &self.theory
     }
@@ -67,6 +78,35 @@ impl Network {
             Signal::Unit(index) => self.net.graph.units[index].name.clone(),
             input => self.encoding().describe(input, &self.theory).unwrap_or_default(),
         }
+    }
+
+    /// As [`Network::describe`], for each unit and then each input, with a number after any name that is taken.
+    pub fn names(&self) -> HashMap<Signal, String> {
+        let (units, encoding) = ((0..self.graph().units.len()).map(Signal::Unit), self.encoding());
+        let inputs =
+            (0..encoding.indicators().len()).map(Signal::Sparse).chain((0..encoding.dense().len()).map(Signal::Dense));
+        let mut taken = HashSet::new();
+        let name = |signal| {
+            let stem = self.describe(signal);
+            let (mut name, mut number) = (stem.clone(), 1);
+            while !taken.insert(name.clone()) {
+                number += 1;
+                name = format!("{stem} ({number})");
+            }
+            (signal, name)
+        };
+        units.chain(inputs).map(name).collect()
+    }
+
+    /// A row for each row, and a column for each unit.
+    pub fn activations(&self, table: &Table) -> Array2<f32> {
+        let mut activations = Array2::zeros((table.rows(), self.graph().units.len()));
+        self.net.packed.forward_all(&self.encoder.encode(table), |rows, pass| {
+            for (unit, mut column) in activations.columns_mut().into_iter().enumerate() {
+                rows.iter().zip(pass.activations(unit)).for_each(|(&row, &own)| column[row] = own);
+            }
+        });
+        activations
     }
 
     /// A row for each row, and a column for each class.

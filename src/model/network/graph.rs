@@ -95,6 +95,11 @@ impl Unit {
         Unit { name: name.into(), line, role, bias: 0.0, log_gain: 0.0, links: Vec::new() }
     }
 
+    /// The index of its link from a signal.
+    pub(crate) fn link_from(&self, signal: Signal) -> Option<usize> {
+        self.links.binary_search_by_key(&signal, |link| link.from).ok()
+    }
+
     /// Adds the links whose signals the unit has no link from yet.
     pub(crate) fn add_links(&mut self, links: impl IntoIterator<Item = (Signal, f32)>) {
         self.links.extend(links.into_iter().map(|(from, weight)| Link { from, weight, added: true }));

@@ -2,6 +2,7 @@
 
 mod adam;
 mod bucketizer;
+mod constraints;
 mod dense;
 mod encoder;
 mod encoding;
@@ -15,8 +16,10 @@ mod pass;
 mod products;
 mod tile;
 mod translate;
+mod trends;
 
 pub(crate) use adam::{Adam, Penalty};
+pub(crate) use constraints::{Constraints, PackedConstraints};
 pub(crate) use dense::{LARGEST_SCORE, sides};
 pub(crate) use encoder::Encoder;
 pub use encoding::{DenseFeature, Encoding, Quantity, Scale, SparseFeature};
@@ -28,3 +31,4 @@ pub use packed::TooLarge;
 pub(crate) use packed::{Net, PackedNetwork, Parameter};
 pub(crate) use pass::Pass;
 pub(crate) use translate::{Translation, translate_exactly, translate_softly};
+pub(crate) use trends::SignalTrends;

@@ -141,7 +141,7 @@ impl Wiring {
     }
 
     /// The place in the array of each of a unit's links, then of its bias and its log gain.
-    fn places<'a>(&self, index: usize, unit: &'a Unit) -> impl Iterator<Item = (usize, Parameter<'a>)> {
+    pub(super) fn places<'a>(&self, index: usize, unit: &'a Unit) -> impl Iterator<Item = (usize, Parameter<'a>)> {
         let (Starts { links, biases, gains, .. }, indicators) = (self.starts, self.indicators);
         let (width, column) = (self.width, self.units[index].column.unwrap_or_default());
         let mut listed = links + self.units[index].links.start;

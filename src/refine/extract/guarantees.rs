@@ -100,6 +100,7 @@ fn declarations(shared: &Schema, parts: &[Guarantor]) -> Schema {
         sorted(field, true, |code| ranking.map_or(code, |codes| usize::from(codes[code])))
     });
     let rank = |class: usize| parts[0].projection.own_class(class);
+    let inputs = inputs.map(|field| Field { favours: field.favours.map(|class| rank(class.into()) as Code), ..field });
     Schema { inputs: inputs.collect(), output: sorted(&shared.output, false, rank) }
 }
 

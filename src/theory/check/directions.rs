@@ -69,7 +69,7 @@ impl Checker {
 
 /// An error for each condition that goes against a direction, and a warning for each direction that rests on a sign.
 pub(super) fn check_rules(theory: &Theory) -> Vec<Diagnostic> {
-    if theory.schema.inputs.iter().all(|field| field.favours.is_none()) {
+    if !theory.schema.has_direction() {
         return Vec::new();
     }
     let (trends, algebra, mut diagnostics) = (Trends::new(theory), Algebra::new(theory), Vec::<Diagnostic>::new());
@@ -77,7 +77,7 @@ pub(super) fn check_rules(theory: &Theory) -> Vec<Diagnostic> {
     let used = theory.nodes_under(rules.iter().map(|rule| rule.body));
     for (input, field) in theory.schema.inputs_by_id() {
         let Some(favours) = field.favours else { continue };
-        let direction = Direction { theory, field, trends: trends.of(input), favours };
+        let direction = Declared { theory, field, trends: trends.of(input), favours };
         let mut errors: Vec<_> = rules.iter().filter_map(|rule| direction.broken_by(rule, &algebra)).collect();
         errors.sort_by_key(|error| error.span().start);
         errors.dedup_by_key(|error| error.span());
@@ -94,14 +94,14 @@ pub(super) fn check_rules(theory: &Theory) -> Vec<Diagnostic> {
     diagnostics
 }
 
-struct Direction<'a> {
+struct Declared<'a> {
     theory: &'a Theory,
     field: &'a Field,
     trends: InputTrends<'a>,
     favours: Code,
 }
 
-impl Direction<'_> {
+impl Declared<'_> {
     fn word(&self) -> &'static str {
         let increasing = self.theory.positive_class() == Some(self.favours);
         if increasing { Constraint::Increasing } else { Constraint::Decreasing }.word()

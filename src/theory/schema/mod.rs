@@ -53,9 +53,14 @@ impl Schema {
     /// The inputs that a learner sees as numbers.
     pub(crate) fn number_inputs(&self) -> impl Iterator<Item = (InputId, &Field)> {
         self.inputs_by_id().filter(|(_, field)| match field.kind {
-            Kind::Number { .. } => true,
+            Kind::Number { .. } => !field.protected,
             Kind::Bool | Kind::Category(_) | Kind::Dna(_) => false,
         })
+    }
+
+    /// Whether some input is increasing or decreasing.
+    pub fn has_direction(&self) -> bool {
+        self.inputs.iter().any(|field| field.favours.is_some())
     }
 
     /// Whether some input is increasing, decreasing or protected.

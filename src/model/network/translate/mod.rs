@@ -3,6 +3,7 @@
 //! Every unit is a quorum: its antecedents have weights of ±ω, and its bias lies midway between one too few of them and
 //! enough. Units are drafted with ω = 1 and scaled at the end, sharply to be exact or gently to be trained.
 
+mod exact;
 mod names;
 mod plan;
 mod quorum;
@@ -18,6 +19,7 @@ use crate::theory::{Algebra, ConditionId, Theory};
 /// The paper's ω, and the least that an exact or a fixed unit has.
 const PAPER_OMEGA: f32 = 4.0;
 
+#[derive(Clone)]
 pub(crate) struct Translation {
     pub encoding: Encoding,
     pub graph: Graph,

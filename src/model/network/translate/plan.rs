@@ -2,6 +2,7 @@
 
 use std::ops::Index;
 
+use super::exact::exact_conditions;
 use crate::theory::schema::{Code, Kind};
 use crate::theory::{Algebra, Condition, ConditionId, Head, NodeMap, RuleId, Theory};
 
@@ -16,6 +17,8 @@ pub(super) struct Use {
     pub fixed: bool,
     /// It is a fixed predicate, or a fixed rule over inputs and such predicates, and so is evaluated as written.
     pub settled: bool,
+    /// It is evaluated as written for the sake of a direction or a protected input, though its rule is trained.
+    pub exact: bool,
 }
 
 pub(super) struct TranslationPlan<'t> {
@@ -42,6 +45,7 @@ impl<'t> TranslationPlan<'t> {
         let is_fixed_name = |id| theory.predicate_named(id).is_some_and(|predicate| predicate.fixed);
         let uses = theory.conditions().map(|(id, _)| Use { settled: is_fixed_name(id), ..Use::default() });
         let mut plan = TranslationPlan { theory, uses: uses.collect(), classes: class_rules(theory) };
+        exact_conditions(theory, algebra).into_iter().for_each(|id| plan.uses[id.index()].exact = true);
         for (id, rule) in theory.rules() {
             let body = &mut plan.uses[rule.body.index()];
             (body.rule, body.fixed) = (Some(id), rule.fixed);
@@ -65,7 +69,7 @@ impl<'t> TranslationPlan<'t> {
 
     fn need_antecedents(&mut self, algebra: &Algebra, id: ConditionId) {
         let antecedents = match self.theory[id] {
-            _ if self[id].settled => Vec::new(),
+            _ if self[id].settled || self[id].exact => Vec::new(),
             Condition::All(..) | Condition::Any(..) => self.flattened(id),
             _ => algebra.antecedents(id).into_iter().map(|(antecedent, _)| antecedent).collect(),
         };
@@ -82,7 +86,7 @@ impl<'t> TranslationPlan<'t> {
         while let Some(next) = pending.pop() {
             match (&self.theory[id], &self.theory[next]) {
                 (Condition::All(..), Condition::All(inner, _)) | (Condition::Any(..), Condition::Any(inner, _))
-                    if next == id || self[next].rule.is_none() =>
+                    if next == id || self[next].rule.is_none() && !self[next].exact =>
                 {
                     pending.extend(inner.iter().rev());
                 }

@@ -88,6 +88,7 @@ impl<'t> Translator<'t> {
             Err(LinearInput { constant: 0.0, signals, tests_input: true })
         };
         match self.theory[id] {
+            _ if self.plan[id].exact => Err(self.step(id)),
             Condition::All(..) | Condition::Any(..) => {
                 let members = self.plan.flattened(id);
                 let needed = if matches!(self.theory[id], Condition::All(..)) { members.len() } else { 1 };

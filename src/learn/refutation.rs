@@ -1,0 +1,131 @@
+//! Whether the labels overwhelmingly contradict a direction that the written rules imply.
+//!
+//! A model that is held to a wrong direction leaves residuals that run against it. The worst such pair of adjacent ranges
+//! of the input is found, among all the rows or within a half of another input. It is then tested with the model's own
+//! effect of the input taken out, so that an effect which is only too steep is not mistaken for a reversed one.
+
+use ndarray::Array2;
+
+use crate::evaluate::levels;
+use crate::table::{Examples, Table};
+use crate::theory::Direction;
+use crate::theory::schema::{Schema, Trend};
+
+/// The z-score that is overwhelming among all the rows. Within a part of them, of which many are tried, it is 1 more.
+const OVERWHELMING: f64 = 4.0;
+
+const MAX_ROWS: usize = 20_000;
+
+/// The most pairs of a direction and another input to split the rows by.
+const MAX_PAIRS: usize = 512;
+
+/// For each direction, whether it is refuted. `model` gives the probabilities of a model that was held to them all.
+/// Neither a declared direction nor that of a protected input ever is.
+pub(crate) fn refuted(
+    schema: &Schema,
+    model: &dyn Fn(&Table) -> Array2<f32>,
+    examples: &Examples,
+    directions: &[Direction],
+) -> Vec<bool> {
+    let is_open = |direction: &Direction| !direction.is_declared && !schema.input(direction.input).protected;
+    let Some(splits) = MAX_PAIRS.checked_div(directions.iter().filter(|own| is_open(own)).count()) else {
+        return vec![false; directions.len()];
+    };
+    let rows = (0..examples.rows()).step_by(examples.rows().div_ceil(MAX_ROWS).max(1));
+    let examples = &examples.select(&Vec::from_iter(rows));
+    let (probabilities, parts) = (model(&examples.table), parts(schema, &examples.table, splits));
+    let is_refuted = |direction: &Direction| {
+        let test = TrendTest::new(direction, examples);
+        let residuals = test.residuals(&probabilities);
+        let needed = |part: usize| OVERWHELMING + f64::from(part > 0);
+        let worst = parts.iter().enumerate().filter_map(|(part, rows)| {
+            let sums = test.running_sums(&residuals, rows);
+            let found = test.ranges().map(|ranges| (z_score(&sums, ranges) - needed(part), part, ranges));
+            found.max_by(|left, right| left.0.total_cmp(&right.0))
+        });
+        // The worst of all the rows comes first, since a part that merely shows it more sharply may not bear it out.
+        let mut candidates: Vec<_> = worst.filter(|found| found.0 > 0.0).collect();
+        candidates.sort_by(|left, right| (left.1 > 0).cmp(&(right.1 > 0)).then(right.0.total_cmp(&left.0)));
+        candidates.into_iter().take(3).any(|(_, part, ranges)| {
+            let level = test.levels[ranges[1] - 1];
+            let residuals = test.residuals(&model(&direction.set(&examples.table, level)));
+            z_score(&test.running_sums(&residuals, &parts[part]), ranges) > needed(part)
+        })
+    };
+    directions.iter().map(|direction| is_open(direction) && is_refuted(direction)).collect()
+}
+
+/// All the rows, and then those on each side of the median of so many inputs.
+fn parts(schema: &Schema, table: &Table, inputs: usize) -> Vec<Vec<usize>> {
+    let mut parts = vec![Vec::from_iter(0..table.rows())];
+    for (input, field) in schema.inputs_by_id().filter(|(_, own)| own.kind.has_order() && !own.protected).take(inputs) {
+        let positions = match field.kind.value_names().is_empty() {
+            true => table.numbers(input).to_vec(),
+            false => table.codes(input).iter().copied().map(f64::from).collect(),
+        };
+        let levels = levels(&positions);
+        let Some(&middle) = levels.get(levels.len().saturating_sub(1) / 2) else { continue };
+        let (low, high) = (0..table.rows()).partition(|&row| positions[row] <= middle);
+        parts.extend([low, high]);
+    }
+    parts
+}
+
+/// The rows in bins along one direction.
+struct TrendTest<'a> {
+    direction: &'a Direction,
+    examples: &'a Examples,
+    /// The top of each bin.
+    levels: Vec<f64>,
+    bins: Vec<Option<usize>>,
+}
+
+/// Of some rows: their weight, their weighted residuals, and the variance of that sum by the model and as observed.
+type Sums = [f64; 4];
+
+impl<'a> TrendTest<'a> {
+    fn new(direction: &'a Direction, examples: &'a Examples) -> TrendTest<'a> {
+        let positions = direction.positions(&examples.table);
+        let levels = levels(&positions);
+        let bin = |position: &f64| levels.iter().position(|level| position <= level);
+        TrendTest { direction, examples, bins: positions.iter().map(bin).collect(), levels }
+    }
+
+    /// Each row's, signed so that the direction says they should not fall.
+    fn residuals(&self, probabilities: &Array2<f32>) -> Vec<Sums> {
+        let sign = if self.direction.trend == Trend::Rising { 1.0 } else { -1.0 };
+        let of_row = |(row, &probability): (usize, &f32)| {
+            let (weight, probability) = (self.examples.weight(row), f64::from(probability));
+            let residual = weight * (f64::from(self.examples.labels[row] == self.direction.class) - probability);
+            [weight, sign * residual, weight * weight * probability * (1.0 - probability), residual * residual]
+        };
+        probabilities.column(self.direction.class.into()).iter().enumerate().map(of_row).collect()
+    }
+
+    /// The sums over these rows in all the bins before each bin, and in them all.
+    fn running_sums(&self, residuals: &[Sums], rows: &[usize]) -> Vec<Sums> {
+        let add = |left: Sums, right: Sums| std::array::from_fn(|at| left[at] + right[at]);
+        let mut sums = vec![[0.0; 4]; self.levels.len() + 1];
+        for (row, bin) in rows.iter().filter_map(|&row| Some((row, self.bins[row]?))) {
+            sums[bin + 1] = add(sums[bin + 1], residuals[row]);
+        }
+        (1..sums.len()).for_each(|bin| sums[bin] = add(sums[bin], sums[bin - 1]));
+        sums
+    }
+
+    /// Each pair of adjacent ranges of bins: where the first starts, where they meet, and where the second ends.
+    fn ranges(&self) -> impl Iterator<Item = [usize; 3]> {
+        (0..=self.levels.len())
+            .flat_map(|end| (0..end).flat_map(move |cut| (0..cut).map(move |start| [start, cut, end])))
+    }
+}
+
+/// By how many standard errors the mean residual of the lower range exceeds that of the higher.
+fn z_score(running_sums: &[Sums], [start, cut, end]: [usize; 3]) -> f64 {
+    let [low, high] = [(start, cut), (cut, end)].map(|(start, end)| {
+        let [weight, total, expected, observed] =
+            std::array::from_fn(|at| running_sums[end][at] - running_sums[start][at]);
+        (total / weight, expected.max(observed) / (weight * weight))
+    });
+    Some((low.0 - high.0) / (low.1 + high.1).sqrt()).filter(|z| z.is_finite()).unwrap_or(0.0)
+}
