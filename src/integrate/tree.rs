@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use super::meta_examples::{Fitted, MetaExamples};
 use crate::learn::{Dataset, Random, information, mdl_encoding, shuffle_by_weight};
 use crate::model::mixture::{Branch, Combiner, MetaFeatures, Tree, TreeNode, Verdict};
-use crate::model::network::{Encoder, Encoding, Features, SparseFeature};
+use crate::model::network::{Encoder, Features, SparseFeature};
 use crate::theory::schema::{Code, InputId};
 
 /// Trees on real data stop far short of this.
@@ -46,15 +46,13 @@ pub(super) fn fit(data: &MetaExamples, random: &mut Random) -> Fitted {
         (TreeNode::Leaf { verdicts: ranked, rows: rows.len() }, correct)
     };
     let attributes = encoder.encoding.indicators().iter().copied().map(SparseFeature::attribute).collect();
-    let features = encoder.encode(&examples.table);
-    let grower = Grower { encoding: &encoder.encoding, features, attributes, targets, target_count };
+    let grower = Grower { features: encoder.encode(&examples.table), attributes, targets, target_count };
     let mut nodes = Vec::new();
     grower.grow((0..examples.rows()).collect(), 0, &leaf, &mut nodes);
     (MetaFeatures { inputs: Some(encoder), ..MetaFeatures::default() }, Combiner::Tree(Tree { nodes }))
 }
 
-struct Grower<'a> {
-    encoding: &'a Encoding,
+struct Grower {
     features: Features,
     /// For each indicator.
     attributes: Vec<(InputId, usize)>,
@@ -62,7 +60,7 @@ struct Grower<'a> {
     target_count: usize,
 }
 
-impl Grower<'_> {
+impl Grower {
     /// Adds the tree for these rows to `nodes`, and gives its pruning score: two for each row that it gets right, less one a leaf.
     fn grow(
         &self,
@@ -105,7 +103,6 @@ impl Grower<'_> {
         }
         let mut values: Vec<(usize, Vec<usize>)> =
             by_value.into_iter().map(|(own, counts)| (own as usize, counts)).collect();
-        values.retain(|value| !self.encoding.is_protected(value.0));
         values.sort_unstable_by_key(|value| (self.attributes[value.0], value.0));
         let attributes = values.chunk_by(|left, right| self.attributes[left.0] == self.attributes[right.0]);
         let splits = attributes.map(|values| branch_greedily(&all, values)).filter(|split| split.0 > 1e-9);

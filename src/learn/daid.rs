@@ -51,8 +51,7 @@ pub(super) fn suggest(theory: &Theory, translation: &Translation, examples: &Exa
         let states = States::new(&truths[condition.index()], &blamed[condition.index()]);
         for (indicator, present) in present.iter().enumerate() {
             let strength = states.count(present).strength() as f32;
-            let is_open =
-                unit.link_from(Signal::Sparse(indicator)).is_none() && !translation.encoding.is_protected(indicator);
+            let is_open = unit.link_from(Signal::Sparse(indicator)).is_none();
             suggestions.extend((strength != 0.0 && is_open).then_some(Suggestion { unit: index, indicator, strength }));
         }
     }

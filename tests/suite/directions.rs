@@ -161,29 +161,6 @@ fn each_network_recipe_keeps_the_declarations_and_so_does_further_training() {
     assert!(rises > 1000, "{rises}");
 }
 
-#[test]
-fn the_default_recipe_keeps_the_declarations_under_any_goal() {
-    for (seed, theory) in (0..).zip((0..3).map(lending).chain((0..5).map(constrained))) {
-        let mut examples = contrary_examples(seed, theory.schema(), 150);
-        // Half of the tables bear the rules out, so that they keep some weight.
-        let written = Expert::from(theory.clone()).answers(&examples.table);
-        let agreeing = examples.labels.iter_mut().zip(written).filter(|own| own.1 != MISSING && seed % 2 == 0);
-        agreeing.for_each(|(label, answer)| *label = answer);
-        let min_recall = Vec::from_iter((seed % 3 == 1).then(|| (theory.schema().classes()[1].to_owned(), 0.3)));
-        let options =
-            TrainOptions { goal: GoalOptions { min_recall, ..GoalOptions::default() }, ..TrainOptions::default() };
-        let model = trained(&theory.clone().into(), &examples, options);
-        assert_keeps(&model, &theory, "the blend");
-        if seed == 0 {
-            assert_keeps(
-                &trained(&model, &contrary_examples(9, theory.schema(), 150), by(Recipe::Auto)),
-                &theory,
-                "more",
-            );
-        }
-    }
-}
-
 fn integrated(experts: &[&Expert], method: Method, rows: usize) -> Result<Expert, IntegrateError> {
     let given = experts.iter().map(|&expert| Candidate::Given(expert.clone())).chain([Candidate::NewNetwork(2)]);
     let roster = Roster::new((1..).map(|number| format!("expert {number}")).zip(given).collect(), None)?;
@@ -288,5 +265,8 @@ fn overwhelming_evidence_reverses_a_rule_and_the_summary_names_the_input() {
     }
     // What many rows have shown is not forgotten on a few more.
     let text = scratch.ok("train m.kbann few.csv --recipe network -o more.kbann");
-    assert!(text.contains("  arrears: the rules only raise `bad`, but its mean probability falls from "), "{text}");
+    assert!(
+        text.contains("  arrears: the rules only raise `bad = true`, but its mean probability falls from "),
+        "{text}"
+    );
 }

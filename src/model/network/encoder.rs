@@ -21,7 +21,8 @@ pub(super) const CHUNK: usize = 512;
 pub(crate) struct Encoder {
     pub encoding: Encoding,
     dense_encoder: DenseEncoder,
-    /// The inputs that have no score. Those that have one turn an indicator on only where scoring finds a gap.
+    /// The inputs that have no score. Those that have one turn an indicator on only where scoring finds a gap, and a
+    /// protected input never does.
     unscored: Vec<InputId>,
 }
 
@@ -35,7 +36,8 @@ enum FeatureCells<'a> {
 impl Encoder {
     pub fn new(theory: &Theory, encoding: Encoding) -> Encoder {
         let dense_encoder = DenseEncoder::new(theory, &encoding);
-        let mut unscored: Vec<_> = theory.schema().inputs_by_id().map(|(input, _)| Some(input)).collect();
+        let inputs = theory.schema().inputs_by_id();
+        let mut unscored: Vec<_> = inputs.map(|(input, field)| (!field.protected).then_some(input)).collect();
         dense_encoder.scored().for_each(|input| unscored[input.index()] = None);
         Encoder { encoding, dense_encoder, unscored: unscored.into_iter().flatten().collect() }
     }
