@@ -230,6 +230,10 @@ class Theory(Expert):
         """The warnings that `kbann check` gives, such as for a rule that can never hold."""
         return Figures(*self._inner.check())
 
+    def soften(self, X: TableLike, *, columns: Names = None) -> "Model":
+        """A model that answers as the rules do, and ranks rows by how firmly they hold. `X` gives each number's scale."""
+        return Model._of(_native.soften(self._inner, self._frame(X, columns)))
+
     def diagnose(
         self,
         X: TableLike,

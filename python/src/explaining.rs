@@ -42,7 +42,7 @@ pub fn reasons<'py>(
 }
 
 /// Reads the expert's inputs and runs `work` on them, without the GIL and until Ctrl-C.
-fn with_table<T: Send>(
+pub fn with_table<T: Send>(
     py: Python,
     PyExpert(expert): &PyExpert,
     frame: &Frame,

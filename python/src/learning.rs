@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use clap::ValueEnum;
 use kbann::evaluate::{ClassWeights, GoalOptions};
 use kbann::integrate::{self as integration, IntegrateError, IntegrateOptions, Integrated, Request, Roster};
+use kbann::learn::compile_softly;
 use kbann::present::{Scores, TrainingSummary};
 use kbann::table::{self, Examples};
 use kbann::theory::schema::Schema;
@@ -13,8 +14,9 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 
 use crate::expert::PyExpert;
+use crate::explaining::with_table;
 use crate::figures::{TextAndJson, text_and_json};
-use crate::frame::{LabelledFrame, input_names};
+use crate::frame::{Frame, LabelledFrame, input_names};
 use crate::threads::Jobs;
 use crate::{errors, threads};
 
@@ -62,6 +64,15 @@ impl<'py> Parameters<'py> {
             |name| self.get::<Option<_>>(name, "None, or a dict from labels to shares").map(Option::unwrap_or_default);
         Ok(GoalOptions { class_weights, min_recall: shares("min_recall")?, max_rate: shares("max_rate")? })
     }
+}
+
+#[pyfunction]
+pub fn soften(py: Python, rules: &PyExpert, frame: Frame) -> PyResult<PyExpert> {
+    if frame.rows == 0 {
+        return Err(errors::plain("there are no rows\nhelp: give a table of typical rows"));
+    }
+    let soft = with_table(py, rules, &frame, None, |table| compile_softly(rules.0.theory().clone(), table))?;
+    soft.map(PyExpert).map_err(errors::plain)
 }
 
 #[pyfunction]

@@ -32,7 +32,7 @@ mod _native {
         explaining::{contributions, reasons},
         frame::find_columns,
         judging::{diagnose, evaluate, refine, report},
-        learning::{deal_folds, integrate, is_request, train},
+        learning::{deal_folds, integrate, is_request, soften, train},
     };
 
     #[pymodule_init]

@@ -175,3 +175,13 @@ def test_evaluate_takes_weights_groups_a_score_and_a_goal():
     figures = theory.evaluate(table, sample_weight=[0, 3, 1, 1, 1], by="site", score="double", min_recall={True: 0.9})
     assert (figures["sensitivity"], figures["auc"], figures["goals"][0]["met"]) == (0.75, 0.75, False)
     assert [(group["group"], group["rows"]) for group in figures["groups"]] == [("a", 2), ("b", 1), (None, 1)]
+
+
+def test_soft_rules_answer_as_the_rules_do_and_rank_by_the_margin():
+    theory = kbann.Theory("input x: number. output y: bool. y if x > 5.")
+    rows = {"x": np.arange(11.0)}
+    soft = theory.soften(rows)
+    assert list(soft.predict(rows)) == list(theory.predict(rows))
+    assert (np.diff(soft.predict_proba(rows)[:, 1]) > 0).all()
+    with pytest.raises(kbann.KbannError, match="no rows"):
+        theory.soften({"x": np.arange(0.0)})

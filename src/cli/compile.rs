@@ -20,6 +20,9 @@ pub struct Compile {
     /// Put DAID's weights, from these labelled rows, on the added links
     #[arg(long, value_name = "DATA")]
     daid: Option<PathBuf>,
+    /// Also rank rows by how firmly the rules hold, on the scale of this table, which needs no labels
+    #[arg(long, value_name = "DATA", conflicts_with_all = ["daid", "label"])]
+    soft: Option<PathBuf>,
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -31,15 +34,16 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Outcome {
-        self.reading.require(self.daid.as_deref(), "--daid")?;
-        let destination = Destination::new(
-            &self.output,
-            Content::Model,
-            &[&self.theory, self.daid.as_ref().unwrap_or(&self.theory)],
-        )?;
+        let data = self.daid.as_deref().or(self.soft.as_deref());
+        self.reading.require(data, "--soft")?;
+        let destination =
+            Destination::new(&self.output, Content::Model, &[&self.theory, data.unwrap_or(&self.theory)])?;
         let theory = files::read_theory(&self.theory)?;
-        let model = match &self.daid {
+        let model = match data {
             None => Expert::from(Network::compile(theory)?),
+            Some(data) if self.soft.is_some() => {
+                learn::compile_softly(theory.clone(), &self.reading.read_inputs(data, theory.schema())?)?
+            }
             Some(data) => {
                 learn::compile_with_daid(theory.clone(), &self.reading.read_examples(data, theory.schema())?)?
             }

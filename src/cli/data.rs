@@ -12,7 +12,7 @@ use super::{Failure, Outcome, files, terminal};
 use crate::evaluate::Confusion;
 use crate::learn;
 use crate::present::count;
-use crate::table::{self, Data, Decimal, Examples, Labelled, ReadOptions, Skipped, Storage, TableError};
+use crate::table::{self, Data, Decimal, Examples, Labelled, ReadOptions, Skipped, Storage, Table, TableError};
 use crate::theory::schema::Schema;
 
 /// For a command that reads labels, and draws folds.
@@ -119,6 +119,17 @@ impl DataFlags {
     /// The labelled rows, of which there is at least one.
     pub fn read_examples(&self, path: &Path, schema: &Schema) -> Outcome<Examples> {
         self.read_examples_from(open(path)?, path, schema)
+    }
+
+    /// The inputs of all the rows, of which there is at least one.
+    pub fn read_inputs(&self, path: &Path, schema: &Schema) -> Outcome<Table> {
+        let (table, skipped) =
+            table::read_table(open(path)?, schema, &self.options()).map_err(|error| table_failure(path, &error))?;
+        note_skipped(path, skipped);
+        if table.rows() == 0 {
+            return Err(Failure::in_file(path, "there are no rows").with_help(Some("give a table of typical rows")));
+        }
+        Ok(table)
     }
 
     pub fn read_examples_from(&self, input: Data, path: &Path, schema: &Schema) -> Outcome<Examples> {

@@ -34,7 +34,7 @@ impl Dataset for Examples {
 }
 
 /// For each fold, on all cores: fits a model to the other rows, and gives it to `test` with the fold's own.
-pub(crate) fn out_of_fold<Data: Dataset, L: Learner<Data>, T: Send>(
+pub(crate) fn out_of_fold<Data: Dataset, L: Learner<Data> + ?Sized, T: Send>(
     learner: &L,
     data: &Data,
     folds: &[Fold],

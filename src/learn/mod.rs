@@ -1,5 +1,6 @@
 //! The means of learning: the trait that learners share, folds, the optimiser, DAID, and the learner of one network.
 
+mod bayesian;
 mod blend;
 mod classic;
 mod cuts;
@@ -22,6 +23,8 @@ mod spline;
 mod start;
 mod training_set;
 
+pub(crate) use bayesian::BayesianLearner;
+pub use bayesian::compile_softly;
 pub(crate) use blend::blend;
 pub(crate) use cuts::{information, mdl_encoding};
 pub use daid::compile_with_daid;

@@ -4,7 +4,7 @@ use super::classic::train_classically;
 use super::learner::{Learner, Progress};
 use super::plain::train_plain;
 use super::random::random;
-use super::refutation::refuted;
+use super::refutation::fit_unrefuted;
 use super::regularised::{Hyperparameters, train_regularised};
 use super::start::Start;
 use super::training_set::FittedNetwork;
@@ -52,23 +52,15 @@ impl Learner for NetworkLearner<'_> {
     /// Holds the network to every direction, and starts again without any that the labels then refute.
     fn fit(&self, examples: &Examples, seed: u64, progress: Progress) -> Result<Expert, TooLarge> {
         let (theory, examples) = (self.start.theory(), &examples.winsorized());
-        let (mut directions, settings) = match self.algorithm {
+        let (directions, settings) = match self.algorithm {
             Algorithm::Regularised(own) => (self.start.directions(), own.settings),
             Algorithm::Classic(settings) => (self.start.directions(), settings),
             Algorithm::Plain(settings) => (Direction::declared(theory), settings),
         };
-        let FittedNetwork { network, epochs, losses } = loop {
-            let fitted = self.fit_holding(&directions, examples, seed, progress)?;
-            let refuted = refuted(theory.schema(), &|table| fitted.network.probabilities(table), examples, &directions);
-            if !refuted.contains(&true) {
-                break fitted;
-            }
-            directions = directions
-                .into_iter()
-                .zip(refuted)
-                .filter_map(|(own, is_refuted)| (!is_refuted).then_some(own))
-                .collect();
-        };
+        let (network, (epochs, losses)) = fit_unrefuted(directions, examples, |directions| {
+            let FittedNetwork { network, epochs, losses } = self.fit_holding(directions, examples, seed, progress)?;
+            Ok((network, (epochs, losses)))
+        })?;
         let epochs = settings.epochs.map_or(epochs, |epochs| epochs as f64);
         let training = Training::new(Procedure::Train(self.recipe), seed, examples.rows());
         let provenance =

@@ -7,6 +7,7 @@
 use ndarray::Array2;
 
 use crate::evaluate::levels;
+use crate::model::network::{Network, TooLarge};
 use crate::table::{Examples, Table};
 use crate::theory::Direction;
 use crate::theory::schema::{Schema, Trend};
@@ -19,9 +20,25 @@ const MAX_ROWS: usize = 20_000;
 /// The most pairs of a direction and another input to split the rows by.
 const MAX_PAIRS: usize = 512;
 
+/// What `fit` gives when it is held to these directions, less any that the labels then refute.
+pub(super) fn fit_unrefuted<T>(
+    mut directions: Vec<Direction>,
+    examples: &Examples,
+    fit: impl Fn(&[Direction]) -> Result<(Network, T), TooLarge>,
+) -> Result<(Network, T), TooLarge> {
+    loop {
+        let (network, rest) = fit(&directions)?;
+        let refuted = refuted(network.theory().schema(), &|table| network.probabilities(table), examples, &directions);
+        if !refuted.contains(&true) {
+            return Ok((network, rest));
+        }
+        directions = directions.into_iter().zip(refuted).filter(|own| !own.1).map(|own| own.0).collect();
+    }
+}
+
 /// For each direction, whether it is refuted. `model` gives the probabilities of a model that was held to them all.
 /// Neither a declared direction nor that of a protected input ever is.
-pub(crate) fn refuted(
+fn refuted(
     schema: &Schema,
     model: &dyn Fn(&Table) -> Array2<f32>,
     examples: &Examples,

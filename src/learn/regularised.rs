@@ -1,6 +1,6 @@
 //! Cross-entropy training, with every weight pulled back towards what the rules say.
 //!
-//! The `network` recipe and the default recipe's two networks are three presets of this one learner.
+//! The `network` recipe, and the default recipe's networks for sequences and for other tables, are presets of this one learner.
 
 use super::plain::with_hidden_units;
 use super::training_set::{FittedNetwork, TrainingSet};
@@ -43,7 +43,7 @@ impl Hyperparameters {
         settings: NetworkSettings { omega: None, rate: None, penalty: None, epochs: None, batch: None, hidden: None },
     };
 
-    /// For few rows, or good rules.
+    /// For sequences, where few of the many inputs matter.
     pub const TIGHT: Hyperparameters = Hyperparameters {
         on_added_links: 200.0,
         on_added_scores: 5.0,

@@ -9,17 +9,16 @@ use crate::model::rounded;
 use crate::table::Table;
 use crate::theory::schema::Schema;
 
-const ROWS_FOR_AN_INTERVAL: usize = 50;
 const MAX_INTERVALS: usize = 128;
 
 /// Shared between all the numbers of a wide table.
 const MAX_INTERVALS_IN_ALL: usize = 1024;
 
-/// Adds knots along each number that takes more than two values.
-pub(super) fn add_knots(encoding: &mut Encoding, schema: &Schema, table: &Table) {
+/// Adds knots along each number that takes more than two values, for up to so many intervals.
+pub(super) fn add_knots(encoding: &mut Encoding, schema: &Schema, table: &Table, intervals: usize) {
     let numbers = || schema.number_inputs();
     let most = MAX_INTERVALS.min(MAX_INTERVALS_IN_ALL / numbers().count().max(1));
-    let intervals = (table.rows() / ROWS_FOR_AN_INTERVAL).min(most).max(2);
+    let intervals = intervals.min(most).max(2);
     for (input, _) in numbers() {
         let knots = knots(table.numbers(input), intervals);
         if knots.len() > 2 {

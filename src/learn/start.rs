@@ -6,10 +6,13 @@ use std::sync::Arc;
 use super::daid;
 use super::spline::add_knots;
 use crate::model::network::{
-    Encoding, Graph, Network, Role, SignalTrends, Suggestion, TooLarge, Translation, translate_softly,
+    Encoding, Graph, Network, Role, SignalTrends, Slope, Suggestion, TooLarge, Translation, translate_softly,
 };
 use crate::table::Examples;
 use crate::theory::{Direction, Theory};
+
+/// Of a spline along a number.
+const ROWS_FOR_AN_INTERVAL: usize = 50;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Start<'a> {
@@ -63,9 +66,9 @@ impl<'a> Start<'a> {
             Start::Theory { theory, daid: false } => (theory, Encoding::new(theory.schema())),
         };
         if widened {
-            add_knots(&mut encoding, theory.schema(), &examples.table);
+            add_knots(&mut encoding, theory.schema(), &examples.table, examples.rows() / ROWS_FOR_AN_INTERVAL);
         }
-        let mut translation = translate_softly(theory, encoding, &examples.table, omega)?;
+        let mut translation = translate_softly(theory, encoding, &examples.table, omega, Slope::Steep)?;
         let Graph { units, outputs } = &translation.graph;
         let mut open: Vec<usize> = (0..units.len()).filter(|&unit| units[unit].role == Role::Open).collect();
         open.extend(outputs.iter().filter(|&&output| widened && units[output].role != Role::Open));

@@ -324,9 +324,11 @@ pub enum MemberRole {
     WrittenRules,
     /// The theory as `refine` would correct it.
     RefinedRules,
-    /// The network that stays near the rules.
+    /// The rules as soft units, under an output layer from Bayesian regression.
+    Bayesian,
+    /// A network that was trained by backpropagation, and stays near the rules.
     TightNetwork,
-    /// The network that may leave them.
+    /// One that may leave them.
     LooseNetwork,
 }
 

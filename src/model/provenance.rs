@@ -89,7 +89,7 @@ pub enum Procedure {
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Recipe {
-    /// The most accurate: a blend of two networks and the refined rules
+    /// The most accurate: a blend of a Bayesian model, a network and the refined rules
     #[default]
     Auto,
     /// One network, with its weights tied to the rules

@@ -1,11 +1,11 @@
-//! The default recipe: two networks and the refined rules, stacked by how well each predicts rows that it has not seen.
+//! The default recipe: three learners, stacked by how well each predicts rows that it has not seen.
 //!
-//! No one learner serves every table. The tight network is best with few rows, the loose one with many rows or poor
-//! rules, and the refined rules where the truth is crisp.
+//! No one learner serves every table. The Bayesian one is best with few or noisy rows, the backpropagated network with
+//! many rows or with sequences, and the refined rules where the truth is crisp.
 
 use ndarray::Array2;
 
-use crate::learn::{self, Algorithm, Fold, Hyperparameters, Learner, NetworkLearner, Progress, Start};
+use crate::learn::{self, Algorithm, BayesianLearner, Fold, Hyperparameters, Learner, NetworkLearner, Progress, Start};
 use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table, monotone_table};
 use crate::model::network::TooLarge;
 use crate::model::{
@@ -13,6 +13,7 @@ use crate::model::{
 };
 use crate::refine::{Refinement, RuleLearner};
 use crate::table::{Examples, Projection};
+use crate::theory::schema::Kind;
 
 /// The search for better rules sees at most so many rows.
 const MAX_ROWS_TO_REFINE: usize = 4000;
@@ -26,19 +27,19 @@ type Stacked = (MemberRole, Expert, Array2<f32>);
 /// The blend, with its probabilities for the rows that `folds` hold out.
 pub(super) fn train(
     earlier: &Expert,
-    tight: Start,
+    start: Start,
     examples: &Examples,
     (folds, held_out): (&[Fold], &Examples),
     seed: u64,
     progress: Progress,
 ) -> Result<(Blend, Array2<f32>), TooLarge> {
     // A network that is too large is refused now, and not after the search for better rules.
-    tight.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
+    start.soften(&examples.select(&[0]), 1.0, true, || 0.0)?;
     let (written, classes) = (Expert::from(earlier.theory().clone()), earlier.schema().class_count());
     let (table, prior) = (&held_out.table, examples.class_shares(classes));
 
     let mut stacked = vec![(MemberRole::WrittenRules, written.clone(), written.probabilities(table))];
-    stacked.extend(fit_members(earlier, tight, examples, folds, seed, progress)?);
+    stacked.extend(fit_members(earlier, start, examples, folds, seed, progress)?);
     let epochs = stacked.iter().filter_map(|own| Some(own.1.training()?.epochs)).fold(0.0, f64::max);
     let members = stacked.into_iter().map(|(role, expert, probabilities)| {
         let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), held_out, &prior));
@@ -51,7 +52,7 @@ pub(super) fn train(
         (Member { name: name(role).into(), role, expert, calibration, projection }, probabilities)
     });
     let (members, of_members): (Vec<Member>, Vec<_>) = members.unzip();
-    let (weights, probabilities) = learn::blend(&of_members, held_out);
+    let (weights, probabilities) = learn::blend(&of_members, &Vec::from_iter(members.iter().map(credit)), held_out);
 
     let training = Training { epochs, ..Training::new(Procedure::Train(Recipe::Auto), seed, examples.rows()) };
     Ok((Blend { weighted: members.into_iter().zip(weights).collect(), prior, training }, probabilities))
@@ -69,9 +70,8 @@ impl Blend {
     pub fn finish(self, policy: Policy) -> Expert {
         let Blend { mut weighted, prior, training } = self;
         let theory = weighted[0].0.expert.theory().clone();
-        // The tight network always stays: it is the one that `show` and `refine` can read by rule name.
-        let is_needed =
-            |role| role == MemberRole::TightNetwork || policy.keeps_rules && role == MemberRole::WrittenRules;
+        // The Bayesian member always stays: it is the one whose units `show` lists by rule name.
+        let is_needed = |role| role == MemberRole::Bayesian || policy.keeps_rules && role == MemberRole::WrittenRules;
         weighted.retain(|(member, weight)| *weight >= MIN_WEIGHT || is_needed(member.role));
         weighted[usize::from(policy.keeps_rules)..].sort_by(|left, right| right.1.total_cmp(&left.1));
         let (members, weights): (Vec<_>, Vec<_>) = weighted.into_iter().unzip();
@@ -83,10 +83,20 @@ impl Blend {
     }
 }
 
+/// The rows that a member has to its credit before any are seen.
+fn credit(member: &Member) -> f32 {
+    match member.role {
+        MemberRole::Bayesian => 20.0,
+        MemberRole::WrittenRules => 0.0,
+        _ => 1.0,
+    }
+}
+
 fn name(role: MemberRole) -> &'static str {
     match role {
         MemberRole::WrittenRules | MemberRole::Expert => "rules as written",
         MemberRole::RefinedRules => "refined rules",
+        MemberRole::Bayesian => "Bayesian model",
         MemberRole::TightNetwork => "tight network",
         MemberRole::LooseNetwork => "loose network",
     }
@@ -95,7 +105,7 @@ fn name(role: MemberRole) -> &'static str {
 /// An earlier blend's members go on from where they were.
 fn fit_members(
     earlier: &Expert,
-    tight: Start,
+    start: Start,
     examples: &Examples,
     folds: &[Fold],
     seed: u64,
@@ -103,14 +113,6 @@ fn fit_members(
 ) -> Result<[Stacked; 3], TooLarge> {
     let count = learn::counting(3 * folds.len(), progress);
     let test = |model: &Expert, rows: Examples| (model.probabilities(&rows.table), count()).0;
-    let network = |role, start, design| {
-        let learner = NetworkLearner { start, algorithm: Algorithm::Regularised(design), recipe: Recipe::Auto };
-        let (model, parts) = rayon::join(
-            || learner.fit(examples, seed, &|_| {}),
-            || learn::out_of_fold(&learner, examples, folds, seed, |model, rows| test(&model, rows)),
-        );
-        Ok::<_, TooLarge>((role, model?, learn::in_row_order(folds, &parts?)))
-    };
     let rules = || {
         let theory = earlier.member(MemberRole::RefinedRules).unwrap_or(earlier).theory();
         let learner = RuleLearner { theory, most_rows: MAX_ROWS_TO_REFINE, of_folds: &[] };
@@ -120,14 +122,22 @@ fn fit_members(
         let Ok(found) = RuleLearner { of_folds: &of_folds, ..learner }.fit(examples, seed, &|_| {});
         (MemberRole::RefinedRules, found.theory.into(), learn::in_row_order(folds, &parts))
     };
-    let loose = match (earlier.member(MemberRole::LooseNetwork).and_then(Expert::network), tight) {
-        (Some(network), _) => Start::Trained(network),
-        (None, Start::Trained(_)) => Start::Theory { theory: earlier.theory(), daid: false },
-        (None, untrained) => untrained,
+    let previous = earlier.member(MemberRole::Bayesian).and_then(Expert::network);
+    let bayesian = BayesianLearner { theory: earlier.theory(), earlier: previous };
+    let (role, hyperparameters) = match earlier.schema().inputs.iter().any(|input| matches!(input.kind, Kind::Dna(_))) {
+        true => (MemberRole::TightNetwork, Hyperparameters::TIGHT),
+        false => (MemberRole::LooseNetwork, Hyperparameters::LOOSE),
     };
-    let (loose, (rules, tight)) = rayon::join(
-        || network(MemberRole::LooseNetwork, loose, Hyperparameters::LOOSE),
-        || rayon::join(rules, || network(MemberRole::TightNetwork, tight, Hyperparameters::TIGHT)),
-    );
-    Ok([loose?, rules, tight?])
+    let start = earlier.member(role).and_then(Expert::network).map_or(start, Start::Trained);
+    let network = NetworkLearner { start, algorithm: Algorithm::Regularised(hyperparameters), recipe: Recipe::Auto };
+    let fit = |role, learner: &dyn Learner<Model = Expert, Error = TooLarge>| {
+        let (model, parts) = rayon::join(
+            || learner.fit(examples, seed, &|_| {}),
+            || learn::out_of_fold(learner, examples, folds, seed, |model, rows| test(&model, rows)),
+        );
+        Ok::<_, TooLarge>((role, model?, learn::in_row_order(folds, &parts?)))
+    };
+    let (network, (rules, bayesian)) =
+        rayon::join(|| fit(role, &network), || rayon::join(rules, || fit(MemberRole::Bayesian, &bayesian)));
+    Ok([bayesian?, network?, rules])
 }

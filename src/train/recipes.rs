@@ -126,12 +126,18 @@ impl<'a> Trainer<'a> {
         self.options.recipe == Recipe::Auto || is_needed && self.fits_class_weights(goal, examples)
     }
 
-    /// What the network starts from. For the default recipe, that is the tight one.
+    /// What the network starts from. A blend gives its backpropagated network, if it has kept that.
     fn start(&self) -> Result<Start<'a>, TrainError> {
         let Trainer { start: earlier, options } = *self;
         let fresh = Start::Theory { theory: earlier.theory(), daid: options.daid };
-        let start = match earlier.member(MemberRole::TightNetwork).unwrap_or(earlier).scorer() {
+        let member =
+            [MemberRole::TightNetwork, MemberRole::LooseNetwork].into_iter().find_map(|role| earlier.member(role));
+        let start = match member.unwrap_or(earlier).scorer() {
+            Scorer::Mixture(_) if earlier.is_blend() && options.daid => return Err(TrainError::DaidAfterTraining),
+            Scorer::Mixture(_) if earlier.is_blend() => fresh,
             Scorer::Rules(_) => fresh,
+            // A model of soft rules has learnt nothing.
+            Scorer::Network(_) if earlier.training().is_none() && earlier.policy().keeps_rules => fresh,
             Scorer::Network(network) if earlier.training().is_some() => Start::Trained(network),
             Scorer::Network(network) => Start::Compiled(network),
             Scorer::Column(_) | Scorer::Mixture(_) => return Err(TrainError::NotANetwork),

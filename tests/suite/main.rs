@@ -5,6 +5,7 @@ mod analysis;
 mod arrow;
 mod attributions;
 mod awkward;
+mod bayesian;
 mod check;
 #[path = "../../examples/clients/mod.rs"]
 mod clients;

@@ -59,6 +59,7 @@ const FLAGS: &[&str] = &[
     "--seed 5",
     "--separator ';'",
     "--sheet none",
+    "--soft d.csv",
     "--table other",
     "--threshold 0.001",
     "--time x",

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::encoder::CHUNK;
 use super::kernels::zeros;
-use super::{Constraints, Encoder, Encoding, Graph, Net, Signal, TooLarge, translate_exactly};
+use super::{Constraints, Encoder, Encoding, Features, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::table::Table;
 use crate::theory::{Direction, Theory};
 
@@ -100,8 +100,12 @@ impl Network {
 
     /// A row for each row, and a column for each unit.
     pub fn activations(&self, table: &Table) -> Array2<f32> {
-        let mut activations = Array2::zeros((table.rows(), self.graph().units.len()));
-        self.net.packed.forward_all(&self.encoder.encode(table), |rows, pass| {
+        self.activations_of(&self.encoder.encode(table))
+    }
+
+    pub(crate) fn activations_of(&self, features: &Features) -> Array2<f32> {
+        let mut activations = Array2::zeros((features.rows(), self.graph().units.len()));
+        self.net.packed.forward_all(features, |rows, pass| {
             for (unit, mut column) in activations.columns_mut().into_iter().enumerate() {
                 rows.iter().zip(pass.activations(unit)).for_each(|(&row, &own)| column[row] = own);
             }

@@ -66,6 +66,11 @@ impl Graph {
         self.units.iter().all(|unit| unit.role == Role::Hidden)
     }
 
+    /// Whether its outputs are a layer above the classes' own units, as in the soft rules and the Bayesian model.
+    pub(crate) fn has_output_layer(&self) -> bool {
+        !self.is_plain() && self.outputs.iter().all(|&output| self.units[output].line.is_none())
+    }
+
     /// The most units on any path from an input to an output.
     pub fn depth(&self) -> usize {
         self.depths().into_iter().max().unwrap_or(0)

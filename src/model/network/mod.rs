@@ -30,5 +30,5 @@ pub(crate) use kernels::{Floats, LARGEST_EXPONENT, exponentiate};
 pub use packed::TooLarge;
 pub(crate) use packed::{Net, PackedNetwork, Parameter};
 pub(crate) use pass::Pass;
-pub(crate) use translate::{Translation, translate_exactly, translate_softly};
+pub(crate) use translate::{Slope, Translation, translate_exactly, translate_softly};
 pub(crate) use trends::SignalTrends;

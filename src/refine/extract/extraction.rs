@@ -84,7 +84,11 @@ pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<
     let queried =
         seen_by(network, model, Examples { labels: model.answers(&asked), table: asked, groups: None, weights: None });
     let original_length = antecedents(network.theory());
-    let rough = rough_rules(network, &queried.table, (2 * original_length).max(MIN_LENGTH))?;
+    // An output layer above the classes' units stands for no rule.
+    let rough = match network.graph().has_output_layer() {
+        true => Theory::clone(network.theory()),
+        false => rough_rules(network, &queried.table, (2 * original_length).max(MIN_LENGTH))?,
+    };
     let original = Original::new(&rough, &queried.table);
     let costs = imitation_costs(&queried.labels, rough.schema().class_count());
     let objective = Objective::new(rough.schema(), &queried.labels).with_costs(costs, 1.0);

@@ -11,6 +11,7 @@ mod threshold;
 mod units;
 
 use self::threshold::Samples;
+pub(crate) use self::threshold::Slope;
 use self::units::Translator;
 use super::{DenseFeature, Encoding, Graph, Role, Signal, TooLarge};
 use crate::table::Table;
@@ -59,6 +60,7 @@ pub(crate) fn translate_softly(
     mut encoding: Encoding,
     table: &Table,
     omega: f32,
+    slope: Slope,
 ) -> Result<Translation, TooLarge> {
     let algebra = Algebra::new(theory);
     encoding.add_z_scores(theory.schema(), table);
@@ -66,7 +68,7 @@ pub(crate) fn translate_softly(
         DenseFeature::ZScore(quantity, scale) => Some((quantity, scale)),
         _ => None,
     });
-    let samples = Samples::new(theory, &algebra, table, scales.collect());
+    let samples = Samples::new(theory, &algebra, table, scales.collect(), slope);
     let mut translation = Translator::new(theory, &algebra, encoding, Some(samples)).run()?;
     for (unit, scale) in translation.graph.units.iter_mut().zip(&mut translation.omegas) {
         *scale = match unit.role {

@@ -6,7 +6,7 @@ use super::Translation;
 use super::names::{class_name, rule_name, rules_name, rules_of, text};
 use super::plan::{TranslationPlan, Use};
 use super::quorum::{LinearInput, Quorum};
-use super::threshold::{self, STEEPNESS, Samples};
+use super::threshold::{self, Samples};
 use crate::model::network::{DenseFeature, Encoding, Graph, Link, Quantity, Role, Signal, TooLarge, Unit};
 use crate::theory::schema::Code;
 use crate::theory::{Algebra, Comparison, Condition, ConditionId, Head, Linear, Node, NumberId, RuleId, Term, Theory};
@@ -99,7 +99,12 @@ impl<'t> Translator<'t> {
                 Err(self.literals[self.theory[predicate].definition.index()].clone())
             }
             Condition::OneOf { input, ref values } => {
-                let listed = values.iter().map(|&code| (encoding.value(input, code), 1.0));
+                let count = self.theory.schema().input(input).kind.value_names().len();
+                let samples = self.samples.as_ref().filter(|_| !self.plan[id].fixed);
+                let grades = samples.and_then(|samples| samples.grades(input, values, count));
+                let passing = || values.iter().map(|&code| (code, 1.0)).collect();
+                let grades: Vec<(Code, f32)> = grades.map_or_else(passing, |grades| (0..).zip(grades).collect());
+                let listed = grades.into_iter().map(|(code, grade)| (encoding.value(input, code), grade));
                 indicators(listed.chain([(encoding.missing(input), 0.5)]).collect())
             }
             Condition::Letter { input, offset, allowed } => {
@@ -164,9 +169,10 @@ impl<'t> Translator<'t> {
                 sum.signals.push((Signal::Dense(*self.scores.entry(quantity).or_insert_with(new_score)), weight));
             }
         }
+        let log_gain = samples.slope.gain().ln();
         let index = self.push(text(self.theory, id), id, Some(id), sum);
         let unit = &mut self.result.graph.units[index];
-        (unit.role, unit.log_gain) = (Role::Threshold, STEEPNESS.ln());
+        (unit.role, unit.log_gain) = (Role::Threshold, log_gain);
         LinearInput::of(Signal::Unit(index), true)
     }
 
