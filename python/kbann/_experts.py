@@ -118,6 +118,18 @@ class Expert:
         """A line for each row: the written rules that hold, and for a model the inputs that pushed most its way."""
         return _contributions.reasons(self._inner, self._frame(X, columns), n_jobs)
 
+    def values(self, X: TableLike, names: Sequence[str], *, columns: Names = None) -> dict[str, NDArray[np.float64]]:
+        """Each of these `let`s on every row, as the theory is written. NaN is unknown."""
+        names = [names] if isinstance(names, str) else list(names)
+        return dict(zip(names, _native.values(self._inner, self._frame(X, columns), names), strict=True))
+
+    def diff(self, other: "Expert", X: TableLike, *, columns: Names = None, label: str | None = None) -> Figures:
+        """The rows whose answer changes from this expert to `other`, by old answer, new answer and label.
+
+        The labels are the column `label` of `X`, or else any that is named after an output.
+        """
+        return Figures(*_native.diff(self._inner, other._inner, self._frame(X, columns), label))
+
     def evaluate(
         self,
         X: TableLike,
@@ -127,11 +139,21 @@ class Expert:
         sample_weight: ArrayLike | None = None,
         by: str | ArrayLike | None = None,
         score: str | None = None,
+        outcome: str | None = None,
         class_weight: _goals.ClassWeight = None,
         min_recall: _goals.Shares = None,
         max_rate: _goals.Shares = None,
     ) -> Figures:
-        """The figures of `kbann eval`. `by` names a column of `X`, or holds each row's group."""
+        """The figures of `kbann eval`. `by` names a column of `X`, or holds each row's group.
+
+        With `outcome`, a column of `X` whose values are not the classes, it counts those for each answer instead.
+        """
+        if outcome is not None:
+            if any(own is not None for own in [y, sample_weight, by, score, class_weight, min_recall, max_rate]):
+                raise KbannError(
+                    "`outcome` only counts a column's values\nhelp: leave out the labels and the other options"
+                )
+            return Figures(*_native.tabulate(self._inner, self._frame(X, columns), outcome))
         examples = self._examples(X, y, columns, None, sample_weight)
         goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
         groups = None if by is None else _labels.group_names(X, by, examples[0].rows)
@@ -144,6 +166,7 @@ class Expert:
         *,
         columns: Names = None,
         groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
         seed: int = 0,
         class_weight: _goals.ClassWeight = None,
         min_recall: _goals.Shares = None,
@@ -151,7 +174,7 @@ class Expert:
     ) -> Refinement:
         """Corrects a theory's rules from the data, or reads rules off a model."""
         goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
-        native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups), seed, goal)
+        native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups, sample_weight), seed, goal)
         return Refinement(*figures, Theory._of(native))
 
     def report(
@@ -161,6 +184,7 @@ class Expert:
         *,
         columns: Names = None,
         data_name: str = "the table",
+        by: str | ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         class_weight: _goals.ClassWeight = None,
         min_recall: _goals.Shares = None,
@@ -172,7 +196,8 @@ class Expert:
         """
         examples = self._examples(X, y, columns, None, sample_weight)
         goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
-        return _native.report(self._inner, examples, os.path.basename(self.name), data_name, goal)
+        groups = None if by is None else _labels.group_names(X, by, examples[0].rows)
+        return _native.report(self._inner, examples, os.path.basename(self.name), data_name, goal, groups)
 
     def to_onnx(self) -> bytes:
         """The contents of an ONNX file, with the encoding of the inputs inside."""
@@ -240,13 +265,14 @@ class Theory(Expert):
         y: ArrayLike | None = None,
         *,
         columns: Names = None,
+        sample_weight: ArrayLike | None = None,
         class_weight: _goals.ClassWeight = None,
         min_recall: _goals.Shares = None,
         max_rate: _goals.Shares = None,
     ) -> Figures:
         """Which rules the data blames, and the edit that would fix each."""
         goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
-        return Figures(*_native.diagnose(self._inner, self._examples(X, y, columns), goal))
+        return Figures(*_native.diagnose(self._inner, self._examples(X, y, columns, None, sample_weight), goal))
 
     def to_sql(
         self,

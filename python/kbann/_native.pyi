@@ -19,6 +19,7 @@ __all__ = [
     "deal_folds",
     "declare",
     "diagnose",
+    "diff",
     "evaluate",
     "find_columns",
     "integrate",
@@ -28,7 +29,9 @@ __all__ = [
     "report",
     "run_command",
     "split_stream",
+    "tabulate",
     "train",
+    "values",
 ]
 __version__: str
 
@@ -82,6 +85,9 @@ def contributions(
     expert: Expert, frame: Frame, jobs: int | None
 ) -> tuple[_Codes, NDArray[np.float64], NDArray[np.float64], NDArray[np.float64], list[list[str]]]: ...
 def reasons(expert: Expert, frame: Frame, jobs: int | None) -> tuple[list[str], NDArray[np.uintp]]: ...
+def values(expert: Expert, frame: Frame, names: Sequence[str]) -> list[NDArray[np.float64]]: ...
+def tabulate(expert: Expert, frame: Frame, outcome: str) -> _Figures: ...
+def diff(old: Expert, new: Expert, frame: Frame, label: str | None) -> _Figures: ...
 def is_request(text: str) -> bool: ...
 def deal_folds(experts: Sequence[Expert], examples: _Examples, seed: int | None) -> NDArray[np.uint8]: ...
 def integrate(
@@ -96,4 +102,11 @@ def evaluate(
 ) -> _Figures: ...
 def diagnose(expert: Expert, examples: _Examples, goal: Mapping[str, Any]) -> _Figures: ...
 def refine(expert: Expert, examples: _Examples, seed: int, goal: Mapping[str, Any]) -> tuple[Expert, _Figures]: ...
-def report(expert: Expert, examples: _Examples, expert_name: str, data_name: str, goal: Mapping[str, Any]) -> str: ...
+def report(
+    expert: Expert,
+    examples: _Examples,
+    expert_name: str,
+    data_name: str,
+    goal: Mapping[str, Any],
+    by: tuple[str, list[str]] | None,
+) -> str: ...

@@ -1,6 +1,7 @@
 //! Why an expert answers as it does, for every row of a frame.
 
 use kbann::explain::{Attributions, Explainer, Reasoner};
+use kbann::model::symbolic::Evaluator;
 use kbann::table::{Column, Table};
 use kbann::theory::schema::{Code, MISSING};
 use numpy::ndarray::Array2;
@@ -39,6 +40,22 @@ pub fn reasons<'py>(
 ) -> PyResult<(Vec<String>, Bound<'py, PyArray1<usize>>)> {
     let reasons = with_table(py, expert, &frame, jobs, |table| Reasoner::new(&expert.0).reasons(table))?;
     Ok((reasons.texts, PyArray1::from_vec(py, reasons.of_rows)))
+}
+
+/// A column for each of these `let`s.
+#[pyfunction]
+pub fn values<'py>(
+    py: Python<'py>,
+    expert: &PyExpert,
+    frame: Frame<'py>,
+    names: Vec<String>,
+) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+    let theory = expert.0.theory();
+    let numbers = names.iter().map(|name| theory.formula_named(name).map(|formula| formula.definition));
+    let numbers: Vec<_> = numbers.collect::<Result<_, _>>().map_err(errors::plain)?;
+    let columns =
+        with_table(py, expert, &frame, None, |table| Evaluator::new(theory, &[], &numbers).evaluate(table).numbers)?;
+    Ok(columns.into_iter().map(|column| PyArray1::from_vec(py, column)).collect())
 }
 
 /// Reads the expert's inputs and runs `work` on them, without the GIL and until Ctrl-C.

@@ -12,21 +12,28 @@ use crate::figures::{TextAndJson, text_and_json};
 use crate::frame::LabelledFrame;
 use crate::learning::Parameters;
 
-/// `by` is a title, and the name of each row's group.
+/// A title, and the name of each row's group.
+type Groups = Option<(String, Vec<String>)>;
+
+/// The title, and the names for just the rows that have a label and some weight.
+fn groups_that_count(by: Groups, examples: &LabelledFrame) -> (Option<String>, Vec<String>) {
+    let ((title, names), labels) = (by.unzip(), examples.labels());
+    let names = names.unwrap_or_default().into_iter().enumerate();
+    (title, names.filter(|(row, _)| labels.counts(*row)).map(|(_, name)| name).collect())
+}
+
 #[pyfunction]
 pub fn evaluate(
     expert: &PyExpert,
     examples: LabelledFrame,
     goal: Parameters,
-    by: Option<(String, Vec<String>)>,
+    by: Groups,
     score: Option<String>,
 ) -> PyResult<TextAndJson> {
-    let (expert, goal, labels) = (&expert.0, goal.goal()?, examples.labels());
+    let (expert, goal) = (&expert.0, goal.goal()?);
     let score = score.map(|name| RiskScore::named(expert, &name)).transpose();
     let score = score.map_err(|error| errors::plain(format!("`score`: {error}")))?;
-    let (by, names) = by.unzip();
-    let names = names.unwrap_or_default().into_iter().enumerate();
-    let names: Vec<String> = names.filter(|(row, _)| labels.counts(*row)).map(|(_, name)| name).collect();
+    let (by, names) = groups_that_count(by, &examples);
     examples.with_examples(expert.schema(), None, |examples| {
         let (by, score) = (by.as_deref(), score.as_ref());
         let assessment = &Assessment::new(expert, examples, &names, score);
@@ -87,8 +94,11 @@ pub fn report(
     expert_name: &str,
     data_name: &str,
     goal: Parameters,
+    by: Groups,
 ) -> PyResult<String> {
-    let (expert, options) = (&expert.0, ReportOptions { goal: goal.goal()?, by: None });
+    let (title, names) = groups_that_count(by, &examples);
+    let (expert, options) =
+        (&expert.0, ReportOptions { goal: goal.goal()?, by: title.as_deref().map(|title| (title, &names[..])) });
     expert.theory().check_size("report on").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
         let page = Report { expert, expert_name, examples, data_name }.to_html_with(&options);

@@ -13,6 +13,7 @@ mod frame;
 mod judging;
 mod learning;
 mod objects;
+mod outcomes;
 mod threads;
 
 #[pyo3::pymodule]
@@ -29,10 +30,11 @@ mod _native {
         columns::split_stream,
         declarations::declare,
         expert::PyExpert,
-        explaining::{contributions, reasons},
+        explaining::{contributions, reasons, values},
         frame::find_columns,
         judging::{diagnose, evaluate, refine, report},
         learning::{deal_folds, integrate, is_request, soften, train},
+        outcomes::{diff, tabulate},
     };
 
     #[pymodule_init]

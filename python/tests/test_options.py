@@ -35,12 +35,14 @@ VALUES = {
     "hidden": 2,
     "hierarchy": 2,
     "keep": ["b"],
+    "label": "a",
     "learn": True,
     "max_rate": {True: 0.1},
     "method": "tree",
     "min_recall": {False: 0.999},
     "omega": 3.0,
     "penalty": 20.0,
+    "outcome": "y",
     "random_state": 5,
     "rate": 0.2,
     "recipe": "classic",
@@ -146,7 +148,7 @@ def test_the_options_of_a_method(kind, method, option, tmp_path):
         pytest.skip("a theory has no log-odds")
     function, path = getattr(FITTED[kind], method), tmp_path / "saved"
     FITTED[kind].save(path)
-    given = {"X": X.assign(y=Y), "path": path}
+    given = {"X": X.assign(y=Y), "path": path, "other": OTHER, "names": []}
     given = {name: value for name, value in given.items() if name in inspect.signature(function).parameters}
     check(lambda **arguments: function(**given, **arguments), option)
 

@@ -97,7 +97,10 @@ impl SummaryText<'_> {
 
     /// One theory's proof, and the other rules that hold, on at most `room` lines.
     fn write_proof(&self, out: &mut String, written: &WrittenAnswer, room: usize) -> fmt::Result {
-        writeln!(out, "\nthe written rules give {}", self.answer_of(written))?;
+        let is_default = written.proof.steps.first().is_some_and(|step| step.truth == Some(false))
+            && written.answer.as_deref().is_some_and(|class| class != "false");
+        let how = if is_default { ", by default: no class's rule holds" } else { "" };
+        writeln!(out, "\nthe written rules give {}{how}", self.answer_of(written))?;
         let proof = written.proof.within(room.saturating_sub(4));
         let mut steps = String::new();
         proof.write_steps(&mut steps)?;

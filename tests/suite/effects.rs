@@ -110,5 +110,7 @@ fn show_and_the_report_give_effects_and_thresholds_and_the_file_keeps_nothing_of
             && page.contains("The effect of kind")
             && !page.contains("<b>")
     );
+    let contributions = scratch.ok("predict m.kbann d.csv --contributions");
+    assert!(contributions.lines().skip(1).all(|line| line.ends_with(",0.0")), "{contributions}");
     assert!(scratch.read("m.kbann").ends_with(",\"unknown\"]}\n"));
 }

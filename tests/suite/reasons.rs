@@ -73,6 +73,23 @@ fn reasons_name_every_rule_that_holds_and_explain_the_answer_that_a_threshold_gi
 }
 
 #[test]
+fn a_rule_is_called_by_its_because_which_a_spreadsheet_will_not_run() {
+    let scratch = crate::scratch::Scratch::new();
+    let theory =
+        "input a, b, c: bool. output y: bool.\ny if a because \"=A1\".\ny if b because \"B2: late\".\nnot y if c.";
+    scratch.write("t.rules", theory).write("d.csv", "a,b,c\n1,1,0\n1,0,1\n").ok("compile t.rules -o m.kbann");
+    for expert in ["t.rules", "m.kbann"] {
+        let text = scratch.ok(&format!("predict {expert} d.csv --reasons"));
+        let lines = Vec::from_iter(text.lines());
+        assert!(
+            lines[1].starts_with("true,\"'=A1; B2: late") && lines[2].contains("(line 4)") && !lines[2].contains("A1"),
+            "{text}"
+        );
+    }
+    assert!(scratch.ok("explain m.kbann d.csv --row 1").contains("also holds: B2: late"));
+}
+
+#[test]
 fn any_explanation_fits_in_thirty_lines_and_its_printed_figures_add_up() {
     let wide: String =
         (0..40).map(|it| format!("input x{it}, z{it}: bool. y if p{it}. p{it} if x{it} and z{it}.\n")).collect();

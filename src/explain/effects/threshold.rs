@@ -135,7 +135,7 @@ impl Threshold {
             let mut values = Vec::from_iter(rising.iter().map(|own| own.0[quartile]));
             *values.select_nth_unstable_by(rising.len() / 2, f64::total_cmp).1
         });
-        let tidy = |number: f64| roundest(number, (high - low) / 10.0);
+        let tidy = |number: f64| roundest(number, (high - low) / 20.0);
         let ends = if is_whole { [tidy(low).floor(), tidy(high).ceil()] } else { [tidy(low), tidy(high)] };
         let between = ends.map(|end| self.value(theory, end));
         // Between two whole numbers, `x > 2` and `x >= 3` are one threshold.
