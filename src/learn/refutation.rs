@@ -1,8 +1,8 @@
 //! Whether the labels overwhelmingly contradict a direction that the written rules imply.
 //!
-//! A model that is held to a wrong direction leaves residuals that run against it. The worst such pair of adjacent ranges
-//! of the input is found, among all the rows or within a half of another input. It is then tested with the model's own
-//! effect of the input taken out, so that an effect which is only too steep is not mistaken for a reversed one.
+//! A model that is held to a wrong direction leaves residuals that run against it. The worst such slope or step is
+//! found, among all the rows or within a half of another input. It is then tested with the model's own effect of the
+//! input taken out, so that an effect which is only too steep is not mistaken for a reversed one.
 
 use ndarray::Array2;
 
@@ -57,16 +57,16 @@ fn refuted(
         let needed = |part: usize| OVERWHELMING + f64::from(part > 0);
         let worst = parts.iter().enumerate().filter_map(|(part, rows)| {
             let sums = test.running_sums(&residuals, rows);
-            let found = test.ranges().map(|ranges| (z_score(&sums, ranges) - needed(part), part, ranges));
+            let found = test.contrasts().map(|contrast| (contrast.z_score(&sums) - needed(part), part, contrast));
             found.max_by(|left, right| left.0.total_cmp(&right.0))
         });
         // The worst of all the rows comes first, since a part that merely shows it more sharply may not bear it out.
         let mut candidates: Vec<_> = worst.filter(|found| found.0 > 0.0).collect();
         candidates.sort_by(|left, right| (left.1 > 0).cmp(&(right.1 > 0)).then(right.0.total_cmp(&left.0)));
-        candidates.into_iter().take(3).any(|(_, part, ranges)| {
-            let level = test.levels[ranges[1] - 1];
+        candidates.into_iter().take(3).any(|(_, part, contrast)| {
+            let level = test.levels[contrast.middle(test.levels.len())];
             let residuals = test.residuals(&model(&direction.set(&examples.table, level)));
-            z_score(&test.running_sums(&residuals, &parts[part]), ranges) > needed(part)
+            contrast.z_score(&test.running_sums(&residuals, &parts[part])) > needed(part)
         })
     };
     directions.iter().map(|direction| is_open(direction) && is_refuted(direction)).collect()
@@ -130,19 +130,48 @@ impl<'a> TrendTest<'a> {
         sums
     }
 
-    /// Each pair of adjacent ranges of bins: where the first starts, where they meet, and where the second ends.
-    fn ranges(&self) -> impl Iterator<Item = [usize; 3]> {
-        (0..=self.levels.len())
-            .flat_map(|end| (0..end).flat_map(move |cut| (0..cut).map(move |start| [start, cut, end])))
+    fn contrasts(&self) -> impl Iterator<Item = Contrast> {
+        let starts = |end: usize| (0..end).flat_map(move |cut| (0..cut).map(move |start| [start, cut, end]));
+        (0..=self.levels.len()).flat_map(starts).map(Contrast::Ranges).chain([Contrast::Slope])
     }
 }
 
-/// By how many standard errors the mean residual of the lower range exceeds that of the higher.
-fn z_score(running_sums: &[Sums], [start, cut, end]: [usize; 3]) -> f64 {
-    let [low, high] = [(start, cut), (cut, end)].map(|(start, end)| {
-        let [weight, total, expected, observed] =
-            std::array::from_fn(|at| running_sums[end][at] - running_sums[start][at]);
-        (total / weight, expected.max(observed) / (weight * weight))
-    });
-    Some((low.0 - high.0) / (low.1 + high.1).sqrt()).filter(|z| z.is_finite()).unwrap_or(0.0)
+/// A way in which residuals can run against a direction.
+#[derive(Clone, Copy)]
+enum Contrast {
+    /// From one range of bins to the next: where the first starts, where they meet, and where the second ends.
+    Ranges([usize; 3]),
+    /// Steadily, along the ranks of all the bins, as in the Cochran-Armitage test.
+    Slope,
+}
+
+impl Contrast {
+    /// By how many standard errors the residuals fall.
+    fn z_score(self, running_sums: &[Sums]) -> f64 {
+        let between = |start: usize, end: usize| -> Sums {
+            std::array::from_fn(|at| running_sums[end][at] - running_sums[start][at])
+        };
+        let term = |factor: f64, [_, total, expected, observed]: Sums| {
+            (factor * total, factor * factor * expected.max(observed))
+        };
+        let add = |left: (f64, f64), right: (f64, f64)| (left.0 + right.0, left.1 + right.1);
+        let (total, variance) = match self {
+            Contrast::Ranges([start, cut, end]) => {
+                let (low, high) = (between(start, cut), between(cut, end));
+                add(term(1.0 / low[0], low), term(-1.0 / high[0], high))
+            }
+            Contrast::Slope => {
+                let all = running_sums[running_sums.len() - 1][0];
+                let of_bin =
+                    |bin: usize| term(all - running_sums[bin - 1][0] - running_sums[bin][0], between(bin - 1, bin));
+                (1..running_sums.len()).map(of_bin).fold((0.0, 0.0), add)
+            }
+        };
+        Some(total / variance.sqrt()).filter(|z| z.is_finite()).unwrap_or(0.0)
+    }
+
+    /// The last bin of its lower side.
+    fn middle(self, bins: usize) -> usize {
+        if let Contrast::Ranges([_, cut, _]) = self { cut - 1 } else { (bins - 1) / 2 }
+    }
 }

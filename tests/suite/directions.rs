@@ -250,6 +250,15 @@ fn a_few_rows_do_not_reverse_a_rule() {
 }
 
 #[test]
+fn a_gentle_slope_over_many_rows_is_overwhelming() {
+    let rules = Expert::from(data::theory("financial-expert-4"));
+    let text = std::fs::read_to_string(data::repository().join("examples/data/financial-train.csv")).unwrap();
+    let examples = data::examples_from(&text, rules.schema());
+    let reversals = Reversal::all(&trained(&rules, &examples, by(Recipe::Network)), &examples.table);
+    assert_eq!(Vec::from_iter(reversals.iter().map(|own| &*rules.schema().input(own.input).name)), ["income"]);
+}
+
+#[test]
 fn overwhelming_evidence_reverses_a_rule_and_the_summary_names_the_input() {
     let scratch = Scratch::new();
     scratch.write("t.rules", KNOCK_OUTS).write("many.csv", loans(600, 5)).write("few.csv", loans(60, 30));

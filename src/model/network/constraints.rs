@@ -48,7 +48,8 @@ impl Constraints {
             let own = directions.iter().filter(|direction| direction.class == class);
             let own: Vec<_> =
                 own.map(|direction| (direction, SignalTrends::new(theory, encoding, direction))).collect();
-            let (polarities, mut moves) = (polarities(graph, class), vec![false; graph.units.len()]);
+            let (polarities, mut moves) =
+                (polarities(graph, class, theory.decision().default), vec![false; graph.units.len()]);
             for (index, unit) in graph.units.iter().enumerate() {
                 let Some(polarity) = polarities[index] else { continue };
                 let mut limits = UnitConstraints { constraints: &mut constraints, index, unit, polarity, moves: false };
@@ -223,12 +224,16 @@ fn links_from_units(graph: &Graph, unit: usize) -> impl Iterator<Item = (usize, 
     })
 }
 
-/// How a class's probability follows each unit. A hidden unit takes the side that its weights lean to; among more than two
-/// classes it has none, and is left free.
-fn polarities(graph: &Graph, class: Code) -> Vec<Option<Trend>> {
+/// How a class's probability follows each unit. A hidden unit takes the side that its weights lean to.
+///
+/// Among more than two classes only the default is held as a rival, since the others need the input to be told apart.
+/// Their units are left free, as are the hidden ones.
+fn polarities(graph: &Graph, class: Code, default: Option<Code>) -> Vec<Option<Trend>> {
     let (mut polarities, mut leanings) = (vec![Trend::Flat; graph.units.len()], vec![0.0; graph.units.len()]);
     for (own, &unit) in (Code::from(graph.outputs.len() == 1)..).zip(&graph.outputs) {
-        polarities[unit] = if own == class { Trend::Rising } else { Trend::Falling };
+        if own == class || graph.outputs.len() <= 2 || Some(own) == default {
+            polarities[unit] = if own == class { Trend::Rising } else { Trend::Falling };
+        }
     }
     let is_hidden =
         |unit: usize| matches!(graph.units[unit].role, Role::Hidden | Role::Relu) && !graph.outputs.contains(&unit);
@@ -242,8 +247,8 @@ fn polarities(graph: &Graph, class: Code) -> Vec<Option<Trend>> {
             leanings[from] += if polarities[unit] == Trend::Falling { -weight } else { weight };
         }
     }
-    let is_free = |unit: usize| graph.outputs.len() > 2 && is_hidden(unit);
-    polarities.into_iter().enumerate().map(|(unit, polarity)| (!is_free(unit)).then_some(polarity)).collect()
+    let is_free = |unit, polarity| graph.outputs.len() > 2 && (is_hidden(unit) || polarity == Trend::Flat);
+    polarities.into_iter().enumerate().map(|(unit, polarity)| (!is_free(unit, polarity)).then_some(polarity)).collect()
 }
 
 /// Isotonic regression of the weights at these places, by pooling adjacent violators. `pools` is scratch space.
