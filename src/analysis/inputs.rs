@@ -107,17 +107,23 @@ impl<'s> Inputs<'s> {
     fn share(&mut self, ids: [InputId; 2], second: &Field) -> Option<InputBinding> {
         let input = ids[0].index();
         let first = self.shared[input].field;
+        let marks = first.missing.iter().chain(&second.missing).map(|mark| mark.name.clone());
+        if first.kind.category().is_none() {
+            let is_marked = |field: &Field, word: &str| Vocabulary::of(field).is_mark(word, Notation::LikelyPoint);
+            let disputed = marks.clone().filter(|word| is_marked(first, word) != is_marked(second, word));
+            self.refused.extend(disputed.map(|word| Refused { inputs: ids, word }));
+        }
         let recoding = match (&first.kind, &second.kind) {
             (Kind::Number { .. }, Kind::Number { .. }) => None,
             (Kind::Dna(one), Kind::Dna(other)) if one.length() == other.length() => None,
             (Kind::Bool, Kind::Bool) => Some(Recoding::new(vec![0, 1])),
             (Kind::Category(one), Kind::Category(other)) => {
-                let vocabularies = [first, second].map(|field| Vocabulary::new(&field.kind));
+                let vocabularies = [first, second].map(Vocabulary::of);
                 let read = |word: &str| {
                     vocabularies.each_ref().map(|it| it.code(word.trim_matches(is_blank), Notation::LikelyPoint))
                 };
                 let (mut shared_words, mut codes, mut seen) = (Vec::new(), [vec![], vec![]], HashSet::default());
-                for word in spellings([one, other]) {
+                for word in spellings([one, other]).into_iter().chain(marks.clone()) {
                     match read(&word) {
                         pair if !seen.insert(pair) => {}
                         [Some(one), Some(other)] => {

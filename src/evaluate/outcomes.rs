@@ -43,7 +43,7 @@ impl AnsweredRows {
     ) -> Result<AnsweredRows, OutcomeError> {
         let schema = expert.schema();
         let options = ReadOptions { keep: Vec::from_iter(column.map(str::to_owned)), ..options.clone() };
-        let classes = Vocabulary::new(&schema.output.kind);
+        let classes = Vocabulary::of(&schema.output);
         let (mut answers, mut outcomes, mut values) = (Vec::new(), Vec::new(), Vec::<String>::new());
         let (mut by_cell, mut by_value) = (HashMap::<Vec<u8>, Code>::new(), HashMap::new());
         let mut code_of = |cell: &[u8]| {

@@ -164,7 +164,7 @@ impl Valuation<'_> {
                 break;
             }
             quoted.extend(text);
-            pending.extend(self.theory.operands(node).into_iter().rev());
+            pending.extend(self.grounds(node).into_iter().rev());
         }
         quoted.join(", ")
     }

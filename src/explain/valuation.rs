@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::symbolic::{Evaluation, Evaluator};
 use crate::table::Table;
-use crate::theory::{Choice, Condition, ConditionId, Node, NumberId, Theory};
+use crate::theory::{Choice, Condition, ConditionId, Node, Number, NumberId, Theory};
 
 pub(super) struct Valuation<'a> {
     pub theory: &'a Theory,
@@ -68,12 +68,18 @@ impl<'a> Valuation<'a> {
 
     /// The operands that are enough to give a node its value. Alternatives that failed come nearest first.
     pub fn grounds(&self, node: Node) -> Vec<Node> {
-        let Node::Condition(id) = node else { return self.theory.operands(node) };
+        let id = match node {
+            Node::Condition(id) => id,
+            Node::Number(id) => return self.number_grounds(id),
+        };
         let truth = self.truth(id);
         let alike = |members: &[ConditionId]| -> Vec<ConditionId> {
             members.iter().copied().filter(|&member| self.truth(member) == truth).collect()
         };
         let grounds = match &self.theory[id] {
+            _ if let Some(members) = self.theory.coalesced(id) => {
+                return self.up_to_known(members.into_iter().map(Node::from));
+            }
             Condition::All(members, _) => alike(members),
             Condition::Any(members, _) => {
                 let mut members = alike(members);
@@ -92,6 +98,27 @@ impl<'a> Valuation<'a> {
             _ => return self.theory.operands(node),
         };
         grounds.into_iter().map(Node::Condition).collect()
+    }
+
+    /// The conditions that an `if` asks and the branches that it may take, or what a `coalesce` gets as far as.
+    fn number_grounds(&self, id: NumberId) -> Vec<Node> {
+        match &self.theory[id] {
+            Number::If { branches, otherwise } => {
+                let taken = branches.iter().position(|branch| self.truth(branch.0) == Some(true));
+                let asked = branches[..taken.map_or(branches.len(), |taken| taken + 1)].iter();
+                let asked = asked.flat_map(|&(condition, number)| {
+                    [Some(condition.into()), (self.truth(condition) != Some(false)).then_some(number.into())]
+                });
+                asked.flatten().chain(taken.is_none().then_some(Node::Number(*otherwise))).collect()
+            }
+            Number::Coalesce(numbers) => self.up_to_known(numbers.iter().copied().map(Node::from)),
+            _ => self.theory.operands(id),
+        }
+    }
+
+    fn up_to_known(&self, nodes: impl Iterator<Item = Node>) -> Vec<Node> {
+        let mut is_open = true;
+        nodes.take_while(|&node| std::mem::replace(&mut is_open, self.is_unknown(node))).collect()
     }
 
     /// Each node that the roots rest on, once. `passes` says which nodes' own grounds are followed.

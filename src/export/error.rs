@@ -26,6 +26,8 @@ pub enum ExportError {
     NoInput,
     #[error("the value `{}…` has too many spellings for ONNX to match", String::from_iter(.0.chars().take(40)))]
     LongValue(String),
+    #[error("ONNX cannot express {0}")]
+    NotInOnnx(String),
     #[error("the file would have {0} bytes, and ONNX allows 2 GiB")]
     TooLarge(usize),
 }
@@ -47,6 +49,7 @@ impl ExportError {
             ExportError::OutsideExpert(_) => "integrate the other experts without it, or answer with `predict`",
             ExportError::NoInput => "declare an input",
             ExportError::LongValue(_) => "shorten it",
+            ExportError::NotInOnnx(_) => "work that out before the model runs, or export the theory to SQL",
             ExportError::TooLarge(_) => "declare fewer inputs or values, or integrate fewer experts",
         }
     }

@@ -28,7 +28,7 @@ pub(crate) use cells::matching::{
     MISSING_MARKS, counterparts, fold_name, fold_value, is_blank, means_missing, same_columns,
 };
 pub(crate) use cells::number::Notation;
-pub(crate) use cells::vocabulary::{BOOLS, Vocabulary};
+pub(crate) use cells::vocabulary::Vocabulary;
 pub(crate) use columns::digest::Digest;
 pub(crate) use columns::outliers::winsorized;
 pub(crate) use columns::projection::Projection;

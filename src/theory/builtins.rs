@@ -102,6 +102,51 @@ table! {
         onnx: "Log",
     };
 
+    /// The logarithm to base 10. It is unknown unless the number is above zero.
+    Log10 = x.log10(), FunctionRow {
+        name: "log10",
+        domain: Range::at_least(TINIEST),
+        range: Range { low: -324.0, high: 309.0 },
+        monotonicity: Increasing,
+        least_magnitude: |_| f64::EPSILON / 8.0,
+        precision: Precision::Approximate,
+        // SQLite's can miss a power of ten.
+        sql: SqlTemplates {
+            sqlite: "CASE WHEN power(10, round(log10({0}))) = {0} THEN round(log10({0})) ELSE log10({0}) END",
+            ..everywhere("log10({0})")
+        },
+        onnx: "Log",
+    };
+
+    /// The nearest whole number, with halves away from zero.
+    Round = x.round(), FunctionRow {
+        name: "round",
+        domain: Range::FINITE,
+        range: Range::FINITE,
+        monotonicity: Increasing,
+        least_magnitude: |_| 1.0,
+        precision: Precision::Whole,
+        // PostgreSQL's own takes halves to the even number, and SQLite's rounds up what is just below a half.
+        sql: SqlTemplates { postgres: ROUND_BY_TRUNCATING, sqlite: ROUND_BY_TRUNCATING, ..everywhere("round({0})") },
+        onnx: "Round",
+    };
+
+    /// The greatest whole number that is not above the number.
+    Floor = x.floor(), FunctionRow {
+        name: "floor",
+        domain: Range::FINITE,
+        range: Range::FINITE,
+        monotonicity: Increasing,
+        least_magnitude: |_| 1.0,
+        precision: Precision::Whole,
+        // Spark's gives an integer of 64 bits. A float that is too large for one is whole already.
+        sql: SqlTemplates {
+            spark: "CASE WHEN abs({0}) < 1e18 THEN CAST(floor({0}) AS DOUBLE) ELSE {0} END",
+            ..everywhere("floor({0})")
+        },
+        onnx: "Floor",
+    };
+
     /// The square root. It is unknown for a number below zero.
     Sqrt = x.sqrt(), FunctionRow {
         name: "sqrt",
@@ -151,6 +196,20 @@ table! {
         onnx: "Div",
     };
 
+    /// The power. It is unknown for a negative number to a fraction, and for zero to a negative number.
+    Power = (if y == 2.0 { x * x } else { x.powf(y) }) + (nan_or_zero(x) + nan_or_zero(y)), ArithmeticRow {
+        name: "^",
+        monotonicity: [Irregular, Irregular],
+        // PostgreSQL raises an error where the result overflows or rounds to zero.
+        sql: SqlTemplates {
+            postgres: "CASE WHEN {0} = 0 OR abs({1}) < 0.5 THEN power({0}, {1})\nELSE CASE width_bucket(\
+                sign({1}) * least(abs({1}), 1e300) * ln(abs({0})), -745.1332191019411, 709.782712893384, 1)\n\
+                WHEN 0 THEN 0 WHEN 1 THEN power({0}, {1}) END END",
+            ..everywhere("power({0}, {1})")
+        },
+        onnx: "Pow",
+    };
+
     /// The least.
     Min = (if x < y { x } else { y }) + (nan_or_zero(x) + nan_or_zero(y)), ArithmeticRow {
         name: "min",
@@ -168,11 +227,14 @@ table! {
     };
 }
 
-/// The functions whose arguments are not numbers. Each is a node of the IR in itself.
-const SPECIAL_FORMS: [(&str, Signature, &str, &str); 3] = [
+const ROUND_BY_TRUNCATING: &str = "(trunc({0}) + trunc(2 * (({0}) - trunc({0}))))";
+
+/// The functions whose arguments are not just numbers. Each is a node of the IR in itself.
+const SPECIAL_FORMS: [(&str, Signature, &str, &str); 4] = [
+    ("coalesce", Signature::Alternatives, "coalesce(late_payments, 0)", "The first number or condition that is known."),
     ("count", Signature::Conditions, "count(p, q, x > 3) >= 2", "How many of the conditions hold."),
     ("matches", Signature::Motif, "matches(sequence[-15], \"YYYY\")", "How many of the motif's letters hold."),
-    ("missing", Signature::Input, "missing(income)", "Whether an input has no value. In a type: numbers that mean so."),
+    ("missing", Signature::Input, "missing(income)", "Whether an input has no value. In a type: cells that mean so."),
 ];
 
 /// 0 for a finite number, and NaN for any other. A value that could come back from infinity adds this.
@@ -226,7 +288,6 @@ pub(crate) enum Monotonicity {
     /// Undefined at zero, and monotone on each side of it.
     PoleAtZero,
     /// In no known way. The result is unknown unless the operand's interval is a single number.
-    #[allow(dead_code, reason = "the row of any function that fits no other variant must be able to say so")]
     Irregular,
 }
 
@@ -253,6 +314,8 @@ impl Monotonicity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Precision {
     Exact,
+    /// A whole number, whatever rounding its operand had.
+    Whole,
     CorrectlyRounded,
     Approximate,
 }
@@ -284,6 +347,8 @@ pub(crate) enum Signature {
     Conditions,
     /// From a position in a sequence, and a motif, to a number.
     Motif,
+    /// From two numbers or more to a number, or from two conditions or more to a condition.
+    Alternatives,
     /// From an input to a condition.
     Input,
     /// From one number to a number.

@@ -83,6 +83,9 @@ pub enum Conjunction {
     Chain,
     /// A predicate with exceptions or vetoes. The two members are what they override, and their negation.
     Unless,
+    /// `coalesce(p, q)`. The one member is `coalesce(count(p), count(q)) > count()`, which has the same value and no
+    /// text of its own.
+    Coalesce,
 }
 
 /// How a [`Condition::Any`] was written.
@@ -132,4 +135,14 @@ pub enum Number {
     Apply(Function, NumberId),
     /// How many of the members hold. `matches` counts the letters of a motif.
     Count(Vec<ConditionId>, Option<Motif>),
+    /// The number of the first branch whose condition is true. Where one before that is unknown, it lies between that
+    /// branch's number and what the later branches give.
+    If {
+        /// Never empty.
+        branches: Vec<(ConditionId, NumberId)>,
+        /// After the last `else`.
+        otherwise: NumberId,
+    },
+    /// The first of two numbers or more that has a single value, or else the last.
+    Coalesce(Vec<NumberId>),
 }

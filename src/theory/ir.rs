@@ -118,9 +118,9 @@ pub struct Rule {
     pub body: ConditionId,
     /// Whether training and refinement must leave it as it is.
     pub fixed: bool,
-    /// The whole statement, with its full stop.
+    /// The whole statement, with its full stop; or a branch of the decision list.
     pub span: Span,
-    /// The text before `if`.
+    /// The text before `if`, or a branch's class.
     pub consequent: Span,
     /// What explanations call it, without quotes.
     pub because: Option<String>,
@@ -132,12 +132,16 @@ pub struct Rule {
 #[derive(Clone, Debug)]
 pub struct Decision {
     /// For classes: the `guarantees`, then each class's other rules, with a choice for every class.
+    /// With a decision list: the `guarantees`, then a choice for each branch, so a class may have several or none.
     /// For a bool: the one choice of true, where the output predicate holds.
     pub choices: Vec<Choice>,
     /// The answer when every choice is false.
     pub default: Option<Code>,
     /// The choices that outlast training, for the classes that have fixed rules; vetoes are the choice of false.
     pub guarantees: Vec<Choice>,
+    /// The branches of the decision list, if there is one. Its last `else` is just the `default`, unless it has a
+    /// `because` or names another class. Then it is a rule whose body is true, and has no text.
+    pub list: Vec<RuleId>,
 }
 
 /// One step of a [`Decision`].
@@ -210,6 +214,27 @@ impl Theory {
             Head::Predicate(predicate) | Head::Exception(predicate) => self[predicate].name == self.schema.output.name,
             Head::Class(_) | Head::Veto => true,
         }
+    }
+
+    /// Whether a rule is a branch of the decision list.
+    pub(crate) fn is_branch(&self, rule: RuleId) -> bool {
+        self.decision.list.binary_search(&rule).is_ok()
+    }
+
+    /// Whether a rule is the last `else` of the decision list.
+    pub(crate) fn is_else(&self, rule: &Rule) -> bool {
+        self.span(rule.body).range().is_empty()
+    }
+
+    /// The conditions in `coalesce(p, q)`, if the condition is one.
+    pub fn coalesced(&self, id: ConditionId) -> Option<Vec<ConditionId>> {
+        let Condition::All(only, Conjunction::Coalesce) = &self[id] else { return None };
+        let Condition::Compare { left, .. } = self[only[0]] else { return None };
+        let Number::Coalesce(counts) = &self[left] else { return None };
+        counts
+            .iter()
+            .map(|&count| if let Number::Count(member, _) = &self[count] { member.first().copied() } else { None })
+            .collect()
     }
 
     /// Where a bool output has exceptions, the condition that one of the rules beneath them holds and none of them does.
@@ -287,7 +312,7 @@ impl Theory {
     /// The parts of a condition that a reader sees must all hold. A motif is one part, not its letters.
     pub(crate) fn conjuncts<'a>(&'a self, id: &'a ConditionId) -> &'a [ConditionId] {
         match &self[*id] {
-            Condition::All(_, Conjunction::Motif(_)) => std::slice::from_ref(id),
+            Condition::All(_, Conjunction::Motif(_) | Conjunction::Coalesce) => std::slice::from_ref(id),
             Condition::All(members, _) if !members.is_empty() => members,
             _ => std::slice::from_ref(id),
         }
@@ -372,6 +397,11 @@ impl Theory {
                 }
                 Number::Apply(_, operand) => vec![Node::Number(*operand)],
                 Number::Count(members, _) => conditions(members),
+                Number::If { branches, otherwise } => {
+                    let branches = branches.iter().flat_map(|&(condition, number)| [condition.into(), number.into()]);
+                    branches.chain([Node::Number(*otherwise)]).collect()
+                }
+                Number::Coalesce(numbers) => numbers.iter().copied().map(Node::Number).collect(),
             },
         }
     }

@@ -13,7 +13,7 @@ pub enum Term {
     Input(InputId),
     /// A number that is not linear in its operands, such as `weight / height`.
     Derived(NumberId),
-    /// 1 where a member of a count holds, and 0 where it does not.
+    /// 1 where a member of a count or the condition of a band holds, and 0 where it does not.
     Member(ConditionId),
 }
 
@@ -31,6 +31,8 @@ enum Expansion {
     Constant(f64),
     Sum(Vec<(NumberId, f64)>),
     Terms(Vec<Term>),
+    /// The last band's points, and what each earlier band's condition adds to the next band's.
+    Bands(f64, Vec<(ConditionId, f64)>),
 }
 
 /// What a theory's numbers look like as sums.
@@ -98,6 +100,12 @@ impl<'t> Algebra<'t> {
                 Expansion::Sum(parts) => {
                     parts.iter().for_each(|&(part, factor)| *pending.entry(part).or_default() += weight * factor);
                 }
+                Expansion::Bands(last, steps) => {
+                    constant += weight * last;
+                    steps
+                        .iter()
+                        .for_each(|&(band, step)| *terms.entry(Term::Member(band)).or_default() += weight * step);
+                }
                 Expansion::Terms(listed) => listed.iter().for_each(|&term| *terms.entry(term).or_default() += weight),
             }
         }
@@ -144,7 +152,31 @@ impl<'t> Algebra<'t> {
                 (None, _) => derived(),
             },
             Number::Chain { first, rest } => self.expand_chain(*first, rest).unwrap_or_else(derived),
+            Number::If { branches, otherwise } => self.expand_bands(branches, *otherwise).unwrap_or_else(derived),
+            Number::Coalesce(_) => derived(),
         }
+    }
+
+    /// An `if` with constant branches is a weighted count of its conditions, if each of them implies the next.
+    fn expand_bands(&self, branches: &[(ConditionId, NumberId)], otherwise: NumberId) -> Option<Expansion> {
+        branches.windows(2).all(|pair| self.is_within(pair[0].0, pair[1].0) == Some(true)).then_some(())?;
+        let points = branches.iter().map(|branch| branch.1).chain([otherwise]);
+        let points: Vec<f64> = points.map(|it| self.constant(it).filter(|it| it.is_finite())).collect::<Option<_>>()?;
+        let steps = branches.iter().zip(points.windows(2)).map(|(branch, pair)| (branch.0, pair[0] - pair[1]));
+        Some(Expansion::Bands(points[branches.len()], steps.collect()))
+    }
+
+    /// Whether one threshold implies another on the same input or `let`, if they are such.
+    fn is_within(&self, inner: ConditionId, outer: ConditionId) -> Option<bool> {
+        let threshold = |id: ConditionId| match self.theory[id] {
+            Condition::Compare { left, comparison, right } if !comparison.is_equality() => {
+                let is_named = matches!(self.theory[left], Number::Input(_) | Number::Formula(_));
+                is_named.then_some((&self.theory[left], comparison.holds(0, 1), self.constant(right)?))
+            }
+            _ => None,
+        };
+        let ((subject, is_below, bound), (other, is_also_below, next)) = (threshold(inner)?, threshold(outer)?);
+        Some(subject == other && is_below == is_also_below && if is_below { bound < next } else { bound > next })
     }
 
     fn expand_chain(&self, first: NumberId, rest: &[(Arithmetic, NumberId)]) -> Option<Expansion> {
@@ -179,6 +211,12 @@ impl<'t> Algebra<'t> {
         match (&self.expansions[id.index()], &self.theory[id]) {
             (Expansion::Constant(value), _) => (value.fract() == 0.0).then_some(value.abs().max(1.0)),
             (_, Number::Count(members, _)) => Some(members.len().max(1) as f64),
+            // Steps that differ in sign would give a wider interval than the branches do, where bands are unknown.
+            (Expansion::Bands(last, steps), Number::If { branches, .. }) => {
+                let is_monotone = steps.iter().all(|step| step.1 >= 0.0) || steps.iter().all(|step| step.1 <= 0.0);
+                (is_monotone && last.fract() == 0.0 && branches.iter().all(|branch| bound(branch.1).is_some()))
+                    .then(|| steps.iter().fold(last.abs(), |sum, step| sum + step.1.abs()).max(1.0))
+            }
             (Expansion::Sum(_), Number::Formula(formula)) => bound(self.theory[*formula].definition),
             (Expansion::Sum(_), Number::Apply(_, operand)) => bound(*operand),
             (Expansion::Sum(_), Number::Chain { first, rest }) => {

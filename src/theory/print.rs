@@ -22,6 +22,7 @@ pub(crate) enum Binding {
     Comparison,
     Sum,
     Product,
+    Power,
     Atom,
 }
 
@@ -51,6 +52,16 @@ pub fn kind(kind: &Kind) -> String {
     }
 }
 
+/// A column's type, with all the cells that mean no value.
+pub fn declared_type(field: &Field) -> String {
+    let (text, marks) = (kind(&field.kind), joined(field.missing.iter().map(|mark| mark.literal(&mark.name)), ", "));
+    match field.kind.missing_codes() {
+        _ if marks.is_empty() => text,
+        [] => format!("{text} missing {{{marks}}}"),
+        _ => format!("{}, {marks}}}", text.trim_end_matches('}')),
+    }
+}
+
 /// The `input` and `output` statements of a schema, a line each.
 pub fn declarations(schema: &Schema) -> String {
     declarations_with_default(schema, None)
@@ -61,15 +72,16 @@ pub(crate) fn declarations_with_default(schema: &Schema, default: Option<Code>) 
     let default = default.or(schema.has_direction().then_some(0)).filter(|_| schema.output.kind != Kind::Bool);
     let (mut text, declared) = (String::new(), |input| constraints(input, default.unwrap_or(0)));
     let are_alike = |one: &Field, next: &Field| {
-        (&one.kind, one.favours, one.protected) == (&next.kind, next.favours, next.protected)
+        (&one.kind, &one.missing, one.favours, one.protected)
+            == (&next.kind, &next.missing, next.favours, next.protected)
     };
     for alike in schema.inputs.chunk_by(are_alike).flat_map(|alike| alike.chunks(8)) {
         let names = joined(alike.iter().map(|input| name(&input.name)), ", ");
-        text += &format!("input {names}: {}{}.\n", kind(&alike[0].kind), declared(&alike[0]));
+        text += &format!("input {names}: {}{}.\n", declared_type(&alike[0]), declared(&alike[0]));
     }
     let output = &schema.output;
     let default = default.map(|class| format!(" default {}", listed(&output.kind, class)));
-    text + &format!("output {}: {}{}.\n", name(&output.name), kind(&output.kind), default.unwrap_or_default())
+    text + &format!("output {}: {}{}.\n", name(&output.name), declared_type(output), default.unwrap_or_default())
 }
 
 /// The words that follow an input's type, each after a space, where this class is the default.
@@ -109,6 +121,10 @@ pub fn listed(kind: &Kind, code: Code) -> String {
     }
 }
 
+fn because(rule: &Rule) -> String {
+    rule.because.as_ref().map(|text| format!(" because {}", string(text))).unwrap_or_default()
+}
+
 impl Theory {
     /// A condition or a number. Predicates and `let`s stay names.
     pub fn print(&self, node: impl Into<Node>) -> String {
@@ -125,8 +141,24 @@ impl Theory {
 
     pub(super) fn print_rule_with(&self, rule: &Rule, body: &str) -> String {
         let fixed = if rule.fixed { "fixed " } else { "" };
-        let because = rule.because.as_ref().map(|text| format!(" because {}", string(text))).unwrap_or_default();
-        format!("{fixed}{} if {body}{because}.", self.print_head(rule.head))
+        format!("{fixed}{} if {body}{}.", self.print_head(rule.head), because(rule))
+    }
+
+    /// A rule's statement. That of a decision list's first branch is the whole list, and its other branches have none.
+    pub(super) fn print_statement(&self, id: RuleId) -> Option<String> {
+        let (list, output) = (&self.decision.list, &self.schema.output);
+        if !self.is_branch(id) {
+            return Some(self.print_rule(id));
+        }
+        let last = &self[*list.last().filter(|_| list[0] == id)?];
+        let branches = list.iter().map(|&branch| &self[branch]).filter_map(|rule| {
+            let Head::Class(class) = rule.head else { return None };
+            let opening =
+                if self.is_else(rule) { String::new() } else { format!("if {} then ", self.print(rule.body)) };
+            Some(opening + &listed(&output.kind, class) + &because(rule))
+        });
+        let default = self.decision.default.filter(|_| !self.is_else(last)).map(|class| listed(&output.kind, class));
+        Some(format!("{} = {}.", name(&output.name), joined(branches.chain(default), " else ")))
     }
 
     pub(super) fn print_formula(&self, formula: &super::Formula) -> String {
@@ -156,6 +188,9 @@ impl Theory {
             joined(members.iter().map(|&member| bound(self.condition_text(member), needed)), separator)
         };
         match &self[id] {
+            _ if let Some(members) = self.coalesced(id) => {
+                (Binding::Atom, format!("coalesce({})", list(&members, Binding::Or, ", ")))
+            }
             Condition::All(members, _) | Condition::Any(members, _) if members.len() == 1 => {
                 self.condition_text(members[0])
             }
@@ -181,7 +216,7 @@ impl Theory {
                 (Binding::Comparison, format!("{} {} {other}", self.input_name(*left), comparison.symbol()))
             }
             Condition::Compare { left, comparison, right } => {
-                let [left, right] = [left, right].map(|&side| self.number_text(side).1);
+                let [left, right] = [left, right].map(|&side| self.side_text(side));
                 (Binding::Comparison, format!("{left} {} {right}", comparison.symbol()))
             }
             Condition::Missing(input) => (Binding::Atom, format!("missing({})", self.input_name(*input))),
@@ -214,7 +249,7 @@ impl Theory {
             }
             Condition::Any(members, Disjunction::Numbers(subject)) if members.len() > 1 => {
                 let members = self.comparisons(members).map(|(.., right)| self.number_text(right).1);
-                Some(format!("{} {within} {{{}}}", self.number_text(*subject).1, joined(members, ", ")))
+                Some(format!("{} {within} {{{}}}", self.side_text(*subject), joined(members, ", ")))
             }
             _ => None,
         }
@@ -261,10 +296,14 @@ impl Theory {
     }
 
     fn chain_text(&self, links: &[ConditionId]) -> String {
-        let first = self.comparisons(links).take(1).map(|(left, ..)| self.number_text(left).1);
-        let rest =
-            self.comparisons(links).map(|(_, it, right)| format!("{} {}", it.symbol(), self.number_text(right).1));
+        let first = self.comparisons(links).take(1).map(|(left, ..)| self.side_text(left));
+        let rest = self.comparisons(links).map(|(_, it, right)| format!("{} {}", it.symbol(), self.side_text(right)));
         joined(first.chain(rest), " ")
+    }
+
+    /// One side of a comparison.
+    fn side_text(&self, id: NumberId) -> String {
+        bound(self.number_text(id), Binding::Sum)
     }
 
     fn number_text(&self, id: NumberId) -> Printed {
@@ -284,24 +323,33 @@ impl Theory {
             Number::Count(members, None) => {
                 call("count", joined(members.iter().map(|&member| self.condition_text(member).1), ", "))
             }
+            Number::If { branches, otherwise } => {
+                let branches = branches
+                    .iter()
+                    .map(|&(it, number)| format!("if {} then {}", self.print(it), self.side_text(number)));
+                (Binding::Or, joined(branches.chain([self.side_text(*otherwise)]), " else "))
+            }
+            Number::Coalesce(numbers) => {
+                call("coalesce", joined(numbers.iter().map(|&number| self.print(number)), ", "))
+            }
             // The checker gives one chain operations of only one precedence.
             Number::Chain { first, rest } => {
                 let steps = |needed| {
                     let step = |&(operation, operand): &(Arithmetic, NumberId)| {
-                        let symbol = match operation {
-                            Arithmetic::Add => " + ",
-                            Arithmetic::Subtract => " - ",
-                            Arithmetic::Multiply => " * ",
-                            Arithmetic::Divide => " / ",
-                            Arithmetic::Min | Arithmetic::Max => ", ",
-                        };
-                        symbol.to_owned() + &bound(self.number_text(operand), needed)
+                        let is_call = matches!(operation, Arithmetic::Min | Arithmetic::Max);
+                        let symbol = if is_call { ", ".to_owned() } else { format!(" {} ", operation.row().name) };
+                        symbol + &bound(self.number_text(operand), needed)
                     };
                     bound(self.number_text(*first), needed) + &joined(rest.iter().map(step), "")
                 };
                 match rest[0].0 {
                     Arithmetic::Add | Arithmetic::Subtract => (Binding::Sum, steps(Binding::Product)),
-                    Arithmetic::Multiply | Arithmetic::Divide => (Binding::Product, steps(Binding::Atom)),
+                    Arithmetic::Multiply | Arithmetic::Divide => (Binding::Product, steps(Binding::Power)),
+                    Arithmetic::Power => {
+                        let [base, exponent] = [*first, rest[0].1].map(|it| bound(self.number_text(it), Binding::Atom));
+                        let base = if base.starts_with('-') { format!("({base})") } else { base };
+                        (Binding::Power, format!("{base} ^ {exponent}"))
+                    }
                     Arithmetic::Min => call("min", steps(Binding::Sum)),
                     Arithmetic::Max => call("max", steps(Binding::Sum)),
                 }
@@ -356,7 +404,7 @@ impl fmt::Display for Theory {
             declarations_with_default(&self.schema, self.decision.default),
             goals(&self.goal, &self.schema).into_iter().map(|goal| goal + "\n").collect(),
             self.formulas.iter().map(|formula| self.print_formula(formula) + "\n").collect(),
-            self.rules().map(|(id, _)| self.print_rule(id) + "\n").collect(),
+            self.rules().filter_map(|(id, _)| Some(self.print_statement(id)? + "\n")).collect(),
             self.tests.iter().map(|test| self.print_test(test) + "\n").collect(),
         ];
         formatter.write_str(&joined(sections.into_iter().filter(|section| !section.is_empty()), "\n"))

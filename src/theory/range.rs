@@ -30,6 +30,11 @@ impl Range {
         Range::hull(numbers.into_iter().flat_map(ends).map(|number| Range::FINITE.nearest_to(number)))
     }
 
+    /// The least range that holds both.
+    pub fn join(self, other: Range) -> Range {
+        Range { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
     pub fn negated(self) -> Range {
         Range { low: -self.high, high: -self.low }
     }

@@ -30,15 +30,16 @@ impl Theory {
     /// The `let`s and the rules that are among these nodes. `guards` gives antecedents to add to a rule.
     pub(crate) fn print_statements(&self, nodes: &HashSet<Node>, guards: impl Fn(&Rule) -> Vec<String>) -> Vec<String> {
         let formulas = self.formulas.iter().filter(|formula| nodes.contains(&Node::Number(formula.definition)));
-        let rules = self.rules().filter(|(_, rule)| nodes.contains(&Node::Condition(rule.body))).map(|(id, rule)| {
-            let guards = guards(rule);
-            if guards.is_empty() {
-                return self.print_rule(id);
-            }
-            let body = self.print(rule.body);
-            let body = if matches!(self[rule.body], Condition::Any(..)) { format!("({body})") } else { body };
-            self.print_rule_with(rule, &format!("{body} and {}", guards.join(" and ")))
-        });
+        let rules =
+            self.rules().filter(|(_, rule)| nodes.contains(&Node::Condition(rule.body))).filter_map(|(id, rule)| {
+                let guards = guards(rule);
+                if guards.is_empty() {
+                    return self.print_statement(id);
+                }
+                let body = self.print(rule.body);
+                let body = if matches!(self[rule.body], Condition::Any(..)) { format!("({body})") } else { body };
+                Some(self.print_rule_with(rule, &format!("{body} and {}", guards.join(" and "))))
+            });
         formulas.map(|formula| self.print_formula(formula)).chain(rules).collect()
     }
 }

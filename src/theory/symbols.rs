@@ -53,8 +53,10 @@ pub enum SymbolKind {
     Output,
     /// What a rule concludes.
     Predicate,
-    /// A `let`.
+    /// A `let` that names a number.
     Formula,
+    /// A `let` that names a set.
+    Set,
     /// A category's value, or a class.
     Value,
     /// A name that only a statement with an error defines.
@@ -149,7 +151,11 @@ impl Symbols {
 
     fn unreached(&self, source: &Source, statement: &Statement) -> Vec<Reference> {
         let (region, defined) = match &statement.kind {
-            StatementKind::Input { .. } | StatementKind::Output { .. } | StatementKind::Goal(_) => return Vec::new(),
+            StatementKind::Input { .. }
+            | StatementKind::Output { .. }
+            | StatementKind::Goal(_)
+            | StatementKind::Set { .. } => return Vec::new(),
+            StatementKind::DecisionList(_) => (statement.span, &[][..]),
             StatementKind::Rule(rule) => (rule.consequent.span.to(rule.body.span), &[][..]),
             StatementKind::Let { definition, .. } => (definition.span, &[][..]),
             StatementKind::Test { given, expectation, .. } => {

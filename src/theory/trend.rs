@@ -207,6 +207,8 @@ impl<'t> Trends<'t> {
             Number::Formula(formula) => of(self.theory[*formula].definition),
             Number::Apply(function, operand) => function.image(of(*operand)),
             Number::Count(members, _) => Range::hull([0.0, members.len() as f64]),
+            Number::If { branches, otherwise } => branches.iter().fold(of(*otherwise), |all, it| all.join(of(it.1))),
+            Number::Coalesce(numbers) => numbers.iter().fold(of(numbers[0]), |all, &number| all.join(of(number))),
             Number::Chain { first, rest } => match rest[..] {
                 [(Arithmetic::Multiply, same)] if self.theory[same] == self.theory[*first] => NOT_NEGATIVE,
                 _ => rest.iter().fold(of(*first), |left, &(operation, right)| image(operation, left, of(right))),
@@ -273,6 +275,31 @@ impl Pass<'_> {
         }
     }
 
+    /// Whether the move may make a number known or unknown, so that a `coalesce` jumps between it and the next.
+    fn may_jump(&self, id: NumberId) -> bool {
+        let (theory, moves) = (self.trends.theory, |node: Node| self.of(node).delta != ZERO);
+        // Unknown lies between false and true, and so does whatever truth takes its place.
+        let is_condition = |node: Node| matches!(node, Node::Condition(it) if theory.coalesced(it).is_some());
+        let mut users = std::iter::successors(Some(Node::Number(id)), |&node| {
+            Some(theory.nodes()[*self.trends.users[node].first()?])
+        });
+        if matches!(theory[id], Number::Count(..)) && users.nth(3).is_some_and(is_condition) {
+            return false;
+        }
+        theory.nodes_under([id]).into_iter().any(|node| match node {
+            Node::Condition(_) => moves(node),
+            Node::Number(number) => match &theory[number] {
+                Number::Apply(function, operand) => function.row().domain != Range::FINITE && moves((*operand).into()),
+                Number::Chain { rest, .. } => rest.iter().any(|&(operation, operand)| match operation {
+                    Arithmetic::Divide => moves(operand.into()),
+                    Arithmetic::Power => moves(node),
+                    _ => false,
+                }),
+                _ => false,
+            },
+        })
+    }
+
     fn number(&mut self, id: NumberId) -> Range {
         let (theory, bounds) = (self.trends.theory, &self.trends.bounds);
         match &theory[id] {
@@ -280,6 +307,26 @@ impl Pass<'_> {
             Number::Input(_) => NOT_NEGATIVE,
             Number::Formula(formula) => self.of(theory[*formula].definition).delta,
             Number::Count(members, _) => members.iter().fold(ZERO, |sum, &member| sum.plus(self.of(member).delta)),
+            Number::If { branches, otherwise } => {
+                let (mut delta, mut rest) = (self.of(*otherwise).delta, bounds[otherwise.index()][0]);
+                for &(condition, number) in branches.iter().rev() {
+                    let (change, own, range) = (self.of(condition), self.of(number).delta, bounds[number.index()][0]);
+                    delta = match change.truths {
+                        [Some(true), Some(true)] => own,
+                        [Some(false), Some(false)] => delta,
+                        _ => own.join(delta).plus(change.delta.times(range.plus(rest.negated()))),
+                    };
+                    rest = rest.join(range);
+                }
+                delta
+            }
+            Number::Coalesce(numbers) if numbers[..numbers.len() - 1].iter().any(|&it| self.may_jump(it)) => {
+                Range::FINITE
+            }
+            // An unknown condition may count as either truth, so only the sign of its change carries over.
+            Number::Coalesce(numbers) => {
+                numbers.iter().fold(ZERO, |all, &it| all.join(self.of(it).delta.times(NOT_NEGATIVE)))
+            }
             &Number::Apply(Function::Negate, operand) => self.of(operand).delta.negated(),
             &Number::Apply(function, operand) => {
                 self.of(operand).delta.times(slope(function.row().monotonicity, bounds[operand.index()][0], ZERO))
@@ -319,6 +366,10 @@ fn combined(operation: Arithmetic, deltas: [Range; 2], left: Range, right: Range
         Arithmetic::Subtract => [one, one.negated()],
         Arithmetic::Multiply => [right, left],
         Arithmetic::Divide => [image(operation, one, right), slope(in_right, right, left)],
+        Arithmetic::Power if left.low >= 0.0 => [right, left.plus(one.negated())].map(|sign| sign.times(NOT_NEGATIVE)),
+        Arithmetic::Power if right.low == right.high && right.low > 0.0 && right.low % 2.0 != 0.0 => {
+            [NOT_NEGATIVE, Range::FINITE]
+        }
         _ => [slope(in_left, left, right), slope(in_right, right, left)],
     };
     deltas[0].times(slopes[0]).plus(deltas[1].times(slopes[1]))
@@ -338,7 +389,9 @@ fn slope(monotonicity: Monotonicity, own: Range, other: Range) -> Range {
 
 /// Bounds on an operation's result, where it has one.
 fn image(operation: Arithmetic, left: Range, mut right: Range) -> Range {
-    if operation == Arithmetic::Divide {
+    if operation == Arithmetic::Power && (left.low >= 0.0 || right.low == right.high && right.low.abs() % 2.0 != 1.0) {
+        return NOT_NEGATIVE;
+    } else if operation == Arithmetic::Divide {
         right.low = if right.low == 0.0 { TINIEST } else { right.low };
         right.high = if right.high == 0.0 { -TINIEST } else { right.high };
     }

@@ -123,7 +123,7 @@ fn fit_members(
         (MemberRole::RefinedRules, found.theory.into(), learn::in_row_order(folds, &parts))
     };
     let previous = earlier.member(MemberRole::Bayesian).and_then(Expert::network);
-    let bayesian = BayesianLearner { theory: earlier.theory(), earlier: previous };
+    let bayesian = BayesianLearner { earlier: previous, ..BayesianLearner::new(earlier.theory()) };
     let (role, hyperparameters) = match earlier.schema().inputs.iter().any(|input| matches!(input.kind, Kind::Dna(_))) {
         true => (MemberRole::TightNetwork, Hyperparameters::TIGHT),
         false => (MemberRole::LooseNetwork, Hyperparameters::LOOSE),

@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from decimal import ROUND_HALF_UP, Decimal
 
 import pyarrow as pa
 
@@ -57,6 +58,31 @@ def exponentials():
         for check, x, p in itertools.product(range(len(checks)), cells, [True, None])
     ]
     return "input check, x, e: number. input p: bool. output y: bool.\n" + rules, pa.Table.from_pylist(rows)
+
+
+def powers_and_rounding():
+    """Halves round outwards, powers of ten have whole logarithms, and a power that is not a float is unknown."""
+    checks = ["round(a) = c", "floor(a) / 2 = d", "log10(a) = round(log10(a))", "a ^ b > 1", "a ^ 3 < 0", "a ^ -1 > 0"]
+    checks += ["a ^ 0.5 >= 0", "2 ^ b > 0", "a ^ 2 > 0", "count(a > 0, p) ^ b > 1", "coalesce(a / b, 7) / 2 = 3.5"]
+    checks += ["(if p then 1 else 3) / 2 < a", "(if p then a else b * b) > 0", "coalesce(p, a > b, false)"]
+    rules = "".join(f"y if check = {index} and {check}.\n" for index, check in enumerate(checks))
+    cells = [0.0, 0.49999999999999994, 0.5, -0.5, 2.5, -2.5, -3.0, 1000.0, 1e15, 2.0**52 + 1, 1e200, 1e-200, None]
+    rows = [
+        {"check": check, "a": a, "b": b, "p": p}
+        | {"c": a and float(Decimal(a).to_integral_value(ROUND_HALF_UP)), "d": a and math.floor(a) / 2}
+        for check, a, b, p in itertools.product(
+            range(len(checks)), cells, [0.0, 0.25, -1.0, 3.0, 1e308, -1e308, None], [True, None]
+        )
+    ]
+    return "input check, a, b, c, d: number. input p: bool. output y: bool.\n" + rules, pa.Table.from_pylist(rows)
+
+
+def marks_for_missing():
+    source = """input p: bool missing {9}. input c: {a, b} missing {nk, 99}. input d: {a, ..} missing {"Weiß nicht"}.
+        output y: {none, one, two, three}. let gaps = count(missing(p), missing(c), missing(d)).
+        y = if gaps = 3 then three else if gaps = 2 then two else if gaps = 1 or d = a then one else none."""
+    rows = itertools.product([1.0, 9.0, None], ["b", " NK", "99.0", "?"], ["a", "z", "WEISS NICHT", None])
+    return source, pa.Table.from_pylist([dict(zip("pcd", row, strict=True)) for row in rows])
 
 
 def long_constants():
@@ -163,6 +189,8 @@ ALL = [
     shared_lets,
     long_chain,
     deep_brackets,
+    powers_and_rounding,
+    marks_for_missing,
     long_sum,
     many_rules,
     wide_count,

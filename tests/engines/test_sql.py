@@ -63,6 +63,8 @@ COLUMNS = [
     ("number", "x = 6.4", pa.array([" 6.4 ", "64", "?"])),
     ("number", "x = 6.4", pa.array([6.4, 6.5, None], pa.float32())),
     ("number missing {0, -999}", "x > 0", pa.array([1.0, -1.0, -0.0])),
+    ("number missing {refused}", "x > 0", pa.array(["1", "-1", " Refused"])),
+    ("bool missing {nk}", "x", pa.array(["yes", "no", "NK"])),
     ("bool", "x", pa.array([1, 0, None])),
     ("bool", "x", pa.array([1.0, 0.0, float("nan")])),
     ("bool", "x", pa.array([" Yes", "f", "NA"])),

@@ -314,6 +314,11 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
         {
             of(rule().body).holds.and(&of(theory[predicate].any_exception.unwrap()).fails).is_empty()
         }
+        DiagnosticCode::HiddenClass if warning.message.contains("branch") => {
+            let choices = theory.decision().choices.iter().map(|choice| choice.condition);
+            let earlier = choices.take_while(|&choice| theory.operands(choice) != [rule().body.into()]);
+            earlier.fold(of(rule().body).holds.clone(), |taken, choice| taken.and(&of(choice).fails)).is_empty()
+        }
         DiagnosticCode::HiddenClass => {
             let class = if let Head::Class(class) = rule().head { class } else { 1 };
             let answers = reference::answers(theory, table);

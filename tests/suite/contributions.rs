@@ -20,6 +20,10 @@ fn a_removal_is_what_falsifying_the_rule_in_the_text_does() {
         let before = Expert::from(theory.clone()).answers(&examples.table);
         for own in Contribution::of_rules(&theory, &examples, &Goal::default()) {
             let (mut text, body) = (theory.source().text().to_owned(), theory.extent(theory[own.rule].body));
+            // The last `else` of a decision list has no condition to falsify.
+            if body.range().is_empty() {
+                continue;
+            }
             text.replace_range(body.range(), " false ");
             let after = Expert::from(generate::parse(&text)).answers(&examples.table);
             let only = |right: &[Code], wrong: &[Code]| {

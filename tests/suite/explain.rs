@@ -187,7 +187,8 @@ fn each_reason_is_true_to_the_reference_and_the_first_gives_the_answer() {
                 for (_, claimed) in
                     claims.iter().filter(|claim| text.contains(&claim.0.replace("{}", &line.to_string())))
                 {
-                    assert_eq!(truth.truth(rule.body), *claimed, "{context}");
+                    let mut on_line = theory.rules().filter(|(_, other)| theory.source().line(other.span) == line);
+                    assert!(on_line.any(|(_, rule)| truth.truth(rule.body) == *claimed), "{context}");
                 }
             }
             assert!(

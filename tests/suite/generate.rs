@@ -4,6 +4,9 @@
 
 #![allow(dead_code, reason = "each test uses only the knobs that it needs")]
 
+#[path = "generate/expressions.rs"]
+mod expressions;
+
 use kbann::table::{Column, Table};
 use kbann::theory::Theory;
 use kbann::theory::diagnostic::Source;
@@ -33,7 +36,7 @@ pub enum Feature {
     Counts,
     /// Sums, and products with constants.
     Sums,
-    /// Products, quotients, `abs`, `min`, `max`, `exp`, `log` and `sqrt`: these can be infinite or undefined.
+    /// Products, quotients, `abs`, `min`, `max`, powers, roots, logarithms and rounding: these can be infinite or undefined.
     Nonlinear,
     /// Counts as operands of any arithmetic that the other features allow.
     CountsInArithmetic,
@@ -44,6 +47,11 @@ pub enum Feature {
     Fixed,
     /// Exceptions, and rules with a `because`.
     Exceptions,
+    /// `if ... then ... else` and `coalesce`.
+    Conditionals,
+    DecisionLists,
+    /// Named sets.
+    Sets,
     /// `goal` statements, which the rules may make impossible to meet.
     Goals,
     /// `protected`, and `increasing` or `decreasing` where the rules allow it.
@@ -91,6 +99,9 @@ impl Default for Shape {
             Missing,
             Fixed,
             Exceptions,
+            Conditionals,
+            DecisionLists,
+            Sets,
         ];
         Shape { inputs: 2, predicates: 4, rules: 3, depth: 2, fan_in: 3, chain: 0, output: Output::Either, features }
     }
@@ -212,7 +223,8 @@ impl Writer<'_> {
 
     fn declare_inputs(&mut self) {
         for index in 1..=self.shape.inputs.max(1) {
-            self.statements.push(format!("input flag{index}: bool."));
+            let marks = if self.has(Feature::Missing) && self.chance(0.2) { " missing {nk, 9}" } else { "" };
+            self.statements.push(format!("input flag{index}: bool{marks}."));
             if self.has(Feature::Numbers) {
                 let missing = if self.has(Feature::Missing) && self.chance(0.3) { " missing {0, -999}" } else { "" };
                 self.statements.push(format!("input x{index}: number{missing}."));
@@ -221,7 +233,7 @@ impl Writer<'_> {
                 let mut colours = COLOURS;
                 colours.shuffle(&mut self.random);
                 self.statements.push(format!("input colour{index}: {{{}}}.", colours.join(", ")));
-                self.statements.push(format!("input town{index}: {{oslo, lima or lim, ..}}."));
+                self.statements.push(format!("input town{index}: {{oslo, lima or lim, ..}}{marks}."));
                 self.statements.push(format!("input level{index}: ordered {{{}}}.", LEVELS.join(", ")));
             }
         }
@@ -266,6 +278,9 @@ impl Writer<'_> {
         }
         (self.predicates.len()..predicates).for_each(|_| self.define_predicate(""));
         self.define_chain(&heads[0]);
+        if !classes.is_empty() && self.shape.chain == 0 && self.has(Feature::DecisionLists) && self.chance(0.25) {
+            return self.write_decision_list(classes);
+        }
         for head in &heads {
             if self.chance(if classes.is_empty() { 0.97 } else { 0.8 }) {
                 self.write_rules(head, self.shape.rules);
@@ -274,6 +289,18 @@ impl Writer<'_> {
         if classes.is_empty() && self.has(Feature::Exceptions) && self.chance(0.3) {
             self.write_rules("not y", 2);
         }
+    }
+
+    fn write_decision_list(&mut self, classes: &[&str]) {
+        let class =
+            |writer: &mut Self| writer.pick(classes) + if writer.chance(0.1) { " because \"R1: listed\"" } else { "" };
+        let branches = self.up_to(2 * self.shape.rules);
+        let branches = self.several(branches, " else ", |writer| {
+            let depth = writer.random.random_range(0..=writer.shape.depth);
+            format!("if {} then {}", writer.condition(depth), class(writer))
+        });
+        let last = class(self);
+        self.statements.push(format!("y = {branches} else {last}."));
     }
 
     fn add_goals(&mut self) {
@@ -344,130 +371,6 @@ impl Writer<'_> {
             let has_reason = self.has(Feature::Exceptions) && self.chance(0.1);
             let because = if has_reason { r#" because "R1: a \"reason\", if any.""# } else { "" };
             self.statements.push(format!("{head} if {body}{because}."));
-        }
-    }
-
-    /// A condition that binds at least as tightly as `not`.
-    fn condition(&mut self, depth: usize) -> String {
-        if depth == 0 {
-            return self.simple_condition();
-        }
-        let members = self.up_to(self.shape.fan_in).max(2);
-        let joined = |writer: &mut Self, word| writer.several(members, word, |writer| writer.condition(depth - 1));
-        match self.random.random_range(0..7) {
-            0 => format!("({})", joined(self, " and ")),
-            1 => format!("({})", joined(self, " or ")),
-            2 => format!("not ({})", self.condition(depth - 1)),
-            3 if self.has(Feature::Counts) => {
-                format!("count({}) {} {}", joined(self, ", "), self.pick(&COMPARISONS), self.up_to(members))
-            }
-            4 if self.has(Feature::Counts) => {
-                let (weight, first, sign) = (self.pick(&[2, 3, -1]), self.count(depth - 1), self.pick(&["+", "-"]));
-                let (second, comparison) = (self.count(depth - 1), self.pick(&COMPARISONS));
-                format!("{weight} * {first} {sign} {second} {comparison} {}", self.pick(&[0.0, 1.0, 2.0, 2.5, 3.0]))
-            }
-            5 | 6 if self.has(Feature::Numbers) => {
-                let counts = self.has(Feature::CountsInArithmetic).then_some(depth - 1);
-                let right_depth = self.random.random_range(0..2);
-                let right = if self.chance(0.5) { self.pick(&GRID) } else { self.number(right_depth, counts) };
-                format!("{} {} {right}", self.number(2, counts), self.pick(&COMPARISONS))
-            }
-            _ => format!("({})", joined(self, " or ")),
-        }
-    }
-
-    fn simple_condition(&mut self) -> String {
-        let (comparison, equality) = (self.pick(&COMPARISONS), self.pick(&["=", "!="]));
-        let membership = self.pick(&["in", "not in"]);
-        let (numbers, categories) = (self.has(Feature::Numbers), self.has(Feature::Categories));
-        let negation = if self.chance(0.25) { "not " } else { "" };
-        let condition = match self.random.random_range(0..24) {
-            0..6 if !self.predicates.is_empty() => self.predicates.choose(&mut self.random).unwrap().clone(),
-            6..10 if numbers => format!("{} {comparison} {}", self.input("x"), self.pick(&GRID)),
-            10 if numbers => format!("{} {comparison} {}", self.pick(&GRID), self.input("x")),
-            11 if numbers => format!("{} {comparison} {}", self.input("x"), self.input("x")),
-            12 if numbers => {
-                let (low, high) = (self.pick(&GRID[..6]), self.pick(&GRID[4..]));
-                format!("{low} {} {} {} {high}", self.pick(&["<", "<="]), self.input("x"), self.pick(&["<", "<="]))
-            }
-            13 if numbers => format!("{} {membership} {}", self.input("x"), self.subset(&GRID)),
-            14 if categories => format!("{} {equality} {}", self.input("colour"), self.pick(&COLOURS)),
-            15 if categories => match self.chance(0.5) {
-                true => format!("{} {membership} {}", self.input("colour"), self.subset(&COLOURS)),
-                false => format!("{} {membership} {}", self.input("town"), self.subset(&["oslo", "lima"])),
-            },
-            16 if categories => format!("{} {comparison} {}", self.input("level"), self.pick(&LEVELS)),
-            17 if categories => match self.chance(0.5) {
-                true => format!("{} {equality} {}", self.input("colour"), self.input("colour")),
-                false => format!("{} {comparison} {}", self.input("level"), self.input("level")),
-            },
-            18 | 19 if self.has(Feature::Dna) => {
-                let (start, motif) = self.motif(3);
-                format!("sequence[{start}] {} \"{motif}\"", self.pick(&["=", "=", "!="]))
-            }
-            20 if self.has(Feature::Dna) && self.has(Feature::Counts) => {
-                format!("{} {comparison} {}", self.matches(), self.up_to(3))
-            }
-            21 if self.has(Feature::Missing) => {
-                let mut inputs = vec![self.input("flag")];
-                inputs.extend(numbers.then(|| self.input("x")));
-                inputs.extend(categories.then(|| self.input("town")));
-                inputs.extend(self.has(Feature::Dna).then(|| "sequence".to_owned()));
-                format!("missing({})", self.pick(&inputs))
-            }
-            22 if self.chance(0.1) => self.pick(&["true", "false"]),
-            _ => self.input("flag"),
-        };
-        format!("{negation}{condition}")
-    }
-
-    fn subset<T: ToString>(&mut self, values: &[T]) -> String {
-        let size = self.up_to(values.len().min(3));
-        let values: Vec<String> = values.sample(&mut self.random, size).map(T::to_string).collect();
-        format!("{{{}}}", values.join(", "))
-    }
-
-    fn motif(&mut self, longest: usize) -> (i32, String) {
-        let length = self.up_to(longest);
-        let start = POSITIONS.position(self.random.random_range(0..=POSITIONS.length() - length));
-        let letters: Vec<char> = "ACGTACGTacRYMKSWBDHVnN".chars().collect();
-        let first = self.pick(&letters[..letters.len() - 2]);
-        (start, first + &self.several(length - 1, "", |writer| writer.pick(&letters)))
-    }
-
-    fn matches(&mut self) -> String {
-        let (start, motif) = self.motif(6);
-        format!("matches(sequence[{start}], \"{motif}\")")
-    }
-
-    fn count(&mut self, depth: usize) -> String {
-        if self.has(Feature::Dna) && self.chance(0.15) {
-            return self.matches();
-        }
-        let members = self.up_to(self.shape.fan_in);
-        format!("count({})", self.several(members, ", ", |writer| writer.condition(depth)))
-    }
-
-    /// A number that can stand as an operand. `counts` is the depth of counts' members, if there may be counts.
-    fn number(&mut self, depth: usize, counts: Option<usize>) -> String {
-        let (sums, nonlinear) = (depth > 0 && self.has(Feature::Sums), depth > 0 && self.has(Feature::Nonlinear));
-        let operand = |writer: &mut Self| match writer.chance(0.25) {
-            true => writer.pick(&GRID),
-            false => writer.number(depth - 1, counts),
-        };
-        match (self.random.random_range(0..14), counts) {
-            (0 | 1, _) if sums => format!("({} {} {})", operand(self), self.pick(&["+", "-"]), operand(self)),
-            (2, _) if sums => format!("({} + {} - {})", operand(self), operand(self), operand(self)),
-            (3, _) if sums => format!("({} * {})", self.pick(&GRID), operand(self)),
-            (4, _) if sums => format!("(-({}) / {})", operand(self), self.pick(&GRID[3..])),
-            (5 | 6, _) if nonlinear => format!("({} {} {})", operand(self), self.pick(&["*", "/"]), operand(self)),
-            (7, _) if nonlinear => format!("{}({}, {})", self.pick(&["min", "max"]), operand(self), operand(self)),
-            (8, _) if nonlinear => format!("{}({})", self.pick(&["abs", "abs", "log", "sqrt"]), operand(self)),
-            // With the larger factors, some of the grid overflows and some underflows.
-            (12, _) if nonlinear => format!("exp({}{})", self.pick(&["", "", "110 * ", "-400 * "]), operand(self)),
-            (9 | 10, Some(depth)) => self.count(depth),
-            (11, _) if !self.lets.is_empty() => self.lets.choose(&mut self.random).unwrap().clone(),
-            _ => self.input("x"),
         }
     }
 }

@@ -10,6 +10,7 @@ mod check;
 #[path = "../../examples/clients/mod.rs"]
 mod clients;
 mod commands;
+mod conditionals;
 mod contributions;
 mod data;
 mod diagnose;

@@ -5,7 +5,7 @@
 use kbann::table::Table;
 use kbann::theory::schema::{Code, Kind, MISSING};
 use kbann::theory::{
-    Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, PredicateId, Rule, Theory,
+    Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, PredicateId, Rule, Theory,
 };
 
 /// `None` is unknown.
@@ -34,6 +34,9 @@ impl<'a> Row<'a> {
         let mut values = Row { theory, table, row, truths, numbers };
         for &node in theory.nodes() {
             match node {
+                Node::Condition(id) if let Some(members) = theory.coalesced(id) => {
+                    values.truths[id.index()] = members.into_iter().find_map(|member| values.truth(member));
+                }
                 Node::Condition(id) => values.truths[id.index()] = values.condition(&theory[id]),
                 Node::Number(id) => values.numbers[id.index()] = values.number(&theory[id]),
             }
@@ -68,9 +71,16 @@ impl<'a> Row<'a> {
 
     fn classes_in_turn(&self) -> impl Iterator<Item = (Code, Truth)> {
         let classes = 0..self.theory.schema().class_count() as Code;
-        let turns = [true, false].into_iter().flat_map(move |fixed| classes.clone().map(move |class| (class, fixed)));
+        let list = &self.theory.decision().list;
+        let ranks = if list.is_empty() { &[true, false][..] } else { &[true] };
+        let turns = ranks.iter().flat_map(move |&fixed| classes.clone().map(move |class| (class, fixed)));
+        let branches = list.iter().map(|&branch| match self.theory[branch] {
+            Rule { head: Head::Class(class), body, .. } => (class, self.truth(body)),
+            _ => unreachable!(),
+        });
         turns
             .map(|(class, fixed)| (class, self.any_rule(|rule| rule.head == Head::Class(class) && rule.fixed == fixed)))
+            .chain(branches)
     }
 
     fn predicate(&self, id: PredicateId) -> Truth {
@@ -118,11 +128,30 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Whether a number is 2, and rests on no column or condition.
+    fn is_two(&self, number: NumberId) -> bool {
+        let mut pending = vec![Node::Number(number)];
+        while let Some(Node::Number(part)) = pending.last().copied()
+            && !matches!(self.theory[part], Number::Input(_))
+        {
+            pending.pop();
+            pending.extend(self.theory.operands(part));
+        }
+        pending.is_empty() && self.numbers[number.index()] == Some((2.0, 2.0))
+    }
+
     fn number(&self, number: &Number) -> Interval {
         match *number {
             Number::Constant(value) => spanning(&[value]),
             Number::Input(input) => spanning(&[self.table.numbers(input)[self.row]]),
             Number::Formula(formula) => self.numbers[self.theory[formula].definition.index()],
+            Number::Chain { first, ref rest }
+                if let [(Arithmetic::Power, exponent)] = rest[..]
+                    && self.is_two(exponent) =>
+            {
+                let (low, high) = self.numbers[first.index()]?;
+                spanning(&[low * low, high * high, 0f64.clamp(low, high).powi(2)])
+            }
             Number::Chain { first, ref rest } => {
                 rest.iter().try_fold(self.numbers[first.index()]?, |so_far, &(operation, operand)| {
                     combine(so_far, operation, self.numbers[operand.index()]?)
@@ -136,8 +165,30 @@ impl<'a> Row<'a> {
                     Function::Abs => spanning(&[low.abs(), high.abs()]),
                     Function::Exp => spanning(&[low.exp(), high.exp()]),
                     Function::Log => spanning(&[low.ln(), high.ln()]),
+                    Function::Log10 => spanning(&[low.log10(), high.log10()]),
+                    Function::Round => spanning(&[low.round(), high.round()]),
+                    Function::Floor => spanning(&[low.floor(), high.floor()]),
                     Function::Sqrt => spanning(&[low.sqrt(), high.sqrt()]),
                 }
+            }
+            Number::If { ref branches, otherwise } => {
+                let mut ends = Vec::new();
+                for (truth, number) in
+                    branches.iter().map(|it| (self.truth(it.0), it.1)).chain([(Some(true), otherwise)])
+                {
+                    if truth != Some(false) {
+                        ends.extend(<[f64; 2]>::from(self.numbers[number.index()]?));
+                    }
+                    if truth == Some(true) {
+                        break;
+                    }
+                }
+                spanning(&ends)
+            }
+            Number::Coalesce(ref numbers) => {
+                let mut numbers = numbers.iter().map(|number| self.numbers[number.index()]);
+                let last = numbers.next_back().unwrap();
+                numbers.flatten().find(|(low, high)| low == high).or(last)
             }
             Number::Count(ref members, _) => {
                 let how_many = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count() as f64;
@@ -181,12 +232,17 @@ fn combine(left: (f64, f64), operation: Arithmetic, right: (f64, f64)) -> Interv
     if operation == Arithmetic::Divide && right.0 <= 0.0 && 0.0 <= right.1 {
         return None;
     }
+    if operation == Arithmetic::Power && left.0 < 0.0 && (left.0 < left.1 || right.0 < right.1) {
+        return None;
+    }
     let corners = [(left.0, right.0), (left.0, right.1), (left.1, right.0), (left.1, right.1)];
     spanning(&corners.map(|(left, right)| match operation {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
         Arithmetic::Divide => left / right,
+        Arithmetic::Power if right == 2.0 => left * left,
+        Arithmetic::Power => left.powf(right),
         Arithmetic::Min => left.min(right),
         Arithmetic::Max => left.max(right),
     }))

@@ -75,7 +75,7 @@ impl Outliers {
         );
         let mut missing = field.kind.missing_codes().to_vec();
         missing.extend(self.values.iter().map(|value| value.0));
-        let kind = print::kind(&Kind::Number { missing });
+        let kind = print::declared_type(&Field { kind: Kind::Number { missing }, ..field.clone() });
         let listed = self.values.iter().map(|value| print::number(value.0)).collect::<Vec<_>>().join(" or ");
         let primary = match self.values.iter().map(|value| value.1).sum() {
             1usize => "one cell is an outlier".to_owned(),

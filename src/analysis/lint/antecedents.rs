@@ -31,6 +31,7 @@ impl Linter<'_> {
                 match node {
                     Node::Condition(id) => match &theory[id] {
                         Condition::All(_, Conjunction::Motif(_)) | Condition::Predicate(_) => {}
+                        Condition::All(_, Conjunction::Coalesce) => pending.extend(theory.operands(node)),
                         list @ (Condition::All(members, _) | Condition::Any(members, _)) => {
                             let needed = self.needed_members(members, matches!(list, Condition::All(..)), &footprints);
                             pending.extend(needed.into_iter().map(Node::Condition));

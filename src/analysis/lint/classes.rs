@@ -75,7 +75,9 @@ impl Linter<'_> {
             if choice == decision.guarantees.len() {
                 earlier_wins = Literal::FALSE;
             }
-            let is_first_of_class = !std::mem::replace(&mut met[usize::from(*class)], true);
+            // The branches of a decision list are meant to overlap.
+            let is_branch = self.is_branch(choice);
+            let is_first_of_class = !std::mem::replace(&mut met[usize::from(*class)], true) || is_branch;
             if claims.len() < MAX_WITNESSES && holds[choice] != Literal::FALSE {
                 let hidden = is_first_of_class.then(|| self.refute(&[&[turns[choice], holds[choice]]])).flatten();
                 claims.extend(match hidden {
@@ -83,6 +85,7 @@ impl Linter<'_> {
                         let hider = self.sole_hider(choice, holds[choice]);
                         self.witness(&[holds[choice]]).map(|row| (Claim::Hidden { choice, hider, proof }, row))
                     }
+                    None if is_branch => None,
                     None => self.witness(&[holds[choice], earlier_wins]).map(|row| (Claim::Overlap(choice), row)),
                 });
             }
@@ -90,6 +93,11 @@ impl Linter<'_> {
             earlier_wins = self.solver.circuit.any([earlier_wins, wins]);
         }
         claims
+    }
+
+    fn is_branch(&self, choice: usize) -> bool {
+        let decision = self.theory.decision();
+        !decision.list.is_empty() && choice >= decision.guarantees.len()
     }
 
     fn sole_hider(&mut self, choice: usize, holds: Literal) -> Option<usize> {
@@ -152,6 +160,19 @@ impl Linter<'_> {
                         "`{first}` wins because the `output` lists it first; narrow either class's rules, or accept that with `# allow(overlapping-classes)`"
                     ));
                 Some(warning.with_label(rule(winner)?, format!("`{first}` holds there too")))
+            }
+            (&Claim::Hidden { choice, hider, proof }, Some(blocker))
+                if values[choice] == Some(true) && self.is_branch(choice) =>
+            {
+                let branch = &theory[theory.decision().list[choice - theory.decision().guarantees.len()]];
+                let warning = DiagnosticCode::HiddenClass
+                    .at(branch.span, format!("this branch for `{}` is never taken", name(choice)))
+                    .with_primary(proof.of("wherever it holds, something that is asked before it is true or unknown"))
+                    .with_help("put the narrower condition first, or remove the branch");
+                Some(
+                    warning
+                        .with_label(rule(hider.unwrap_or(blocker))?, format!("this comes first on {}", example(row))),
+                )
             }
             (&Claim::Hidden { choice, hider, proof }, Some(blocker)) if values[choice] == Some(true) => {
                 let (class, other) = (name(choice), name(hider.unwrap_or(blocker)));

@@ -72,6 +72,9 @@ impl Linter<'_> {
     }
 
     fn always_holds(&mut self, rule: &Rule) -> Option<Diagnostic> {
+        if self.theory.is_else(rule) {
+            return None;
+        }
         // `p if true.` is how to say that `p` holds but for its exceptions.
         if matches!(rule.head, Head::Predicate(id) if self.theory[id].any_exception.is_some())
             && matches!(&self.theory[rule.body], Condition::All(none, _) if none.is_empty())
@@ -83,7 +86,7 @@ impl Linter<'_> {
         let output = &self.theory.schema().output;
         let help = match (rule.head, &self.theory[rule.body]) {
             (.., Condition::Any(..)) => "correct the condition: `and` may be meant in place of `or`".to_owned(),
-            (Head::Class(class), _) => {
+            (Head::Class(class), _) if self.theory.decision().list.is_empty() => {
                 let class = crate::theory::print::listed(&output.kind, class);
                 format!("to give this class to the rows that no rule decides, end the `output` with `default {class}`")
             }

@@ -37,7 +37,16 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
             Number::Formula(formula) => {
                 (of(&theory[*formula].definition), has_true_zero[theory[*formula].definition.index()])
             }
+            Number::If { .. } | Number::Coalesce(_) => {
+                let numbers = theory
+                    .operands(id)
+                    .into_iter()
+                    .filter_map(|it| if let Node::Number(it) = it { Some(it) } else { None });
+                numbers
+                    .fold((Accuracy::Exact, true), |all, it| (all.0.max(of(&it)), all.1 && has_true_zero[it.index()]))
+            }
             Number::Apply(function, operand) => match (function.row().precision, of(operand)) {
+                (Precision::Whole, _) => (Accuracy::Exact, true),
                 (Precision::Exact, accuracy) => (accuracy, has_true_zero[operand.index()]),
                 (Precision::CorrectlyRounded, Accuracy::Exact) => (Accuracy::Nearest, true),
                 (Precision::CorrectlyRounded, _) => (Accuracy::Rounded, has_true_zero[operand.index()]),
@@ -51,6 +60,9 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
                         || (index == 0 && *operator == Arithmetic::Multiply && is_power_of_two(theory, *first));
                     let accuracy = match operator {
                         Arithmetic::Min | Arithmetic::Max => worse,
+                        Arithmetic::Power if !matches!(theory[*right], Number::Constant(it @ 0.0..) if it.fract() == 0.0) => {
+                            Accuracy::Rounded
+                        }
                         Arithmetic::Multiply | Arithmetic::Divide if only_scales => worse,
                         Arithmetic::Divide if worse == Accuracy::Exact => Accuracy::Nearest,
                         _ if worse == Accuracy::Exact => Accuracy::Exact,

@@ -26,7 +26,9 @@ struct RuleIndex {
 impl Linter<'_> {
     pub(super) fn subsumed_rules(&mut self) {
         let mut groups = IndexMap::<Head, Vec<RuleId>, foldhash::fast::RandomState>::default();
-        for (id, rule) in self.theory.rules().filter(|(id, _)| !self.reported[id.index()]) {
+        for (id, rule) in
+            self.theory.rules().filter(|&(id, _)| !self.reported[id.index()] && !self.theory.is_branch(id))
+        {
             groups.entry(rule.head).or_default().push(id);
         }
         for mut rules in groups.into_values().filter(|rules| rules.len() > 1) {

@@ -1,6 +1,9 @@
 //! The lowering's steps as a circuit. A truth is a pair of gates, one for true and one for false, and a number is a
 //! term with a gate for whether it is known.
 
+use foldhash::HashMap;
+
+use super::branches::{Branches, one_of};
 use super::circuit::{Circuit, Literal, LogicGate};
 use crate::analysis::inputs::{InputBinding, Recoding};
 use crate::analysis::numbers::{TermId, TermKind};
@@ -42,6 +45,8 @@ pub struct CircuitEncoder<'t> {
     lowering: Lowering<'t>,
     /// For each of the lowering's steps.
     encoded: Vec<Encoded>,
+    /// For the steps that choose among constants.
+    branches: HashMap<StepId, Branches>,
     /// For each input that has been met, whether it has a value.
     present: Vec<Option<Literal>>,
 }
@@ -50,7 +55,14 @@ impl<'t> CircuitEncoder<'t> {
     /// An encoding to which the theory's nodes are yet to be added, in their order.
     pub fn new(theory: &'t Theory, bindings: &'t [InputBinding]) -> CircuitEncoder<'t> {
         let present = vec![None; bindings.len()];
-        CircuitEncoder { theory, bindings, lowering: Lowering::new(theory), encoded: Vec::new(), present }
+        CircuitEncoder {
+            theory,
+            bindings,
+            lowering: Lowering::new(theory),
+            encoded: Vec::new(),
+            branches: HashMap::default(),
+            present,
+        }
     }
 
     pub fn add(&mut self, node: Node, circuit: &mut Circuit) {
@@ -96,8 +108,27 @@ impl<'t> CircuitEncoder<'t> {
 
     fn encode_new_steps(&mut self, circuit: &mut Circuit) {
         for id in self.encoded.len()..self.lowering.steps.len() {
-            let encoded = self.encode(self.lowering.steps[id].clone(), circuit);
+            let mut encoded = self.encode(self.lowering.steps[id].clone(), circuit);
+            if let Some(branches) = self.branches_of(id, circuit) {
+                encoded = Encoded::Number(GuardedTerm { term: branches.term(circuit), known: Literal::TRUE });
+                self.branches.insert(id, branches);
+            }
             self.encoded.push(encoded);
+        }
+    }
+
+    fn branches_of(&self, id: StepId, circuit: &mut Circuit) -> Option<Branches> {
+        let steps = &self.lowering.steps;
+        let of = |id| {
+            let constant = steps.as_constant(id).filter(|value| value.is_finite());
+            constant.map(Branches::of_constant).or_else(|| self.branches.get(&id).cloned())
+        };
+        match steps[id] {
+            Step::Select { condition, then, otherwise } => {
+                Branches::select(self.step_truth(condition).holds, &of(then)?, &of(otherwise)?, circuit)
+            }
+            Step::Combine(left, extreme, right) => of(left)?.extreme(extreme, &of(right)?, circuit),
+            _ => None,
         }
     }
 
@@ -129,6 +160,21 @@ impl<'t> CircuitEncoder<'t> {
             }
             Step::Decided { holds, fails } => {
                 truth(Truth { holds: self.step_truth(holds).holds, fails: self.step_truth(fails).holds })
+            }
+            Step::Coalesce(first, second) => {
+                let (first, second) = (self.step_truth(first), self.step_truth(second));
+                let [holds, fails] = [true, false].map(|wanted| {
+                    let fallback = circuit.all([!first.when(wanted).fails, second.when(wanted).holds]);
+                    circuit.any([first.when(wanted).holds, fallback])
+                });
+                truth(Truth { holds, fails })
+            }
+            Step::Select { condition, then, otherwise } => {
+                let holds = self.step_truth(condition).holds;
+                let sides = [(holds, self.number(then)), (!holds, self.number(otherwise))];
+                let unknown = sides.map(|(taken, side)| circuit.all([taken, !side.known]));
+                let term = one_of(&sides.map(|(taken, side)| (taken, side.term)), circuit);
+                number(GuardedTerm { term, known: !circuit.any(unknown) })
             }
             Step::Assumed(_) => truth(where_known(circuit.free(), circuit.free(), circuit)),
             Step::Constant(bits) => number(constant(f64::from_bits(bits), circuit)),

@@ -3,6 +3,7 @@
 //! The `encoding` turns theories into one `circuit`. A `case` is a set of atoms that is enough to make a goal true.
 //! The `solver` first looks for one without backtracking, and only then hands `clauses` to the SAT solver.
 
+mod branches;
 mod case;
 mod circuit;
 mod clauses;

@@ -179,6 +179,8 @@ impl Terms {
         use Arithmetic::*;
         let term = match term {
             TermKind::Combine(left, Add, right) if self.value(right) == Some(0.0) => return left,
+            TermKind::Combine(left, Add, right) if self.value(left) == Some(0.0) => return right,
+            TermKind::Combine(left, Multiply, right) if self.value(left) == Some(1.0) => return right,
             TermKind::Combine(left, operation @ (Add | Multiply | Min | Max), right) if right < left => {
                 TermKind::Combine(right, operation, left)
             }

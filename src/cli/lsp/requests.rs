@@ -41,6 +41,7 @@ pub(super) const SORTS: [(Sort, &str, CompletionItemKind, SymbolKind); 12] = [
 
 /// A name of unknown kind is shown as a predicate, which is the likeliest.
 fn index(sort: Sort) -> usize {
+    let sort = if sort == Sort::Symbol(Symbol::Set) { Sort::Symbol(Symbol::Formula) } else { sort };
     SORTS.iter().position(|row| row.0 == sort).unwrap_or_else(|| index(Sort::Symbol(Symbol::Predicate)))
 }
 

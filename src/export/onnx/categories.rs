@@ -9,7 +9,7 @@ use crate::export::ExportError;
 use crate::export::folding::{self, LONGEST_PATTERN, class};
 use crate::export::spellings::{SEPARATORS, Spellings, affixes, significant_digits};
 use crate::table::MISSING_MARKS;
-use crate::theory::schema::{Category, Code};
+use crate::theory::schema::{Category, Code, Value};
 
 /// The code of a cell that the model refuses. As an index it reads a table's last entry, which is a missing value's.
 pub(super) const REFUSED: i64 = -1;
@@ -21,7 +21,23 @@ const BLANKS: &str = r"[\pZ\t-\r\x85\x{200b}\x{feff}]*";
 type Tier = Vec<(String, i64)>;
 
 /// A line of codes, and whether any can be [`REFUSED`].
-pub(super) fn read<'b>(texts: Tensor<'b>, category: &Category) -> Result<(Tensor<'b>, bool), ExportError> {
+pub(super) fn read<'b>(
+    texts: Tensor<'b>,
+    category: &Category,
+    marks: &[Value],
+) -> Result<(Tensor<'b>, bool), ExportError> {
+    if marks.is_empty() {
+        return read_values(texts, category);
+    }
+    // The marks for no value are read as further values, and then given the code of a missing one.
+    let (codes, may_refuse) =
+        read_values(texts, &Category { values: [&category.values, marks].concat(), ..*category })?;
+    let (listed, missing) = (category.values.len(), category.values.len() + usize::from(category.open));
+    let recoding = (0..listed).chain(marks.iter().map(|_| missing)).chain(listed..=missing);
+    Ok((codes.recode(recoding).unless(codes.test("Equal", REFUSED as f64), codes), may_refuse))
+}
+
+fn read_values<'b>(texts: Tensor<'b>, category: &Category) -> Result<(Tensor<'b>, bool), ExportError> {
     let (builder, spellings) = (texts.builder, Spellings::of(category));
     let other = if category.open { category.values.len() as i64 } else { REFUSED };
     let missing = (category.values.len() + usize::from(category.open)) as i64;

@@ -6,7 +6,7 @@ use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element, ValueInfo};
 use crate::export::ExportError;
 use crate::table::{MISSING_MARKS, Projection};
-use crate::theory::schema::{Bases, Field, InputId, Kind, Schema};
+use crate::theory::schema::{Bases, Field, InputId, Kind, Schema, Value};
 
 /// What fills out a text that is shorter than a sequence.
 const PADDING: [u8; 7] = *b"\0 \t\n\x0b\x0c\r";
@@ -73,10 +73,16 @@ impl<'b> Columns<'b> {
             let input = builder.outside(index, element(&field.kind));
             let (column, passes) = match &field.kind {
                 Kind::Number { .. } => (InputTensor::Numbers(input.reshape(&[1, -1]).line()), None),
-                Kind::Bool => read_bools(input.reshape(&[1, -1])),
+                Kind::Bool => read_bools(input.reshape(&[1, -1]), &field.missing),
                 Kind::Category(category) => {
-                    let (codes, may_refuse) = categories::read(input, category)?;
+                    let (codes, may_refuse) = categories::read(input, category, &field.missing)?;
                     (InputTensor::Codes(codes), may_refuse.then(|| codes.indicate("Greater", REFUSED as f64)))
+                }
+                Kind::Dna(_) if !field.missing.is_empty() => {
+                    return Err(ExportError::NotInOnnx(format!(
+                        "the `missing` values of the sequence `{}`",
+                        field.name
+                    )));
                 }
                 Kind::Dna(positions) => read_sequences(input, positions.length()),
             };
@@ -180,7 +186,9 @@ pub(super) fn nan_or_zero(numbers: Tensor) -> Tensor {
     numbers.binary("Sub", numbers)
 }
 
-fn read_bools(numbers: Tensor) -> (InputTensor, Option<Tensor>) {
+fn read_bools<'b>(numbers: Tensor<'b>, marks: &[Value]) -> (InputTensor<'b>, Option<Tensor<'b>>) {
+    let marks = marks.iter().filter_map(|mark| mark.name.parse::<f64>().ok());
+    let numbers = marks.fold(numbers, |numbers, mark| numbers.unless(numbers.test("Equal", mark), f64::NAN));
     let (is_true, is_missing) = (numbers.indicate("Equal", 1.0), numbers.is_nan().cast(Element::Float));
     let codes = (is_true + is_missing * 2.0).cast(Element::Integer);
     (InputTensor::Codes(codes), Some(numbers.indicate("Equal", 0.0) + is_true + is_missing))

@@ -13,7 +13,7 @@ use super::lines::{MatrixLine, stack, stack_lists};
 use super::proto::Element;
 use crate::theory::lower::{Lowering, Step, StepId, Steps};
 use crate::theory::schema::{Bases, Code, InputId};
-use crate::theory::{Arithmetic, Comparison, Decision, Range, Theory};
+use crate::theory::{Arithmetic, Comparison, Decision, Function, Range, Theory};
 
 /// A line for each class, with 1 where it is chosen. All are 0 on a row that has no answer.
 pub(super) fn choose<'b>(theory: &Theory, columns: &Columns<'b>) -> Tensor<'b> {
@@ -118,6 +118,8 @@ impl<'b> StepLines<'_, 'b> {
                 compare(left, comparison, right)
             }
             Step::Decided { .. } => (operand(0) - operand(1)) * 0.5,
+            Step::Coalesce(..) => operand(0).unless(operand(0).test("Equal", 0.0), operand(1)),
+            Step::Select { .. } => operand(2).unless(operand(0).test("Equal", 1.0), operand(1)),
             Step::Assumed(_) => unreachable!("an export assumes nothing"),
             Step::Constant(_) => {
                 let zeros = columns.zeros.cast(Element::Double);
@@ -130,7 +132,7 @@ impl<'b> StepLines<'_, 'b> {
             }
             Step::Apply(function, _) => {
                 let (operands, Range { low, high }) = (operand(0), function.row().domain);
-                let results = operands.unary(function.row().onnx);
+                let results = apply(function, operands);
                 if function.row().domain == Range::FINITE {
                     return results;
                 }
@@ -201,6 +203,23 @@ fn compare<'b>(left: Tensor<'b>, comparison: Comparison, right: Tensor<'b>) -> T
     holds(comparison) - holds(comparison.negated())
 }
 
+fn apply(function: Function, operands: Tensor) -> Tensor {
+    let results = operands.unary(function.row().onnx);
+    match function {
+        // ONNX takes halves to the even number.
+        Function::Round => {
+            let is_half = (results - operands).unary("Abs").test("Equal", 0.5);
+            results.unless(is_half, operands + operands.unary("Sign") * 0.5)
+        }
+        // It has only the natural logarithm, whose quotient can miss a power of ten.
+        Function::Log10 => {
+            let (results, tens) = (results * std::f64::consts::LOG10_E, operands * 0.0 + 10.0);
+            results.unless(tens.binary("Pow", results.unary("Round")).test("Equal", operands), results.unary("Round"))
+        }
+        _ => results,
+    }
+}
+
 fn combine([left, right]: [Tensor; 2], operation: Arithmetic, can_overflow: bool) -> Tensor {
     let result = left.binary(operation.row().onnx, right);
     match operation {
@@ -208,5 +227,6 @@ fn combine([left, right]: [Tensor; 2], operation: Arithmetic, can_overflow: bool
         Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Divide => finite(result),
         // ONNX does not say whether a minimum passes over NaN.
         Arithmetic::Min | Arithmetic::Max => result + (nan_or_zero(left) + nan_or_zero(right)),
+        Arithmetic::Power => finite(result) + (nan_or_zero(left) + nan_or_zero(right)),
     }
 }

@@ -183,7 +183,7 @@ impl Dialect {
     }
 
     /// Whether a cell's type casts straight to the float that it means. A 32-bit 6.4 does not: it goes by way of text.
-    pub(super) fn is_plain_number(self, cell: &str) -> Sql {
+    pub(super) fn is_plain_number(self, cell: &Sql) -> Sql {
         match self {
             Dialect::Duckdb => sql!("typeof({}) IN ('DOUBLE', 'BIGINT', 'INTEGER')", cell),
             Dialect::Postgres => sql!("pg_typeof({}) IN ('float8', 'int8', 'int4', 'numeric')", cell),
@@ -193,7 +193,7 @@ impl Dialect {
     }
 
     /// Whether a cell is of any type of number.
-    pub(super) fn is_number(self, cell: &str) -> Sql {
+    pub(super) fn is_number(self, cell: &Sql) -> Sql {
         match self {
             Dialect::Duckdb => sql!("typeof({}) SIMILAR TO '[A-Z]*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*'", cell),
             Dialect::Postgres => {
@@ -205,7 +205,7 @@ impl Dialect {
     }
 
     /// Whether a cell is of the engine's type for bools, and if so its value. SQLite has no such type.
-    pub(super) fn plain_bool(self, cell: &str) -> Option<(Sql, Sql)> {
+    pub(super) fn plain_bool(self, cell: &Sql) -> Option<(Sql, Sql)> {
         match self {
             Dialect::Duckdb | Dialect::Spark => {
                 Some((sql!("lower(typeof({})) = 'boolean'", cell), sql!("CAST({} AS BOOLEAN)", cell)))

@@ -9,8 +9,8 @@ use super::expressions::Expressions;
 use super::fragment::{Operand, Sql, ToSql, among, case, sql};
 use crate::export::spellings::{SEPARATORS, Spellings, affixes, significant_digits};
 use crate::export::{ExportError, folding};
-use crate::table::{BOOLS, MISSING_MARKS, is_blank};
-use crate::theory::schema::{Category, Code, Field, Kind};
+use crate::table::{MISSING_MARKS, is_blank};
+use crate::theory::schema::{BOOLS, Category, Code, Field, Kind};
 
 pub(super) struct InputColumn {
     pub column: Operand,
@@ -19,7 +19,11 @@ pub(super) struct InputColumn {
 }
 
 pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Result<InputColumn, ExportError> {
-    let cell = dialect.reference(&[&field.name])?;
+    let mut cell = sql!("{}", dialect.reference(&[&field.name])?);
+    if !field.missing.is_empty() {
+        // The cell is read only once it is known to be no mark, which takes a subquery, past which it must be carried.
+        cell = sql!("{}", out.pinned(&format!("{} as stored", field.name), cell));
+    }
     let mut reader = InputReader { field, dialect, out, text: dialect.as_text(&cell), cell };
     let (expression, values) = match &field.kind {
         Kind::Number { missing } => (reader.number(missing)?, Vec::new()),
@@ -27,6 +31,8 @@ pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Re
         Kind::Bool => (reader.truth()?, vec!["FALSE".to_owned(), "TRUE".to_owned()]),
         Kind::Category(category) => reader.category(category)?,
     };
+    let expression =
+        if matches!(field.kind, Kind::Number { .. }) { expression } else { reader.unless_marked(expression)? };
     Ok(InputColumn { column: out.pinned(&field.name, expression), values })
 }
 
@@ -35,7 +41,7 @@ struct InputReader<'a> {
     dialect: Dialect,
     out: &'a mut Expressions,
     /// The table's column, as it is and as text.
-    cell: String,
+    cell: Sql,
     text: Sql,
 }
 
@@ -59,6 +65,25 @@ impl InputReader<'_> {
         [sql!("WHEN {} THEN {}", self.dialect.has_only(&self.text, " -~"), quickly), sql!("ELSE {}", otherwise)]
     }
 
+    /// NULL where the cell is one of the column's own marks for no value.
+    fn unless_marked(&mut self, value: Sql) -> Result<Sql, ExportError> {
+        if self.field.missing.is_empty() {
+            return Ok(value);
+        }
+        let (dialect, marks) =
+            (self.dialect, Category { values: self.field.missing.clone(), open: true, ordered: false });
+        let spellings = Spellings::of(&marks);
+        let (_, key) = self.text_and_key(&spellings, Vec::new())?;
+        let keys = spellings.keys.keys().map(|key| dialect.string(key)).collect::<Result<Vec<_>, _>>()?;
+        let numbers =
+            Vec::from_iter(spellings.numbers.iter().filter_map(|it| Some(dialect.number(it.0.parse().ok()?))));
+        let tests =
+            [Some(among(key, &keys)), (!numbers.is_empty()).then(|| among(dialect.number_if_any(key), &numbers))];
+        Ok(case(
+            tests.into_iter().flatten().map(|test| sql!("WHEN {} THEN NULL", test)).chain([sql!("ELSE {}", value)]),
+        ))
+    }
+
     fn number(&mut self, missing: &[f64]) -> Result<Sql, ExportError> {
         let dialect = self.dialect;
         let refusal = self.fail("not a plain number", &self.text, "float8")?;
@@ -66,11 +91,12 @@ impl InputReader<'_> {
             let is_there = sql!("{}\n  NOT IN {}\n ", dialect.lower(&text), words(&MISSING_MARKS));
             sql!("CASE WHEN {} THEN coalesce({},\n  {}) END", is_there, dialect.number_in(text), refusal)
         });
-        let number = self.cells(case([
+        let number = self.unless_marked(case([
             sql!("WHEN {} THEN {}", dialect.is_plain_number(&self.cell), dialect.as_float(&self.cell)),
             // Most texts need no trimming.
             sql!("ELSE coalesce({},\n{})", dialect.number_in(&self.text), parsed),
-        ]));
+        ]))?;
+        let number = self.cells(number);
         let mut is_known = dialect.is_finite(number);
         if !missing.is_empty() {
             let missing: Vec<_> = missing.iter().map(|&mark| dialect.number(mark + 0.0)).collect();

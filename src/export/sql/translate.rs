@@ -132,10 +132,10 @@ impl<'a> SqlTranslator<'a> {
         }
     }
 
-    /// A count is an integer, which would overflow and divide as one.
+    /// A count or a choice of constants is an integer, which would overflow and divide as one.
     fn float(&mut self, value: StepId, must_be_finite: bool) -> Operand {
         match self.steps[value] {
-            Step::Count { .. } => self.out.atom(self.dialect.as_float(self.of(value))),
+            Step::Count { .. } | Step::Select { .. } => self.out.atom(self.dialect.as_float(self.of(value))),
             _ if must_be_finite => self.finite(value),
             _ => self.of(value),
         }
@@ -180,6 +180,14 @@ impl<'a> SqlTranslator<'a> {
                 self.compare(left, comparison, right)
             }
             Step::Decided { holds, fails } => self.decided(self.of(holds), self.of(fails)),
+            Step::Coalesce(first, second) => self.out.atom(sql!("coalesce({}, {})", self.of(first), self.of(second))),
+            Step::Select { condition, then, otherwise } => {
+                let (first, second) = (self.finite(then), self.finite(otherwise));
+                self.out.atom(match steps[condition] == Step::Compare(then, Comparison::Equal, then) {
+                    true => sql!("coalesce({}, {})", first, second),
+                    false => sql!("CASE WHEN {} THEN {} ELSE {} END", self.of(condition), first, second),
+                })
+            }
             Step::Constant(bits) => self.out.atom(sql!("{}", self.dialect.number(f64::from_bits(bits)))),
             Step::Assumed(_) => unreachable!("an export assumes nothing"),
             Step::Input(input) => self.inputs[&input].column,
@@ -304,6 +312,11 @@ impl<'a> SqlTranslator<'a> {
         let (binding, tighter) = match operation {
             Arithmetic::Add | Arithmetic::Subtract => (Sum, Product),
             Arithmetic::Multiply | Arithmetic::Divide => (Product, Atom),
+            Arithmetic::Power => {
+                let [base, exponent] = [left, right].map(|side| self.float(side, true));
+                let [base, exponent] = [base, exponent].map(|side| self.out.atom(self.dialect.as_float(side)));
+                return (self.out.atom(Sql::fill(template, &[&base, &exponent])), self.dialect != Dialect::Postgres);
+            }
             Arithmetic::Min | Arithmetic::Max => return (self.extreme(template, left, right), false),
         };
         let divides = operation == Arithmetic::Divide;

@@ -23,7 +23,9 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Arc<Theory>, Clash> {
     for theory in theories {
         let output = &theory.schema().output;
         let same_name = fold_name(&output.name) == fold_name(&merged.output.name);
-        let Some(kind) = join(&merged.output.kind, &output.kind).filter(|_| same_name) else {
+        let Some(kind) =
+            join(&merged.output.kind, &output.kind).filter(|_| same_name && output.has_marks_of(&merged.output))
+        else {
             return Err(clash("output", (first, &first.schema().output), (theory, output)));
         };
         merged.output.kind = kind;
@@ -45,6 +47,7 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Arc<Theory>, Clash> {
             let own = &mut merged.inputs[place];
             let leads = own.favours.is_none() && field.favours.is_some();
             let joined = if leads { join(&field.kind, &own.kind) } else { join(&own.kind, &field.kind) };
+            let joined = joined.filter(|_| field.has_marks_of(own));
             own.kind = joined.ok_or_else(|| clash("input", declarers[place], (theory, field)))?;
             (own.favours, own.protected) =
                 (own.favours.or(field.favours.map(merged_class)), own.protected || field.protected);
@@ -121,7 +124,7 @@ fn reads_code_as_number(own: &Category, other: &Category) -> bool {
 }
 
 fn clash(role: &str, (earlier, first): (&Theory, &Field), (theory, second): (&Theory, &Field)) -> Clash {
-    let declared = |field: &Field| format!("`{}: {}`", print::name(&field.name), print::kind(&field.kind));
+    let declared = |field: &Field| format!("`{}: {}`", print::name(&field.name), print::declared_type(field));
     let (message, help) = match role {
         "output" => (
             "these experts answer different questions".to_string(),

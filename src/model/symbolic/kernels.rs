@@ -36,6 +36,14 @@ pub(super) enum Numbers<'a> {
 
 impl Numbers<'_> {
     #[inline(always)]
+    fn word(self, word: usize) -> [f64; 64] {
+        match self {
+            Numbers::Each(numbers) => numbers.as_chunks().0[word],
+            Numbers::Same(number) => [number; 64],
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn get(self, row: usize) -> f64 {
         match self {
             Numbers::Each(numbers) => numbers[row],
@@ -172,4 +180,15 @@ pub(super) fn count_shared(left: &[u64], right: &[u64]) -> usize {
         total
     }
     dispatch!(Level::new(), _simd => count(left, right))
+}
+
+/// `then` on the rows of a set, and `otherwise` on the rest.
+#[inline(always)]
+pub(super) fn select(set: &Bits, then: Numbers, otherwise: Numbers, results: &mut [f64]) {
+    for (word, results) in results.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        let (then, otherwise) = (then.word(word), otherwise.word(word));
+        for (bit, result) in results.iter_mut().enumerate() {
+            *result = if set[word] >> bit & 1 == 1 { then[bit] } else { otherwise[bit] };
+        }
+    }
 }

@@ -167,6 +167,13 @@ impl Machine<'_> {
             Instruction::Plain(Step::Decided { holds, fails }) => {
                 truth = TruthBits { holds: self.truth(holds).holds, fails: self.truth(fails).holds };
             }
+            Instruction::Plain(Step::Coalesce(first, second)) => {
+                let (first, second) = (self.truth(first), self.truth(second));
+                for word in 0..WORDS {
+                    truth.holds[word] = first.holds[word] | second.holds[word] & !first.fails[word];
+                    truth.fails[word] = first.fails[word] | second.fails[word] & !first.holds[word];
+                }
+            }
             Instruction::Letter { position, allowed } => {
                 let planes = &self.positions[self.program.registers[position]];
                 let none_of = |bases: Bases| bases.members().fold([0; WORDS], |any, base| or(&any, &planes[base]));
@@ -224,10 +231,10 @@ impl Machine<'_> {
             Step::Count { ref members, with_unknown: false } => count(members, |id| self.truth(id).holds, results),
             Step::Count { ref members, .. } => count(members, |id| self.truth(id).fails.map(|word| !word), results),
             Step::Provided { condition, number } => {
-                let (holds, numbers) = (self.truth(condition).holds, self.numbers(number));
-                for (row, result) in results.iter_mut().enumerate() {
-                    *result = if holds[row / 64] >> (row % 64) & 1 == 1 { numbers.get(row) } else { f64::NAN };
-                }
+                kernels::select(&self.truth(condition).holds, self.numbers(number), Numbers::Same(f64::NAN), results);
+            }
+            Step::Select { condition, then, otherwise } => {
+                kernels::select(&self.truth(condition).holds, self.numbers(then), self.numbers(otherwise), results);
             }
             _ => unreachable!("it is no number, or needs no register"),
         }

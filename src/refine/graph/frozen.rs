@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::theory::{Condition, ConditionId, Node, NodeMap, Theory};
+use crate::theory::{Arithmetic, Condition, ConditionId, Node, NodeMap, Number, Theory};
 
 /// A comparison is long if it rests on more conditions and numbers than this.
 const LONG: usize = 100;
@@ -15,6 +15,19 @@ pub(super) fn frozen(theory: &Theory, too_long: &HashSet<ConditionId>) -> HashSe
     let conditions = bodies.chain(too_long.iter().copied()).map(Node::Condition);
     let fixed = theory.formulas().filter(|(_, formula)| formula.fixed);
     let mut pending: Vec<_> = conditions.chain(fixed.map(|(_, formula)| Node::Number(formula.definition))).collect();
+    // An exponent is part of a formula's form, as the 2 of a body mass index is.
+    for (_, number) in theory.numbers() {
+        if let Number::Chain { first, rest } = number
+            && let [(Arithmetic::Power, exponent)] = rest[..]
+        {
+            pending.extend(
+                [*first, exponent]
+                    .into_iter()
+                    .filter(|&it| matches!(theory[it], Number::Constant(_)))
+                    .map(Node::Number),
+            );
+        }
+    }
     let mut frozen = HashSet::default();
     while let Some(node) = pending.pop() {
         if frozen.insert(node) && theory.predicate_named(node).is_none() {

@@ -173,7 +173,7 @@ impl<'a> Original<'a> {
                 }
             }
         }
-        if theory.schema().output.kind != Kind::Bool {
+        if theory.schema().output.kind != Kind::Bool && decision.list.is_empty() {
             for choice in &decision.choices[decision.guarantees.len()..] {
                 self.node_mut(choice.condition.index()).syntax = Syntax::Rules(Head::Class(choice.class));
             }
@@ -184,7 +184,7 @@ impl<'a> Original<'a> {
     fn wrap(&mut self) {
         let mut bodies = HashSet::default();
         for (_, rule) in self.theory.rules() {
-            if rule.fixed {
+            if rule.fixed || self.theory.is_else(rule) {
                 // Without a parent, nothing drops it.
                 self.node_mut(rule.body.index()).parent = None;
             } else {

@@ -112,6 +112,20 @@ impl WrittenSides {
                     results.into()
                 }
                 Number::Count(members, _) => bindings.counts(members),
+                Number::If { branches, otherwise } => {
+                    branches.iter().rev().fold(columns[index(*otherwise)].clone(), |rest, &(condition, number)| {
+                        let choose = |(row, truth): (usize, &f64)| match *truth {
+                            0.0 => rest[row],
+                            truth => truth * columns[index(number)][row],
+                        };
+                        bindings.counts(&[condition]).iter().enumerate().map(choose).collect()
+                    })
+                }
+                Number::Coalesce(numbers) => {
+                    let known =
+                        |row: usize| numbers.iter().map(|&it| columns[index(it)][row]).find(|it| it.is_finite());
+                    (0..rows).map(|row| known(row).unwrap_or(f64::NAN)).collect()
+                }
             });
         }
         let left = std::mem::take(&mut columns[index(self.left)]);

@@ -5,11 +5,8 @@ use foldhash::HashMap;
 use super::matching::{fold_value, is_blank, means_missing};
 use super::number::{Notation, parse};
 use crate::table::options::Decimal;
-use crate::theory::schema::{Code, Kind, MISSING};
+use crate::theory::schema::{BOOLS, Code, Field, Kind, MISSING};
 use crate::theory::syntax::quoting::{canonical_value, is_shortest_number};
-
-/// The words for false, and in the same order those for true.
-pub const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];
 
 #[derive(Debug, Default)]
 pub struct Vocabulary {
@@ -43,6 +40,18 @@ impl Vocabulary {
             Kind::Number { .. } | Kind::Dna(_) => {}
         }
         vocabulary
+    }
+
+    /// The same, with the column's own marks for no value.
+    pub fn of(field: &Field) -> Vocabulary {
+        let mut vocabulary = Vocabulary::new(&field.kind);
+        field.missing.iter().for_each(|mark| vocabulary.add(&mark.name, MISSING, mark.is_number(&mark.name)));
+        vocabulary
+    }
+
+    /// Whether a cell means no value.
+    pub fn is_mark(&self, content: &str, notation: Notation) -> bool {
+        self.code(content, notation) == Some(MISSING)
     }
 
     fn add(&mut self, spelling: &str, code: Code, is_number: bool) {

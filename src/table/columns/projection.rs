@@ -156,6 +156,7 @@ impl Projection {
 impl Conversion {
     fn between(outer: &Field, inner: &Field) -> Option<Conversion> {
         match &inner.kind {
+            _ if !inner.has_marks_of(outer) => None,
             kind if *kind == outer.kind => Some(Conversion::Same),
             Kind::Bool => None,
             Kind::Number { .. } => matches!(outer.kind, Kind::Number { .. }).then_some(Conversion::MissingCodes),

@@ -108,7 +108,7 @@ impl PartialEq for Table {
 }
 
 pub(super) fn is_same_field(left: &Field, right: &Field) -> bool {
-    left.name == right.name && left.kind == right.kind
+    left.name == right.name && left.kind == right.kind && left.missing == right.missing
 }
 
 impl Table {

@@ -32,6 +32,8 @@ pub struct ColumnInference<'a> {
     column: usize,
     notation: Notation,
     pub notes: Vec<String>,
+    /// The words that mean no value in this column.
+    pub marks: Vec<Value>,
 }
 
 impl<'a> ColumnInference<'a> {
@@ -47,7 +49,7 @@ impl<'a> ColumnInference<'a> {
             let marks = if marks.is_empty() { marks } else { format!(", counting {marks}") };
             notes.push(format!("is missing in {missing} of {rows} rows{marks}."));
         }
-        ColumnInference { name, hint: names::hint(name), profile, sample, column, notation, notes }
+        ColumnInference { name, hint: names::hint(name), profile, sample, column, notation, notes, marks: Vec::new() }
     }
 
     fn values(&self) -> Vec<Value> {
@@ -206,7 +208,10 @@ impl<'a> ColumnInference<'a> {
         if is_prose && values.len() > MAX_LISTED {
             return Err(Unusable::FreeText);
         } else if are_measured && words.counts.is_some() && spellings().all(is_missing_word_among_numbers) {
-            return Err(Unusable::MissingWords { words: listed(spellings()), count });
+            self.notes.push(format!("has {} in {}. That is declared as missing.", listed(spellings()), rows(count)));
+            self.marks = spellings().map(Value::text).collect();
+            values::sort(&mut self.marks);
+            return self.number();
         } else if words.counts.is_none() || (seldom_repeat(&values, cells) && numbers.cells <= count) {
             return Err(if 2 * phrases > cells { Unusable::FreeText } else { Unusable::Identifier });
         } else if are_measured
@@ -240,7 +245,9 @@ impl<'a> ColumnInference<'a> {
     fn note_missing_words(&mut self, values: &[Value]) {
         let words = listed(values.iter().map(|value| &*value.name).filter(|name| is_missing_word(name)));
         if !words.is_empty() {
-            self.notes.push(format!("lists {words} among its values. If that means missing, empty those cells."));
+            self.notes.push(format!(
+                "lists {words} among its values. If that means no value, move it into `missing {{...}}`."
+            ));
         }
     }
 }

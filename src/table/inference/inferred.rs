@@ -2,7 +2,7 @@
 
 use crate::table::error::TableError;
 use crate::theory::diagnostic::Span;
-use crate::theory::schema::{Field, Kind, Schema};
+use crate::theory::schema::{Field, Kind, Schema, Value};
 use crate::theory::syntax::limits;
 
 /// What the cells of a table show of its columns.
@@ -26,6 +26,8 @@ pub struct InferredColumn {
     pub missing: usize,
     /// The type, with a category's values, or the reason why the column makes no input.
     pub kind: Result<Kind, Unusable>,
+    /// The words that mean no value in this column alone.
+    pub marks: Vec<Value>,
     /// The guesses that were made or passed up, as sentences that follow the column's name.
     pub notes: Vec<String>,
 }
@@ -58,8 +60,6 @@ pub enum Unusable {
     Placeholder(TableError),
     #[error("it holds numbers in all but {count} of its cells ({first})")]
     StrayWords { count: usize, first: TableError },
-    #[error("it holds numbers, and {words} in {count} of its cells. If that means missing, empty those cells")]
-    MissingWords { words: String, count: usize },
 }
 
 impl InferredSchema {
@@ -68,7 +68,7 @@ impl InferredSchema {
         let fields = |is_label| {
             self.columns.iter().filter(move |column| column.is_label == is_label).filter_map(|column| {
                 let kind = column.kind.as_ref().ok()?.clone();
-                Some(Field::new(&column.name, kind, Span::default()))
+                Some(Field { missing: column.marks.clone(), ..Field::new(&column.name, kind, Span::default()) })
             })
         };
         Some(Schema { inputs: fields(false).collect(), output: fields(true).next()? })

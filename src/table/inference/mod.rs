@@ -75,8 +75,8 @@ pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Re
             true => inference.input_kind(),
             false => Err(Unusable::Nested),
         };
-        let (missing, notes) = (inference.profile.missing, inference.notes);
-        columns.push(InferredColumn { name: name.clone(), is_label, missing, kind, notes });
+        let (missing, marks, notes) = (inference.profile.missing, inference.marks, inference.notes);
+        columns.push(InferredColumn { name: name.clone(), is_label, missing, kind, marks, notes });
     }
     Ok(InferredSchema { rows, columns })
 }

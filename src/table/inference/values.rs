@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::profile::Profile;
 use crate::table::cells::matching::{fold_name, fold_value};
 use crate::table::cells::number::Notation;
-use crate::table::cells::vocabulary::{BOOLS, number_key};
+use crate::table::cells::vocabulary::number_key;
+use crate::theory::schema::BOOLS;
 use crate::theory::schema::Value;
 use crate::theory::syntax::quoting;
 

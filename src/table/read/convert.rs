@@ -38,7 +38,7 @@ impl BadCells {
 
 impl<'a> Converter<'a> {
     pub fn new(field: &'a Field, column: usize) -> Converter<'a> {
-        Converter { field, column, vocabulary: Arc::new(Vocabulary::new(&field.kind)) }
+        Converter { field, column, vocabulary: Arc::new(Vocabulary::of(field)) }
     }
 
     /// Whether what the cells mean depends on the file's decimal mark, so that later rows must not contradict it.
@@ -70,13 +70,22 @@ impl<'a> Converter<'a> {
         }
         let mut numbers = Vec::from(plain);
         for (row, number) in numbers.iter_mut().enumerate().filter(|(_, number)| number.is_infinite()) {
-            let read = other_number(&rows.content(row, self.column), notation);
-            *number = read.inspect_err(|_| bad.note(row)).unwrap_or(f64::NAN);
+            let content = rows.content(row, self.column);
+            *number = other_number(&content, notation).unwrap_or(f64::NAN);
+            if number.is_nan() && !self.means_missing(&content, notation) {
+                bad.note(row);
+            }
         }
         for &mark in missing {
             numbers.iter_mut().for_each(|number| *number = if *number == mark { f64::NAN } else { *number });
         }
         numbers.into()
+    }
+
+    /// For a kind that has no codes.
+    fn means_missing(&self, content: &[u8], notation: Notation) -> bool {
+        means_missing(content)
+            || str::from_utf8(content).is_ok_and(|content| self.vocabulary.is_mark(content, notation))
     }
 
     fn codes(&self, rows: &dyn Cells, notation: Notation, bad: &mut BadCells) -> Vec<Code> {
@@ -108,7 +117,7 @@ impl<'a> Converter<'a> {
         if !letters_to_bases(&mut bases) {
             for (row, sequence) in bases.chunks_exact_mut(length).enumerate().filter(|(_, bases)| bases.contains(&0)) {
                 let content = rows.content(row, self.column);
-                if means_missing(&content) {
+                if self.means_missing(&content, Notation::LikelyPoint) {
                     sequence.fill(Bases::MISSING.0);
                 } else if content.len() == length {
                     sequence.copy_from_slice(&content);

@@ -68,7 +68,7 @@ impl<'a> ReadPlan<'a> {
             let declared = match read_by {
                 Some(index) => Some(converters[index].vocabulary.clone()),
                 None => (header.column(options.label_name(schema)).ok() == Some(Some(column)))
-                    .then(|| Arc::new(Vocabulary::new(&schema.output.kind))),
+                    .then(|| Arc::new(Vocabulary::of(&schema.output))),
             };
             kept.push((column, declared, read_by.map(|index| InputId(index as u32))));
         }

@@ -66,7 +66,7 @@ impl RowReader {
     pub fn new(schema: Arc<Schema>) -> RowReader {
         RowReader {
             inputs: schema.inputs.iter().map(|field| field.name.clone()).zip(0..).collect(),
-            vocabularies: schema.inputs.iter().map(|field| Arc::new(Vocabulary::new(&field.kind))).collect(),
+            vocabularies: schema.inputs.iter().map(|field| Arc::new(Vocabulary::of(field))).collect(),
             schema,
         }
     }

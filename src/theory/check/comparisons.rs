@@ -53,14 +53,29 @@ impl Checker {
                 },
                 Some(Meaning::Class) => Comparand::Class(name),
                 Some(Meaning::Predicate(_)) => Comparand::Truth,
-                Some(Meaning::Formula(_)) => Comparand::Other,
+                Some(Meaning::Formula(_) | Meaning::Set(_)) => Comparand::Other,
                 Some(Meaning::Broken) | None => Comparand::Undefined(name),
             },
             ExpressionKind::Position { sequence, position } => Comparand::Position(sequence, position),
             ExpressionKind::Or(_) | ExpressionKind::And(_) | ExpressionKind::Not(_) => Comparand::Truth,
             ExpressionKind::In { .. } | ExpressionKind::Compare { .. } => Comparand::Truth,
             ExpressionKind::Call { function, .. } if function.text == "missing" => Comparand::Truth,
+            ExpressionKind::Call { function, arguments } if function.text == "coalesce" => {
+                let is_truth = |first| matches!(self.side(first), Comparand::Truth);
+                if arguments.first().is_some_and(is_truth) { Comparand::Truth } else { Comparand::Other }
+            }
             _ => Comparand::Other,
+        }
+    }
+
+    /// Whether an expression looks like a number, before it is checked.
+    pub(super) fn is_number(&self, expression: &Expression) -> bool {
+        match &expression.ungrouped().kind {
+            ExpressionKind::Call { function, arguments } if function.text == "coalesce" => {
+                arguments.first().is_some_and(|first| self.is_number(first))
+            }
+            ExpressionKind::Literal(value) => matches!(value.form, Form::Number(_)),
+            _ => matches!(self.side(expression), Comparand::Other),
         }
     }
 
@@ -300,8 +315,9 @@ impl Checker {
         members: &[ValueToken],
         span: Span,
     ) -> Option<ConditionId> {
-        // A lone member is the whole condition, and each of several has the span of its value.
-        let span_of = |member: &ValueToken| if members.len() == 1 { span } else { member.span };
+        // A lone member is the whole condition, and each of several has the span of its value, if that is written here.
+        let span_of =
+            |member: &ValueToken| if members.len() > 1 && span.encloses(member.span) { member.span } else { span };
         let mut form = Disjunction::Set;
         let alternatives = match self.side(subject) {
             Comparand::Category(name, input) => {

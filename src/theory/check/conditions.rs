@@ -4,7 +4,7 @@ use super::Checker;
 use super::names::Meaning;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
 use crate::theory::schema::Kind;
-use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
+use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Members, Name, ValueToken};
 use crate::theory::syntax::quoting;
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction};
 
@@ -30,11 +30,19 @@ impl Checker {
             }
             ExpressionKind::Compare { first, rest } => return self.comparisons(first, rest, *span),
             ExpressionKind::In { subject, negated, members } => {
-                let inside = self.membership(subject, members, *span)?;
+                let inside = match members {
+                    Members::Listed(members) => self.membership(subject, members, *span)?,
+                    Members::Named(name) => self.named_membership(subject, name, *span)?,
+                };
                 return Some(self.negated_if(*negated, inside, *span));
             }
             ExpressionKind::Call { function, arguments } if function.text == "missing" => {
                 self.missing(arguments, *span)?
+            }
+            ExpressionKind::Call { function, arguments }
+                if function.text == "coalesce" && !self.is_number(expression) =>
+            {
+                self.first_known_condition(arguments, *span)?
             }
             ExpressionKind::Name(name) => self.named_condition(name)?,
             _ => return self.refuse_as_condition(expression),
@@ -92,6 +100,7 @@ impl Checker {
                 Kind::Dna(positions) => format!("{written}[{}] = \"ACG\"", positions.first),
                 category @ Kind::Category(_) => format!("{written} = {}", first_value(category)),
             },
+            Meaning::Set(_) => format!("x in {written}"),
             Meaning::Formula(_) | Meaning::Broken => format!("{written} > 0"),
         };
         let message = format!("`{}` is {}, not a condition", name.text, self.describe(meaning));
@@ -122,6 +131,11 @@ impl Checker {
             ),
             ExpressionKind::Position { .. } => {
                 ("a place in a sequence", format!("compare it with a motif, as in `{text} = \"ACG\"`"))
+            }
+            ExpressionKind::If { otherwise, .. } if !self.is_number(otherwise) => {
+                let error =
+                    DiagnosticCode::NotACondition.at(expression.span, "`if ... then ... else` chooses between numbers");
+                return self.fail(error.with_help("for conditions, write `c and p or not c and q`"));
             }
             _ => {
                 self.number(expression)?;

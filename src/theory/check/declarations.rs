@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Checker;
+use super::missing::is_numeric;
 use super::names::Meaning;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
 use crate::theory::schema::{self, Category, Field, InputId, Kind, Positions};
@@ -33,6 +34,7 @@ impl Checker {
                         self.theory.formulas.push(Formula { name, span, definition: NumberId(0), fixed: false });
                     }
                 }
+                StatementKind::Set { name, members } => self.declare_set(name, members),
                 _ => {}
             }
         }
@@ -92,7 +94,7 @@ impl Checker {
         self.symbols.refer(SymbolId::Name(index), name.span, true);
     }
 
-    fn declare_name(
+    pub(super) fn declare_name(
         &mut self,
         name: &Name,
         kind: SymbolKind,
@@ -144,15 +146,17 @@ impl Checker {
                 Kind::Dna(positions) => 4 * positions.length(),
                 Kind::Bool | Kind::Category(_) => self.symbols.declarations[declaration].spellings.len(),
             };
-            self.spend_values(listed * names.len(), written.span).is_some()
+            self.spend_values(listed.max(written.missing.len()) * names.len(), written.span).is_some()
         });
+        let declared = declared.and_then(|kind| Some((self.marks(written, &kind)?, kind)));
         for name in names {
             let id = InputId(self.theory.schema.inputs.len() as u32);
             let meaning = if declared.is_some() { Meaning::Input(id) } else { Meaning::Broken };
-            if let (Some(_), Some(kind)) =
+            if let (Some(_), Some((missing, kind))) =
                 (self.declare_name(name, SymbolKind::Input, meaning, Some(declaration)), &declared)
             {
-                Arc::make_mut(&mut self.theory.schema).inputs.push(Field::new(&name.text, kind.clone(), name.span));
+                let field = Field { missing: missing.clone(), ..Field::new(&name.text, kind.clone(), name.span) };
+                Arc::make_mut(&mut self.theory.schema).inputs.push(field);
                 self.theory.input_names.insert(name.text.clone());
                 self.input_declarations.push(declaration);
             }
@@ -169,7 +173,8 @@ impl Checker {
         };
         let index = self.declare_name(name, SymbolKind::Output, meaning, Some(self.output_declaration));
         let (Some(_), Some(kind)) = (index, declared) else { return };
-        Arc::make_mut(&mut self.theory.schema).output = Field::new(&name.text, kind, name.span);
+        let missing = self.marks(written, &kind).unwrap_or_default();
+        Arc::make_mut(&mut self.theory.schema).output = Field { missing, ..Field::new(&name.text, kind, name.span) };
         self.output = index;
         self.theory.decision.default = match (meaning, default) {
             (Meaning::Class, Some(default)) => self.code(None, default),
@@ -190,7 +195,7 @@ impl Checker {
     fn output_kind(&mut self, name: &Name, written: &TypeName) -> Option<Kind> {
         let example = format!("list the classes, as in `output {}: {{low, high}}.`", quoting::name(&name.text));
         let (span, message, help) = match &written.kind {
-            TypeKind::Number { .. } | TypeKind::Dna { .. } => {
+            TypeKind::Number | TypeKind::Dna { .. } => {
                 (written.span, "an output is a bool or a list of classes", example)
             }
             TypeKind::Category { open: Some(dots), .. } => {
@@ -207,7 +212,9 @@ impl Checker {
     fn kind(&mut self, written: &TypeName) -> Option<Kind> {
         Some(match &written.kind {
             TypeKind::Bool => Kind::Bool,
-            TypeKind::Number { missing } => Kind::Number { missing: self.each(missing, Checker::literal_number)? },
+            TypeKind::Number => {
+                Kind::Number { missing: self.each(written.missing.iter().filter(is_numeric), Checker::literal_number)? }
+            }
             TypeKind::Dna { first, last } => Kind::Dna(self.positions(first, last, written.span)?),
             TypeKind::Category { open: Some(dots), ordered: true, .. } => {
                 let error = DiagnosticCode::BadType

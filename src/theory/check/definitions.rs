@@ -3,7 +3,7 @@
 use super::Checker;
 use super::names::Meaning;
 use crate::theory::diagnostic::Span;
-use crate::theory::{Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId};
+use crate::theory::{Choice, Condition, ConditionId, Conjunction, Disjunction, Head, PredicateId, Rule};
 
 impl Checker {
     pub(super) fn define(&mut self) {
@@ -73,7 +73,8 @@ impl Checker {
     fn decide_class(&mut self) {
         let mut spans = Vec::from_iter(self.symbols.declarations[self.output_declaration].spellings.values().copied());
         spans.dedup_by_key(|&mut (class, _)| class);
-        for fixed in [true, false] {
+        let list = self.theory.decision.list.clone();
+        for fixed in [true].into_iter().chain(list.is_empty().then_some(false)) {
             let mut bodies: Vec<Vec<ConditionId>> = vec![Vec::new(); spans.len()];
             for rule in self.theory.rules.iter().filter(|rule| rule.fixed == fixed) {
                 if let Head::Class(class) = rule.head {
@@ -86,6 +87,12 @@ impl Checker {
             }
             if fixed {
                 self.theory.decision.guarantees = self.theory.decision.choices.clone();
+            }
+        }
+        for branch in list {
+            if let Rule { head: head @ Head::Class(class), body, consequent, .. } = self.theory[branch] {
+                let condition = self.gather(head, vec![body], consequent);
+                self.theory.decision.choices.push(Choice { class, condition });
             }
         }
     }

@@ -3,16 +3,20 @@
 //! A function that gives `None` has reported why, or has met a name whose own statement was already reported.
 
 mod comparisons;
+mod conditionals;
 mod conditions;
+mod decision_list;
 mod declarations;
 mod definitions;
 mod dependencies;
 mod directions;
 mod goals;
+mod missing;
 mod motifs;
 mod names;
 mod numbers;
 mod order;
+mod sets;
 mod statements;
 mod values;
 
@@ -24,6 +28,7 @@ use crate::theory::diagnostic::{self, Diagnostic, Source, Span};
 use crate::theory::schema::{Field, Kind, Schema};
 use crate::theory::syntax;
 use names::Definition;
+use sets::NamedSet;
 
 /// In statements.
 const LARGE_TREE: usize = 2000;
@@ -53,6 +58,7 @@ impl Checked {
         let is_sound = !checker.diagnostics.iter().any(Diagnostic::is_error);
         if is_sound {
             checker.define();
+            checker.warn_of_unused_sets();
         }
         let Checker { theory, mut diagnostics, mut symbols, .. } = checker;
         symbols.finish(&theory.source, if is_sound { &[] } else { &ast.statements });
@@ -132,6 +138,7 @@ struct Checker {
     symbols: Symbols,
     /// For each name in `symbols`.
     definitions: Vec<Definition>,
+    sets: Vec<NamedSet>,
     /// The diagnostic of each unknown name, which its later uses join.
     unknown: HashMap<String, usize>,
     /// The work done in looking for near names.
@@ -165,7 +172,7 @@ impl Checker {
             predicates: Vec::new(),
             formulas: Vec::new(),
             rules: Vec::new(),
-            decision: Decision { choices: Vec::new(), default: None, guarantees: Vec::new() },
+            decision: Decision { choices: Vec::new(), default: None, guarantees: Vec::new(), list: Vec::new() },
             tests: Vec::new(),
             goal: Default::default(),
             statements: Vec::new(),
@@ -175,6 +182,7 @@ impl Checker {
             diagnostics,
             symbols: Symbols::default(),
             definitions: Vec::new(),
+            sets: Vec::new(),
             unknown: HashMap::new(),
             effort: 0,
             input_declarations: Vec::new(),

@@ -15,6 +15,8 @@ pub(super) enum Meaning {
     Class,
     Predicate(PredicateId),
     Formula(FormulaId),
+    /// By its index in the checker's sets.
+    Set(usize),
     /// Its definition has an error, so nothing that is done with it is another.
     Broken,
 }
@@ -108,6 +110,9 @@ impl Checker {
                 "number" => format!(", or define it: `let {written} = ... .`"),
                 _ => String::new(),
             };
+            if kind == "set" {
+                return self.report(error.with_help(format!("define it, as in `let {written} = {{a, b}}.`")));
+            }
             error.with_help(format!("if it is a column, declare it: `input {written}: {kind}.`{other}"))
         };
         self.report(error);
@@ -131,6 +136,7 @@ impl Checker {
             Meaning::Class => "the output",
             Meaning::Predicate(_) => "a predicate",
             Meaning::Formula(_) => "a number",
+            Meaning::Set(_) => "a set",
             Meaning::Broken => "not soundly defined",
         }
     }

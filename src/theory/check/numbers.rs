@@ -28,6 +28,9 @@ impl Checker {
 
     fn ungrouped_number(&mut self, expression: &Expression) -> Option<NumberId> {
         let Expression { kind, span, .. } = expression;
+        if !matches!(kind, ExpressionKind::If { .. }) {
+            self.require_closed_else(expression)?;
+        }
         let number = match kind {
             ExpressionKind::Literal(value) => return self.numeric_value(value),
             ExpressionKind::Name(name) => self.named_number(name)?,
@@ -43,6 +46,11 @@ impl Checker {
                 }
             }
             ExpressionKind::Chain { first, rest } => self.chain(first, rest)?,
+            ExpressionKind::Power { base, exponent } => {
+                let (base, exponent) = (self.number(base), self.number(exponent));
+                Number::Chain { first: base?, rest: vec![(Arithmetic::Power, exponent?)] }
+            }
+            ExpressionKind::If { branches, otherwise } => self.conditional(branches, otherwise, *span)?,
             ExpressionKind::Call { function, arguments } if function.text != "missing" => {
                 self.call(function, arguments, *span)?
             }
@@ -123,6 +131,7 @@ impl Checker {
             },
             Meaning::Class if !self.in_test => return self.refuse_output_in_rule(name),
             Meaning::Class => format!("compare it with a class: `{written} = ...`"),
+            Meaning::Set(_) => format!("ask whether a value is in it, as in `x in {written}`"),
             Meaning::Predicate(_) | Meaning::Broken => counted,
         };
         let message = format!("`{}` is {}, not a number", name.text, self.describe(meaning));
@@ -147,10 +156,11 @@ impl Checker {
 
     fn call(&mut self, function: &Name, arguments: &[Expression], span: Span) -> Option<Number> {
         let Some(Builtin { name, signature, example, .. }) = Builtin::all().find(|it| it.name == function.text) else {
-            return self.refuse_unknown_function(function);
+            return self.refuse_unknown_function(function, arguments, span);
         };
         let takes = match (signature, arguments) {
             (Signature::Conditions, _) => return Some(Number::Count(self.each(arguments, Checker::condition)?, None)),
+            (Signature::Alternatives, _) => return self.first_known_number(arguments, span),
             (Signature::Motif, _) => return self.matches(arguments, span),
             (Signature::Number(function), [only]) => return Some(Number::Apply(function, self.number(only)?)),
             (Signature::Numbers(operation), [_, _, ..]) => {
@@ -165,16 +175,46 @@ impl Checker {
         let error = DiagnosticCode::BadCall
             .at(span, format!("`{name}` takes {takes}"))
             .with_primary(format!("this gives it {}", arguments.len()));
-        self.fail(error.with_help(format!("write it as in `{example}`")))
+        let digits = if name == "round" { ", or for two decimals `round(100 * x) / 100`" } else { "" };
+        self.fail(error.with_help(format!("write it as in `{example}`{digits}")))
     }
 
-    fn refuse_unknown_function<T>(&mut self, function: &Name) -> Option<T> {
+    /// Our way to write a call to another language's function.
+    fn our_form(&self, function: &Name, arguments: &[Expression]) -> Option<String> {
+        let text = |argument: &Expression| self.theory.source.slice(argument.span).to_owned();
+        let operand = |argument: &Expression| match argument.kind {
+            ExpressionKind::Name(_)
+            | ExpressionKind::Literal(_)
+            | ExpressionKind::Call { .. }
+            | ExpressionKind::Group(_) => text(argument),
+            _ => format!("({})", text(argument)),
+        };
+        Some(match (&*function.text.to_lowercase().replace('_', ""), arguments) {
+            ("if" | "iif" | "iff" | "ifelse" | "where", [condition, then, otherwise]) => {
+                format!("(if {} then {} else {})", text(condition), text(then), text(otherwise))
+            }
+            ("pow" | "power", [base, exponent]) => format!("({} ^ {})", operand(base), operand(exponent)),
+            ("ceil" | "ceiling", [only]) => format!("(-floor(-{}))", operand(only)),
+            ("log2", [only]) => format!("(log({}) / log(2))", text(only)),
+            (word @ ("and" | "or"), [_, _, ..]) => {
+                format!("({})", Vec::from_iter(arguments.iter().map(text)).join(&format!(" {word} ")))
+            }
+            _ => return None,
+        })
+        .filter(|ours| !ours.contains(['#', '\n', '\r']))
+    }
+
+    fn refuse_unknown_function<T>(&mut self, function: &Name, arguments: &[Expression], span: Span) -> Option<T> {
         let error = DiagnosticCode::BadCall.at(function.span, format!("there is no function `{}`", function.text));
+        if let Some(ours) = self.our_form(function, arguments).filter(|_| self.find(&function.text).is_none()) {
+            return self.fail(error.with_help(format!("write `{ours}`")).with_fix(span, ours));
+        }
         let mut names: Vec<&str> = Builtin::all().map(|builtin| builtin.name).collect();
         names.sort_unstable();
         let near = match &*function.text.to_lowercase().replace('_', "") {
             "ln" => Some("log".to_owned()),
             "sum" | "ntrue" => Some("count".to_owned()),
+            "ifnull" | "isnull" | "nvl" | "fillna" | "fillnull" if arguments.len() == 2 => Some("coalesce".to_owned()),
             "isna" | "isnull" | "isnan" | "ismissing" => Some("missing".to_owned()),
             _ => nearest(&mut self.effort, &function.text, names.iter().copied()),
         };

@@ -56,6 +56,11 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
             }
             Number::Apply(_, operand) => move_number(operand),
             Number::Count(members, _) => members.iter_mut().for_each(move_condition),
+            Number::If { branches, otherwise } => {
+                branches.iter_mut().for_each(|branch| move_condition(&mut branch.0));
+                branches.iter_mut().map(|branch| &mut branch.1).chain([otherwise]).for_each(move_number);
+            }
+            Number::Coalesce(numbers) => numbers.iter_mut().for_each(move_number),
             Number::Constant(_) | Number::Input(_) | Number::Formula(_) => {}
         }
     }

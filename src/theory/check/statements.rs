@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Checker;
+use super::missing::is_marked;
 use super::names::{Meaning, nearest};
 use crate::theory::diagnostic::{DiagnosticCode, Span};
 use crate::theory::schema::{InputId, Kind};
@@ -14,6 +15,7 @@ use crate::theory::{Cell, Head, Rule, RuleId, SymbolId, SymbolKind, Test, print}
 impl Checker {
     pub(super) fn statements(&mut self, ast: &Ast) {
         self.theory.statements = ast.statements.iter().map(|statement| statement.span).collect();
+        self.refuse_rules_beside_list(ast);
         for statement in &ast.statements {
             if self.find_room(0, statement.span).is_none() {
                 return;
@@ -24,7 +26,9 @@ impl Checker {
                 StatementKind::Rule(rule) => self.rule(rule, statement.span),
                 StatementKind::Let { name, definition } => self.formula(name, definition),
                 StatementKind::Test { name, given, expectation } => self.test(name, given, expectation, statement.span),
+                StatementKind::DecisionList(list) => self.decision_list(list),
                 StatementKind::Input { .. }
+                | StatementKind::Set { .. }
                 | StatementKind::Output { .. }
                 | StatementKind::Goal(_)
                 | StatementKind::Broken { .. } => {}
@@ -47,10 +51,7 @@ impl Checker {
 
     fn rule(&mut self, rule: &ast::Clause, span: Span) {
         let head = self.head(rule);
-        if let Some(blank) = rule.because.as_ref().filter(|because| because.text.trim().is_empty()) {
-            let error = DiagnosticCode::Syntax.at(blank.span, "this reason is empty");
-            self.report(error.with_help("write what explanations should call the rule, or remove the `because`"));
-        }
+        let because = self.reason(rule.because.as_deref());
         if let Some(index) = self.find(&rule.consequent.text) {
             self.symbols.refer(SymbolId::Name(index), rule.consequent.span, true);
             if !rule.fixed {
@@ -67,8 +68,16 @@ impl Checker {
             predicate.rules.push(RuleId(self.theory.rules.len() as u32));
         }
         let consequent = span.before().to(rule.class.as_ref().map_or(rule.consequent.span, |class| class.span));
-        let because = rule.because.as_ref().map(|because| because.text.clone());
         self.theory.rules.push(Rule { head, body, fixed: rule.fixed, span, consequent, because });
+    }
+
+    pub(super) fn reason(&mut self, because: Option<&ValueToken>) -> Option<String> {
+        let ValueToken { text, span, .. } = because?;
+        if text.trim().is_empty() {
+            let error = DiagnosticCode::Syntax.at(*span, "this reason is empty");
+            self.report(error.with_help("write what explanations should call the rule, or remove the `because`"));
+        }
+        Some(text.clone())
     }
 
     fn head(&mut self, rule: &ast::Clause) -> Option<Head> {
@@ -87,8 +96,8 @@ impl Checker {
                     .with_primary("its values come from the data")
                     .with_help("give the rule a name of its own, or remove the input")
             }
-            (Some(Meaning::Formula(_)), ..) => {
-                error(name.span, format!("`{}` is a number, so no rule can conclude it", name.text))
+            (Some(meaning @ (Meaning::Formula(_) | Meaning::Set(_))), ..) => {
+                error(name.span, format!("`{}` is {}, so no rule can conclude it", name.text, self.describe(meaning)))
                     .with_help("give the rule a name of its own")
             }
             (Some(Meaning::Class), None, None) => error(
@@ -188,6 +197,7 @@ impl Checker {
             return self.fail(self.with_definition(error, &name.text));
         };
         let cell = match (&self.theory.schema.input(input).kind, value.form) {
+            _ if is_marked(&self.theory.schema.input(input).missing, value) => return Some(None),
             (Kind::Number { missing }, Form::Number(number)) if missing.contains(&number) => return Some(None),
             (Kind::Number { .. }, _) => Cell::Number(self.literal_number(value)?),
             (Kind::Bool, _) => Cell::Code(self.truth(value, &name.text)?.into()),

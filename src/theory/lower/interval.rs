@@ -12,7 +12,7 @@ pub(crate) struct Interval {
     pub low: StepId,
     pub high: StepId,
     /// Whether one end can be unknown while the other is known.
-    ends_fail_apart: bool,
+    pub(super) ends_fail_apart: bool,
 }
 
 /// The steps among which to look for an interval's low end, and those for its high end.
@@ -23,7 +23,7 @@ impl Interval {
         Interval { low: id, high: id, ends_fail_apart: false }
     }
 
-    fn is_point(self) -> bool {
+    pub(super) fn is_point(self) -> bool {
         self.low == self.high
     }
 
@@ -51,7 +51,9 @@ impl Interval {
     }
 
     pub fn combine(self, operation: Arithmetic, other: Interval, steps: &mut Steps) -> Interval {
-        if self.is_point() && other.is_point() {
+        if operation == Arithmetic::Power {
+            return self.power(other, steps);
+        } else if self.is_point() && other.is_point() {
             return Interval::point(steps.combine(self.low, operation, other.low));
         }
         let [in_left, in_right] = operation.row().monotonicity;
@@ -63,6 +65,26 @@ impl Interval {
         });
         let can_overflow = results.iter().flatten().any(|&result| steps.magnitude(result).can_overflow());
         Interval::hull(results, self.ends_fail_apart || other.ends_fail_apart || can_overflow, steps)
+    }
+
+    /// A power of a base that is not negative is monotone in each operand, so its ends lie at the corners.
+    fn power(self, exponent: Interval, steps: &mut Steps) -> Interval {
+        if exponent.is_point() && steps.as_constant(exponent.low) == Some(2.0) {
+            let size = if self.is_point() { self } else { self.apply(Function::Abs, steps) };
+            let squares = [size.low, size.high].map(|end| vec![steps.combine(end, Arithmetic::Multiply, end)]);
+            return Interval::hull(squares, true, steps);
+        } else if self.is_point() && exponent.is_point() {
+            return Interval::point(power(self.low, exponent.low, steps));
+        }
+        let zero = steps.constant(0.0);
+        let are_single = [self, exponent].map(|it| steps.push(Step::Compare(it.low, Comparison::Equal, it.high)));
+        let ways = vec![steps.push(Step::Compare(self.low, Comparison::AtLeast, zero)), steps.all(are_single.to_vec())];
+        let condition = steps.any(ways);
+        let bases = [steps.push(Step::Provided { condition, number: self.low }), self.high];
+        let corners = bases.into_iter().flat_map(|base| [exponent.low, exponent.high].map(|exponent| (base, exponent)));
+        let mut corners: Vec<StepId> = corners.map(|(base, exponent)| power(base, exponent, steps)).collect();
+        corners.dedup();
+        Interval::hull([corners.clone(), corners], false, steps)
     }
 
     /// True or false where the whole of both intervals agrees on it, and unknown elsewhere.
@@ -113,7 +135,7 @@ impl Interval {
     }
 
     /// `can_fail` says whether one of the results can be unknown while another is known.
-    fn hull([lows, highs]: Candidates, can_fail: bool, steps: &mut Steps) -> Interval {
+    pub(super) fn hull([lows, highs]: Candidates, can_fail: bool, steps: &mut Steps) -> Interval {
         let mut extreme = |results: &[StepId], extreme| {
             results[1..].iter().fold(results[0], |so_far, &result| steps.combine(so_far, extreme, result))
         };
@@ -133,4 +155,30 @@ impl Interval {
         });
         Interval { low, high, ends_fail_apart: false }
     }
+}
+
+/// A power, whose base is made unknown where it is zero under a negative exponent, or negative under a fraction.
+fn power(base: StepId, exponent: StepId, steps: &mut Steps) -> StepId {
+    let (zero, whole) = (steps.constant(0.0), steps.apply(Function::Floor, exponent));
+    let mut requirements = Vec::new();
+    for either in [
+        [(base, Comparison::NotEqual, zero), (exponent, Comparison::AtLeast, zero)],
+        [(base, Comparison::AtLeast, zero), (whole, Comparison::Equal, exponent)],
+    ] {
+        let settled =
+            either.map(|(left, it, right)| Some(it.holds(steps.as_constant(left)?, steps.as_constant(right)?)));
+        if !settled.contains(&Some(true)) {
+            let open = either.into_iter().zip(settled).filter(|(_, settled)| settled.is_none());
+            let open =
+                open.map(|((left, comparison, right), _)| steps.push(Step::Compare(left, comparison, right))).collect();
+            requirements.push(steps.any(open));
+        }
+    }
+    let is_constant = steps.as_constant(base).and(steps.as_constant(exponent)).is_some();
+    if requirements.is_empty() || is_constant {
+        return steps.combine(base, Arithmetic::Power, exponent);
+    }
+    let condition = steps.all(requirements);
+    let base = steps.push(Step::Provided { condition, number: base });
+    steps.combine(base, Arithmetic::Power, exponent)
 }

@@ -48,6 +48,7 @@ impl Magnitude {
             }
             Arithmetic::Multiply => (left.least * right.least, left.most * right.most),
             Arithmetic::Divide => (left.least / right.most, left.most / right.least),
+            Arithmetic::Power => (0.0, f64::INFINITY),
             Arithmetic::Min | Arithmetic::Max => (left.least.min(right.least), left.most.max(right.most)),
         };
         Magnitude { least, most }

@@ -2,6 +2,7 @@
 //!
 //! `steps` says what a back end must implement, and `interval` reduces interval arithmetic to that.
 
+mod conditional;
 mod interval;
 mod magnitude;
 mod steps;
@@ -91,6 +92,10 @@ impl<'t> Lowering<'t> {
 
     fn condition(&mut self, id: ConditionId) -> StepId {
         match self.theory[id] {
+            _ if let Some(members) = self.theory.coalesced(id) => {
+                let members = self.members(&members);
+                members[1..].iter().fold(members[0], |first, &next| self.steps.push(Step::Coalesce(first, next)))
+            }
             Condition::All(ref members, _) => self.steps.all(self.members(members)),
             Condition::Any(ref members, _) => self.steps.any(self.members(members)),
             Condition::Not(inner) => self.steps.push(Step::Not(self.truth(inner))),
@@ -120,6 +125,13 @@ impl<'t> Lowering<'t> {
             }
             Number::Apply(function, operand) => self.interval(operand).apply(function, &mut self.steps),
             Number::Count(ref members, _) => Interval::count(self.members(members), &mut self.steps),
+            Number::If { ref branches, otherwise } => {
+                let branches =
+                    Vec::from_iter(branches.iter().map(|&(it, number)| (self.truth(it), self.interval(number))));
+                Interval::conditional(&branches, self.interval(otherwise), &mut self.steps)
+            }
+            Number::Coalesce(ref numbers) => (numbers[1..].iter())
+                .fold(self.interval(numbers[0]), |first, &next| first.or_else(self.interval(next), &mut self.steps)),
         }
     }
 }

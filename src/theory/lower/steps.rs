@@ -45,11 +45,14 @@ pub(crate) enum Step {
         holds: StepId,
         fails: StepId,
     },
+    /// The first truth where that is known, and the second elsewhere.
+    Coalesce(StepId, StepId),
     /// A condition whose truth the caller supplies. Only [`Lowering::assume`](super::Lowering::assume) makes one.
     Assumed(ConditionId),
     /// The bits of a finite number, or of NaN for one that is unknown.
     Constant(u64),
     Input(InputId),
+    /// The base of a power is unknown wherever the power is undefined.
     Combine(StepId, Arithmetic, StepId),
     Apply(Function, StepId),
     /// How many members are true, or `with_unknown`, how many are not false.
@@ -62,6 +65,12 @@ pub(crate) enum Step {
         condition: StepId,
         number: StepId,
     },
+    /// One number where a condition is true, and another where it is false or unknown.
+    Select {
+        condition: StepId,
+        then: StepId,
+        otherwise: StepId,
+    },
 }
 
 impl Step {
@@ -71,8 +80,10 @@ impl Step {
             Step::Not(only) | Step::Apply(_, only) => vec![only],
             Step::Compare(first, _, second)
             | Step::Combine(first, _, second)
+            | Step::Coalesce(first, second)
             | Step::Decided { holds: first, fails: second }
             | Step::Provided { condition: first, number: second } => vec![first, second],
+            Step::Select { condition, then, otherwise } => vec![condition, then, otherwise],
             Step::OneOf { .. }
             | Step::CompareCategories { .. }
             | Step::Letter { .. }
@@ -85,7 +96,10 @@ impl Step {
 
     pub fn is_number(&self) -> bool {
         use Step::*;
-        matches!(self, Constant(_) | Input(_) | Combine(..) | Apply(..) | Count { .. } | Provided { .. })
+        matches!(
+            self,
+            Constant(_) | Input(_) | Combine(..) | Apply(..) | Count { .. } | Provided { .. } | Select { .. }
+        )
     }
 }
 
@@ -157,11 +171,18 @@ impl Steps {
         }
     }
 
+    pub(super) fn select(&mut self, condition: StepId, then: StepId, otherwise: StepId) -> StepId {
+        if then == otherwise { then } else { self.push(Step::Select { condition, then, otherwise }) }
+    }
+
     pub(super) fn push(&mut self, step: Step) -> StepId {
         let magnitude = match step {
             Step::Constant(bits) => Magnitude::of_constant(f64::from_bits(bits)),
             Step::Count { ref members, .. } => Magnitude { least: 1.0, most: members.len() as f64 },
             Step::Provided { number, .. } => self.magnitude(number).finite(),
+            Step::Select { then, otherwise, .. } => {
+                self.magnitude(then).combine(Arithmetic::Max, self.magnitude(otherwise))
+            }
             Step::Apply(function, operand) => self.magnitude(operand).apply(function),
             Step::Combine(left, operation, right) => self.magnitude(left).combine(operation, self.magnitude(right)),
             _ => Magnitude::ANY,

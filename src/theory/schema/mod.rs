@@ -19,6 +19,9 @@ pub type Code = u16;
 /// The code of a missing value, and of an answer that an expert does not have.
 pub const MISSING: Code = Code::MAX;
 
+/// The words for false, and in the same order those for true.
+pub(crate) const BOOLS: [[&str; 5]; 2] = [["false", "no", "n", "f", "0"], ["true", "yes", "y", "t", "1"]];
+
 /// An input's index in [`Schema::inputs`], and its column's index in a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InputId(pub u32);
@@ -104,6 +107,8 @@ pub struct Field {
     pub name: String,
     /// Its type.
     pub kind: Kind,
+    /// The cells that mean no value in this column alone, but for a number's [`Kind::missing_codes`].
+    pub missing: Vec<Value>,
     /// Where the name is declared.
     pub span: Span,
     /// For an input that is `increasing` or `decreasing`, that of the two classes whose probability never falls as
@@ -116,7 +121,13 @@ pub struct Field {
 impl Field {
     /// A column that has no direction and is not protected.
     pub fn new(name: impl Into<String>, kind: Kind, span: Span) -> Field {
-        Field { name: name.into(), kind, span, favours: None, protected: false }
+        Field { name: name.into(), kind, missing: Vec::new(), span, favours: None, protected: false }
+    }
+
+    /// Whether the same cells mean no value in both, but for a number's codes.
+    pub(crate) fn has_marks_of(&self, other: &Field) -> bool {
+        let covers = |one: &Field, other: &Field| other.missing.iter().all(|mark| one.missing.contains(mark));
+        covers(self, other) && covers(other, self)
     }
 
     /// How a class's probability must move as this input rises, if it has a direction.

@@ -28,6 +28,12 @@ pub enum StatementKind {
         default: Option<ValueToken>,
     },
     Rule(Clause),
+    DecisionList(Box<DecisionList>),
+    /// `let watched = {NV, FL}`
+    Set {
+        name: Name,
+        members: Vec<ValueToken>,
+    },
     Let {
         name: Name,
         definition: Expression,
@@ -77,6 +83,23 @@ pub struct Clause {
     pub because: Option<Box<ValueToken>>,
 }
 
+/// `y = if c then a else if d then b else e`
+#[derive(Clone, Debug, PartialEq)]
+pub struct DecisionList {
+    pub output: Name,
+    /// The last is the `else`, and alone has no condition.
+    pub branches: Vec<Branch>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Branch {
+    pub condition: Option<Expression>,
+    pub class: ValueToken,
+    pub because: Option<ValueToken>,
+    /// From its `if`, or the last `else`.
+    pub span: Span,
+}
+
 /// `goal recall sick >= 0.98`. The checker says which kinds there are, and which comparison each takes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GoalStatement {
@@ -115,14 +138,14 @@ pub enum Form {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TypeName {
     pub kind: TypeKind,
+    /// The values after `missing`.
+    pub missing: Vec<ValueToken>,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TypeKind {
-    Number {
-        missing: Vec<ValueToken>,
-    },
+    Number,
     Bool,
     /// Each value is followed by its other spellings. `open` is the span of the `..`.
     Category {
@@ -162,7 +185,16 @@ pub enum ExpressionKind {
     In {
         subject: Box<Expression>,
         negated: bool,
-        members: Vec<ValueToken>,
+        members: Members,
+    },
+    Power {
+        base: Box<Expression>,
+        exponent: Box<Expression>,
+    },
+    /// Each branch is a condition and its number.
+    If {
+        branches: Vec<[Expression; 2]>,
+        otherwise: Box<Expression>,
     },
     Negative(Box<Expression>),
     Group(Box<Expression>),
@@ -176,6 +208,13 @@ pub enum ExpressionKind {
     },
     Name(Name),
     Literal(ValueToken),
+}
+
+/// What follows `in`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Members {
+    Listed(Vec<ValueToken>),
+    Named(Name),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

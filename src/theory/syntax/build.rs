@@ -70,8 +70,7 @@ impl TreeBuilder<'_> {
     fn statement(&self, pair: Pair) -> StatementKind {
         let name = || self.name(required(part(&pair, Rule::name)));
         let value = || part(&pair, Rule::value).map(|value| self.value(value));
-        let kind =
-            || self.kind(required(pair.clone().into_inner().skip_while(|it| it.as_rule() != Rule::colon).nth(1)));
+        let kind = || self.declared_type(&pair);
         match pair.as_rule() {
             Rule::input => StatementKind::Input {
                 names: parts(&pair, Rule::name).map(|name| self.name(name)).collect(),
@@ -81,6 +80,13 @@ impl TreeBuilder<'_> {
                     .collect(),
             },
             Rule::output => StatementKind::Output { name: name(), kind: kind(), default: value() },
+            Rule::decision_list => StatementKind::DecisionList(Box::new(ast::DecisionList {
+                output: name(),
+                branches: self.branches(&pair),
+            })),
+            Rule::formula if let Some(set) = part(&pair, Rule::set) => {
+                StatementKind::Set { name: name(), members: self.values(&set) }
+            }
             Rule::formula => StatementKind::Let { name: name(), definition: self.expression(last(&pair)) },
             Rule::test => StatementKind::Test {
                 name: quoting::read_string(required(part(&pair, Rule::string)).as_str()),
@@ -110,14 +116,23 @@ impl TreeBuilder<'_> {
         }
     }
 
-    fn kind(&self, pair: Pair) -> TypeName {
-        let Some(first) = pair.clone().into_inner().next() else {
-            return TypeName { kind: TypeKind::Bool, span: self.span(&pair) };
+    fn branches(&self, list: &Pair) -> Vec<ast::Branch> {
+        let branch = |pair: &Pair, opening: Pair| {
+            let class = self.value(required(part(pair, Rule::value)));
+            let because = part(pair, Rule::reason).map(|reason| self.value(last(&reason)));
+            let span = self.span(&opening).to(because.as_ref().unwrap_or(&class).span);
+            ast::Branch { condition: part(pair, Rule::disjunction).map(|it| self.expression(it)), class, because, span }
         };
+        let conditional = parts(list, Rule::branch).map(|it| branch(&it, required(part(&it, Rule::if_word))));
+        conditional.chain([branch(list, required(parts(list, Rule::else_word).last()))]).collect()
+    }
+
+    fn declared_type(&self, declaration: &Pair) -> TypeName {
+        let pair = required(declaration.clone().into_inner().skip_while(|it| it.as_rule() != Rule::colon).nth(1));
+        let marks = part(declaration, Rule::marks).map(|marks| last(&marks));
         let kind = match pair.as_rule() {
-            Rule::number_kind => {
-                TypeKind::Number { missing: part(&pair, Rule::set).map(|set| self.values(&set)).unwrap_or_default() }
-            }
+            Rule::number_word => TypeKind::Number,
+            Rule::bool_word => TypeKind::Bool,
             Rule::dna_kind => {
                 let mut ends = parts(&pair, Rule::signed).map(|end| self.value(end));
                 TypeKind::Dna { first: required(ends.next()), last: required(ends.next()) }
@@ -125,10 +140,11 @@ impl TreeBuilder<'_> {
             _ => TypeKind::Category {
                 values: parts(&pair, Rule::spellings).map(|spellings| self.values(&spellings)).collect(),
                 open: part(&pair, Rule::dots).map(|dots| self.span(&dots)),
-                ordered: first.as_rule() == Rule::ordered_word,
+                ordered: part(&pair, Rule::ordered_word).is_some(),
             },
         };
-        TypeName { kind, span: self.span(&first).to(self.span(&last(&pair))) }
+        let span = self.span(&pair).to(self.span(marks.as_ref().unwrap_or(&pair)));
+        TypeName { kind, missing: marks.map(|marks| self.values(&marks)).unwrap_or_default(), span }
     }
 
     fn name(&self, pair: Pair) -> Name {
@@ -189,11 +205,28 @@ impl TreeBuilder<'_> {
                 let is_not = pair.as_rule() == Rule::negated;
                 (if is_not { ExpressionKind::Not(operand) } else { ExpressionKind::Negative(operand) }, span)
             }
-            Rule::comparison if last(&pair).as_rule() == Rule::set => {
+            Rule::comparison if matches!(last(&pair).as_rule(), Rule::set | Rule::name) => {
                 let (subject, set) = (boxed(required(part(&pair, Rule::sum))), last(&pair));
                 let span = subject.span.to(self.span(&set));
                 let negated = part(&pair, Rule::not).is_some();
-                (ExpressionKind::In { subject, negated, members: self.values(&set) }, span)
+                let members = match set.as_rule() {
+                    Rule::set => ast::Members::Listed(self.values(&set)),
+                    _ => ast::Members::Named(self.name(set)),
+                };
+                (ExpressionKind::In { subject, negated, members }, span)
+            }
+            Rule::power => {
+                let [base, exponent] = [required(pair.clone().into_inner().next()), last(&pair)].map(boxed);
+                let span = base.span.to(exponent.span);
+                (ExpressionKind::Power { base, exponent }, span)
+            }
+            Rule::conditional => {
+                let cases = parts(&pair, Rule::disjunction).zip(parts(&pair, Rule::sum));
+                let branches =
+                    cases.map(|(condition, number)| [condition, number].map(|it| self.expression(it))).collect();
+                let otherwise = boxed(last(&pair));
+                let span = self.span(&required(part(&pair, Rule::if_word))).to(otherwise.span);
+                (ExpressionKind::If { branches, otherwise }, span)
             }
             Rule::comparison => {
                 let (first, rest, span) = self.chain(pair, comparison);

@@ -75,6 +75,8 @@ enum Joint {
     Because,
     Clause,
     Comma,
+    Else,
+    Then,
     Or,
     And,
     Comparison,
@@ -96,10 +98,13 @@ fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec
     let body = match &statement.kind {
         StatementKind::Rule(rule) => rule.body.span.start,
         StatementKind::Let { definition: body, .. } | StatementKind::Test { expectation: body, .. } => body.span.start,
+        StatementKind::DecisionList(list) => list.branches[0].span.start,
         _ => u32::MAX,
     };
     let is_test = matches!(statement.kind, StatementKind::Test { .. });
+    let is_list = matches!(statement.kind, StatementKind::DecisionList(_));
     let mut items: Vec<SpacedToken> = Vec::new();
+    let mut follows_operand = false;
     let mut comments = Vec::new();
     let (mut depth, mut follows_sign, mut in_square) = (0, false, false);
     for (index, piece) in recover::pieces(source, tokens).into_iter().enumerate() {
@@ -108,9 +113,9 @@ fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec
             continue;
         }
         let (previous, in_body) = (items.last().map(|item| &item.piece), piece.span.start > body);
-        let is_infix = in_body && previous.is_some_and(Piece::ends_operand);
+        let is_infix = in_body && follows_operand;
         let spaced = previous.is_some_and(|previous| {
-            let is_suffix = piece.is("[") || piece.is("(") && in_body && previous.is_name();
+            let is_suffix = piece.is("[") || piece.is("(") && is_infix && previous.is_name();
             let closes = matches!(piece.kind, TokenKind::Close | TokenKind::Stop) || piece.is(",") || piece.is(":");
             !(closes || is_suffix || follows_sign || in_square || previous.kind == TokenKind::Open)
         });
@@ -120,7 +125,10 @@ fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec
             }
             "given" if is_test && items.len() == 2 => Some(Joint::Clause),
             _ if !is_infix => None,
+            "because" if is_list => Some(Joint::Then),
             "because" => Some(Joint::Because),
+            "else" => Some(Joint::Else),
+            "then" => Some(Joint::Then),
             "or" => Some(Joint::Or),
             "and" => Some(Joint::And),
             "=" | "!=" | "<" | "<=" | ">" | ">=" => Some(Joint::Comparison),
@@ -139,6 +147,8 @@ fn items<'a>(source: &'a Source, tokens: &[Token], statement: &Statement) -> Vec
         }
         let joint = joint.map(|joint| (depth, joint));
         follows_sign = piece.is("-") && !is_infix;
+        // After an operand, a word that could be a name is a keyword.
+        follows_operand = piece.ends_operand() && !(is_infix && piece.is_name());
         in_square = piece.is("[") || in_square && !piece.is("]");
         depth = depth + usize::from(piece.kind == TokenKind::Open) - usize::from(piece.kind == TokenKind::Close);
         let comments = if piece.is(",") { Vec::new() } else { std::mem::take(&mut comments) };
@@ -211,7 +221,7 @@ impl Page {
             return;
         };
         // Conditions go one to a line; lists and sums fill their lines.
-        let fills = !matches!(joint, Joint::Because | Joint::Clause | Joint::Or | Joint::And);
+        let fills = matches!(joint, Joint::Comma | Joint::Comparison | Joint::Sum | Joint::Product);
         let mut part_indent = if fills || joint == Joint::Because { indent } else { inner };
         for (index, part) in items.chunk_by(|_, next| next.joint != loosest).enumerate() {
             if index > 0 {

@@ -139,7 +139,7 @@ fn codes_for_missing_are_declared_or_suggested() {
     let (kind, comments) = cycling("gain", "0|0|0|0|0|0|0|0|0|0|0|0|0|0|900|2174|5178|7688|15024|99999");
     assert!(kind == "number" && comments.contains("`missing {99999}`"), "{kind} {comments}");
     assert!(cycling("glucose", "0|85|140|199").1.contains("`missing {0}`"));
-    assert!(cycling("v", "1.5|2.5|unknown").1.contains("it holds numbers, and \"unknown\" in 20 of its cells"));
+    assert!(cycling("v", "1.5|2.5|unknown").1.contains("has \"unknown\" in 20 rows. That is declared as missing."));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::vocabulary::{self, TERMS};
 use super::{Document, Sort, indent};
 use crate::theory::SymbolId;
-use crate::theory::SymbolKind::{self, Formula, Input, Output, Predicate, Value};
+use crate::theory::SymbolKind::{self, Formula, Input, Output, Predicate, Set, Value};
 use crate::theory::diagnostic::Span;
 use crate::theory::syntax::{Token, TokenKind, ValueContext, quoting};
 
@@ -47,6 +47,15 @@ fn terms(words: &[&str]) -> Vec<Completion> {
     words.iter().copied().filter_map(vocabulary::find).map(candidate).collect()
 }
 
+/// The words that can follow an operand within an `if ... then ... else` that lacks its next part.
+fn awaited(texts: &[&str]) -> Option<&'static [&'static str]> {
+    match texts.windows(2).rfind(|pair| matches!(pair[1], "if" | "then" | "else"))? {
+        ["=" | "(" | "," | "then" | "else", "if"] => Some(&["then", "and", "or", "in", "not"]),
+        [_, "then"] => Some(&["else"]),
+        _ => None,
+    }
+}
+
 struct Completer<'a> {
     document: &'a Document,
     /// The statement's tokens up to the word that is being typed.
@@ -83,6 +92,9 @@ impl Completer<'_> {
                 ["output", .., "}", "default"] => self.listed_classes(),
                 _ => Vec::new(),
             },
+            [_, "=", "if", .., "then"] => self.classes(),
+            [_, "=", "if", .., "else"] => with_terms(self.classes(), &["if"]),
+            [_, "=", "if", .., "then", _] => terms(&["else", "because"]),
             _ if !values.is_empty() => values,
             ["test", ..] if !has("if") && !has("expect") => match texts[..] {
                 ["test"] | [.., "=" | "-"] => Vec::new(),
@@ -92,10 +104,17 @@ impl Completer<'_> {
             },
             ["let", ..] if !has("if") && !has("=") => Vec::new(),
             [first, ..] if !has("if") && !matches!(first, "let" | "test") => terms(&["if"]),
-            [.., "in" | "[" | "{"] => Vec::new(),
+            [.., "in"] => self.names(&[Set]),
+            [.., "[" | "{"] => Vec::new(),
             [.., last, "because"] if self.ends_operand(last, 1) => Vec::new(),
             [.., "missing", "("] => self.names(&[Input]),
             [.., last, "not"] if self.ends_operand(last, 1) => terms(&["in"]),
+            [.., last]
+                if self.ends_operand(last, 0)
+                    && let Some(awaited) = awaited(&texts) =>
+            {
+                terms(awaited)
+            }
             ["let" | "test", .., last] if self.ends_operand(last, 0) => terms(&["and", "or", "in", "not"]),
             [.., last] if self.ends_operand(last, 0) => terms(&["and", "or", "in", "not", "because"]),
             _ => {
@@ -111,7 +130,8 @@ impl Completer<'_> {
     /// Whether an operator should follow the token that lies so many before the last.
     fn ends_operand(&self, text: &str, back: usize) -> bool {
         let kind = self.before[self.before.len() - 1 - back].kind;
-        !matches!(kind, TokenKind::Symbol | TokenKind::Open) && !matches!(text, "if" | "and" | "or" | "not" | "expect")
+        !matches!(kind, TokenKind::Symbol | TokenKind::Open)
+            && !matches!(text, "if" | "and" | "or" | "not" | "expect" | "then" | "else")
     }
 
     fn names(&self, kinds: &[SymbolKind]) -> Vec<Completion> {
@@ -120,7 +140,7 @@ impl Completer<'_> {
             let (text, kind) = (symbols.text(name), symbols.kind(name));
             let detail = match symbols.declared_type(name) {
                 Some(span) => self.document.source().excerpt(span),
-                None => if kind == Formula { "let" } else { "predicate" }.to_owned(),
+                None => if matches!(kind, Formula | Set) { "let" } else { "predicate" }.to_owned(),
             };
             Completion { label: text.to_owned(), written: quoting::name(text), sort: Sort::Symbol(kind), detail }
         };

@@ -2,7 +2,7 @@
 
 use super::{Document, Sort, indent, vocabulary};
 use crate::theory::diagnostic::Span;
-use crate::theory::syntax::ast::{Name, Statement, StatementKind, TypeKind, TypeName};
+use crate::theory::syntax::ast::{Branch, Name, Statement, StatementKind, TypeKind, TypeName};
 use crate::theory::syntax::{TokenKind, quoting};
 use crate::theory::{Reference, SymbolKind};
 
@@ -30,6 +30,7 @@ pub fn hover(document: &Document, cursor: u32, as_markdown: bool) -> Option<(Spa
         SymbolKind::Output => "The output",
         SymbolKind::Predicate => "A predicate",
         SymbolKind::Formula => "A named number",
+        SymbolKind::Set => "A named set",
         SymbolKind::Value => "A value",
         SymbolKind::Unknown => "A name from a statement that has a mistake",
     };
@@ -102,7 +103,7 @@ fn headings(document: &Document, Statement { kind, span: whole }: &Statement) ->
         StatementKind::Input { names, kind, .. } => {
             names.iter().map(|name| named(name, kind.span, SymbolKind::Input)).collect()
         }
-        StatementKind::Output { name, kind: TypeName { kind, span }, .. } => {
+        StatementKind::Output { name, kind: TypeName { kind, span, .. }, .. } => {
             let classes = if let TypeKind::Category { values, .. } = kind { &values[..] } else { &[] };
             let children = (classes.iter().filter_map(|spellings| spellings.first())).map(|it| {
                 Heading::new(quoting::value(&it.text), String::new(), Sort::Symbol(SymbolKind::Value), it.span, it.span)
@@ -110,6 +111,19 @@ fn headings(document: &Document, Statement { kind, span: whole }: &Statement) ->
             vec![Heading { children: children.collect(), ..named(name, *span, SymbolKind::Output) }]
         }
         StatementKind::Let { name, definition } => vec![named(name, definition.span, SymbolKind::Formula)],
+        StatementKind::Set { name, members } => {
+            vec![named(name, members[0].span.to(members[members.len() - 1].span), SymbolKind::Set)]
+        }
+        StatementKind::DecisionList(list) => {
+            let children = list.branches.iter().map(|Branch { condition, class, span, .. }| {
+                let detail = condition.as_ref().map_or("else".to_owned(), |condition| source.excerpt(condition.span));
+                Heading::new(quoting::value(&class.text), detail, Sort::Symbol(SymbolKind::Value), class.span, *span)
+            });
+            vec![Heading {
+                children: children.collect(),
+                ..named(&list.output, list.branches[0].span, SymbolKind::Predicate)
+            }]
+        }
         StatementKind::Rule(rule) => {
             let mut heading = named(&rule.consequent, rule.body.span, SymbolKind::Predicate);
             heading.name.insert_str(0, if rule.negation.is_some() { "not " } else { "" });

@@ -55,7 +55,7 @@ impl<'t> TranslationPlan<'t> {
             // A class's only rule shares the class's unit.
             match rules[..] {
                 _ if let Some(excepted) = theory.output_unless_excepted() => plan.need_antecedents(algebra, excepted),
-                [only] => plan.need_antecedents(algebra, theory[only].body),
+                [only] if !theory.is_branch(only) => plan.need_antecedents(algebra, theory[only].body),
                 _ => rules.iter().for_each(|&rule| plan.uses[theory[rule].body.index()].needed = true),
             }
         }

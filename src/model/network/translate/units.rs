@@ -54,7 +54,16 @@ impl<'t> Translator<'t> {
                 self.literals[id.index()] = self.literal(id);
             }
         }
-        self.add_outputs(&classes);
+        match self.theory.decision().list.len() {
+            0 => self.add_outputs(&classes),
+            branches => {
+                TooLarge::check(branches * branches / 2)?;
+                self.add_list_outputs(&classes);
+            }
+        }
+        if self.samples.is_some() {
+            self.link_guarantees();
+        }
         Ok(self.result)
     }
 
@@ -265,8 +274,32 @@ impl<'t> Translator<'t> {
             outputs[usize::from(class)] = Some(self.push_unit(unit, None, sum));
         }
         self.result.graph.outputs = outputs.into_iter().flatten().collect();
-        if self.samples.is_some() {
-            self.link_guarantees();
+    }
+
+    /// A unit for each branch of a decision list, which earlier branches inhibit, and one for each class above those.
+    fn add_list_outputs(&mut self, classes: &[(Code, Vec<RuleId>)]) {
+        let (theory, decision) = (self.theory, self.theory.decision());
+        let (mut failed, mut ways) = (Vec::<LinearInput>::new(), vec![Vec::new(); classes.len()]);
+        let branches = decision.list.iter().map(|&id| (theory[id].head, Some(id)));
+        for (head, branch) in branches.chain(decision.default.map(|class| (Head::Class(class), None))) {
+            let Head::Class(class) = head else { continue };
+            let own = branch.map(|id| self.literals[theory[id].body.index()].clone());
+            let antecedents = failed.iter().chain(&own).map(|antecedent| (antecedent, 1.0));
+            let sum = Quorum::new(antecedents.clone().count() as f64, antecedents).sum;
+            let name = branch.map_or(class_name(theory, class) + " by default", |id| rule_name(theory, id) + " first");
+            let line = theory.source().line(branch.map_or(theory.schema().output.span, |id| theory[id].span));
+            let unit = self.push_unit(Unit::new(name, Some(line), Role::Inner), None, sum);
+            ways[usize::from(class)].push(LinearInput::of(Signal::Unit(unit), false));
+            failed.extend(own.map(|own| own.negated()));
+        }
+        for ((class, _), ways) in classes.iter().zip(ways) {
+            let (line, role) = (
+                theory.source().line(theory.schema().output.span),
+                if ways.is_empty() { Role::Open } else { Role::Inner },
+            );
+            let sum = Quorum::new(1.0, ways.iter().map(|way| (way, 1.0))).sum;
+            let unit = self.push_unit(Unit::new(class_name(theory, *class), Some(line), role), None, sum);
+            self.result.graph.outputs.push(unit);
         }
     }
 

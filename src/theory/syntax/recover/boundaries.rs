@@ -63,6 +63,8 @@ impl<'a> TokenCursor<'a> {
         at += self.has(at, Piece::is_name).then_some(1)?;
         if self.is(at, "(") && self.has(at + 1, Piece::is_name) && self.is(at + 2, ")") {
             at += 3;
+        } else if self.is(at, "=") && self.opens_if_then(at + 1) {
+            return Some(at + 2 - index);
         } else if self.is(at, "=") {
             at += 2 + usize::from(self.is(at + 1, "-"));
         }
@@ -107,7 +109,10 @@ pub fn statements<'a>(source: &'a Source, mut sentence: &'a [Token]) -> impl Ite
             let previous = Piece::new(source, sentence[index - 1]);
             has_body |= previous.is_if() || previous.is_any(&[":", "expect"]);
             let is_after_body = has_body && (previous.ends_operand() || previous.is(";"));
-            !is_then(&previous) && (is_after_body || cursor.starts_line(index)) && cursor.opening(index).is_some()
+            let goes_on = is_then(&previous)
+                || previous.is_any(&["else"])
+                || cursor.opens_if_then(index) && !previous.ends_operand() && !previous.is(";");
+            !goes_on && (is_after_body || cursor.starts_line(index)) && cursor.opening(index).is_some()
         };
         let (statement, rest) =
             sentence.split_at((opening..sentence.len()).find(starts_next).unwrap_or(sentence.len()));

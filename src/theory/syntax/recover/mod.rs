@@ -3,6 +3,7 @@
 //! A statement is repaired as a list of pieces and given to the grammar again, so nothing here decides what is valid.
 
 mod boundaries;
+mod idioms;
 mod prolog;
 mod shapes;
 mod spellings;
@@ -119,6 +120,9 @@ impl Repair<'_> {
         if let Some(unclosed) = self.pieces.iter().find(|piece| piece.kind == TokenKind::Unclosed) {
             return Err(stuck::unclosed_quote(unclosed).into());
         }
+        if let Some(error) = idioms::find(self.source, &self.pieces) {
+            return Err(error.into());
+        }
         self.translate_clause()?;
         self.respell();
         self.reshape();
@@ -172,6 +176,9 @@ pub(super) fn too_deep(pieces: &[Piece]) -> Option<Span> {
             }
             (TokenKind::Close, _) => ((depth, nots), minuses) = (outer.pop().unwrap_or_default(), 0),
             (_, "not") => nots += 1,
+            // A rule's `if` and an `else if` follow what could be an operand, and open nothing.
+            (_, "if") if index > 0 && (!pieces[index - 1].ends_operand() || pieces[index - 1].is("then")) => depth += 1,
+            (_, "^") => minuses += 1,
             (_, "-") if index == 0 || !pieces[index - 1].ends_operand() => minuses += 1,
             (_, "and" | "or" | ",") => (nots, minuses) = (0, 0),
             (TokenKind::Symbol, _) => minuses = 0,
@@ -208,8 +215,9 @@ fn salvage(pieces: &[Piece]) -> StatementKind {
     };
     let separator = pieces.iter().position(|piece| piece.is_if() || piece.is("=") && pieces[0].is("let"));
     let head = match (pieces.iter().position(shapes::is_then), separator) {
-        (Some(then), _) => &pieces[then..],
-        (None, Some(separator)) if separator > 0 => &pieces[..separator],
+        (_, Some(separator)) if pieces[0].is("let") || separator == 2 && pieces[1].is("=") => &pieces[..separator],
+        (Some(then), None | Some(0 | 3)) => &pieces[then..],
+        (_, Some(separator)) if separator > 0 => &pieces[..separator],
         _ => pieces,
     };
     let is_rule = pieces.iter().any(Piece::is_if);

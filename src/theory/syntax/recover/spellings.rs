@@ -18,6 +18,9 @@ fn our_symbol(symbol: &str) -> Option<&'static str> {
         "≥" | "⩾" => ">=",
         "×" | "·" | "⋅" | "∗" => "*",
         "÷" => "/",
+        "**" => "^",
+        "²" => "^ 2",
+        "³" => "^ 3",
         "−" | "–" => "-",
         "∈" => "in",
         "∉" => "not in",
@@ -203,6 +206,9 @@ impl<'a> Repair<'a> {
                 }
                 "if" if is_infix || is_prefix && rest.iter().any(is_then) => "if",
                 "when" if ends_head => "if",
+                "then" if is_infix && self.has_open_if() => "then",
+                "else" | "otherwise" if is_infix && self.pieces.iter().any(|earlier| earlier.is("then")) => "else",
+                "elif" | "elseif" | "elsif" if is_infix => "else if",
                 "not" if is_prefix || is_infix && next.is_some_and(|next| next.is_any(&["in"])) => "not",
                 _ if previous.is_some_and(|previous| previous.is(":")) && !context.in_condition => our_type(word)?,
                 _ => return None,
@@ -211,6 +217,11 @@ impl<'a> Repair<'a> {
         };
         (!piece.is(ours)).then(|| self.replace(piece.span, ours))?;
         Some(1)
+    }
+
+    /// Whether an `if` so far stands where a number or a class would.
+    fn has_open_if(&self) -> bool {
+        self.pieces.windows(2).any(|pair| pair[1].is("if") && !pair[0].ends_operand())
     }
 
     fn quotes(&mut self, piece: &Piece<'a>) -> Option<usize> {

@@ -24,6 +24,7 @@ pub(super) fn explain(source: &Source, pieces: &[Piece], at: usize, expected: &[
     let stuck = Stuck { source, pieces, at, found: &pieces[at], expected };
     (stuck.unbalanced_bracket())
         .or_else(|| stuck.bad_goal())
+        .or_else(|| stuck.bad_conditional())
         .or_else(|| stuck.bad_reason())
         .or_else(|| stuck.bad_list_member())
         .or_else(|| stuck.unknown_operator())
@@ -129,6 +130,38 @@ impl Stuck<'_> {
         })
     }
 
+    /// An `if` that stands for a number or a class, and lacks one of its parts.
+    fn bad_conditional(&self) -> Option<Diagnostic> {
+        let (is_list, before) = (self.pieces.get(1..3)?, &self.pieces[..self.at]);
+        let is_list = is_list[0].is("=") && is_list[1].is("if");
+        let example = if is_list { "`y = if c then a else if d then b else e.`" } else { "`if c then 1 else 0`" };
+        let written = format!("write it as in {example}");
+        let follows_keyword = before.last().is_some_and(|previous| previous.is_any(&["then", "else"]));
+        let (message, help) = match &*self.found.text {
+            "if" if self.at == 3 && self.pieces[0].is("fixed") && self.pieces[2].is("=") => (
+                "a decision list cannot be fixed",
+                "write `fixed y = a if ... .` beside it, which outranks it".to_owned(),
+            ),
+            "if" | "(" if is_list && follows_keyword => (
+                "a branch of a decision list gives one class",
+                "join the conditions with `and`, in a branch for each class".to_owned(),
+            ),
+            "." | ")" if follows_keyword && before.iter().any(|piece| piece.is("then")) => {
+                ("this branch is empty", written)
+            }
+            _ if self.expects(Rule::then_word) && !self.found.is_any(&["^", "%"]) => {
+                ("this `if` needs a `then`", written)
+            }
+            "." | ")" | "," if self.expects(Rule::else_word) => ("this `if` needs an `else`", written),
+            _ if self.expects(Rule::else_word) && !is_list && !self.found.is_value() => {
+                ("a branch of an `if` is a number", "for conditions, write `c and p or not c and q`".to_owned())
+            }
+            _ if self.expects(Rule::else_word) => ("an `else` belongs here", written),
+            _ => return None,
+        };
+        Some(self.error(message, help))
+    }
+
     fn bad_reason(&self) -> Option<Diagnostic> {
         let is_reason = |pair: &[Piece]| pair[0].ends_operand() && pair[1].is("because");
         let because = 1 + self.pieces[..=self.at].windows(2).position(is_reason)?;
@@ -178,12 +211,12 @@ impl Stuck<'_> {
         let found = self.written(self.found);
         let follows_operand = self.previous().is_some_and(Piece::ends_operand);
         let (message, help) = match &*found.to_lowercase() {
-            "^" | "**" | "²" => ("there is no power operator", "multiply, as in `x * x`, or write `sqrt(x)`"),
             "%" | "mod" | "//" if follows_operand => {
                 ("there is no remainder or whole division", "add it to the data as a column")
             }
             "else" if follows_operand => {
-                ("a rule has no `else`", "a predicate is false where no rule holds, and classes have a `default`")
+                let help = "a predicate is false where no rule holds; classes take `y = if c then a else b.`";
+                ("a rule has no `else`", help)
             }
             "between" if follows_operand => ("there is no `between`", "chain two comparisons, as in `18 <= age <= 65`"),
             "is" if follows_operand => ("there is no `is`", "write `x = value`, `x != value` or `missing(x)`"),
@@ -197,7 +230,7 @@ impl Stuck<'_> {
                 ("a rule has one `if`", "join conditions with `and`, or end the rule before this with a full stop")
             }
             "then" if self.at > 0 => ("a rule has no `then`", "write `CONCLUSION if CONDITION.`"),
-            symbol if self.found.kind == TokenKind::Symbol && !"<= >= != + - * / , : ..".contains(symbol) => {
+            symbol if self.found.kind == TokenKind::Symbol && !"<= >= != + - * / ^ , : ..".contains(symbol) => {
                 let shown = if symbol.chars().all(|it| it.escape_debug().len() <= 2) {
                     found.clone()
                 } else {
@@ -323,8 +356,15 @@ impl Stuck<'_> {
     }
 
     fn missing_operand(&self) -> Option<Diagnostic> {
-        let operands =
-            [Rule::disjunction, Rule::conjunction, Rule::comparison, Rule::sum, Rule::product, Rule::open_round];
+        let operands = [
+            Rule::disjunction,
+            Rule::conjunction,
+            Rule::comparison,
+            Rule::sum,
+            Rule::product,
+            Rule::power,
+            Rule::open_round,
+        ];
         let previous = self.previous().filter(|previous| !previous.ends_operand() || previous.is("expect"))?;
         operands.iter().any(|&operand| self.expects(operand)).then_some(())?;
         let (before, found) = (self.written(previous), self.written(self.found));
@@ -394,9 +434,9 @@ impl Stuck<'_> {
                 (Rule::stop, "a full stop"),
                 (Rule::expect_word, "`expect` and a condition"),
                 (Rule::string, "the test's name, between quotes,"),
+                (Rule::open_brace, "a list of values between braces"),
                 (Rule::name, "a name"),
                 (Rule::equals, "`=`"),
-                (Rule::open_brace, "a list of values between braces"),
                 (Rule::value, "a value"),
                 (Rule::spellings, "a value"),
                 (Rule::signed, "a position"),
