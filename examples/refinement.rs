@@ -54,7 +54,7 @@ fn main() -> Outcome<()> {
     measure("census without rules, 4000 rows", &keeping(&census, 0)?, samples(&known, &test, 4000));
     measure("census, all rows", &census, [(known.clone(), test.clone())].into_iter());
 
-    println!("\n{:48} {:>8} {:>8} {:>8} {:>8}", "rules read off a network", "agree %", "error %", "length", "ms");
+    println!("\n{:48} {:>8} {:>8} {:>8} {:>8}", "rules that imitate a network", "agree %", "error %", "length", "ms");
     for (name, file) in [("promoters", "promoters.csv"), ("splice", "splice.csv"), ("cars", "car.csv")] {
         let theory = shipped(name)?;
         read_off(&format!("{name} network, 10-fold"), &theory, folds(&table(&theory, file)?).into_iter())?;
@@ -166,7 +166,7 @@ fn read_off(name: &str, theory: &Theory, splits: impl Iterator<Item = Split>) ->
         };
         let expert = train(&theory.clone().into(), &known, &options, &|_| {})?.expert;
         let start = Instant::now();
-        let rules = extract(&expert, &known, 0)?.ok_or("this recipe gives a network")?;
+        let rules = extract(&expert, &known, 0)?.ok_or("the rows have the model's columns")?;
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;
         show(&rules.theory, &test);
         let imitated = Examples { labels: expert.answers(&test.table), ..test.clone() };

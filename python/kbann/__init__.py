@@ -13,12 +13,12 @@ from .errors import DataError, KbannError, KbannWarning, ModelFileError, TheoryE
 if TYPE_CHECKING:
     from ._classifiers import KbannClassifier, RulesClassifier
     from ._contributions import Contributions
-    from ._experts import Expert, Figures, Model, Refinement, Theory, load
+    from ._experts import Diagnosis, Expert, Figures, Model, Refinement, Theory, load
     from ._integration import IntegratingClassifier
 else:
     _MODULES = {
         **dict.fromkeys(["KbannClassifier", "RulesClassifier"], "._classifiers"),
-        **dict.fromkeys(["Expert", "Figures", "Model", "Refinement", "Theory", "load"], "._experts"),
+        **dict.fromkeys(["Diagnosis", "Expert", "Figures", "Model", "Refinement", "Theory", "load"], "._experts"),
         "Contributions": "._contributions",
         "IntegratingClassifier": "._integration",
     }
@@ -35,6 +35,7 @@ else:
 __all__ = [
     "Contributions",
     "DataError",
+    "Diagnosis",
     "Expert",
     "Figures",
     "IntegratingClassifier",

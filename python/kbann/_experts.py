@@ -45,6 +45,19 @@ class Refinement(Figures):
     theory: "Theory"
 
 
+@dataclass(frozen=True, repr=False)
+class Diagnosis(Figures):
+    """How each rule fares, and the edits that the data asks for."""
+
+    _texts: tuple[str, ...]
+
+    def apply(self, number: int = 1) -> "Theory":
+        """The theory with one finding's edit made. Findings are numbered from 1, as they are printed."""
+        if not 1 <= number <= len(self._texts):
+            raise IndexError(f"there is no finding {number}: the diagnosis has {len(self._texts)}")
+        return Theory(self._texts[number - 1])
+
+
 class Expert:
     """A `Theory` or a `Model`. It never changes.
 
@@ -168,13 +181,17 @@ class Expert:
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         seed: int = 0,
+        max_edits: int | None = None,
+        only: Sequence[str] | None = None,
+        as_score: bool = False,
         class_weight: _goals.ClassWeight = None,
         min_recall: _goals.Shares = None,
         max_rate: _goals.Shares = None,
     ) -> Refinement:
-        """Corrects a theory's rules from the data, or reads rules off a model."""
-        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
-        native, figures = _native.refine(self._inner, self._examples(X, y, columns, groups, sample_weight), seed, goal)
+        """Corrects a theory's rules from the data, or fits rules to a model. `as_score` writes a points score."""
+        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate) | {"max_edits": max_edits, "only": only}
+        examples = self._examples(X, y, columns, groups, sample_weight)
+        native, figures = _native.refine(self._inner, examples, seed, as_score, goal)
         return Refinement(*figures, Theory._of(native))
 
     def report(
@@ -266,13 +283,16 @@ class Theory(Expert):
         *,
         columns: Names = None,
         sample_weight: ArrayLike | None = None,
+        max_edits: int | None = None,
+        only: Sequence[str] | None = None,
         class_weight: _goals.ClassWeight = None,
         min_recall: _goals.Shares = None,
         max_rate: _goals.Shares = None,
-    ) -> Figures:
+    ) -> Diagnosis:
         """Which rules the data blames, and the edit that would fix each."""
-        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate)
-        return Figures(*_native.diagnose(self._inner, self._examples(X, y, columns, None, sample_weight), goal))
+        goal = _goals.goal(self._inner, class_weight, min_recall, max_rate) | {"max_edits": max_edits, "only": only}
+        texts, figures = _native.diagnose(self._inner, self._examples(X, y, columns, None, sample_weight), goal)
+        return Diagnosis(*figures, tuple(texts))
 
     def to_sql(
         self,

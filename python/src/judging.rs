@@ -1,7 +1,7 @@
 //! What labelled rows say of an expert: its scores, the rules to blame, better rules, and the report.
 
 use kbann::evaluate::{Assessment, Confusion, RiskScore};
-use kbann::present::{AssessmentSummary, ExtractionSummary, Findings, RefinementSummary};
+use kbann::present::{AssessmentSummary, ExtractionSummary, Findings, RefinementSummary, ScoreSummary};
 use kbann::refine as refinement;
 use kbann::report::{Report, ReportOptions};
 use pyo3::prelude::*;
@@ -42,15 +42,17 @@ pub fn evaluate(
     })
 }
 
+/// Also gives the theory's text with each finding applied.
 #[pyfunction]
-pub fn diagnose(expert: &PyExpert, examples: LabelledFrame, goal: Parameters) -> PyResult<TextAndJson> {
-    let (expert, options) = (&expert.0, goal.goal()?);
+pub fn diagnose(expert: &PyExpert, examples: LabelledFrame, goal: Parameters) -> PyResult<(Vec<String>, TextAndJson)> {
+    let (expert, options, edits) = (&expert.0, goal.goal()?, goal.edits()?);
     let theory = expert.theory();
     theory.check_size("diagnose").map_err(errors::rejected)?;
     examples.with_examples(theory.schema(), None, |examples| {
         let goal = options.resolve(expert, examples).map_err(errors::plain)?;
-        let diagnosis = refinement::diagnose_for(theory, examples, &goal).map_err(errors::plain)?;
-        Ok(text_and_json(&Findings { theory, diagnosis: &diagnosis }))
+        let diagnosis = refinement::diagnose_for(theory, examples, &goal, &edits).map_err(errors::plain)?;
+        let texts = diagnosis.findings.iter().map(|finding| finding.edited_text(theory)).collect();
+        Ok((texts, text_and_json(&Findings { theory, diagnosis: &diagnosis })))
     })
 }
 
@@ -59,16 +61,36 @@ pub fn refine(
     expert: &PyExpert,
     examples: LabelledFrame,
     seed: u64,
+    as_score: bool,
     goal: Parameters,
 ) -> PyResult<(PyExpert, TextAndJson)> {
     let (expert, options) = (&expert.0, goal.goal()?);
+    let edits = refinement::RefineOptions { seed, ..goal.edits()? };
     expert.theory().check_size("refine").map_err(errors::rejected)?;
     examples.with_examples(expert.schema(), None, |examples| {
+        if as_score && !expert.is_theory() {
+            return Err(errors::plain("`as_score` starts from a theory, and this is a model"));
+        } else if as_score && edits.limits_edits() {
+            return Err(errors::plain(
+                "`max_edits` and `only` limit the edits to a theory, and a score is written afresh",
+            ));
+        } else if as_score {
+            let goal = options.resolve(expert, examples).map_err(errors::plain)?;
+            let score =
+                refinement::points_score(expert.theory(), examples, &goal, seed, &|_| {}).map_err(errors::plain)?;
+            let summary = text_and_json(&ScoreSummary(&score));
+            return Ok((PyExpert(score.theory.into()), summary));
+        }
         if expert.is_theory() {
             let (written, goal) = (expert.theory(), options.resolve(expert, examples).map_err(errors::plain)?);
-            let refined = refinement::refine_for(written, examples, &goal, seed, &|_| {}).map_err(errors::plain)?;
+            let refined = refinement::refine_for(written, examples, &goal, &edits, &|_| {}).map_err(errors::plain)?;
             let summary = text_and_json(&RefinementSummary { written, refined: &refined, new_name: "refined" });
             return Ok((PyExpert(refined.refinement.theory.into()), summary));
+        }
+        if edits.limits_edits() {
+            return Err(errors::plain(
+                "`max_edits` and `only` limit the edits to a theory, and a model's rules are written afresh",
+            ));
         }
         if examples.groups.is_some() {
             return Err(errors::plain("`groups` keeps rows in one fold, and none are drawn for a model"));
@@ -80,7 +102,7 @@ pub fn refine(
             ));
         }
         let extraction = refinement::extract(expert, examples, seed).map_err(errors::rejected)?;
-        let extraction = extraction.ok_or_else(|| errors::plain("this model holds no network to read rules off"))?;
+        let extraction = extraction.ok_or_else(|| errors::plain("this table lacks the model's columns"))?;
         let model = Confusion::of(examples, &expert.answers(&examples.table));
         let summary = text_and_json(&ExtractionSummary { extraction: &extraction, model, schema: expert.schema() });
         Ok((PyExpert(extraction.theory.into()), summary))

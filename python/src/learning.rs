@@ -7,6 +7,7 @@ use kbann::evaluate::{ClassWeights, GoalOptions};
 use kbann::integrate::{self as integration, IntegrateError, IntegrateOptions, Integrated, Request, Roster};
 use kbann::learn::compile_softly;
 use kbann::present::{Scores, TrainingSummary};
+use kbann::refine::RefineOptions;
 use kbann::table::{self, Examples};
 use kbann::theory::schema::Schema;
 use kbann::train::{self as training, TrainOptions, UnusedOption};
@@ -50,6 +51,20 @@ impl<'py> Parameters<'py> {
 
     fn seed(&self) -> PyResult<Option<u64>> {
         self.get("random_state", "None, a generator, or a whole number that is not negative")
+    }
+
+    pub fn edits(&self) -> PyResult<RefineOptions> {
+        let names = self.get::<Option<Vec<String>>>("only", "None, or a list of kinds of edit")?;
+        if names.as_ref().is_some_and(Vec::is_empty) {
+            return Err(errors::plain("`only` is empty: list the kinds of edit to allow, or give None for all"));
+        }
+        let only = names.iter().flatten().map(|name| name.parse()).collect::<Result<_, String>>();
+        let only = only.map_err(|error| errors::plain(format!("`only`: {error}")))?;
+        Ok(RefineOptions {
+            max_edits: self.count("max_edits", 0, u32::MAX as usize)?,
+            only,
+            ..RefineOptions::default()
+        })
     }
 
     pub fn goal(&self) -> PyResult<GoalOptions> {

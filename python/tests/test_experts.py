@@ -129,6 +129,7 @@ def test_figures_are_the_command_s(command, train):
         f"explain {ROUGH} {TRAIN} --row 5": theory.explain(X, 4),
         f"explain {ROUGH} {TRAIN} --row {len(X)}": theory.explain(X, -1),
         f"refine {ROUGH} {TRAIN} -o refined": theory.refine(X, y),
+        f"refine {ROUGH} {TRAIN} --as-score -o score": theory.refine(X, y, as_score=True),
     }.items():
         assert figures.text == command(line)
         assert figures.data == json.loads(command(f"{line} --format json"))
@@ -136,6 +137,18 @@ def test_figures_are_the_command_s(command, train):
         theory.explain(X, 300)
     with pytest.raises(kbann.DataError, match="pass the labels as `y`"):
         theory.diagnose(X)
+
+
+def test_the_author_limits_the_edits_and_applies_one_finding(rough, train):
+    assert len(rough.refine(*train, max_edits=1)["changes"]) == 1
+    assert {change["kind"] for change in rough.refine(*train, only=["constant"])["changes"]} <= {"constant"}
+    diagnosis = rough.diagnose(*train)
+    first = diagnosis["findings"][0]
+    assert diagnosis.apply(1).diagnose(*train)["errors"] == diagnosis["errors"] - first["fixes"] + first["breaks"]
+    with pytest.raises(IndexError, match="there is no finding 99"):
+        diagnosis.apply(99)
+    with pytest.raises(kbann.KbannError, match="`only`: `cuts` is no kind of edit"):
+        rough.refine(*train, only=["cuts"])
 
 
 def test_refining_gives_better_rules(rough, trained, train, test):

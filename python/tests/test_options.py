@@ -19,6 +19,7 @@ MODEL = KbannClassifier(RULES, recipe="network").fit(X, Y).model_
 
 # For each option, a value that is not the default.
 VALUES = {
+    "as_score": True,
     "batch": 7,
     "by": Y,
     "class_weight": {True: 5},
@@ -37,10 +38,12 @@ VALUES = {
     "keep": ["b"],
     "label": "a",
     "learn": True,
+    "max_edits": 0,
     "max_rate": {True: 0.1},
     "method": "tree",
     "min_recall": {False: 0.999},
     "omega": 3.0,
+    "only": ["added-default"],
     "penalty": 20.0,
     "outcome": "y",
     "random_state": 5,

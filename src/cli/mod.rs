@@ -7,6 +7,7 @@ mod cv;
 mod data;
 mod diagnose;
 mod diff;
+mod edits;
 mod eval;
 mod explain;
 mod export;

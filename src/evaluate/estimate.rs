@@ -35,7 +35,7 @@ impl Estimate {
 
 /// The weights of some rows, summed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub rows: usize,
     pub weight: f64,
     squares: f64,

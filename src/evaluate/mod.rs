@@ -19,6 +19,8 @@ pub use changes::{ChangedRows, Changes};
 pub use confusion::{BoundCheck, ClassScore, Confusion};
 pub use contribution::{Contribution, Effect, Removal};
 pub use estimate::Estimate;
+#[cfg(feature = "train")]
+pub(crate) use estimate::Tally;
 pub use goal::{ClassWeights, GoalError, GoalOptions, class_and_number, rare_classes};
 pub use outcomes::{OutcomeCounts, OutcomeError, OutcomeTable};
 pub use ranking::{CurvePoint, Ranking, net_benefit};

@@ -65,7 +65,8 @@ pub(super) fn fit(
         };
         let stacked: Result<Vec<_>, TooLarge> = [false, true].into_par_iter().map(stack).collect();
         let (out_of_fold, gates): (Vec<_>, Vec<_>) = stacked?.into_iter().unzip();
-        let (weights, blended) = learn::blend(&out_of_fold, &vec![1.0; out_of_fold.len()], examples);
+        let weights = learn::blend(&out_of_fold, &vec![1.0; out_of_fold.len()], examples);
+        let blended = learn::weighted_mean(&out_of_fold, &weights);
 
         if test_of_pairs.of_probabilities(&fixed.probabilities, &blended) > CLEAR_GAIN {
             let share = |weight: f32| std::iter::repeat(weight / folds.len() as f32);
@@ -122,7 +123,7 @@ impl FixedWeights {
         let rank =
             |index: usize| (0..merits.len()).filter(|&other| (merits[other], index) > (merits[index], other)).count();
         let alone = under((0..merits.len()).map(|index| 1e-6f32.powi(rank(index).min(5) as i32)).collect());
-        let blended = under(learn::blend(&whole, &vec![1.0; whole.len()], examples).0);
+        let blended = under(learn::blend(&whole, &vec![1.0; whole.len()], examples));
         let (probabilities, weights) =
             if test.of_probabilities(&alone.0, &blended.0) > CLEAR_GAIN { blended } else { alone };
         FixedWeights { weights, calibrations, probabilities }

@@ -6,24 +6,30 @@ use crate::evaluate::likelihoods;
 use crate::table::Examples;
 
 /// The gain in log likelihood for which the rows alone decide, whatever the models had to their credit.
-const DECISIVE: f32 = 3.0;
+const DECISIVE: f32 = 6.0;
+/// What is then left of a credit: Jeffreys's prior.
+const TOKEN_CREDIT: f32 = 0.5;
 
-/// The best weights for these models' probabilities, and their mean under those weights.
+/// The best weights for these models' probabilities.
 ///
 /// Each model starts with some rows to its credit (a Dirichlet prior), so that a few lucky rows cannot settle the matter.
-pub(crate) fn blend(models: &[Array2<f32>], credits: &[f32], examples: &Examples) -> (Vec<f32>, Array2<f32>) {
+pub(crate) fn blend(models: &[Array2<f32>], credits: &[f32], examples: &Examples) -> Vec<f32> {
     let (labels, mean) = (&examples.labels, examples.mean_weight());
     let row_weights = Vec::from_iter((0..examples.rows()).map(|row| (examples.weight(row) / mean) as f32));
     let likelihoods = Vec::from_iter(models.iter().map(|model| likelihoods(model, labels)));
     let (mut weights, log_likelihood) = blend_weights(&likelihoods, credits, &row_weights);
     if credits.iter().any(|&credit| credit > 1.0) {
-        let even = Vec::from_iter(credits.iter().map(|credit| credit.min(0.5)));
+        let even = Vec::from_iter(credits.iter().map(|credit| credit.min(TOKEN_CREDIT)));
         let (free, gained) = blend_weights(&likelihoods, &even, &row_weights);
         weights = if gained - log_likelihood > DECISIVE { free } else { weights };
     }
+    weights
+}
+
+pub(crate) fn weighted_mean(models: &[Array2<f32>], weights: &[f32]) -> Array2<f32> {
     let mut mean = Array2::zeros(models[0].dim());
-    models.iter().zip(&weights).for_each(|(model, &weight)| mean.scaled_add(weight, model));
-    (weights, mean)
+    models.iter().zip(weights).for_each(|(model, &weight)| mean.scaled_add(weight, model));
+    mean
 }
 
 /// The most probable weights that sum to 1, by expectation-maximisation, and the log likelihood of the weighted mean.

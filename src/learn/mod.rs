@@ -25,7 +25,7 @@ mod training_set;
 
 pub(crate) use bayesian::BayesianLearner;
 pub use bayesian::compile_softly;
-pub(crate) use blend::blend;
+pub(crate) use blend::{blend, weighted_mean};
 pub(crate) use cuts::{information, mdl_encoding};
 pub use daid::compile_with_daid;
 pub use duplicates::duplicates;

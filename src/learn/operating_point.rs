@@ -100,7 +100,7 @@ impl HeldOut<'_> {
         let is_scarce = |&class: &Code| labels.iter().filter(|&&label| label == class).count() < SCARCE;
         let has_scarce_class = protected_classes(&policy.goal, self.examples, classes).iter().any(is_scarce);
         let can_keep = !policy.goal.has_bounds() && (!self.schema.has_direction() || theory.has_unknowns_in_order());
-        let keeps_rules = can_keep && gain < MIN_GAIN * if has_scarce_class { 2.0 } else { 1.0 };
+        let keeps_rules = can_keep && gain < if has_scarce_class { 2.0 * MIN_GAIN } else { MIN_GAIN };
         // The rules then keep their own recall, and the rows that they leave open get the answer that costs least.
         let policy = if keeps_rules { Policy { keeps_rules, ..Policy::of_costs(policy.goal) } } else { policy };
         Ok(Policy::of_theory(theory, policy))

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::performance::set_estimate;
 use super::{Grid, percent};
 use crate::evaluate::{ClassScore, Confusion};
+use crate::refine::ChangeEvidence;
 use crate::theory::schema::{Code, Schema};
 
 /// The text shows at most so many classes.
@@ -72,4 +74,16 @@ impl WatchedClasses<'_> {
     pub fn baseline(self, score: &Confusion) -> f64 {
         self.commonest(score).1
     }
+}
+
+/// Sets the keys that a change and a finding share.
+pub(super) fn set_evidence(fields: &mut Value, evidence: ChangeEvidence) {
+    fields["fixes"] = evidence.fixes.into();
+    fields["breaks"] = evidence.breaks.into();
+    fields["misanswers"] = evidence.misanswers.into();
+    fields["caught"] = json!(evidence.catches.map(|it| it.caught));
+    fields["false_alarms"] = json!(evidence.catches.map(|it| it.false_alarms));
+    set_estimate(fields, "share_right", evidence.share_right());
+    set_estimate(fields, "share_of_class", evidence.catches.and_then(|it| it.share_of_class()));
+    fields["found_in_folds"] = json!(evidence.folds.map(|it| it.found));
 }

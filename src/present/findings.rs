@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::catches::WatchedClasses;
+use super::catches::{WatchedClasses, set_evidence};
 use super::{Contributions, Figures, Grid, count, percent};
 use crate::refine::{Diagnosis, Finding, RuleScore};
 use crate::theory::Theory;
@@ -77,19 +77,24 @@ impl fmt::Display for Findings<'_> {
             return writeln!(out, "no findings, besides {allowed} that the theory allows");
         }
         if findings.is_empty() && !watched.is_empty() {
-            return writeln!(out, "no findings: no single edit serves the goal better than chance would");
+            return writeln!(out, "no findings: no edit serves the goal better than chance would");
         }
         if findings.is_empty() {
             return writeln!(out, "no findings: no single edit corrects more rows than chance would");
         }
-        let diagnostics: Vec<_> = findings.iter().map(|finding| finding.diagnostic.clone()).collect();
+        let diagnostics: Vec<_> = (1..).zip(findings).map(numbered).collect();
         writeln!(out, "{}", diagnostic::render_coloured(self.theory.source(), &diagnostics))?;
         let findings = count(findings.len(), "finding");
         writeln!(
             out,
-            "{findings}, each counted alone; `kbann refine` makes changes together, and checks them on unseen rows"
+            "{findings}, each counted alone; `--fix N` applies one, and `kbann refine` makes changes together"
         )
     }
+}
+
+fn numbered((number, Finding { diagnostic, .. }): (usize, &Finding)) -> diagnostic::Diagnostic {
+    let help = diagnostic.help.as_ref().map(|cure| format!("{cure} (finding {number})"));
+    diagnostic::Diagnostic { help, ..diagnostic.clone() }
 }
 
 impl Figures for Findings<'_> {
@@ -113,11 +118,7 @@ impl Figures for Findings<'_> {
             let mut fields = diagnostic::to_json([(source, &[shown][..])])["diagnostics"][0].take();
             fields["kind"] = finding.kind.name().into();
             fields["blamed"] = finding.blamed.into();
-            fields["fixes"] = finding.evidence.fixes.into();
-            fields["breaks"] = finding.evidence.breaks.into();
-            fields["misanswers"] = finding.evidence.misanswers.into();
-            fields["caught"] = json!(finding.evidence.catches.map(|it| it.caught));
-            fields["false_alarms"] = json!(finding.evidence.catches.map(|it| it.false_alarms));
+            set_evidence(&mut fields, finding.evidence);
             fields
         };
         json!({

@@ -6,6 +6,7 @@ mod contributions;
 mod diff;
 mod effects;
 mod explanation;
+mod extraction;
 mod findings;
 mod goal;
 #[doc(hidden)]
@@ -15,6 +16,7 @@ mod network;
 mod outcomes;
 mod outline;
 mod performance;
+mod points;
 mod predictions;
 mod proof;
 mod refinement;
@@ -32,6 +34,7 @@ pub(crate) use contributions::{lift_with_interval, signed};
 pub use diff::{ChangeSummary, DiffSummary, GoalDifference};
 #[cfg(feature = "report")]
 pub(crate) use effects::{ASSUMED, MIN_SPREAD, response_in_words, value_text};
+pub use extraction::ExtractionSummary;
 pub use findings::Findings;
 #[cfg(feature = "report")]
 pub(crate) use goal::{OperatingPoint, class_label, classes_of_interest, goal_in_words};
@@ -43,10 +46,11 @@ pub use grid::{Grid, percent};
 pub use network::Shape;
 pub use outline::Outline;
 pub use performance::with_interval;
+pub use points::ScoreSummary;
 #[cfg(feature = "parquet")]
 pub use predictions::write_parquet_predictions;
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
-pub use refinement::{ExtractionSummary, RefinementSummary};
+pub use refinement::RefinementSummary;
 pub use scores::Scores;
 pub(crate) use scores::calibration;
 pub use test_results::TestSummary;

@@ -1,16 +1,14 @@
-//! What `refine` has to say: the diff and the scores for a theory, or the fidelity of a network's rules.
+//! What `refine` has to say: the diff and the scores for a theory.
 
 use std::fmt;
 
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::catches::WatchedClasses;
+use super::catches::{WatchedClasses, set_evidence};
 use super::{Figures, Grid, count, percent};
-use crate::evaluate::{Confusion, rare_classes};
-use crate::refine::{Change, Extraction, Refined, RuleSource, WithheldChange};
+use crate::refine::{Change, ChangeKind, Refined, Refinement, WithheldChange};
 use crate::theory::Theory;
-use crate::theory::schema::{Code, Schema};
 
 /// The diff, the scores, and any edits that were withheld.
 pub struct RefinementSummary<'a> {
@@ -39,10 +37,25 @@ impl RefinementSummary<'_> {
         if under_equal_weights.is_some() {
             writeln!(out, "with no goal, the rules must catch as much of a rare class as they did")?;
         }
-        if is_changed && *misses_bounds && goal.has_bounds() {
-            writeln!(out, "the goal is met on these rows, but missed by more than a point on unseen ones")?;
+        if is_changed && *misses_bounds {
+            let what = if goal.has_bounds() { "the goal" } else { "that" };
+            writeln!(out, "{what} is met on these rows, but the folds missed it by more than a point on unseen ones")?;
         }
         Ok(())
+    }
+
+    fn write_changes(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Refined { refinement: Refinement { changes, .. }, is_crisp, .. } = self.refined;
+        let judge = if *is_crisp { "the labels, which follow crisp rules" } else { "a model of these noisy labels" };
+        let order = if changes.len() > 1 { ", best first" } else { "" };
+        writeln!(out, "{}{order}, judged by {judge}", count(changes.len(), "change"))?;
+        for Change { kind, span, description, evidence } in changes {
+            let place =
+                (*kind != ChangeKind::AddedRule).then(|| format!("line {}: ", self.written.source().line(*span)));
+            let folds = evidence.folds.map(|it| format!(" ({} of {} folds)", it.found, it.of));
+            writeln!(out, "  {}{description}{}", place.unwrap_or_default(), folds.unwrap_or_default())?;
+        }
+        writeln!(out)
     }
 
     fn diff(&self) -> String {
@@ -68,18 +81,15 @@ impl fmt::Display for RefinementSummary<'_> {
             )?;
             if *unsupported > 0 {
                 let found = count(*unsupported, "change");
-                let reason = match (self.refined.misses_bounds, self.refined.goal.has_bounds()) {
-                    (true, true) => "it missed the goal",
-                    (true, false) => "it caught less of a rare class",
-                    (false, _) => "no clear gain",
-                };
-                writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: {reason}")?;
+                writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: worse by the goal")?;
             }
         } else {
             let mut grid = Grid::new(1);
             grid.row(["right on", "before", "after"]);
             grid.row([unseen, before.clone(), out_of_fold]).row([format!("these {rows}"), before, after]);
-            write!(out, "{}\n{}\n{grid}", self.diff(), count(refinement.changes.len(), "change"))?;
+            writeln!(out, "{}", self.diff())?;
+            self.write_changes(out)?;
+            write!(out, "{grid}")?;
         }
         self.write_catches(out)?;
         if !refinement.withheld.is_empty() {
@@ -107,16 +117,10 @@ impl Figures for RefinementSummary<'_> {
     fn json(&self) -> Value {
         let Refined { refinement, unsupported, folds, before, out_of_fold, after, .. } = self.refined;
         let change = |change: &Change| {
-            json!({
-                "line": self.written.source().line(change.span),
-                "kind": change.kind.name(),
-                "message": change.description,
-                "fixes": change.evidence.fixes,
-                "breaks": change.evidence.breaks,
-                "misanswers": change.evidence.misanswers,
-                "caught": change.evidence.catches.map(|it| it.caught),
-                "false_alarms": change.evidence.catches.map(|it| it.false_alarms),
-            })
+            let line = self.written.source().line(change.span);
+            let mut fields = json!({"line": line, "kind": change.kind.name(), "message": change.description});
+            set_evidence(&mut fields, change.evidence);
+            fields
         };
         let withheld = |withheld: &WithheldChange| {
             let mut fields = change(&withheld.change);
@@ -126,6 +130,7 @@ impl Figures for RefinementSummary<'_> {
         json!({
             "rows": before.rows(),
             "folds": folds,
+            "crisp": self.refined.is_crisp,
             "start_accuracy": before.accuracy(),
             "cv_accuracy": out_of_fold.accuracy(),
             "search_cv_accuracy": self.refined.searched.accuracy(),
@@ -141,69 +146,6 @@ impl Figures for RefinementSummary<'_> {
             "withheld": unsupported,
             "withheld_for_tests": refinement.withheld.iter().map(withheld).collect::<Value>(),
             "diff": self.diff(),
-        })
-    }
-}
-
-/// The size and fidelity of the rules that were read off a model.
-pub struct ExtractionSummary<'a> {
-    /// The rules.
-    pub extraction: &'a Extraction,
-    /// The model's own answers against the labels.
-    pub model: Confusion,
-    /// The model's columns, whose classes the scores are in.
-    pub schema: &'a Schema,
-}
-
-impl ExtractionSummary<'_> {
-    fn rare(&self) -> Vec<Code> {
-        rare_classes(&Vec::from_iter(self.model.by_class(self.schema.class_count()).iter().map(|it| it.rows as f64)))
-    }
-}
-
-impl fmt::Display for ExtractionSummary<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Extraction { theory, source, score, fidelity, length, original_length, guarantors } = self.extraction;
-        let (rules, antecedents) = (count(theory.rules().len(), "rule"), count(*length, "antecedent"));
-        match source {
-            RuleSource::Written => {
-                writeln!(out, "wrote the network's own theory, since rules read off its weights are no more faithful")?
-            }
-            RuleSource::Member => {
-                writeln!(out, "wrote the model's own {rules}, since rules read off its weights are no more faithful")?
-            }
-            RuleSource::Weights => {
-                writeln!(out, "read {rules} off the network, with {antecedents} (its theory has {original_length})")?
-            }
-        }
-        if !guarantors.is_empty() {
-            writeln!(out, "with the vetoes and fixed rules of {}", guarantors.join(", "))?;
-        }
-        let rows = count(score.rows(), "row");
-        writeln!(out, "fidelity: the rules answer as the model does on {} of these {rows}", percent(*fidelity))?;
-        let [model, rules] = [&self.model, score].map(|score| percent(score.accuracy()));
-        writeln!(out, "right on these rows: the model {model}, the rules {rules}")?;
-        let watched = WatchedClasses { schema: self.schema, classes: &self.rare() };
-        write!(out, "{}", watched.text(&[("the model", &self.model), ("the rules", score)]))
-    }
-}
-
-impl Figures for ExtractionSummary<'_> {
-    fn json(&self) -> Value {
-        let watched = WatchedClasses { schema: self.schema, classes: &self.rare() };
-        json!({
-            "rows": self.extraction.score.rows(),
-            "baseline_accuracy": watched.baseline(&self.model),
-            "start_classes": watched.json(&self.model),
-            "training_classes": watched.json(&self.extraction.score),
-            "as_written": self.extraction.source == RuleSource::Written,
-            "guarantees_of": self.extraction.guarantors,
-            "fidelity": self.extraction.fidelity,
-            "rules": self.extraction.theory.rules().len(),
-            "antecedents": self.extraction.length,
-            "theory_antecedents": self.extraction.original_length,
-            "start_accuracy": self.model.accuracy(),
-            "training_accuracy": self.extraction.score.accuracy(),
         })
     }
 }

@@ -6,7 +6,7 @@
 use ndarray::Array2;
 
 use crate::learn::{self, Algorithm, BayesianLearner, Fold, Hyperparameters, Learner, NetworkLearner, Progress, Start};
-use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table, monotone_table};
+use crate::model::mixture::{Combiner, MetaFeatures, calibrate, confusion_table, leave_one_out, monotone_table};
 use crate::model::network::TooLarge;
 use crate::model::{
     Expert, Member, MemberRole, Mixture, Policy, Procedure, Provenance, Recipe, Scorer, Training, most_probable,
@@ -41,6 +41,13 @@ pub(super) fn train(
     let mut stacked = vec![(MemberRole::WrittenRules, written.clone(), written.probabilities(table))];
     stacked.extend(fit_members(earlier, start, examples, folds, seed, progress)?);
     let epochs = stacked.iter().filter_map(|own| Some(own.1.training()?.epochs)).fold(0.0, f64::max);
+    // A calibration that has seen a row flatters its rules there.
+    let unseen = stacked.iter().map(|(_, expert, probabilities)| match expert.is_theory() {
+        true => leave_one_out(&most_probable(probabilities), held_out, &prior),
+        false => probabilities.clone(),
+    });
+    let credits = Vec::from_iter(stacked.iter().map(|member| credit(member.0)));
+    let weights = learn::blend(&Vec::from_iter(unseen), &credits, held_out);
     let members = stacked.into_iter().map(|(role, expert, probabilities)| {
         let calibration = expert.is_theory().then(|| confusion_table(&most_probable(&probabilities), held_out, &prior));
         let in_order = |table| {
@@ -52,7 +59,7 @@ pub(super) fn train(
         (Member { name: name(role).into(), role, expert, calibration, projection }, probabilities)
     });
     let (members, of_members): (Vec<Member>, Vec<_>) = members.unzip();
-    let (weights, probabilities) = learn::blend(&of_members, &Vec::from_iter(members.iter().map(credit)), held_out);
+    let probabilities = learn::weighted_mean(&of_members, &weights);
 
     let training = Training { epochs, ..Training::new(Procedure::Train(Recipe::Auto), seed, examples.rows()) };
     Ok((Blend { weighted: members.into_iter().zip(weights).collect(), prior, training }, probabilities))
@@ -84,8 +91,8 @@ impl Blend {
 }
 
 /// The rows that a member has to its credit before any are seen.
-fn credit(member: &Member) -> f32 {
-    match member.role {
+fn credit(role: MemberRole) -> f32 {
+    match role {
         MemberRole::Bayesian => 20.0,
         MemberRole::WrittenRules => 0.0,
         _ => 1.0,

@@ -283,14 +283,16 @@ fn is_borne_out(theory: &Theory, table: &Table, truths: &[Truths], warning: &Dia
         }
         DiagnosticCode::RedundantCondition => theory.conditions().any(|(list, condition)| {
             let (Condition::All(members, _) | Condition::Any(members, _)) = condition else { return false };
-            let Some(&member) = members.iter().find(|&&member| span_of(member) == warning.span()) else { return false };
             let is_and = matches!(condition, Condition::All(..));
             let sides = |id| if is_and { [&of(id).holds, &of(id).fails] } else { [&of(id).fails, &of(id).holds] };
-            let (mut all, mut any) = (RowSet::empty(table.rows()).complement(), RowSet::empty(table.rows()));
-            for [passes, stops] in members.iter().filter(|&&other| other != member).map(|&other| sides(other)) {
-                (all, any) = (all.and(passes), any.or(stops));
-            }
-            if warning.labels.is_empty() { sides(member)[1].is_empty() } else { sides(list) == [&all, &any] }
+            // The members of a named set share the span of its use.
+            members.iter().filter(|&&member| span_of(member) == warning.span()).any(|&member| {
+                let (mut all, mut any) = (RowSet::empty(table.rows()).complement(), RowSet::empty(table.rows()));
+                for [passes, stops] in members.iter().filter(|&&other| other != member).map(|&other| sides(other)) {
+                    (all, any) = (all.and(passes), any.or(stops));
+                }
+                if warning.labels.is_empty() { sides(member)[1].is_empty() } else { sides(list) == [&all, &any] }
+            })
         }),
         DiagnosticCode::Unused => {
             theory.source().text().match_indices(theory.source().slice(warning.span())).all(|(at, name)| {

@@ -8,6 +8,7 @@ use kbann::integrate::{Candidate, IntegrateError, IntegrateOptions, Method, Rost
 use kbann::learn::{compile_with_daid, random};
 use kbann::model::Expert;
 use kbann::model::network::Network;
+use kbann::refine::{diagnose, refine, search};
 use kbann::table::{Column, Examples, Table};
 use kbann::theory::schema::{Code, InputId, MISSING, Schema};
 use kbann::theory::{Node, Theory};
@@ -159,6 +160,25 @@ fn each_network_recipe_keeps_the_declarations_and_so_does_further_training() {
         rises += assert_keeps(&trained(&first, &examples(seed + 1), options), &theory, "further training");
     }
     assert!(rises > 1000, "{rises}");
+}
+
+/// `search` is what a crisp truth gets, and these labels are noisy, so both searches are tried.
+#[test]
+fn refined_theories_and_applied_findings_keep_the_declarations() {
+    let mut edits = [0; 3];
+    for (seed, theory) in (0..).zip((0..6).map(|seed| lending(seed / 2)).chain((0..30).map(constrained))) {
+        let examples = contrary_examples(seed, theory.schema(), 150);
+        let found = [search(&theory, &examples), refine(&theory, &examples, seed, &|_| {}).refinement];
+        for (count, refinement) in edits.iter_mut().zip(found) {
+            *count += refinement.changes.len();
+            assert_keeps(&refinement.theory.into(), &theory, "refining");
+        }
+        for finding in diagnose(&theory, &examples).findings {
+            edits[2] += 1;
+            assert_keeps(&finding.apply(&theory).unwrap().into(), &theory, &finding.diagnostic.message);
+        }
+    }
+    assert!(edits.iter().all(|&count| count >= 10), "{edits:?}");
 }
 
 fn integrated(experts: &[&Expert], method: Method, rows: usize) -> Result<Expert, IntegrateError> {

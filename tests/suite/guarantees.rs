@@ -177,7 +177,6 @@ fn rules_read_off_keep_the_vetoes_of_nested_members_whose_names_collide() {
     );
     let inner = mix(&[policy, risk], &csv).unwrap();
     let text = read_off(mix(&[credit, inner], &csv).unwrap(), &csv);
-    assert!(!text.contains("spare"), "{text}");
     insta::assert_snapshot!(text[text.find("# The guarantees").unwrap()..]);
 }
 

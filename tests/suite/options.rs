@@ -13,6 +13,7 @@ const NEUTRAL: [&str; 2] = ["--threads", "--help"];
 
 /// A value for each flag that differs from its default. Those for reading are wrong for the table, so that they show.
 const FLAGS: &[&str] = &[
+    "--as-score",
     "--batch 7",
     "--by family",
     "--check",
@@ -39,10 +40,12 @@ const FLAGS: &[&str] = &[
     "--keep z",
     "--label family",
     "--learn",
+    "--max-edits 0",
     "--max-rate true=0.05",
     "--min-recall false=0.999",
     "--method cooperative",
     "--omega 3",
+    "--only added-default",
     "--outcome family",
     "--output elsewhere",
     "--penalty 20",
@@ -100,6 +103,7 @@ const CALLS: &[&str] = &[
     "integrate t.rules other.rules --data d.csv --method competitive -o out",
     "integrate t.rules mlp:2 --data d.csv --method competitive -o out",
     "refine t.rules d.csv -o out",
+    "refine t.rules d.csv --as-score -o out",
     "diagnose t.rules d.csv",
     "show t.rules",
     "show blend.kbann",

@@ -107,7 +107,9 @@ fn judge_in_turn(jobs: &Receiver<Job>, rows: &mut Rows, tell: &impl Fn(Arc<Docum
                 Err(RecvTimeoutError::Disconnected) => {}
                 Err(RecvTimeoutError::Timeout) => {
                     let goal = rows.table.goal.resolve(&theory.clone().into(), &examples)?;
-                    if let Ok(diagnosis) = threads.run(|| refine::diagnose_for(theory, &examples, &goal)) {
+                    if let Ok(diagnosis) =
+                        threads.run(|| refine::diagnose_for(theory, &examples, &goal, &Default::default()))
+                    {
                         document.set_findings(diagnosis?.findings.into_iter().map(|it| it.diagnostic).collect());
                         tell(document.clone());
                     }

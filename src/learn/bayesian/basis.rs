@@ -10,6 +10,8 @@ const MAX_FUNCTIONS: usize = 400;
 /// The centres and the width of the bumps along a number's rank.
 const BUMPS: [f64; 4] = [0.125, 0.375, 0.625, 0.875];
 const BUMP_WIDTH: f64 = 0.18;
+/// The scale of the logit of a rank, which is one more curve beside those bumps.
+const RANK_SCALE: f64 = 0.6;
 
 /// What a basis function is of. Where there are too many functions, the later kinds are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,7 +130,7 @@ impl Run<'_> {
         let logits = self.standardised(ranks.iter().map(|rank| (rank / (1.0 - rank)).ln()).collect());
         let bump =
             |centre: f64| ranks.iter().map(|rank| (-0.5 * ((rank - centre) / BUMP_WIDTH).powi(2)).exp()).collect();
-        let curves = [logits.iter().map(|logit| logit * 0.6).collect()]
+        let curves = [logits.iter().map(|logit| logit * RANK_SCALE).collect()]
             .into_iter()
             .chain(BUMPS.map(bump))
             .map(|curve| (Term::Curve, self.sum(curve)));

@@ -14,14 +14,14 @@ use crate::table::Table;
 use crate::theory::Theory;
 
 /// The weight of each antecedent.
-const OMEGA: f32 = 4.0;
+const OMEGA: f32 = 5.0;
 
 /// Of each number's spline.
 const INTERVALS: usize = 8;
 
 /// What one deviation of a class's own unit's logit, and one of its tally, add to the class's logit.
-const BY_LOGIT: f32 = 0.15;
-const BY_TALLY: f32 = 0.25;
+const BY_LOGIT: f32 = 0.18;
+const BY_TALLY: f32 = 0.27;
 
 /// More rows would not change a scale.
 const MAX_ROWS: usize = 20_000;

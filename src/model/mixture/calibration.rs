@@ -19,13 +19,29 @@ pub(crate) fn calibrate(probabilities: &Array2<f32>, table: &Array2<f32>) -> Arr
 ///
 /// Each answer starts with one row that bears it out and one that is spread over the classes as `prior` is.
 pub(crate) fn confusion_table(answers: &[Code], examples: &Examples, prior: &[f32]) -> Array2<f32> {
-    let classes = prior.len();
+    normalised(counts(answers, examples, prior))
+}
+
+/// For each row, what that table would say of it if the row had been left out.
+pub(crate) fn leave_one_out(answers: &[Code], examples: &Examples, prior: &[f32]) -> Array2<f32> {
+    let (counts, mean, classes) = (counts(answers, examples, prior), examples.mean_weight(), prior.len());
+    normalised(Array2::from_shape_fn((answers.len(), classes), |(row, class)| {
+        let own = f64::from(usize::from(examples.labels[row]) == class) * examples.weight(row) / mean;
+        (counts[[usize::from(answers[row]).min(classes), class]] - own as f32).max(prior[class])
+    }))
+}
+
+fn counts(answers: &[Code], examples: &Examples, prior: &[f32]) -> Array2<f32> {
+    let (classes, mean) = (prior.len(), examples.mean_weight());
     let mut table =
         Array2::from_shape_fn((classes + 1, classes), |(answer, class)| prior[class] + f32::from(answer == class));
-    let mean = examples.mean_weight();
     for (row, (&answer, &label)) in answers.iter().zip(&examples.labels).enumerate() {
         table[[usize::from(answer).min(classes), usize::from(label)]] += (examples.weight(row) / mean) as f32;
     }
+    table
+}
+
+fn normalised(mut table: Array2<f32>) -> Array2<f32> {
     for mut row in table.rows_mut() {
         row /= row.sum();
     }

@@ -5,7 +5,7 @@ mod combiner;
 mod merge;
 mod meta_features;
 
-pub(crate) use self::calibration::{calibrate, confusion_table, monotone_table};
+pub(crate) use self::calibration::{calibrate, confusion_table, leave_one_out, monotone_table};
 pub(crate) use self::combiner::{Branch, Combiner, Gate, Tree, TreeNode, Verdict, answered};
 pub use self::merge::Clash;
 pub(crate) use self::merge::merge;

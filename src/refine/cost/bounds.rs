@@ -1,70 +1,12 @@
-//! What a goal requires of the rows that get a class: a least recall, a greatest rate, or the written rules' recall.
+//! What a goal makes each error cost, which classes it is about, and whether some answers keep within its bounds.
 
 use crate::evaluate::{GoalError, rare_classes};
-use crate::model::symbolic::RowSet;
 use crate::table::Examples;
 use crate::theory::schema::{Code, Schema};
 use crate::theory::{ClassShare, Goal};
 
-/// The prior on a set of rows counts for as much as so many catches among them.
-const PRIOR_CATCHES: f64 = 3.0;
-/// The share of a class's rows that may be at risk, provided that no fewer of the known ones are caught.
-const NEGLIGIBLE_RECALL: f64 = 0.005;
 /// Under a greatest rate, a class's rows together cost so many times all the others, so catches come first.
 const CATCHES_FIRST: f64 = 4.0;
-
-#[derive(Clone)]
-pub(crate) struct Bound {
-    pub class: Code,
-    pub limit: Limit,
-}
-
-#[derive(Clone)]
-pub(crate) enum Limit {
-    /// Catch no less than the written rules, which give the class to these rows.
-    Written(RowSet),
-    Recall(f64),
-    Rate(f64),
-}
-
-impl Bound {
-    /// By how many rows it is missed, if the class is `given` to some rows and others are `labelled` with it.
-    /// The edits are taken to have caught so many rows by `luck`.
-    pub fn shortfall(&self, given: &RowSet, labelled: &RowSet, luck: f64, weight: impl Fn(&RowSet) -> f64) -> f64 {
-        let lacking = match &self.limit {
-            Limit::Recall(share) => share * weight(labelled) - weight(&given.and(labelled)),
-            Limit::Rate(share) => weight(given) - share * (weight(given) + weight(&given.complement())),
-            Limit::Written(written) => catches_at_risk(written, given, labelled, luck, weight),
-        };
-        if lacking > 1e-9 { lacking } else { 0.0 }
-    }
-}
-
-/// How many fewer rows of a class would be caught on new rows, if it were `given` to some in place of the `written` ones.
-///
-/// Edits are chosen for the rows that they catch and release, so those rows flatter them. Some catches are put
-/// down to `luck`, and both counts are drawn towards a gamma prior: that released rows are like the other
-/// written ones, and that new ones are like any row.
-fn catches_at_risk(
-    written: &RowSet,
-    given: &RowSet,
-    labelled: &RowSet,
-    luck: f64,
-    weight: impl Fn(&RowSet) -> f64,
-) -> f64 {
-    let (added, released, class_rows) = (given.without(written), written.without(given), weight(labelled));
-    let [gained, lost, caught] = [&added, &released, written].map(|rows| weight(&rows.and(labelled)));
-    let prevalence = class_rows / (class_rows + weight(&labelled.complement()));
-    let precision = (caught + PRIOR_CATCHES) / (weight(written) + PRIOR_CATCHES / prevalence.sqrt());
-    let (to_gain, to_lose) = (weight(&added) * prevalence, weight(&released) * precision);
-    // Where many rows are released and none has the class, the rule was simply wrong there.
-    if lost == 0.0 && to_lose >= PRIOR_CATCHES + luck {
-        return 0.0;
-    }
-    let posterior = |seen: f64, expected: f64| expected * (seen + PRIOR_CATCHES) / (expected + PRIOR_CATCHES);
-    let at_risk = posterior(lost, to_lose) - posterior((gained - luck).max(0.0), to_gain);
-    (at_risk - NEGLIGIBLE_RECALL * class_rows).max(lost - gained)
-}
 
 /// What missing a row of each class costs under a goal, where the classes have so many rows.
 pub(crate) fn class_costs(goal: &Goal, rows: &[f64]) -> Vec<f64> {
@@ -107,7 +49,7 @@ pub(crate) fn unmet(
 ) -> Option<GoalError> {
     let name = |class: Code| schema.classes()[usize::from(class)].to_owned();
     let cause = match goal.min_recall.len() + goal.max_rate.len() {
-        1 => "with the edits that were found, and the vetoes, fixed rules and tests kept",
+        1 => "with the edits that were found and allowed, and the vetoes, fixed rules and tests kept",
         _ => "with the edits that were found, and the other goal kept",
     };
     let rate = goal.max_rate.iter().find_map(|&ClassShare { class, share: wanted }| {

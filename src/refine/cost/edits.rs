@@ -1,8 +1,10 @@
 //! The nats that it takes to write a draft's edits down: the prior over theories.
 
+use foldhash::HashSet;
+
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, Syntax};
-use crate::theory::NumberId;
 use crate::theory::schema::{Code, InputId};
+use crate::theory::{Comparison, NumberId};
 
 /// Saying where a new rule or exception goes.
 pub(crate) const NEW_GATE: f64 = 3.0;
@@ -16,6 +18,8 @@ const NEGATING_A_NAME: f64 = 1.0;
 const LOOSENED: f64 = 3.0;
 /// Saying that a written comparison takes in one more column. A wrong constant is the commoner mistake.
 const SLOPE: f64 = 1.0;
+/// Making an edit that is made elsewhere too.
+pub(crate) const COPY: f64 = 2.0;
 pub(crate) const FIRST_DIGIT: f64 = 2.5;
 const FURTHER_DIGIT: f64 = 1.5;
 /// Past this many digits, it is the column's scale that asks for more, and not the search.
@@ -30,6 +34,15 @@ pub(crate) fn number_cost(value: f64) -> f64 {
     FIRST_DIGIT + FURTHER_DIGIT * (digits - 1.0)
 }
 
+/// What an edit has in common with the same edit to a copy of its text.
+#[derive(PartialEq, Eq, Hash)]
+enum Pattern<'d> {
+    Constant(u64, u64),
+    Operator(Comparison, Comparison, u64),
+    Values(&'d [Code], &'d [Code]),
+    Dropped(&'d str),
+}
+
 /// The costs of the edits that a draft has, and of those that it might take.
 #[derive(Clone, Copy)]
 pub(crate) struct EditCosts<'d> {
@@ -40,9 +53,33 @@ pub(crate) struct EditCosts<'d> {
 
 impl EditCosts<'_> {
     pub fn total(self) -> f64 {
-        let constants = self.draft.constants.iter().map(|(&id, &value)| self.constant(id) + number_cost(value));
-        let nodes = self.draft.topology.order.iter().map(|&node| self.node(node));
-        nodes.chain(constants).sum::<f64>() + NEW_GATE * f64::from(self.draft.added_default.is_some())
+        let (draft, mut made) = (self.draft, HashSet::default());
+        let constants = draft.constants.iter().map(|(&id, &value)| {
+            let pattern = Pattern::Constant(draft.original.value(id).to_bits(), value.to_bits());
+            (self.constant(id) + number_cost(value), Some(pattern))
+        });
+        let edited = draft.topology.order.iter().filter(|&&node| !draft.is_untouched(node));
+        let edits = edited.map(|&node| (self.node(node), self.pattern(node))).chain(constants);
+        let once = |(cost, pattern): (f64, _)| {
+            if Option::is_none_or(pattern, |it| made.insert(it)) { cost } else { cost.min(COPY) }
+        };
+        let members = draft.members.values().flatten().map(|member| NEW_GATE + self.node_as(NodeId::MAX, member));
+        edits.map(once).chain(members).sum::<f64>() + NEW_GATE * f64::from(draft.added_default.is_some())
+    }
+
+    fn pattern(&self, id: NodeId) -> Option<Pattern<'_>> {
+        let (original, node) = (self.draft.original, &self.draft[id]);
+        match (&original.nodes.get(id)?.logic, &node.logic) {
+            _ if node.dropped => Some(Pattern::Dropped(original.theory.source().slice(original.span(id)))),
+            (Logic::Threshold(old), Logic::Threshold(new)) if new.slope.is_none() && new.offset == 0.0 => {
+                let cut_off = original.value(original.cut_off(id)?.constant);
+                Some(Pattern::Operator(old.comparison, new.comparison, cut_off.to_bits()))
+            }
+            (Logic::Test(InputTest::Values { values: old, .. }), Logic::Test(InputTest::Values { values, .. })) => {
+                (old != values).then_some(Pattern::Values(old, values))
+            }
+            _ => None,
+        }
     }
 
     pub fn node(self, id: NodeId) -> f64 {
@@ -65,7 +102,7 @@ impl EditCosts<'_> {
         let Some(written) = draft.original.nodes.get(id) else {
             let has_it_already = |&other: &NodeId| other < id && draft[other].logic == node.logic;
             return match &node.logic {
-                Logic::Test(_) if draft.is_guard(id) => 0.0,
+                Logic::Test(_) if id < draft.nodes.len() && draft.is_guard(id) => 0.0,
                 Logic::Test(test) => self.test(test),
                 Logic::Gate(_) if node.syntax == Syntax::Added => node.parent.map_or(0.0, |gate| self.addition(gate)),
                 _ if node.is_added_line() && draft.topology.added.iter().any(has_it_already) => variable + 1.0,
@@ -111,6 +148,7 @@ impl EditCosts<'_> {
             InputTest::Values { input, values } => self.value(*input) * self.listed(*input, values) as f64,
             InputTest::Letter { .. } => 5f64.ln(),
             InputTest::Missing(_) => 1.0,
+            InputTest::Same(..) => self.variable / 2.0,
         };
         self.variable + operand
     }

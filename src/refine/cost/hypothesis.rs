@@ -5,12 +5,10 @@ use std::rc::Rc;
 use super::edits::EditCosts;
 use super::objective::Objective;
 use crate::model::symbolic::{RowSet, Truths};
-use crate::refine::graph::{Draft, Move};
+use crate::refine::graph::{Draft, Move, Patch};
 
 /// Savings smaller than this are rounding error.
 pub(crate) const NEGLIGIBLE: f64 = 1e-6;
-/// The nats for each row by which a bound is missed.
-const SHORTFALL: f64 = 1e3;
 
 #[derive(Clone)]
 pub(crate) struct Hypothesis<'a> {
@@ -20,8 +18,6 @@ pub(crate) struct Hypothesis<'a> {
     pub right: RowSet,
     /// The weight of those rows that it does not.
     pub errors: f64,
-    /// By how many rows it misses the objective's bounds.
-    pub shortfall: f64,
     errors_cost: f64,
 }
 
@@ -29,15 +25,16 @@ impl<'a> Hypothesis<'a> {
     pub fn new(draft: Draft<'a>, objective: &'a Objective) -> Hypothesis<'a> {
         let right = draft.answered_within(&draft.truths, |class| &objective.targets[class]);
         let errors = (objective.total - objective.weights.sum(&right)).max(0.0);
-        let shortfall = objective.total_shortfall(&draft, &draft.truths);
-        Hypothesis { draft, objective, right, errors, shortfall, errors_cost: objective.errors_cost(errors) }
+        Hypothesis { draft, objective, right, errors, errors_cost: objective.errors_cost(errors) }
     }
 
     pub fn after(&self, step: &Move) -> Hypothesis<'a> {
-        let mut draft = self.draft.clone();
-        let changed = step.apply(&mut draft);
-        draft.refresh(&changed);
-        Hypothesis::new(draft, self.objective)
+        Hypothesis::new(step.made_in(&self.draft), self.objective)
+    }
+
+    /// The same theory with edits that were found elsewhere, in place of its own.
+    pub fn patched(&self, patch: Patch) -> Hypothesis<'a> {
+        Hypothesis::new(Draft::new(self.draft.original, patch), self.objective)
     }
 
     /// What [`Hypothesis::right`] would be if the nodes had these values.
@@ -49,10 +46,8 @@ impl<'a> Hypothesis<'a> {
         EditCosts { draft: &self.draft, variable: self.objective.variable_cost }
     }
 
-    /// Missing a bound costs more than any errors do.
     pub fn cost(&self) -> f64 {
-        let penalty = if self.shortfall > 0.0 { SHORTFALL * (self.objective.total + self.shortfall) } else { 0.0 };
-        self.errors_cost + self.edit_costs().total() + penalty
+        self.errors_cost + self.edit_costs().total()
     }
 
     pub fn beats(&self, other: &Hypothesis) -> bool {

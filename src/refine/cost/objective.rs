@@ -3,10 +3,9 @@
 use std::f64::consts::E;
 use std::rc::Rc;
 
-use super::bounds::{Bound, Limit, class_costs, watched_classes};
+use super::bounds::watched_classes;
 use super::weights::{RowWeights, to_effective_size};
-use crate::learn::protected_classes;
-use crate::model::symbolic::{RowSet, Truths};
+use crate::model::symbolic::RowSet;
 use crate::refine::graph::Draft;
 use crate::table::Examples;
 use crate::theory::Goal;
@@ -29,9 +28,6 @@ pub(crate) struct Objective {
     pub weights: RowWeights,
     /// The weight of the rows on which moves are judged.
     pub total: f64,
-    /// What missing a row of each class costs.
-    pub costs: Vec<f64>,
-    pub bounds: Vec<Bound>,
     /// The classes whose catches and false alarms are counted.
     pub watched: Vec<Code>,
     /// The examples' own weights, if they have any.
@@ -46,30 +42,43 @@ impl Objective {
         let variable_cost = (2.0 * schema.inputs.iter().map(width).sum::<usize>().max(2) as f64).ln();
         Objective {
             targets: labelled.clone(),
-            costs: vec![1.0; labelled.len()],
             labelled,
             judged: labels.len(),
             variable_cost,
             weights: RowWeights::default(),
             total: labels.len() as f64,
-            bounds: Vec::new(),
             watched: Vec::new(),
             row_weights: None,
         }
     }
 
-    /// With a goal's costs and bounds, and the examples' weights. With no goal, each rare class keeps its written recall.
-    pub fn for_goal(self, goal: &Goal, examples: &Examples, written: &Draft) -> Objective {
-        let rows = examples.class_rows(self.labelled.len());
-        let kept = protected_classes(goal, examples, rows.len()).into_iter().filter_map(|class| {
-            let given = given(written, &written.truths, &[class]);
-            (!given.is_empty()).then_some(Bound { class, limit: Limit::Written(given) })
-        });
-        let rates = goal.max_rate.iter().map(|it| Bound { class: it.class, limit: Limit::Rate(it.share) });
-        let recalls = goal.min_recall.iter().map(|it| Bound { class: it.class, limit: Limit::Recall(it.share) });
-        let (bounds, watched) = (rates.chain(recalls).chain(kept).collect(), watched_classes(goal, &rows));
-        let row_weights = examples.weights.clone().map(|weights| to_effective_size(weights).into());
-        Objective { bounds, watched, row_weights, ..self }.with_costs(class_costs(goal, &rows), 1.0)
+    /// For a theory as it was written, with the examples' weights. Every class costs the same.
+    pub fn of(written: &Draft, examples: &Examples) -> Objective {
+        let objective =
+            Objective::new(written.original.theory.schema(), &examples.labels).without_unanswerable(written);
+        let (costs, row_weights) = (vec![1.0; objective.labelled.len()], examples.weights.clone().map(Rc::from));
+        if row_weights.is_some() { Objective { row_weights, ..objective }.with_costs(costs, 1.0) } else { objective }
+    }
+
+    /// For several copies of its `rows`, one after another, with every error costing the same.
+    pub fn repeated(&self, rows: usize, copies: usize) -> Objective {
+        let repeated = |sets: &[RowSet]| {
+            sets.iter().map(|set| RowSet::from_fn(rows * copies, |row| set.contains(row % rows))).collect()
+        };
+        Objective {
+            labelled: repeated(&self.labelled),
+            targets: repeated(&self.targets),
+            judged: self.judged * copies,
+            total: (self.judged * copies) as f64,
+            weights: RowWeights::default(),
+            row_weights: None,
+            ..self.clone()
+        }
+    }
+
+    /// Counting the catches and false alarms of the classes that are rare, or that a goal favours.
+    pub fn watching(self, goal: &Goal, examples: &Examples) -> Objective {
+        Objective { watched: watched_classes(goal, &examples.class_rows(self.labelled.len())), ..self }
     }
 
     /// With other costs for the classes, of which only the ratios matter, and with every error counting `scale` times.
@@ -79,29 +88,12 @@ impl Objective {
             rows.iter().for_each(|row| weights[row] = cost * self.row_weights.as_ref().map_or(1.0, |it| it[row]));
         }
         let weights = RowWeights::new(to_effective_size(weights).into_iter().map(|weight| weight * scale).collect());
-        Objective { total: self.targets.iter().map(|rows| weights.sum(rows)).sum(), weights, costs, ..self }
+        Objective { total: self.targets.iter().map(|rows| weights.sum(rows)).sum(), weights, ..self }
     }
 
-    pub fn without_bounds(self) -> Objective {
-        Objective { bounds: Vec::new(), ..self }
-    }
-
-    /// How many rows these are, by the examples' own weights.
-    pub fn rows(&self, rows: &RowSet) -> f64 {
-        self.row_weights.as_ref().map_or_else(|| rows.count() as f64, |it| rows.iter().map(|row| it[row]).sum())
-    }
-
-    /// By how many rows a draft misses a bound, if its nodes have these values.
-    pub fn shortfall(&self, bound: &Bound, draft: &Draft, truths: &[Rc<Truths>]) -> f64 {
-        let labelled = &self.labelled[usize::from(bound.class)];
-        // The more variables a part was chosen from, the more it catches by luck.
-        let luck = (draft.constants.len() + draft.topology.added.len()) as f64 * self.variable_cost / 2.0;
-        bound.shortfall(&given(draft, truths, &[bound.class]), labelled, luck, |rows| self.rows(rows))
-    }
-
-    /// The same for all the bounds together.
-    pub fn total_shortfall(&self, draft: &Draft, truths: &[Rc<Truths>]) -> f64 {
-        self.bounds.iter().map(|bound| self.shortfall(bound, draft, truths)).sum()
+    /// The weight of the errors that always giving the commonest answer makes.
+    pub fn baseline_errors(&self) -> f64 {
+        self.total - self.targets.iter().map(|rows| self.weights.sum(rows)).fold(0.0, f64::max)
     }
 
     /// Leaves out the rows on which the written theory is unknown for lack of a value, unless that lack is informative.
@@ -147,12 +139,6 @@ impl Objective {
     fn other_classes(&self) -> f64 {
         (self.labelled.len().max(2) - 1) as f64
     }
-}
-
-/// The rows whose answer is one of these classes.
-pub(super) fn given(draft: &Draft, truths: &[Rc<Truths>], classes: &[Code]) -> RowSet {
-    let Truths { holds: all, fails: none } = draft.uniform(true);
-    draft.answered_within(truths, |class| if classes.contains(&(class as Code)) { &all } else { &none })
 }
 
 /// The nats to write a symbol `count` times among `total`.

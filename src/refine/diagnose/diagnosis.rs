@@ -1,16 +1,19 @@
 //! Scores each rule of a theory, and gathers the findings.
 
-use super::findings::{Finding, findings};
+use super::candidates::single_edits;
+use super::findings::{Finding, finding};
+use super::parts::parts;
 use super::rule_scores::{RuleScore, scores_and_blame};
 use crate::evaluate::{Confusion, Contribution, GoalError};
 use crate::model::symbolic::Decider;
 use crate::refine::cost::{Hypothesis, Objective, unmet};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::moves::Neighbourhood;
-use crate::refine::rewrite::to_theory;
-use crate::refine::search::solve;
+use crate::refine::options::{RefineOptions, Task};
+use crate::refine::search::{crisp_rules, validated};
 use crate::table::Examples;
 use crate::theory::schema::Code;
+use crate::theory::syntax::without_allowed;
 use crate::theory::{Goal, Theory};
 
 /// What labelled rows say of a theory.
@@ -26,7 +29,7 @@ pub struct Diagnosis {
     pub rules: Vec<RuleScore>,
     /// What each of them adds, by the goal.
     pub contributions: Vec<Contribution>,
-    /// Best first. Each accounts for errors that those before it do not.
+    /// Best first. Each serves the goal by itself.
     pub findings: Vec<Finding>,
     /// How many more an `allow` comment silences.
     pub allowed: usize,
@@ -45,51 +48,58 @@ pub fn diagnose(theory: &Theory, examples: &Examples) -> Diagnosis {
     diagnosis(theory, examples, theory.goal())
 }
 
-/// Scores each rule on the examples, and finds the single edits that would serve a goal better than chance would.
+/// Scores each rule on the examples, and gives the edits that `refine` would make, one by one.
 ///
 /// With an empty goal, no finding catches less of a rare class than the written rules do.
 ///
 /// # Errors
 /// If no edits are found that together meet the goal's bounds on these rows.
-pub fn diagnose_for(theory: &Theory, examples: &Examples, goal: &Goal) -> Result<Diagnosis, GoalError> {
-    let diagnosis = diagnosis(theory, examples, goal);
+pub fn diagnose_for(
+    theory: &Theory,
+    examples: &Examples,
+    goal: &Goal,
+    options: &RefineOptions,
+) -> Result<Diagnosis, GoalError> {
+    let diagnosis = diagnosis_with(theory, examples, goal, options);
     diagnosis.unmet.clone().map_or(Ok(diagnosis), Err)
-}
-
-/// The objective under which single edits lead towards a goal's bounds, and any bound that is out of reach.
-fn towards_bounds(written: &Hypothesis, examples: &Examples, goal: &Goal) -> (Objective, Option<GoalError>) {
-    if !goal.has_bounds() || written.shortfall == 0.0 && goal.max_rate.is_empty() {
-        return (written.objective.clone(), None);
-    }
-    let (solution, theory) = (solve(written, &[]), written.draft.original.theory);
-    let nearest = to_theory(&solution.best, &[]);
-    let answers = Decider::new(nearest.as_ref().unwrap_or(theory)).answers(&examples.table);
-    (written.objective.clone().with_costs(solution.costs, 1.0), unmet(goal, theory.schema(), examples, &answers, 0.0))
 }
 
 /// [`diagnose_for`], which leaves a goal that cannot be met in [`Diagnosis::unmet`].
 pub(crate) fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Diagnosis {
+    diagnosis_with(theory, examples, goal, &RefineOptions::default())
+}
+
+fn diagnosis_with(theory: &Theory, examples: &Examples, goal: &Goal, options: &RefineOptions) -> Diagnosis {
     let examples = &*examples.bind_or_empty(theory.schema());
-    let original = Original::new(theory, &examples.table);
+    let (task, original) = (Task { theory, examples, goal, options }, Original::new(theory, &examples.table));
     let draft = Draft::new(&original, Patch::default());
-    let objective = Objective::new(theory.schema(), &examples.labels).without_unanswerable(&draft);
-    let objective = objective.for_goal(goal, examples, &draft);
-    let (objective, unmet) = towards_bounds(&Hypothesis::new(draft.clone(), &objective), examples, goal);
+    let objective = Objective::of(&draft, examples).watching(goal, examples);
     let around = Neighbourhood::new(Hypothesis::new(draft, &objective));
-    let (rows, right) = (examples.rows(), &around.hypothesis.right);
-    let (rules, blame) = scores_and_blame(&around, examples);
-    let (findings, allowed) = findings(&around, &blame);
+    let (written, (rules, blame)) = (&around.hypothesis, scores_and_blame(&around, examples));
+
+    // On a crisp truth the search's edits depend on each other, so those that help alone are sought afresh.
+    let (suggestions, found) = match crisp_rules(written, task) {
+        Some(found) if found.beats(written) => (single_edits(&around, task), found),
+        Some(found) => (Vec::new(), found),
+        None => {
+            let validated = validated(written, task, None, &|_| {});
+            (parts(written, &validated, task).into_iter().map(|it| (it, None)).collect(), validated.found)
+        }
+    };
+    let all = suggestions.iter().map(|(first, second)| finding(written, first, second.as_ref(), &blame));
+    let is_shown = |it: &Finding| !without_allowed(theory.source(), vec![it.diagnostic.clone()]).is_empty();
+    let findings = Vec::from_iter(all.filter(is_shown));
     Diagnosis {
-        rows,
-        errors: rows - right.count(),
-        set_aside: rows - objective.judged,
+        rows: examples.rows(),
+        errors: examples.rows() - written.right.count(),
+        set_aside: examples.rows() - objective.judged,
         rules,
         contributions: Contribution::of_rules(theory, examples, goal),
+        allowed: suggestions.len() - findings.len(),
         findings,
-        allowed,
         score: Confusion::of(examples, &Decider::new(theory).answers(&examples.table)),
         goal: goal.clone(),
         watched: objective.watched.clone(),
-        unmet,
+        unmet: unmet(goal, theory.schema(), examples, &found.draft.answer_codes(), 0.0),
     }
 }

@@ -1,20 +1,20 @@
-//! Ranks single edits as explanations of a theory's errors, and words the best as diagnostics.
+//! Words edits as diagnostics.
 
-use super::candidates::{CandidateEdit, candidates};
 use crate::model::symbolic::RowSet;
 use crate::refine::cost::{ChangeEvidence, Hypothesis};
 use crate::refine::graph::Original;
-use crate::refine::moves::Neighbourhood;
-use crate::refine::rewrite::{ChangeKind, Revision, one_line};
-use crate::theory::Theory;
-use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
-use crate::theory::syntax::without_allowed;
+use crate::refine::rewrite::{ChangeKind, Effects, Revision, one_line, wrapped};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Span};
+use crate::theory::{Rejected, Theory};
 
-/// The nats that an edit must save to be worth a message: odds of about 20 to 1 against leaving the rule alone.
-const MIN_SAVING: f64 = 3.0;
-/// An edit that fixes the same rows as a finding, and saves within this much of it, is mentioned beside it.
-const CLOSE_SECOND: f64 = 1.5;
-const MAX_FINDINGS: usize = 8;
+/// What one finding does to the theory as it was written.
+#[derive(Clone)]
+pub(super) struct Suggestion {
+    /// More than one where a line's constants move together, or where no one of them serves the goal alone.
+    pub revisions: Vec<Revision>,
+    pub edits: Vec<Edit>,
+    pub evidence: ChangeEvidence,
+}
 
 /// One edit that the data asks for. Its counts are for that edit alone.
 #[derive(Clone, Debug)]
@@ -29,41 +29,32 @@ pub struct Finding {
     pub evidence: ChangeEvidence,
 }
 
-/// The findings, and how many more the theory allows. `blame` has the errors that are traced to each condition.
-pub(super) fn findings(around: &Neighbourhood, blame: &[RowSet]) -> (Vec<Finding>, usize) {
-    let (written, original) = (&around.hypothesis, around.hypothesis.draft.original);
-    let (source, mut candidates) = (original.theory.source(), candidates(around, MIN_SAVING - CLOSE_SECOND));
-    let (mut findings, mut allowed, mut explained) = (Vec::new(), 0, RowSet::empty(original.rows()));
-    while findings.len() < MAX_FINDINGS && !candidates.is_empty() {
-        let saving = |it: &CandidateEdit| {
-            written.saving(written.objective.weights.sum(&it.fixes.without(&explained)) - it.breaks) - it.price
-        };
-        candidates.sort_by(|one, other| saving(other).total_cmp(&saving(one)));
-        let first = candidates.remove(0);
-        if saving(&first) < MIN_SAVING {
-            break;
-        }
-        let line = |candidate: &CandidateEdit| source.line(candidate.revisions[0].span);
-        let mut close = candidates.iter().take_while(|other| saving(other) > saving(&first) - CLOSE_SECOND);
-        let second = close.find(|other| {
-            line(other) != line(&first) && 10 * other.fixes.count_shared(&first.fixes) >= 9 * first.fixes.count()
-        });
-        let finding = finding(written, &first, second, blame);
-        if without_allowed(source, vec![finding.diagnostic.clone()]).is_empty() {
-            allowed += 1;
-        } else {
-            findings.push(finding);
-        }
-        explained = explained.or(&first.fixes);
-        candidates.retain(|other| other.revisions[0].span != first.revisions[0].span);
+impl Finding {
+    /// The theory that was diagnosed, with this edit made and no other.
+    ///
+    /// # Errors
+    /// If the new text passes one of the language's limits.
+    pub fn apply(&self, theory: &Theory) -> Result<Theory, Rejected> {
+        Theory::parse(theory.source().name(), self.edited_text(theory))
     }
-    (findings, allowed)
+
+    /// The text that [`Finding::apply`] checks.
+    pub fn edited_text(&self, theory: &Theory) -> String {
+        let text = theory.source().text();
+        wrapped(&Edit::apply(text, &self.diagnostic.suggestion), text)
+    }
 }
 
-fn finding(written: &Hypothesis, first: &CandidateEdit, second: Option<&CandidateEdit>, blame: &[RowSet]) -> Finding {
-    let (Revision { kind, span, .. }, original) = (&first.revisions[0], written.draft.original);
+/// `blame` has the errors that are traced to each condition.
+pub(super) fn finding(
+    written: &Hypothesis,
+    first: &Suggestion,
+    second: Option<&Suggestion>,
+    blame: &[RowSet],
+) -> Finding {
+    let (revision @ Revision { kind, span, .. }, original) = (&first.revisions[0], written.draft.original);
     let (code, verdict) = match kind {
-        ChangeKind::Constant => (DiagnosticCode::WrongConstant, "this threshold looks wrong"),
+        ChangeKind::Constant | ChangeKind::Slope => (DiagnosticCode::WrongConstant, "this threshold looks wrong"),
         ChangeKind::Comparison | ChangeKind::Values | ChangeKind::Rewritten => {
             (DiagnosticCode::WrongCondition, "this condition looks wrong")
         }
@@ -75,46 +66,56 @@ fn finding(written: &Hypothesis, first: &CandidateEdit, second: Option<&Candidat
             (DiagnosticCode::TooLoose, "this condition is too loose")
         }
         ChangeKind::DroppedRule => (DiagnosticCode::TooLoose, "this rule does more harm than good"),
+        ChangeKind::AddedMember => (DiagnosticCode::WrongCondition, "this count lacks a member"),
+        ChangeKind::AddedRule if revision.is_exception() => (DiagnosticCode::MissingRule, "an exception is missing"),
         ChangeKind::AddedRule => (DiagnosticCode::MissingRule, "a rule is missing"),
         ChangeKind::AddedDefault => (DiagnosticCode::MissingRule, "no rule answers some rows"),
     };
+    let is_trade = first.revisions.iter().any(|other| {
+        original.theory.statement_at(other.span) != original.theory.statement_at(*span) && other.kind != *kind
+    });
+    let verdict = if is_trade { "these edits serve the goal only together" } else { verdict };
     // No line that is written is to blame for a rule that is not.
     let blamed = if *kind == ChangeKind::AddedRule { 0 } else { blamed(original, *span, blame) };
     let (theory, errors) = (original.theory, original.rows() - written.right.count());
-    let label = match blamed {
+    // Blame counts every error alike, so it says nothing where some classes matter more.
+    let blame = first.evidence.catches.is_none().then(|| match blamed {
         0 => format!("this bears on {} of the {errors} errors", first.evidence.fixes),
         _ => format!("blamed for {blamed} of the {errors} errors"),
-    };
-    let mut diagnostic = code.at(*span, format!("{verdict}: {}", effect(theory, first)));
+    });
+    let effects = Effects::new(written);
+    let label = Vec::from_iter(blame.into_iter().chain(effects.certainty(first.evidence))).join("; ");
+    let mut diagnostic = code.at(*span, format!("{verdict}: {}", effect(theory, first, &effects)));
     diagnostic = diagnostic.with_primary(label).with_help(cure(theory, first));
     diagnostic.suggestion = first.edits.clone();
     if let Some(second) = second {
-        diagnostic = diagnostic.with_label(second.revisions[0].span, format!("or here: {}", effect(theory, second)));
+        let effect = effect(theory, second, &effects);
+        diagnostic = diagnostic.with_label(second.revisions[0].span, format!("or here: {effect}"));
     }
     Finding { diagnostic, kind: *kind, blamed, evidence: first.evidence }
 }
 
-fn effect(theory: &Theory, CandidateEdit { revisions, evidence, edits, .. }: &CandidateEdit) -> String {
-    let holds_all = |outer: &&Revision| revisions.iter().all(|inner| outer.span.encloses(inner.span));
+fn effect(theory: &Theory, Suggestion { revisions, evidence, edits }: &Suggestion, effects: &Effects) -> String {
+    let is_inner = |it: &Revision| !it.old.is_empty() && !it.new.is_empty() && it.copies.is_empty();
+    let holds_all = |outer: &&Revision| revisions.iter().all(|it| is_inner(it) && outer.span.encloses(it.span));
     let what = match revisions.iter().find(holds_all).filter(|_| revisions.len() > 1) {
         Some(outer) => format!("changing `{}` to `{}`", outer.old, one_line(theory.source(), outer.span, edits)),
         None => Vec::from_iter(revisions.iter().map(Revision::suggestion)).join(" and "),
     };
-    format!("{what} would fix {} and break {}{}", evidence.fixes, evidence.breaks, evidence.further_wording())
+    format!("{what} {}", effects.possible(*evidence))
 }
 
 /// The text to type.
-fn cure(theory: &Theory, CandidateEdit { revisions, edits, .. }: &CandidateEdit) -> String {
-    match revisions[0].kind {
-        ChangeKind::AddedRule => format!("add `{}`", revisions[0].new),
-        ChangeKind::DroppedRule => "remove the rule".to_owned(),
-        _ => {
-            let mut statements: Vec<_> = revisions.iter().map(|it| theory.statement_at(it.span)).collect();
-            statements.dedup();
-            let texts: Vec<_> = statements.into_iter().map(|span| one_line(theory.source(), span, edits)).collect();
-            format!("write `{}`", texts.join("` and `"))
-        }
-    }
+fn cure(theory: &Theory, Suggestion { revisions, edits, .. }: &Suggestion) -> String {
+    let in_place = Vec::from_iter(edits.iter().filter(|edit| !edit.text.starts_with(['\r', '\n'])).cloned());
+    let steps = revisions.iter().flat_map(|revision| revision.spans().map(move |span| (revision, span)));
+    let steps = steps.map(|(revision, span)| match revision.kind {
+        ChangeKind::AddedRule => format!("add `{}`", revision.new),
+        ChangeKind::DroppedRule if revisions.len() == 1 => "remove the rule".to_owned(),
+        ChangeKind::DroppedRule => format!("remove the rule on line {}", theory.source().line(span)),
+        _ => format!("write `{}`", one_line(theory.source(), theory.statement_at(span), &in_place)),
+    });
+    Vec::from_iter(indexmap::IndexSet::<String>::from_iter(steps)).join(" and ")
 }
 
 /// How many errors BackUpAnswer traces to the condition at a span, or to the comparisons that use a constant there.

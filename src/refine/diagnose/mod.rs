@@ -3,6 +3,7 @@
 mod candidates;
 mod diagnosis;
 mod findings;
+mod parts;
 mod rule_scores;
 
 pub(crate) use diagnosis::diagnosis;

@@ -16,7 +16,7 @@ pub struct RuleScore {
     pub holds: usize,
     /// The rows on which it is unknown.
     pub unknown: usize,
-    /// The share of those rows that have the rule's class. A rule for an inner predicate has no class, so it is judged on
+    /// Of the rows that it holds on and that no earlier class takes, the share that have its class. A rule for an inner predicate has no class, so it is judged on
     /// the rows whose answer depends on that predicate. There is none without such rows.
     pub precision: Option<f64>,
     /// The wrong answers that BackUpAnswer traces to it.
@@ -38,19 +38,26 @@ pub(super) fn scores_and_blame(around: &Neighbourhood, examples: &Examples) -> (
     let theory = original.theory;
     let truths: Vec<Truths> = original.truths[..theory.conditions().len()].iter().map(|it| Truths::clone(it)).collect();
     let blame = Vec::from_iter(back_up_answers(theory, &truths, &examples.labels).iter().map(|it| it.without(right)));
+    let answers = around.hypothesis.draft.answers(&original.truths);
     let score = |(rule, Rule { head, body, .. }): (RuleId, &Rule)| {
         let (truths, blamed) = (&truths[body.index()], blame[body.index()].count());
-        let precision = precision(around, *head, &truths.holds);
+        let precision = precision(around, &answers, *head, &truths.holds);
         RuleScore { rule, holds: truths.holds.count(), unknown: truths.unknown().count(), precision, blamed }
     };
     (theory.rules().map(score).collect(), blame)
 }
 
-fn precision(Neighbourhood { hypothesis, critical, .. }: &Neighbourhood, head: Head, holds: &RowSet) -> Option<f64> {
-    let of_class = |class: usize| (holds.count_shared(&hypothesis.objective.labelled[class]), holds.count());
+fn precision(
+    Neighbourhood { hypothesis, critical, .. }: &Neighbourhood,
+    answers: &[RowSet],
+    head: Head,
+    holds: &RowSet,
+) -> Option<f64> {
+    let of_class =
+        |class: usize, rows: &RowSet| (rows.count_shared(&hypothesis.objective.labelled[class]), rows.count());
     let (right, judged) = match head {
-        Head::Class(class) => of_class(class.into()),
-        Head::Veto => of_class(0),
+        Head::Class(class) => of_class(class.into(), &holds.and(&answers[usize::from(class)])),
+        Head::Veto => of_class(0, holds),
         Head::Predicate(predicate) | Head::Exception(predicate) => {
             let critical = critical[hypothesis.draft.original.theory[predicate].definition.index()].as_ref()?;
             let [right, wrong] =

@@ -1,46 +1,44 @@
-//! Reads M-of-N rules off a network's weights, after Towell and Shavlik.
+//! Finds the short rules that answer most as a model does.
 //!
-//! Each unit becomes a rule: its weak links are dropped, and the rest are rounded into a few groups that are counted.
-//! The rules' thresholds are then refitted to the model's own answers, since its units were never quite on or off.
+//! The model labels rows under its goal. Its own theories, edits to the best of them, a points score, and the
+//! rules in a network's weights are all judged by those labels.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use rand::RngExt;
-
 use super::guarantees::{joined, other_guarantors};
-use super::pruning::{crisp_sums, pruned};
-use super::writer::{RuleWriter, antecedents};
+use super::imitation::{distilled, imitation_costs, read_off};
+use super::writer::antecedents;
 use crate::analysis::check_guarantees;
-use crate::evaluate::{Confusion, rare_classes};
-use crate::learn::{Random, protected_classes, random};
-use crate::model::network::Network;
-use crate::model::{Expert, Guarantor, Member, MemberRole};
-use crate::refine::cost::{Hypothesis, Objective};
-use crate::refine::graph::{Draft, Original, Patch};
-use crate::refine::rewrite::to_theory;
-use crate::refine::search::HillClimber;
-use crate::table::{Column, Examples, Table};
-use crate::theory::schema::{Code, MISSING, Schema};
+use crate::evaluate::Confusion;
+use crate::learn::{protected_classes, random};
+use crate::model::{Expert, Guarantor, Member, MemberRole, Scorer};
+use crate::refine::queries::with_mixed_rows;
+use crate::refine::score::imitating_score;
+use crate::table::{Examples, Projection, Table};
+use crate::theory::schema::{Code, MISSING};
 use crate::theory::{ClassShare, Goal, Rejected, Theory};
 
-/// The rows on which the network is queried: some as they are, and the others mixed from two.
+/// The rows on which the model is queried: some as they are, and the others mixed from two.
 const QUERIES: usize = 6000;
-/// The chance that a mixed row takes a cell, or a base, from its second row.
-const MIXED_SHARE: f64 = 0.25;
 /// The length that the rules may have even if the theory was shorter than half of it.
 const MIN_LENGTH: usize = 24;
-/// A link that moves the outputs by less than this share of the most important one is never kept.
-const MIN_IMPORTANCE: f64 = 0.01;
+/// The fidelity that each antecedent must bring.
+const LENGTH_PENALTY: f64 = 1e-4;
 
 /// Where the most faithful rules were found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RuleSource {
-    /// The theory that the network was made from.
+    /// The theory that the model was made from.
     Written,
     /// A theory that is one of the model's members.
     Member,
-    /// The network's weights.
+    /// A network's weights.
     Weights,
+    /// A search for the edits to one of those theories that give the model's answers.
+    Search,
+    /// A points score that was fitted to the model's answers.
+    Points,
 }
 
 /// Rules that imitate a model, and how well they do.
@@ -54,163 +52,168 @@ pub struct Extraction {
     pub guarantors: Vec<String>,
     /// The rules' answers against the labels.
     pub score: Confusion,
+    /// The rules' answers against the model's, which gives the fidelity for each class.
+    pub agreement: Confusion,
     /// The share of the rows on which the rules answer as the model does.
     pub fidelity: f64,
     /// How many antecedents the rules have, with each letter of a motif as one.
     pub length: usize,
-    /// The same for the theory that the network was made from.
+    /// The same for the theories that the model was made from.
     pub original_length: usize,
 }
 
-/// Rules that imitate a model on rows like these, and are at most twice as long as its theory. They are read off its
-/// [`Expert::network`], and there are none if it has none; a theory in the model stands if it is as faithful. The
-/// vetoes and fixed rules of a mixture's other members are added. The labels serve to score the rules and,
-/// if the model has no goal, to pass over rules that catch less of a rare class than the written ones do.
+/// Rules that imitate a whole model's answers on rows like these, under its goal and with its vetoes and fixed rules.
+/// They are at most twice as long as its theories, unless one in the model is as faithful. The labels serve to score the
+/// rules and, if the model has no goal, to pass over rules that catch less of a rare class than the written ones do.
+///
+/// There are none if the examples lack the model's columns.
 ///
 /// # Errors
 /// If the rules would pass one of the language's limits, or the members' guarantees clash.
 pub fn extract(model: &Expert, examples: &Examples, seed: u64) -> Result<Option<Extraction>, Rejected> {
-    let (Some(network), Ok(examples)) = (model.network(), &examples.bind(model.schema())) else { return Ok(None) };
-    let guarantors = model.guarantors();
-    let base = guarantors.iter().find(|it| it.theory.source().text() == network.theory().source().text());
-    let lacking = |base: Option<&Guarantor>| base.map_or(Vec::new(), |base| other_guarantors(base, &guarantors));
-    check_guarantees(model.schema(), &guarantors, &examples.table)?;
-
-    let mut asked = queries(model.schema(), &examples.table, &mut random(seed, 0));
-    // The network's thresholds must not be bent to imitate a guarantee that is added afterwards.
-    if let Some(decided) = model.guaranteed(&asked).filter(|_| !lacking(base).is_empty()) {
-        asked = asked.select(&(0..asked.rows()).filter(|&row| decided[row] == MISSING).collect::<Vec<_>>());
-    }
-    let queried =
-        seen_by(network, model, Examples { labels: model.answers(&asked), table: asked, groups: None, weights: None });
-    let original_length = antecedents(network.theory());
-    // An output layer above the classes' units stands for no rule.
-    let rough = match network.graph().has_output_layer() {
-        true => Theory::clone(network.theory()),
-        false => rough_rules(network, &queried.table, (2 * original_length).max(MIN_LENGTH))?,
+    let Ok(examples) = &examples.bind(model.schema()) else { return Ok(None) };
+    let (schema, guarantors) = (model.schema(), model.guarantors());
+    check_guarantees(schema, &guarantors, &examples.table)?;
+    let asked = with_mixed_rows(&examples.table, QUERIES, &mut random(seed, 0));
+    let original_length = guarantors.iter().map(|it| antecedents(&it.theory)).sum();
+    let judge = Judge {
+        model,
+        examples,
+        guarantors: &guarantors,
+        original_length,
+        given: labelled(model, examples.table.clone()),
+        asked: labelled(model, asked),
     };
-    let original = Original::new(&rough, &queried.table);
-    let costs = imitation_costs(&queried.labels, rough.schema().class_count());
-    let objective = Objective::new(rough.schema(), &queried.labels).with_costs(costs, 1.0);
-    let tuned = HillClimber::tuned(Hypothesis::new(Draft::new(&original, Patch::default()), &objective));
-    let read_off = to_theory(&tuned, &[]).unwrap_or_else(|| rough.clone());
 
-    let imitated = model.answers(&examples.table);
-    let classes = model.schema().class_count();
-    let costs = imitation_costs(&imitated, classes);
-    let extraction = |(theory, source): (&Theory, RuleSource)| {
-        let base = base.map(|base| Guarantor { theory: Arc::new(theory.clone()), ..base.clone() });
-        let others = lacking(base.as_ref());
-        let theory = match base.filter(|_| !others.is_empty()) {
-            Some(base) => joined(model.schema(), &[&[base], &others[..]].concat())?,
-            None => theory.clone(),
-        };
-        let member = Member::new(String::new(), MemberRole::Expert, theory.clone().into(), model.schema());
-        let answers = member.expect("the rules declare the model's columns, or some of them").answers(&examples.table);
-        let agreed = answers.iter().zip(&imitated).filter(|(rules, model)| rules == model).count();
-        let alike = answers.iter().zip(&imitated).filter(|(rules, model)| rules == model);
-        let merit: f64 = alike.map(|(&class, _)| costs.get(usize::from(class)).unwrap_or(&1.0)).sum();
-        Ok((
-            merit,
-            Extraction {
-                score: Confusion::of(examples, &answers),
-                fidelity: agreed as f64 / examples.rows().max(1) as f64,
-                length: antecedents(&theory),
-                guarantors: others.iter().map(|other| other.name.clone()).collect(),
-                source,
-                original_length,
-                theory,
-            },
-        ))
+    let written = judge.judged(&whole(model, model.theory().clone()), None, RuleSource::Written)?;
+    let protected = protected_classes(model.goal(), examples, schema.class_count());
+    let caught = Vec::from_iter(protected.iter().map(|&class| written.1.score.count(class, class)));
+    let better = |best: (f64, Extraction), other: (f64, Extraction)| {
+        let keeps_recall = protected.iter().zip(&caught).all(|(&it, &caught)| other.1.score.count(it, it) >= caught);
+        if other.0 > best.0 && keeps_recall { other } else { best }
     };
-    let held = model.members().iter().filter(|member| member.expert.is_theory()).map(|it| &**it.expert.theory());
-    let held = held.filter(|theory| declares_the_same(theory, network.theory()));
-    let mut best = extraction((network.theory(), RuleSource::Written))?;
-    let (written, protected) = (best.1.score.clone(), protected_classes(model.goal(), examples, classes));
-    for other in
-        held.map(|theory| (theory, RuleSource::Member)).chain([(&read_off, RuleSource::Weights)]).map(extraction)
-    {
-        let other: (f64, Extraction) = other?;
-        if other.0 > best.0 && protected.iter().all(|&it| other.1.score.count(it, it) >= written.count(it, it)) {
-            best = other;
+    let (mut start, mut most, mut best) = (whole(model, model.theory().clone()), written.0, written);
+    let mut seen = HashSet::from([model.theory().source().text().to_owned()]);
+    for held in theories_within(model).into_iter().filter(|it| seen.insert(it.theory.source().text().to_owned())) {
+        // One member's rules may go against a direction that another declares.
+        let Ok(judged) = judge.judged(&held, None, RuleSource::Member) else { continue };
+        if judged.0 > most {
+            (start, most) = (held, judged.0);
         }
+        best = better(best, judged);
+    }
+
+    let length = (2 * original_length).max(MIN_LENGTH);
+    let widened = Arc::new(joined(schema, std::slice::from_ref(&start), schema.inputs_by_id().map(|it| it.0))?);
+    let widened = whole(model, widened);
+    // The rules must not be bent to imitate a guarantee that is added afterwards.
+    let decided = model.guaranteed(&judge.asked.table).filter(|_| !other_guarantors(&start, &guarantors).is_empty());
+    let open = (0..judge.asked.rows()).filter(|&row| decided.as_ref().is_none_or(|decided| decided[row] == MISSING));
+    let open = widened.projection.examples(&judge.asked.select(&Vec::from_iter(open)));
+    for found in distilled(&widened.theory, &open, length) {
+        best = better(best, judge.judged(&whole(model, found.into()), Some(&start), RuleSource::Search)?);
+    }
+    if let Some(found) = imitating_score(&widened.theory, &open, &imitation_costs(&open.labels, schema.class_count()))
+        && antecedents(&found) <= length
+    {
+        best = better(best, judge.judged(&whole(model, found.into()), Some(&start), RuleSource::Points)?);
+    }
+    if let Scorer::Network(network) = model.scorer()
+        // An output layer above the classes' units stands for no rule.
+        && !network.graph().has_output_layer()
+        && let Some(found) = read_off(network, &judge.asked, length)
+    {
+        best = better(best, judge.judged(&whole(model, found.into()), None, RuleSource::Weights)?);
     }
     Ok(Some(Extraction { theory: with_goal_of(model, best.1.theory)?, ..best.1 }))
 }
 
-/// What it costs not to imitate each of a model's answers. A rare one lies midway, in ratio, between its plain and its
-/// balanced cost: the first lets the rules never give it, and the second makes them give it far more than the model does.
-fn imitation_costs(answers: &[Code], classes: usize) -> Vec<f64> {
-    let (mut rows, mut costs) = (vec![0.0; classes], vec![1.0; classes]);
-    answers.iter().filter(|&&answer| answer != MISSING).for_each(|&answer| rows[usize::from(answer)] += 1.0);
-    let commonest = rows.iter().copied().fold(0.0, f64::max);
-    rare_classes(&rows).into_iter().map(usize::from).for_each(|class| costs[class] = (commonest / rows[class]).sqrt());
-    costs
+/// Rules that declare a model's columns, or some of them, as a part of it.
+fn whole(model: &Expert, theory: Arc<Theory>) -> Guarantor {
+    let projection = Projection::between(model.schema(), theory.shared_schema());
+    Guarantor {
+        name: String::new(),
+        projection: projection.expect("the rules declare the model's columns"),
+        theory,
+        member: 0,
+    }
+}
+
+/// The theory of each of its members, at any depth.
+fn theories_within(model: &Expert) -> Vec<Guarantor> {
+    let of_member = |Member { expert, projection, .. }: &Member| {
+        let theories = [whole(expert, expert.theory().clone())].into_iter().chain(theories_within(expert));
+        Vec::from_iter(theories.map(|it| Guarantor { projection: projection.then(&it.projection), ..it }))
+    };
+    model.members().iter().flat_map(of_member).collect()
+}
+
+/// The rows that a model answers, with its answers as labels.
+fn labelled(model: &Expert, table: Table) -> Examples {
+    let all = Examples { labels: model.answers(&table), table, groups: None, weights: None };
+    all.select(&Vec::from_iter((0..all.rows()).filter(|&row| all.labels[row] != MISSING)))
+}
+
+struct Judge<'a> {
+    model: &'a Expert,
+    examples: &'a Examples,
+    guarantors: &'a [Guarantor],
+    original_length: usize,
+    /// The model's answers on the examples, and on the queries.
+    given: Examples,
+    asked: Examples,
+}
+
+impl Judge<'_> {
+    /// Rules with the guarantees that they lack, and their merit: their fidelity on the given rows and on the queries,
+    /// with a rare answer counting for more, less a little for their length. `start` is the theory that they are edits to.
+    fn judged(
+        &self,
+        rules: &Guarantor,
+        start: Option<&Guarantor>,
+        source: RuleSource,
+    ) -> Result<(f64, Extraction), Rejected> {
+        let (schema, others) = (self.model.schema(), other_guarantors(start.unwrap_or(rules), self.guarantors));
+        let theory = match start {
+            None if others.is_empty() => Theory::clone(&rules.theory),
+            _ => joined(
+                schema,
+                &[std::slice::from_ref(rules), &others].concat(),
+                start.unwrap_or(rules).inputs().map(|it| it.0),
+            )?,
+        };
+        let member = Member::new(String::new(), MemberRole::Expert, theory.clone().into(), schema);
+        let member = member.expect("the rules declare the model's columns, or some of them");
+        let score = |rows: &Examples| Confusion::of(rows, &member.answers(&rows.table));
+        let (agreement, on_queries) = (score(&self.given), score(&self.asked));
+        let merit = |score: &Confusion, rows: &Examples| {
+            let goal = Goal { costs: imitation_costs(&rows.labels, schema.class_count()), ..Goal::default() };
+            -score.cost(&goal)
+        };
+        let length = antecedents(&theory);
+        let merit =
+            merit(&agreement, &self.given).midpoint(merit(&on_queries, &self.asked)) - LENGTH_PENALTY * length as f64;
+        let extraction = Extraction {
+            score: score(self.examples),
+            fidelity: agreement.accuracy(),
+            agreement,
+            length,
+            original_length: self.original_length,
+            guarantors: others.iter().map(|other| other.name.clone()).collect(),
+            source,
+            theory,
+        };
+        Ok((merit, extraction))
+    }
 }
 
 /// Rules that state a model's goal. They may list its classes in another order.
 fn with_goal_of(model: &Expert, rules: Theory) -> Result<Theory, Rejected> {
-    let member = Member::new(String::new(), MemberRole::Expert, rules.clone().into(), model.schema());
-    let projection = member.expect("the rules declare the model's columns, or some of them").projection;
-    let goal = model.goal();
+    let (projection, goal) = (whole(model, rules.clone().into()).projection, model.goal());
     let own = |bound: &ClassShare| ClassShare { class: projection.own_class(bound.class.into()) as Code, ..*bound };
     rules.with_goal(&Goal {
         costs: (0..goal.costs.len() as Code).map(|class| goal.cost(projection.class(class))).collect(),
         min_recall: goal.min_recall.iter().map(own).collect(),
         max_rate: goal.max_rate.iter().map(own).collect(),
     })
-}
-
-fn declares_the_same(one: &Theory, other: &Theory) -> bool {
-    let [one, other] = [one, other].map(|theory| {
-        let Schema { inputs, output } = theory.schema();
-        inputs.iter().chain([output]).map(|field| (&field.name, &field.kind))
-    });
-    one.eq(other)
-}
-
-/// A model's examples, in the columns and classes that a network inside it declares.
-fn seen_by(network: &Network, model: &Expert, examples: Examples) -> Examples {
-    let holds_it = |expert: &Expert| expert.network().is_some_and(|held| std::ptr::eq(held, network));
-    match model.members().iter().find(|member| holds_it(&member.expert)) {
-        Some(member) => seen_by(network, &member.expert, member.projection.examples(&examples)),
-        None => examples,
-    }
-}
-
-/// The rules for as many of the network's most important links as fit in `length` antecedents.
-fn rough_rules(network: &Network, table: &Table, length: usize) -> Result<Theory, Rejected> {
-    let theory = network.theory();
-    let reference = theory.decision().default.map_or(0, usize::from);
-    let (sums, writer) = (crisp_sums(network, table, reference), RuleWriter::new(network, table));
-    let most = sums.iter().flat_map(|sum| &sum.terms).fold(f64::MIN_POSITIVE, |most, term| term.importance.max(most));
-    let mut least = most * MIN_IMPORTANCE;
-    loop {
-        let text = writer.text(&pruned(&sums, &network.graph().outputs, least), reference);
-        let rules = Theory::parse(theory.source().name(), text)?;
-        if antecedents(&rules) <= length || least > most || !least.is_finite() {
-            return Ok(rules);
-        }
-        least *= 1.1;
-    }
-}
-
-/// A small table says little of where a network's boundary lies, but the network can label as many rows as are wanted.
-fn queries(schema: &Schema, table: &Table, random: &mut Random) -> Table {
-    let rows = table.rows();
-    if rows == 0 || rows >= QUERIES {
-        return table.select(&(0..rows.min(QUERIES)).map(|row| row * rows / QUERIES).collect::<Vec<_>>());
-    }
-    let seconds: Vec<usize> = (0..QUERIES).map(|_| random.random_range(0..rows)).collect();
-    let mut source =
-        |row: usize| if row >= rows && random.random_bool(MIXED_SHARE) { seconds[row] } else { row % rows };
-    let columns = schema.inputs_by_id().map(|(input, _)| match &**table.column(input) {
-        Column::Numbers(numbers) => Column::Numbers((0..QUERIES).map(|row| numbers[source(row)]).collect()),
-        Column::Codes(codes) => Column::Codes((0..QUERIES).map(|row| codes[source(row)]).collect()),
-        &Column::Sequences { length, ref bases } => {
-            let mixed = (0..QUERIES * length).map(|at| bases[source(at / length) * length + at % length]);
-            Column::Sequences { length, bases: mixed.collect() }
-        }
-    });
-    Table::unchecked(table.schema().clone(), QUERIES, columns.collect::<Vec<_>>())
 }

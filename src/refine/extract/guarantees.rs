@@ -1,4 +1,4 @@
-//! Adds the vetoes and fixed rules of a mixture's other members to the rules that are read off one of them.
+//! Adds the vetoes and fixed rules of a mixture's other members to the rules that imitate it.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -25,10 +25,14 @@ pub(super) fn other_guarantors(first: &Guarantor, guarantors: &[Guarantor]) -> V
 }
 
 /// One theory with all the rules of the first part and the guarantees of the others, which do not clash.
-/// `shared` is the mixture's schema.
-pub(super) fn joined(shared: &Schema, parts: &[Guarantor]) -> Result<Theory, Rejected> {
+/// `shared` is the mixture's schema, of whose inputs it declares those that it reads, and these.
+pub(super) fn joined(
+    shared: &Schema,
+    parts: &[Guarantor],
+    inputs: impl Iterator<Item = InputId>,
+) -> Result<Theory, Rejected> {
     let first = &parts[0];
-    let schema = declarations(shared, parts);
+    let schema = declarations(shared, parts, inputs.collect());
     let mut taken: HashSet<String> = schema.inputs.iter().chain([&schema.output]).map(|it| it.name.clone()).collect();
     let roots = |index: usize| match index {
         0 => Vec::from_iter(first.theory.decision().choices.iter().map(|choice| choice.condition)),
@@ -91,9 +95,9 @@ fn choice_of(theory: &Theory, rule: &Rule) -> Option<usize> {
     theory.decision().guarantees.iter().position(|choice| is_guarantee && choice.class == class)
 }
 
-/// The first part's inputs and those that the others' guarantees read, with the classes in the first part's order.
-fn declarations(shared: &Schema, parts: &[Guarantor]) -> Schema {
-    let mut read: HashSet<InputId> = parts[0].inputs().map(|input| input.0).collect();
+/// These inputs and those that the first part's rules or the others' guarantees read, with the classes in the first part's order.
+fn declarations(shared: &Schema, parts: &[Guarantor], mut read: HashSet<InputId>) -> Schema {
+    read.extend(parts[0].inputs_under(parts[0].theory.decision().choices.iter().map(|choice| choice.condition)));
     read.extend(parts[1..].iter().flat_map(|part| part.inputs_under(part.conditions())));
     let inputs = shared.inputs_by_id().filter(|input| read.contains(&input.0)).map(|(input, field)| {
         let Some(ranking) = ranking(parts, input) else { return field.clone() };

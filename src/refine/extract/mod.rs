@@ -1,7 +1,8 @@
-//! Rules read off a trained network. Of the search, it uses only the refitting of constants.
+//! Rules that imitate a trained model.
 
 mod extraction;
 mod guarantees;
+mod imitation;
 mod pruning;
 mod writer;
 

@@ -2,17 +2,22 @@
 //!
 //! A draft is cheap to copy, and a move recomputes only what lies above it.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 use super::gate::negation;
 use super::node::{DraftNode, InputTest, Logic, NodeId, Syntax};
 use super::original::Original;
-use super::threshold::{Bindings, Constants};
+use super::threshold::{AddedCounts, Bindings, Constants};
 use super::topology::Topology;
 use crate::model::symbolic::{RowSet, Truths};
-use crate::theory::schema::Code;
+use crate::theory::schema::{Code, MISSING};
 use crate::theory::{Head, NumberId};
+
+/// The most antecedents that a written rule may gain, and that a new one may have.
+pub(crate) const MAX_GAINED: usize = 2;
+const MAX_IN_NEW_RULE: usize = 4;
 
 #[derive(Clone)]
 pub(crate) struct Draft<'a> {
@@ -20,6 +25,9 @@ pub(crate) struct Draft<'a> {
     /// The original's nodes, then those that moves have added.
     pub nodes: Vec<Rc<DraftNode>>,
     pub constants: Constants,
+    /// The members that moves have added to written counts. Each is one test, threshold or name.
+    pub members: BTreeMap<NumberId, Vec<DraftNode>>,
+    pub added_counts: AddedCounts,
     /// The default that a move gave to a theory without one.
     pub added_default: Option<Code>,
     pub topology: Rc<Topology>,
@@ -32,6 +40,7 @@ pub(crate) struct Patch {
     /// The written nodes that were edited, then every added one, in order.
     nodes: Vec<(NodeId, DraftNode)>,
     constants: Constants,
+    members: BTreeMap<NumberId, Vec<DraftNode>>,
     added_default: Option<Code>,
 }
 
@@ -51,8 +60,9 @@ impl IndexMut<NodeId> for Draft<'_> {
 
 impl<'a> Draft<'a> {
     /// The original with a patch that was made for the same theory, perhaps on other rows.
-    pub fn new(original: &'a Original<'a>, Patch { nodes: edited, constants, added_default }: Patch) -> Draft<'a> {
-        let is_patched = !edited.is_empty() || !constants.is_empty();
+    pub fn new(original: &'a Original<'a>, patch: Patch) -> Draft<'a> {
+        let Patch { nodes: edited, constants, members, added_default } = patch;
+        let is_patched = !edited.is_empty() || !constants.is_empty() || !members.is_empty();
         let (mut nodes, truths) = (original.nodes.clone(), original.truths.clone());
         for (id, node) in edited {
             match nodes.get_mut(id) {
@@ -60,7 +70,8 @@ impl<'a> Draft<'a> {
                 None => nodes.push(Rc::new(node)),
             }
         }
-        let mut draft = Draft { original, nodes, constants, added_default, topology: Rc::default(), truths };
+        let (topology, added_counts) = (Rc::default(), AddedCounts::new());
+        let mut draft = Draft { original, nodes, constants, members, added_counts, added_default, topology, truths };
         draft.sort();
         if is_patched {
             draft.truths.resize(draft.nodes.len(), Rc::new(draft.uniform(false)));
@@ -75,7 +86,12 @@ impl<'a> Draft<'a> {
     pub fn to_patch(&self) -> Patch {
         let touched = (0..self.nodes.len()).filter(|&id| !self.is_untouched(id));
         let nodes = touched.map(|id| (id, self[id].clone())).collect();
-        Patch { nodes, constants: self.constants.clone(), added_default: self.added_default }
+        Patch {
+            nodes,
+            constants: self.constants.clone(),
+            members: self.members.clone(),
+            added_default: self.added_default,
+        }
     }
 
     pub fn is_written(&self, node: NodeId) -> bool {
@@ -132,7 +148,9 @@ impl<'a> Draft<'a> {
 
     /// Whether a node may be dropped: the text stays a theory without it, and it guards nothing.
     pub fn can_drop(&self, node: NodeId) -> bool {
-        let Some(parent) = self[node].parent.filter(|_| !self.is_guard(node)) else { return false };
+        let Some(parent) = self[node].parent.filter(|_| !self.is_guard(node) && !self.original.must_stay(node)) else {
+            return false;
+        };
         let has_more_others = |than: usize| self.live(parent).filter(|&member| member != node).nth(than).is_some();
         match self[parent].syntax {
             Syntax::Rules(Head::Exception(_)) => true,
@@ -140,6 +158,28 @@ impl<'a> Draft<'a> {
             Syntax::Sealed | Syntax::Plain | Syntax::Name(_) => false,
             _ => self[parent].gate().is_some_and(|gate| has_more_others(gate.slack)),
         }
+    }
+
+    /// How many more antecedents the rule that a gate lies in may take. For the rules of a consequent, a new rule's.
+    pub fn room(&self, gate: NodeId) -> usize {
+        let is_in_rule = |&outer: &NodeId| !matches!(self[outer].syntax, Syntax::Rules(_));
+        match self.ancestors(gate).take_while(is_in_rule).last() {
+            Some(body) if self.is_written(body) => (MAX_GAINED as isize - self.gained(body)).max(0) as usize,
+            Some(body) => (MAX_IN_NEW_RULE as isize - self.gained(body)).max(0) as usize,
+            None => MAX_IN_NEW_RULE,
+        }
+    }
+
+    /// How many antecedents were added inside a node, less the parts that were dropped.
+    fn gained(&self, node: NodeId) -> isize {
+        let inner = self[node].operands().iter().filter(|&&member| self[member].parent == Some(node));
+        let gained = |&member: &NodeId| match self[member].syntax {
+            _ if self[member].dropped => -1,
+            Syntax::Motif => 0,
+            Syntax::Plain | Syntax::Name(_) => isize::from(!self.is_written(member) && !self.is_guard(member)),
+            _ => self.gained(member),
+        };
+        inner.map(gained).sum()
     }
 
     /// Whether a node is a `missing` test that keeps an added neighbour from being unknown.
@@ -185,6 +225,32 @@ impl<'a> Draft<'a> {
         for node in self.topology.upwards(changed) {
             self.truths[node] = self.evaluate(node, &self.nodes[node], &self.truths);
         }
+        // The topology has no link to an added member, so its count is brought up to date afterwards.
+        let counts = AddedCounts::from_iter(self.members.iter().map(|(&id, members)| (id, self.count(members))));
+        let before = std::mem::replace(&mut self.added_counts, counts);
+        let bits = |counts: &AddedCounts, id| counts.get(id).map(|it| Vec::from_iter(it.iter().map(|it| it.to_bits())));
+        let stale =
+            before.keys().chain(self.members.keys()).filter(|id| bits(&before, id) != bits(&self.added_counts, id));
+        let users = Vec::from_iter(stale.flat_map(|id| &self.original.counts[id]).copied());
+        for node in self.topology.upwards(&users) {
+            self.truths[node] = self.evaluate(node, &self.nodes[node], &self.truths);
+        }
+    }
+
+    fn count(&self, members: &[DraftNode]) -> Rc<[f64]> {
+        let truths = Vec::from_iter(members.iter().map(|member| self.value_of(member)));
+        let count = |row| truths.iter().map(|truths| truths.get(row).map_or(f64::NAN, f64::from)).sum();
+        (0..self.original.rows()).map(count).collect()
+    }
+
+    /// The value of a test, a threshold or a name that has no place in the graph.
+    pub fn value_of(&self, antecedent: &DraftNode) -> Truths {
+        let value = match &antecedent.logic {
+            Logic::Test(test) => test.truths(self.original.table),
+            Logic::Threshold(threshold) => threshold.truths(self.bindings(None)),
+            _ => self.join(false, antecedent.operands().iter().map(|&definition| &*self.truths[definition])),
+        };
+        if antecedent.negated { negation(&value) } else { value }
     }
 
     /// Gives the first of `above` a value, and recomputes the others.
@@ -218,7 +284,14 @@ impl<'a> Draft<'a> {
 
     pub fn bindings<'d>(&'d self, rows: Option<&'d [usize]>) -> Bindings<'d> {
         let Original { theory, table, .. } = self.original;
-        Bindings { theory, table, constants: &self.constants, truths: &self.truths, rows }
+        Bindings {
+            theory,
+            table,
+            constants: &self.constants,
+            added_counts: &self.added_counts,
+            truths: &self.truths,
+            rows,
+        }
     }
 
     /// A written constant's value now.
@@ -252,6 +325,28 @@ impl<'a> Draft<'a> {
     /// The rows on which the rules for every class are false.
     pub fn uncovered(&self) -> RowSet {
         self.join(true, self.original.roots().map(|root| &*self.truths[root])).fails
+    }
+
+    /// For each class, the rows that get it as their answer under these truths.
+    pub fn answers(&self, truths: &[Rc<Truths>]) -> Vec<RowSet> {
+        let Truths { holds: mut undecided, fails: none } = self.uniform(true);
+        let mut given = vec![none; self.original.theory.schema().class_count()];
+        for choice in &self.original.theory.decision().choices {
+            let Truths { holds, fails } = &*truths[choice.condition.index()];
+            given[usize::from(choice.class)].update([&undecided, holds], |given, [left, holds]| given | left & holds);
+            undecided.update([fails], |undecided, [fails]| undecided & fails);
+        }
+        if let Some(default) = self.default() {
+            given[usize::from(default)].update([&undecided], |given, [left]| given | left);
+        }
+        given
+    }
+
+    /// Each row's answer.
+    pub fn answer_codes(&self) -> Vec<Code> {
+        let mut codes = vec![MISSING; self.original.rows()];
+        (0..).zip(self.answers(&self.truths)).for_each(|(class, rows)| rows.iter().for_each(|row| codes[row] = class));
+        codes
     }
 
     /// The rows that get an answer under these truths, and lie in the set that goes with that answer.

@@ -9,10 +9,24 @@ const LONG: usize = 100;
 /// Long comparisons are edited unless there are more than so many, and they rest on more than so much in all.
 const MAX_LONG: (usize, usize) = (32, 10_000);
 
-/// All that fixed rules and the `too_long` comparisons are made of, with the `let`s that they use.
-pub(super) fn frozen(theory: &Theory, too_long: &HashSet<ConditionId>) -> HashSet<Node> {
+/// All that rests on a protected input.
+pub(super) fn protected(theory: &Theory) -> NodeMap<bool> {
+    let reads_one = |node| theory.inputs_read(node).any(|input| theory.schema().input(input).protected);
+    NodeMap::bottom_up(theory, |node, operands: &[bool]| operands.contains(&true) || reads_one(node))
+}
+
+/// All that rests on a fixed predicate. To drop one of these would undo its author's decision.
+pub(super) fn using_fixed(theory: &Theory) -> NodeMap<bool> {
+    let is_fixed = |node| theory.predicate_named(node).is_some_and(|predicate| predicate.fixed);
+    NodeMap::bottom_up(theory, |node, operands: &[bool]| operands.contains(&true) || is_fixed(node))
+}
+
+/// All that fixed rules, tests of protected inputs and the `too_long` comparisons are made of, with their `let`s.
+pub(super) fn frozen(theory: &Theory, too_long: &HashSet<ConditionId>, protected: &NodeMap<bool>) -> HashSet<Node> {
+    let is_test = |it: &Condition| !matches!(it, Condition::All(..) | Condition::Any(..) | Condition::Not(_));
+    let tests = theory.conditions().filter(|&(id, it)| protected[id] && is_test(it)).map(|(id, _)| id);
     let bodies = theory.rules().filter(|(_, rule)| rule.fixed).map(|(_, rule)| rule.body);
-    let conditions = bodies.chain(too_long.iter().copied()).map(Node::Condition);
+    let conditions = bodies.chain(tests).chain(too_long.iter().copied()).map(Node::Condition);
     let fixed = theory.formulas().filter(|(_, formula)| formula.fixed);
     let mut pending: Vec<_> = conditions.chain(fixed.map(|(_, formula)| Node::Number(formula.definition))).collect();
     // An exponent is part of a formula's form, as the 2 of a body mass index is.

@@ -6,12 +6,14 @@ mod gate;
 mod mutation;
 mod node;
 mod original;
+mod patterns;
 mod threshold;
 mod topology;
 
-pub(super) use draft::{Draft, Patch};
+pub(super) use draft::{Draft, MAX_GAINED, Patch};
 pub(super) use gate::{CountingGate, UnaryCount, negation};
 pub(super) use mutation::Move;
 pub(super) use node::{DraftNode, InputTest, Logic, NodeId, Syntax};
 pub(super) use original::Original;
+pub(super) use patterns::CutOff;
 pub(super) use threshold::{Bindings, Constants, NumericTest, Sides, WrittenSides};

@@ -17,6 +17,10 @@ pub(crate) enum Move {
     Replace(NodeId, DraftNode, Vec<(NumberId, f64)>),
     /// Makes a disjunction true, or a conjunction false, where all of these antecedents hold.
     Add(NodeId, Vec<DraftNode>),
+    /// Gives a written count these members beside its own.
+    Members(NumberId, Vec<DraftNode>),
+    /// Gives written constants these values.
+    Constants(Vec<(NumberId, f64)>),
     /// Gives all that lies in a span its written form again.
     Restore(Span),
     /// Sets the default of a theory that was written without one.
@@ -29,12 +33,26 @@ impl Move {
         Move::Replace(node, with, Vec::new())
     }
 
+    /// A copy of a draft, with the move made.
+    pub fn made_in<'a>(&self, draft: &Draft<'a>) -> Draft<'a> {
+        let mut draft = draft.clone();
+        let changed = self.apply(&mut draft);
+        draft.refresh(&changed);
+        draft
+    }
+
     /// Makes the move, and gives the nodes that must then be refreshed.
     pub fn apply(&self, draft: &mut Draft) -> Vec<NodeId> {
         match self {
             Move::Toggle(node) => Vec::from_iter(toggle(draft, *node)),
             Move::Replace(node, with, constants) => replace(draft, *node, with, constants),
             Move::Add(gate, antecedents) => vec![add(draft, *gate, antecedents)],
+            Move::Members(count, members) => {
+                draft.members.insert(*count, members.clone());
+                draft.members.retain(|_, members| !members.is_empty());
+                Vec::new()
+            }
+            Move::Constants(constants) => set_constants(draft, constants),
             Move::Restore(span) => restore(draft, *span),
             Move::Several(steps) => steps.iter().flat_map(|step| step.apply(draft)).collect(),
             Move::Default(default) => {
@@ -71,6 +89,7 @@ fn restore(draft: &mut Draft, span: Span) -> Vec<NodeId> {
     let inside = draft.constants.keys().filter(|&&constant| span.encloses(original.theory.span(constant)));
     let constants: Vec<_> = inside.map(|&constant| (constant, original.value(constant))).collect();
     let mut changed = set_constants(draft, &constants);
+    draft.members.retain(|&count, _| !span.encloses(original.theory.span(count)));
     for (id, written) in original.nodes.iter().enumerate() {
         // The rules that were added for a consequent are statements of their own.
         let is_edited = !draft.is_untouched(id) && !matches!(written.syntax, Syntax::Rules(_));

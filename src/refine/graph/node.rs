@@ -4,8 +4,8 @@ use super::gate::CountingGate;
 use super::threshold::NumericTest;
 use crate::model::symbolic::{RowSet, Truths};
 use crate::table::Table;
-use crate::theory::schema::{Bases, Code, InputId, MISSING};
-use crate::theory::{Head, PredicateId};
+use crate::theory::schema::{Bases, Code, InputId, MISSING, Schema};
+use crate::theory::{Head, Predicate, PredicateId};
 
 /// A node's index in a draft. Each of the theory's conditions keeps the index that it has there.
 pub(crate) type NodeId = usize;
@@ -51,9 +51,18 @@ pub(crate) enum Syntax {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum InputTest {
-    Values { input: InputId, values: Vec<Code> },
-    Letter { input: InputId, offset: usize, allowed: Bases },
+    Values {
+        input: InputId,
+        values: Vec<Code>,
+    },
+    Letter {
+        input: InputId,
+        offset: usize,
+        allowed: Bases,
+    },
     Missing(InputId),
+    /// Two categories that list the same values in the same order are equal.
+    Same(InputId, InputId),
 }
 
 impl DraftNode {
@@ -67,6 +76,11 @@ impl DraftNode {
 
     pub fn of_test(test: InputTest) -> DraftNode {
         DraftNode::new(Logic::Test(test), Syntax::Plain)
+    }
+
+    /// An added use of a predicate.
+    pub fn of_name(id: PredicateId, predicate: &Predicate) -> DraftNode {
+        DraftNode::of_gate(false, vec![predicate.definition.index()], Syntax::Name(id))
     }
 
     pub fn with_logic(&self, logic: Logic) -> DraftNode {
@@ -106,6 +120,7 @@ impl DraftNode {
     pub fn needs(&self) -> Vec<InputId> {
         match &self.logic {
             Logic::Test(InputTest::Values { input, .. } | InputTest::Letter { input, .. }) => vec![*input],
+            Logic::Test(InputTest::Same(left, right)) => vec![*left, *right],
             Logic::Threshold(threshold) => threshold.added_inputs().collect(),
             _ => Vec::new(),
         }
@@ -118,6 +133,17 @@ impl DraftNode {
 }
 
 impl InputTest {
+    /// If it takes one end of an ordered category: whether that is the upper, and how many values lie below the cut.
+    pub fn cut_off(&self, schema: &Schema) -> Option<(bool, Code)> {
+        let InputTest::Values { input, values } = self else { return None };
+        let total = schema.input(*input).kind.category().filter(|it| it.ordered)?.values.len();
+        match (usize::from(*values.first()?), usize::from(*values.last()?)) {
+            (_, last) if last + 1 == values.len() => Some((false, values.len() as Code)),
+            (first, _) if first + values.len() == total => Some((true, first as Code)),
+            _ => None,
+        }
+    }
+
     pub fn truths(&self, table: &Table) -> Truths {
         let rows = table.rows();
         match *self {
@@ -130,6 +156,12 @@ impl InputTest {
                 let (length, bases) = table.sequences(input);
                 let none_of = |set: u8| RowSet::from_fn(rows, |row| bases[row * length + offset] & set == 0);
                 Truths { holds: none_of(!allowed.0), fails: none_of(allowed.0) }
+            }
+            InputTest::Same(left, right) => {
+                let (left, right) = (table.codes(left), table.codes(right));
+                let known = RowSet::from_fn(rows, |row| (left[row] != MISSING) & (right[row] != MISSING));
+                let same = RowSet::from_fn(rows, |row| left[row] == right[row]);
+                Truths { holds: known.and(&same), fails: known.without(&same) }
             }
             InputTest::Missing(input) => {
                 let holds = RowSet::from_fn(rows, |row| table.column(input).is_missing(row));

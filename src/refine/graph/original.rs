@@ -1,36 +1,45 @@
 //! The theory as its author wrote it, in the form that moves work on, and the text that each node came from.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::frozen::{frozen, too_long};
+use super::frozen::{frozen, protected, too_long, using_fixed};
+use super::gate::negation;
 use super::node::{DraftNode, InputTest, Logic, NodeId, Syntax};
+use super::patterns::{Copies, CutOff};
 use super::threshold::{NumericTest, Sides, WrittenSides};
 use crate::model::symbolic::{Evaluator, RowSet, Truths};
 use crate::table::Table;
 use crate::theory::diagnostic::Span;
 use crate::theory::schema::{InputId, Kind};
-use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, Number, NumberId, Theory};
+use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, NodeMap, Number, NumberId, Theory};
 
 /// All that stays the same while a theory is edited.
 pub(crate) struct Original<'a> {
     pub theory: &'a Theory,
     pub table: &'a Table,
-    /// One for each condition, then the wrappers.
+    /// One for each condition, then the wrappers, then any gates for the output's first exception.
     pub nodes: Vec<Rc<DraftNode>>,
     /// Each node's value, by the theory's own evaluator.
     pub truths: Vec<Rc<Truths>>,
     /// The comparisons that use each constant that may move.
     pub users: BTreeMap<NumberId, Vec<NodeId>>,
+    /// The comparisons that use each count that may gain a member.
+    pub counts: BTreeMap<NumberId, Vec<NodeId>>,
+    /// What rests on a protected input. No edit may use it.
+    pub protected: NodeMap<bool>,
     /// The numbers that are a whole side of a comparison or a whole `let`.
     pub bare: HashSet<NumberId>,
     /// The condition that each node is, or wraps.
     conditions: Vec<ConditionId>,
     roots: HashSet<NodeId>,
     missing: Vec<Option<RowSet>>,
+    using_fixed: NodeMap<bool>,
+    copies: OnceCell<Copies>,
 }
 
 impl<'a> Original<'a> {
@@ -42,13 +51,17 @@ impl<'a> Original<'a> {
             nodes: Vec::new(),
             truths: Evaluator::of_every_condition(theory).evaluate(table).truths.into_iter().map(Rc::new).collect(),
             users: BTreeMap::new(),
+            counts: BTreeMap::new(),
+            protected: protected(theory),
+            using_fixed: using_fixed(theory),
+            copies: OnceCell::new(),
             bare: theory.formulas().map(|(_, formula)| formula.definition).collect(),
             conditions: theory.conditions().map(|(id, _)| id).collect(),
             roots: theory.decision().choices.iter().map(|choice| choice.condition.index()).collect(),
             missing: theory.schema().inputs_by_id().map(|(input, _)| missing(input)).collect(),
         };
         let too_long = too_long(theory);
-        let frozen = frozen(theory, &too_long);
+        let frozen = frozen(theory, &too_long, &original.protected);
         for (id, _) in theory.conditions() {
             let opaque = too_long.contains(&id).then(|| DraftNode::new(Logic::Opaque, Syntax::Sealed));
             let node = opaque.unwrap_or_else(|| original.read(id, &frozen));
@@ -57,6 +70,7 @@ impl<'a> Original<'a> {
         }
         original.open_rules();
         original.wrap();
+        original.open_exceptions();
         original
     }
 
@@ -80,6 +94,21 @@ impl<'a> Original<'a> {
 
     pub fn is_root(&self, node: NodeId) -> bool {
         self.roots.contains(&node)
+    }
+
+    /// Whether a node uses a fixed predicate, and so may not be dropped, negated or made optional.
+    pub fn must_stay(&self, node: NodeId) -> bool {
+        self.conditions.get(node).is_some_and(|&condition| self.using_fixed[condition])
+    }
+
+    /// A written comparison's cut-off, if that may move.
+    pub fn cut_off(&self, node: NodeId) -> Option<CutOff> {
+        let sides = self.nodes.get(node)?.threshold()?.written()?;
+        CutOff::of(self.theory, sides.left, sides.right).filter(|it| self.users.contains_key(&it.constant))
+    }
+
+    pub fn copies(&self) -> &Copies {
+        self.copies.get_or_init(|| Copies::new(self.theory, |constant| self.users.contains_key(&constant)))
     }
 
     pub fn value(&self, constant: NumberId) -> f64 {
@@ -148,9 +177,13 @@ impl<'a> Original<'a> {
             Condition::Missing(input) => DraftNode::of_test(InputTest::Missing(input)),
             Condition::Compare { left, comparison, right } => {
                 let sides = WrittenSides::new(theory, left, right);
-                for &step in &sides.steps {
-                    if matches!(theory[step], Number::Constant(_)) && !frozen.contains(&Node::Number(step)) {
-                        self.users.entry(step).or_default().push(id.index());
+                // The counts that `coalesce(p, q)` is made of have no text.
+                let has_counts = !sides.steps.iter().any(|&step| matches!(theory[step], Number::Coalesce(_)));
+                for &step in sides.steps.iter().filter(|&&step| !frozen.contains(&Node::Number(step))) {
+                    match theory[step] {
+                        Number::Constant(_) => self.users.entry(step).or_default().push(id.index()),
+                        Number::Count(_, None) if has_counts => self.counts.entry(step).or_default().push(id.index()),
+                        _ => {}
                     }
                 }
                 self.bare.extend([left, right]);
@@ -177,6 +210,42 @@ impl<'a> Original<'a> {
             for choice in &decision.choices[decision.guarantees.len()..] {
                 self.node_mut(choice.condition.index()).syntax = Syntax::Rules(Head::Class(choice.class));
             }
+        }
+    }
+
+    /// Gives a bool output that has no exception an empty gate for them, which its fixed rules outrank.
+    fn open_exceptions(&mut self) {
+        let theory = self.theory;
+        let output =
+            theory.predicates().find(|&(id, it)| theory.is_output(Head::Predicate(id)) && it.any_exception.is_none());
+        let Some((output, top)) = output.map(|(id, it)| (id, it.any_rule.index())) else { return };
+        let (mut outranking, rules): (Vec<NodeId>, Vec<NodeId>) =
+            self.nodes[top].operands().iter().partition(|&&body| self.nodes[body].parent.is_none());
+        let [any_rule, any_exception, allowed, unless] = [0, 1, 2, 3].map(|index| self.nodes.len() + index);
+        let none = RowSet::empty(self.rows());
+        let never = Truths { fails: none.complement(), holds: none };
+        let held = rules.iter().map(|&body| &self.truths[body]).fold(never.clone(), |all, own| Truths {
+            holds: all.holds.or(&own.holds),
+            fails: all.fails.and(&own.fails),
+        });
+        rules.iter().for_each(|&body| self.node_mut(body).parent = Some(any_rule));
+        outranking.push(unless);
+        *self.node_mut(top) =
+            DraftNode { parent: self.nodes[top].parent, ..DraftNode::of_gate(true, outranking, Syntax::Sealed) };
+        let added = [
+            (DraftNode::of_gate(true, rules, Syntax::Rules(Head::Predicate(output))), unless, held.clone()),
+            (DraftNode::of_gate(true, Vec::new(), Syntax::Rules(Head::Exception(output))), allowed, never.clone()),
+            (
+                DraftNode { negated: true, ..DraftNode::of_gate(false, vec![any_exception], Syntax::Sealed) },
+                unless,
+                negation(&never),
+            ),
+            (DraftNode::of_gate(false, vec![any_rule, allowed], Syntax::Sealed), top, held),
+        ];
+        for (node, parent, truths) in added {
+            self.nodes.push(Rc::new(DraftNode { parent: Some(parent), ..node }));
+            self.conditions.push(self.conditions[top]);
+            self.truths.push(Rc::new(truths));
         }
     }
 

@@ -15,6 +15,9 @@ use crate::theory::{Comparison, ConditionId, FormulaId, Node, Number, NumberId, 
 /// The written constants that have moved, with their new values.
 pub(crate) type Constants = BTreeMap<NumberId, f64>;
 
+/// For each count that has gained members, how many of those hold on each row, or NaN where one is unknown.
+pub(crate) type AddedCounts = BTreeMap<NumberId, Rc<[f64]>>;
+
 /// `left comparison right + slope * input + offset`. A written one starts with neither slope nor offset.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NumericTest {
@@ -50,6 +53,7 @@ pub(crate) struct Bindings<'a> {
     pub theory: &'a Theory,
     pub table: &'a Table,
     pub constants: &'a Constants,
+    pub added_counts: &'a AddedCounts,
     pub truths: &'a [Rc<Truths>],
     /// The rows that are wanted, unless all are.
     pub rows: Option<&'a [usize]>,
@@ -66,8 +70,8 @@ impl<'a> Bindings<'a> {
     }
 
     /// How many of these conditions hold, or NaN where one is unknown.
-    fn counts(self, members: &[ConditionId]) -> Cow<'a, [f64]> {
-        let mut counts = vec![0.0; self.table.rows()];
+    fn counts(self, count: NumberId, members: &[ConditionId]) -> Cow<'a, [f64]> {
+        let mut counts = self.added_counts.get(&count).map_or_else(|| vec![0.0; self.table.rows()], |it| it.to_vec());
         for truths in members.iter().map(|member| &self.truths[member.index()]) {
             truths.holds.iter().for_each(|row| counts[row] += 1.0);
             truths.unknown().iter().for_each(|row| counts[row] = f64::NAN);
@@ -111,14 +115,14 @@ impl WrittenSides {
                     }
                     results.into()
                 }
-                Number::Count(members, _) => bindings.counts(members),
+                Number::Count(members, _) => bindings.counts(step, members),
                 Number::If { branches, otherwise } => {
                     branches.iter().rev().fold(columns[index(*otherwise)].clone(), |rest, &(condition, number)| {
                         let choose = |(row, truth): (usize, &f64)| match *truth {
                             0.0 => rest[row],
                             truth => truth * columns[index(number)][row],
                         };
-                        bindings.counts(&[condition]).iter().enumerate().map(choose).collect()
+                        bindings.counts(step, &[condition]).iter().enumerate().map(choose).collect()
                     })
                 }
                 Number::Coalesce(numbers) => {

@@ -2,7 +2,7 @@
 
 use super::line::{LineFit, LineParameter};
 use super::site::{Proposal, Site, best};
-use crate::refine::cost::Hypothesis;
+use crate::refine::cost::{COPY, Hypothesis};
 use crate::refine::graph::{Bindings, Constants, Logic, Move, NodeId, NumericTest, Sides, Syntax};
 use crate::theory::NumberId;
 use crate::theory::schema::{InputId, Kind};
@@ -20,16 +20,17 @@ const REFITTERS: usize = 4;
 
 /// Which of a comparison's numbers a parameter is.
 #[derive(Clone, Copy, PartialEq)]
-enum ParameterId {
-    Constant(NumberId),
+enum ParameterId<'c> {
+    /// One written constant, or copies that move as one.
+    Constants(&'c [NumberId]),
     Offset,
     Slope(InputId),
 }
 
-impl ParameterId {
+impl ParameterId<'_> {
     fn set(self, value: f64, threshold: &mut NumericTest, constants: &mut impl Extend<(NumberId, f64)>) {
         match self {
-            ParameterId::Constant(constant) => constants.extend([(constant, value)]),
+            ParameterId::Constants(copies) => constants.extend(copies.iter().map(|&constant| (constant, value))),
             ParameterId::Offset => threshold.offset = value,
             ParameterId::Slope(input) => threshold.slope = (value != 0.0).then_some((value, input)),
         }
@@ -40,6 +41,12 @@ impl ParameterId {
 pub(super) fn refit(site: Site) -> Option<Proposal> {
     let threshold = site.node.inequality()?;
     fit(site, threshold, threshold.slope.map(|slope| slope.1))
+}
+
+/// One better value for a comparison's cut-off and its copies.
+pub(super) fn refit_copies(site: Site, copies: &[NumberId]) -> Option<Proposal> {
+    let proposal = fit_parameters(site, site.node.inequality()?, vec![ParameterId::Constants(copies)])?;
+    Some(Proposal { saving: proposal.saving - COPY * (copies.len() - 1) as f64, ..proposal })
 }
 
 /// The best line over the comparison's columns and one more.
@@ -73,7 +80,10 @@ fn screened_columns(Site { draft, id, critical, .. }: Site, threshold: &NumericT
     let used: Vec<_> = written.chain(threshold.added_inputs()).collect();
     let is_free = |&input: &InputId| {
         let needs_guard = draft.is_written(id) && original.missing(input).is_some();
-        matches!(original.kind(input), Kind::Number { .. }) && !used.contains(&input) && !needs_guard
+        matches!(original.kind(input), Kind::Number { .. })
+            && !used.contains(&input)
+            && !needs_guard
+            && !original.theory.schema().input(input).protected
     };
     let scores = original.theory.schema().inputs_by_id().map(|input| input.0).filter(is_free).map(|input| {
         let column = original.table.numbers(input);
@@ -97,7 +107,10 @@ fn correlation_z(pairs: impl Iterator<Item = (f64, f64)>) -> f64 {
 
 /// Replacing the site's comparison by `threshold`, with its constants and any slope on `sloped` refitted.
 fn fit(site: Site, threshold: &NumericTest, sloped: Option<InputId>) -> Option<Proposal> {
-    let ids = Some(parameters(site, threshold, sloped)).filter(|ids| !ids.is_empty())?;
+    fit_parameters(site, threshold, Some(parameters(site, threshold, sloped)).filter(|ids| !ids.is_empty())?)
+}
+
+fn fit_parameters(site: Site, threshold: &NumericTest, ids: Vec<ParameterId>) -> Option<Proposal> {
     let Hypothesis { objective, errors, .. } = site.around.hypothesis;
     let (values, saving) = line(site, threshold, &ids).fit(|more| objective.errors_cost(errors + more))?;
     let (mut threshold, mut constants) = (threshold.clone(), Vec::new());
@@ -108,7 +121,7 @@ fn fit(site: Site, threshold: &NumericTest, sloped: Option<InputId>) -> Option<P
     })
 }
 
-fn parameters(site: Site, threshold: &NumericTest, sloped: Option<InputId>) -> Vec<ParameterId> {
+fn parameters<'t>(site: Site, threshold: &'t NumericTest, sloped: Option<InputId>) -> Vec<ParameterId<'t>> {
     let users = &site.draft.original.users;
     let steps = threshold.written().into_iter().flat_map(|sides| sides.steps.iter().rev());
     let constants: Vec<_> = steps.filter(|step| users.contains_key(step)).take(MAX_CONSTANTS).collect();
@@ -118,7 +131,7 @@ fn parameters(site: Site, threshold: &NumericTest, sloped: Option<InputId>) -> V
         let mut refitters = users[constant].iter().filter(|&&user| refittable(site, user).is_some()).take(REFITTERS);
         users[constant].len() <= MANY_USERS || refitters.any(|&user| user == site.id)
     };
-    let constants = constants.into_iter().rev().filter(refits).map(|&constant| ParameterId::Constant(constant));
+    let constants = constants.into_iter().rev().filter(refits).map(std::slice::from_ref).map(ParameterId::Constants);
     constants.chain(offset).chain(sloped.map(ParameterId::Slope)).collect()
 }
 
@@ -132,8 +145,9 @@ fn line(site @ Site { draft, costs, .. }: Site, fitted: &NumericTest, ids: &[Par
     let (mut line, mut users) = (LineFit::default(), vec![site.id]);
     for &id in ids {
         let (value, written, surcharge) = match id {
-            ParameterId::Constant(constant) => {
-                users.extend(&draft.original.users[&constant]);
+            ParameterId::Constants(copies) => {
+                users.extend(copies.iter().flat_map(|copy| &draft.original.users[copy]));
+                let constant = copies[0];
                 (draft.constant(constant), draft.original.value(constant), costs.constant(constant))
             }
             ParameterId::Offset => (fitted.offset, 0.0, 0.0),
@@ -152,7 +166,7 @@ fn line(site @ Site { draft, costs, .. }: Site, fitted: &NumericTest, ids: &[Par
             for (&id, LineParameter { value, gradient, .. }) in ids.iter().zip(&mut line.parameters) {
                 let nudge = if *value == 0.0 { 1.0 } else { value.abs() / 16.0 };
                 let (mut threshold, mut constants) = (threshold.clone(), moved.clone());
-                if user.id == site.id || matches!(id, ParameterId::Constant(_)) {
+                if user.id == site.id || matches!(id, ParameterId::Constants(_)) {
                     id.set(*value + nudge, &mut threshold, &mut constants);
                 }
                 let nudged = threshold.margins(Bindings { constants: &constants, ..draft.bindings(Some(rows)) });

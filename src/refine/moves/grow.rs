@@ -5,10 +5,10 @@ use fearless_simd::{Level, dispatch};
 use super::site::{Proposal, Site};
 use super::vocabulary::{Antecedent, AntecedentGroup, Reusable};
 use crate::model::symbolic::RowSet;
-use crate::refine::graph::{DraftNode, Move};
+use crate::refine::graph::{DraftNode, Move, Syntax};
+use crate::theory::Head;
 
 const BEAM: usize = 4;
-const MAX_ANTECEDENTS: usize = 5;
 /// How deep exceptions to exceptions may go.
 const DEEPEST: usize = 3;
 /// The variables that the best conjunction in the beam passes on to the others, which try no more.
@@ -112,7 +112,7 @@ pub(super) fn grow(
     let everything: Vec<&AntecedentGroup> = vocabulary.iter().chain(reusable.usable_in(draft, id)).collect();
     let saving = |[fixes, breaks]: [f64; 2]| site.saving(fixes - breaks);
     let (at_start, mut best) = (beam[0].precision(), None::<(f64, BeamEntry)>);
-    for _ in 0..MAX_ANTECEDENTS {
+    for _ in 0..draft.room(id) {
         let (mut variables, mut extensions) = (everything.clone(), Vec::new());
         for (index, conjunction) in beam.iter().enumerate() {
             let (precisions, mut found) = ([at_start, conjunction.precision()], Vec::with_capacity(variables.len()));
@@ -148,6 +148,10 @@ pub(super) fn grow(
 fn empty_conjunction<'v>(site @ Site { draft, id, costs, .. }: Site) -> Option<BeamEntry<'v>> {
     let gate =
         site.node.gate().filter(|_| draft.ancestors(id).filter(|&it| !draft.is_written(it)).count() < DEEPEST)?;
+    // A crisp mistake lies in one rule, and is best mended there.
+    if gate.members.is_empty() && matches!(site.node.syntax, Syntax::Rules(Head::Exception(_))) {
+        return None;
+    }
     let ([wanted, unwanted], [given, withheld]) = (site.critical.under(!gate.any), gate.opposition(site.truths()));
     let (fixes, breaks, cost) = (wanted.without(given), unwanted.and(withheld), costs.addition(id));
     let can_pay = site.saving(site.weights().sum(&fixes)) > cost + costs.variable;

@@ -2,10 +2,10 @@
 
 use super::site::{Proposal, Site, best};
 use super::vocabulary::AntecedentGroup;
-use super::{constants, grow, values};
+use super::{constants, copies, counts, grow, operators, values};
 use crate::model::symbolic::Truths;
 use crate::refine::cost::{Hypothesis, NEW_GATE};
-use crate::refine::graph::{CountingGate, DraftNode, Logic, Move, NumericTest, Syntax, negation};
+use crate::refine::graph::{CountingGate, DraftNode, Logic, Move, Syntax, negation};
 use crate::theory::schema::Code;
 
 /// A kind of move that takes a search to find, so that it is worth remembering what it last saved.
@@ -16,14 +16,19 @@ pub(crate) enum MoveKind {
     Slope,
     Values,
     Grow,
+    Members,
+    Copies,
 }
 
 impl MoveKind {
     pub fn at(node: &DraftNode) -> &'static [MoveKind] {
         match (&node.logic, node.syntax) {
             _ if node.dropped => &[],
-            (Logic::Threshold(_), _) => &[MoveKind::Operator, MoveKind::Refit, MoveKind::Slope],
-            (Logic::Test(_), Syntax::Plain) => &[MoveKind::Values],
+            (Logic::Threshold(_), _) => {
+                &[MoveKind::Operator, MoveKind::Refit, MoveKind::Slope, MoveKind::Members, MoveKind::Copies]
+            }
+            (Logic::Test(_), Syntax::Plain) => &[MoveKind::Values, MoveKind::Copies],
+            (_, Syntax::Name(_)) => &[MoveKind::Copies],
             (Logic::Gate(_), Syntax::Rules(_) | Syntax::Wrapper | Syntax::Added) => &[MoveKind::Grow],
             _ => &[],
         }
@@ -33,11 +38,13 @@ impl MoveKind {
     pub fn propose(self, site: Site, vocabulary: &[AntecedentGroup]) -> Option<Proposal> {
         crate::interrupt::checkpoint();
         match self {
-            MoveKind::Operator => other_operator(site),
+            MoveKind::Operator => operators::other_operator(site),
             MoveKind::Refit => constants::refit(site),
             MoveKind::Slope => constants::slope(site),
             MoveKind::Values => values::other_values(site),
             MoveKind::Grow => grow::grow(site, vocabulary),
+            MoveKind::Members => counts::new_members(site, vocabulary),
+            MoveKind::Copies => copies::edit_to_all(site),
         }
     }
 }
@@ -50,7 +57,7 @@ pub(crate) fn simple_moves(site @ Site { draft, id, node, .. }: Site) -> Vec<Pro
     let mut proposals = Vec::from_iter(toggle(site));
     let mut propose = |with, truths: Truths| proposals.push(site.replacement(with, site.gain(&truths)));
     match (&node.logic, node.syntax) {
-        _ if node.dropped || !draft.is_written(id) => {}
+        _ if node.dropped || !draft.is_written(id) || draft.original.must_stay(id) => {}
         (Logic::Test(_), Syntax::Plain) | (_, Syntax::Name(_)) => {
             propose(DraftNode { negated: !node.negated, ..node.clone() }, negation(site.truths()));
         }
@@ -81,20 +88,6 @@ fn toggle(site @ Site { draft, id, node, costs, .. }: Site) -> Option<Proposal> 
         false => site.saving(gain) + costs.subtree(id),
     };
     Some(Proposal { saving, step: Move::Toggle(id) })
-}
-
-/// The best other operator for a written comparison.
-fn other_operator(site @ Site { draft, id, node, .. }: Site) -> Option<Proposal> {
-    let threshold = node.threshold().filter(|_| node.syntax == Syntax::Plain && draft.is_written(id))?;
-    let comparing = |comparison| node.with_logic(Logic::Threshold(NumericTest { comparison, ..threshold.clone() }));
-    let propose = |comparison, truths: &Truths| site.replacement(comparing(comparison), site.gain(truths));
-    let negated = propose(threshold.comparison.negated(), &negation(site.truths()));
-    if !threshold.is_inequality() {
-        return Some(negated);
-    }
-    let mirrored = threshold.comparison.mirrored();
-    let truths = draft.evaluate(id, &comparing(mirrored), &draft.truths);
-    best([propose(mirrored, &truths), negated, propose(mirrored.negated(), &negation(&truths))])
 }
 
 /// The best default for a theory that was written without one.

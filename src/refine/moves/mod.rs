@@ -3,13 +3,16 @@
 //! A kind of move is a function from a [`Site`] to a [`Proposal`], and a row in [`MoveKind`].
 
 mod constants;
+mod copies;
+mod counts;
 mod grow;
 mod kinds;
 mod line;
+mod operators;
 mod site;
 mod values;
 mod vocabulary;
 
 pub(super) use kinds::{MoveKind, default_move, simple_moves};
 pub(super) use site::{Neighbourhood, Proposal, Site, best, sort_by_saving};
-pub(super) use vocabulary::{AntecedentGroup, vocabulary};
+pub(super) use vocabulary::{AntecedentGroup, formula_columns, vocabulary};

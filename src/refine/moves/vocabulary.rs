@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use crate::model::symbolic::{Evaluator, RowSet, Truths};
 use crate::refine::cost::{EditCosts, Hypothesis, number_cost};
-use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, NumericTest, Sides, Syntax, WrittenSides};
+use crate::refine::graph::{
+    Draft, DraftNode, InputTest, Logic, NodeId, NumericTest, Original, Sides, Syntax, WrittenSides,
+};
 use crate::theory::Comparison;
 use crate::theory::schema::{Bases, Code, InputId, Kind, MISSING};
 
@@ -19,6 +23,8 @@ const VALUES_A_COLUMN: usize = 48;
 const MAX_FORMULAS: usize = 64;
 /// The predicates that an inner gate may use: those nearest it. The rules for the output may use all.
 const MAX_PREDICATES: usize = 128;
+/// The columns that are compared with one another.
+const MAX_PAIRED: usize = 16;
 /// Each base, and the pyrimidines.
 const LETTERS: [Bases; 5] = [Bases(1), Bases(2), Bases(4), Bases(8), Bases(0b1010)];
 
@@ -41,7 +47,7 @@ pub(crate) fn vocabulary(written: &Hypothesis) -> Vec<AntecedentGroup> {
     let numbers = theory.schema().inputs.iter().filter(|input| matches!(input.kind, Kind::Number { .. })).count();
     let cuts = (CUTS_IN_ALL / numbers.max(1)).clamp(CUTS_A_COLUMN.0, CUTS_A_COLUMN.1);
     let mut variables = Vec::new();
-    for (input, field) in theory.schema().inputs_by_id() {
+    for (input, field) in theory.schema().inputs_by_id().filter(|(_, field)| !field.protected) {
         let known = original.missing(input).map_or(all.clone(), RowSet::complement);
         let mut add = |antecedents| variables.push(AntecedentGroup { known: known.clone(), antecedents });
         match &field.kind {
@@ -55,16 +61,55 @@ pub(crate) fn vocabulary(written: &Hypothesis) -> Vec<AntecedentGroup> {
             variables.push(AntecedentGroup { known: all.clone(), antecedents });
         }
     }
-    for (id, formula) in theory.formulas().take(MAX_FORMULAS) {
-        let definition = WrittenSides::new(theory, formula.definition, formula.definition);
-        if definition.counted.is_empty() && !definition.inputs.is_empty() {
-            let numbers = &Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers[0];
-            let known = RowSet::from_fn(numbers.len(), |row| !numbers[row].is_nan());
-            let antecedents = thresholds(costs, &Sides::Formula(id, Arc::new(definition)), numbers, cuts);
-            variables.push(AntecedentGroup { known, antecedents });
-        }
+    for (sides, numbers) in formula_columns(original) {
+        let known = RowSet::from_fn(numbers.len(), |row| !numbers[row].is_nan());
+        variables.push(AntecedentGroup { known, antecedents: thresholds(costs, &sides, &numbers, cuts) });
     }
+    variables.extend(equalities(costs));
     variables
+}
+
+/// The `let`s that a new antecedent may compare as if they were columns, with their values.
+pub(crate) fn formula_columns(original: &Original) -> impl Iterator<Item = (Sides, Vec<f64>)> {
+    let Original { theory, table, protected, .. } = original;
+    theory.formulas().take(MAX_FORMULAS).filter(|it| !protected[it.1.definition]).filter_map(|(id, formula)| {
+        let definition = WrittenSides::new(theory, formula.definition, formula.definition);
+        (definition.counted.is_empty() && !definition.inputs.is_empty()).then(|| {
+            let numbers = Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers.swap_remove(0);
+            (Sides::Formula(id, Arc::new(definition)), numbers)
+        })
+    })
+}
+
+/// `a = b` for two categories that list the same values, or for two numbers that are often equal.
+fn equalities(costs: EditCosts) -> Vec<AntecedentGroup> {
+    let (draft, original) = (costs.draft, costs.draft.original);
+    let is_discrete = |input: InputId| match original.kind(input) {
+        Kind::Category(category) => !category.open,
+        Kind::Number { .. } => {
+            let distinct = HashSet::from_iter(original.table.numbers(input).iter().take(SAMPLE).map(|it| it.to_bits()));
+            (3..=VALUES_A_COLUMN).contains(&distinct.len())
+        }
+        _ => false,
+    };
+    let inputs = original.theory.schema().inputs_by_id().filter(|&(id, field)| !field.protected && is_discrete(id));
+    let inputs = Vec::from_iter(inputs.map(|input| input.0).take(MAX_PAIRED));
+    let pairs = inputs.iter().enumerate().flat_map(|(at, &right)| inputs[..at].iter().map(move |&left| (left, right)));
+    let equality = |(left, right)| {
+        let logic = match original.kind(left) {
+            Kind::Category(_) => Logic::Test(InputTest::Same(left, right)),
+            _ => Logic::Threshold(NumericTest {
+                slope: Some((1.0, right)),
+                ..NumericTest::new(Sides::Column(left), Comparison::Equal, 0.0)
+            }),
+        };
+        let node = DraftNode::new(logic, Syntax::Plain);
+        let (Truths { holds, fails }, cost) = (draft.value_of(&node), costs.node_as(NodeId::MAX, &node));
+        let known = holds.or(&fails);
+        (holds.count() * VALUES_A_COLUMN >= known.count())
+            .then(|| AntecedentGroup { known, antecedents: vec![Antecedent { node, holds, cost }] })
+    };
+    pairs.filter(|&(left, right)| original.kind(left) == original.kind(right)).filter_map(equality).collect()
 }
 
 fn testing(costs: EditCosts, test: InputTest, holds: RowSet) -> Antecedent {
@@ -138,10 +183,10 @@ impl Reusable {
             let antecedent = Antecedent { node, holds: if draft[id].negated { fails } else { holds }.clone(), cost };
             AntecedentGroup { known: holds.or(fails), antecedents: vec![antecedent] }
         };
-        let predicates = Vec::from_iter(draft.original.theory.predicates().map(|(id, predicate)| {
+        let usable = draft.original.theory.predicates().filter(|it| !draft.original.protected[it.1.definition]);
+        let predicates = Vec::from_iter(usable.map(|(id, predicate)| {
             let definition = predicate.definition.index();
-            let node = DraftNode::of_gate(false, vec![definition], Syntax::Name(id));
-            (draft.topology.rank(definition), variable(node, definition))
+            (draft.topology.rank(definition), variable(DraftNode::of_name(id, predicate), definition))
         }));
         let mut by_rank = Vec::from_iter(0..predicates.len());
         by_rank.sort_unstable_by_key(|&index| predicates[index].0);
@@ -153,7 +198,8 @@ impl Reusable {
     /// The predicates that would make no cycle in a gate, and the added lines.
     pub fn usable_in(&self, draft: &Draft, gate: NodeId) -> impl Iterator<Item = &AntecedentGroup> {
         let (Reusable { predicates, by_rank, lines }, topology) = (self, &draft.topology);
-        let count = if draft.original.is_root(gate) { usize::MAX } else { MAX_PREDICATES }.min(by_rank.len());
+        let is_for_output = matches!(draft[gate].syntax, Syntax::Rules(head) if draft.original.theory.is_output(head));
+        let count = if is_for_output { usize::MAX } else { MAX_PREDICATES }.min(by_rank.len());
         let middle = by_rank.partition_point(|&index| predicates[index].0 < topology.rank(gate));
         let mut nearest = by_rank[middle.saturating_sub(count / 2).min(by_rank.len() - count)..][..count].to_vec();
         let last = nearest.last().map_or(0, |&index| predicates[index].0);

@@ -1,13 +1,15 @@
 //! Turns a draft into the fewest edits of its author's text.
 
+use std::cell::LazyCell;
+
 use super::lines::{line_break, wrapped};
 use super::wording;
 use crate::model::symbolic::{Decider, RowSet};
 use crate::refine::cost::{Correctness, Hypothesis};
-use crate::refine::graph::{CountingGate, Draft, Logic, NodeId, Syntax};
-use crate::theory::Theory;
+use crate::refine::graph::{CountingGate, Draft, DraftNode, Logic, NodeId, Syntax};
 use crate::theory::diagnostic::{Edit, Source, Span, with_line_feeds};
 use crate::theory::syntax::scan;
+use crate::theory::{Number, NumberId, Theory};
 
 /// Where a comment goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,13 +36,14 @@ pub(crate) fn text_edits(draft: &Draft, comments: &[(Anchor, String)]) -> Vec<Ed
         if let Anchor::Statement(statement) = anchor {
             let before = source.slice(Span { start: source.lines_around(*statement).start, end: statement.start });
             let indent = if before.trim().is_empty() { before } else { "" };
-            editor.replace(statement.before(), format!("# {comment}\n{indent}"));
+            editor.replace(statement.before(), commented(comment, indent) + indent);
         }
     }
     let hidden = draft.hidden();
     let tops = draft.topology.order.iter().filter(|&&node| draft[node].parent.is_none() && !hidden[node]);
     tops.for_each(|&node| editor.condition(node, false));
     editor.edits.extend(constant_edits(draft));
+    editor.edits.extend(member_edits(draft).into_iter().map(|(_, edit)| edit));
     if let Some(default) = wording::added_default(draft) {
         let end = theory.statement_at(theory.schema().output.span).end - 1;
         editor.replace(Span { start: end, end }, format!(" {default}"));
@@ -57,6 +60,23 @@ pub(super) fn constant_edits(draft: &Draft) -> Vec<Edit> {
     let dropped: Vec<Span> = dropped.map(|id| draft.original.span(id)).collect();
     let edit = |(&id, &value)| Edit::new(theory.span(id), wording::constant(theory, id, value));
     draft.constants.iter().map(edit).filter(|edit| !dropped.iter().any(|span| span.encloses(edit.span))).collect()
+}
+
+/// The same for the members that each count has gained.
+pub(super) fn member_edits(draft: &Draft) -> Vec<(NumberId, Edit)> {
+    let (theory, hidden) = (draft.original.theory, LazyCell::new(|| draft.hidden()));
+    let edit = |(&count, members): (&NumberId, &Vec<DraftNode>)| {
+        let Number::Count(written, _) = &theory[count] else { return None };
+        let last = *written.last().filter(|last| !hidden[last.index()])?;
+        let text = members.iter().map(|member| format!(", {}", wording::antecedent(draft, member, member.negated)));
+        Some((count, Edit::new(theory.extent(last).after(), String::from_iter(text))))
+    };
+    draft.members.iter().filter_map(edit).collect()
+}
+
+/// A comment's lines, of which the first is indented already.
+fn commented(comment: &str, indent: &str) -> String {
+    format!("# {}\n", comment.replace('\n', &format!("\n{indent}#   ")))
 }
 
 /// A written condition as it now reads, on one line.
@@ -190,7 +210,7 @@ impl<'d> TextEditor<'d> {
             let Syntax::Rules(head) = node.syntax else { continue };
             for member in draft.live(id).filter(|&member| !draft.is_written(member)) {
                 let comment = comments.iter().find(|comment| comment.0 == Anchor::AddedRule(member));
-                let comment = comment.map(|comment| format!("# {}\n", comment.1)).unwrap_or_default();
+                let comment = comment.map(|comment| commented(&comment.1, "")).unwrap_or_default();
                 let last = rules.iter().rfind(|rule| rule.head == head).or(rules.last());
                 let end = last.map_or(self.source.text().trim_end().len() as u32, |rule| {
                     let rest = self.rest_of_line(rule.span);

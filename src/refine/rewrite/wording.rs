@@ -1,6 +1,6 @@
 //! The source text of the conditions that moves add or rewrite. All others keep the text that their author gave them.
 
-use crate::refine::graph::{Draft, InputTest, Logic, NodeId, NumericTest, Sides, Syntax};
+use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, NumericTest, Sides, Syntax};
 use crate::theory::print::{self, name, number};
 use crate::theory::schema::{Bases, Code, Field, InputId, Kind};
 use crate::theory::{Comparison, Head, NumberId, Theory};
@@ -12,27 +12,33 @@ pub(super) fn rule(draft: &Draft, head: Head, body: NodeId) -> String {
 /// An added condition or a simple written one, in brackets if it is a disjunction and stands `within_and`.
 pub(super) fn condition(draft: &Draft, id: NodeId, within_and: bool) -> String {
     let (Some(gate), Syntax::Added) = (draft[id].gate(), draft[id].syntax) else {
-        return antecedent(draft, id, draft[id].negated);
+        return antecedent(draft, &draft[id], draft[id].negated);
     };
     let list = |words: &dyn Fn(NodeId) -> String, operator| Vec::from_iter(draft.live(id).map(words)).join(operator);
-    let is_denial = |member: NodeId| draft[member].negated && !antecedent(draft, member, false).starts_with("not ");
+    let is_denial =
+        |member: NodeId| draft[member].negated && !antecedent(draft, &draft[member], false).starts_with("not ");
     match gate.members[..] {
         [only] => condition(draft, only, within_and),
         _ if !gate.any => list(&|member| condition(draft, member, true), " and "),
         _ if !within_and => list(&|member| condition(draft, member, false), " or "),
         // An exception reads best as one, unless that would need more `not`s than it saves.
-        _ if draft.live(id).all(is_denial) => format!("not ({})", list(&|it| antecedent(draft, it, false), " and ")),
+        _ if draft.live(id).all(is_denial) => {
+            format!("not ({})", list(&|it| antecedent(draft, &draft[it], false), " and "))
+        }
         _ => format!("({})", condition(draft, id, false)),
     }
 }
 
-fn antecedent(draft: &Draft, id: NodeId, negated: bool) -> String {
+pub(super) fn antecedent(draft: &Draft, node: &DraftNode, negated: bool) -> String {
     let (theory, not) = (draft.original.theory, if negated { "not " } else { "" });
     let symbol = |comparison: Comparison| if negated { comparison.negated() } else { comparison }.symbol();
-    match (&draft[id].logic, draft[id].syntax) {
+    match (&node.logic, node.syntax) {
         (_, Syntax::Name(predicate)) => format!("{not}{}", name(&theory[predicate].name)),
         (Logic::Test(InputTest::Missing(input)), _) => format!("{not}missing({})", theory.input_name(*input)),
         (Logic::Test(InputTest::Values { input, values }), _) => values_test(theory, *input, values, negated),
+        (&Logic::Test(InputTest::Same(left, right)), _) => {
+            format!("{} {} {}", theory.input_name(left), symbol(Comparison::Equal), theory.input_name(right))
+        }
         (&Logic::Test(InputTest::Letter { input, offset, allowed }), _) => {
             let [position, letter] = motif(theory.schema().input(input), &[(offset, allowed)]);
             format!("{position} {} {letter}", symbol(Comparison::Equal))

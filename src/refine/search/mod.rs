@@ -1,15 +1,16 @@
-//! The search for better rules, and the checks on what it finds.
+//! The search on the labels, the choice between that and distillation, and the checks on what either finds.
 
+mod crispness;
 mod descent;
-mod multipliers;
+mod refined;
 mod refinement;
 mod tidying;
 mod validation;
 mod withholding;
 
+pub(super) use crispness::crisp_rules;
 pub(super) use descent::{HillClimber, WITHIN_REACH};
-pub(super) use multipliers::solve;
+pub use refined::{Refined, refine, refine_for};
+pub(crate) use refinement::RuleLearner;
 pub use refinement::{Refinement, search, search_after};
-pub(crate) use validation::RuleLearner;
-pub use validation::{Refined, refine, refine_for};
-pub use withholding::WithheldChange;
+pub(super) use validation::{FoldEdits, Validated, validated};

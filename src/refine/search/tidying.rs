@@ -1,12 +1,12 @@
 //! Removes what a draft's edits leave dead: rules that can never hold or add nothing, and predicates that nothing uses.
 //!
-//! Rows cannot tell a dead rule from a rare one, so a removal must lose no row, fail no test, and take away a warning.
+//! Rows cannot tell a dead rule from a rare one, so a removal must change no answer, fail no test, and take away a warning.
 
-use super::withholding::broken_tests;
 use crate::analysis::lint;
 use crate::refine::cost::Hypothesis;
 use crate::refine::graph::{Draft, Move, NodeId, Patch, Syntax};
-use crate::refine::rewrite::{revisions, to_theory};
+use crate::refine::options::{RefineOptions, broken_tests};
+use crate::refine::rewrite::{ChangeKind, revisions, to_theory};
 use crate::theory::Theory;
 use crate::theory::diagnostic::DiagnosticCode;
 
@@ -31,8 +31,8 @@ fn warnings(theory: &Theory) -> Warnings {
 }
 
 /// The draft with as few warnings that the written theory did not have as removals can leave it.
-pub(super) fn tidied(mut found: Hypothesis) -> Hypothesis {
-    if revisions(&found.draft).is_empty() {
+pub(super) fn tidied<'a>(mut found: Hypothesis<'a>, options: &RefineOptions) -> Hypothesis<'a> {
+    if revisions(&found.draft).is_empty() || !options.allows_kind(ChangeKind::DroppedRule) {
         return found;
     }
     let (theory, written) = (found.draft.original.theory, warnings(found.draft.original.theory));
@@ -45,10 +45,14 @@ pub(super) fn tidied(mut found: Hypothesis) -> Hypothesis {
     while let Some((dead, unused)) = left.filter(|&left| left != (0, 0)) {
         // The outer nodes are tried before the inner.
         let (draft, hidden) = (&found.draft, found.draft.hidden());
-        let can_go = |&&id: &&NodeId| dead > 0 && !hidden[id] && !draft[id].dropped && draft.can_drop(id);
+        // To drop less than a written rule is an edit of its own, which the author may not allow.
+        let is_rule = |id: NodeId| draft[id].parent.is_some_and(|it| matches!(draft[it].syntax, Syntax::Rules(_)));
+        let may_go = |id: NodeId| !options.limits_edits() || is_rule(id) || !draft.is_written(id);
+        let can_go = |&&id: &&NodeId| dead > 0 && !hidden[id] && !draft[id].dropped && draft.can_drop(id) && may_go(id);
         let trials = draft.topology.order.iter().rev().filter(can_go).map(|&id| found.after(&Move::Toggle(id)));
-        let harmless = trials.chain([found.clone()]).filter(|trial| found.right.without(&trial.right).is_empty());
-        let harmless = harmless.filter(|trial| trial.shortfall <= found.shortfall);
+        let answers = draft.answers(&draft.truths);
+        let harmless =
+            trials.chain([found.clone()]).filter(|trial| trial.draft.answers(&trial.draft.truths) == answers);
         let harmless = harmless.flat_map(|trial| without_orphans(&trial).into_iter().chain([trial])).zip(&mut checks);
         let better = harmless.filter_map(|(it, _)| Some((new_in(&it)?, it))).find(|trial| trial.0 < (dead, unused));
         let Some((fewer, trial)) = better else { break };

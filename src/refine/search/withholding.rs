@@ -1,28 +1,9 @@
 //! Takes back the edits that would fail a `test` that the written theory passes, and keeps the others.
 
-use crate::explain::run_tests;
 use crate::refine::cost::{Correctness, Hypothesis};
 use crate::refine::graph::Move;
-use crate::refine::rewrite::{Change, revisions, to_theory, undone};
-use crate::theory::Theory;
-
-/// An edit that the data supports, and that the theory's own tests forbid.
-#[derive(Clone, Debug, PartialEq)]
-pub struct WithheldChange {
-    /// The edit, with the rows that it would fix and break among all the edits that were found.
-    pub change: Change,
-    /// The names of the tests that it would fail. There are none if it only helps beside another withheld edit.
-    pub tests: Vec<String>,
-}
-
-/// The names of the tests that `written` passes and `edited` does not.
-pub(super) fn broken_tests(written: &Theory, edited: &Theory) -> Vec<String> {
-    if written.tests().is_empty() {
-        return Vec::new();
-    }
-    let results = run_tests(written).results.into_iter().zip(run_tests(edited).results);
-    results.filter(|(before, after)| before.passed() && !after.passed()).map(|it| it.0.test.name.clone()).collect()
-}
+use crate::refine::options::broken_tests;
+use crate::refine::rewrite::{WithheldChange, revisions, to_theory, undone};
 
 /// The hypothesis without the edits that it must lose to pass its tests, which are added to `withheld`.
 pub(super) fn passing_tests<'a>(

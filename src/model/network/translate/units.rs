@@ -276,21 +276,23 @@ impl<'t> Translator<'t> {
         self.result.graph.outputs = outputs.into_iter().flatten().collect();
     }
 
-    /// A unit for each branch of a decision list, which earlier branches inhibit, and one for each class above those.
+    /// A unit for each branch of a decision list, and one for each class above those. Only the earlier branches of other
+    /// classes inhibit a branch, so no condition both helps and hinders one class.
     fn add_list_outputs(&mut self, classes: &[(Code, Vec<RuleId>)]) {
         let (theory, decision) = (self.theory, self.theory.decision());
-        let (mut failed, mut ways) = (Vec::<LinearInput>::new(), vec![Vec::new(); classes.len()]);
+        let (mut failed, mut ways) = (Vec::<(Code, LinearInput)>::new(), vec![Vec::new(); classes.len()]);
         let branches = decision.list.iter().map(|&id| (theory[id].head, Some(id)));
         for (head, branch) in branches.chain(decision.default.map(|class| (Head::Class(class), None))) {
             let Head::Class(class) = head else { continue };
             let own = branch.map(|id| self.literals[theory[id].body.index()].clone());
-            let antecedents = failed.iter().chain(&own).map(|antecedent| (antecedent, 1.0));
+            let rivals = failed.iter().filter(|earlier| earlier.0 != class).map(|earlier| &earlier.1);
+            let antecedents = rivals.chain(&own).map(|antecedent| (antecedent, 1.0));
             let sum = Quorum::new(antecedents.clone().count() as f64, antecedents).sum;
             let name = branch.map_or(class_name(theory, class) + " by default", |id| rule_name(theory, id) + " first");
             let line = theory.source().line(branch.map_or(theory.schema().output.span, |id| theory[id].span));
             let unit = self.push_unit(Unit::new(name, Some(line), Role::Inner), None, sum);
             ways[usize::from(class)].push(LinearInput::of(Signal::Unit(unit), false));
-            failed.extend(own.map(|own| own.negated()));
+            failed.extend(own.map(|own| (class, own.negated())));
         }
         for ((class, _), ways) in classes.iter().zip(ways) {
             let (line, role) = (
