@@ -13,6 +13,7 @@ import tables
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DRAWS = 20
+MAX_TEST_ROWS = 2000
 
 Table = Callable[[], pd.DataFrame]
 Generator = Callable[[int, np.random.Generator], pd.DataFrame]
@@ -48,6 +49,15 @@ def draws(table: Table, size: int, test_table: Table | None = None) -> Iterator[
     rows, test = table(), test_table() if test_table else None
     for train, rest in StratifiedShuffleSplit(DRAWS, train_size=size, random_state=0).split(rows, rows.iloc[:, -1]):
         yield Split(rows.iloc[train], rows.iloc[rest] if test is None else test)
+
+
+def capped_draws(table: pd.DataFrame, size: int, count: int) -> Iterator[Split]:
+    """Stratified samples of at most two thirds of a table, each tested on at most `MAX_TEST_ROWS` of its other rows."""
+    size = min(size, len(table) * 2 // 3)
+    test_size = min(len(table) - size, MAX_TEST_ROWS)
+    splitter = StratifiedShuffleSplit(count, train_size=size, test_size=test_size, random_state=size)
+    for train, test in splitter.split(table, table.iloc[:, -1]):
+        yield Split(table.iloc[train], table.iloc[test])
 
 
 def published(train: Table, test: Table) -> Iterator[Split]:

@@ -1,62 +1,70 @@
 """Compares kbann's accuracy with that of its own theories and of standard learners, on the same splits."""
 
 import argparse
-import inspect
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-import joblib
+import pandas as pd
 
-import peers
-import report
-import scores
-from cases import REPOSITORY, Case, all_cases
-from command_line import Workspace
+import case_report
+import comparison_report
+from cases import REPOSITORY, Case, all_cases, capped_draws, rough
+from command_line import REFINE, RULES, TRAIN, Workspace
+from comparisons import COMPARISONS, QUICK_PEERS, Comparison
+from learners import measure, predict
 
-# A peer's score is kept, under a hash of its code and its split, so a second run measures only kbann. The cache lies in
-# the virtual environment, which `run` empties when the pinned versions change.
-PEER_CODE = joblib.hash([inspect.getsource(module) for module in (peers, scores)])
-score_peer = joblib.Memory(Path(sys.prefix) / "peer-scores" / PEER_CODE, verbose=0).cache(peers.fit_and_score)
+OUTPUT = REPOSITORY / "target" / "accuracy"
 
 
-def score_peers(workspaces: list[Workspace]) -> report.Results:
-    variants = {
-        "": [workspace.split for workspace in workspaces],
-        " + rules": [workspace.split_with_predicates() for workspace in workspaces],
-    }
-    return {
-        name + suffix: joblib.Parallel(n_jobs=-1)(joblib.delayed(score_peer)(name, split) for split in splits)
-        for name in peers.PEERS
-        for suffix, splits in variants.items()
-    }
-
-
-def measure(case: Case, binary: Path) -> report.Results:
-    folder = REPOSITORY / "target" / "accuracy" / case.name
-    workspaces = [Workspace(binary, folder / str(at), case.theory, split) for at, split in enumerate(case.splits())]
-    results = {
-        "theory": [workspace.score_rules() for workspace in workspaces],
-        "train": [workspace.train() for workspace in workspaces],
-    }
+def run_case(case: Case, binary: Path) -> dict[str, str]:
+    """Prints the case's figures, and returns its row of the summary."""
+    workspaces = [
+        Workspace(binary, OUTPUT / case.name / str(draw), case.theory, split)
+        for draw, split in enumerate(case.splits())
+    ]
+    learners = [RULES, TRAIN, *([REFINE] if case.refine else []), *QUICK_PEERS]
+    results = {learner: [measure(learner, workspace) for workspace in workspaces] for learner in learners}
+    print(case_report.details(case, results), flush=True)
     if case.refine:
-        results["refine"] = [workspace.refine() for workspace in workspaces]
-    results |= score_peers(workspaces)
-    print(report.details(case, results), flush=True)
-    if case.refine:
-        print(report.refinements(case, [workspace.refined_text() for workspace in workspaces]))
-    return results
+        print(case_report.refinements(case, [predict(REFINE, workspace)[0].theory for workspace in workspaces]))
+    return case_report.summary_row(case, results)
+
+
+def measurements(comparison: Comparison, binary: Path) -> Iterator[dict[str, object]]:
+    for load in comparison.tables:
+        name, table = load.__name__, load()
+        if comparison.only_two_classes and table.iloc[:, -1].nunique() > 2:
+            continue
+        theory = rough(f"{comparison.folder}/{name}")
+        for rows, count in comparison.draws.items():
+            for draw, split in enumerate(capped_draws(table, rows, count)):
+                workspace = Workspace(binary, OUTPUT / f"{name}-{rows}" / str(draw), theory, split)
+                for learner in comparison.learners:
+                    yield {"rows": rows, "learner": learner, "table": name, **measure(learner, workspace).figures}
+
+
+def run_comparison(comparison: Comparison, binary: Path) -> None:
+    results = pd.DataFrame(measurements(comparison, binary)).groupby(["rows", "learner", "table"]).mean()
+    results.to_csv(OUTPUT / f"{comparison.name}.csv")
+    print(f"\n{comparison.name}\n\n{comparison_report.summary(comparison, results)}", flush=True)
 
 
 def main() -> None:
+    comparisons = {comparison.name: comparison for comparison in COMPARISONS}
     cases = {case.name: case for case in all_cases()}
+    known = [*comparisons, *cases]
     parser = argparse.ArgumentParser(prog="benches/accuracy/run", description=__doc__)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(cases)} (default: all)")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)} (default: all)")
     parser.add_argument("--kbann", type=Path, required=True, help="the binary to measure (`run` gives its own)")
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.cases if name not in cases]:
-        parser.error(f"there is no case {unknown[0]}; the cases are {', '.join(cases)}")
-    measured = [(cases[name], measure(cases[name], arguments.kbann)) for name in arguments.cases or cases]
-    print(f"\n{report.summary(measured)}")
+    names = arguments.names or known
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no comparison or case {unknown[0]}; there are {', '.join(known)}")
+    for name in names:
+        if name in comparisons:
+            run_comparison(comparisons[name], arguments.kbann)
+    if rows := [run_case(cases[name], arguments.kbann) for name in names if name in cases]:
+        print(f"\n{case_report.markdown(rows)}")
 
 
 if __name__ == "__main__":

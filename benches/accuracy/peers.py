@@ -1,22 +1,26 @@
-"""The learners that kbann is compared with. Every encoding is part of a pipeline, so it sees only training rows."""
+"""The learners that `kbann train` is compared with. Each encoding is in a pipeline, so it sees only training rows."""
 
-import time
+import warnings
 from typing import Any
 
 import pandas as pd
+from catboost import CatBoostClassifier
+from interpret.glassbox import ExplainableBoostingClassifier
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from cases import Split
-from scores import Score, score
+from scores import Prediction
 
 # scikit-learn ships no types.
 Estimator = Any
+
+warnings.filterwarnings("ignore", "Missing values detected. Our visualizations")
 
 
 def inputs_of(table: pd.DataFrame) -> pd.DataFrame:
@@ -38,15 +42,19 @@ def logistic(inputs: pd.DataFrame) -> Estimator:
     return make_pipeline(encoding, LogisticRegression(max_iter=2000))
 
 
-def forest(inputs: pd.DataFrame) -> Estimator:
+def as_numbers(inputs: pd.DataFrame) -> Estimator:
+    """The encoding for trees: ranks for ordered categories, one-hot columns for the others, and numbers as they are."""
     categories = {name: inputs[name].cat for name in inputs.select_dtypes("category").columns}
     orders = {name: list(own.categories) for name, own in categories.items() if own.ordered}
-    encoding = make_column_transformer(
+    return make_column_transformer(
         (OrdinalEncoder(categories=list(orders.values())), list(orders)),
         (one_hot(), [name for name in categories if name not in orders]),
         remainder="passthrough",
     )
-    return make_pipeline(encoding, RandomForestClassifier(random_state=0))
+
+
+def forest(inputs: pd.DataFrame) -> Estimator:
+    return make_pipeline(as_numbers(inputs), RandomForestClassifier(random_state=0))
 
 
 def lightgbm(inputs: pd.DataFrame) -> Estimator:
@@ -55,7 +63,7 @@ def lightgbm(inputs: pd.DataFrame) -> Estimator:
     # the table, and a penalty on the leaves then keeps the probabilities sober.
     rows = len(inputs)
     tenth = max(rows // 10, 2)
-    return LGBMClassifier(
+    model = LGBMClassifier(
         n_estimators=200,
         learning_rate=0.05,
         min_child_samples=min(tenth, 20),
@@ -67,16 +75,42 @@ def lightgbm(inputs: pd.DataFrame) -> Estimator:
         n_jobs=1,
         verbose=-1,
     )
+    return make_pipeline(model)
 
 
-PEERS = {"logistic": logistic, "forest": forest, "LightGBM": lightgbm}
+def ranks_and_text(inputs: pd.DataFrame) -> pd.DataFrame:
+    """Ordered categories as numbers, and the others as text, in which a gap is one more category."""
+    categories = {str(name): column for name, column in inputs.select_dtypes("category").items()}
+    return inputs.assign(
+        **{
+            name: column.cat.codes if column.cat.ordered else column.astype(str).fillna("").astype(object)
+            for name, column in categories.items()
+        }
+    )
 
 
-def fit_and_score(peer: str, split: Split) -> Score:
+def catboost(inputs: pd.DataFrame) -> Estimator:
+    categories = list(ranks_and_text(inputs).select_dtypes(exclude="number"))
+    model = CatBoostClassifier(cat_features=categories, thread_count=1, verbose=False, allow_writing_files=False)
+    return make_pipeline(FunctionTransformer(ranks_and_text), model)
+
+
+def explainable_boosting(inputs: pd.DataFrame) -> Estimator:
+    return make_pipeline(FunctionTransformer(ranks_and_text), ExplainableBoostingClassifier(n_jobs=1))
+
+
+PEERS = {
+    "Logistic": logistic,
+    "Forest": forest,
+    "LightGBM": lightgbm,
+    "CatBoost": catboost,
+    "EBM": explainable_boosting,
+}
+
+
+def predict(peer: str, split: Split) -> Prediction:
     inputs = inputs_of(split.train)
     estimator = PEERS[peer](inputs)
-    start = time.perf_counter()
     estimator.fit(inputs, split.train.iloc[:, -1])
-    seconds = time.perf_counter() - start
-    probabilities = pd.DataFrame(estimator.predict_proba(inputs_of(split.test)), columns=estimator.classes_)
-    return score(split.test, probabilities.idxmax(axis=1), probabilities, seconds)
+    probabilities = pd.DataFrame(estimator.predict_proba(inputs_of(split.test)), columns=estimator[-1].classes_)
+    return Prediction(probabilities.idxmax(axis=1), probabilities)
