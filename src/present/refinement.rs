@@ -26,7 +26,7 @@ impl RefinementSummary<'_> {
     }
 
     fn write_catches(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Refined { refinement, unsupported, before, searched, under_equal_weights, misses_bounds, goal, .. } =
+        let Refined { refinement, unsupported, before, searched, under_equal_weights, misses_bounds, .. } =
             self.refined;
         let (mut scores, is_changed) = (vec![("as written", before)], !refinement.changes.is_empty());
         if is_changed || *unsupported > 0 {
@@ -38,8 +38,10 @@ impl RefinementSummary<'_> {
             writeln!(out, "with no goal, the rules must catch as much of a rare class as they did")?;
         }
         if is_changed && *misses_bounds {
-            let what = if goal.has_bounds() { "the goal" } else { "that" };
-            writeln!(out, "{what} is met on these rows, but the folds missed it by more than a point on unseen ones")?;
+            writeln!(
+                out,
+                "the goal is met on these rows, but the folds missed it by more than a point on unseen ones"
+            )?;
         }
         Ok(())
     }

@@ -43,6 +43,14 @@ pub(super) struct Task<'t> {
     pub examples: &'t Examples,
     pub goal: &'t Goal,
     pub options: &'t RefineOptions,
+    /// Whether a threshold may lean on a second column.
+    pub allows_slopes: bool,
+}
+
+impl<'t> Task<'t> {
+    pub fn new(theory: &'t Theory, examples: &'t Examples, goal: &'t Goal, options: &'t RefineOptions) -> Task<'t> {
+        Task { theory, examples, goal, options, allows_slopes: true }
+    }
 }
 
 /// The checker refuses a rule that goes against an input's `increasing` or `decreasing`.

@@ -8,7 +8,7 @@ use crate::learn::{self, FOLDS, Learner, Progress};
 use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::cost::{Aim, Correctness, Hypothesis, NEGLIGIBLE, Objective, SoftLabels};
 use crate::refine::graph::{Draft, Move, NodeId, Original, Patch, Syntax};
-use crate::refine::moves::{MoveKind, Neighbourhood, Site, default_move, simple_moves};
+use crate::refine::moves::{Neighbourhood, Site, default_move, simple_moves};
 use crate::refine::options::{Task, broken_tests};
 use crate::refine::rewrite::{ChangeKind, EditKey, Revision, revisions, text_edits};
 use crate::refine::search::{FoldEdits, HillClimber, WITHIN_REACH};
@@ -44,7 +44,7 @@ pub(super) fn single_edits(around: &Neighbourhood, task: Task) -> Vec<(Suggestio
     let labels = SoftLabels::new(task.examples, written.objective, None, 1.0);
     let before = labels.totals(&written.draft.answers(&written.draft.truths));
     let aim = Aim::new(task.goal, task.examples, &labels, &before);
-    let mut candidates = candidates(around, MIN_SAVING - CLOSE_SECOND, None);
+    let mut candidates = candidates(around, MIN_SAVING - CLOSE_SECOND, None, task.allows_slopes);
     candidates.retain(|it| aim.prefers(&labels.totals(&it.answers), &before) && is_allowed(&it.suggestion, task));
 
     let (mut ranked, mut sites, mut explained) = (Vec::new(), Vec::new(), RowSet::empty(task.examples.rows()));
@@ -70,7 +70,7 @@ pub(super) fn single_edits(around: &Neighbourhood, task: Task) -> Vec<(Suggestio
     }
     if !ranked.is_empty() {
         let folds = learn::stratified_folds(task.examples, FOLDS, &mut learn::random(task.options.seed, 0));
-        let learner = AtSites { theory: task.theory, sites: &sites };
+        let learner = AtSites { task, sites: &sites };
         let Ok(keys) = learn::out_of_fold(&learner, task.examples, &folds, task.options.seed, |keys, _| keys);
         let of_folds = FoldEdits(keys);
         ranked.iter_mut().for_each(|(first, _)| first.evidence.folds = of_folds.support(&first.revisions));
@@ -88,7 +88,7 @@ fn is_allowed(Suggestion { revisions, edits, .. }: &Suggestion, Task { theory, o
 
 /// The edits that pay at some nodes, as a learner, to see whether each fold has them too.
 struct AtSites<'t> {
-    theory: &'t Theory,
+    task: Task<'t>,
     sites: &'t [NodeId],
 }
 
@@ -97,20 +97,26 @@ impl Learner for AtSites<'_> {
     type Error = Infallible;
 
     fn fit(&self, examples: &Examples, _: u64, _: Progress) -> Result<Vec<EditKey>, Infallible> {
-        let original = Original::new(self.theory, &examples.table);
+        let original = Original::new(self.task.theory, &examples.table);
         let draft = Draft::new(&original, Patch::default());
         let objective = Objective::of(&draft, examples);
-        let found = candidates(&Neighbourhood::new(Hypothesis::new(draft, &objective)), NEGLIGIBLE, Some(self.sites));
+        let found = candidates(
+            &Neighbourhood::new(Hypothesis::new(draft, &objective)),
+            NEGLIGIBLE,
+            Some(self.sites),
+            self.task.allows_slopes,
+        );
         Ok(found.iter().flat_map(|it| &it.suggestion.revisions).map(Revision::key).collect())
     }
 }
 
 /// Those that may save `least` nats or more, at these nodes or at all.
-fn candidates(around: &Neighbourhood, least: f64, nodes: Option<&[NodeId]>) -> Vec<CandidateEdit> {
+fn candidates(around: &Neighbourhood, least: f64, nodes: Option<&[NodeId]>, allows_slopes: bool) -> Vec<CandidateEdit> {
     let (written, draft) = (&around.hypothesis, &around.hypothesis.draft);
     let sites = Vec::from_iter(around.sites().rev().filter(|site| nodes.is_none_or(|nodes| nodes.contains(&site.id))));
     let may_grow = sites.iter().any(|site| !site.node.operands().is_empty() || site.node.gate().is_some());
     let search = if may_grow { HillClimber::new(written) } else { HillClimber::without_vocabulary() };
+    let search = if allows_slopes { search } else { search.without_slopes() };
     let before = Correctness::of(written);
     let candidate = |site, revisions, edits, after: &Hypothesis, truths: &[Rc<Truths>], price| {
         let (right, evidence) =
@@ -122,7 +128,7 @@ fn candidates(around: &Neighbourhood, least: f64, nodes: Option<&[NodeId]>) -> V
     };
     let (mut proposals, mut exchanged) = (Vec::from_iter(default_move(written).map(|it| (it, None))), Vec::new());
     for site in sites {
-        let searched = MoveKind::at(site.node).iter().filter_map(|kind| kind.propose(site, &search.vocabulary));
+        let searched = search.kinds_at(site.node).filter_map(|kind| kind.propose(site, &search.vocabulary));
         proposals.extend(simple_moves(site).into_iter().chain(searched).map(|it| (it, Some(site.id))));
         exchanged.extend(exchanges(site));
     }

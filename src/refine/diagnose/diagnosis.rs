@@ -71,7 +71,7 @@ pub(crate) fn diagnosis(theory: &Theory, examples: &Examples, goal: &Goal) -> Di
 
 fn diagnosis_with(theory: &Theory, examples: &Examples, goal: &Goal, options: &RefineOptions) -> Diagnosis {
     let examples = &*examples.bind_or_empty(theory.schema());
-    let (task, original) = (Task { theory, examples, goal, options }, Original::new(theory, &examples.table));
+    let (task, original) = (Task::new(theory, examples, goal, options), Original::new(theory, &examples.table));
     let draft = Draft::new(&original, Patch::default());
     let objective = Objective::of(&draft, examples).watching(goal, examples);
     let around = Neighbourhood::new(Hypothesis::new(draft, &objective));
@@ -79,8 +79,8 @@ fn diagnosis_with(theory: &Theory, examples: &Examples, goal: &Goal, options: &R
 
     // On a crisp truth the search's edits depend on each other, so those that help alone are sought afresh.
     let (suggestions, found) = match crisp_rules(written, task) {
-        Some(found) if found.beats(written) => (single_edits(&around, task), found),
-        Some(found) => (Vec::new(), found),
+        Some((found, task)) if found.beats(written) => (single_edits(&around, task), found),
+        Some((found, _)) => (Vec::new(), found),
         None => {
             let validated = validated(written, task, None, &|_| {});
             (parts(written, &validated, task).into_iter().map(|it| (it, None)).collect(), validated.found)

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::cuts::round_cuts;
+use super::cuts::{Spacing, round_cuts};
 use super::variables::digits_price;
 use crate::model::symbolic::Truths;
 use crate::refine::cost::Hypothesis;
@@ -42,7 +42,7 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    pub fn of(written: &Hypothesis) -> Sites {
+    pub fn of(written: &Hypothesis, spacing: Spacing) -> Sites {
         let (draft, theory) = (&written.draft, written.draft.original.theory);
         let heads = HashMap::from_iter(theory.rules().map(|(_, rule)| (rule.span.start, rule.head)));
         let head = |id: NodeId| heads.get(&theory.statement_at(draft.original.span(id)).start).copied();
@@ -54,7 +54,7 @@ impl Sites {
             let Some(head) = head(id) else { continue };
             let named = Named { draft, id, is_inner: !theory.is_output(head), cut_offs: &cut_offs };
             alterations.extend(named.dropping(head).or_else(|| named.loosening()));
-            alterations.extend(named.moving_a_number().or_else(|| named.other_values()));
+            alterations.extend(named.moving_a_number(spacing).or_else(|| named.other_values()));
             gates.extend(
                 draft[id].parent.filter(|&it| is_output(it) && draft[id].syntax == Syntax::Wrapper).map(|_| id),
             );
@@ -147,7 +147,7 @@ impl Named<'_> {
     }
 
     /// The copies of a cut-off move with the first, so that bands still meet.
-    fn moving_a_number(&self) -> Option<Alterations> {
+    fn moving_a_number(&self, spacing: Spacing) -> Option<Alterations> {
         let Named { draft, id, .. } = *self;
         let (original, threshold, constant) =
             (draft.original, draft[id].inequality()?, draft.original.cut_off(id)?.constant);
@@ -164,7 +164,7 @@ impl Named<'_> {
         let turning_points = Vec::from_iter(at_zero.iter().zip(&at_one).map(|(zero, one)| zero / (zero - one)));
         let holds_above = at_zero.iter().zip(&at_one).any(|(zero, one)| one < zero);
         let to = |value: f64| Move::Constants(copies.iter().map(|&copy: &NumberId| (copy, value)).collect());
-        let cuts = round_cuts(&turning_points, holds_above == threshold.comparison.holds(0, 0));
+        let cuts = round_cuts(&turning_points, holds_above == threshold.comparison.holds(0, 0), spacing);
         let options = cuts.into_iter().filter_map(|value| {
             let truths = threshold.truths(Bindings { constants: &with(value), ..draft.bindings(None) });
             let is_alone = users.len() == 1 && threshold.counted().is_empty();

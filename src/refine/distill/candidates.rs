@@ -2,7 +2,7 @@
 
 use super::alterations::Sites;
 use super::conjunctions::{Search, Stake};
-use super::variables::{ANTECEDENT, Variable};
+use super::variables::{ANTECEDENT, Test, Variable};
 use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::cost::{SoftLabels, Totals};
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, Move, NodeId, Syntax, negation};
@@ -12,6 +12,8 @@ use crate::theory::schema::Code;
 
 /// The most antecedents of a new rule or exception.
 const LONGEST: usize = 3;
+/// An antecedent that takes more than this share of the answers that a rule decides removes it in all but name.
+const MAX_TAKEN: f64 = 0.8;
 
 /// An edit that has been made. There is at most one at a node.
 #[derive(Clone)]
@@ -211,8 +213,13 @@ impl Moves<'_> {
             }
             let search = Search { variables: &self.variables, class, unit: self.unit };
             let longest = draft.room(gate).min(if is_rule { LONGEST } else { 1 });
+            let decided = if is_rule { Vec::new() } else { Vec::from_iter(stakes.iter().map(|it| it.0 as usize)) };
+            let leaves_the_rule = |&(variable, test): &(&Variable, &Test)| {
+                let taken = variable.truths(test).holds;
+                decided.iter().filter(|&&row| taken.contains(row)).count() as f64 <= MAX_TAKEN * decided.len() as f64
+            };
             for conjunction in search.best_by_length(stakes, longest) {
-                if pays(conjunction.gain, conjunction.price()) {
+                if pays(conjunction.gain, conjunction.price()) && conjunction.tests.iter().all(leaves_the_rule) {
                     let antecedents: Vec<DraftNode> =
                         conjunction.tests.iter().map(|(_, test)| test.node.clone()).collect();
                     let edit = Edit { node, price: 1.0 + conjunction.price(), undo: Move::Toggle(node) };

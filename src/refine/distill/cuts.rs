@@ -5,14 +5,22 @@ const SAMPLE: usize = 4096;
 /// The quantiles between each two of which there is a cut, in percent. Rare outcomes lie in the tails.
 const QUANTILES: [usize; 21] = [1, 2, 4, 7, 11, 16, 22, 29, 36, 43, 50, 57, 64, 71, 78, 84, 89, 93, 96, 98, 99];
 
+/// How close together the cuts lie.
+#[derive(Clone, Copy)]
+pub(super) enum Spacing {
+    Coarse,
+    /// A cut for every percentile, with which a recall or a rate can be met closely.
+    Fine,
+}
+
 /// In rising order. A value that equals a cut goes with the higher values if `ties_go_up`, or else with the lower.
-pub(super) fn round_cuts(numbers: &[f64], ties_go_up: bool) -> Vec<f64> {
+pub(super) fn round_cuts(numbers: &[f64], ties_go_up: bool, spacing: Spacing) -> Vec<f64> {
     let sign = if ties_go_up { 1.0 } else { -1.0 };
     let sample = numbers.iter().step_by(numbers.len().div_ceil(SAMPLE).max(1)).filter(|number| number.is_finite());
     let mut sorted = Vec::from_iter(sample.map(|number| sign * number));
     sorted.sort_unstable_by(f64::total_cmp);
-    let mut edges =
-        Vec::from_iter(QUANTILES.iter().filter_map(|share| sorted.get(share * sorted.len() / 100).copied()));
+    let quantiles = (1..100).filter(|share| matches!(spacing, Spacing::Fine) || QUANTILES.contains(share));
+    let mut edges = Vec::from_iter(quantiles.filter_map(|share| sorted.get(share * sorted.len() / 100).copied()));
     edges.dedup();
     // A column that is mostly one value is still cut where it varies.
     if edges.len() < QUANTILES.len() / 2 {

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 
 use super::alterations::Sites;
 use super::candidates::{Candidate, Edit, Moves, State};
+use super::cuts::Spacing;
 use super::variables::variables;
 use crate::learn::random;
 use crate::model::Expert;
@@ -60,7 +61,8 @@ pub(crate) fn distill(written: &Hypothesis, task: Task, teacher: Option<&Expert>
     let start = State::written(&queried.draft, labels);
     let aim = &Aim::new(task.goal, examples, labels, &start.totals);
     let unit = LEAST_GAIN.0 + LEAST_GAIN.1 * rows as f64;
-    let (sites, variables) = (Sites::of(queried), variables(written, &queried.draft, labels));
+    let spacing = if task.goal.has_bounds() { Spacing::Fine } else { Spacing::Coarse };
+    let (sites, variables) = (Sites::of(queried, spacing), variables(written, &queried.draft, labels));
     let moves = Moves { sites, variables, labels, options: task.options, unit };
     let mut selector = Selector { queried, moves, aim, budget: f64::INFINITY, refused: RefCell::default() };
 

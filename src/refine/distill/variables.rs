@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cuts::round_cuts;
+use super::cuts::{Spacing, round_cuts};
 use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::cost::{FIRST_DIGIT, Hypothesis, SoftLabels, number_cost};
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NumericTest, Sides, Syntax};
@@ -169,7 +169,7 @@ fn numbers_used_as_codes(draft: &Draft) -> Vec<InputId> {
 }
 
 fn of_numbers(sides: Sides, numbers: &[f64]) -> Variable {
-    let cuts = round_cuts(numbers, true);
+    let cuts = round_cuts(numbers, true, Spacing::Coarse);
     let bin = |number: &f64| if number.is_nan() { UNKNOWN } else { cuts.partition_point(|cut| cut <= number) } as u8;
     let tests = cuts.iter().enumerate().map(|(index, &cut)| {
         let logic = Logic::Threshold(NumericTest::new(sides.clone(), Comparison::AtLeast, cut));

@@ -108,7 +108,7 @@ impl Revision {
     /// For a reader who has the changed rule just below.
     pub fn comment(
         &self,
-        evidence @ ChangeEvidence { fixes, spares, .. }: ChangeEvidence,
+        evidence @ ChangeEvidence { fixes, breaks, spares, .. }: ChangeEvidence,
         effects: &Effects,
     ) -> String {
         let [old, new] = [&self.old, &self.new].map(|text| clipped(text));
@@ -120,7 +120,7 @@ impl Revision {
             ChangeKind::Loosened | ChangeKind::Tightened => format!("{} `{old}`", self.kind.name()),
             _ => self.phrase("ed", &old, &new),
         };
-        let needed = (spares > fixes && evidence.catches.is_none())
+        let needed = ((spares > fixes || spares > 0 && fixes <= breaks) && effects.counts_rows(evidence))
             .then(|| format!(" Without it, the other changes would break {spares}."));
         let certainty = effects.certainty(evidence).map(|text| format!("\n{text}."));
         format!(

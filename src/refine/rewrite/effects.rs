@@ -13,6 +13,8 @@ pub(crate) struct Effects {
     rows: usize,
     /// The classes that are rare or that the goal favours, as in "`bad`".
     watched: String,
+    /// Whether two classes or more are not watched, so that a row can be fixed with no change in the catches.
+    has_other_errors: bool,
 }
 
 impl Effects {
@@ -26,25 +28,30 @@ impl Effects {
             0..=MAX_NAMED => Vec::from_iter(objective.watched.iter().map(name)).join(" or "),
             _ => "less common".to_owned(),
         };
-        Effects { rows: draft.original.rows(), watched }
+        let has_other_errors = objective.labelled.len() > objective.watched.len() + 1;
+        Effects { rows: draft.original.rows(), watched, has_other_errors }
+    }
+
+    /// Whether the rows that are fixed and broken are named. Catches and false alarms may tell it all.
+    pub fn counts_rows(&self, evidence: ChangeEvidence) -> bool {
+        evidence.catches.is_none() || self.has_other_errors
     }
 
     /// As in "fixes 96 of 1000 rows and breaks 0".
     pub fn done(&self, evidence @ ChangeEvidence { fixes, breaks, .. }: ChangeEvidence) -> String {
-        let effect = match evidence.catches {
-            Some(catches) => format!("catches {}", self.catches(catches)),
-            None => format!("fixes {fixes} of {} rows and breaks {breaks}", self.rows),
-        };
-        effect + &misanswers(evidence)
+        self.effect(evidence, format!("fixes {fixes} of {} rows and breaks {breaks}", self.rows), "catches")
     }
 
     /// As in "would fix 96 and break 0".
     pub fn possible(&self, evidence @ ChangeEvidence { fixes, breaks, .. }: ChangeEvidence) -> String {
-        let effect = match evidence.catches {
-            Some(catches) => format!("would catch {}", self.catches(catches)),
-            None => format!("would fix {fixes} and break {breaks}"),
-        };
-        effect + &misanswers(evidence)
+        self.effect(evidence, format!("would fix {fixes} and break {breaks}"), "would catch")
+    }
+
+    fn effect(&self, evidence: ChangeEvidence, rows: String, verb: &str) -> String {
+        let rows = self.counts_rows(evidence).then_some(rows);
+        let catches = evidence.catches.filter(|it| rows.is_none() || it.caught != 0 || it.false_alarms != 0);
+        let catches = catches.map(|catches| format!("{verb} {}", self.catches(catches)));
+        Vec::from_iter(rows.into_iter().chain(catches)).join(", and ") + &misanswers(evidence)
     }
 
     fn catches(&self, Catches { caught, false_alarms, class_rows }: Catches) -> String {

@@ -16,19 +16,25 @@ const ALMOST_EXACT: (f64, f64) = (2.0, 0.1);
 /// The model must describe the labels more briefly by so many nats.
 const MARGIN: f64 = 3.0;
 
-/// What the search on the labels finds, if the truth is crisp and that serves the goal.
-pub(crate) fn crisp_rules<'a>(written: &Hypothesis<'a>, task: Task) -> Option<Hypothesis<'a>> {
-    let (found, may_be_crisp) = HillClimber::new(written).run_unless_noisy(written);
+/// What the search on the labels finds, if the truth is crisp and that serves the goal, and the task as it was carried out.
+pub(crate) fn crisp_rules<'a, 't>(written: &Hypothesis<'a>, mut task: Task<'t>) -> Option<(Hypothesis<'a>, Task<'t>)> {
+    let (mut found, may_be_crisp) = HillClimber::new(written).run_unless_noisy(written);
     if !may_be_crisp {
         return None;
     }
-    let is_almost_exact =
-        found.errors == 0.0 || found.errors + ALMOST_EXACT.0 <= ALMOST_EXACT.1 * written.objective.baseline_errors();
+    let is_almost_exact = found.errors + ALMOST_EXACT.0 <= ALMOST_EXACT.1 * written.objective.baseline_errors();
+    let has_slopes = found.draft.nodes.iter().any(|node| node.inequality().is_some_and(|it| it.slope.is_some()));
+    if found.errors > 0.0 && (has_slopes || !is_almost_exact) && found.cost() >= log_loss(written, task) + MARGIN {
+        // Slopes can bend rules to any boundary, and then mean nothing.
+        task.allows_slopes = false;
+        let climber = is_almost_exact.then(|| HillClimber::new(written).without_slopes())?;
+        found = climber.run(written, std::iter::empty());
+    }
     let labels = SoftLabels::new(task.examples, written.objective, None, 1.0);
     let [before, after] = [written, &found].map(|it| labels.totals(&it.draft.answers(&it.draft.truths)));
     let aim = Aim::new(task.goal, task.examples, &labels, &before);
     let serves = aim.shortfall(&after).observed == 0.0 && !aim.prefers(&before, &after) && aim.budget >= 1.0;
-    (serves && (is_almost_exact || found.cost() < log_loss(written, task) + MARGIN)).then_some(found)
+    serves.then_some((found, task))
 }
 
 /// The teacher's, out of fold, in nats over all the rows on which edits are judged.

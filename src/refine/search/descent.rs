@@ -5,11 +5,11 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::refine::cost::{Hypothesis, NEGLIGIBLE};
-use crate::refine::graph::{CountingGate, Logic, Move, NodeId, Syntax};
+use crate::refine::graph::{CountingGate, DraftNode, Logic, Move, NodeId, Syntax};
 use crate::refine::moves::{
     AntecedentGroup, MoveKind, Neighbourhood, Proposal, best, default_move, simple_moves, sort_by_saving, vocabulary,
 };
-use crate::refine::options::{RefineOptions, keeps_directions};
+use crate::refine::options::{RefineOptions, Task, keeps_directions};
 
 /// The most estimates that are checked in one round.
 const MAX_CHECKED: usize = 12;
@@ -47,21 +47,32 @@ enum Allowed {
 pub(crate) struct HillClimber {
     pub vocabulary: Vec<AntecedentGroup>,
     options: RefineOptions,
+    allows_slopes: bool,
 }
 
 impl HillClimber {
     pub fn new(written: &Hypothesis) -> HillClimber {
-        HillClimber { vocabulary: vocabulary(written), options: RefineOptions::default() }
+        HillClimber { vocabulary: vocabulary(written), ..HillClimber::without_vocabulary() }
     }
 
     /// One that adds no antecedent.
     pub fn without_vocabulary() -> HillClimber {
-        HillClimber { vocabulary: Vec::new(), options: RefineOptions::default() }
+        HillClimber { vocabulary: Vec::new(), options: RefineOptions::default(), allows_slopes: true }
     }
 
-    /// One that makes only the edits that the options allow.
-    pub fn within(self, options: &RefineOptions) -> HillClimber {
-        HillClimber { options: options.clone(), ..self }
+    /// One that makes only the edits that a task allows.
+    pub fn within(self, task: Task) -> HillClimber {
+        HillClimber { options: task.options.clone(), allows_slopes: task.allows_slopes, ..self }
+    }
+
+    /// One that leans no threshold on a second column.
+    pub fn without_slopes(self) -> HillClimber {
+        HillClimber { allows_slopes: false, ..self }
+    }
+
+    pub fn kinds_at(&self, node: &DraftNode) -> impl DoubleEndedIterator<Item = MoveKind> + use<> {
+        let allows_slopes = self.allows_slopes;
+        MoveKind::at(node).iter().copied().filter(move |&kind| allows_slopes || kind != MoveKind::Slope)
     }
 
     /// A hypothesis with its constants refitted and its needless parts dropped, and nothing added.
@@ -187,8 +198,8 @@ impl HillClimber {
         let (mut proposals, mut queue) = (Vec::from_iter(default_move(&around.hypothesis)), Vec::new());
         for site in around.sites() {
             proposals.extend(simple_moves(site).into_iter().filter(|proposal| proposal.saving > NEGLIGIBLE));
-            let kinds = MoveKind::at(site.node).iter().filter(|&&it| allowed == Allowed::All || it == MoveKind::Refit);
-            queue.extend(kinds.map(|&kind| (*last.get(&(site.id, kind)).unwrap_or(&f64::INFINITY), site.id, kind)));
+            let kinds = self.kinds_at(site.node).filter(|&it| allowed == Allowed::All || it == MoveKind::Refit);
+            queue.extend(kinds.map(|kind| (*last.get(&(site.id, kind)).unwrap_or(&f64::INFINITY), site.id, kind)));
         }
         queue.sort_by(|one, other| other.0.total_cmp(&one.0));
         let mut queue = queue.into_iter().peekable();
@@ -240,7 +251,7 @@ impl HillClimber {
         }
         let mut around = Neighbourhood::of_nodes(added.clone(), after);
         for node in added.clone() {
-            for kind in MoveKind::at(&around.hypothesis.draft[node]).iter().rev() {
+            for kind in self.kinds_at(&around.hypothesis.draft[node]).rev() {
                 let mut proposal = around.site(node).and_then(|site| kind.propose(site, &self.vocabulary));
                 while let Some(Proposal { step, .. }) = proposal.filter(|proposal| proposal.saving > NEGLIGIBLE)
                     && let better = around.hypothesis.after(&step)

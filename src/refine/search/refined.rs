@@ -3,20 +3,17 @@
 use super::crispness::crisp_rules;
 use super::refinement::{Refinement, written_out};
 use super::tidying::tidied;
-use super::validation::{Validated, validated};
+use super::validation::{TOLERANCE, Validated, validated};
 use crate::evaluate::{Confusion, GoalError};
 use crate::learn::{Progress, protected_classes};
 use crate::model::symbolic::Decider;
-use crate::refine::cost::{Hypothesis, Objective, recall_and_rate, unmet};
+use crate::refine::cost::{Hypothesis, Objective, unmet};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::options::{RefineOptions, Task};
 use crate::refine::rewrite::revisions;
 use crate::table::Examples;
 use crate::theory::schema::Code;
 use crate::theory::{Goal, Theory};
-
-/// By how much a recall or a rate may miss its goal out of fold.
-const TOLERANCE: f64 = 0.01;
 
 /// The result of [`refine`], with its scores.
 #[derive(Clone, Debug)]
@@ -43,7 +40,7 @@ pub struct Refined {
     pub goal: Goal,
     /// The classes that are rare, or that the goal favours.
     pub watched: Vec<Code>,
-    /// Whether, out of fold, a bound of the goal is missed by over a point, or so much less of a rare class is caught.
+    /// Whether, out of fold, a bound of the goal is missed by over a point.
     pub misses_bounds: bool,
     /// The bound of the goal that the theory handed back misses on these rows, if any.
     pub unmet: Option<GoalError>,
@@ -75,11 +72,11 @@ pub fn refine_for(
 
 fn refined(theory: &Theory, examples: &Examples, goal: &Goal, options: &RefineOptions, progress: Progress) -> Refined {
     let (schema, examples) = (theory.schema(), &*examples.bind_or_empty(theory.schema()));
-    let (task, original) = (Task { theory, examples, goal, options }, Original::new(theory, &examples.table));
+    let (task, original) = (Task::new(theory, examples, goal, options), Original::new(theory, &examples.table));
     let draft = Draft::new(&original, Patch::default());
     let objective = Objective::of(&draft, examples).watching(goal, examples);
     let written = Hypothesis::new(draft, &objective);
-    let crisp = crisp_rules(&written, task);
+    let (crisp, task) = crisp_rules(&written, task).map_or((None, task), |(found, task)| (Some(found), task));
     let is_crisp = crisp.is_some();
     let Validated { found, weights, withheld, of_folds, unseen, unseen_if_unbounded, is_refused } =
         validated(&written, task, crisp, progress);
@@ -91,8 +88,6 @@ fn refined(theory: &Theory, examples: &Examples, goal: &Goal, options: &RefineOp
     };
     let [before, after] = [theory, &refinement.theory].map(|it| Decider::new(it).answers(&examples.table));
     let protected = protected_classes(goal, examples, schema.class_count());
-    let recall = |answers: &[Code], class: Code| recall_and_rate(examples, answers, class).0;
-    let catches_less = protected.iter().any(|&class| recall(&unseen, class) < recall(&before, class) - TOLERANCE);
     let score = |answers: &[Code]| Confusion::of(examples, answers);
     Refined {
         before: score(&before),
@@ -103,7 +98,7 @@ fn refined(theory: &Theory, examples: &Examples, goal: &Goal, options: &RefineOp
         watched: objective.watched.clone(),
         goal: goal.clone(),
         unmet: unmet(goal, schema, examples, &after, 0.0),
-        misses_bounds: catches_less || unmet(goal, schema, examples, &unseen, TOLERANCE).is_some(),
+        misses_bounds: unmet(goal, schema, examples, &unseen, TOLERANCE).is_some(),
         folds: of_folds.0.len(),
         is_crisp,
         unsupported,

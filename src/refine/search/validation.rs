@@ -6,7 +6,7 @@ use super::descent::HillClimber;
 use super::withholding::passing_tests;
 use crate::learn::{self, FOLDS, Learner, PairedTest, Progress};
 use crate::model::symbolic::Decider;
-use crate::refine::cost::{Correctness, FoldSupport, Hypothesis, Objective, class_costs, unmet};
+use crate::refine::cost::{Correctness, FoldSupport, Hypothesis, Objective, class_costs, recall_and_rate, unmet};
 use crate::refine::distill::{Distilled, Teacher, distill};
 use crate::refine::graph::{Draft, Original, Patch};
 use crate::refine::options::Task;
@@ -18,6 +18,11 @@ use crate::theory::schema::Code;
 /// are refused only if they clearly lose. Those that only the labels have judged must gain, unless they leave no error.
 const MIN_GAIN_AFTER_MODEL: f64 = -2.0;
 const MIN_GAIN_AFTER_LABELS: f64 = 1.0;
+
+/// By how much a recall or a rate may miss its goal out of fold.
+pub(super) const TOLERANCE: f64 = 0.01;
+/// One row of a rare class may be lost out of fold, however much of its recall that is.
+const MISSED_BY_CHANCE: f64 = 1.5;
 
 /// The edits that each fold's search made.
 #[derive(Default)]
@@ -66,9 +71,7 @@ impl Learner for EditLearner<'_> {
             Some(teacher) => {
                 distill(&written, Task { examples, ..self.task }, teacher.fit(examples, seed, progress)?.as_ref())
             }
-            None => {
-                on_labels(&written, HillClimber::new(&written).within(self.task.options).run(&written, [].into_iter()))
-            }
+            None => on_labels(&written, HillClimber::new(&written).within(self.task).run(&written, [].into_iter())),
         };
         let keys = revisions(&written.patched(found.patch.clone()).draft).iter().map(Revision::key).collect();
         Ok((found, keys))
@@ -84,7 +87,7 @@ fn on_labels(written: &Hypothesis, found: Hypothesis) -> Distilled {
 /// `crisp` is what the search on the labels found on all the rows, if the truth is crisp.
 pub(crate) fn validated<'a>(
     written: &Hypothesis<'a>,
-    task @ Task { theory, examples, goal, options }: Task,
+    task @ Task { theory, examples, goal, options, .. }: Task,
     crisp: Option<Hypothesis<'a>>,
     progress: Progress,
 ) -> Validated<'a> {
@@ -113,7 +116,7 @@ pub(crate) fn validated<'a>(
     let Distilled { patch, weights, withheld, .. } = of_all.unwrap_or_else(|| {
         // A greedy search can stop short on all the rows, and the folds' score would then be that of better rules.
         let (climber, others) =
-            (HillClimber::new(written).within(options), patches.into_iter().map(|it| written.patched(it)));
+            (HillClimber::new(written).within(task), patches.into_iter().map(|it| written.patched(it)));
         match crisp.filter(|found| options.allows(&found.draft)) {
             Some(found) => on_labels(written, climber.improved(found, others)),
             None => on_labels(written, climber.run(written, others)),
@@ -127,12 +130,18 @@ pub(crate) fn validated<'a>(
     let loses = |answers: &[Code]| {
         !is_exact && paired.of_answers(&as_written, answers, |class| costs[usize::from(class)]) <= least
     };
+    let catches_less = |&class: &Code| {
+        let [before, after] = [&as_written, &unseen].map(|answers| recall_and_rate(examples, answers, class).0);
+        let rows = examples.labels.iter().filter(|&&label| label == class).count() as f64;
+        before - after > TOLERANCE.max(MISSED_BY_CHANCE / rows)
+    };
+    let is_unsafe = !is_exact && learn::protected_classes(goal, examples, weights.len()).iter().any(catches_less);
     Validated {
         found,
         weights,
         withheld,
         of_folds: FoldEdits(keys),
-        is_refused: loses(&unseen) && unmet(goal, theory.schema(), examples, &as_written, 0.0).is_none(),
+        is_refused: is_unsafe || loses(&unseen) && unmet(goal, theory.schema(), examples, &as_written, 0.0).is_none(),
         unseen_if_unbounded: if loses(&unbounded) { as_written.clone() } else { unbounded },
         unseen,
     }
