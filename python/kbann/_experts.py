@@ -273,7 +273,7 @@ class Theory(Expert):
         return Figures(*self._inner.check())
 
     def soften(self, X: TableLike, *, columns: Names = None) -> "Model":
-        """A model that answers as the rules do, and ranks rows by how firmly they hold. `X` gives each number's scale."""
+        """A model that answers as the rules do, and ranks rows by how firmly they hold. `X` gives the scales."""
         return Model._of(_native.soften(self._inner, self._frame(X, columns)))
 
     def diagnose(

@@ -63,7 +63,9 @@ impl EditCosts<'_> {
         let once = |(cost, pattern): (f64, _)| {
             if Option::is_none_or(pattern, |it| made.insert(it)) { cost } else { cost.min(COPY) }
         };
-        let members = draft.members.values().flatten().map(|member| NEW_GATE + self.node_as(NodeId::MAX, member));
+        let is_used = |count| draft.original.counts[count].iter().any(|&user| !draft[user].dropped);
+        let members = draft.members.iter().filter(|it| is_used(it.0)).flat_map(|it| it.1);
+        let members = members.map(|member| NEW_GATE + self.node_as(NodeId::MAX, member));
         edits.map(once).chain(members).sum::<f64>() + NEW_GATE * f64::from(draft.added_default.is_some())
     }
 
