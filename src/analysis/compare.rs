@@ -86,7 +86,7 @@ pub fn compare(first: &Theory, second: &Theory) -> Equivalence {
         Ok(inputs) => inputs,
         Err(input) => return Equivalence::Unknown(Doubt::Types { input }),
     };
-    let used = theories.map(inputs_in_use);
+    let used = theories.map(Theory::inputs_in_use);
     let mut solver = Solver::new();
     let disagree = disagreement(theories, &inputs, &mut solver);
 
@@ -145,10 +145,4 @@ fn disagreement(theories: [&Theory; 2], inputs: &Inputs, solver: &mut Solver) ->
 fn answer(theory: &Theory, side: usize, inputs: &Inputs, assignment: &Assignment) -> Option<String> {
     let code = Decider::new(theory).answers(&inputs.table(side, &[assignment]))[0];
     theory.schema().classes().get(usize::from(code)).map(|&class| class.to_owned())
-}
-
-fn inputs_in_use(theory: &Theory) -> Vec<bool> {
-    let mut used = vec![false; theory.schema().inputs.len()];
-    theory.nodes().iter().flat_map(|&node| theory.inputs_read(node)).for_each(|input| used[input.index()] = true);
-    used
 }

@@ -20,9 +20,11 @@ const WIDEST: f64 = 1e12;
 /// With several bounds, each class's weight is fitted so many times, in turn.
 const ROUNDS: usize = 8;
 
-/// The z-score by which a model must beat the rules. More loses most of what 50 rows can teach a
-/// rough theory; less lets such few rows spoil a good one.
+/// The z-score by which a model must beat rules that make no error, or whose recall of a rare class it must keep.
 const MIN_GAIN: f64 = 0.75;
+
+/// Other rules keep their answers only if they beat the model by this z-score. Few rows seldom prove a gain that is real.
+const MAX_LOSS: f64 = 1.0;
 
 /// A weight that is fitted to fewer rows of a rare class than this is so noisy that the model must gain twice as clearly.
 const SCARCE: usize = 10;
@@ -87,20 +89,25 @@ impl HeldOut<'_> {
         Ok(policy)
     }
 
-    /// The same, but keeping the written rules' answers unless the model is clearly better by the goal.
+    /// The same, but keeping the written rules' answers where the model's might be worse by the goal.
     pub fn fit_guarded(&self, policy: Policy, theory: &Theory) -> Result<Policy, GoalError> {
         let policy = self.fit(policy)?;
         let free = self.answers(&policy);
         // Where the rules have no answer the model gives one either way, so those rows say nothing for it.
         let kept =
             self.written[0].iter().zip(&free).map(|(&written, &free)| if written == MISSING { free } else { written });
-        let gain =
-            PairedTest::on(self.examples).of_answers(&Vec::from_iter(kept), &free, |class| policy.goal.cost(class));
+        let kept = Vec::from_iter(kept);
+        let gain = PairedTest::on(self.examples).of_answers(&kept, &free, |class| policy.goal.cost(class));
         let (classes, labels) = (self.schema.class_count(), &self.examples.labels);
         let is_scarce = |&class: &Code| labels.iter().filter(|&&label| label == class).count() < SCARCE;
-        let has_scarce_class = protected_classes(&policy.goal, self.examples, classes).iter().any(is_scarce);
+        let protected = protected_classes(&policy.goal, self.examples, classes);
+        let least = match protected.iter().any(is_scarce) {
+            true => 2.0 * MIN_GAIN,
+            false if !protected.is_empty() || kept == *labels => MIN_GAIN,
+            false => -MAX_LOSS,
+        };
         let can_keep = !policy.goal.has_bounds() && (!self.schema.has_direction() || theory.has_unknowns_in_order());
-        let keeps_rules = can_keep && gain < if has_scarce_class { 2.0 * MIN_GAIN } else { MIN_GAIN };
+        let keeps_rules = can_keep && gain < least;
         // The rules then keep their own recall, and the rows that they leave open get the answer that costs least.
         let policy = if keeps_rules { Policy { keeps_rules, ..Policy::of_costs(policy.goal) } } else { policy };
         Ok(Policy::of_theory(theory, policy))

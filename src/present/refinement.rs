@@ -35,7 +35,7 @@ impl RefinementSummary<'_> {
         scores.extend(under_equal_weights.iter().map(|score| ("with `--class-weight equal`", score)));
         write!(out, "{}", self.watched().text(&scores))?;
         if under_equal_weights.is_some() {
-            writeln!(out, "with no goal, the rules must catch as much of a rare class as they did")?;
+            writeln!(out, "no edit may cost recall of a rare class; `--class-weight equal` asks for plain accuracy")?;
         }
         if is_changed && *misses_bounds {
             writeln!(
@@ -56,6 +56,12 @@ impl RefinementSummary<'_> {
                 (*kind != ChangeKind::AddedRule).then(|| format!("line {}: ", self.written.source().line(*span)));
             let folds = evidence.folds.map(|it| format!(" ({} of {} folds)", it.found, it.of));
             writeln!(out, "  {}{description}{}", place.unwrap_or_default(), folds.unwrap_or_default())?;
+        }
+        let [old, new] = [self.written, &self.refined.refinement.theory].map(Theory::inputs_in_use);
+        let added = self.written.schema().inputs_by_id().filter(|(input, _)| new[input.index()] && !old[input.index()]);
+        let added = Vec::from_iter(added.map(|(input, _)| format!("`{}`", self.written.input_name(input))));
+        if !added.is_empty() && old.contains(&true) {
+            writeln!(out, "inputs that your rules did not use: {}; `protected` keeps one out", added.join(", "))?;
         }
         writeln!(out)
     }
@@ -83,7 +89,7 @@ impl fmt::Display for RefinementSummary<'_> {
             )?;
             if *unsupported > 0 {
                 let found = count(*unsupported, "change");
-                writeln!(out, "the search found {found}, but scored {out_of_fold} on {unseen}: worse by the goal")?;
+                writeln!(out, "the search found {found}, but on {unseen} such changes did worse than the theory")?;
             }
         } else {
             let mut grid = Grid::new(1);

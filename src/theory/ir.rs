@@ -345,6 +345,14 @@ impl Theory {
         NumberId(self.numbers.len() as u32 - 1)
     }
 
+    /// For each input, whether anything reads it.
+    #[cfg(feature = "train")]
+    pub(crate) fn inputs_in_use(&self) -> Vec<bool> {
+        let mut used = vec![false; self.schema().inputs.len()];
+        self.nodes().iter().flat_map(|&node| self.inputs_read(node)).for_each(|input| used[input.index()] = true);
+        used
+    }
+
     /// The inputs that a node itself reads.
     pub(crate) fn inputs_read(&self, node: Node) -> impl Iterator<Item = InputId> {
         let inputs = match node {

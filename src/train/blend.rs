@@ -93,7 +93,7 @@ impl Blend {
 /// The rows that a member has to its credit before any are seen.
 fn credit(role: MemberRole) -> f32 {
     match role {
-        MemberRole::Bayesian => 20.0,
+        MemberRole::Bayesian | MemberRole::TightNetwork => 20.0,
         MemberRole::WrittenRules => 0.0,
         _ => 1.0,
     }

@@ -2,7 +2,7 @@
 
 use super::alterations::Sites;
 use super::conjunctions::{Search, Stake};
-use super::variables::{ANTECEDENT, Test, Variable};
+use super::variables::{ANTECEDENT, Variable};
 use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::cost::{SoftLabels, Totals};
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, Move, NodeId, Syntax, negation};
@@ -12,7 +12,7 @@ use crate::theory::schema::Code;
 
 /// The most antecedents of a new rule or exception.
 const LONGEST: usize = 3;
-/// An antecedent that takes more than this share of the answers that a rule decides removes it in all but name.
+/// An addition that changes more than this share of the answers that a rule decides removes it in all but name.
 const MAX_TAKEN: f64 = 0.8;
 
 /// An edit that has been made. There is at most one at a node.
@@ -68,6 +68,12 @@ impl<'a> State<'a> {
 
     pub fn price_after(&self, candidate: &Candidate) -> f64 {
         self.edits.iter().filter(|it| it.node != candidate.node).chain(&candidate.edit).map(|it| it.price).sum()
+    }
+
+    /// The rows on which other answers differ from its own.
+    fn differences(&self, other: &[RowSet]) -> RowSet {
+        let of_class = self.answers.iter().zip(other).map(|(own, other)| own.without(other).or(&other.without(own)));
+        of_class.fold(RowSet::empty(self.draft.original.rows()), |all, rows| all.or(&rows))
     }
 
     /// The answers if a node had one value on every row.
@@ -201,29 +207,34 @@ impl Moves<'_> {
     /// `needed` for a bound, only those that may pay.
     pub fn additions(&self, state @ State { draft, .. }: &State, weights: &[f64], needed: bool) -> Vec<Candidate> {
         let (mut found, node) = (Vec::new(), draft.nodes.len());
-        for &gate in self.sites.gates.iter().filter(|&&gate| !draft[gate].dropped) {
-            let is_rule = matches!(draft[gate].syntax, Syntax::Rules(_));
+        let is_rule = |gate: NodeId| matches!(draft[gate].syntax, Syntax::Rules(_));
+        let gates = self.sites.gates.iter().filter(|&&gate| !draft[gate].dropped);
+        let gates = Vec::from_iter(gates.map(|&gate| (gate, state.forced(gate, is_rule(gate)))));
+        let decided = Vec::from_iter(gates.iter().filter(|it| !is_rule(it.0)).map(|it| state.differences(&it.1)));
+        let leaves_every_rule = |after: &State| {
+            let changed = state.differences(&after.answers);
+            decided.iter().all(|rows| rows.count_shared(&changed) as f64 <= MAX_TAKEN * rows.count() as f64)
+        };
+        for &(gate, ref answers) in &gates {
+            let is_rule = is_rule(gate);
             if !self.can_add(state, node, if is_rule { ChangeKind::AddedRule } else { ChangeKind::AddedAntecedent }) {
                 continue;
             }
-            let (stakes, class) = self.stakes(state, &state.forced(gate, is_rule), weights);
+            let (stakes, class) = self.stakes(state, answers, weights);
             let pays = |gain: f64, antecedents: f64| needed || gain > self.unit * (1.0 + antecedents) / 2.0;
             if !pays(stakes.iter().map(|stake| f64::from(stake.1[0])).sum(), 2.0 * ANTECEDENT) {
                 continue;
             }
             let search = Search { variables: &self.variables, class, unit: self.unit };
             let longest = draft.room(gate).min(if is_rule { LONGEST } else { 1 });
-            let decided = if is_rule { Vec::new() } else { Vec::from_iter(stakes.iter().map(|it| it.0 as usize)) };
-            let leaves_the_rule = |&(variable, test): &(&Variable, &Test)| {
-                let taken = variable.truths(test).holds;
-                decided.iter().filter(|&&row| taken.contains(row)).count() as f64 <= MAX_TAKEN * decided.len() as f64
-            };
             for conjunction in search.best_by_length(stakes, longest) {
-                if pays(conjunction.gain, conjunction.price()) && conjunction.tests.iter().all(leaves_the_rule) {
+                if pays(conjunction.gain, conjunction.price()) {
                     let antecedents: Vec<DraftNode> =
                         conjunction.tests.iter().map(|(_, test)| test.node.clone()).collect();
                     let edit = Edit { node, price: 1.0 + conjunction.price(), undo: Move::Toggle(node) };
-                    found.push(self.tried(state, Move::Add(gate, antecedents), node, Some(edit)));
+                    let step = Move::Add(gate, antecedents);
+                    let after = Some(state.after(&step, self.labels)).filter(leaves_every_rule);
+                    found.extend(after.map(|after| Candidate { step, node, edit: Some(edit), totals: after.totals }));
                 }
             }
         }

@@ -106,11 +106,7 @@ impl Revision {
     }
 
     /// For a reader who has the changed rule just below.
-    pub fn comment(
-        &self,
-        evidence @ ChangeEvidence { fixes, breaks, spares, .. }: ChangeEvidence,
-        effects: &Effects,
-    ) -> String {
+    pub fn comment(&self, evidence: ChangeEvidence, effects: &Effects) -> String {
         let [old, new] = [&self.old, &self.new].map(|text| clipped(text));
         let what = match self.kind {
             _ if self.is_rewrite => format!("rewrote `{old}`"),
@@ -120,15 +116,8 @@ impl Revision {
             ChangeKind::Loosened | ChangeKind::Tightened => format!("{} `{old}`", self.kind.name()),
             _ => self.phrase("ed", &old, &new),
         };
-        let needed = ((spares > fixes || spares > 0 && fixes <= breaks) && effects.counts_rows(evidence))
-            .then(|| format!(" Without it, the other changes would break {spares}."));
         let certainty = effects.certainty(evidence).map(|text| format!("\n{text}."));
-        format!(
-            "refine: {what}, which {}.{}{}",
-            effects.done(evidence),
-            needed.unwrap_or_default(),
-            certainty.unwrap_or_default()
-        )
+        format!("refine: {what}, which {}.{}", effects.done(evidence), certainty.unwrap_or_default())
     }
 
     /// Whether it is one of the edits to a statement that are given as one change.

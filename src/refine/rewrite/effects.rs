@@ -32,14 +32,10 @@ impl Effects {
         Effects { rows: draft.original.rows(), watched, has_other_errors }
     }
 
-    /// Whether the rows that are fixed and broken are named. Catches and false alarms may tell it all.
-    pub fn counts_rows(&self, evidence: ChangeEvidence) -> bool {
-        evidence.catches.is_none() || self.has_other_errors
-    }
-
     /// As in "fixes 96 of 1000 rows and breaks 0".
-    pub fn done(&self, evidence @ ChangeEvidence { fixes, breaks, .. }: ChangeEvidence) -> String {
-        self.effect(evidence, format!("fixes {fixes} of {} rows and breaks {breaks}", self.rows), "catches")
+    pub fn done(&self, evidence @ ChangeEvidence { fixes, breaks, spares, .. }: ChangeEvidence) -> String {
+        let spared = if spares > 0 { format!(", saves {spares} from the other changes,") } else { String::new() };
+        self.effect(evidence, format!("fixes {fixes} of {} rows{spared} and breaks {breaks}", self.rows), "catches")
     }
 
     /// As in "would fix 96 and break 0".
@@ -48,7 +44,7 @@ impl Effects {
     }
 
     fn effect(&self, evidence: ChangeEvidence, rows: String, verb: &str) -> String {
-        let rows = self.counts_rows(evidence).then_some(rows);
+        let rows = (evidence.catches.is_none() || self.has_other_errors).then_some(rows);
         let catches = evidence.catches.filter(|it| rows.is_none() || it.caught != 0 || it.false_alarms != 0);
         let catches = catches.map(|catches| format!("{verb} {}", self.catches(catches)));
         Vec::from_iter(rows.into_iter().chain(catches)).join(", and ") + &misanswers(evidence)
@@ -70,15 +66,15 @@ impl Effects {
     pub fn certainty(&self, evidence: ChangeEvidence) -> Option<String> {
         let FoldSupport { found, of } = evidence.folds?;
         let percent = |Estimate { value, low, high }| {
-            format!("{:.0}% ({:.0}% to {:.0}%)", 100.0 * value, (100.0 * low).floor(), (100.0 * high).ceil())
+            format!("{:.0}% (95%: {:.0}% to {:.0}%)", 100.0 * value, (100.0 * low).floor(), (100.0 * high).ceil())
         };
-        let of_class = evidence.catches.and_then(|catches| catches.share_of_class());
+        let of_class = evidence.catches.filter(|_| !self.has_other_errors).and_then(|catches| catches.share_of_class());
         let share = match (of_class, evidence.share_right()) {
             (Some(share), _) => format!("{} of the rows that it moves are {}; ", percent(share), self.watched),
             (_, Some(share)) => format!("{} of the rows that it moves become right; ", percent(share)),
             (None, None) => String::new(),
         };
-        Some(format!("{share}{found} of {of} folds found it"))
+        Some(format!("{share}{found} of {of} folds found it too"))
     }
 }
 
