@@ -2,6 +2,8 @@
 //!
 //! It reads only the theory's rules and operators, and shares no arithmetic or logic with the library.
 
+use std::collections::HashMap;
+
 use kbann::table::Table;
 use kbann::theory::schema::{Code, Kind, MISSING};
 use kbann::theory::{
@@ -26,12 +28,14 @@ pub struct Row<'a> {
     row: usize,
     truths: Vec<Truth>,
     numbers: Vec<Interval>,
+    bodies: HashMap<Head, Vec<ConditionId>>,
 }
 
 impl<'a> Row<'a> {
     pub fn evaluate(theory: &'a Theory, table: &'a Table, row: usize) -> Row<'a> {
         let (truths, numbers) = (vec![None; theory.conditions().len()], vec![None; theory.numbers().len()]);
-        let mut values = Row { theory, table, row, truths, numbers };
+        let mut values = Row { theory, table, row, truths, numbers, bodies: HashMap::new() };
+        theory.rules().for_each(|(_, rule)| values.bodies.entry(rule.head).or_default().push(rule.body));
         for &node in theory.nodes() {
             match node {
                 Node::Condition(id) if let Some(members) = theory.coalesced(id) => {
@@ -84,7 +88,7 @@ impl<'a> Row<'a> {
     }
 
     fn predicate(&self, id: PredicateId) -> Truth {
-        let with_head = |head| self.any_rule(|rule| rule.head == head);
+        let with_head = |head| any(self.bodies.get(&head).into_iter().flatten().map(|&body| self.truth(body)));
         let truth = all([with_head(Head::Predicate(id)), not(with_head(Head::Exception(id)))]);
         if self.theory[id].name != self.theory.schema().output.name {
             return truth;
