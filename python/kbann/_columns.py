@@ -3,6 +3,7 @@
 None of those libraries is imported here: one that the caller has not imported cannot have made the column.
 """
 
+import datetime
 import sys
 from collections.abc import Collection
 from functools import cache
@@ -82,13 +83,20 @@ def numpy_column(values: NDArray[Any], missing: NDArray[np.bool_] | None = None)
     return values if missing is None else np.where(missing, np.array(None), values)
 
 
-def _moments(values: NDArray[np.datetime64], missing: NDArray[np.bool_] | None, is_utc: bool = False) -> Typed:
+def _moments(values: NDArray[np.datetime64], missing: NDArray[np.bool_] | None, zone: str | None = None) -> Typed:
     missing = np.isnat(values) if missing is None else missing | np.isnat(values)
     unit = np.datetime_data(values.dtype)[0]
     if unit in ("Y", "M", "W", "D"):
         return Typed(values.astype("datetime64[D]").astype(np.int32), missing, "Date32")
-    unit, zone = "ns" if unit == "ns" else "us", ', "+00:00"' if is_utc else ""
+    unit, zone = "ns" if unit == "ns" else "us", f', "{zone}"' if zone else ""
     return Typed(values.astype(f"datetime64[{unit}]").view(np.int64), missing, f"Timestamp({unit}{zone})")
+
+
+def _zone_name(zone: datetime.tzinfo) -> str | None:
+    """As Arrow knows it: a fixed offset, or the name that zoneinfo or pytz gives it."""
+    if zone.utcoffset(None) is not None:
+        return datetime.time(tzinfo=zone).isoformat()[8:14]
+    return getattr(zone, "key", None) or getattr(zone, "zone", None)
 
 
 def polars_column(series: Any) -> object:
@@ -112,8 +120,9 @@ def pandas_column(values: Any) -> object:
     if is_from("pandas.arrays", values, "IntegerArray", "FloatingArray", "BooleanArray"):
         own = values.dtype.numpy_dtype
         return numpy_column(values.to_numpy(own, na_value=own.type(0)), values.isna())
-    if getattr(values, "tz", None) is not None:
-        return _moments(np.asarray(values.tz_convert(None)), None, is_utc=True)
+    if (zone := getattr(values, "tz", None)) is not None:
+        name = _zone_name(zone)
+        return _moments(np.asarray(values.tz_convert(None)), None, name) if name else values.to_numpy(object)
     if is_from("pandas.arrays", values, "SparseArray") and values.dtype.subtype.kind == "f":
         return numpy_column(values.to_numpy(values.dtype.subtype, na_value=np.nan))
     if values.dtype.kind in "bfM":

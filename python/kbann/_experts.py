@@ -131,8 +131,8 @@ class Expert:
         """A line for each row: the written rules that hold, and for a model the inputs that pushed most its way."""
         return _contributions.reasons(self._inner, self._frame(X, columns), n_jobs)
 
-    def values(self, X: TableLike, names: Sequence[str], *, columns: Names = None) -> dict[str, NDArray[np.float64]]:
-        """Each of these `let`s on every row, as the theory is written. NaN is unknown."""
+    def values(self, X: TableLike, names: Sequence[str], *, columns: Names = None) -> dict[str, NDArray[Any]]:
+        """Each of these `let`s on every row, as the theory is written: floats or dates. NaN and NaT are unknown."""
         names = [names] if isinstance(names, str) else list(names)
         return dict(zip(names, _native.values(self._inner, self._frame(X, columns), names), strict=True))
 

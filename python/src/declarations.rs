@@ -42,6 +42,12 @@ pub fn declare(py: Python, frame: Frame, classes: Option<Vec<(String, bool)>>) -
                     Ok(Kind::Category(own)) => {
                         inputs.push(field(&column.name, Kind::Category(Category { open: true, ordered: false, ..own })))
                     }
+                    Ok(Kind::Date { .. } | Kind::Text) => {
+                        notes.push(format!(
+                            "the column `{}` is left out: only rules can use dates and free text",
+                            column.name
+                        ));
+                    }
                     Ok(kind) => inputs.push(Field { missing: column.marks, ..field(&column.name, kind) }),
                     Err(cause) => notes.push(format!("the column `{}` is left out: {cause}", column.name)),
                 }

@@ -54,6 +54,9 @@ pub fn table(mut error: TableError, output: &str) -> PyErr {
                 | CellProblem::OtherDecimalMark { .. },
             ..
         } => Some("convert the column to numbers first".into()),
+        Problem::Cell { problem: CellProblem::AmbiguousDate(_) | CellProblem::OtherDateOrder { .. }, .. } => {
+            Some("convert the column to dates first, or declare its order, as in `date dmy` or `date mdy`".into())
+        }
         _ => error.help_with(PARAMETERS),
     };
     DataError::new_err(with_help(error, help))

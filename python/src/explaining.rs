@@ -4,6 +4,8 @@ use kbann::explain::{Attributions, Explainer, Reasoner};
 use kbann::model::symbolic::Evaluator;
 use kbann::table::{Column, Table};
 use kbann::theory::schema::{Code, MISSING};
+use numpy::datetime::Datetime;
+use numpy::datetime::units::Days;
 use numpy::ndarray::Array2;
 use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -49,13 +51,19 @@ pub fn values<'py>(
     expert: &PyExpert,
     frame: Frame<'py>,
     names: Vec<String>,
-) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let theory = expert.0.theory();
     let numbers = names.iter().map(|name| theory.formula_named(name).map(|formula| formula.definition));
     let numbers: Vec<_> = numbers.collect::<Result<_, _>>().map_err(errors::plain)?;
     let columns =
         with_table(py, expert, &frame, None, |table| Evaluator::new(theory, &[], &numbers).evaluate(table).numbers)?;
-    Ok(columns.into_iter().map(|column| PyArray1::from_vec(py, column)).collect())
+    // NumPy's NaT is the least whole number.
+    let date = |day: f64| Datetime::<Days>::from(if day.is_nan() { i64::MIN } else { day as i64 });
+    let array = |(column, number): (Vec<f64>, _)| match theory.is_date(number) {
+        true => PyArray1::from_iter(py, column.into_iter().map(date)).into_any(),
+        false => PyArray1::from_vec(py, column).into_any(),
+    };
+    Ok(columns.into_iter().zip(numbers).map(array).collect())
 }
 
 /// Reads the expert's inputs and runs `work` on them, without the GIL and until Ctrl-C.

@@ -22,8 +22,8 @@ enum Scalar {
     Float(f64),
     /// Since 1970.
     Days(i32),
-    /// Since 1970, and whether that is in UTC.
-    Microseconds(i64, bool),
+    /// Since 1970. With the seconds by which its zone is ahead of UTC, that is in UTC.
+    Microseconds(i64, Option<i64>),
     /// Read as the text that it prints as.
     Other,
 }
@@ -47,18 +47,20 @@ pub fn column(objects: &[Bound<PyAny>]) -> PyResult<ArrayRef> {
         _ => integer(own).filter(|integer| integer.unsigned_abs() <= 1 << 53).map(|integer| integer as f64),
     };
     let days = |own| if let Scalar::Days(days) = own { Some(days) } else { None };
-    let moment = |own, zoned: bool| match own {
-        Scalar::Microseconds(count, is_utc) => (is_utc == zoned).then_some(count),
-        _ => days(own).filter(|_| !zoned).map(|days| i64::from(days) * 86_400_000_000),
+    // A column has one zone. Moments with several offsets become text, in which each keeps its own date.
+    let ahead = scalars.iter().find_map(|own| if let Scalar::Microseconds(_, ahead) = own { *ahead } else { None });
+    let zone =
+        ahead.map(|it| format!("{}{:02}:{:02}", if it < 0 { '-' } else { '+' }, it.abs() / 3600, it.abs() / 60 % 60));
+    let moment = |own| match own {
+        Scalar::Microseconds(count, offset) => (offset == ahead).then_some(count),
+        _ => days(own).filter(|_| ahead.is_none()).map(|days| i64::from(days) * 86_400_000_000),
     };
-    let moments = |zoned| all::<_, TimestampMicrosecondArray>(&scalars, |own| moment(own, zoned));
     let is_empty = scalars.iter().all(|own| matches!(own, Scalar::Missing));
     let typed = (all::<_, BooleanArray>(&scalars, bool).filter(|_| !is_empty).map(|own| Arc::new(own) as ArrayRef))
         .or_else(|| Some(Arc::new(all::<_, Int64Array>(&scalars, integer)?)))
         .or_else(|| Some(Arc::new(all::<_, Float64Array>(&scalars, float)?)))
         .or_else(|| Some(Arc::new(all::<_, Date32Array>(&scalars, days)?)))
-        .or_else(|| Some(Arc::new(moments(false)?)))
-        .or_else(|| Some(Arc::new(moments(true)?.with_timezone_utc())));
+        .or_else(|| Some(Arc::new(all::<_, TimestampMicrosecondArray>(&scalars, moment)?.with_timezone_opt(zone))));
     typed.map_or_else(|| texts(objects), Ok)
 }
 
@@ -148,5 +150,5 @@ fn moment(object: &Bound<PyAny>) -> PyResult<Scalar> {
     }
     let offset = object.call_method0("utcoffset")?;
     let ahead: f64 = if offset.is_none() { 0.0 } else { offset.call_method0("total_seconds")?.extract()? };
-    Ok(Scalar::Microseconds(count - (ahead * 1e6) as i64, !offset.is_none()))
+    Ok(Scalar::Microseconds(count - (ahead * 1e6) as i64, (!offset.is_none()).then_some(ahead as i64)))
 }

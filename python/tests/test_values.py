@@ -3,7 +3,11 @@
 import datetime
 import decimal
 import enum
+import subprocess
+import sys
+import zoneinfo
 
+import dateutil.tz
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -15,6 +19,8 @@ import kbann
 DAYS = [datetime.date(1969, 3, 9), datetime.date(2031, 7, 4), None]
 MOMENTS = [datetime.datetime(2031, 7, 4, 9, 30, 0, 500_000), datetime.datetime(2031, 7, 4, 9, 30), None]
 ZONED = [own and own.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=2))) for own in MOMENTS]
+OSLO = zoneinfo.ZoneInfo("Europe/Oslo")
+NOTES = ["A Refund", "thanks", None]
 IDS = [2**60 + 1, 2**60, None]
 Stage = enum.Enum("Stage", {"FIRST": "early", "LAST": "late"})
 
@@ -42,6 +48,16 @@ def days():
     return [DAYS, list(stamps), *arrays, list(arrays[-1]), *series, pa.array(DAYS), masked(DAYS, "datetime64[D]")]
 
 
+def zoned(zone):
+    """In UTC, the first is on the day before, and the second on the first's day."""
+    moments = [
+        datetime.datetime(2031, 7, 4, 0, 30, tzinfo=zone),
+        datetime.datetime(2031, 7, 5, 0, 30, tzinfo=zone),
+        None,
+    ]
+    return [moments, pd.Series(moments), pd.Series(moments, dtype="category")]
+
+
 # In each column the first value meets the condition, the second does not, and the third is missing.
 KINDS = [
     (
@@ -65,6 +81,13 @@ KINDS = [
         'x = "2031-07-04 07:30:00.500Z"',
         [ZONED, pd.Series(ZONED), pd.Series(ZONED, dtype="category"), pa.array(ZONED)],
     ),
+    ("date", "x = 1969-03-09", [*days(), ["9 March 1969", "2031-07-04", ""], pd.Series(DAYS, dtype="date32[pyarrow]")]),
+    ("date dmy", "x = 1969-03-09", [["09/03/1969", "03/09/1969", None]]),
+    ("date", "x = 2031-07-04", [*zoned(OSLO), *zoned(ZONED[0].tzinfo), *zoned(dateutil.tz.gettz("Europe/Oslo"))]),
+    ("date", "x = 2031-07-04", [pl.Series(zoned(OSLO)[0]), pa.array(zoned(OSLO)[0])]),
+    ("date", "month(x) = 7", [[*(datetime.datetime(2031, month, 1, tzinfo=OSLO) for month in (7, 12)), None]]),
+    ("text", 'contains(x, "refund")', [NOTES, pl.Series(NOTES), pa.array(NOTES), masked(NOTES, "U9")]),
+    ("text", 'contains(x, "refund")', [pd.Series(NOTES, dtype=own) for own in ["str", "object", "category"]]),
     *(
         (kind, condition, [[True, False, None], [np.True_, np.False_, np.nan], masked([True, False, None], bool)])
         for kind, condition in [("bool", "x"), ("number", "x > 0"), ("{yes, no, ..}", "x = yes")]
@@ -104,3 +127,15 @@ def test_a_masked_label_is_missing():
 
 def test_a_quoted_class_is_text():
     assert kbann.Theory('input x: number. output y: {"7", "8"}.').classes == ["7", "8"]
+
+
+def test_a_named_date_comes_back_as_dates():
+    theory = kbann.Theory("input x: date. output y: bool. let since = max(x, 2000-01-01). y if year(since) > 2020.")
+    assert theory.values({"x": DAYS}, ["since"])["since"].tolist() == [datetime.date(2000, 1, 1), DAYS[1], None]
+
+
+def test_parquet_keeps_the_date_of_a_moment_in_its_zone(tmp_path):
+    pd.DataFrame({"x": zoned(OSLO)[1]}).to_parquet(tmp_path / "rows.parquet")
+    kbann.Theory("input x: date. output y: bool. y if x = 2031-07-04.").save(tmp_path / "day.rules")
+    command = [sys.executable, "-m", "kbann", "predict", "day.rules", "rows.parquet"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).split()[1:3] == ["true", "false"]

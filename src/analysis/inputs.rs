@@ -51,6 +51,7 @@ pub struct Assignment {
     pub missing: BTreeMap<usize, bool>,
     /// For a bool or a category, the index of the value.
     pub numbers: BTreeMap<usize, f64>,
+    pub texts: BTreeMap<usize, String>,
     /// By input and offset, the bits of a [`Bases`].
     pub letters: BTreeMap<(usize, u32), u8>,
     /// Whether the inputs that it leaves out are missing. If not, they take their first value.
@@ -114,7 +115,10 @@ impl<'s> Inputs<'s> {
             self.refused.extend(disputed.map(|word| Refused { inputs: ids, word }));
         }
         let recoding = match (&first.kind, &second.kind) {
-            (Kind::Number { .. }, Kind::Number { .. }) => None,
+            (Kind::Number { .. }, Kind::Number { .. }) | (Kind::Text, Kind::Text) => None,
+            (Kind::Date { order: one, .. }, Kind::Date { order: other, .. }) if one.or(*other) == other.or(*one) => {
+                None
+            }
             (Kind::Dna(one), Kind::Dna(other)) if one.length() == other.length() => None,
             (Kind::Bool, Kind::Bool) => Some(Recoding::new(vec![0, 1])),
             (Kind::Category(one), Kind::Category(other)) => {
@@ -140,7 +144,10 @@ impl<'s> Inputs<'s> {
                 self.bindings[0][input].recoding = Some(of_first);
                 Some(of_second)
             }
-            (Kind::Number { .. } | Kind::Bool | Kind::Category(_) | Kind::Dna(_), _) => return None,
+            (
+                Kind::Number { .. } | Kind::Bool | Kind::Category(_) | Kind::Dna(_) | Kind::Date { .. } | Kind::Text,
+                _,
+            ) => return None,
         };
         Some(InputBinding { input, recoding })
     }
@@ -158,9 +165,16 @@ impl<'s> Inputs<'s> {
                 let code = |it: &&Assignment| Some(recoding.as_ref()?.codes[it.number(input)? as usize]);
                 Column::Codes(assignments.iter().map(|it| code(it).unwrap_or(MISSING)).collect())
             }
-            (Kind::Number { missing }, _) => {
-                let number =
-                    |it: &&Assignment| it.number(input).filter(|value| !missing.contains(value)).unwrap_or(f64::NAN);
+            (Kind::Text, _) => {
+                let marks = Vocabulary::of(field);
+                let is_value = |text: &&str| !marks.is_mark(text, Notation::LikelyPoint);
+                Column::Texts(
+                    assignments.iter().map(|it| it.text(input).filter(is_value).unwrap_or_default()).collect(),
+                )
+            }
+            (kind @ (Kind::Number { missing } | Kind::Date { missing, .. }), _) => {
+                let value = |it: &Assignment| if kind.is_date() { it.day(input) } else { it.number(input) };
+                let number = |it: &&Assignment| value(it).filter(|value| !missing.contains(value)).unwrap_or(f64::NAN);
                 Column::Numbers(assignments.iter().map(number).collect())
             }
         };
@@ -176,6 +190,8 @@ impl<'s> Inputs<'s> {
         let entries = self.shared.iter().enumerate().map(|(input, SharedInput { field, words })| {
             let value = match &field.kind {
                 Kind::Number { .. } => assignment.number(input).map(WitnessValue::Number),
+                Kind::Date { .. } => assignment.day(input).map(WitnessValue::Date),
+                Kind::Text => assignment.text(input).map(|text| WitnessValue::Text(text.to_owned())),
                 Kind::Bool => assignment.number(input).map(|value| WitnessValue::Bool(value == 1.0)),
                 Kind::Category(_) => {
                     assignment.number(input).map(|value| WitnessValue::Category(words[value as usize].clone()))
@@ -202,6 +218,7 @@ impl Assignment {
             match &**table.column(input) {
                 Column::Numbers(numbers) => _ = assignment.numbers.insert(input.index(), numbers[row]),
                 Column::Codes(codes) => _ = assignment.numbers.insert(input.index(), codes[row].into()),
+                Column::Texts(texts) => _ = assignment.texts.insert(input.index(), texts.get(row).to_owned()),
                 Column::Sequences { length, bases } => {
                     let letters = (0..).zip(&bases[row * length..][..*length]);
                     assignment.letters.extend(letters.map(|(offset, &bases)| ((input.index(), offset), bases)));
@@ -217,11 +234,23 @@ impl Assignment {
 
     fn mentions(&self, input: usize) -> bool {
         let mut letters = self.letters.range((input, 0)..(input + 1, 0));
-        self.missing.contains_key(&input) || self.numbers.contains_key(&input) || letters.next().is_some()
+        self.missing.contains_key(&input)
+            || self.numbers.contains_key(&input)
+            || self.texts.contains_key(&input)
+            || letters.next().is_some()
     }
 
     fn number(&self, input: usize) -> Option<f64> {
         self.is_present(input).then(|| self.numbers.get(&input).map_or(0.0, |value| value + 0.0))
+    }
+
+    /// The circuit reads a date as the floor of a number.
+    fn day(&self, input: usize) -> Option<f64> {
+        self.number(input).map(f64::floor)
+    }
+
+    fn text(&self, input: usize) -> Option<&str> {
+        self.is_present(input).then(|| self.texts.get(&input).map_or("other", |text| text))
     }
 
     fn sequence(&self, input: usize, length: usize) -> Option<Vec<u8>> {

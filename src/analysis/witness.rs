@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::theory::print;
+use crate::theory::syntax::quoting;
 
 /// A row that shows a claim to be true.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +34,10 @@ pub enum WitnessValue {
     Bool(bool),
     /// One spelling of a category's value.
     Category(String),
+    /// A day number.
+    Date(f64),
+    /// Text that is not empty.
+    Text(String),
     /// IUPAC letters.
     Sequence(String),
 }
@@ -45,6 +50,8 @@ impl fmt::Display for WitnessEntry {
             WitnessValue::Number(number) => write!(formatter, "{input} = {}", print::number(*number)),
             WitnessValue::Bool(value) => write!(formatter, "{input} = {value}"),
             WitnessValue::Category(text) => write!(formatter, "{input} = {}", print::value(text)),
+            WitnessValue::Date(day) => write!(formatter, "{input} = {}", print::date(*day)),
+            WitnessValue::Text(text) => write!(formatter, "{input} = {}", quoting::string(text)),
             WitnessValue::Sequence(letters) => write!(formatter, "{input} = \"{letters}\""),
         }
     }

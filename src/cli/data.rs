@@ -13,6 +13,7 @@ use crate::evaluate::Confusion;
 use crate::learn;
 use crate::present::count;
 use crate::table::{self, Data, Decimal, Examples, Labelled, ReadOptions, Skipped, Storage, Table, TableError};
+use crate::theory::schema::DateOrder;
 use crate::theory::schema::Schema;
 
 /// For a command that reads labels, and draws folds.
@@ -68,6 +69,9 @@ pub struct InputFlags {
     /// The decimal mark [default: found from the numbers]
     #[arg(long, value_enum, value_name = "MARK")]
     decimal: Option<Decimal>,
+    /// How to read dates such as 01/02/2024 [default: as declared, or found from the dates]
+    #[arg(long, value_enum, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {
@@ -85,6 +89,7 @@ impl InputFlags {
             sheet: self.sheet.clone(),
             separator: self.separator,
             decimal: self.decimal,
+            date_order: self.date_order,
             ..ReadOptions::default()
         }
     }

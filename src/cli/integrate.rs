@@ -118,7 +118,9 @@ impl Integrate {
         let reading = self.reading.flags().options();
         let is_declared = self.experts.iter().any(|source| source.path().is_some());
         let inferred = (!is_declared).then(|| self.infer_schema(storage, &reading)).transpose()?;
-        let read = |schema: &_| table::read_examples(storage, schema, &reading).map(|(examples, _)| examples);
+        let read = |schema: &_| {
+            table::read_examples(storage, schema, &reading.for_one_of_several(schema)).map(|(examples, _)| examples)
+        };
         Roster::gather(requests, inferred, read).map_err(|error| self.failure(error))
     }
 

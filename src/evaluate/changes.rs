@@ -46,8 +46,12 @@ impl Changes {
         table: impl Into<Data<'a>> + Copy,
         options: &ReadOptions,
     ) -> Result<Changes, OutcomeError> {
-        let (before, label) = with_label([old, new], table, options)?;
-        let after = AnsweredRows::read(new, table.into(), options, None)?.answers;
+        let [for_old, for_new] = match old.schema().has_dates() || new.schema().has_dates() {
+            true => [old, new].map(|expert| options.for_one_of_several(expert.schema())),
+            false => [options.clone(), options.clone()],
+        };
+        let (before, label) = with_label([old, new], table, &for_old)?;
+        let after = AnsweredRows::read(new, table.into(), &for_new, None)?.answers;
         if before.answers.len() != after.len() {
             return Err(OutcomeError::OtherRows([before.answers.len(), after.len()]));
         }

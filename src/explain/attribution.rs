@@ -223,6 +223,14 @@ impl<'e> Explainer<'e> {
             Column::Codes(codes) => {
                 differing(codes.iter().map(|&code| code.into()), self.references.codes(input)[reference].into())
             }
+            Column::Texts(texts) => {
+                let mut keys = HashMap::from_iter([(self.references.texts(input).get(reference), 0)]);
+                let keyed = (0..texts.rows()).map(|row| {
+                    let fresh = keys.len() as u64;
+                    *keys.entry(texts.get(row)).or_insert(fresh)
+                });
+                differing(keyed, 0)
+            }
             &Column::Sequences { length, ref bases } => {
                 let offsets = feature.offsets.clone().unwrap_or(0..length);
                 let typical = &self.references.sequences(input).1[reference * length..][offsets.clone()];
@@ -249,6 +257,11 @@ impl<'e> Explainer<'e> {
                     Column::Numbers(mixed(hybrids, step, own, self.references.numbers(input)[reference]).into())
                 }
                 Column::Codes(own) => Column::Codes(mixed(hybrids, step, own, self.references.codes(input)[reference])),
+                Column::Texts(own) => {
+                    let typical = self.references.texts(input).get(reference);
+                    let text = |hybrid: &Hybrid| if step <= hybrid.last_step { own.get(hybrid.row) } else { typical };
+                    Column::Texts(hybrids.iter().map(text).collect())
+                }
                 &Column::Sequences { length, bases: ref own } => {
                     let mut bases =
                         self.references.sequences(input).1[reference * length..][..length].repeat(hybrids.len());

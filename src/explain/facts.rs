@@ -10,6 +10,7 @@ use super::valuation::Valuation;
 use super::wording::shortened;
 use crate::table::Table;
 use crate::theory::schema::{Bases, InputId, Kind, Schema};
+use crate::theory::syntax::quoting;
 use crate::theory::{Condition, ConditionId, Disjunction, Motif, Node, Number, NumberId, print};
 
 /// The most names whose values one comparison quotes.
@@ -33,6 +34,10 @@ impl Fact {
         let (value, text) = match &field.kind {
             _ if table.column(input).is_missing(row) => (Value::Null, format!("{name} is missing")),
             Kind::Number { .. } => equals(json!(table.numbers(input)[row]), print::number(table.numbers(input)[row])),
+            Kind::Date { .. } => {
+                equals(json!(print::date(table.numbers(input)[row])), print::date(table.numbers(input)[row]))
+            }
+            Kind::Text => equals(json!(table.texts(input).get(row)), quoting::string(table.texts(input).get(row))),
             Kind::Bool => equals(json!(table.codes(input)[row] == 1), (table.codes(input)[row] == 1).to_string()),
             Kind::Category(category) => match category.values.get(usize::from(table.codes(input)[row])) {
                 Some(value) => equals(json!(value.name), value.literal(&value.name)),
@@ -120,12 +125,13 @@ impl Valuation<'_> {
     fn compared_values(&self, left: NumberId, right: NumberId) -> String {
         let named = self.named_values(&[left, right]);
         let is_plain = |id| matches!(self.theory[id], Number::Constant(_) | Number::Input(_) | Number::Formula(_));
+        let text = |value| self.theory.print_value(left, value);
         let sides = match (self.number(left), self.number(right)) {
             _ if is_plain(left) && is_plain(right) => return named,
             (Some(left), Some(right)) => {
                 let symbol = ["<", "=", ">"][usize::from(left >= right) + usize::from(left > right)];
                 let shown = if rounded(left) == rounded(right) && left != right { |exact| exact } else { rounded };
-                format!("{} {symbol} {}", print::number(shown(left)), print::number(shown(right)))
+                format!("{} {symbol} {}", text(shown(left)), text(shown(right)))
             }
             _ => format!("{} against {}", self.number_text(left), self.number_text(right)),
         };
@@ -134,7 +140,7 @@ impl Valuation<'_> {
 
     fn number_text(&self, id: NumberId) -> String {
         match (self.number(id), &self.theory[id]) {
-            (Some(number), _) => print::number(rounded(number)),
+            (Some(number), _) => self.theory.print_value(id, rounded(number)),
             (None, Number::Count(members, _)) => {
                 let having = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count();
                 format!("{} to {}", having(Some(true)), members.len() - having(Some(false)))

@@ -237,9 +237,12 @@ impl Prover<'_> {
             }
             (Condition::Any(all, Disjunction::Rules(_)), ..) if all.is_empty() => "it has no rule".into(),
             (Condition::Any(all, Disjunction::Rules(_)), Some(false), _)
-                if matches!(theory[all[all.len() - 1]], Condition::All(_, Conjunction::Unless)) =>
+                if let Condition::All(both, Conjunction::Unless) = &theory[all[all.len() - 1]] =>
             {
-                "no fixed rule holds".into()
+                match self.values.truth(both[0]) {
+                    Some(false) => format!("none of its {members} rules holds"),
+                    _ => "no fixed rule holds".into(),
+                }
             }
             (Condition::Any(all, _), Some(false), _) if all.len() > 1 => {
                 format!("none of its {} {noun} holds", all.len())

@@ -8,7 +8,7 @@ use super::wording::{listed, truth_name};
 use crate::model::symbolic::{Demands, Evaluator, RowSet};
 use crate::table::{Column, Table};
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode};
-use crate::theory::schema::Schema;
+use crate::theory::schema::{Kind, Schema};
 use crate::theory::{Cell, Node, RuleId, Test, Theory, print};
 
 /// The tests that are evaluated together.
@@ -81,8 +81,15 @@ pub fn run_tests(theory: &Theory) -> TestReport<'_> {
 
 /// A row for each test, in which all that it does not give is missing.
 fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
-    let mut columns: Vec<Column> =
-        schema.inputs.iter().map(|field| Column::missing(&field.kind, tests.len())).collect();
+    let text = |test: &&Test, input| match test.given.iter().find(|given| given.0 == input) {
+        Some((_, Cell::Text(text))) => text.clone(),
+        _ => String::new(),
+    };
+    let columns = schema.inputs_by_id().map(|(input, field)| match field.kind {
+        Kind::Text => Column::Texts(tests.iter().map(|test| text(test, input)).collect()),
+        ref kind => Column::missing(kind, tests.len()),
+    });
+    let mut columns = Vec::from_iter(columns);
     for (row, test) in tests.iter().enumerate() {
         for (input, cell) in &test.given {
             match (&mut columns[input.index()], cell) {
@@ -96,6 +103,7 @@ fn table_of(schema: &Schema, tests: &[&Test]) -> Table {
                 (Column::Sequences { length, bases }, Cell::Sequence(letters)) => {
                     bases[row * *length..].iter_mut().zip(letters).for_each(|(bases, letter)| *bases = letter.0);
                 }
+                (Column::Texts(_), Cell::Text(_)) => {}
                 _ => unreachable!("the checker gives each input a cell of its type"),
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::symbolic::{Evaluation, Evaluator};
 use crate::table::Table;
-use crate::theory::{Choice, Condition, ConditionId, Node, Number, NumberId, Theory};
+use crate::theory::{Choice, Condition, ConditionId, Conjunction, Node, Number, NumberId, Theory};
 
 pub(super) struct Valuation<'a> {
     pub theory: &'a Theory,
@@ -84,7 +84,17 @@ impl<'a> Valuation<'a> {
             Condition::Any(members, _) => {
                 let mut members = alike(members);
                 members.truncate(if truth == Some(true) { 1 } else { usize::MAX });
-                members.sort_by_key(|member| self.distances[member.index()][1]);
+                // Beside fixed rules, the others fail one by one, unless an exception is why, which then comes first.
+                let overridable = |member: &ConditionId| match &self.theory[*member] {
+                    Condition::All(both, Conjunction::Unless) if truth == Some(false) => Some(both[0]),
+                    _ => None,
+                };
+                if let Some(rules) = members.last().and_then(overridable).filter(|&rules| self.truth(rules) == truth)
+                    && let Condition::Any(bodies, _) = &self.theory[rules]
+                {
+                    members.splice(members.len() - 1.., bodies.iter().copied());
+                }
+                members.sort_by_key(|member| (overridable(member).is_none(), self.distances[member.index()][1]));
                 members
             }
             &Condition::Chosen(class) => {

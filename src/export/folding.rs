@@ -38,6 +38,15 @@ static VARIANTS: LazyLock<HashMap<String, Vec<char>>> = LazyLock::new(|| {
     variants
 });
 
+/// The same characters, where folding changes them, each with what it becomes.
+static CASED: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let folded =
+        VARIANTS.values().flatten().map(|character| (character.to_string(), fold_value(&character.to_string())));
+    let mut cased = Vec::from_iter(folded.filter(|(character, folded)| character != folded));
+    cased.sort_unstable();
+    cased
+});
+
 /// A text in small letters, with its accents apart from them.
 pub(super) fn key(text: &str) -> String {
     fold_value(text).nfd().collect()
@@ -104,6 +113,26 @@ pub(super) fn replacements<'k>(keys: impl IntoIterator<Item = &'k String>) -> Ve
         }
     }
     characters.into_iter().chain(accents).collect()
+}
+
+/// What to replace with what before ASCII's capitals are made small, and what after, so that a text has one of these
+/// folded parts just where the folded text has it.
+pub(super) fn replacements_within(parts: &[&str]) -> [Vec<(String, String)>; 2] {
+    let letters = IndexSet::<char>::from_iter(parts.iter().flat_map(|part| part.chars().chain(part.nfd())));
+    let before = CASED.iter().filter(|(_, folded)| folded.chars().any(|letter| letters.contains(&letter)));
+    let after = letters.iter().map(|letter| (String::from_iter(letter.nfd()), letter.to_string()));
+    let mut after = Vec::from_iter(after.filter(|(apart, composed)| apart != composed));
+    after.sort_by_key(|(apart, _)| std::cmp::Reverse(apart.len()));
+    [before.cloned().collect(), after]
+}
+
+/// A folded part, and the same with the rest of each character that it may start or end within, as `s` does in `ß`.
+pub(super) fn with_whole_characters(part: &str, [at_start, at_end]: [bool; 2]) -> IndexSet<String> {
+    let halves = || CASED.iter().flat_map(|(_, all)| all.char_indices().skip(1).map(|(at, _)| all.split_at(at)));
+    let starts = halves().filter(|(_, tail)| !at_start && part.starts_with(tail)).map(|(head, _)| head);
+    let ends = || halves().filter(|(head, _)| !at_end && part.ends_with(head)).map(|(_, tail)| tail);
+    let widened = |start| [""].into_iter().chain(ends()).map(move |end| format!("{start}{part}{end}"));
+    [""].into_iter().chain(starts).flat_map(widened).collect()
 }
 
 /// A regular expression for the texts that have a key, unless it would be too long.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::network::Scale;
 use crate::table::{Column, Table};
-use crate::theory::Range;
-use crate::theory::schema::{Code, Field, InputId, Kind, MISSING, Schema};
+use crate::theory::schema::{Code, Field, InputId, Kind, MISSING, Placement, Schema, fold_value};
+use crate::theory::{Condition, Node, Range, Theory};
 
 /// A number's quantiles: at 1%, at each sixteenth, and at 99%.
 pub(crate) const QUANTILES: usize = 17;
@@ -23,6 +23,12 @@ const MIN_HOLDERS: usize = 5;
 
 /// So many rows are enough to estimate a distribution.
 const SAMPLE: usize = 4096;
+
+/// Stands for every text in which the rules find nothing.
+const OTHER_TEXT: &str = "…";
+
+/// Of the parts that the rules look for in one text, only so many get a share.
+const MAX_PARTS: usize = 100;
 
 /// A distribution for each input, in the schema's order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,17 +48,22 @@ pub(crate) enum Distribution {
     },
     /// The share of the rows that have each code, and last of those that have none.
     Shares(Vec<f32>),
+    /// Each part of a text that the rules look for, with the share of the rows in which it is the first that is found;
+    /// then [`OTHER_TEXT`], and the empty text of the rows that have none. No row's own text is among them.
+    Texts(Vec<(String, f32)>),
 }
 
 impl Background {
-    pub fn of(table: &Table, is_kept: impl Fn(InputId) -> bool) -> Background {
+    /// `readers` gives the nodes of the written rules that read an input.
+    pub fn of<'t>(table: &Table, readers: impl Fn(InputId) -> Vec<(&'t Theory, Node)>) -> Background {
         // Steps of the golden ratio spread evenly, and fall in with no period that the rows may have.
         let spread = |index: usize| ((index as f64 * 0.618_033_988_749_895).fract() * table.rows() as f64) as usize;
         let sample = (table.rows() > SAMPLE).then(|| table.select(&Vec::from_iter((0..SAMPLE).map(spread))));
         let sample = sample.as_ref().unwrap_or(table);
-        let distribution = |(input, field)| match is_kept(input) {
-            true => Distribution::of(sample.column(input), field),
-            false => Distribution::Unknown,
+        let distribution = |(input, field): (InputId, &Field)| match (!field.is_feature()).then(|| readers(input)) {
+            // Of an input that only the rules may use, a model keeps nothing unless their use of it must be explained.
+            Some(none) if none.is_empty() => Distribution::Unknown,
+            readers => Distribution::of(sample.column(input), field, &readers.unwrap_or_default()),
         };
         Background(table.schema().inputs_by_id().map(distribution).collect())
     }
@@ -86,6 +97,9 @@ impl Background {
                 }
                 (Distribution::Shares(shares), Column::Codes(_)) => {
                     shares.len() == code_count(&field.kind) + 1 && shares.iter().all(is_share)
+                }
+                (Distribution::Texts(texts), Column::Texts(_)) => {
+                    (1..=MAX_PARTS + 2).contains(&texts.len()) && texts.iter().all(|text| is_share(&text.1))
                 }
                 _ => false,
             };
@@ -121,6 +135,11 @@ impl Background {
                     let number = |level| at(level).map_or(f64::NAN, |&it| if *whole { it.round() } else { it });
                     Column::Numbers(levels.into_iter().map(number).collect())
                 }
+                (Distribution::Texts(texts), _) => {
+                    let shares = Vec::from_iter(texts.iter().map(|text| text.1));
+                    let text = |level| texts.get(usize::from(code_at(&shares, level))).map_or("", |text| &text.0);
+                    Column::Texts(levels.into_iter().map(text).collect())
+                }
                 (Distribution::Shares(shares), _) => {
                     Column::Codes(levels.into_iter().map(|level| code_at(shares, level)).collect())
                 }
@@ -131,7 +150,7 @@ impl Background {
 }
 
 impl Distribution {
-    fn of(column: &Column, field: &Field) -> Distribution {
+    fn of(column: &Column, field: &Field, readers: &[(&Theory, Node)]) -> Distribution {
         let share = |rows: usize| rounded(rows as f64 / column.rows().max(1) as f64, 1) as f32;
         match column {
             Column::Numbers(numbers) => {
@@ -149,8 +168,31 @@ impl Distribution {
                 codes.iter().for_each(|&code| counts[usize::from(code).min(last)] += 1);
                 Distribution::Shares(counts.into_iter().map(share).collect())
             }
+            Column::Texts(texts) => {
+                let mut rest = Vec::from_iter((0..texts.rows()).map(|row| fold_value(texts.get(row))));
+                let mut shares = Vec::new();
+                for (placement, part) in readers.iter().flat_map(|&(theory, node)| parts(theory, node)).take(MAX_PARTS)
+                {
+                    let (before, folded) = (rest.len(), fold_value(part));
+                    rest.retain(|text| !placement.holds(text, &folded));
+                    shares.extend((rest.len() < before).then(|| (part.to_owned(), share(before - rest.len()))));
+                }
+                let missing = rest.iter().filter(|text| text.is_empty()).count();
+                shares.extend([(OTHER_TEXT.into(), share(rest.len() - missing)), (String::new(), share(missing))]);
+                Distribution::Texts(shares)
+            }
             Column::Sequences { .. } => Distribution::Unknown,
         }
+    }
+}
+
+/// What a node looks for in a text, and where.
+fn parts(theory: &Theory, node: Node) -> Vec<(Placement, &str)> {
+    match node {
+        Node::Condition(id) if let Condition::Text { placement, parts, .. } = &theory[id] => {
+            parts.iter().map(|part| (*placement, &**part)).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -102,17 +102,16 @@ impl Expert {
 
     /// The same expert, whose explanations measure a row against rows like these.
     pub(crate) fn with_background(self, table: &Table) -> Expert {
-        let is_tested = |input: InputId| {
-            self.guarantors().iter().any(|Guarantor { theory, projection, .. }| {
-                theory
-                    .nodes()
-                    .iter()
-                    .flat_map(|&node| theory.inputs_read(node))
-                    .any(|it| projection.source(it).0 == input)
-            })
+        let guarantors = self.guarantors();
+        let readers = |input: InputId| {
+            let mut readers = Vec::new();
+            for Guarantor { theory, projection, .. } in &guarantors {
+                let reads = |&&node: &&_| theory.inputs_read(node).any(|it| projection.source(it).0 == input);
+                readers.extend(theory.nodes().iter().filter(reads).map(|&node| (&**theory, node)));
+            }
+            readers
         };
-        // Of a protected input, a model keeps nothing unless the written rules' use of it must be explained.
-        let background = Background::of(table, |input| !self.schema().input(input).protected || is_tested(input));
+        let background = Background::of(table, readers);
         Expert { background: Some(background.into()), ..self }
     }
 

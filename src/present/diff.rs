@@ -144,7 +144,10 @@ impl Figures for DiffSummary<'_> {
                         WitnessValue::Missing => json!(null),
                         WitnessValue::Number(number) => json!(number),
                         WitnessValue::Bool(value) => json!(value),
-                        WitnessValue::Category(text) | WitnessValue::Sequence(text) => json!(text),
+                        WitnessValue::Date(day) => json!(crate::theory::print::date(*day)),
+                        WitnessValue::Category(text) | WitnessValue::Text(text) | WitnessValue::Sequence(text) => {
+                            json!(text)
+                        }
                     };
                     (entry.input.clone(), value)
                 });

@@ -23,6 +23,7 @@ pub(super) fn with_mixed_rows(table: &Table, size: usize, random: &mut Random) -
     let columns = table.columns().map(|column| match column {
         Column::Numbers(numbers) => Column::Numbers((0..size).map(|row| numbers[source(row)]).collect()),
         Column::Codes(codes) => Column::Codes((0..size).map(|row| codes[source(row)]).collect()),
+        Column::Texts(texts) => Column::Texts((0..size).map(|row| texts.get(source(row))).collect()),
         &Column::Sequences { length, ref bases } => {
             let mixed = (0..size * length).map(|at| bases[source(at / length) * length + at % length]);
             Column::Sequences { length, bases: mixed.collect() }

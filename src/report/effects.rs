@@ -1,11 +1,13 @@
 //! What a model has learnt: a small chart of each input's effect, and each written threshold beside its learnt value.
 
 use maud::{Markup, html};
+use serde_json::Value;
 
 use super::markup::{SERIES, clip, code, legend, table};
 use crate::explain::{Effect, EffectPoint, Effects, LearntThreshold};
 use crate::model::Expert;
 use crate::present::{ASSUMED, MIN_SPREAD, class_label, count, response_in_words, value_text};
+use crate::theory::syntax::quoting::{date, read_date};
 
 const WIDTH: f64 = 300.0;
 const HEIGHT: f64 = 170.0;
@@ -97,7 +99,8 @@ fn tenths(place: f64) -> f64 {
 
 impl Scale {
     fn figure(&self, effect: &Effect) -> Markup {
-        let numbers = Vec::from_iter(effect.points.iter().filter_map(|point| Some((point.value.as_f64()?, point))));
+        let number = |value: &Value| value.as_f64().or_else(|| read_date(value.as_str().filter(|_| effect.is_date)?));
+        let numbers = Vec::from_iter(effect.points.iter().filter_map(|point| Some((number(&point.value)?, point))));
         let (height, drawing) =
             if numbers.len() > 2 { (HEIGHT, self.curve(effect, &numbers)) } else { self.bars(effect) };
         let missing = effect.points.last().filter(|point| numbers.len() > 2 && point.value.is_null());
@@ -132,7 +135,9 @@ impl Scale {
                 line.written x1=(x(written)) x2=(x(written)) y1=(MARGIN) y2=(HEIGHT - BELOW) {}
             }
             @for (number, anchor) in ticks {
-                text x=(x(number)) y=(HEIGHT - BELOW + 16.0) text-anchor=(anchor) { (value_text(&number.into())) }
+                text x=(x(number)) y=(HEIGHT - BELOW + 16.0) text-anchor=(anchor) {
+                    @if effect.is_date { (date(number)) } @else { (value_text(&number.into())) }
+                }
             }
             @for (class, colour) in SERIES[..self.colours].iter().enumerate() {
                 @let places = numbers.iter().map(|(number, point)| format!("{},{} ", x(*number), y(point.log_odds[class])));

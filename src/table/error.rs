@@ -3,6 +3,8 @@
 use std::{fmt, io};
 
 use super::options::Decimal;
+use crate::theory::schema::DateOrder;
+use crate::theory::syntax::quoting::date;
 
 /// The longest row. It bounds the memory that an unclosed quote can take.
 pub const MAX_ROW_BYTES: usize = 16 << 20;
@@ -70,6 +72,8 @@ pub enum Problem {
     UselessOption { format: &'static str, option: &'static str },
     #[error("this is not a workbook, so it has no sheets")]
     NoSheets,
+    #[error("no column is read as dates, so they have no order")]
+    NoDates,
     #[error("there is no sheet {}", Quoted(.name))]
     AbsentSheet { name: String, sheets: NameList },
     #[error("the table could be any of the sheets {0}")]
@@ -190,6 +194,16 @@ pub enum CellProblem {
     Ditto,
     #[error("is not a number with a decimal {}, which this file is read with", .file.name())]
     OtherDecimalMark { file: Decimal },
+    #[error("is not a date")]
+    NotADate,
+    #[error("could be {} or {}, and the first rows do not show the order of day and month", date(.0[0].1), date(.0[1].1))]
+    AmbiguousDate([(DateOrder, f64); 2]),
+    #[error("is a date only in the order `{}`, and the column is read in another", .fits.word())]
+    OtherDateOrder { fits: DateOrder },
+    #[error("has a year that could be in the 1900s or the 2000s")]
+    AmbiguousCentury,
+    #[error("is in the time zone {}, which is not a known one", Quoted(.0))]
+    UnknownZone(String),
     #[error("is not a weight")]
     NotAWeight,
     #[error("cannot be put in order of time")]

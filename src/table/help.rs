@@ -37,6 +37,7 @@ impl TableError {
             Problem::UntitledSequence => "give every sequence a title line, such as `>seq1`".into(),
             Problem::UselessOption { .. } => "leave that option out".into(),
             Problem::NoSheets => format!("leave out {sheet}"),
+            Problem::NoDates => format!("leave out {}, or declare an input as `date`", names.of("date_order")),
             Problem::AbsentSheet { sheets, .. } => format!("the sheets are {sheets}"),
             Problem::AmbiguousSheet(_) => format!("name one with {sheet}"),
             Problem::NoHeader => "a table starts with a line that names its columns".into(),
@@ -119,6 +120,18 @@ impl TableError {
             Problem::Cell { column, value, .. } if value.eq_ignore_ascii_case(column) => {
                 "if this row repeats the header, as where two files were joined, remove it".into()
             }
+            Problem::Cell { column, problem: CellProblem::AmbiguousDate(readings), .. } => {
+                let [first, second] = readings.map(|(order, _)| order.word());
+                let declare = format!("declare the order, as in `input {}: date {first}.`", quoting::name(column));
+                match self.place {
+                    Some(_) => format!(
+                        "pass {} for the first or {} for the second, or {declare}",
+                        names.with_value("date_order", first),
+                        names.with_value("date_order", second)
+                    ),
+                    None => format!("write it as in `2024-01-31`, or {declare}"),
+                }
+            }
             Problem::Cell { value, problem, .. } => problem.help(value, names),
         })
     }
@@ -142,10 +155,21 @@ impl CellProblem {
                 "give each labelled row a number from 1e-30 to 1e30, or 0 to leave the row out".into()
             }
             CellProblem::NotATime => {
-                "give every labelled row a number, or every one a date that starts with the year, as in `2018-02-01` \
-                 or `2018-02-01 09:30`"
+                "give every labelled row a number, or every one a date, as in `2018-02-01` or `2018-02-01 09:30`".into()
+            }
+            CellProblem::NotADate if value.parse().is_ok_and(|serial: f64| (1e4..1e5).contains(&serial)) => {
+                "if this is a spreadsheet's number for a date, format the column as dates, and save it again".into()
+            }
+            CellProblem::NotADate | CellProblem::AmbiguousDate(_) => {
+                "write it as in `2024-01-31` or `31 Jan 2024`, or list it in `missing {...}` if it means no value"
                     .into()
             }
+            CellProblem::OtherDateOrder { fits } => format!(
+                "correct the cell, or pass {} if all the dates are in that order",
+                names.with_value("date_order", fits.word())
+            ),
+            CellProblem::AmbiguousCentury => "save the dates with years of four digits".into(),
+            CellProblem::UnknownZone(_) => "store the column as dates, or as local times without a zone".into(),
             CellProblem::NotANumber if value.strip_suffix('-').is_some_and(is_figures) => {
                 "write the minus sign before the number".into()
             }

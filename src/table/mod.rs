@@ -34,6 +34,7 @@ pub(crate) use columns::outliers::winsorized;
 pub(crate) use columns::projection::Projection;
 pub use columns::table::{Column, Examples, Table};
 pub(crate) use columns::tails::Tails;
+pub use columns::texts::Texts;
 pub use error::{CellProblem, ColumnRole, NameList, Place, Problem, SchemaMismatch, Suspicion, TableError};
 pub use formats::contain::is_decoding;
 pub(crate) use formats::folder::check_folder;

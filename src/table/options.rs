@@ -1,6 +1,6 @@
 //! What a caller may say about a file, where the reader would otherwise go by the file itself.
 
-use crate::theory::schema::Schema;
+use crate::theory::schema::{DateOrder, Schema};
 
 /// What the file cannot say for itself. The default suits any file with a header.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,7 +15,7 @@ pub struct ReadOptions {
     pub group: Option<String>,
     /// A column of numbers that say how much each labelled row counts. A row of weight 0 is left out.
     pub weight: Option<String>,
-    /// A column of numbers or ISO dates that put labelled rows in order, for [`Labelled::times`](super::Labelled::times).
+    /// A column of numbers or dates that put labelled rows in order, for [`Labelled::times`](super::Labelled::times).
     pub time: Option<String>,
     /// A column whose values name groups of labelled rows, for [`Labelled::by`](super::Labelled::by).
     pub by: Option<String>,
@@ -25,11 +25,18 @@ pub struct ReadOptions {
     pub separator: Option<u8>,
     /// The decimal mark, if the numbers do not show it.
     pub decimal: Option<Decimal>,
+    /// How to read dates such as `01/02/2024`, whatever their inputs declare or their first rows show.
+    pub date_order: Option<DateOrder>,
 }
 
 impl ReadOptions {
     pub(crate) fn label_name<'a>(&'a self, schema: &'a Schema) -> &'a str {
         self.label.as_deref().unwrap_or(&schema.output.name)
+    }
+
+    /// The options for one of several schemas that read the same table: an order of dates is meant for those with dates.
+    pub fn for_one_of_several(&self, schema: &Schema) -> ReadOptions {
+        ReadOptions { date_order: self.date_order.filter(|_| schema.has_dates()), ..self.clone() }
     }
 }
 

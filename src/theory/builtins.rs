@@ -1,8 +1,11 @@
 //! The table of built-in functions and operators. The checker, the printer, the editor, the lowering, the evaluator,
 //! the exports and the prover learn all that they know of a function from its row.
 
+use chrono::Datelike;
+
 use self::Monotonicity::*;
 use super::range::Range;
+use super::schema::{Placement, calendar_date, whole_years};
 
 /// The least float above zero.
 pub(crate) const TINIEST: f64 = f64::from_bits(1);
@@ -42,6 +45,34 @@ macro_rules! table {
             pub(crate) fn specialise(self, kernel: impl FnOnce($name)) {
                 match self { $($name::$variant => kernel($name::$variant),)+ }
             }
+        }
+    };
+}
+
+/// In a dialect's template, the date whose day number is an operand.
+macro_rules! date {
+    (duckdb, $day:literal) => {
+        concat!("DATE '1970-01-01' + CAST(", $day, " AS INTEGER)")
+    };
+    (postgres, $day:literal) => {
+        concat!("TIMESTAMP '1970-01-01' + (", $day, ") * INTERVAL '1 day'")
+    };
+    (sqlite, $day:literal) => {
+        concat!("(", $day, ") + 2440587.5")
+    };
+    (spark, $day:literal) => {
+        concat!("date_from_unix_date(CAST(", $day, " AS INT))")
+    };
+}
+
+/// The templates for a part of a date, from its name in DuckDB and PostgreSQL, in SQLite and in Spark.
+macro_rules! date_part {
+    ($name:literal, $sqlite:literal, $spark:literal) => {
+        SqlTemplates {
+            duckdb: concat!("CAST(", $name, "(", date!(duckdb, "{0}"), ") AS DOUBLE)"),
+            postgres: concat!("date_part('", $name, "', ", date!(postgres, "{0}"), ")"),
+            sqlite: concat!("CAST(strftime('", $sqlite, "', ", date!(sqlite, "{0}"), ") AS REAL)"),
+            spark: concat!("CAST(extract(", $spark, " FROM ", date!(spark, "{0}"), ") AS DOUBLE)"),
         }
     };
 }
@@ -158,6 +189,35 @@ table! {
         sql: everywhere("sqrt({0})"),
         onnx: "Sqrt",
     };
+
+    /// A date's year.
+    Year = f64::from(calendar_date(x).year()) + nan_or_zero(x), FunctionRow {
+        name: "year",
+        range: Range { low: 1.0, high: 9999.0 },
+        monotonicity: Increasing,
+        sql: date_part!("year", "%Y", "YEAR"),
+        ..PART_OF_A_DATE
+    };
+
+    /// A date's month, from 1 to 12.
+    Month = f64::from(calendar_date(x).month()) + nan_or_zero(x), FunctionRow {
+        name: "month",
+        range: Range { low: 1.0, high: 12.0 },
+        sql: date_part!("month", "%m", "MONTH"),
+        ..PART_OF_A_DATE
+    };
+
+    /// A date's day of the week, from 1 for Monday to 7 for Sunday.
+    Weekday = f64::from(calendar_date(x).weekday().number_from_monday()) + nan_or_zero(x), FunctionRow {
+        name: "weekday",
+        range: Range { low: 1.0, high: 7.0 },
+        // SQLite counts from 0 for Sunday, so it is asked about the day before.
+        sql: SqlTemplates {
+            sqlite: concat!("(strftime('%w', ", date!(sqlite, "{0} - 1"), ") + 1.0)"),
+            ..date_part!("isodow", "", "DAYOFWEEK_ISO")
+        },
+        ..PART_OF_A_DATE
+    };
 }
 
 table! {
@@ -225,17 +285,67 @@ table! {
         sql: SqlTemplates { sqlite: "max({0}, {1})", ..everywhere("greatest({0}, {1})") },
         onnx: "Max",
     };
+
+    /// The days from the first date to the second, which are negative if that is earlier.
+    Days = y - x, ArithmeticRow {
+        name: "days",
+        monotonicity: [Decreasing, Increasing],
+        sql: everywhere("({1} - {0})"),
+        onnx: "",
+    };
+
+    /// The whole years from the first date to the second, as an age is counted.
+    Years = whole_years(x, y) + (nan_or_zero(x) + nan_or_zero(y)), ArithmeticRow {
+        name: "years",
+        monotonicity: [Decreasing, Increasing],
+        // Written as 20240131, dates differ by 10,000 for each whole year.
+        sql: SqlTemplates {
+            duckdb: concat!("CAST(year(age(", date!(duckdb, "{1}"), ",\n", date!(duckdb, "{0}"), ")) AS DOUBLE)"),
+            postgres: concat!("date_part('year', age(", date!(postgres, "{1}"), ",\n", date!(postgres, "{0}"), "))"),
+            sqlite: concat!(
+                "CAST((strftime('%Y%m%d', ", date!(sqlite, "{1}"), ")\n",
+                "- strftime('%Y%m%d', ", date!(sqlite, "{0}"), ")) / 10000 AS REAL)"
+            ),
+            spark: concat!(
+                "CAST((int(replace(string(", date!(spark, "{1}"), "), '-'))\n",
+                "- int(replace(string(", date!(spark, "{0}"), "), '-'))) DIV 10000 AS DOUBLE)"
+            ),
+        },
+        onnx: "",
+    };
 }
+
+const PART_OF_A_DATE: FunctionRow = FunctionRow {
+    name: "",
+    domain: Range::FINITE,
+    range: Range::FINITE,
+    monotonicity: Irregular,
+    least_magnitude: |_| 1.0,
+    precision: Precision::Whole,
+    sql: everywhere(""),
+    onnx: "",
+};
 
 const ROUND_BY_TRUNCATING: &str = "(trunc({0}) + trunc(2 * (({0}) - trunc({0}))))";
 
 /// The functions whose arguments are not just numbers. Each is a node of the IR in itself.
-const SPECIAL_FORMS: [(&str, Signature, &str, &str); 4] = [
+const SPECIAL_FORMS: [(&str, Signature, &str, &str); 7] = [
     ("coalesce", Signature::Alternatives, "coalesce(late_payments, 0)", "The first number or condition that is known."),
     ("count", Signature::Conditions, "count(p, q, x > 3) >= 2", "How many of the conditions hold."),
     ("matches", Signature::Motif, "matches(sequence[-15], \"YYYY\")", "How many of the motif's letters hold."),
     ("missing", Signature::Input, "missing(income)", "Whether an input has no value. In a type: cells that mean so."),
+    text_test(
+        Placement::Anywhere,
+        "contains(note, \"refund\")",
+        "Whether a text has these letters, in any letter case.",
+    ),
+    text_test(Placement::Start, "starts_with(icd, \"I21\", \"I22\")", "Whether a text starts so, in any letter case."),
+    text_test(Placement::End, "ends_with(email, \".edu\")", "Whether a text ends so, in any letter case."),
 ];
+
+const fn text_test<'a>(placement: Placement, example: &'a str, doc: &'a str) -> (&'a str, Signature, &'a str, &'a str) {
+    (placement.function(), Signature::Text(placement), example, doc)
+}
 
 /// 0 for a finite number, and NaN for any other. A value that could come back from infinity adds this.
 #[inline(always)]
@@ -243,7 +353,19 @@ fn nan_or_zero(number: f64) -> f64 {
     number * 0.0
 }
 
+impl Arithmetic {
+    /// Whether its operands are dates.
+    pub(crate) fn takes_dates(self) -> bool {
+        matches!(self, Arithmetic::Days | Arithmetic::Years)
+    }
+}
+
 impl Function {
+    /// Whether its operand is a date.
+    pub(crate) fn takes_date(self) -> bool {
+        matches!(self, Function::Year | Function::Month | Function::Weekday)
+    }
+
     /// Bounds on the result, where an operand outside the domain stands for the nearest one inside it.
     pub(crate) fn image(self, operand: Range) -> Range {
         let FunctionRow { domain, range, monotonicity, .. } = self.row();
@@ -263,7 +385,7 @@ pub(crate) struct FunctionRow {
     pub least_magnitude: fn(f64) -> f64,
     pub precision: Precision,
     pub sql: SqlTemplates,
-    /// The ONNX operator.
+    /// The ONNX operator, if there is one.
     pub onnx: &'static str,
 }
 
@@ -272,7 +394,7 @@ pub(crate) struct ArithmeticRow {
     /// In each operand, while the other stays the same.
     pub monotonicity: [Monotonicity; 2],
     pub sql: SqlTemplates,
-    /// The ONNX operator.
+    /// The ONNX operator, if there is one.
     pub onnx: &'static str,
 }
 
@@ -351,9 +473,11 @@ pub(crate) enum Signature {
     Alternatives,
     /// From an input to a condition.
     Input,
-    /// From one number to a number.
+    /// From a text input, and quoted texts or a set, to a condition.
+    Text(Placement),
+    /// From one number or date to a number.
     Number(Function),
-    /// From two numbers or more, combined from left to right, to a number.
+    /// From two numbers or more, combined from left to right, or from two dates, to a number.
     Numbers(Arithmetic),
 }
 
@@ -363,9 +487,17 @@ impl Builtin {
         let call = move |name, signature, arguments, doc| builtin(name, signature, format!("{name}({arguments})"), doc);
         let special =
             SPECIAL_FORMS.map(|(name, signature, example, doc)| builtin(name, signature, example.into(), doc));
-        let unary = Function::ALL.iter().map(move |&it| call(it.row().name, Signature::Number(it), "x", it.doc()));
-        let binary =
-            Arithmetic::ALL.iter().map(move |&it| call(it.row().name, Signature::Numbers(it), "x, y", it.doc()));
+        let unary = Function::ALL.iter().map(move |&it| {
+            call(it.row().name, Signature::Number(it), if it.takes_date() { "issued" } else { "x" }, it.doc())
+        });
+        let binary = Arithmetic::ALL.iter().map(move |&it| {
+            call(
+                it.row().name,
+                Signature::Numbers(it),
+                if it.takes_dates() { "born, issued" } else { "x, y" },
+                it.doc(),
+            )
+        });
         special.into_iter().chain(unary).chain(binary).filter(|builtin| builtin.name.starts_with(char::is_alphabetic))
     }
 }

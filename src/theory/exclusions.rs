@@ -185,7 +185,7 @@ impl Expander {
         let codes = match &self.theory.schema().input(input).kind {
             Kind::Bool => 2,
             Kind::Category(category) => category.values.len() + usize::from(category.open),
-            Kind::Number { .. } | Kind::Dna(_) => return named.collect(),
+            Kind::Number { .. } | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => return named.collect(),
         };
         named.filter(|&code| code < codes as f64).collect()
     }

@@ -2,7 +2,7 @@
 
 use super::builtins::{Arithmetic, Function};
 use super::ids::{ConditionId, FormulaId, Head, NumberId, PredicateId};
-use crate::theory::schema::{Bases, Code, InputId};
+use crate::theory::schema::{Bases, Code, InputId, Placement};
 use crate::theory::syntax::Comparison;
 
 /// Something that is true, false or unknown on each row.
@@ -52,6 +52,15 @@ pub enum Condition {
         offset: u32,
         /// The bases that match.
         allowed: Bases,
+    },
+    /// A text has one of some parts in a place, in any letter case.
+    Text {
+        /// The text.
+        input: InputId,
+        /// Where to look.
+        placement: Placement,
+        /// As they are written. There is at least one, and none is empty.
+        parts: Vec<String>,
     },
     /// `missing(input)`, which is never unknown.
     Missing(InputId),
@@ -115,12 +124,13 @@ pub struct Motif {
 
 /// Something that has a value on each row, lies in an interval there, or is unknown.
 ///
-/// A step that gives no finite result makes the whole number unknown.
+/// A step that gives no finite result makes the whole number unknown. A date is a number too, which
+/// [`Theory::is_date`](super::Theory::is_date) tells from the others.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Number {
-    /// A finite literal.
+    /// A finite literal, or a date's day number.
     Constant(f64),
-    /// A number column.
+    /// A column of numbers or dates.
     Input(InputId),
     /// A `let`'s name, which has the value of its definition.
     Formula(FormulaId),

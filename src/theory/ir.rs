@@ -24,6 +24,8 @@ pub struct Theory {
     pub(super) condition_spans: Vec<NodeSpans>,
     pub(super) numbers: Vec<Number>,
     pub(super) number_spans: Vec<NodeSpans>,
+    /// For each number, whether it is a date.
+    pub(super) dates: Vec<bool>,
     pub(super) nodes: Vec<Node>,
     pub(super) predicates: Vec<Predicate>,
     pub(super) formulas: Vec<Formula>,
@@ -169,12 +171,14 @@ pub struct Test {
 /// One input's value in one row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
-    /// A finite number.
+    /// A finite number, or a date's day number.
     Number(f64),
     /// A bool's or a category's value.
     Code(Code),
     /// The bases at each position.
     Sequence(Vec<Bases>),
+    /// Text that is not empty.
+    Text(String),
 }
 
 impl Theory {
@@ -244,6 +248,11 @@ impl Theory {
         let is_it =
             |it: &Condition| matches!(it, Condition::All(both, Conjunction::Unless) if both[0] == output.any_rule);
         self.conditions().find(|(_, condition)| is_it(condition)).map(|(id, _)| id)
+    }
+
+    /// Whether a number is a date's day number.
+    pub fn is_date(&self, number: NumberId) -> bool {
+        self.dates[number.index()]
     }
 
     /// How it chooses an answer.
@@ -342,6 +351,7 @@ impl Theory {
     pub(super) fn add_number(&mut self, number: Number, span: Span) -> NumberId {
         self.numbers.push(number);
         self.number_spans.push(span.into());
+        self.dates.push(false);
         NumberId(self.numbers.len() as u32 - 1)
     }
 
@@ -358,9 +368,10 @@ impl Theory {
         let inputs = match node {
             Node::Number(id) => [if let Number::Input(input) = self[id] { Some(input) } else { None }, None],
             Node::Condition(id) => match self[id] {
-                Condition::OneOf { input, .. } | Condition::Letter { input, .. } | Condition::Missing(input) => {
-                    [Some(input), None]
-                }
+                Condition::OneOf { input, .. }
+                | Condition::Letter { input, .. }
+                | Condition::Text { input, .. }
+                | Condition::Missing(input) => [Some(input), None],
                 Condition::CompareCategories { left, right, .. } => [Some(left), Some(right)],
                 Condition::All(..) | Condition::Any(..) | Condition::Not(_) | Condition::Predicate(_) => [None, None],
                 Condition::Compare { .. } | Condition::Chosen(_) => [None, None],
@@ -395,6 +406,7 @@ impl Theory {
                 Condition::OneOf { .. }
                 | Condition::CompareCategories { .. }
                 | Condition::Letter { .. }
+                | Condition::Text { .. }
                 | Condition::Missing(_) => Vec::new(),
             },
             Node::Number(id) => match &self[id] {

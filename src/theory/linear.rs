@@ -140,6 +140,8 @@ impl<'t> Algebra<'t> {
         let derived = || Expansion::Terms(vec![Term::Derived(id)]);
         match &self.theory[id] {
             Number::Constant(value) => Expansion::Constant(*value),
+            // No learner has a date as an input of its own.
+            Number::Input(_) if self.theory.is_date(id) => derived(),
             Number::Input(input) => Expansion::Terms(vec![Term::Input(*input)]),
             Number::Count(members, _) => Expansion::Terms(members.iter().copied().map(Term::Member).collect()),
             Number::Formula(formula) => {

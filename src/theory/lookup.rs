@@ -23,7 +23,7 @@ impl Theory {
         for (index, expression) in expressions.iter().enumerate() {
             text += &match expression {
                 ExpressionText::Condition(condition) => format!("\ntest \"\\n{index}\" expect {condition}."),
-                ExpressionText::Number(number) => format!("\ntest \"\\n{index}\" expect ({number}) = 0."),
+                ExpressionText::Number(number) => format!("\ntest \"\\n{index}\" expect ({number}) = ({number})."),
             };
         }
         let extended = Theory::parse("", text).ok()?;

@@ -8,10 +8,10 @@ use super::{
     Arithmetic, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif, Node,
     Number, NumberId, Rule, RuleId, Test, Theory,
 };
-use crate::theory::schema::{Bases, Code, Field, InputId, Kind, Schema, Value, fold_value};
+use crate::theory::schema::{Bases, Code, Field, InputId, Kind, Placement, Schema, Value, fold_value};
 use crate::theory::syntax::ast::Constraint;
 use crate::theory::syntax::quoting::{backticked, string};
-pub use crate::theory::syntax::quoting::{name, number, value};
+pub use crate::theory::syntax::quoting::{date, name, number, value};
 
 /// How tightly a printed form holds together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +42,12 @@ pub fn kind(kind: &Kind) -> String {
         Kind::Number { missing } if missing.is_empty() => "number".to_owned(),
         Kind::Number { missing } => format!("number missing {{{}}}", joined(missing.iter().copied().map(number), ", ")),
         Kind::Bool => "bool".to_owned(),
+        Kind::Text => "text".to_owned(),
+        Kind::Date { order, missing } => {
+            let order = order.map(|order| format!(" {}", order.word())).unwrap_or_default();
+            let marks = joined(missing.iter().copied().map(date), ", ");
+            if marks.is_empty() { format!("date{order}") } else { format!("date{order} missing {{{marks}}}") }
+        }
         Kind::Dna(positions) => format!("dna[{}..{}]", positions.first, positions.last),
         Kind::Category(category) => {
             let values =
@@ -117,7 +123,9 @@ pub fn listed(kind: &Kind, code: Code) -> String {
             value.literal(&value.name)
         }
         Kind::Bool => (code != 0).to_string(),
-        Kind::Number { .. } | Kind::Dna(_) => unreachable!("only a bool or a category has codes"),
+        Kind::Number { .. } | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => {
+            unreachable!("only a bool or a category has codes")
+        }
     }
 }
 
@@ -132,6 +140,11 @@ impl Theory {
             Node::Condition(id) => self.condition_text(id).1,
             Node::Number(id) => self.number_text(id).1,
         }
+    }
+
+    /// A value of one of its numbers, as a literal.
+    pub fn print_value(&self, id: NumberId, value: f64) -> String {
+        if self.is_date(id) { date(value) } else { number(value) }
     }
 
     /// A rule's whole statement, on one line.
@@ -219,6 +232,10 @@ impl Theory {
                 let [left, right] = [left, right].map(|&side| self.side_text(side));
                 (Binding::Comparison, format!("{left} {} {right}", comparison.symbol()))
             }
+            Condition::Text { input, placement, parts } => {
+                let parts = joined(parts.iter().map(|part| string(part)), ", ");
+                (Binding::Atom, format!("{}({}, {parts})", placement.function(), self.input_name(*input)))
+            }
             Condition::Missing(input) => (Binding::Atom, format!("missing({})", self.input_name(*input))),
             Condition::Letter { .. } | Condition::Chosen(_) => unreachable!("these are equalities"),
         }
@@ -246,6 +263,14 @@ impl Theory {
                         Some(format!("{} {within} {{{values}}}", name(&field.name)))
                     }
                 }
+            }
+            Condition::Text { input, placement: Placement::Whole, parts } => {
+                let (subject, texts) = (self.input_name(*input), joined(parts.iter().map(|part| string(part)), ", "));
+                Some(if parts.len() == 1 {
+                    format!("{subject} {equals} {texts}")
+                } else {
+                    format!("{subject} {within} {{{texts}}}")
+                })
             }
             Condition::Any(members, Disjunction::Numbers(subject)) if members.len() > 1 => {
                 let members = self.comparisons(members).map(|(.., right)| self.number_text(right).1);
@@ -309,7 +334,7 @@ impl Theory {
     fn number_text(&self, id: NumberId) -> Printed {
         let call = |function: &str, arguments: String| (Binding::Atom, format!("{function}({arguments})"));
         match &self[id] {
-            Number::Constant(constant) => (Binding::Atom, number(*constant)),
+            Number::Constant(constant) => (Binding::Atom, self.print_value(id, *constant)),
             Number::Input(input) => (Binding::Atom, self.input_name(*input)),
             Number::Formula(formula) => (Binding::Atom, name(&self[*formula].name)),
             Number::Apply(function, operand) => {
@@ -336,7 +361,7 @@ impl Theory {
             Number::Chain { first, rest } => {
                 let steps = |needed| {
                     let step = |&(operation, operand): &(Arithmetic, NumberId)| {
-                        let is_call = matches!(operation, Arithmetic::Min | Arithmetic::Max);
+                        let is_call = operation.row().name.starts_with(char::is_alphabetic);
                         let symbol = if is_call { ", ".to_owned() } else { format!(" {} ", operation.row().name) };
                         symbol + &bound(self.number_text(operand), needed)
                     };
@@ -350,8 +375,9 @@ impl Theory {
                         let base = if base.starts_with('-') { format!("({base})") } else { base };
                         (Binding::Power, format!("{base} ^ {exponent}"))
                     }
-                    Arithmetic::Min => call("min", steps(Binding::Sum)),
-                    Arithmetic::Max => call("max", steps(Binding::Sum)),
+                    named @ (Arithmetic::Min | Arithmetic::Max | Arithmetic::Days | Arithmetic::Years) => {
+                        call(named.row().name, steps(Binding::Sum))
+                    }
                 }
             }
         }
@@ -384,6 +410,8 @@ pub(crate) fn position(field: &Field, offset: u32) -> String {
 /// One input's value, as a test gives it.
 pub fn cell(field: &Field, cell: &Cell) -> String {
     match (cell, &field.kind) {
+        (Cell::Text(text), _) => string(text),
+        (Cell::Number(day), Kind::Date { .. }) => date(*day),
         (Cell::Number(given), _) => number(*given),
         (Cell::Sequence(letters), _) => string(&letters.iter().map(|bases| bases.letter()).collect::<String>()),
         (Cell::Code(code), Kind::Category(category)) if usize::from(*code) >= category.values.len() => {

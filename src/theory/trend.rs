@@ -271,7 +271,9 @@ impl Pass<'_> {
                 compared(comparison, if left == self.input { NOT_NEGATIVE } else { NOT_NEGATIVE.negated() })
             }
             (Condition::OneOf { .. } | Condition::CompareCategories { .. }, _)
-            | (Condition::Letter { .. } | Condition::Chosen(_), _) => Change::of_condition(Range::FINITE, [None; 2]),
+            | (Condition::Letter { .. } | Condition::Text { .. } | Condition::Chosen(_), _) => {
+                Change::of_condition(Range::FINITE, [None; 2])
+            }
         }
     }
 

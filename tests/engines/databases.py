@@ -1,6 +1,7 @@
 """The four SQL engines behind one interface: `load` an Arrow table under a name, and `run` a query."""
 
 import contextlib
+import datetime
 import decimal
 import os
 import shutil
@@ -50,7 +51,8 @@ class Sqlite:
 
     def __init__(self):
         self.connection = sqlite3.connect(":memory:")
-        sqlite3.register_adapter(decimal.Decimal, str)
+        for kind in (decimal.Decimal, datetime.date, datetime.datetime):
+            sqlite3.register_adapter(kind, str)
 
     def load(self, name, table):
         self.connection.execute(f"DROP TABLE IF EXISTS {quoted(name)}")
@@ -66,6 +68,7 @@ class Postgres:
     dialect = "postgres"
     error = psycopg.Error
     types = {"double": "float8", "float": "float4", "int64": "int8", "int32": "int4", "int16": "int2", "bool": "bool"}
+    types |= {"date32[day]": "date", "timestamp[us]": "timestamp"}
 
     def __init__(self, connection):
         self.connection = connection

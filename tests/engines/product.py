@@ -1,6 +1,7 @@
 """The `kbann` command as the judge of its own exports, and the random cases that it is judged on."""
 
 import csv
+import datetime
 import functools
 import io
 import json
@@ -88,6 +89,8 @@ def random_case(seed):
             columns[column] = [None if cell is None else round(cell) for cell in cells]
         elif column.startswith("x") and seed % 3 == 2:
             columns[column] = [draw.choice(EXTREMES) if draw.random() < 0.3 else cell for cell in cells]
+        elif column.startswith("day"):
+            columns[column] = [cell and datetime.date.fromisoformat(cell) for cell in cells]
         elif column == "sequence":
             columns[column] = [cell and draw.choice([cell, cell.lower(), cell.replace("T", "u")]) for cell in cells]
     if seed % 4 == 3:

@@ -14,6 +14,8 @@ fn cell(table: &Table, input: InputId, field: &Field, row: usize) -> Value {
     match &field.kind {
         _ if table.column(input).is_missing(row) => Value::Null,
         Kind::Number { .. } => json!(table.numbers(input)[row]),
+        Kind::Date { .. } => json!(kbann::theory::print::date(table.numbers(input)[row])),
+        Kind::Text => json!(table.texts(input).get(row)),
         Kind::Bool => json!(table.codes(input)[row] == 1),
         Kind::Category(_) => {
             json!(field.kind.value_names().get(usize::from(table.codes(input)[row])).unwrap_or(&"rome"))

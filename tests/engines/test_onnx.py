@@ -1,5 +1,6 @@
 """Exported models pass ONNX's checker, and give the product's answers and probabilities in onnxruntime."""
 
+import datetime
 import json
 import random
 
@@ -14,6 +15,7 @@ from product import CASES, ROOT, kbann, predict, random_case, save, write_csv
 
 # Sums are taken in another order, and a steep unit magnifies the difference.
 TOLERANCE = 2e-3
+EPOCH = datetime.date(1970, 1, 1)
 
 
 def session(expert):
@@ -27,7 +29,8 @@ def session(expert):
 def array(declared, cells):
     match declared.type:
         case "tensor(double)":
-            return np.array(cells, dtype=np.float64)
+            days = [(cell - EPOCH).days if isinstance(cell, datetime.date) else cell for cell in cells]
+            return np.array(days, dtype=np.float64)
         case "tensor(string)":
             return np.array([cell or "" for cell in cells], dtype=object)
         case _:

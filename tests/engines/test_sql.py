@@ -1,5 +1,6 @@
 """Exported queries give the product's answers in DuckDB, SQLite, PostgreSQL and Spark."""
 
+from datetime import date, datetime
 from decimal import Decimal
 
 import hard_cases
@@ -72,6 +73,13 @@ COLUMNS = [
     ("{2, 4, more}", "x = 2", pa.array([2, 4, None])),
     ("{2.5, 10000000}", "x = 10000000", pa.array([1e7, 2.5, float("nan")])),
     ("{2.5, 3}", "x = 2.5", pa.array([Decimal("2.50"), Decimal("3.00"), None])),
+    ("date", "x >= 2018-02-01", pa.array([date(2018, 2, 1), date(2018, 1, 31), None])),
+    ("date", "x = 2018-02-01", pa.array([datetime(2018, 2, 1, 23, 59), datetime(2018, 2, 2), None])),
+    ("date missing {9999-12-31}", "x = 2018-02-01", pa.array([" 2018-02-01T09:30", "2018-01-02", "9999-12-31"])),
+    ("date missing {never}", "weekday(x) = 7", pa.array(["2018-03-04", "2018-03-05", "Never"])),
+    ("text", 'contains(x, "strasse")', pa.array(["Die STRAẞE 1", "stra", " n/a "])),
+    ("text missing {none}", 'x = "117"', pa.array(["\u00a0117 ", "0117", "None"])),
+    ("text", 'starts_with(x, "11")', pa.array([117, 211, None])),
     ("dna[1..3]", 'x[1] = "ATR"', pa.array([" aug", "ACG", "n/a"])),
 ]
 
@@ -93,6 +101,8 @@ def test_columns_of_any_type(engine, tmp_path):
         ("number", "x > 0", "12 apples"),
         ("bool", "x", "maybe"),
         ("{a, b}", "x = a", "purple"),
+        ("date", "x > 2018-02-01", "01/02/2018"),
+        ("date", "x > 2018-02-01", "2018-02-30"),
         ("dna[1..4]", 'x[1] = "A"', "1234"),
     ],
 )

@@ -180,7 +180,7 @@ fn the_shipped_theories_get_only_the_warnings_that_they_deserve() {
         lint(&promoters).iter().map(pair).collect::<Vec<_>>(),
         expected.map(|it| (DiagnosticCode::SubsumedRule, it.into()))
     );
-    for name in ["splice", "mushrooms", "census", "cars", "financial"] {
+    for name in ["splice", "mushrooms", "census", "cars", "financial", "lending", "news2"] {
         let path = format!("{}/theories/{name}.rules", env!("CARGO_MANIFEST_DIR"));
         assert_eq!(warnings(&parse(&std::fs::read_to_string(path).unwrap())), "", "{name}");
     }
@@ -253,6 +253,7 @@ fn witness(theory: &Theory, words: &str) -> Table {
         columns[input.index()] = match cell {
             Cell::Number(number) => Column::Numbers(vec![*number].into()),
             Cell::Code(code) => Column::Codes(vec![*code]),
+            Cell::Text(text) => Column::Texts([text].into_iter().collect()),
             Cell::Sequence(bases) => {
                 Column::Sequences { length: bases.len(), bases: bases.iter().map(|it| it.0).collect() }
             }

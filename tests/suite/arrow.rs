@@ -215,3 +215,18 @@ fn inference_drafts_declarations_that_read_labels_and_groups() {
     let groups = examples.groups.unwrap();
     assert!(groups[0].is_some() && groups[0] == groups[1]);
 }
+
+#[test]
+fn stored_dates_and_moments_have_the_date_that_they_have_where_they_happen() {
+    reads_as("date", any(Date32Array::from(vec![Some(-1), None, Some(19_753)])), "1969-12-31 ? 2024-01-31");
+    reads_as("date", any(Date64Array::from(vec![86_400_000])), "1970-01-02");
+    let moments = || TimestampMillisecondArray::from(vec![Some(0), Some(-1), None, Some(23 * 3_600_000)]).slice(1, 3);
+    reads_as("date", any(moments()), "1969-12-31 ? 1970-01-01");
+    reads_as("date", any(moments().with_timezone("UTC")), "1969-12-31 ? 1970-01-01");
+    reads_as("date", any(moments().with_timezone("+02:00")), "1970-01-01 ? 1970-01-02");
+    reads_as("date", any(moments().with_timezone("Europe/Oslo")), "1970-01-01 ? 1970-01-02");
+    let error = read("date", any(moments().with_timezone("Mars/Olympus"))).unwrap_err();
+    assert!(error.to_string().contains("time zone `Mars/Olympus`"), "{error}");
+    assert!(read("date", any(Date32Array::from(vec![i32::MAX]))).is_err());
+    reads_as("text", any(Float64Array::from(vec![Some(117.0), None, Some(2.5)])), "117 ? 2.5");
+}

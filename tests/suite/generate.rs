@@ -10,7 +10,7 @@ mod expressions;
 use kbann::table::{Column, Table};
 use kbann::theory::Theory;
 use kbann::theory::diagnostic::Source;
-use kbann::theory::schema::{Bases, Code, Kind, MISSING, Positions, Schema};
+use kbann::theory::schema::{Bases, Code, Kind, MISSING, Positions, Schema, day_number};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -24,6 +24,25 @@ const COLOURS: [&str; 3] = ["red", "\"dark blue\"", "3"];
 /// The last three are codes that are all the same number.
 const LEVELS: [&str; 4] = ["low", "\"1.10\"", "\"01.1\"", "\"1.1\""];
 
+/// Leap days, birthdays and the days on either side of them, on both sides of day 0.
+pub const DATES: [(i32, u32, u32); 10] = [
+    (1900, 2, 28),
+    (1969, 12, 31),
+    (1970, 1, 1),
+    (2000, 2, 29),
+    (2000, 3, 1),
+    (2018, 2, 28),
+    (2018, 3, 1),
+    (2018, 3, 4),
+    (2024, 2, 29),
+    (9999, 12, 31),
+];
+
+/// What cells hold, and what rules look for in them.
+pub const TEXTS: [&str; 9] =
+    ["Refund", "no REFUND due", "refunded 50%", "I21.9", "i21", "Straße", "CAFÉ it's", "cafe\u{301}", "a_b"];
+const PARTS: [&str; 11] = ["refund", "Fund", " refund", "I21", "i2", "ss", "se", "café", "%", "'s", "_"];
+
 /// A part of the language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
@@ -32,6 +51,9 @@ pub enum Feature {
     /// Closed, open and ordered categories.
     Categories,
     Dna,
+    /// Date inputs, and the numbers that are made of them.
+    Dates,
+    Texts,
     /// `count` and `matches`, plain or with whole weights.
     Counts,
     /// Sums, and products with constants.
@@ -91,6 +113,8 @@ impl Default for Shape {
             Numbers,
             Categories,
             Dna,
+            Dates,
+            Texts,
             Counts,
             Sums,
             Nonlinear,
@@ -136,7 +160,14 @@ impl Shape {
 /// A valid theory with one statement on each line. The output is called `y`.
 pub fn source(seed: u64, shape: &Shape) -> String {
     let random = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let mut writer = Writer { random, shape, statements: Vec::new(), predicates: Vec::new(), lets: Vec::new() };
+    let mut writer = Writer {
+        random,
+        shape,
+        statements: Vec::new(),
+        predicates: Vec::new(),
+        lets: Vec::new(),
+        has_named_date: false,
+    };
     writer.declare_inputs();
     writer.define_names();
     // The order of statements never matters, so no test should come to depend on it.
@@ -163,6 +194,16 @@ pub fn table(seed: u64, schema: &Schema, rows: usize, unknown: f64) -> Table {
             let values: Vec<f64> = GRID.into_iter().filter(|value| !missing.contains(value)).collect();
             let cell = |_| if random.random_bool(unknown) { f64::NAN } else { *values.choose(random).unwrap() };
             Column::Numbers((0..rows).map(cell).collect())
+        }
+        Kind::Date { missing, .. } => {
+            let days = DATES.map(|(year, month, day)| day_number(year, month, day).unwrap());
+            let days = Vec::from_iter(days.into_iter().filter(|day| !missing.contains(day)));
+            let cell = |_| if random.random_bool(unknown) { f64::NAN } else { *days.choose(random).unwrap() };
+            Column::Numbers((0..rows).map(cell).collect())
+        }
+        Kind::Text => {
+            let cell = |_| if random.random_bool(unknown) { "" } else { TEXTS.choose(random).unwrap() };
+            Column::Texts((0..rows).map(cell).collect())
         }
         Kind::Bool | Kind::Category(_) => {
             let open = matches!(&field.kind, Kind::Category(category) if category.open);
@@ -194,6 +235,7 @@ struct Writer<'s> {
     /// The names defined so far, which later statements may use.
     predicates: Vec<String>,
     lets: Vec<String>,
+    has_named_date: bool,
 }
 
 impl Writer<'_> {
@@ -228,6 +270,13 @@ impl Writer<'_> {
             if self.has(Feature::Numbers) {
                 let missing = if self.has(Feature::Missing) && self.chance(0.3) { " missing {0, -999}" } else { "" };
                 self.statements.push(format!("input x{index}: number{missing}."));
+            }
+            if self.has(Feature::Dates) {
+                let missing = if self.has(Feature::Missing) && self.chance(0.2) { " missing {9999-12-31}" } else { "" };
+                self.statements.push(format!("input day{index}: date{missing}."));
+            }
+            if self.has(Feature::Texts) {
+                self.statements.push(format!("input note{index}: text{marks}."));
             }
             if self.has(Feature::Categories) {
                 let mut colours = COLOURS;
@@ -265,6 +314,11 @@ impl Writer<'_> {
                 self.statements.push(format!("let value{index} = {formula}."));
                 self.lets.push(format!("value{index}"));
             }
+        }
+        if self.has(Feature::Lets) && self.has(Feature::Dates) && self.chance(0.3) {
+            let date = self.date(1);
+            self.statements.push(format!("let since = {date}."));
+            self.has_named_date = true;
         }
         let predicates = self.random.random_range(0..=self.shape.predicates);
         if self.has(Feature::Fixed) && self.chance(0.4) {

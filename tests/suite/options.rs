@@ -22,6 +22,7 @@ const FLAGS: &[&str] = &[
     "--contributions",
     "--daid",
     "--data other.csv",
+    "--date-order dmy",
     "--decimal comma",
     "--deny-warnings",
     "--detail",

@@ -5,10 +5,11 @@
 use std::collections::HashMap;
 
 use kbann::table::Table;
-use kbann::theory::schema::{Code, Kind, MISSING};
+use kbann::theory::schema::{Code, Kind, MISSING, Placement};
 use kbann::theory::{
     Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, PredicateId, Rule, Theory,
 };
+use unicode_normalization::UnicodeNormalization;
 
 /// `None` is unknown.
 pub type Truth = Option<bool>;
@@ -118,6 +119,16 @@ impl<'a> Row<'a> {
                 let possible = [1, 2, 4, 8].into_iter().filter(|base| bases & base != 0);
                 agreed(possible.map(|base| allowed.0 & base != 0))
             }
+            Condition::Text { input, placement, ref parts } => {
+                let letters = |text: &str| Vec::from_iter(text.to_uppercase().nfc());
+                let text = Some(letters(self.table.texts(input).get(self.row))).filter(|text| !text.is_empty())?;
+                Some(parts.iter().map(|part| letters(part)).any(|part| match placement {
+                    Placement::Whole => text == part,
+                    Placement::Start => text.starts_with(&part),
+                    Placement::End => text.ends_with(&part),
+                    Placement::Anywhere => text.windows(part.len()).any(|window| window == part),
+                }))
+            }
             Condition::Missing(input) => Some(self.table.column(input).is_missing(self.row)),
             Condition::Chosen(wanted) => {
                 let mut ways = Vec::new();
@@ -173,6 +184,11 @@ impl<'a> Row<'a> {
                     Function::Round => spanning(&[low.round(), high.round()]),
                     Function::Floor => spanning(&[low.floor(), high.floor()]),
                     Function::Sqrt => spanning(&[low.sqrt(), high.sqrt()]),
+                    Function::Year => spanning(&[calendar(low).0, calendar(high).0]),
+                    Function::Month | Function::Weekday if low < high => None,
+                    Function::Month => spanning(&[calendar(low).1]),
+                    // Day 0 was a Thursday.
+                    Function::Weekday => spanning(&[(low + 3.0).rem_euclid(7.0) + 1.0]),
                 }
             }
             Number::If { ref branches, otherwise } => {
@@ -199,6 +215,21 @@ impl<'a> Row<'a> {
                 spanning(&[how_many(Some(true)), how_many(Some(true)) + how_many(None)])
             }
         }
+    }
+}
+
+/// The year, month and day of a day number, by counting off whole years and months. 400 years have 146,097 days.
+fn calendar(day: f64) -> (f64, f64, f64) {
+    let (mut year, mut rest) = (1970.0 + 400.0 * day.div_euclid(146_097.0), day.rem_euclid(146_097.0));
+    loop {
+        let is_leap = year % 4.0 == 0.0 && (year % 100.0 != 0.0 || year % 400.0 == 0.0);
+        for (month, length) in (1..).zip([31, 28 + i32::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+            if rest < f64::from(length) {
+                return (year, f64::from(month), rest + 1.0);
+            }
+            rest -= f64::from(length);
+        }
+        year += 1.0;
     }
 }
 
@@ -249,6 +280,11 @@ fn combine(left: (f64, f64), operation: Arithmetic, right: (f64, f64)) -> Interv
         Arithmetic::Power => left.powf(right),
         Arithmetic::Min => left.min(right),
         Arithmetic::Max => left.max(right),
+        Arithmetic::Days => right - left,
+        Arithmetic::Years => {
+            let (first, last) = (calendar(left.min(right)), calendar(left.max(right)));
+            (last.0 - first.0 - f64::from((last.1, last.2) < (first.1, first.2))).copysign(right - left)
+        }
     }))
 }
 

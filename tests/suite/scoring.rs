@@ -92,7 +92,7 @@ fn times_that_give_no_sure_order_are_refused() {
     for bad in ["01/02/2020", "01.02.2020", "2021-02-29", "17", ""] {
         refuses(&["2020-01-01", "", "2020-01-02", bad], "", "line 5, column `t`");
     }
-    refuses(&["01/02/2020", "", "02/02/2020", "03/02/2020"], "", "starts with the year");
+    refuses(&["01/02/2020", "", "02/02/2020", "03/02/2020"], "", "could be 2020-02-01 or 2020-01-02");
     refuses(&["1", "", "1", "2"], "", "distinct times");
     refuses(&["1", "", "2", "3"], "--repeats 2", "`--repeats`");
     refuses(&["1", "", "2", "3"], "--group g", "`--group`");

@@ -67,7 +67,8 @@ fn a_test_passes_just_when_the_reference_says_so() {
             let known = plain.schema().inputs_by_id().filter(|&(input, _)| !table.column(input).is_missing(row));
             let given = known.map(|(input, field)| {
                 let cell = match field.kind {
-                    Kind::Number { .. } => Cell::Number(table.numbers(input)[row]),
+                    Kind::Number { .. } | Kind::Date { .. } => Cell::Number(table.numbers(input)[row]),
+                    Kind::Text => Cell::Text(table.texts(input).get(row).into()),
                     Kind::Dna(_) => {
                         let (length, bases) = table.sequences(input);
                         Cell::Sequence(
@@ -133,4 +134,15 @@ fn a_table_that_fits_raises_nothing_and_one_that_is_not_there_fails() {
     scratch.ok("check theories/financial.rules --data examples/data/financial-train.csv --deny-warnings");
     assert!(scratch.fails("check theories/financial.rules --data absent.csv").contains("cannot read absent.csv"));
     assert!(scratch.write("empty.csv", "").fails("check theories/financial.rules --data empty.csv").contains("empty"));
+}
+
+#[test]
+fn the_lending_policy_and_the_clinical_score_pass_their_tests() {
+    let scratch = Scratch::new();
+    for (name, tests) in [("lending", 10), ("news2", 7)] {
+        assert!(
+            scratch.ok(&format!("test theories/{name}.rules")).contains(&format!("{tests} of {tests} tests passed"))
+        );
+        scratch.ok(&format!("fmt --check theories/{name}.rules"));
+    }
 }

@@ -80,7 +80,7 @@ impl Sample {
                 _ if column.is_missing(row) => f64::NAN,
                 Column::Numbers(numbers) => numbers[row] + 0.0,
                 Column::Codes(codes) => f64::from(codes[row]),
-                Column::Sequences { .. } => 0.0,
+                Column::Sequences { .. } | Column::Texts(_) => 0.0,
             }));
         }
         while self.labels.len() > (MAX_CELLS / self.columns.len().max(1)).clamp(MIN_ROWS, MAX_ROWS) {
@@ -105,8 +105,13 @@ impl Sample {
                 && label_bits - predictor.bits - exception_bits >= MIN_BITS + (self.columns.len() as f64).log2()
         };
         let (tested, tested_for_missing) = tested_inputs(theory);
-        let inputs: Vec<_> =
-            theory.schema().inputs_by_id().filter(|(id, _)| !tested_for_missing.contains(id)).collect();
+        let inputs: Vec<_> = theory
+            .schema()
+            .inputs_by_id()
+            .filter(|(id, field)| {
+                !tested_for_missing.contains(id) && !matches!(field.kind, Kind::Date { .. } | Kind::Text)
+            })
+            .collect();
         let warnings = inputs.into_par_iter().filter_map(|(id, field)| {
             let rows = self.columns[id.index()].iter().copied().zip(self.labels.iter().copied()).collect();
             let leak = predictors(rows, &field.kind, classes.len()).into_iter().find(is_leak)?;
@@ -161,7 +166,7 @@ fn predictors(rows: Vec<Observation>, kind: &Kind, classes: usize) -> Vec<Predic
     };
     let is_number = match kind {
         Kind::Number { .. } => true,
-        Kind::Bool | Kind::Category(_) | Kind::Dna(_) => false,
+        Kind::Bool | Kind::Category(_) | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => false,
     };
     let mut all = vec![predictor(Basis::Missingness, minority(&present), 1)];
     if is_number && values.len() > 1 {

@@ -62,9 +62,11 @@ fn lint_with_rows(
 
     let (holding, decider) = (firing::holding(theory), Decider::new(theory));
     let work = |Batch { table, .. }| {
-        let of =
-            |column: &Column| if let Column::Numbers(numbers) = column { Tails::of(numbers) } else { Tails::default() };
-        let tails: Vec<Tails> = table.columns().map(of).collect();
+        let of = |(column, field): (&Column, &Field)| match column {
+            Column::Numbers(numbers) if !field.kind.is_date() => Tails::of(numbers),
+            _ => Tails::default(),
+        };
+        let tails: Vec<Tails> = table.columns().zip(&schema.inputs).map(of).collect();
         (holding(&table), Unanswered::of(theory, &decider, &table), tails, table)
     };
     let (mut held, mut unanswered) = (HashSet::new(), Unanswered::default());

@@ -31,7 +31,7 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
         let of = |operand: &NumberId| accuracies[operand.index()];
         let (accuracy, true_zero) = match &theory[id] {
             Number::Constant(value) if (value * 1024.0).fract() == 0.0 => (Accuracy::Exact, true),
-            Number::Input(input) if is_whole(*input) => (Accuracy::Exact, true),
+            Number::Input(input) if is_whole(*input) || theory.is_date(id) => (Accuracy::Exact, true),
             Number::Count(..) => (Accuracy::Exact, true),
             Number::Constant(_) | Number::Input(_) => (Accuracy::Nearest, true),
             Number::Formula(formula) => {

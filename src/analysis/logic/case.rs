@@ -1,6 +1,7 @@
 //! A case: some atoms that agree with each other, as far as is plain, and are enough to make a goal true.
 
 use super::circuit::{Circuit, Literal, LogicGate, RowScope, WeightedLiteral};
+use super::texts;
 use crate::analysis::budget::Budget;
 use crate::analysis::inputs::Assignment;
 use crate::analysis::numbers::{Constraint, System, TermId, TermKind};
@@ -102,7 +103,7 @@ impl Case {
 
     /// A row of the case, given values for the inputs of its relations.
     pub fn assignment(&self, circuit: &Circuit, values: &[(TermId, f64)]) -> Assignment {
-        let mut assignment = Assignment::default();
+        let mut assignment = Assignment { texts: texts::examples(circuit, self.literals()), ..Assignment::default() };
         let mut set_number = |term: TermId, value: f64| {
             if let TermKind::Input(input) = circuit.terms[term] {
                 assignment.numbers.insert(input, value);

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::numbers::{Constraint, TermId, TermKind, Terms};
 use crate::theory::Range;
+use crate::theory::schema::Placement;
 
 /// A gate, or its negation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +63,12 @@ pub enum LogicGate {
         input: usize,
         offset: u32,
         base: u8,
+    },
+    /// A text has a part, which is folded, in this place.
+    Text {
+        input: usize,
+        placement: Placement,
+        part: Box<str>,
     },
     /// A term is less than the number with these bits.
     Below(TermId, u64),

@@ -26,6 +26,7 @@ impl Circuit {
 
     /// The atom for `term < limit`, unless the term's range decides it.
     pub(super) fn below(&mut self, term: TermId, limit: f64) -> Literal {
+        let limit = if self.terms.is_integer(term) { limit.ceil() } else { limit };
         match self.terms.range(term) {
             Range { high, .. } if high < limit => Literal::TRUE,
             Range { low, .. } if low >= limit => Literal::FALSE,

@@ -9,7 +9,7 @@ use crate::analysis::inputs::{InputBinding, Recoding};
 use crate::analysis::numbers::{TermId, TermKind};
 use crate::theory::builtins::Monotonicity;
 use crate::theory::lower::{Lowering, Step, StepId};
-use crate::theory::schema::{Bases, Code, InputId, Kind, MISSING};
+use crate::theory::schema::{Bases, Code, DAYS, InputId, Kind, MISSING};
 use crate::theory::{Arithmetic, Comparison, ConditionId, Function, Node, Range, Theory};
 
 /// A condition is unknown where it neither holds nor fails.
@@ -154,6 +154,12 @@ impl<'t> CircuitEncoder<'t> {
                     |bases: Bases| circuit.all(bases.members().map(|base| !may_be[base]).chain([present]));
                 truth(Truth { holds: none_of(Bases(!allowed.0)), fails: none_of(allowed) })
             }
+            Step::Text { input, placement, parts } => {
+                let (present, input) = (self.present(input, circuit), self.bindings[input.index()].input);
+                let atom = |part: String| circuit.gate(LogicGate::Text { input, placement, part: part.into() });
+                let atoms = Vec::from_iter(parts.into_iter().map(atom));
+                truth(where_known(present, circuit.any(atoms), circuit))
+            }
             Step::Missing(input) => truth(where_known(Literal::TRUE, !self.present(input, circuit), circuit)),
             Step::Compare(left, comparison, right) => {
                 truth(compare(self.number(left), comparison, self.number(right), circuit))
@@ -205,6 +211,10 @@ impl<'t> CircuitEncoder<'t> {
 
     fn term(&self, input: InputId, circuit: &mut Circuit) -> TermId {
         let binding = &self.bindings[input.index()];
+        if self.theory.schema().input(input).kind.is_date() {
+            let number = circuit.terms.leaf(TermKind::Input(binding.input), Range::hull(DAYS));
+            return circuit.terms.derive(TermKind::Apply(Function::Floor, number));
+        }
         let range = match &binding.recoding {
             Some(recoding) => Range { low: 0.0, high: recoding.codes.len() as f64 - 1.0 },
             None => Range::FINITE,
@@ -222,8 +232,12 @@ impl<'t> CircuitEncoder<'t> {
                 let term = self.term(input, circuit);
                 ways.extend(missing.iter().map(|&mark| between(term, mark, mark.next_up(), circuit)));
             }
+            Kind::Date { missing, .. } => {
+                let term = circuit.terms.leaf(TermKind::Input(self.bindings[input.index()].input), Range::hull(DAYS));
+                ways.extend(missing.iter().map(|&mark| between(term, mark, mark + 1.0, circuit)));
+            }
             Kind::Bool | Kind::Category(_) => ways.push(self.among(input, &[MISSING], circuit)),
-            Kind::Dna(_) => {}
+            Kind::Dna(_) | Kind::Text => {}
         }
         *self.present[input.index()].insert(!circuit.any(ways))
     }

@@ -10,6 +10,7 @@ mod clauses;
 mod comparison;
 mod encoding;
 mod solver;
+mod texts;
 
 pub use circuit::{Circuit, Literal, RowScope};
 pub use encoding::{CircuitEncoder, Truth};

@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::circuit::{Circuit, Literal, LogicGate, RowScope};
 use super::clauses::Clauses;
+use super::texts;
 use crate::analysis::budget::Budget;
 use crate::analysis::inputs::Assignment;
 use crate::analysis::numbers::{Relaxation, TermId};
@@ -78,7 +79,7 @@ impl Solver {
         if !case.start(circuit, goal, scope, *reach) {
             return SatResult::Impossible;
         }
-        if case.complete(circuit, |_| true) {
+        if case.complete(circuit, |_| true) && texts::clash(circuit, case.literals()).is_none() {
             let values = match case.literals().any(|literal| circuit.is_relation(literal)) {
                 true => budget.lend(QUICK_SEARCH, |budget| case.system(circuit, budget)?.0.values(&[], 0, budget)),
                 false => Some(Vec::new()),
@@ -109,6 +110,11 @@ impl Query<'_> {
         while clauses.solve(budget)? {
             if !(case.start(circuit, goal, scope, reach) && case.complete(circuit, |member| clauses.allows(member))) {
                 return None;
+            }
+            if let Some(clash) = texts::clash(circuit, case.literals()) {
+                budget.spend(case.literals().count())?;
+                clauses.require(clash.into_iter().map(|literal| !literal));
+                continue;
             }
             let (system, reasons) = case.system(circuit, budget)?;
             let finding = match system.unsat_core(budget) {

@@ -9,7 +9,7 @@ use std::ops::Index;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use crate::theory::builtins::Monotonicity;
+use crate::theory::builtins::{Monotonicity, Precision};
 use crate::theory::{Arithmetic, Function, Range};
 
 /// Whole numbers of this size add without rounding, even millions of them.
@@ -145,6 +145,17 @@ impl Terms {
 
     pub fn range(&self, id: TermId) -> Range {
         self.properties(id).range
+    }
+
+    /// Whether a term is plainly never a fraction, as a date, a part of one and the days between two are not.
+    pub fn is_integer(&self, id: TermId) -> bool {
+        let is_rounded = |id: TermId| match self[id] {
+            TermKind::Apply(function, _) => function.row().precision == Precision::Whole,
+            TermKind::Constant(bits) => f64::from_bits(bits).fract() == 0.0,
+            kind => matches!(kind, TermKind::Combine(_, Arithmetic::Years, _)),
+        };
+        is_rounded(id)
+            || matches!(self[id], TermKind::Combine(left, Arithmetic::Subtract, right) if is_rounded(left) && is_rounded(right))
     }
 
     /// The value of a term that can have only one.

@@ -10,6 +10,7 @@ use super::floats::roundings;
 use super::system::subterms;
 use super::{Constraint, ORDINARY, System, TermId, TermKind};
 use crate::analysis::budget::Budget;
+use crate::theory::schema::DAYS;
 use crate::theory::{Range, boundary};
 
 /// Values to try for an input, plainest first.
@@ -153,7 +154,11 @@ impl<'s> ValueSearch<'s> {
         let (start, range) = (self.values[input], self.ranges[input]);
         let extremes = EXTREMES.into_iter().filter(|_| !self.system.ordinary);
         let ends = [range.low, range.high].into_iter().filter(|end| end.abs() < f64::MAX);
-        let mut probes = PROBES.into_iter().chain(ends).chain(extremes.collect::<Vec<f64>>());
+        // From a date, some of these reach each weekday, each month, and any age.
+        let steps = (1..7).chain((1..13).map(|months| 30 * months)).chain((1..5).map(|decades| 3653 << decades));
+        let is_date = self.system.terms.range(self.system.members[input]) == Range::hull(DAYS);
+        let dates = steps.filter(|_| is_date).flat_map(|days| [start + f64::from(days), start - f64::from(days)]);
+        let mut probes = dates.chain(PROBES).chain(ends).chain(extremes.collect::<Vec<f64>>());
         let passing =
             probes.find_map(|probe| self.attempt(input, probe, Some(constraint)).map(|violated| (violated, probe)))?;
         if passing.0 == 0

@@ -59,6 +59,8 @@ pub struct Effect {
     pub name: String,
     /// The input, or the sequence that the position is in.
     pub input: InputId,
+    /// Whether the input is a date, whose `thresholds` are day numbers.
+    pub is_date: bool,
     /// The mean size of the effect over the training rows' values, in log-odds.
     pub importance: f64,
     /// Numbers rise, other values are in their declared order, and a missing value comes last.
@@ -110,7 +112,7 @@ impl Effects {
         let (thresholds, omitted) =
             if expert.training().is_some() { thresholds.learnt(background) } else { Default::default() };
         let measured: HashSet<InputId> = inputs.iter().map(|effect| effect.input).collect();
-        let unmeasured = schema.inputs_by_id().filter(|(input, field)| !measured.contains(input) && !field.protected);
+        let unmeasured = schema.inputs_by_id().filter(|(input, field)| !measured.contains(input) && field.is_feature());
         let unmeasured = unmeasured.map(|(_, field)| print::name(&field.name)).collect();
         Some(Effects { classes, inputs, unmeasured, thresholds, omitted, is_assumed: expert.background.is_none() })
     }
@@ -146,6 +148,11 @@ fn values(field: &Field, distribution: &Distribution, thresholds: &[f64]) -> Opt
                 weights.push((missing.into(), true));
             }
             Some((Column::Numbers(numbers.into()), weights))
+        }
+        Distribution::Texts(texts) => {
+            let seen = || texts.iter().filter(|text| text.1 > 0.0);
+            let weights = Vec::from_iter(seen().map(|text| (text.1.into(), true)));
+            (!weights.is_empty()).then(|| (Column::Texts(seen().map(|text| &text.0).collect()), weights))
         }
         Distribution::Shares(shares) => {
             let mut seen = Vec::from_iter((0..shares.len()).filter(|&code| shares[code] > 0.0));
@@ -221,6 +228,7 @@ impl Meter<'_> {
             points.iter_mut().for_each(|point| point.log_odds[class] = point.log_odds[class] - first - centre);
             importance += mean(&points, &|point| point.log_odds[class].abs()) / self.classes.len() as f64;
         }
-        Effect { name, input, importance, points, thresholds: Vec::new() }
+        let is_date = self.expert.schema().input(input).kind.is_date();
+        Effect { name, input, is_date, importance, points, thresholds: Vec::new() }
     }
 }

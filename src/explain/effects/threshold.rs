@@ -156,6 +156,9 @@ impl Threshold {
     }
 
     pub fn value(&self, theory: &Theory, number: f64) -> Value {
+        if matches!(self.quantity, Quantity::Side([side, _]) if theory.is_date(side)) {
+            return print::date(number).into();
+        }
         let Quantity::Rank(input) = self.quantity else { return (number + 0.0).into() };
         theory.schema().input(input).kind.value_names().get(number as usize).copied().into()
     }
@@ -166,7 +169,7 @@ impl Threshold {
             Quantity::Rank(input) => {
                 (theory.input_name(input), theory.compared_value(theory.schema().input(input), number as Code))
             }
-            Quantity::Side([side, _]) => (theory.print(side), print::number(number)),
+            Quantity::Side([side, _]) => (theory.print(side), theory.print_value(side, number)),
             Quantity::Factor([side, other], term) => {
                 let term = match term {
                     Term::Input(input) => theory.input_name(input),
@@ -174,6 +177,9 @@ impl Threshold {
                     Term::Member(_) => theory.print(other),
                 };
                 (theory.print(side), format!("{} * {term}", print::number(number)))
+            }
+            Quantity::Offset([side, other]) if theory.is_date(side) => {
+                (format!("days({}, {})", theory.print(other), theory.print(side)), print::number(number))
             }
             Quantity::Offset([side, other]) => {
                 let sign = if number < 0.0 { '-' } else { '+' };

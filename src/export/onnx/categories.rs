@@ -15,7 +15,7 @@ use crate::theory::schema::{Category, Code, Value};
 pub(super) const REFUSED: i64 = -1;
 const UNDECIDED: i64 = -2;
 
-const BLANKS: &str = r"[\pZ\t-\r\x85\x{200b}\x{feff}]*";
+pub(super) const BLANKS: &str = r"[\pZ\t-\r\x85\x{200b}\x{feff}]*";
 
 /// Patterns with their codes. No cell matches two that differ in their codes.
 type Tier = Vec<(String, i64)>;

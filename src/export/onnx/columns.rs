@@ -4,9 +4,10 @@ use super::builder::{GraphBuilder, Tensor, concatenate};
 use super::categories::{self, REFUSED};
 use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element, ValueInfo};
+use super::texts;
 use crate::export::ExportError;
 use crate::table::{MISSING_MARKS, Projection};
-use crate::theory::schema::{Bases, Field, InputId, Kind, Schema, Value};
+use crate::theory::schema::{Bases, DAYS, Field, InputId, Kind, Schema, Value};
 
 /// What fills out a text that is shorter than a sequence.
 const PADDING: [u8; 7] = *b"\0 \t\n\x0b\x0c\r";
@@ -17,6 +18,8 @@ pub(super) enum InputTensor<'b> {
     Numbers(MatrixLine<'b>),
     /// A line of codes. A missing value has the one after all others.
     Codes(Tensor<'b>),
+    /// Strings as they were given, and a line that is 1 where one is missing.
+    Texts { texts: Tensor<'b>, missing: Tensor<'b> },
     /// ASCII letters, `[rows, positions]`, and a line that is 1 where the sequence is missing.
     Sequences { letters: Tensor<'b>, missing: Tensor<'b> },
 }
@@ -43,8 +46,8 @@ pub(super) fn bases(byte: u8) -> Bases {
 
 pub(super) fn element(kind: &Kind) -> Element {
     match kind {
-        Kind::Number { .. } | Kind::Bool => Element::Double,
-        Kind::Category(_) => Element::Text,
+        Kind::Number { .. } | Kind::Bool | Kind::Date { .. } => Element::Double,
+        Kind::Category(_) | Kind::Text => Element::Text,
         Kind::Dna(_) => Element::Byte,
     }
 }
@@ -73,6 +76,10 @@ impl<'b> Columns<'b> {
             let input = builder.outside(index, element(&field.kind));
             let (column, passes) = match &field.kind {
                 Kind::Number { .. } => (InputTensor::Numbers(input.reshape(&[1, -1]).line()), None),
+                Kind::Date { .. } => read_dates(input.reshape(&[1, -1])),
+                Kind::Text => {
+                    (InputTensor::Texts { texts: input, missing: texts::missing(input, &field.missing)? }, None)
+                }
                 Kind::Bool => read_bools(input.reshape(&[1, -1]), &field.missing),
                 Kind::Category(category) => {
                     let (codes, may_refuse) = categories::read(input, category, &field.missing)?;
@@ -90,7 +97,8 @@ impl<'b> Columns<'b> {
             // Any input may give the number of rows, so a check follows what is read from it instead.
             let read = match column {
                 InputTensor::Codes(read) | InputTensor::Sequences { letters: read, .. } => read,
-                InputTensor::Numbers(_) => input,
+                InputTensor::Numbers(line) if field.kind.is_date() => stack([line]),
+                InputTensor::Numbers(_) | InputTensor::Texts { .. } => input,
             };
             checks.extend(passes.map(|passes| InputCheck { input: read, passes }));
         }
@@ -145,7 +153,7 @@ impl<'b> Columns<'b> {
     pub fn numbers(&self, inputs: impl IntoIterator<Item = InputId>) -> Tensor<'b> {
         let (mut lines, mut marks) = (Vec::new(), Vec::new());
         for input in inputs {
-            if let (InputTensor::Numbers(line), Kind::Number { missing }) =
+            if let (InputTensor::Numbers(line), Kind::Number { missing } | Kind::Date { missing, .. }) =
                 (self.column(input), &self.schema.input(input).kind)
             {
                 lines.push(line);
@@ -170,7 +178,7 @@ impl<'b> Columns<'b> {
             InputTensor::Codes(codes) => {
                 Some(codes.indicate("Equal", code_count(&self.schema.input(input).kind) as f64).line())
             }
-            InputTensor::Sequences { missing, .. } => Some(missing.line()),
+            InputTensor::Sequences { missing, .. } | InputTensor::Texts { missing, .. } => Some(missing.line()),
         };
         inputs.iter().filter_map(line).collect()
     }
@@ -184,6 +192,15 @@ pub(super) fn finite(numbers: Tensor) -> Tensor {
 /// 0 where a number is finite, and NaN elsewhere.
 pub(super) fn nan_or_zero(numbers: Tensor) -> Tensor {
     numbers.binary("Sub", numbers)
+}
+
+/// A fraction of a day is its time. A count of seconds is too large to be a date.
+fn read_dates(numbers: Tensor) -> (InputTensor, Option<Tensor>) {
+    let days = numbers.unary("Floor");
+    (
+        InputTensor::Numbers(days.line()),
+        Some((days.indicate("Less", DAYS[0]) + days.indicate("Greater", DAYS[1])).complement()),
+    )
 }
 
 fn read_bools<'b>(numbers: Tensor<'b>, marks: &[Value]) -> (InputTensor<'b>, Option<Tensor<'b>>) {

@@ -17,7 +17,7 @@ pub(super) fn indicators<'b>(encoding: &Encoding, columns: &Columns<'b>) -> Vec<
     for (input, field) in columns.schema.inputs_by_id() {
         lines.push(missing[input.index()]);
         match &field.kind {
-            Kind::Number { .. } => {}
+            Kind::Number { .. } | Kind::Date { .. } | Kind::Text => {}
             Kind::Dna(positions) => lines.extend(shares_of_bases(columns.letters(input)).lines(4 * positions.length())),
             kind => lines.extend(columns.codes(input).one_hot(code_count(kind)).lines(code_count(kind))),
         }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod builder;
+mod calendar;
 mod categories;
 mod columns;
 mod encoding;
@@ -15,6 +16,7 @@ mod policy;
 mod proto;
 mod rules;
 mod shares;
+mod texts;
 mod tree;
 
 use prost::Message;
@@ -35,15 +37,16 @@ const ROWS: &str = "N";
 
 /// A model with an input for each declared one, under its name, and two outputs: the answer, then the probabilities.
 ///
-/// Numbers and bools are 64-bit floats, categories are strings, and a sequence is a row of ASCII bytes. The answer is a
-/// string, which is empty where there is none.
+/// Numbers, bools and dates (as days since 1970) are 64-bit floats, categories and texts are strings, and a sequence is a
+/// row of ASCII bytes. The answer is a string, which is empty where there is none.
 pub fn onnx(expert: &Expert) -> Result<Vec<u8>, ExportError> {
     let schema = expert.schema();
     if schema.inputs.is_empty() {
         return Err(ExportError::NoInput);
     }
+    texts::check(expert)?;
     let builder = GraphBuilder::default();
-    builder.matches_text.set(schema.inputs.iter().any(|field| matches!(field.kind, Kind::Category(_))));
+    builder.matches_text.set(schema.inputs.iter().any(|field| matches!(field.kind, Kind::Category(_) | Kind::Text)));
     let (ir_version, version) = VERSIONS[usize::from(builder.matches_text.get())];
     let (columns, checks) = Columns::read(&builder, schema)?;
     let probabilities = experts::probabilities(expert, &schema.output.name, &columns)?;

@@ -8,9 +8,10 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::builder::{Tensor, concatenate};
-use super::columns::{Columns, bases, code_count, finite, nan_or_zero};
+use super::columns::{Columns, InputTensor, bases, code_count, finite, nan_or_zero};
 use super::lines::{MatrixLine, stack, stack_lists};
 use super::proto::Element;
+use super::{calendar, texts};
 use crate::theory::lower::{Lowering, Step, StepId, Steps};
 use crate::theory::schema::{Bases, Code, InputId};
 use crate::theory::{Arithmetic, Comparison, Decision, Function, Range, Theory};
@@ -52,7 +53,7 @@ fn batch_key(steps: &Steps, value: StepId) -> (Discriminant<Step>, [usize; 3]) {
         Step::Count { ref members, with_unknown } => [members.len().next_power_of_two(), with_unknown.into(), 0],
         Step::OneOf { input, ref values } => [input.index(), usize::from(values.len() == 1), 0],
         Step::Letter { input, .. } => [input.index(), 0, 0],
-        Step::CompareCategories { .. } => [value, 0, 0],
+        Step::CompareCategories { .. } | Step::Text { .. } => [value, 0, 0],
         Step::Compare(left, comparison, right) => [comparison as usize, is_constant(left), is_constant(right)],
         Step::Combine(left, operation, right) => [operation as usize, is_constant(left), is_constant(right)],
         Step::Apply(function, _) => [function as usize, 0, 0],
@@ -111,6 +112,12 @@ impl<'b> StepLines<'_, 'b> {
                     _ => None,
                 });
                 self.letters(input, &Vec::from_iter(letters))
+            }
+            Step::Text { input, placement, ref parts } => {
+                let InputTensor::Texts { texts, missing } = columns.column(input) else {
+                    unreachable!("the checker has settled each input's type")
+                };
+                texts::truths(texts, missing, placement, parts)
             }
             Step::Missing(_) => stack(columns.missing(&Vec::from_iter(inputs))) * 2.0 - 1.0,
             Step::Compare(_, comparison, _) => {
@@ -204,7 +211,12 @@ fn compare<'b>(left: Tensor<'b>, comparison: Comparison, right: Tensor<'b>) -> T
 }
 
 fn apply(function: Function, operands: Tensor) -> Tensor {
-    let results = operands.unary(function.row().onnx);
+    let results = match function {
+        Function::Year => calendar::civil(operands)[0],
+        Function::Month => calendar::civil(operands)[1],
+        Function::Weekday => calendar::weekday(operands),
+        _ => operands.unary(function.row().onnx),
+    };
     match function {
         // ONNX takes halves to the even number.
         Function::Round => {
@@ -221,8 +233,13 @@ fn apply(function: Function, operands: Tensor) -> Tensor {
 }
 
 fn combine([left, right]: [Tensor; 2], operation: Arithmetic, can_overflow: bool) -> Tensor {
-    let result = left.binary(operation.row().onnx, right);
+    let result = match operation {
+        Arithmetic::Days => right - left,
+        Arithmetic::Years => calendar::whole_years(left, right),
+        _ => left.binary(operation.row().onnx, right),
+    };
     match operation {
+        Arithmetic::Days | Arithmetic::Years => result,
         Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply if !can_overflow => result,
         Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Multiply | Arithmetic::Divide => finite(result),
         // ONNX does not say whether a minimum passes over NaN.

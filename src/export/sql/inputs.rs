@@ -1,6 +1,7 @@
 //! Reads a column of any type as the table reader would: a missing value becomes NULL, and a wrong one stops the query.
 //!
 //! A number becomes a finite float, a bool a boolean, a category one text for each value, and a sequence capitals.
+//! A date becomes its day number, and a text loses its letter case.
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -10,6 +11,7 @@ use super::fragment::{Operand, Sql, ToSql, among, case, sql};
 use crate::export::spellings::{SEPARATORS, Spellings, affixes, significant_digits};
 use crate::export::{ExportError, folding};
 use crate::table::{MISSING_MARKS, is_blank};
+use crate::theory::print;
 use crate::theory::schema::{BOOLS, Category, Code, Field, Kind};
 
 pub(super) struct InputColumn {
@@ -18,7 +20,13 @@ pub(super) struct InputColumn {
     pub values: Vec<String>,
 }
 
-pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Result<InputColumn, ExportError> {
+/// `parts` are those that the rules look for in a text.
+pub(super) fn read(
+    field: &Field,
+    parts: &[&str],
+    dialect: Dialect,
+    out: &mut Expressions,
+) -> Result<InputColumn, ExportError> {
     let mut cell = sql!("{}", dialect.reference(&[&field.name])?);
     if !field.missing.is_empty() {
         // The cell is read only once it is known to be no mark, which takes a subquery, past which it must be carried.
@@ -27,6 +35,8 @@ pub(super) fn read(field: &Field, dialect: Dialect, out: &mut Expressions) -> Re
     let mut reader = InputReader { field, dialect, out, text: dialect.as_text(&cell), cell };
     let (expression, values) = match &field.kind {
         Kind::Number { missing } => (reader.number(missing)?, Vec::new()),
+        Kind::Date { missing, .. } => (reader.date(missing)?, Vec::new()),
+        Kind::Text => (reader.folded(parts)?, Vec::new()),
         Kind::Dna(positions) => (reader.sequence(positions.length())?, Vec::new()),
         Kind::Bool => (reader.truth()?, vec!["FALSE".to_owned(), "TRUE".to_owned()]),
         Kind::Category(category) => reader.category(category)?,
@@ -123,8 +133,42 @@ impl InputReader<'_> {
         Ok(case(typed.into_iter().chain([word, sql!("ELSE {}", spelt)])))
     }
 
+    fn trimmed(&mut self) -> Operand {
+        self.cells(case(self.if_ascii(sql!("trim({})", self.text), self.dialect.trimmed(&self.text))))
+    }
+
+    /// Every engine writes its own dates and timestamps as ISO 8601 does.
+    fn date(&mut self, missing: &[f64]) -> Result<Sql, ExportError> {
+        let (dialect, text) = (self.dialect, self.trimmed());
+        let (date, refusal) =
+            (sql!("substr({}, 1, 10)", text), self.fail("not a date such as 2024-01-31", text, "float8")?);
+        let marks = Vec::from_iter(missing.iter().map(|&day| format!("'{}'", print::date(day))));
+        let is_iso = sql!("{} LIKE '____-__-__' AND substr({}, 11, 1) IN ('', ' ', 'T')", date, text);
+        let clauses = [
+            Some(sql!("WHEN {0} IS NULL OR lower({0}) IN {1} THEN NULL", text, words(&MISSING_MARKS))),
+            (!marks.is_empty()).then(|| sql!("WHEN {} THEN NULL", among(&date, &marks))),
+            Some(sql!("ELSE coalesce(CASE WHEN {}\n  THEN {} END,\n  {})", is_iso, dialect.day_number(&date), refusal)),
+        ];
+        Ok(case(clauses.into_iter().flatten()))
+    }
+
+    fn folded(&mut self, parts: &[&str]) -> Result<Sql, ExportError> {
+        let (dialect, trimmed, [before, after]) = (self.dialect, self.trimmed(), folding::replacements_within(parts));
+        let mut text = trimmed;
+        for batch in before.chunks(dialect.most_replacements()) {
+            let is_ascii = dialect.has_only(text, " -~");
+            text =
+                self.cells(sql!("CASE WHEN {} THEN {}\nELSE {} END", is_ascii, text, dialect.replaced(text, batch)?));
+        }
+        let mut folded = dialect.lower(text);
+        for batch in after.chunks(dialect.most_replacements()) {
+            folded = sql!("{}", self.cells(dialect.replaced(folded, batch)?));
+        }
+        Ok(sql!("CASE WHEN {} NOT IN {} THEN {} END", dialect.lower(trimmed), words(&MISSING_MARKS), folded))
+    }
+
     fn sequence(&mut self, length: usize) -> Result<Sql, ExportError> {
-        let text = self.cells(case(self.if_ascii(sql!("trim({})", self.text), self.dialect.trimmed(&self.text))));
+        let text = self.trimmed();
         let is_bases = self.dialect.has_only(text, "ACGTURYSWKMBDHVNacgturyswkmbdhvn");
         Ok(case([
             sql!("WHEN {0} IS NULL OR length({0}) < 5 AND lower({0}) IN {1} THEN NULL", text, words(&MISSING_MARKS)),

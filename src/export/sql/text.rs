@@ -4,6 +4,7 @@ use super::Dialect;
 use super::fragment::{Sql, ToSql, sql};
 use crate::export::ExportError;
 use crate::table::is_blank;
+use crate::theory::schema::Placement;
 
 /// A number as every engine casts it. Some casts would also take `1_000`, `0x10`, `1d` or `inf`.
 const NUMBER: &str = "^[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?$";
@@ -135,6 +136,29 @@ impl Dialect {
             Dialect::Postgres => self.as_float(sql!("substring({}\n  FROM '{}')", text, MODEST_NUMBER)),
             _ => self.number_in(text),
         }
+    }
+
+    /// The day number of a text such as `2024-01-31`. If there is no such date it is NULL, or stops PostgreSQL.
+    pub(super) fn day_number(self, date: &Sql) -> Sql {
+        self.as_float(match self {
+            Dialect::Duckdb => sql!("try_cast({} AS DATE) - DATE '1970-01-01'", date),
+            Dialect::Postgres => sql!("CAST({} AS date) - DATE '1970-01-01'", date),
+            Dialect::Sqlite => sql!("CASE WHEN date(julianday({0})) = {0} THEN julianday({0}) - 2440587.5 END", date),
+            Dialect::Spark => sql!("unix_date(try_cast({} AS DATE))", date),
+        })
+    }
+
+    /// Whether a text has a part in a place. Unlike `LIKE`, these have no characters to escape.
+    pub(super) fn has_part(self, text: impl ToSql, placement: Placement, part: &str) -> Result<Sql, ExportError> {
+        let (length, part) = (part.chars().count(), self.string(part)?);
+        Ok(match (placement, self) {
+            (Placement::Whole, _) => sql!("{} = {}", text, part),
+            (Placement::Start, _) => sql!("substr({}, 1, {}) = {}", text, length, part),
+            (Placement::End, Dialect::Sqlite) => sql!("substr({}, -{}) = {}", text, length, part),
+            (Placement::End, _) => sql!("right({}, {}) = {}", text, length, part),
+            (Placement::Anywhere, Dialect::Postgres) => sql!("strpos({}, {}) > 0", text, part),
+            (Placement::Anywhere, _) => sql!("instr({}, {}) > 0", text, part),
+        })
     }
 
     pub(super) fn has_digit(self, text: impl ToSql) -> Sql {

@@ -13,8 +13,8 @@ use super::{Dialect, guards};
 use crate::export::ExportError;
 use crate::theory::builtins::TINIEST;
 use crate::theory::lower::{Interval, Lowering, Step, StepId, Steps};
-use crate::theory::schema::{Bases, Code, InputId, Kind};
-use crate::theory::{Arithmetic, Comparison, Function, Range, Theory};
+use crate::theory::schema::{Bases, Code, InputId, Kind, Placement};
+use crate::theory::{Arithmetic, Comparison, Function, Range, Theory, print};
 
 pub(super) struct SqlTranslator<'a> {
     theory: &'a Theory,
@@ -53,7 +53,7 @@ impl<'a> SqlTranslator<'a> {
         self.read_inputs(&needed)?;
         let names = self.names(&choices);
         for value in needed {
-            let done = self.step(value);
+            let done = self.step(value)?;
             self.done.insert(value, done);
             if let Some(name) = names.get(&value) {
                 let named = self.finite(value);
@@ -87,17 +87,22 @@ impl<'a> SqlTranslator<'a> {
     /// Reads the inputs that these steps use, in the order of their declarations.
     fn read_inputs(&mut self, steps: &[StepId]) -> Result<(), ExportError> {
         let mut used = vec![false; self.theory.schema().inputs.len()];
+        let mut sought = vec![Vec::new(); used.len()];
         for &value in steps {
             match self.steps[value] {
                 Step::OneOf { input, .. } | Step::Letter { input, .. } | Step::Missing(input) | Step::Input(input) => {
                     used[input.index()] = true;
+                }
+                Step::Text { input, ref parts, .. } => {
+                    used[input.index()] = true;
+                    sought[input.index()].extend(parts.iter().map(String::as_str));
                 }
                 Step::CompareCategories { left, right, .. } => (used[left.index()], used[right.index()]) = (true, true),
                 _ => {}
             }
         }
         for (input, field) in self.theory.schema().inputs_by_id().filter(|(input, _)| used[input.index()]) {
-            self.inputs.insert(input, inputs::read(field, self.dialect, &mut self.out)?);
+            self.inputs.insert(input, inputs::read(field, &sought[input.index()], self.dialect, &mut self.out)?);
         }
         Ok(())
     }
@@ -154,11 +159,11 @@ impl<'a> SqlTranslator<'a> {
         self.out.add(Binding::Comparison, sql!("{} {} {}", left.binding(Sum), symbol, right.binding(Sum)))
     }
 
-    fn step(&mut self, value: StepId) -> (Operand, bool) {
+    fn step(&mut self, value: StepId) -> Result<(Operand, bool), ExportError> {
         let steps = self.steps;
         let expression = match steps[value] {
-            Step::Combine(left, operation, right) => return self.combine(value, left, operation, right),
-            Step::Apply(function, operand) => return self.apply(function, operand),
+            Step::Combine(left, operation, right) => return Ok(self.combine(value, left, operation, right)),
+            Step::Apply(function, operand) => return Ok(self.apply(function, operand)),
             Step::All(ref members) if members.is_empty() => self.out.atom(sql!("TRUE")),
             Step::Any(ref members) if members.is_empty() => self.out.atom(sql!("FALSE")),
             Step::All(ref members) if members.iter().all(|&member| matches!(steps[member], Step::Letter { .. })) => {
@@ -174,9 +179,10 @@ impl<'a> SqlTranslator<'a> {
             Step::CompareCategories { left, comparison, right, ref as_left } => {
                 self.compare_categories(left, comparison, right, as_left)
             }
+            Step::Text { input, placement, ref parts } => self.text_test(input, placement, parts)?,
             Step::Missing(input) => self.out.add(Binding::Comparison, sql!("{} IS NULL", self.inputs[&input].column)),
             Step::Compare(left, comparison, right) => {
-                let (left, right) = (self.finite(left), self.finite(right));
+                let (left, right) = (self.side(left, right), self.side(right, left));
                 self.compare(left, comparison, right)
             }
             Step::Decided { holds, fails } => self.decided(self.of(holds), self.of(fails)),
@@ -197,7 +203,28 @@ impl<'a> SqlTranslator<'a> {
                 self.provided(self.of(condition), number)
             }
         };
-        (expression, false)
+        Ok((expression, false))
+    }
+
+    /// One side of a comparison. A constant that stands against a date says which date it is.
+    fn side(&mut self, value: StepId, other: StepId) -> Operand {
+        let is_date =
+            matches!(self.steps[other], Step::Input(input) if self.theory.schema().input(input).kind.is_date());
+        match self.steps.as_constant(value).filter(|day| is_date && day.is_finite()) {
+            Some(day) => self.out.atom(sql!("{} /* {} */", self.dialect.number(day), print::date(day))),
+            None => self.finite(value),
+        }
+    }
+
+    fn text_test(&mut self, input: InputId, placement: Placement, parts: &[String]) -> Result<Operand, ExportError> {
+        let (dialect, column) = (self.dialect, self.inputs[&input].column);
+        if placement == Placement::Whole {
+            let literals = parts.iter().map(|part| dialect.string(part)).collect::<Result<Vec<_>, _>>()?;
+            return Ok(self.out.add(Binding::Comparison, among(column, &literals)));
+        }
+        let test = |part: &String| Ok(self.out.add(Binding::Comparison, dialect.has_part(column, placement, part)?));
+        let tests = parts.iter().map(test).collect::<Result<Vec<_>, _>>()?;
+        Ok(self.out.list(Or, &tests))
     }
 
     fn one_of(&mut self, input: InputId, codes: &[Code]) -> Operand {
@@ -316,6 +343,10 @@ impl<'a> SqlTranslator<'a> {
                 let [base, exponent] = [left, right].map(|side| self.float(side, true));
                 let [base, exponent] = [base, exponent].map(|side| self.out.atom(self.dialect.as_float(side)));
                 return (self.out.atom(Sql::fill(template, &[&base, &exponent])), self.dialect != Dialect::Postgres);
+            }
+            Arithmetic::Days | Arithmetic::Years => {
+                let (from, to) = (self.of(left), self.of(right));
+                return (self.out.atom(Sql::fill(template, &[&from, &to])), false);
             }
             Arithmetic::Min | Arithmetic::Max => return (self.extreme(template, left, right), false),
         };

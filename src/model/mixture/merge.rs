@@ -72,7 +72,11 @@ fn join(left: &Kind, right: &Kind) -> Option<Kind> {
         (Kind::Number { missing }, Kind::Number { missing: others }) => {
             Some(Kind::Number { missing: missing.iter().copied().filter(|mark| others.contains(mark)).collect() })
         }
-        (Kind::Bool, Kind::Bool) => Some(Kind::Bool),
+        (Kind::Bool, Kind::Bool) | (Kind::Text, Kind::Text) => Some(left.clone()),
+        (Kind::Date { order, missing }, Kind::Date { order: other, missing: others }) => {
+            let agree = missing == others && order.or(*other) == other.or(*order);
+            agree.then(|| Kind::Date { order: order.or(*other), missing: missing.clone() })
+        }
         (Kind::Dna(own), Kind::Dna(other)) if own.length() == other.length() => Some(left.clone()),
         (Kind::Category(left), Kind::Category(right)) => join_categories(left, right).map(Kind::Category),
         _ => None,

@@ -21,8 +21,8 @@ pub(super) const CHUNK: usize = 512;
 pub(crate) struct Encoder {
     pub encoding: Encoding,
     dense_encoder: DenseEncoder,
-    /// The inputs that have no score. Those that have one turn an indicator on only where scoring finds a gap, and a
-    /// protected input never does.
+    /// The inputs that have no score. Those that have one turn an indicator on only where scoring finds a gap, and an
+    /// input that only the rules may use never does.
     unscored: Vec<InputId>,
 }
 
@@ -37,7 +37,7 @@ impl Encoder {
     pub fn new(theory: &Theory, encoding: Encoding) -> Encoder {
         let dense_encoder = DenseEncoder::new(theory, &encoding);
         let inputs = theory.schema().inputs_by_id();
-        let mut unscored: Vec<_> = inputs.map(|(input, field)| (!field.protected).then_some(input)).collect();
+        let mut unscored: Vec<_> = inputs.map(|(input, field)| field.is_feature().then_some(input)).collect();
         dense_encoder.scored().for_each(|input| unscored[input.index()] = None);
         Encoder { encoding, dense_encoder, unscored: unscored.into_iter().flatten().collect() }
     }
@@ -103,6 +103,7 @@ impl Encoder {
             let (cells, on) = match &**table.column(input) {
                 Column::Numbers(numbers) => (FeatureCells::Numbers(&numbers[rows.clone()]), 0),
                 Column::Codes(codes) => (FeatureCells::Codes(&codes[rows.clone()]), 1),
+                Column::Texts(_) => unreachable!("only the rules read a text"),
                 &Column::Sequences { length, ref bases } => {
                     (FeatureCells::Sequences(length, &bases[rows.start * length..]), length)
                 }

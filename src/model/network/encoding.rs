@@ -101,7 +101,7 @@ impl Encoding {
             intervals: Vec::new(),
             knots: Vec::new(),
             dense: Vec::new(),
-            protected: schema.inputs.iter().map(|field| field.protected).collect(),
+            protected: schema.inputs.iter().map(|field| !field.is_feature()).collect(),
         };
         for (input, field) in schema.inputs_by_id() {
             encoding.starts.push(encoding.indicators.len());
@@ -157,7 +157,7 @@ impl Encoding {
         (0..self.indicators.len()).filter(|&index| !self.is_protected(index)).map(Signal::Sparse).chain(scores)
     }
 
-    /// Whether an indicator is a protected input's. Such an input has no score, cuts or knots.
+    /// Whether an indicator is a protected input's, a date's or a text's. Such an input has no score, cuts or knots.
     pub fn is_protected(&self, indicator: usize) -> bool {
         self.protected[self.indicators[indicator].attribute().0.index()]
     }

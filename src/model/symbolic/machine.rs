@@ -187,6 +187,13 @@ impl Machine<'_> {
                     (lefts[row] != MISSING).then(|| comparison.holds(lefts[row], right))
                 });
             }
+            Instruction::Plain(Step::Text { input, placement, ref parts }) => {
+                let (texts, first) = (self.table.texts(input), self.block.start);
+                let mark = |row: usize| truth.holds[(row - first) / 64] |= 1 << ((row - first) % 64);
+                texts.search(self.block.clone(), placement, parts, mark);
+                let known = self.row_by_row(|row| Some(!texts.bytes(row).is_empty())).holds;
+                truth.fails = xor(&known, &truth.holds);
+            }
             Instruction::Plain(Step::Missing(input)) => {
                 let column = &**self.table.column(input);
                 truth = self.row_by_row(|row| Some(column.is_missing(row)));

@@ -85,7 +85,11 @@ impl CsvLines {
                     truth.get(row).map_or(&b","[..], |holds| if holds { b",true" } else { b",false" }),
                 );
             }
-            for value in values.iter().map(|column| column[row]) {
+            for (value, is_date) in values.iter().map(|(column, is_date)| (column[row], *is_date)) {
+                if is_date && !value.is_nan() {
+                    text.extend([b','].into_iter().chain(crate::theory::print::date(value).bytes()));
+                    continue;
+                }
                 // Adding zero drops the sign of a negative zero.
                 let number = if value.is_nan() { "" } else { digits.format(value + 0.0) };
                 text.push(b',');

@@ -73,6 +73,8 @@ struct Answerer<'a> {
     predicate_names: Vec<String>,
     /// For the predicates and the `let`s.
     evaluator: Option<Evaluator>,
+    /// For each `let`, whether it is a date.
+    are_dates: Vec<bool>,
 }
 
 /// A batch's columns. Those that were not asked for are None or empty.
@@ -83,8 +85,8 @@ struct Answered<'a> {
     reasons: Option<Reasons>,
     attributions: Option<Attributions>,
     truths: Vec<Truths>,
-    /// NaN where a value is unknown.
-    values: Vec<Vec<f64>>,
+    /// NaN where a value is unknown. Each column says whether it is of dates.
+    values: Vec<(Vec<f64>, bool)>,
 }
 
 impl<'a> Answerer<'a> {
@@ -103,6 +105,7 @@ impl<'a> Answerer<'a> {
             reasoner: extras.reasons.then(|| Reasoner::new(expert)),
             explainer: extras.contributions.then(|| Explainer::new(expert)).transpose()?,
             predicate_names,
+            are_dates: numbers.iter().map(|&number| theory.is_date(number)).collect(),
             evaluator,
         })
     }
@@ -146,6 +149,7 @@ impl<'a> Answerer<'a> {
             };
         let evaluated = self.evaluator.as_ref().map(|evaluator| evaluator.evaluate(table));
         let (truths, values) = evaluated.map(|own| (own.truths, own.numbers)).unwrap_or_default();
+        let values = values.into_iter().zip(self.are_dates.iter().copied()).collect();
         let (reasons, behind_reasons) =
             self.reasoner.as_ref().map(|reasoner| reasoner.with_attributions(table)).unzip();
         let attributions = self

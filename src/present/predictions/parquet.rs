@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use arrow_array::types::UInt16Type;
 use arrow_array::{
-    ArrayRef, BooleanArray, DictionaryArray, Float32Array, Float64Array, Int64Array, RecordBatch, StringArray,
-    UInt16Array, new_empty_array,
+    ArrayRef, BooleanArray, Date32Array, DictionaryArray, Float32Array, Float64Array, Int64Array, RecordBatch,
+    StringArray, UInt16Array, new_empty_array,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::{DataType, Field, Schema};
@@ -160,7 +160,7 @@ impl<'a> ArrayBuilder<'a> {
         for truth in truths {
             arrays.push(Arc::new((0..rows).map(|row| truth.get(row)).collect::<BooleanArray>()));
         }
-        arrays.extend(values.iter().map(|column| numbers(column)));
+        arrays.extend(values.iter().map(|(column, is_date)| if *is_date { dates(column) } else { numbers(column) }));
         let first_kept = arrays.len();
         for (kept, name) in batch.kept.iter().zip(&self.names[arrays.len()..]) {
             let not_text = || io::Error::other(format!("column `{name}` is not UTF-8 text; save the data as UTF-8"));
@@ -197,6 +197,10 @@ fn nulls(codes: &[Code]) -> Option<NullBuffer> {
 
 fn numbers(numbers: &[f64]) -> ArrayRef {
     Arc::new(numbers.iter().map(|&number| (!number.is_nan()).then_some(number)).collect::<Float64Array>())
+}
+
+fn dates(days: &[f64]) -> ArrayRef {
+    Arc::new(days.iter().map(|&day| (!day.is_nan()).then_some(day as i32)).collect::<Date32Array>())
 }
 
 fn bools(codes: &[Code]) -> ArrayRef {

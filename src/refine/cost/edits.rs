@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, Syntax};
-use crate::theory::schema::{Code, InputId};
+use crate::theory::schema::{Code, InputId, round_dates};
 use crate::theory::{Comparison, NumberId};
 
 /// Saying where a new rule or exception goes.
@@ -34,6 +34,11 @@ pub(crate) fn number_cost(value: f64) -> f64 {
     FIRST_DIGIT + FURTHER_DIGIT * (digits - 1.0)
 }
 
+/// A number that is as round as a date is: the start of a year counts as one digit, and an odd day as many.
+pub(crate) fn number_as_round(day: f64) -> f64 {
+    [1.0, 1.5, 1.1, 1.11][round_dates(day).iter().position(|nearest| nearest[0] == day).unwrap_or(3)]
+}
+
 /// What an edit has in common with the same edit to a copy of its text.
 #[derive(PartialEq, Eq, Hash)]
 enum Pattern<'d> {
@@ -56,7 +61,7 @@ impl EditCosts<'_> {
         let (draft, mut made) = (self.draft, HashSet::default());
         let constants = draft.constants.iter().map(|(&id, &value)| {
             let pattern = Pattern::Constant(draft.original.value(id).to_bits(), value.to_bits());
-            (self.constant(id) + number_cost(value), Some(pattern))
+            (self.moved_constant(id, value), Some(pattern))
         });
         let edited = draft.topology.order.iter().filter(|&&node| !draft.is_untouched(node));
         let edits = edited.map(|&node| (self.node(node), self.pattern(node))).chain(constants);
@@ -143,6 +148,12 @@ impl EditCosts<'_> {
     /// Moving a written constant, besides its digits. One buried in a formula is the less likely to be wrong.
     pub fn constant(self, constant: NumberId) -> f64 {
         if self.draft.original.bare.contains(&constant) { 0.5 } else { 1.0 }
+    }
+
+    /// The same, with the digits of its new value.
+    pub fn moved_constant(self, constant: NumberId, value: f64) -> f64 {
+        let is_date = self.draft.original.theory.is_date(constant);
+        self.constant(constant) + number_cost(if is_date { number_as_round(value) } else { value })
     }
 
     pub fn test(self, test: &InputTest) -> f64 {

@@ -17,7 +17,7 @@ mod weights;
 pub(super) use aim::{Aim, NO_ROWS, worth};
 pub(super) use bounds::{class_costs, recall_and_rate, unmet};
 pub(super) use critical::{CriticalRows, CriticalTable, critical_rows};
-pub(super) use edits::{COPY, EditCosts, FIRST_DIGIT, NEW_GATE, number_cost};
+pub(super) use edits::{COPY, EditCosts, FIRST_DIGIT, NEW_GATE, number_as_round, number_cost};
 pub(super) use evidence::Correctness;
 pub use evidence::{Catches, ChangeEvidence, FoldSupport};
 pub(super) use hypothesis::{Hypothesis, NEGLIGIBLE};

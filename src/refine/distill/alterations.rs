@@ -5,11 +5,11 @@ use foldhash::HashMap;
 use super::cuts::{Spacing, round_cuts};
 use super::variables::digits_price;
 use crate::model::symbolic::Truths;
-use crate::refine::cost::Hypothesis;
+use crate::refine::cost::{Hypothesis, number_as_round};
 use crate::refine::graph::{Bindings, Constants, CountingGate, CutOff, Draft, InputTest, Logic, Move, NodeId, Syntax};
 use crate::refine::moves::{Neighbourhood, Site};
 use crate::refine::rewrite::ChangeKind;
-use crate::theory::schema::Code;
+use crate::theory::schema::{Code, round_dates};
 use crate::theory::{Head, NumberId};
 
 /// Of a large theory, only so many nodes are edited: those that decide the most errors.
@@ -164,13 +164,19 @@ impl Named<'_> {
         let turning_points = Vec::from_iter(at_zero.iter().zip(&at_one).map(|(zero, one)| zero / (zero - one)));
         let holds_above = at_zero.iter().zip(&at_one).any(|(zero, one)| one < zero);
         let to = |value: f64| Move::Constants(copies.iter().map(|&copy: &NumberId| (copy, value)).collect());
-        let cuts = round_cuts(&turning_points, holds_above == threshold.comparison.holds(0, 0), spacing);
+        let mut cuts = round_cuts(&turning_points, holds_above == threshold.comparison.holds(0, 0), spacing);
+        let is_date = original.theory.is_date(constant);
+        if is_date {
+            cuts = cuts.into_iter().flat_map(|cut| round_dates(cut).map(|nearest| nearest[0])).collect();
+            cuts.sort_unstable_by(f64::total_cmp);
+            cuts.dedup();
+        }
         let options = cuts.into_iter().filter_map(|value| {
             let truths = threshold.truths(Bindings { constants: &with(value), ..draft.bindings(None) });
             let is_alone = users.len() == 1 && threshold.counted().is_empty();
             (self.may_move(value) && self.keeps_its_meaning(&truths)).then(|| Alteration {
                 step: to(value),
-                price: 1.0 + digits_price(value),
+                price: 1.0 + digits_price(if is_date { number_as_round(value) } else { value }),
                 truths: is_alone.then_some(truths),
             })
         });

@@ -120,10 +120,11 @@ pub(super) fn variables(written: &Hypothesis, draft: &Draft, labels: &SoftLabels
     let (original, theory, rows) = (draft.original, draft.original.theory, draft.original.rows());
     let trends = (theory.schema().class_count() == 2).then(|| Trends::new(theory));
     let (mut variables, codes) = (Vec::new(), numbers_used_as_codes(draft));
-    for (input, field) in theory.schema().inputs_by_id().filter(|(_, field)| !field.protected) {
+    for (input, field) in theory.schema().inputs_by_id().filter(|(_, field)| field.is_feature()) {
         let of_rules = || trends.as_ref().filter(|_| field.kind.has_order()).map(|trends| trends.of(input).class(1));
         let trend = field.trend(1).or_else(of_rules).unwrap_or_default();
         match &field.kind {
+            Kind::Date { .. } | Kind::Text => {}
             Kind::Number { .. } if codes.contains(&input) => {}
             Kind::Number { .. } => {
                 variables.push((of_numbers(Sides::Column(input), original.table.numbers(input)), trend))

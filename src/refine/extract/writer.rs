@@ -120,7 +120,12 @@ impl<'a> RuleWriter<'a> {
             if let Some(DenseFeature::ZScore(quantity, scale)) = measure_of(term, self.network) {
                 let (factor, text) = (significant(weight / scale.deviation, 3), self.network.describe(term.signal));
                 bias -= factor * scale.mean;
-                parts.push((factor, if let Quantity::Derived(_) = quantity { format!("({text})") } else { text }));
+                let text = match quantity {
+                    Quantity::Derived(it) if self.network.theory().is_date(it) => format!("days(1970-01-01, {text})"),
+                    Quantity::Derived(_) => format!("({text})"),
+                    Quantity::Input(_) => text,
+                };
+                parts.push((factor, text));
             } else {
                 bias += (weight - weight.round()) * term.mean;
                 groups.entry(-weight.round() as i64).or_default().push(term.signal);

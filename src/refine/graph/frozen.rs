@@ -42,6 +42,13 @@ pub(super) fn frozen(theory: &Theory, too_long: &HashSet<ConditionId>, protected
             );
         }
     }
+    // A date that is counted from, or to, is no cut-off.
+    let counts_days = |number: &Number| match number {
+        Number::Chain { rest, .. } => rest[0].0.takes_dates(),
+        Number::Apply(function, _) => function.takes_date(),
+        _ => false,
+    };
+    pending.extend(theory.numbers().filter(|(_, number)| counts_days(number)).flat_map(|(id, _)| theory.operands(id)));
     let mut frozen = HashSet::default();
     while let Some(node) = pending.pop() {
         if frozen.insert(node) && theory.predicate_named(node).is_none() {

@@ -191,7 +191,9 @@ impl<'a> Original<'a> {
                 let threshold = NumericTest::new(Sides::Written(Arc::new(sides)), comparison, 0.0);
                 DraftNode::new(Logic::Threshold(threshold), syntax)
             }
-            Condition::CompareCategories { .. } | Condition::Chosen(_) => DraftNode::new(Logic::Opaque, Syntax::Sealed),
+            Condition::CompareCategories { .. } | Condition::Text { .. } | Condition::Chosen(_) => {
+                DraftNode::new(Logic::Opaque, Syntax::Sealed)
+            }
         }
     }
 

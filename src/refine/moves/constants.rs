@@ -60,10 +60,16 @@ pub(super) fn slope(site: Site) -> Option<Proposal> {
         let (step, hypothesis) = (fit(site, &transposed, Some(column))?.step, &site.around.hypothesis);
         return Some(Proposal { saving: hypothesis.cost() - hypothesis.after(&step).cost(), step });
     }
-    if threshold.slope.is_some() || site.node.syntax != Syntax::Plain || !threshold.counted().is_empty() {
+    if threshold.slope.is_some() || !takes_terms(site, threshold) || !threshold.counted().is_empty() {
         return None;
     }
     best(screened_columns(site, threshold).filter_map(|input| fit(site, threshold, Some(input))))
+}
+
+/// Whether an offset or a slope can be written after a comparison. Nothing can be added to a date.
+fn takes_terms(site: Site, threshold: &NumericTest) -> bool {
+    let is_date = threshold.written().is_some_and(|sides| site.draft.original.theory.is_date(sides.left));
+    site.node.syntax == Syntax::Plain && !is_date
 }
 
 /// The number columns that best tell the critical rows near a threshold apart.
@@ -125,7 +131,7 @@ fn parameters<'t>(site: Site, threshold: &'t NumericTest, sloped: Option<InputId
     let users = &site.draft.original.users;
     let steps = threshold.written().into_iter().flat_map(|sides| sides.steps.iter().rev());
     let constants: Vec<_> = steps.filter(|step| users.contains_key(step)).take(MAX_CONSTANTS).collect();
-    let offset = (constants.is_empty() && site.node.syntax == Syntax::Plain).then_some(ParameterId::Offset);
+    let offset = (constants.is_empty() && takes_terms(site, threshold)).then_some(ParameterId::Offset);
     // Each comparison that refits a constant does so on the rows of all that use it.
     let refits = |constant: &&NumberId| {
         let mut refitters = users[constant].iter().filter(|&&user| refittable(site, user).is_some()).take(REFITTERS);
@@ -153,7 +159,8 @@ fn line(site @ Site { draft, costs, .. }: Site, fitted: &NumericTest, ids: &[Par
             ParameterId::Offset => (fitted.offset, 0.0, 0.0),
             ParameterId::Slope(_) => (fitted.slope.map_or(0.0, |slope| slope.0), 0.0, costs.slope(site.id)),
         };
-        line.parameters.push(LineParameter { value, written, surcharge, gradient: Vec::new() });
+        let is_date = matches!(id, ParameterId::Constants(copies) if draft.original.theory.is_date(copies[0]));
+        line.parameters.push(LineParameter { value, written, surcharge, is_date, gradient: Vec::new() });
     }
     users.sort_unstable();
     users.dedup();
@@ -163,8 +170,8 @@ fn line(site @ Site { draft, costs, .. }: Site, fitted: &NumericTest, ids: &[Par
         let moved: Constants = moved.collect();
         for (rows, sign) in user.critical.under(user.node.negated).map(|rows| rows.to_vec()).iter().zip([1.0, -1.0]) {
             let margins = threshold.margins(draft.bindings(Some(rows)));
-            for (&id, LineParameter { value, gradient, .. }) in ids.iter().zip(&mut line.parameters) {
-                let nudge = if *value == 0.0 { 1.0 } else { value.abs() / 16.0 };
+            for (&id, LineParameter { value, is_date, gradient, .. }) in ids.iter().zip(&mut line.parameters) {
+                let nudge = if *value == 0.0 || *is_date { 1.0 } else { value.abs() / 16.0 };
                 let (mut threshold, mut constants) = (threshold.clone(), moved.clone());
                 if user.id == site.id || matches!(id, ParameterId::Constants(_)) {
                     id.set(*value + nudge, &mut threshold, &mut constants);

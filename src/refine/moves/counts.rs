@@ -75,7 +75,13 @@ fn rounded(current: &Hypothesis, member: &DraftNode, [fixes, breaks]: [&RowSet; 
         line.add_rows(threshold.margins(current.draft.bindings(Some(&rows))).iter().map(|it| sign * it), holds);
         gradient.resize(line.margins.len(), -sign);
     }
-    line.parameters.push(LineParameter { value: threshold.offset, written: 0.0, surcharge: 0.0, gradient });
+    line.parameters.push(LineParameter {
+        is_date: false,
+        value: threshold.offset,
+        written: 0.0,
+        surcharge: 0.0,
+        gradient,
+    });
     let (values, _) = line.fit(|more| current.objective.errors_cost(breaks.count() as f64 + more))?;
     Some(member.with_logic(Logic::Threshold(NumericTest { offset: values[0], ..threshold.clone() })))
 }

@@ -4,7 +4,8 @@
 
 use fearless_simd::{Level, dispatch};
 
-use crate::refine::cost::{FIRST_DIGIT, number_cost};
+use crate::refine::cost::{FIRST_DIGIT, number_as_round, number_cost};
+use crate::theory::schema::round_dates;
 
 /// The most constants that are fitted together.
 const MAX_JOINT: usize = 4;
@@ -21,6 +22,7 @@ pub(super) struct LineParameter {
     pub written: f64,
     /// What any other value costs, besides its digits.
     pub surcharge: f64,
+    pub is_date: bool,
     /// How much each row's margin grows with it.
     pub gradient: Vec<f64>,
 }
@@ -92,7 +94,12 @@ impl LineFit {
 
     fn cost_of(&self, Estimate { values, errors }: &Estimate, price: Price) -> f64 {
         let moved = self.parameters.iter().zip(values).filter(|(parameter, value)| parameter.written != **value);
-        price(*errors) + moved.map(|(parameter, &value)| parameter.surcharge + number_cost(value)).sum::<f64>()
+        price(*errors)
+            + moved
+                .map(|(parameter, &value)| {
+                    parameter.surcharge + number_cost(if parameter.is_date { number_as_round(value) } else { value })
+                })
+                .sum::<f64>()
     }
 
     /// Cheaper values, found by moving each constant alone or all together, and the nats that they save.
@@ -177,7 +184,9 @@ impl LineFit {
         values[index] += best_step(&self.margins_at(&values), &self.parameters[index].gradient, &self.weights);
         let exact = self.estimate(values);
         let mut options: Vec<Estimate> = Vec::new();
-        for group in [[self.parameters[index].written; 2]].into_iter().chain(roundings(exact.values[index])) {
+        let (LineParameter { written, is_date, .. }, best) = (&self.parameters[index], exact.values[index]);
+        let dates = is_date.then(|| round_dates(best)).into_iter().flatten();
+        for group in [[*written; 2]].into_iter().chain(dates).chain(roundings(best).take_while(|_| !is_date)) {
             let first = options.len();
             for value in group {
                 if options.iter().any(|option| option.values[index] == value) {
@@ -267,7 +276,8 @@ mod tests {
         // Rows are right above y = 30 x + 250; the line starts at y = 400.
         let points = (0..2000).map(|row| (f64::from(row % 11), f64::from(row * 37 % 701)));
         let signed: Vec<_> = points.map(|(x, y)| (if y >= 30.0 * x + 250.0 { 1.0 } else { -1.0 }, x, y)).collect();
-        let parameter = |value, gradient| LineParameter { value, written: 0.0, surcharge: 0.0, gradient };
+        let parameter =
+            |value, gradient| LineParameter { is_date: false, value, written: 0.0, surcharge: 0.0, gradient };
         let line = LineFit {
             margins: signed.iter().map(|(sign, _, y)| sign * (y - 400.0)).collect(),
             floors: signed.iter().map(|row| if row.0 > 0.0 { 0.0 } else { 0f64.next_up() }).collect(),

@@ -2,7 +2,6 @@
 
 use super::site::{Proposal, Site, best};
 use crate::model::symbolic::Truths;
-use crate::refine::cost::number_cost;
 use crate::refine::graph::{Logic, Move, NumericTest, Syntax, negation};
 use crate::theory::Comparison;
 
@@ -52,7 +51,7 @@ fn to_or_from_equality(site @ Site { draft, id, node, costs, .. }: Site, thresho
         let saving = site.replacement(with.clone(), won(comparison, shift) - won(threshold.comparison, 0)).saving;
         let moved =
             cut_off.filter(|_| shift != 0).map(|constant| (constant, draft.constant(constant) + f64::from(shift)));
-        let price = moved.map_or(0.0, |(constant, value)| costs.constant(constant) + number_cost(value));
+        let price = moved.map_or(0.0, |(constant, value)| costs.moved_constant(constant, value));
         Proposal { saving: saving - price, step: Move::Replace(id, with, Vec::from_iter(moved)) }
     }))
 }

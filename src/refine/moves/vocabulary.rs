@@ -47,7 +47,7 @@ pub(crate) fn vocabulary(written: &Hypothesis) -> Vec<AntecedentGroup> {
     let numbers = theory.schema().inputs.iter().filter(|input| matches!(input.kind, Kind::Number { .. })).count();
     let cuts = (CUTS_IN_ALL / numbers.max(1)).clamp(CUTS_A_COLUMN.0, CUTS_A_COLUMN.1);
     let mut variables = Vec::new();
-    for (input, field) in theory.schema().inputs_by_id().filter(|(_, field)| !field.protected) {
+    for (input, field) in theory.schema().inputs_by_id().filter(|(_, field)| field.is_feature()) {
         let known = original.missing(input).map_or(all.clone(), RowSet::complement);
         let mut add = |antecedents| variables.push(AntecedentGroup { known: known.clone(), antecedents });
         match &field.kind {
@@ -55,6 +55,7 @@ pub(crate) fn vocabulary(written: &Hypothesis) -> Vec<AntecedentGroup> {
             Kind::Bool => add(values(costs, input, 2, false)),
             Kind::Category(category) => add(values(costs, input, category.values.len(), category.ordered)),
             Kind::Dna(positions) => (0..positions.length()).for_each(|offset| add(letters(costs, input, offset))),
+            Kind::Date { .. } | Kind::Text => {}
         }
         if let Some(missing) = original.missing(input).filter(|missing| written.objective.is_informative(missing)) {
             let antecedents = vec![testing(costs, InputTest::Missing(input), missing.clone())];
@@ -72,13 +73,17 @@ pub(crate) fn vocabulary(written: &Hypothesis) -> Vec<AntecedentGroup> {
 /// The `let`s that a new antecedent may compare as if they were columns, with their values.
 pub(crate) fn formula_columns(original: &Original) -> impl Iterator<Item = (Sides, Vec<f64>)> {
     let Original { theory, table, protected, .. } = original;
-    theory.formulas().take(MAX_FORMULAS).filter(|it| !protected[it.1.definition]).filter_map(|(id, formula)| {
-        let definition = WrittenSides::new(theory, formula.definition, formula.definition);
-        (definition.counted.is_empty() && !definition.inputs.is_empty()).then(|| {
-            let numbers = Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers.swap_remove(0);
-            (Sides::Formula(id, Arc::new(definition)), numbers)
+    theory
+        .formulas()
+        .take(MAX_FORMULAS)
+        .filter(|it| !protected[it.1.definition] && !theory.is_date(it.1.definition))
+        .filter_map(|(id, formula)| {
+            let definition = WrittenSides::new(theory, formula.definition, formula.definition);
+            (definition.counted.is_empty() && !definition.inputs.is_empty()).then(|| {
+                let numbers = Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers.swap_remove(0);
+                (Sides::Formula(id, Arc::new(definition)), numbers)
+            })
         })
-    })
 }
 
 /// `a = b` for two categories that list the same values, or for two numbers that are often equal.

@@ -11,6 +11,7 @@ use crate::refine::cost::{ChangeEvidence, Hypothesis};
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, Move, NodeId, Syntax};
 use crate::theory::Head;
 use crate::theory::diagnostic::{Edit, Span};
+use crate::theory::syntax::quoting::read_date;
 
 /// One edit, or one statement that several edits rewrite.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,7 +84,7 @@ impl Revision {
     }
 
     pub fn key(&self) -> EditKey {
-        let number = |text: &str| text.replace(['_', '(', ')'], "").parse::<f64>().ok();
+        let number = |text: &str| text.replace(['_', '(', ')'], "").parse::<f64>().ok().or_else(|| read_date(text));
         let words = self.new.split([' ', ',', '(', ')', '{', '}']).map(|word| word.trim_end_matches('.'));
         let mut words = match (number(&self.old), number(&self.new)) {
             (Some(old), Some(new)) => vec![(new > old).to_string()],

@@ -123,6 +123,9 @@ pub(super) fn edited_motif(draft: &Draft, id: NodeId, slack: usize) -> String {
 
 /// A constant's new value, with the underscores or the trailing zero of the old one.
 pub(super) fn constant(theory: &Theory, constant: NumberId, value: f64) -> String {
+    if theory.is_date(constant) {
+        return print::date(value);
+    }
     let span = theory.span(constant);
     let (old, mut new) = (theory.source().slice(span), number(value));
     let decimals = |text: &str| text.split_once('.').map_or(0, |(_, decimals)| decimals.len());

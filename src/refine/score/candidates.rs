@@ -75,11 +75,14 @@ pub(super) fn candidates(
     });
     let mut proposals = written(theory, class, &is_barred, &counts);
     let formulas = Vec::from_iter(
-        theory.formulas().filter(|(_, it)| !is_barred[it.definition] && !counts[it.definition]).take(MAX_FORMULAS),
+        theory
+            .formulas()
+            .filter(|(_, it)| !is_barred[it.definition] && !counts[it.definition] && !theory.is_date(it.definition))
+            .take(MAX_FORMULAS),
     );
     let definitions = Vec::from_iter(formulas.iter().map(|(_, it)| it.definition));
     let values = Evaluator::new(theory, &[], &definitions).evaluate(&examples.table).numbers;
-    for (input, _) in schema.inputs_by_id().filter(|(_, field)| !field.protected) {
+    for (input, _) in schema.inputs_by_id().filter(|(_, field)| field.is_feature()) {
         proposals.extend(tests_of(theory, input, examples, targets, class));
     }
     for ((_, formula), values) in formulas.iter().zip(&values) {
@@ -209,6 +212,7 @@ fn tests_of(theory: &Theory, input: InputId, examples: &Examples, targets: &Targ
     let value = |code: Code| theory.compared_value(field, code);
     let mut tests = match &field.kind {
         Kind::Number { .. } => thresholds(&subject, table.numbers(input)).collect(),
+        Kind::Date { .. } | Kind::Text => Vec::new(),
         Kind::Bool => vec![Proposal::new(subject.clone())],
         Kind::Category(category) if category.ordered => {
             let sides = |code| [format!("{subject} >= {}", value(code)), format!("{subject} <= {}", value(code - 1))];

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-pub(crate) use crate::theory::schema::fold_value;
 use crate::theory::schema::{Field, Value};
+pub(crate) use crate::theory::schema::{MISSING_MARKS, fold_value, is_blank};
 
 /// Takes off blanks, including the non-breaking and zero-width ones that pasted text brings.
 pub fn trim(bytes: &[u8]) -> &[u8] {
@@ -12,10 +12,6 @@ pub fn trim(bytes: &[u8]) -> &[u8] {
         return bytes;
     }
     str::from_utf8(bytes).map_or(bytes, |text| text.trim_matches(is_blank).as_bytes())
-}
-
-pub fn is_blank(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{200b}' | '\u{feff}')
 }
 
 /// As [`fold_value`], and space, `_`, `-` and `.` count alike.
@@ -27,10 +23,8 @@ pub fn fold_name(name: &str) -> String {
 
 /// Whether a cell's content is one of the marks for a missing value.
 pub fn means_missing(content: &[u8]) -> bool {
-    MISSING_MARKS.iter().any(|mark| content.eq_ignore_ascii_case(mark.as_bytes()))
+    content.len() <= 4 && MISSING_MARKS.iter().any(|mark| content.eq_ignore_ascii_case(mark.as_bytes()))
 }
-
-pub const MISSING_MARKS: [&str; 6] = ["", "?", "NA", "N/A", "NaN", "null"];
 
 /// The candidate that `written` most likely stands for. Data is named more freely than a theory is mistyped, so half of
 /// it may differ.

@@ -69,6 +69,11 @@ pub trait Cells {
     /// Each cell's number, or NaN if it is missing, or an infinity if its content needs a closer look.
     fn plain_numbers(&self, column: usize, mark: Option<u8>) -> ScalarBuffer<f64>;
 
+    /// Each cell's day number, or NaN if it is missing, if the format stores the column as dates or moments.
+    fn stored_dates(&self, _column: usize) -> Option<Result<Vec<f64>, CellProblem>> {
+        None
+    }
+
     /// Each cell's code. `decide` gets the row of each new value, and of every cell that it gives no code.
     fn codes(&self, column: usize, decide: &mut dyn FnMut(usize) -> Option<Code>) -> Vec<Code>;
 

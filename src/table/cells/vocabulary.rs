@@ -37,7 +37,7 @@ impl Vocabulary {
                 }
                 vocabulary.other = category.open.then_some(category.values.len() as Code);
             }
-            Kind::Number { .. } | Kind::Dna(_) => {}
+            Kind::Number { .. } | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => {}
         }
         vocabulary
     }

@@ -37,6 +37,7 @@ impl Column {
 
     /// Mixes the cells from row `first` on into those rows' hashes.
     fn mix_into(&self, hashes: &mut [u64], first: usize) {
+        let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
         let hashes = hashes.iter_mut();
         match self {
             Column::Numbers(numbers) => hashes.zip(&numbers[first..]).for_each(|(hash, number)| {
@@ -45,8 +46,10 @@ impl Column {
             Column::Codes(codes) => {
                 hashes.zip(&codes[first..]).for_each(|(hash, &code)| *hash = mix(*hash, code.into()));
             }
+            Column::Texts(texts) => hashes.zip(first..).for_each(|(hash, row)| {
+                *hash = texts.bytes(row).chunks(8).map(word).fold(mix(*hash, 1), mix);
+            }),
             Column::Sequences { length, bases } => {
-                let word = |bases: &[u8]| bases.iter().fold(0, |word, &base| word << 8 | u64::from(base));
                 let sequences = bases[first * length..].chunks(*length);
                 hashes.zip(sequences).for_each(|(hash, bases)| *hash = bases.chunks(8).map(word).fold(*hash, mix));
             }

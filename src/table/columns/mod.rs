@@ -6,3 +6,4 @@ pub mod outliers;
 pub mod projection;
 pub mod table;
 pub mod tails;
+pub mod texts;

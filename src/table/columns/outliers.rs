@@ -65,10 +65,11 @@ impl Examples {
         let columns = (0..self.table.columns().count() as u32).into_par_iter().map(|input| {
             let column = self.table.column(InputId(input));
             match &**column {
+                _ if self.table.schema().input(InputId(input)).kind.is_date() => column.clone(),
                 Column::Numbers(numbers) if let Cow::Owned(moved) = winsorized(numbers) => {
                     Column::Numbers(moved.into()).into()
                 }
-                Column::Numbers(_) | Column::Codes(_) | Column::Sequences { .. } => column.clone(),
+                Column::Numbers(_) | Column::Codes(_) | Column::Sequences { .. } | Column::Texts(_) => column.clone(),
             }
         });
         let table = Table::unchecked(self.table.schema().clone(), self.rows(), columns.collect::<Vec<_>>());

@@ -158,7 +158,10 @@ impl Conversion {
         match &inner.kind {
             _ if !inner.has_marks_of(outer) => None,
             kind if *kind == outer.kind => Some(Conversion::Same),
-            Kind::Bool => None,
+            Kind::Bool | Kind::Text => None,
+            Kind::Date { missing, .. } => {
+                (outer.kind.is_date() && outer.kind.missing_codes() == missing).then_some(Conversion::Same)
+            }
             Kind::Number { .. } => matches!(outer.kind, Kind::Number { .. }).then_some(Conversion::MissingCodes),
             Kind::Dna(inner) => {
                 matches!(outer.kind, Kind::Dna(outer) if outer.length() == inner.length()).then_some(Conversion::Same)

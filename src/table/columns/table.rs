@@ -5,16 +5,20 @@ use std::sync::Arc;
 
 use arrow_buffer::ScalarBuffer;
 
+use super::texts::Texts;
 use crate::table::error::SchemaMismatch;
-use crate::theory::schema::{Bases, Code, Field, InputId, Kind, MISSING, Schema};
+use crate::theory::schema::{Bases, Code, Field, InputId, Kind, MISSING, Schema, is_day_number};
 
 /// The values of one input, for each row.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
-    /// Finite numbers, with NaN where one is missing. Make it from a `Vec`, or share an Arrow array's.
+    /// Finite numbers or [day numbers](crate::theory::schema::day_number), with NaN where one is missing. Make it from a
+    /// `Vec`, or share an Arrow array's.
     Numbers(ScalarBuffer<f64>),
     /// A bool or a category.
     Codes(Vec<Code>),
+    /// Text.
+    Texts(Texts),
     /// Sequences end to end, each position holding the bits of a [`Bases`].
     Sequences {
         /// How many bases each sequence has.
@@ -28,7 +32,8 @@ impl Column {
     /// A column of this kind in which every value is missing.
     pub fn missing(kind: &Kind, rows: usize) -> Column {
         match kind {
-            Kind::Number { .. } => Column::Numbers(vec![f64::NAN; rows].into()),
+            Kind::Number { .. } | Kind::Date { .. } => Column::Numbers(vec![f64::NAN; rows].into()),
+            Kind::Text => Column::Texts(std::iter::repeat_n("", rows).collect()),
             Kind::Bool | Kind::Category(_) => Column::Codes(vec![MISSING; rows]),
             Kind::Dna(positions) => {
                 let length = positions.length();
@@ -42,6 +47,7 @@ impl Column {
         match self {
             Column::Numbers(numbers) => numbers.len(),
             Column::Codes(codes) => codes.len(),
+            Column::Texts(texts) => texts.rows(),
             Column::Sequences { length, bases } => bases.len().checked_div(*length).unwrap_or(0),
         }
     }
@@ -51,6 +57,7 @@ impl Column {
         match self {
             Column::Numbers(numbers) => numbers[row].is_nan(),
             Column::Codes(codes) => codes[row] == MISSING,
+            Column::Texts(texts) => texts.bytes(row).is_empty(),
             Column::Sequences { length, bases } => bases[row * length] == Bases::MISSING.0,
         }
     }
@@ -59,13 +66,17 @@ impl Column {
     fn fits(&self, kind: &Kind, rows: usize) -> bool {
         let are_below = |count: usize| match self {
             Column::Codes(codes) => codes.iter().all(|&code| usize::from(code) < count || code == MISSING),
-            Column::Numbers(_) | Column::Sequences { .. } => false,
+            Column::Numbers(_) | Column::Sequences { .. } | Column::Texts(_) => false,
         };
         let is_sequence = |bases: &[u8]| {
             bases.iter().all(|base| (1..=Bases::ANY.0).contains(base)) || bases.iter().all(|&it| it == Bases::MISSING.0)
         };
         let has_valid_values = match kind {
             Kind::Number { .. } => matches!(self, Column::Numbers(all) if !all.iter().any(|it| it.is_infinite())),
+            Kind::Date { .. } => {
+                matches!(self, Column::Numbers(all) if all.iter().all(|&it| it.is_nan() || is_day_number(it)))
+            }
+            Kind::Text => matches!(self, Column::Texts(_)),
             Kind::Bool => are_below(2),
             Kind::Category(category) => are_below(category.values.len() + usize::from(category.open)),
             Kind::Dna(positions) => matches!(self, Column::Sequences { length, bases }
@@ -85,6 +96,7 @@ impl Column {
         match self {
             Column::Numbers(numbers) => Column::Numbers(rows.iter().map(|&row| numbers[row]).collect()),
             Column::Codes(codes) => Column::Codes(rows.iter().map(|&row| codes[row]).collect()),
+            Column::Texts(texts) => Column::Texts(rows.iter().map(|&row| texts.get(row)).collect()),
             &Column::Sequences { length, ref bases } => {
                 let sequences: Vec<&[u8]> = rows.iter().map(|row| &bases[row * length..][..length]).collect();
                 Column::Sequences { length, bases: sequences.concat() }
@@ -171,7 +183,7 @@ impl Table {
         &self.columns[input.index()]
     }
 
-    /// The values of an input that is a number. Any other panics.
+    /// The values of an input that is a number or a date. Any other panics.
     pub fn numbers(&self, input: InputId) -> &[f64] {
         let Column::Numbers(numbers) = &**self.column(input) else { panic!("{input:?} is not a number column") };
         numbers
@@ -181,6 +193,12 @@ impl Table {
     pub fn codes(&self, input: InputId) -> &[Code] {
         let Column::Codes(codes) = &**self.column(input) else { panic!("{input:?} is not a category column") };
         codes
+    }
+
+    /// The values of an input that is text. Any other panics.
+    pub fn texts(&self, input: InputId) -> &Texts {
+        let Column::Texts(texts) = &**self.column(input) else { panic!("{input:?} is not a text column") };
+        texts
     }
 
     /// The length of one sequence of an input that is DNA, and all of them end to end. Any other panics.

@@ -1,5 +1,6 @@
 //! Decides one column's type from its name and its profile, and notes each guess.
 
+use super::dates::DateDoubt;
 use super::identifiers::{is_named_key, is_serial};
 use super::inferred::Unusable;
 use super::missing::{is_missing_word, is_missing_word_among_numbers, na_as_code};
@@ -22,6 +23,8 @@ const MAX_VALUE_BYTES: usize = 60;
 
 /// More different numbers than this are seldom a rating, or a list of classes.
 const MAX_RATINGS: usize = 10;
+
+const THROUGH_RULES: &str = "so a model sees it only through the rules that use it.";
 
 pub struct ColumnInference<'a> {
     name: &'a str,
@@ -136,6 +139,12 @@ impl<'a> ColumnInference<'a> {
         }
         let values = self.values();
         let different = profile.is_complete().then_some(values.len());
+        match self.dates() {
+            Some(Ok(kind)) => return Ok(kind),
+            Some(Err(doubt)) => return Err(Unusable::Dates(doubt)),
+            None => {}
+        }
+        let profile = &self.profile;
         match different {
             // One value and blanks are a tick box.
             Some(1) if cells > 1 && profile.missing == 0 => Err(Unusable::Constant),
@@ -145,6 +154,25 @@ impl<'a> ColumnInference<'a> {
             _ if profile.words.cells == 0 => self.number(),
             _ => self.words(values),
         }
+    }
+
+    /// Nothing unless every cell is a date, or a word for no value.
+    fn dates(&mut self) -> Option<Result<Kind, DateDoubt>> {
+        let Profile { dates, dateless, numbers, .. } = &self.profile;
+        let spellings = || dateless.spellings().map(|(word, _)| word);
+        let is_mark = |word: &str| is_missing_word_among_numbers(&word.replace('0', ""));
+        let are_all = numbers.cells == 0 && dateless.counts.is_some() && spellings().all(is_mark);
+        Some(dates.order().filter(|_| are_all)?.map(|order| {
+            self.marks = spellings().map(Value::text).collect();
+            values::sort(&mut self.marks);
+            self.notes.push(format!("is a date, {THROUGH_RULES}"));
+            Kind::Date { order, missing: Vec::new() }
+        }))
+    }
+
+    fn text(&mut self) -> Result<Kind, Unusable> {
+        self.notes.push(format!("is free text, {THROUGH_RULES}"));
+        Ok(Kind::Text)
     }
 
     fn number(&mut self) -> Result<Kind, Unusable> {
@@ -206,14 +234,14 @@ impl<'a> ColumnInference<'a> {
         let spellings = || words.spellings().map(|(word, _)| word);
         let is_prose = 2 * values.iter().filter(|value| value.name.len() > MAX_VALUE_BYTES).count() > values.len();
         if is_prose && values.len() > MAX_LISTED {
-            return Err(Unusable::FreeText);
+            return self.text();
         } else if are_measured && words.counts.is_some() && spellings().all(is_missing_word_among_numbers) {
             self.notes.push(format!("has {} in {}. That is declared as missing.", listed(spellings()), rows(count)));
             self.marks = spellings().map(Value::text).collect();
             values::sort(&mut self.marks);
             return self.number();
         } else if words.counts.is_none() || (seldom_repeat(&values, cells) && numbers.cells <= count) {
-            return Err(if 2 * phrases > cells { Unusable::FreeText } else { Unusable::Identifier });
+            return if 2 * phrases > cells { self.text() } else { Err(Unusable::Identifier) };
         } else if are_measured
             && numbers.cells > count
             && let Some(first) = self.profile.first_word.take()

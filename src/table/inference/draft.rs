@@ -22,7 +22,7 @@ impl InferredSchema {
         let output = print::name(&schema.output.name);
         let consequent = match &schema.output.kind {
             kind @ Kind::Category(_) => format!("{output} = {}", print::listed(kind, 0)),
-            Kind::Bool | Kind::Number { .. } | Kind::Dna(_) => output,
+            Kind::Bool | Kind::Number { .. } | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => output,
         };
         let hint = format!("# Write the rules here, in the form: {consequent} if CONDITION.\n");
         let paragraphs = [print::declarations(&schema), notes, hint];

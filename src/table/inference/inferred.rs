@@ -1,5 +1,6 @@
 //! What schema inference finds: a type for each column, or the reason why it makes no input.
 
+use super::dates::DateDoubt;
 use crate::table::error::TableError;
 use crate::theory::diagnostic::Span;
 use crate::theory::schema::{Field, Kind, Schema, Value};
@@ -48,8 +49,8 @@ pub enum Unusable {
     Constant,
     #[error("it looks like an identifier")]
     Identifier,
-    #[error("it looks like free text")]
-    FreeText,
+    #[error(transparent)]
+    Dates(DateDoubt),
     #[error("it is not UTF-8 text")]
     NotUtf8,
     #[error("its sequences have from {0} to {1} bases, and an input needs one length")]

@@ -4,6 +4,7 @@
 //! Each column gets a `profile` of its cells, from which `column` decides, with the hints in its name.
 
 mod column;
+mod dates;
 mod draft;
 mod headerless;
 mod identifiers;
@@ -25,6 +26,7 @@ use super::error::{ColumnRole, Problem, TableError};
 use super::options::ReadOptions;
 use super::read::data::Data;
 use crate::table::options::Decimal;
+use crate::theory::schema::Kind;
 
 /// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
 pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<InferredSchema, TableError> {
@@ -47,7 +49,9 @@ pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Re
         readable.iter().copied().filter(|&column| Some(column) != label && is_numeric(&*sample, column)).collect();
     let notation = reader.notation(numeric, options)?;
     let profile = |rows: &dyn Cells| {
-        let of = |column: usize| is_readable[column].then(|| Profile::of(rows, column, &names[column], notation));
+        let of = |column: usize| {
+            is_readable[column].then(|| Profile::of(rows, column, &names[column], notation, options.date_order))
+        };
         Ok((rows.count(), (0..names.len()).map(|column| of(column).unwrap_or_default()).collect::<Vec<_>>()))
     };
     let (mut rows, mut profiles) = (0, names.iter().map(|_| Profile::default()).collect::<Vec<_>>());
@@ -77,6 +81,9 @@ pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Re
         };
         let (missing, marks, notes) = (inference.profile.missing, inference.marks, inference.notes);
         columns.push(InferredColumn { name: name.clone(), is_label, missing, kind, marks, notes });
+    }
+    if options.date_order.is_some() && !columns.iter().any(|column| column.kind.as_ref().is_ok_and(Kind::is_date)) {
+        return Err(Problem::NoDates.into());
     }
     Ok(InferredSchema { rows, columns })
 }

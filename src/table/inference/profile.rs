@@ -2,12 +2,13 @@
 
 use foldhash::HashMap;
 
+use super::dates::DateEvidence;
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::{Cells, Stored};
 use crate::table::columns::tails::Tails;
 use crate::table::error::{CellProblem, Problem, TableError};
-use crate::theory::schema::Bases;
+use crate::theory::schema::{Bases, DateOrder};
 
 /// The different numbers in a column are counted up to this many.
 const MAX_NUMBERS: usize = 100;
@@ -83,6 +84,10 @@ pub struct Profile {
     pub is_zero_padded: bool,
     /// Whether the format holds some cell as a number, which has lost any spare zeros.
     pub has_stored_numbers: bool,
+    /// Of the words, but for the dateless.
+    pub dates: DateEvidence,
+    /// The words that have no digit but 0, such as `unknown` and `0000-00-00`, while the others are all dates.
+    pub dateless: Distinct,
     /// How many of the words are DNA, and the least and greatest of their lengths.
     pub sequences: usize,
     pub lengths: (usize, usize),
@@ -106,6 +111,8 @@ impl Default for Profile {
             tails: Tails::default(),
             is_zero_padded: false,
             has_stored_numbers: false,
+            dates: DateEvidence::new(None),
+            dateless: Distinct::new(MAX_NUMBERS),
             sequences: 0,
             lengths: (usize::MAX, 0),
             ends: None,
@@ -115,8 +122,8 @@ impl Default for Profile {
 }
 
 impl Profile {
-    pub fn of(rows: &dyn Cells, column: usize, name: &str, notation: Notation) -> Profile {
-        Profile::default().with(rows, column, name, notation)
+    pub fn of(rows: &dyn Cells, column: usize, name: &str, notation: Notation, order: Option<DateOrder>) -> Profile {
+        Profile { dates: DateEvidence::new(order), ..Profile::default() }.with(rows, column, name, notation)
     }
 
     /// The same, counting as many different numbers as words.
@@ -187,7 +194,14 @@ impl Profile {
             self.lengths = (self.lengths.0.min(content.len()), self.lengths.1.max(content.len()));
         }
         self.not_utf8 |= !content.is_ascii() && str::from_utf8(content).is_err();
-        self.words.add(content, 1)
+        let is_new = self.words.add(content, 1);
+        if is_new && self.dates.is_possible() {
+            match content.iter().any(|byte| (b'1'..=b'9').contains(byte)) {
+                true => self.dates.add(content),
+                false => _ = self.dateless.add(content, 1),
+            }
+        }
+        is_new
     }
 
     /// The cells that have a value.
@@ -226,6 +240,8 @@ impl Profile {
         self.tails.merge(&later.tails);
         self.has_stored_numbers |= later.has_stored_numbers;
         self.is_zero_padded |= later.is_zero_padded;
+        self.dates.merge(later.dates);
+        self.dateless.merge(later.dateless);
         self.sequences += later.sequences;
         self.lengths = (self.lengths.0.min(later.lengths.0), self.lengths.1.max(later.lengths.1));
         self.steps_of_one += later.steps_of_one;

@@ -6,19 +6,23 @@ use std::sync::{Arc, LazyLock};
 use arrow_buffer::ScalarBuffer;
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u8x32};
 
+use crate::table::cells::date::Orders;
 use crate::table::cells::matching::{means_missing, nearest};
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::{Cells, Stored};
 use crate::table::cells::vocabulary::Vocabulary;
 use crate::table::columns::table::Column;
+use crate::table::columns::texts::Texts;
 use crate::table::error::{CellProblem, NameList, Problem, TableError};
-use crate::theory::schema::{Bases, Code, Field, Kind};
+use crate::theory::schema::{Bases, Code, DateOrder, Field, Kind, is_day_number};
 
 /// A declared column, bound to its index in the file.
 pub struct Converter<'a> {
     pub field: &'a Field,
     pub column: usize,
     pub vocabulary: Arc<Vocabulary>,
+    /// For a date.
+    pub orders: Orders,
 }
 
 /// The cells of one column in one chunk that do not fit its type.
@@ -38,14 +42,18 @@ impl BadCells {
 
 impl<'a> Converter<'a> {
     pub fn new(field: &'a Field, column: usize) -> Converter<'a> {
-        Converter { field, column, vocabulary: Arc::new(Vocabulary::of(field)) }
+        Converter::with_vocabulary(field, column, Arc::new(Vocabulary::of(field)))
+    }
+
+    pub fn with_vocabulary(field: &'a Field, column: usize, vocabulary: Arc<Vocabulary>) -> Converter<'a> {
+        Converter { field, column, vocabulary, orders: Orders::of(declared_order(field)) }
     }
 
     /// Whether what the cells mean depends on the file's decimal mark, so that later rows must not contradict it.
     pub fn needs_decimal_mark(&self) -> bool {
         match self.field.kind {
             Kind::Number { .. } => true,
-            Kind::Bool | Kind::Category(_) | Kind::Dna(_) => false,
+            Kind::Bool | Kind::Category(_) | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => false,
         }
     }
 
@@ -53,6 +61,8 @@ impl<'a> Converter<'a> {
         let (notation, mut bad) = (rows.notation(self.column, notation), BadCells::default());
         let column = match &self.field.kind {
             Kind::Number { missing } => Column::Numbers(self.numbers(rows, notation, missing, &mut bad)),
+            Kind::Date { missing, .. } => Column::Numbers(self.dates(rows, missing, &mut bad).into()),
+            Kind::Text => Column::Texts(self.texts(rows, &mut bad)),
             Kind::Bool | Kind::Category(_) => Column::Codes(self.codes(rows, notation, &mut bad)),
             Kind::Dna(positions) => {
                 let length = positions.length();
@@ -76,16 +86,53 @@ impl<'a> Converter<'a> {
                 bad.note(row);
             }
         }
-        for &mark in missing {
-            numbers.iter_mut().for_each(|number| *number = if *number == mark { f64::NAN } else { *number });
+        without(missing, numbers).into()
+    }
+
+    fn dates(&self, rows: &dyn Cells, missing: &[f64], bad: &mut BadCells) -> Vec<f64> {
+        let mut days = rows.stored_dates(self.column).map(|days| days.unwrap_or_else(|_| vec![f64::MAX; rows.count()]));
+        for (row, day) in
+            days.iter_mut().flatten().enumerate().filter(|(_, day)| !day.is_nan() && !is_day_number(**day))
+        {
+            *day = f64::NAN;
+            if !rows.content(row, self.column).is_empty() {
+                bad.note(row);
+            }
         }
-        numbers.into()
+        let read = |row: usize| match &*rows.content(row, self.column) {
+            cell if self.means_missing(cell, Notation::LikelyPoint) => f64::NAN,
+            cell => self.orders.day(cell).inspect_err(|_| bad.note(row)).unwrap_or(f64::NAN),
+        };
+        without(missing, days.unwrap_or_else(|| (0..rows.count()).map(read).collect()))
+    }
+
+    fn texts(&self, rows: &dyn Cells, bad: &mut BadCells) -> Texts {
+        let (mut texts, is_typed) = (Texts::with_capacity(rows.count()), rows.stored(self.column) == Stored::Typed);
+        for row in 0..rows.count() {
+            let cell = &*rows.content(row, self.column);
+            // A placeholder is short, or else starts with a symbol.
+            let is_plain = cell.is_ascii()
+                && !matches!(cell, [..b'0' | b'=', ..] | [b'd' | b'D', _, _, _, _] | [b'E', _, _, b':', ..]);
+            let is_sound = || str::from_utf8(cell).is_ok_and(|text| self.placeholder(rows, row, text).is_none());
+            texts.push(match cell {
+                _ if self.means_missing(cell, Notation::LikelyPoint) => b"",
+                // A column of whole numbers with a gap in it is often stored as floats.
+                [whole @ .., b'.', b'0'] if is_typed => whole,
+                _ if is_plain || is_sound() => cell,
+                _ => {
+                    bad.note(row);
+                    b""
+                }
+            });
+        }
+        texts
     }
 
     /// For a kind that has no codes.
+    #[inline]
     fn means_missing(&self, content: &[u8], notation: Notation) -> bool {
-        means_missing(content)
-            || str::from_utf8(content).is_ok_and(|content| self.vocabulary.is_mark(content, notation))
+        let is_mark = |content| self.vocabulary.is_mark(content, notation);
+        means_missing(content) || !self.field.missing.is_empty() && str::from_utf8(content).is_ok_and(is_mark)
     }
 
     fn codes(&self, rows: &dyn Cells, notation: Notation, bad: &mut BadCells) -> Vec<Code> {
@@ -141,6 +188,10 @@ impl<'a> Converter<'a> {
                 rows.notation(self.column, notation).read(&content).err().unwrap_or(CellProblem::NotANumber)
             }
             _ if let Some(problem) = self.placeholder(rows, row, &value) => problem,
+            Kind::Date { .. } => (rows.stored_dates(self.column).and_then(Result::err))
+                .or_else(|| self.orders.day(&content).err())
+                .unwrap_or(CellProblem::NotADate),
+            Kind::Text => unreachable!("any other cell is text"),
             Kind::Bool => CellProblem::NotABool,
             Kind::Category(_)
                 if let Some(code) = self.vocabulary.quoted_like(&value, rows.notation(self.column, notation)) =>
@@ -173,8 +224,20 @@ impl<'a> Converter<'a> {
 pub fn sequence_length(kind: &Kind) -> Option<usize> {
     match kind {
         Kind::Dna(positions) => Some(positions.length()),
-        Kind::Number { .. } | Kind::Bool | Kind::Category(_) => None,
+        Kind::Number { .. } | Kind::Bool | Kind::Category(_) | Kind::Date { .. } | Kind::Text => None,
     }
+}
+
+pub fn declared_order(field: &Field) -> Option<DateOrder> {
+    if let Kind::Date { order, .. } = field.kind { order } else { None }
+}
+
+/// The numbers, with NaN for those that stand for no value.
+fn without(missing: &[f64], mut numbers: Vec<f64>) -> Vec<f64> {
+    for &mark in missing {
+        numbers.iter_mut().for_each(|number| *number = if *number == mark { f64::NAN } else { *number });
+    }
+    numbers
 }
 
 #[inline(always)]

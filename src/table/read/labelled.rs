@@ -1,10 +1,10 @@
 //! Labelled rows, with the columns that say how they are used: their weights, their times, and the groups to score.
 
-use super::convert::{Converter, other_number};
+use super::convert::{Converter, declared_order, other_number};
 use super::reader::CellReader;
+use crate::table::cells::date::Orders;
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::number::Notation;
-use crate::table::cells::time;
 use crate::table::cells::untyped::Cells;
 use crate::table::columns::table::{Column, Examples};
 use crate::table::error::{CellProblem, ColumnRole, Problem, TableError};
@@ -40,8 +40,8 @@ pub struct DesignColumns {
     weight: Option<(usize, String)>,
     time: Option<(usize, String)>,
     by: Option<usize>,
-    /// Whether the times are dates and not numbers, as the first of them shows.
-    has_dates: bool,
+    /// Their orders, if the first of the times is a date and not a number.
+    dates: Option<Orders>,
 }
 
 impl DesignColumns {
@@ -49,6 +49,7 @@ impl DesignColumns {
     pub fn new(
         reader: &CellReader,
         options: &ReadOptions,
+        converters: &[Converter],
         find: impl Fn(&str, ColumnRole) -> Result<usize, TableError>,
     ) -> Result<DesignColumns, TableError> {
         let named = |name: &Option<String>, role| {
@@ -59,18 +60,21 @@ impl DesignColumns {
             named(&options.time, ColumnRole::Time)?,
             named(&options.by, ColumnRole::By)?,
         );
-        let mut has_dates = false;
+        let mut dates = None;
         if let Some((column, _)) = time {
             let sample = reader.sample(&[column])?;
             let first = (0..sample.count()).map(|row| sample.content(row, column)).find(|cell| !means_missing(cell));
-            has_dates = first.is_some_and(|cell| time::seconds(&cell).is_some());
+            let declared = converters.iter().find(|it| it.column == column).and_then(|it| declared_order(it.field));
+            let orders = Orders::shown_by(options.date_order.or(declared), &*sample, column);
+            let is_date = |cell: &[u8]| orders.fitting(cell).is_some() && Notation::LikelyPoint.read(cell).is_err();
+            dates = first.is_some_and(|cell| is_date(&cell)).then_some(orders);
         }
-        Ok(DesignColumns { weight, time, by: by.map(|by| by.0), has_dates })
+        Ok(DesignColumns { weight, time, by: by.map(|by| by.0), dates })
     }
 
     /// The columns whose cells are numbers.
     pub fn numbers(&self) -> impl Iterator<Item = usize> {
-        self.weight.iter().chain(self.time.iter().filter(|_| !self.has_dates)).map(|column| column.0)
+        self.weight.iter().chain(self.time.iter().filter(|_| self.dates.is_none())).map(|column| column.0)
     }
 
     pub fn all(&self) -> impl Iterator<Item = usize> {
@@ -122,9 +126,11 @@ impl DesignColumns {
         notation: Notation,
     ) -> Result<f64, TableError> {
         let cell = rows.content(row, column.0);
-        let time = match self.has_dates {
-            true => time::seconds(&cell),
-            false => other_number(&cell, rows.notation(column.0, notation)).ok().filter(|time| time.is_finite()),
+        let time = match self.dates.map(|orders| orders.seconds(&cell)) {
+            Some(Ok(seconds)) => Some(seconds),
+            Some(Err(CellProblem::NotADate)) => None,
+            Some(Err(problem)) => return Err(cell_error(rows, row, column, problem)),
+            None => other_number(&cell, rows.notation(column.0, notation)).ok().filter(|time| time.is_finite()),
         };
         time.ok_or_else(|| cell_error(rows, row, column, CellProblem::NotATime))
     }

@@ -1,13 +1,14 @@
-//! Binds a schema's names to one file's columns, and settles the file's decimal mark.
+//! Binds a schema's names to one file's columns, and settles the file's decimal mark and the order of its dates.
 
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use super::convert::{Converter, sequence_length};
+use super::convert::{Converter, declared_order, sequence_length};
 use super::data::Data;
 use super::kept::Kept;
 use super::labelled::DesignColumns;
 use super::reader::CellReader;
+use crate::table::cells::date::Orders;
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::Cells;
 use crate::table::cells::vocabulary::Vocabulary;
@@ -42,6 +43,9 @@ impl<'a> ReadPlan<'a> {
         with_label: bool,
         mut mismatch: impl FnMut(Option<&'a Field>, TableError) -> Result<(), TableError>,
     ) -> Result<(ReadPlan<'a>, CellReader<'d>), TableError> {
+        if options.date_order.is_some() && options.time.is_none() && !schema.has_dates() {
+            return Err(Problem::NoDates.into());
+        }
         let wanted = wanted(schema, options, with_label);
         let mut reader = input.open(&wanted, Some(schema), options)?;
         let (header, unclaimed) = (&reader.header, LazyCell::new(|| reader.header.unclaimed(&wanted)));
@@ -60,6 +64,12 @@ impl<'a> ReadPlan<'a> {
         header.check_names_differ().or_else(|error| mismatch(None, error))?;
         check_columns_differ(header, &converters, schema).or_else(|error| mismatch(None, error))?;
 
+        let dates = Vec::from_iter(converters.iter().filter(|it| it.field.kind.is_date()).map(|it| it.column));
+        if let Some(sample) = (!dates.is_empty()).then(|| reader.sample(&dates)).transpose()? {
+            for Converter { field, column, orders, .. } in converters.iter_mut().filter(|it| it.field.kind.is_date()) {
+                *orders = Orders::shown_by(options.date_order.or(declared_order(field)), &*sample, *column);
+            }
+        }
         let column = |name: &str, role| reader.column(name, role, || unclaimed.clone());
         let mut kept = Vec::new();
         for name in &options.keep {
@@ -73,7 +83,7 @@ impl<'a> ReadPlan<'a> {
             kept.push((column, declared, read_by.map(|index| InputId(index as u32))));
         }
         let group = options.group.as_ref().map(|name| column(name, ColumnRole::Group)).transpose()?;
-        let design = DesignColumns::new(&reader, options, column)?;
+        let design = DesignColumns::new(&reader, options, &converters, column)?;
         let titles = header.line.map_or(0, |line| line - 1);
         drop(unclaimed);
         let numbers = converters.iter().filter(|it| it.needs_decimal_mark()).map(|it| it.column);

@@ -25,7 +25,8 @@ pub enum Scalar<'a> {
     Bool(bool),
     /// For a number, or a category whose values are numbers. NaN is missing.
     Number(f64),
-    /// For an input of any type. It is read as a cell of a file is, so `"41"` is a number and `"NA"` is missing.
+    /// For an input of any type. It is read as a cell of a file is, so `"41"` is a number, `"2024-01-31"` a date, and
+    /// `"NA"` missing.
     Text(Cow<'a, str>),
     /// As a `Number`, but a category's long codes keep all their digits.
     Integer(i128),
@@ -84,7 +85,7 @@ impl RowReader {
         let mut columns = Vec::with_capacity(fields.len());
         for ((field, vocabulary), value) in fields.iter().zip(&self.vocabularies).zip(values) {
             let value = value.ok_or_else(|| Problem::AbsentInput(field.name.clone()))?;
-            let converter = Converter { field, column: 0, vocabulary: vocabulary.clone() };
+            let converter = Converter::with_vocabulary(field, 0, vocabulary.clone());
             let (column, bad) = converter.convert(&value, Notation::LikelyPoint);
             if bad.count > 0 {
                 return Err(converter.error(&value, 0, Notation::LikelyPoint));

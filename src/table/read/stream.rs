@@ -11,6 +11,7 @@ use super::plan::ReadPlan;
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::untyped::Cells;
 use crate::table::columns::table::{Column, Examples, Table};
+use crate::table::columns::texts::Texts;
 use crate::table::error::{Problem, TableError};
 use crate::table::options::ReadOptions;
 use crate::table::text::skipped::Skipped;
@@ -149,10 +150,12 @@ fn extend<T: Copy>(all: &mut Vec<T>, more: &[T]) -> Result<(), TableError> {
 /// A table to which batches are added.
 struct TableBuilder<'a> {
     schema: &'a Schema,
-    /// For each input, the one of these that its kind uses.
-    columns: Vec<(Vec<f64>, Vec<Code>, Vec<u8>)>,
+    columns: Vec<Buffers>,
     rows: usize,
 }
+
+/// An input uses the one of these that suits its kind.
+type Buffers = (Vec<f64>, Vec<Code>, Vec<u8>, Texts);
 
 impl TableBuilder<'_> {
     fn new(schema: &Schema) -> TableBuilder<'_> {
@@ -161,10 +164,11 @@ impl TableBuilder<'_> {
 
     fn append(&mut self, table: &Table) -> Result<(), TableError> {
         self.rows += table.rows();
-        for ((numbers, codes, bases), input) in self.columns.iter_mut().zip((0..).map(InputId)) {
+        for ((numbers, codes, bases, texts), input) in self.columns.iter_mut().zip((0..).map(InputId)) {
             match &**table.column(input) {
                 Column::Numbers(more) => extend(numbers, more)?,
                 Column::Codes(more) => extend(codes, more)?,
+                Column::Texts(more) => texts.append(more).ok_or(Problem::OutOfMemory)?,
                 Column::Sequences { bases: more, .. } => extend(bases, more)?,
             }
         }
@@ -173,8 +177,9 @@ impl TableBuilder<'_> {
 
     fn finish(self) -> Table {
         let columns = self.schema.inputs.iter().zip(self.columns);
-        let columns = columns.map(|(field, (numbers, codes, bases))| match field.kind {
-            Kind::Number { .. } => Column::Numbers(numbers.into()),
+        let columns = columns.map(|(field, (numbers, codes, bases, texts))| match field.kind {
+            Kind::Number { .. } | Kind::Date { .. } => Column::Numbers(numbers.into()),
+            Kind::Text => Column::Texts(texts),
             Kind::Bool | Kind::Category(_) => Column::Codes(codes),
             Kind::Dna(positions) => Column::Sequences { length: positions.length(), bases },
         });

@@ -3,8 +3,9 @@
 use super::Checker;
 use super::motifs::whole_motif;
 use super::names::Meaning;
+use super::texts::placement_of;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
-use crate::theory::schema::{self, Category, InputId, Kind};
+use crate::theory::schema::{self, Category, InputId, Kind, Placement};
 use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
 use crate::theory::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction, NumberId};
@@ -16,10 +17,11 @@ enum Comparand<'a> {
     Class(&'a Name),
     Position(&'a Name, &'a ValueToken),
     Sequence(&'a Name),
+    Text(&'a Name, InputId),
     Truth,
     /// A name that nothing defines soundly, which may be a value of the other side.
     Undefined(&'a Name),
-    /// A number or a literal.
+    /// A number, a date or a literal.
     Other,
 }
 
@@ -49,7 +51,8 @@ impl Checker {
                     Kind::Category(_) => Comparand::Category(name, input),
                     Kind::Dna(_) => Comparand::Sequence(name),
                     Kind::Bool => Comparand::Truth,
-                    Kind::Number { .. } => Comparand::Other,
+                    Kind::Text => Comparand::Text(name, input),
+                    Kind::Number { .. } | Kind::Date { .. } => Comparand::Other,
                 },
                 Some(Meaning::Class) => Comparand::Class(name),
                 Some(Meaning::Predicate(_)) => Comparand::Truth,
@@ -59,7 +62,9 @@ impl Checker {
             ExpressionKind::Position { sequence, position } => Comparand::Position(sequence, position),
             ExpressionKind::Or(_) | ExpressionKind::And(_) | ExpressionKind::Not(_) => Comparand::Truth,
             ExpressionKind::In { .. } | ExpressionKind::Compare { .. } => Comparand::Truth,
-            ExpressionKind::Call { function, .. } if function.text == "missing" => Comparand::Truth,
+            ExpressionKind::Call { function, .. } if function.text == "missing" || placement_of(function).is_some() => {
+                Comparand::Truth
+            }
             ExpressionKind::Call { function, arguments } if function.text == "coalesce" => {
                 let is_truth = |first| matches!(self.side(first), Comparand::Truth);
                 if arguments.first().is_some_and(is_truth) { Comparand::Truth } else { Comparand::Other }
@@ -74,7 +79,7 @@ impl Checker {
             ExpressionKind::Call { function, arguments } if function.text == "coalesce" => {
                 arguments.first().is_some_and(|first| self.is_number(first))
             }
-            ExpressionKind::Literal(value) => matches!(value.form, Form::Number(_)),
+            ExpressionKind::Literal(value) => matches!(value.form, Form::Number(_) | Form::Date(_)),
             _ => matches!(self.side(expression), Comparand::Other),
         }
     }
@@ -118,6 +123,7 @@ impl Checker {
             (Comparand::Category(name, input), _) => self.category(name, input, comparison, right, span),
             (Comparand::Class(name), _) => self.class(name, comparison, right, span),
             (Comparand::Position(name, position), _) => self.motif_comparison(name, position, comparison, right, span),
+            (Comparand::Text(name, input), _) => self.text_comparison((name, input), comparison, right, span),
             (Comparand::Sequence(name), _) => self.refuse_whole_sequence(name),
             (Comparand::Undefined(name), Comparand::Category(..))
                 if !self.is_value_of(right, &name.text) && is_equality =>
@@ -125,12 +131,18 @@ impl Checker {
                 self.resolve(name, "{...}").and(None)
             }
             (_, Comparand::Category(name, input)) => self.category(name, input, comparison.mirrored(), left, span),
+            (_, Comparand::Text(name, input)) => self.text_comparison((name, input), comparison, left, span),
             (_, Comparand::Class(name)) => self.class(name, comparison.mirrored(), left, span),
             (_, Comparand::Position(name, position)) => self.motif_comparison(name, position, comparison, left, span),
             (Comparand::Truth, _) if is_equality => self.truth_comparison(left, comparison, right, span),
             (Comparand::Undefined(_), _) if is_truth(right) => self.condition(left),
             (_, Comparand::Truth) if is_equality && is_truth(left) => {
                 self.truth_comparison(right, comparison, left, span)
+            }
+            (Comparand::Undefined(name), _)
+                if matches!(as_value(right), Some(ValueToken { form: Form::Date(_), .. })) =>
+            {
+                self.resolve(name, "date").and(None)
             }
             (Comparand::Undefined(name), _)
                 if let Some(value @ ValueToken { form: Form::Name | Form::String, .. }) = as_value(right)
@@ -340,6 +352,11 @@ impl Checker {
                     let motif = whole_motif(checker.motif(start, member)?);
                     Some(checker.theory.add_condition(motif, span_of(member)))
                 })?
+            }
+            Comparand::Text(name, input) => {
+                self.resolve(name, "")?;
+                let test = self.text_test(input, Placement::Whole, members)?;
+                return Some(self.theory.add_condition(test, span));
             }
             Comparand::Sequence(name) => return self.refuse_whole_sequence(name),
             Comparand::Undefined(name) => {

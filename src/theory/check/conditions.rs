@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::names::Meaning;
+use super::texts::placement_of;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
 use crate::theory::schema::Kind;
 use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Members, Name, ValueToken};
@@ -38,6 +39,9 @@ impl Checker {
             }
             ExpressionKind::Call { function, arguments } if function.text == "missing" => {
                 self.missing(arguments, *span)?
+            }
+            ExpressionKind::Call { function, arguments } if let Some(placement) = placement_of(function) => {
+                self.text_call(placement, arguments, *span)?
             }
             ExpressionKind::Call { function, arguments }
                 if function.text == "coalesce" && !self.is_number(expression) =>
@@ -97,6 +101,8 @@ impl Checker {
             Meaning::Input(input) => match &self.theory.schema.input(input).kind {
                 Kind::Bool => return Some(Condition::OneOf { input, values: vec![1] }),
                 Kind::Number { .. } => format!("{written} > 0"),
+                Kind::Date { .. } => format!("{written} >= 2018-02-01"),
+                Kind::Text => format!("contains({written}, \"...\")"),
                 Kind::Dna(positions) => format!("{written}[{}] = \"ACG\"", positions.first),
                 category @ Kind::Category(_) => format!("{written} = {}", first_value(category)),
             },

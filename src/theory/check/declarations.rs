@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Checker;
-use super::missing::is_numeric;
+use super::missing::{is_date, is_numeric};
 use super::names::Meaning;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
 use crate::theory::schema::{self, Category, Field, InputId, Kind, Positions};
@@ -142,7 +142,8 @@ impl Checker {
         let declaration = self.declare_type(written);
         let declared = self.kind(written).filter(|kind| {
             let listed = match kind {
-                Kind::Number { missing } => missing.len(),
+                Kind::Number { missing } | Kind::Date { missing, .. } => missing.len(),
+                Kind::Text => 0,
                 Kind::Dna(positions) => 4 * positions.length(),
                 Kind::Bool | Kind::Category(_) => self.symbols.declarations[declaration].spellings.len(),
             };
@@ -195,7 +196,7 @@ impl Checker {
     fn output_kind(&mut self, name: &Name, written: &TypeName) -> Option<Kind> {
         let example = format!("list the classes, as in `output {}: {{low, high}}.`", quoting::name(&name.text));
         let (span, message, help) = match &written.kind {
-            TypeKind::Number | TypeKind::Dna { .. } => {
+            TypeKind::Number | TypeKind::Dna { .. } | TypeKind::Date(_) | TypeKind::Text => {
                 (written.span, "an output is a bool or a list of classes", example)
             }
             TypeKind::Category { open: Some(dots), .. } => {
@@ -212,6 +213,10 @@ impl Checker {
     fn kind(&mut self, written: &TypeName) -> Option<Kind> {
         Some(match &written.kind {
             TypeKind::Bool => Kind::Bool,
+            TypeKind::Text => Kind::Text,
+            &TypeKind::Date(order) => {
+                Kind::Date { order, missing: self.each(written.missing.iter().filter(is_date), Checker::literal_date)? }
+            }
             TypeKind::Number => {
                 Kind::Number { missing: self.each(written.missing.iter().filter(is_numeric), Checker::literal_number)? }
             }

@@ -10,6 +10,11 @@ pub(super) fn is_numeric(mark: &&ValueToken) -> bool {
     matches!(mark.form, Form::Number(_)) || mark.text.parse().is_ok_and(f64::is_finite)
 }
 
+/// Whether a date's type holds this mark itself. One such as `0000-00-00`, which is no date, is text.
+pub(super) fn is_date(mark: &&ValueToken) -> bool {
+    matches!(mark.form, Form::Date(Some(_)))
+}
+
 /// Whether a test's value is one of a column's marks.
 pub(super) fn is_marked(marks: &[Value], value: &ValueToken) -> bool {
     marks.iter().any(|mark| fold_value(&mark.name) == fold_value(&value.text))
@@ -18,7 +23,11 @@ pub(super) fn is_marked(marks: &[Value], value: &ValueToken) -> bool {
 impl Checker {
     /// The marks that a kind does not hold itself.
     pub(super) fn marks(&mut self, written: &TypeName, kind: &Kind) -> Option<Vec<Value>> {
-        let marks = written.missing.iter().filter(|mark| !matches!(kind, Kind::Number { .. }) || !is_numeric(mark));
+        let marks = written.missing.iter().filter(|mark| match kind {
+            Kind::Number { .. } => !is_numeric(mark),
+            Kind::Date { .. } => !is_date(mark),
+            _ => true,
+        });
         self.each(marks, |checker, mark| {
             if is_value(kind, &mark.text) {
                 let message = format!("`{}` is a value of this type, so it cannot also mean no value", mark.text);
@@ -33,7 +42,7 @@ impl Checker {
 fn is_value(kind: &Kind, text: &str) -> bool {
     let folded = fold_value(text.trim());
     match kind {
-        Kind::Number { .. } => false,
+        Kind::Number { .. } | Kind::Date { .. } | Kind::Text => false,
         Kind::Bool => BOOLS.as_flattened().contains(&&*folded),
         Kind::Category(category) => {
             category.values.iter().flat_map(Value::all_spellings).any(|it| fold_value(it.trim()) == folded)

@@ -5,6 +5,7 @@
 mod comparisons;
 mod conditionals;
 mod conditions;
+mod dates;
 mod decision_list;
 mod declarations;
 mod definitions;
@@ -18,6 +19,7 @@ mod numbers;
 mod order;
 mod sets;
 mod statements;
+mod texts;
 mod values;
 
 use std::collections::{HashMap, HashSet};
@@ -62,8 +64,11 @@ impl Checked {
         }
         let Checker { theory, mut diagnostics, mut symbols, .. } = checker;
         symbols.finish(&theory.source, if is_sound { &[] } else { &ast.statements });
-        let theory = if is_sound { order::sorted(theory) } else { theory };
-        diagnostics.extend(if is_sound { directions::check_rules(&theory) } else { Vec::new() });
+        let mut theory = if is_sound { order::sorted(theory) } else { theory };
+        if is_sound {
+            let misused = dates::infer(&mut theory);
+            diagnostics.extend(if misused.is_empty() { directions::check_rules(&theory) } else { misused });
+        }
         diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
         let theory = if diagnostics.iter().any(Diagnostic::is_error) { Err(theory.source) } else { Ok(theory) };
         Checked { theory, diagnostics, symbols, ast }
@@ -168,6 +173,7 @@ impl Checker {
             condition_spans: Vec::new(),
             numbers: Vec::new(),
             number_spans: Vec::new(),
+            dates: Vec::new(),
             nodes: Vec::new(),
             predicates: Vec::new(),
             formulas: Vec::new(),

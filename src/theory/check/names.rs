@@ -1,5 +1,7 @@
 //! What each name means, and what an unknown one was meant to be.
 
+use chrono::{Month, Weekday};
+
 use super::Checker;
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Label, MAX_EFFORT, Span};
 use crate::theory::schema::{InputId, Kind};
@@ -7,6 +9,9 @@ use crate::theory::symbols::Symbol;
 use crate::theory::syntax::ast::Name;
 use crate::theory::syntax::quoting;
 use crate::theory::{FormulaId, PredicateId, SymbolId, SymbolKind};
+
+pub(super) const NO_CLOCK: &str =
+    "a theory gives the same answers on every day: add an input, or name a date, as in `let today = 2024-01-31.`";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
@@ -44,6 +49,12 @@ pub(super) fn nearest<'a>(
 ) -> Option<String> {
     let tolerance = (word.chars().count() + 1) / 4;
     crate::theory::diagnostic::nearest(effort, word, candidates, |_| tolerance)
+}
+
+/// The function that gives a day of the week or a month as a number, and that number.
+fn calendar_number(name: &str) -> Option<(&'static str, u32)> {
+    let weekday = name.parse().ok().map(|day: Weekday| ("weekday", day.number_from_monday()));
+    weekday.or_else(|| name.parse().ok().map(|month: Month| ("month", month.number_from_month())))
 }
 
 impl Checker {
@@ -104,6 +115,12 @@ impl Checker {
                 .with_suggestion(name.span, comparison)
         } else if let Some(near) = near {
             error.with_help(format!("did you mean `{near}`?")).with_suggestion(name.span, quoting::name(&near))
+        } else if ["today", "now", "current_date", "sysdate"].iter().any(|it| name.text.eq_ignore_ascii_case(it)) {
+            error.with_help(NO_CLOCK)
+        } else if let Some((function, number)) = calendar_number(&name.text).filter(|_| kind != "bool") {
+            error.with_help(format!(
+                "`{function}` gives a number, so write `{number}`; or if it is a column, declare it"
+            ))
         } else {
             let other = match kind {
                 "bool" => format!(", or give it a rule: `{written} if ... .`"),
@@ -132,6 +149,8 @@ impl Checker {
                 Kind::Bool => "a bool",
                 Kind::Category(_) => "a category",
                 Kind::Dna(_) => "a sequence",
+                Kind::Date { .. } => "a date",
+                Kind::Text => "text",
             },
             Meaning::Class => "the output",
             Meaning::Predicate(_) => "a predicate",

@@ -1,9 +1,10 @@
 //! Checks an expression that must be a number.
 
 use super::Checker;
-use super::names::{Meaning, nearest};
+use super::names::{Meaning, NO_CLOCK, nearest};
+use super::texts::placement_of;
 use crate::theory::builtins::{Builtin, Signature};
-use crate::theory::diagnostic::{DiagnosticCode, Span};
+use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Span};
 use crate::theory::schema::Kind;
 use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, Operator, ValueToken};
 use crate::theory::syntax::quoting;
@@ -16,6 +17,30 @@ fn arithmetic(operator: Operator) -> Arithmetic {
         Operator::Multiply => Arithmetic::Multiply,
         Operator::Divide => Arithmetic::Divide,
     }
+}
+
+fn without_quotes(error: Diagnostic, value: &ValueToken) -> Diagnostic {
+    error.with_help(format!("write it without quotes: `{}`", value.text)).with_suggestion(value.span, &value.text)
+}
+
+/// What to write for a function of dates or text that other languages have. Their arguments differ in order and meaning,
+/// so none is rewritten.
+fn advice(function: &str) -> Option<&'static str> {
+    Some(match function {
+        "datediff" | "datedif" | "daysbetween" | "timestampdiff" | "dateadd" | "age" | "months" | "monthsbetween" => {
+            "count from the earlier date to the later, as in `days(issued, closed)` or `years(born, issued)`"
+        }
+        "day" | "quarter" | "datepart" | "dayofweek" | "isodow" => {
+            "the parts of a date are `year`, `month` and `weekday`, in which Monday is 1"
+        }
+        "today" | "now" | "currentdate" | "getdate" => NO_CLOCK,
+        "date" | "todate" => "write a date by itself, as in `2018-02-01`",
+        "lower" | "upper" | "trim" => "remove it: letter case and a cell's outer blanks are ignored",
+        "left" | "right" | "mid" | "substr" | "substring" | "search" | "find" | "instr" | "grepl" | "regexpmatches" => {
+            "a text is tested as in `starts_with(icd, \"I21\")`, with `ends_with` and `contains`"
+        }
+        _ => return None,
+    })
 }
 
 impl Checker {
@@ -37,7 +62,7 @@ impl Checker {
             ExpressionKind::Negative(inner) => {
                 let inner = self.number(inner)?;
                 match self.theory[inner] {
-                    Number::Constant(constant) => {
+                    Number::Constant(constant) if !self.theory.is_date(inner) => {
                         self.theory.numbers[inner.index()] = Number::Constant(-constant);
                         self.theory.number_spans[inner.index()].span = *span;
                         return Some(inner);
@@ -51,7 +76,9 @@ impl Checker {
                 Number::Chain { first: base?, rest: vec![(Arithmetic::Power, exponent?)] }
             }
             ExpressionKind::If { branches, otherwise } => self.conditional(branches, otherwise, *span)?,
-            ExpressionKind::Call { function, arguments } if function.text != "missing" => {
+            ExpressionKind::Call { function, arguments }
+                if function.text != "missing" && placement_of(function).is_none() =>
+            {
                 self.call(function, arguments, *span)?
             }
             _ => return self.refuse_as_number(expression),
@@ -80,9 +107,26 @@ impl Checker {
     pub(super) fn numeric_value(&mut self, value: &ValueToken) -> Option<NumberId> {
         let number = match value.form {
             Form::Name => self.named_number(&Name { text: value.text.clone(), backticked: false, span: value.span })?,
+            Form::Date(_) => Number::Constant(self.literal_date(value)?),
             _ => Number::Constant(self.literal_number(value)?),
         };
-        Some(self.theory.add_number(number, value.span))
+        let id = self.theory.add_number(number, value.span);
+        self.theory.dates[id.index()] = matches!(value.form, Form::Date(_));
+        Some(id)
+    }
+
+    pub(super) fn literal_date(&mut self, value: &ValueToken) -> Option<f64> {
+        let error = match value.form {
+            Form::Date(Some(day)) => return Some(day),
+            _ => DiagnosticCode::NotADate.at(value.span, format!("`{}` is not a date", self.excerpt(value.span))),
+        };
+        self.fail(match value.form {
+            Form::Date(_) => error
+                .with_primary("the calendar has no such day")
+                .with_help("write the year, then the month, then the day; a subtraction needs spaces"),
+            _ if quoting::read_date(&value.text).is_some() => without_quotes(error, value),
+            _ => error.with_help("write it as year, month and day, as in `2018-02-01`"),
+        })
     }
 
     pub(super) fn literal_number(&mut self, value: &ValueToken) -> Option<f64> {
@@ -99,9 +143,16 @@ impl Checker {
             Form::Number(_) => DiagnosticCode::BadNumber
                 .at(value.span, format!("`{text}` is too large"))
                 .with_help("numbers are 64-bit floats, which reach about 1.8e308"),
-            Form::String if value.text.parse().is_ok_and(f64::is_finite) => error
-                .with_help(format!("write it without quotes: `{}`", value.text))
-                .with_suggestion(value.span, &value.text),
+            Form::String if value.text.parse().is_ok_and(f64::is_finite) => without_quotes(error, value),
+            Form::String if quoting::read_date(&value.text).is_some() => {
+                without_quotes(DiagnosticCode::NotADate.at(value.span, format!("`{text}` is text, not a date")), value)
+            }
+            Form::Date(_) => error.with_help("write a number, or declare the column as `date`"),
+            Form::String
+                if value.text.matches(['/', '.', '-']).count() == 2 && !value.text.contains(char::is_alphabetic) =>
+            {
+                error.with_help("a date has no quotes, and starts with its year: `2018-02-01`")
+            }
             Form::String if self.find(&value.text).is_some() => {
                 let name = quoting::name(&value.text);
                 error
@@ -120,7 +171,8 @@ impl Checker {
         let help = match meaning {
             Meaning::Formula(formula) => return Some(Number::Formula(formula)),
             Meaning::Input(input) => match &self.theory.schema.input(input).kind {
-                Kind::Number { .. } => return Some(Number::Input(input)),
+                Kind::Number { .. } | Kind::Date { .. } => return Some(Number::Input(input)),
+                Kind::Text => format!("count a test of it, as in `count(contains({written}, \"...\"))`"),
                 Kind::Bool => counted,
                 Kind::Category(_) => {
                     format!("count a comparison, as in `count({written} = ...)`, or declare it as `number`")
@@ -163,6 +215,8 @@ impl Checker {
             (Signature::Alternatives, _) => return self.first_known_number(arguments, span),
             (Signature::Motif, _) => return self.matches(arguments, span),
             (Signature::Number(function), [only]) => return Some(Number::Apply(function, self.number(only)?)),
+            (Signature::Numbers(operation), _) if operation.takes_dates() && arguments.len() != 2 => "two dates",
+            (Signature::Number(function), _) if function.takes_date() => "one date",
             (Signature::Numbers(operation), [_, _, ..]) => {
                 let operands = self.each(arguments, Checker::number)?;
                 let rest = operands[1..].iter().map(|&operand| (operation, operand)).collect();
@@ -170,7 +224,7 @@ impl Checker {
             }
             (Signature::Number(_), _) => "one number",
             (Signature::Numbers(_), _) => "two numbers or more",
-            (Signature::Input, _) => unreachable!("it is a condition"),
+            (Signature::Input | Signature::Text(_), _) => unreachable!("it is a condition"),
         };
         let error = DiagnosticCode::BadCall
             .at(span, format!("`{name}` takes {takes}"))
@@ -209,9 +263,13 @@ impl Checker {
         if let Some(ours) = self.our_form(function, arguments).filter(|_| self.find(&function.text).is_none()) {
             return self.fail(error.with_help(format!("write `{ours}`")).with_fix(span, ours));
         }
+        let word = function.text.to_lowercase().replace('_', "");
+        if let Some(help) = advice(&word).filter(|_| self.find(&function.text).is_none()) {
+            return self.fail(error.with_help(help));
+        }
         let mut names: Vec<&str> = Builtin::all().map(|builtin| builtin.name).collect();
         names.sort_unstable();
-        let near = match &*function.text.to_lowercase().replace('_', "") {
+        let near = match &*word {
             "ln" => Some("log".to_owned()),
             "sum" | "ntrue" => Some("count".to_owned()),
             "ifnull" | "isnull" | "nvl" | "fillna" | "fillnull" if arguments.len() == 2 => Some("coalesce".to_owned()),

@@ -35,6 +35,7 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
     theory.numbers = numbers.iter().map(|&old| replace(&mut old_numbers[old], Number::Constant(0.0))).collect();
     theory.condition_spans = conditions.iter().map(|&old| theory.condition_spans[old]).collect();
     theory.number_spans = numbers.iter().map(|&old| theory.number_spans[old]).collect();
+    theory.dates = numbers.iter().map(|&old| theory.dates[old]).collect();
     theory.nodes = nodes;
     for condition in &mut theory.conditions {
         match condition {
@@ -45,7 +46,7 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
             Condition::All(members, _) | Condition::Any(members, _) => members.iter_mut().for_each(move_condition),
             Condition::Not(inner) => move_condition(inner),
             Condition::Compare { left, right, .. } => [left, right].into_iter().for_each(move_number),
-            Condition::Predicate(_) | Condition::Chosen(_) | Condition::Missing(_) => {}
+            Condition::Predicate(_) | Condition::Chosen(_) | Condition::Missing(_) | Condition::Text { .. } => {}
             Condition::OneOf { .. } | Condition::CompareCategories { .. } | Condition::Letter { .. } => {}
         }
     }

@@ -3,7 +3,8 @@
 use super::Checker;
 use super::names::Meaning;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
-use crate::theory::syntax::ast::{Expression, Name, ValueToken};
+use crate::theory::schema::Kind;
+use crate::theory::syntax::ast::{Expression, ExpressionKind, Name, ValueToken};
 use crate::theory::syntax::quoting;
 use crate::theory::{ConditionId, SymbolKind};
 
@@ -20,7 +21,8 @@ impl Checker {
         }
     }
 
-    pub(super) fn named_membership(&mut self, subject: &Expression, name: &Name, span: Span) -> Option<ConditionId> {
+    /// The members of a set that is used at `span`.
+    pub(super) fn set_members(&mut self, name: &Name, span: Span) -> Option<Vec<ValueToken>> {
         let Meaning::Set(set) = self.resolve(name, "set")? else {
             let error = DiagnosticCode::BadComparison
                 .at(name.span, format!("`{}` is not a set", name.text))
@@ -28,9 +30,23 @@ impl Checker {
             return self.fail(self.with_definition(error, &name.text));
         };
         self.sets[set].is_used = true;
-        let (members, earlier) = (self.sets[set].members.clone(), self.diagnostics.len());
+        let members = self.sets[set].members.clone();
         self.find_room(members.len(), span)?;
         self.spend_values(members.len(), span)?;
+        Some(members)
+    }
+
+    pub(super) fn named_membership(&mut self, subject: &Expression, name: &Name, span: Span) -> Option<ConditionId> {
+        if let (ExpressionKind::Literal(part), Some(Meaning::Input(input))) = (&subject.kind, self.meaning(&name.text))
+            && self.theory.schema.input(input).kind == Kind::Text
+        {
+            let is_negated = self.theory.source.slice(subject.span.after().to(name.span.before())).contains("not");
+            let not = if is_negated { "not " } else { "" };
+            let ours = format!("{not}contains({}, {})", quoting::name(&name.text), quoting::string(&part.text));
+            let error = DiagnosticCode::BadComparison.at(span, format!("`{}` is text, not a set", name.text));
+            return self.fail(error.with_help(format!("write `{ours}`")));
+        }
+        let (members, earlier) = (self.set_members(name, span)?, self.diagnostics.len());
         let condition = self.membership(subject, &members, span);
         let list = members[0].span.to(members[members.len() - 1].span);
         for index in (earlier..self.diagnostics.len()).filter(|_| condition.is_none()) {

@@ -187,6 +187,7 @@ impl Checker {
         let kind = match value.form {
             Form::Number(_) => "number",
             Form::Truth(_) => "bool",
+            Form::Date(_) => "date",
             Form::Name | Form::String => "{...}",
         };
         let Meaning::Input(input) = self.resolve(name, kind)? else {
@@ -200,6 +201,9 @@ impl Checker {
             _ if is_marked(&self.theory.schema.input(input).missing, value) => return Some(None),
             (Kind::Number { missing }, Form::Number(number)) if missing.contains(&number) => return Some(None),
             (Kind::Number { .. }, _) => Cell::Number(self.literal_number(value)?),
+            (Kind::Date { missing, .. }, Form::Date(Some(day))) if missing.contains(&day) => return Some(None),
+            (Kind::Date { .. }, _) => Cell::Number(self.literal_date(value)?),
+            (Kind::Text, _) => return Some(self.given_text(input, value).map(|text| (input, Cell::Text(text)))),
             (Kind::Bool, _) => Cell::Code(self.truth(value, &name.text)?.into()),
             (Kind::Category(_), _) => Cell::Code(self.given_code(input, value)?),
             (&Kind::Dna(positions), _) => {

@@ -32,7 +32,7 @@ impl Checker {
         let as_written = || self.spelling(input, self.theory.source.slice(value.span));
         let (code, symbol) = match value.form {
             Form::Number(_) => self.numeric_spelling(input, &value.text).or_else(as_written)?,
-            Form::Name | Form::String | Form::Truth(_) => self.spelling(input, &value.text)?,
+            Form::Name | Form::String | Form::Truth(_) | Form::Date(_) => self.spelling(input, &value.text)?,
         };
         self.symbols.refer(symbol, value.span, false);
         Some(code)

@@ -71,6 +71,7 @@ codes! {
     BadGoal = "E118" "bad-goal",
     BadDirection = "E119" "bad-direction",
     AgainstDirection = "E120" "against-direction",
+    NotADate = "E121" "not-a-date",
 
     // W2: the logic.
     NeverHolds = "W201" "never-holds",

@@ -53,6 +53,8 @@ impl Interval {
     pub fn combine(self, operation: Arithmetic, other: Interval, steps: &mut Steps) -> Interval {
         if operation == Arithmetic::Power {
             return self.power(other, steps);
+        } else if operation == Arithmetic::Days {
+            return other.combine(Arithmetic::Subtract, self, steps);
         } else if self.is_point() && other.is_point() {
             return Interval::point(steps.combine(self.low, operation, other.low));
         }

@@ -1,6 +1,7 @@
 //! Bounds on the size of a number, so that only a step that can leave the floats' range needs a guard.
 
 use crate::theory::builtins::TINIEST;
+use crate::theory::schema::DAYS;
 use crate::theory::{Arithmetic, Function, Range};
 
 /// Bounds on the absolute value of a result, where that should not be zero.
@@ -12,6 +13,7 @@ pub(crate) struct Magnitude {
 
 impl Magnitude {
     pub(super) const ANY: Magnitude = Magnitude { least: TINIEST, most: f64::MAX };
+    pub(super) const DATE: Magnitude = Magnitude { least: 1.0, most: DAYS[1] };
 
     pub fn can_overflow(self) -> bool {
         self.most > f64::MAX
@@ -43,11 +45,12 @@ impl Magnitude {
         let (left, right) = (self.finite(), other.finite());
         let (least, most) = match operation {
             // Whatever cancels, a sum is a whole number of its smaller term's units in the last place.
-            Arithmetic::Add | Arithmetic::Subtract => {
+            Arithmetic::Add | Arithmetic::Subtract | Arithmetic::Days => {
                 ((left.least.min(right.least) * (f64::EPSILON / 4.0)).max(TINIEST), left.most + right.most)
             }
             Arithmetic::Multiply => (left.least * right.least, left.most * right.most),
             Arithmetic::Divide => (left.least / right.most, left.most / right.least),
+            Arithmetic::Years => (1.0, 1e4),
             Arithmetic::Power => (0.0, f64::INFINITY),
             Arithmetic::Min | Arithmetic::Max => (left.least.min(right.least), left.most.max(right.most)),
         };

@@ -7,8 +7,11 @@ mod interval;
 mod magnitude;
 mod steps;
 
+use std::collections::BTreeSet;
+
 pub(crate) use self::interval::Interval;
 pub(crate) use self::steps::{Step, StepId, Steps};
+use super::schema::fold_value;
 use super::{Condition, ConditionId, Node, Number, NumberId, Theory};
 
 /// The steps for a theory's nodes.
@@ -108,6 +111,10 @@ impl<'t> Lowering<'t> {
                 self.interval(left).compare(comparison, self.interval(right), &mut self.steps)
             }
             Condition::Letter { input, offset, allowed } => self.steps.push(Step::Letter { input, offset, allowed }),
+            Condition::Text { input, placement, ref parts } => {
+                let parts = BTreeSet::from_iter(parts.iter().map(|part| fold_value(part)));
+                self.steps.push(Step::Text { input, placement, parts: Vec::from_iter(parts) })
+            }
             Condition::Missing(input) => self.steps.push(Step::Missing(input)),
             Condition::Chosen(class) => self.answers()[usize::from(class)],
         }
@@ -116,6 +123,7 @@ impl<'t> Lowering<'t> {
     fn number(&mut self, id: NumberId) -> Interval {
         match self.theory[id] {
             Number::Constant(value) => Interval::point(self.steps.constant(value)),
+            Number::Input(input) if self.theory.is_date(id) => Interval::point(self.steps.date(input)),
             Number::Input(input) => Interval::point(self.steps.push(Step::Input(input))),
             Number::Formula(formula) => self.interval(self.theory[formula].definition),
             Number::Chain { first, ref rest } => {

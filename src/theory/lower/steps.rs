@@ -6,7 +6,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::magnitude::Magnitude;
-use crate::theory::schema::{Bases, Code, InputId};
+use crate::theory::schema::{Bases, Code, InputId, Placement};
 use crate::theory::{Arithmetic, Comparison, ConditionId, Function};
 
 /// A step's index, which is greater than those of its operands.
@@ -22,7 +22,7 @@ pub(crate) enum Step {
     /// Kleene's disjunction.
     Any(Vec<StepId>),
     Not(StepId),
-    /// This and the next three are the [`Condition`](crate::theory::Condition)s with the same names.
+    /// This and the next four are the [`Condition`](crate::theory::Condition)s with the same names.
     OneOf {
         input: InputId,
         values: Vec<Code>,
@@ -38,6 +38,12 @@ pub(crate) enum Step {
         offset: u32,
         allowed: Bases,
     },
+    Text {
+        input: InputId,
+        placement: Placement,
+        /// Folded and sorted.
+        parts: Vec<String>,
+    },
     Missing(InputId),
     Compare(StepId, Comparison, StepId),
     /// True where `holds` is true, and false where `fails` is. They are never both true, and are unknown together.
@@ -52,7 +58,7 @@ pub(crate) enum Step {
     /// The bits of a finite number, or of NaN for one that is unknown.
     Constant(u64),
     Input(InputId),
-    /// The base of a power is unknown wherever the power is undefined.
+    /// The base of a power is unknown wherever the power is undefined. `days` has become a subtraction.
     Combine(StepId, Arithmetic, StepId),
     Apply(Function, StepId),
     /// How many members are true, or `with_unknown`, how many are not false.
@@ -87,6 +93,7 @@ impl Step {
             Step::OneOf { .. }
             | Step::CompareCategories { .. }
             | Step::Letter { .. }
+            | Step::Text { .. }
             | Step::Missing(_)
             | Step::Assumed(_)
             | Step::Constant(_)
@@ -145,6 +152,13 @@ impl Steps {
     pub fn constant(&mut self, value: f64) -> StepId {
         // The sign of zero shows only in a division by it, which is unknown either way.
         self.push(Step::Constant(if value.is_finite() { value + 0.0 } else { f64::NAN }.to_bits()))
+    }
+
+    /// An input that is a date, and so is too small for any sum to overflow.
+    pub(super) fn date(&mut self, input: InputId) -> StepId {
+        let id = self.push(Step::Input(input));
+        self.magnitudes[id] = Magnitude::DATE;
+        id
     }
 
     pub(super) fn all(&mut self, members: Vec<StepId>) -> StepId {

@@ -1,12 +1,20 @@
 //! The columns that an expert reads and the column that it answers: their names and types.
 
 mod category;
+mod date;
 mod dna;
+mod text;
 mod trend;
 
 pub(crate) use category::fold_value;
 pub use category::{Category, Value};
+#[cfg(feature = "train")]
+pub(crate) use date::round_dates;
+pub(crate) use date::{DAYS, calendar_date, is_day_number, whole_years};
+pub use date::{DateOrder, day_number};
 pub use dna::{Bases, Positions};
+pub use text::Placement;
+pub(crate) use text::{MISSING_MARKS, is_blank};
 pub use trend::Trend;
 
 use crate::theory::diagnostic::Span;
@@ -43,6 +51,10 @@ pub struct Schema {
 }
 
 impl Schema {
+    pub(crate) fn has_dates(&self) -> bool {
+        self.inputs.iter().any(|field| field.kind.is_date())
+    }
+
     /// An input's declaration.
     pub fn input(&self, id: InputId) -> &Field {
         &self.inputs[id.index()]
@@ -57,7 +69,7 @@ impl Schema {
     pub(crate) fn number_inputs(&self) -> impl Iterator<Item = (InputId, &Field)> {
         self.inputs_by_id().filter(|(_, field)| match field.kind {
             Kind::Number { .. } => !field.protected,
-            Kind::Bool | Kind::Category(_) | Kind::Dna(_) => false,
+            Kind::Bool | Kind::Category(_) | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => false,
         })
     }
 
@@ -124,6 +136,11 @@ impl Field {
         Field { name: name.into(), kind, missing: Vec::new(), span, favours: None, protected: false }
     }
 
+    /// Whether a learner may use it by itself. It sees any other input only through the written rules.
+    pub(crate) fn is_feature(&self) -> bool {
+        !self.protected && !matches!(self.kind, Kind::Date { .. } | Kind::Text)
+    }
+
     /// Whether the same cells mean no value in both, but for a number's codes.
     pub(crate) fn has_marks_of(&self, other: &Field) -> bool {
         let covers = |one: &Field, other: &Field| other.missing.iter().all(|mark| one.missing.contains(mark));
@@ -150,6 +167,15 @@ pub enum Kind {
     Category(Category),
     /// A sequence of bases of one length.
     Dna(Positions),
+    /// A day of the years 1 to 9999, held as its [`day_number`].
+    Date {
+        /// How cells such as `01/02/2024` are read, if that is declared.
+        order: Option<DateOrder>,
+        /// The dates that stand for no value.
+        missing: Vec<f64>,
+    },
+    /// Any text.
+    Text,
 }
 
 impl Kind {
@@ -157,7 +183,7 @@ impl Kind {
     pub fn category(&self) -> Option<&Category> {
         match self {
             Kind::Category(category) => Some(category),
-            Kind::Number { .. } | Kind::Bool | Kind::Dna(_) => None,
+            Kind::Number { .. } | Kind::Bool | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => None,
         }
     }
 
@@ -167,11 +193,16 @@ impl Kind {
         matches!(self, Kind::Number { .. } | Kind::Bool) || self.category().is_some_and(is_ranked)
     }
 
-    /// The numbers that stand for no value.
+    /// Whether it is `date`.
+    pub fn is_date(&self) -> bool {
+        matches!(self, Kind::Date { .. })
+    }
+
+    /// The numbers or dates that stand for no value.
     pub fn missing_codes(&self) -> &[f64] {
         match self {
-            Kind::Number { missing } => missing,
-            Kind::Bool | Kind::Category(_) | Kind::Dna(_) => &[],
+            Kind::Number { missing } | Kind::Date { missing, .. } => missing,
+            Kind::Bool | Kind::Category(_) | Kind::Dna(_) | Kind::Text => &[],
         }
     }
 
@@ -180,7 +211,7 @@ impl Kind {
         match self {
             Kind::Bool => vec!["false", "true"],
             Kind::Category(category) => category.values.iter().map(|value| &*value.name).collect(),
-            Kind::Number { .. } | Kind::Dna(_) => Vec::new(),
+            Kind::Number { .. } | Kind::Dna(_) | Kind::Date { .. } | Kind::Text => Vec::new(),
         }
     }
 }

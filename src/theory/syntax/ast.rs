@@ -2,6 +2,7 @@
 
 use super::Comparison;
 use crate::theory::diagnostic::Span;
+use crate::theory::schema::DateOrder;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ast {
@@ -132,6 +133,8 @@ pub enum Form {
     Name,
     String,
     Number(f64),
+    /// With its day number, unless there is no such date.
+    Date(Option<f64>),
     Truth(bool),
 }
 
@@ -147,6 +150,8 @@ pub struct TypeName {
 pub enum TypeKind {
     Number,
     Bool,
+    Text,
+    Date(Option<DateOrder>),
     /// Each value is followed by its other spellings. `open` is the span of the `..`.
     Category {
         values: Vec<Vec<ValueToken>>,

@@ -13,6 +13,7 @@ use super::ast::{
 };
 use super::{Comparison, quoting};
 use crate::theory::diagnostic::Span;
+use crate::theory::schema::DateOrder;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/rules.pest"]
@@ -133,6 +134,8 @@ impl TreeBuilder<'_> {
         let kind = match pair.as_rule() {
             Rule::number_word => TypeKind::Number,
             Rule::bool_word => TypeKind::Bool,
+            Rule::text_word => TypeKind::Text,
+            Rule::date_kind => TypeKind::Date(DateOrder::ALL.into_iter().find(|it| it.word() == last(&pair).as_str())),
             Rule::dna_kind => {
                 let mut ends = parts(&pair, Rule::signed).map(|end| self.value(end));
                 TypeKind::Dna { first: required(ends.next()), last: required(ends.next()) }
@@ -143,7 +146,9 @@ impl TreeBuilder<'_> {
                 ordered: part(&pair, Rule::ordered_word).is_some(),
             },
         };
-        let span = self.span(&pair).to(self.span(marks.as_ref().unwrap_or(&pair)));
+        let ends = || pair.clone().into_inner().map(|part| self.span(&part));
+        let span = ends().next().zip(ends().next_back()).map_or(self.span(&pair), |(first, last)| first.to(last));
+        let span = marks.as_ref().map_or(span, |marks| span.to(self.span(marks)));
         TypeName { kind, missing: marks.map(|marks| self.values(&marks)).unwrap_or_default(), span }
     }
 
@@ -175,6 +180,7 @@ impl TreeBuilder<'_> {
                 };
             }
             Rule::number => number("", token),
+            Rule::date => (token.to_owned(), Form::Date(quoting::read_date(token))),
             Rule::truth => (token.to_owned(), Form::Truth(token == "true")),
             Rule::string => (quoting::read(token), Form::String),
             _ => (quoting::read_name(token), Form::Name),

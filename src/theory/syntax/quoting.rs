@@ -4,6 +4,7 @@ use logos::Logos;
 use unicode_normalization::UnicodeNormalization;
 
 use super::TokenKind;
+use crate::theory::schema::{calendar_date, day_number};
 
 /// The words that cannot be names.
 pub const RESERVED: [&str; 7] = ["if", "and", "or", "not", "in", "true", "false"];
@@ -36,6 +37,17 @@ pub fn string(text: &str) -> String {
 /// The shortest literal that reads back as this finite number.
 pub fn number(value: f64) -> String {
     if value == 0.0 || (1e-5..1e16).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+}
+
+/// The literal for the date that has this day number.
+pub fn date(day: f64) -> String {
+    calendar_date(day).to_string()
+}
+
+/// The day number of a text that is written as a date's literal is.
+pub(crate) fn read_date(text: &str) -> Option<f64> {
+    let [year, month, day] = Vec::from_iter(text.split('-'))[..] else { return None };
+    day_number(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).filter(|&day| date(day) == text)
 }
 
 /// Whether a text is a decimal with no spare zero, which is how a category holds a number.

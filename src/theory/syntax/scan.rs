@@ -37,7 +37,8 @@ pub enum TokenKind {
     ForeignString,
     /// A quote that is never closed, and the rest of its line.
     Unclosed,
-    /// Without its sign.
+    /// A number without its sign, or a date.
+    #[regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2,}")]
     #[regex(r"[0-9]+(_[0-9]+)*(\.[0-9]+(_[0-9]+)*)?([eE][+-]?[0-9]+)?")]
     Number,
     /// `(`, `[` or `{`.

@@ -21,7 +21,8 @@ fn csv(row: &Witness) -> Vec<u8> {
         WitnessValue::Missing => mark.to_owned(),
         WitnessValue::Number(number) => format!("{number:?}"),
         WitnessValue::Bool(value) => value.to_string(),
-        WitnessValue::Category(text) | WitnessValue::Sequence(text) => quoted(text),
+        WitnessValue::Date(day) => kbann::theory::print::date(*day),
+        WitnessValue::Category(text) | WitnessValue::Text(text) | WitnessValue::Sequence(text) => quoted(text),
     });
     format!("{}\n{}\n", names.join(","), cells.collect::<Vec<_>>().join(",")).into_bytes()
 }

@@ -3,7 +3,11 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::{COLOURS, COMPARISONS, Feature, GRID, LEVELS, POSITIONS, Writer};
+use super::{COLOURS, COMPARISONS, DATES, Feature, GRID, LEVELS, PARTS, POSITIONS, TEXTS, Writer};
+
+fn literal((year, month, day): (i32, u32, u32)) -> String {
+    format!("{year}-{month:02}-{day:02}")
+}
 
 impl Writer<'_> {
     /// A condition that binds at least as tightly as `not`.
@@ -49,7 +53,7 @@ impl Writer<'_> {
         let membership = self.pick(&["in", "not in"]);
         let (numbers, categories) = (self.has(Feature::Numbers), self.has(Feature::Categories));
         let negation = if self.chance(0.25) { "not " } else { "" };
-        let condition = match self.random.random_range(0..24) {
+        let condition = match self.random.random_range(0..30) {
             0..6 if !self.predicates.is_empty() => self.predicates.choose(&mut self.random).unwrap().clone(),
             6..10 if numbers => format!("{} {comparison} {}", self.input("x"), self.pick(&GRID)),
             10 if numbers => format!("{} {comparison} {}", self.pick(&GRID), self.input("x")),
@@ -80,10 +84,32 @@ impl Writer<'_> {
                 let mut inputs = vec![self.input("flag")];
                 inputs.extend(numbers.then(|| self.input("x")));
                 inputs.extend(categories.then(|| self.input("town")));
+                inputs.extend(self.has(Feature::Dates).then(|| self.input("day")));
+                inputs.extend(self.has(Feature::Texts).then(|| self.input("note")));
                 inputs.extend(self.has(Feature::Dna).then(|| "sequence".to_owned()));
                 format!("missing({})", self.pick(&inputs))
             }
             22 if self.chance(0.1) => self.pick(&["true", "false"]),
+            24 | 25 if self.has(Feature::Dates) => format!("{} {comparison} {}", self.date(1), self.date(0)),
+            26 if self.has(Feature::Dates) => match self.chance(0.2) {
+                true => format!("{} {membership} {}", self.input("day"), self.subset(&DATES.map(literal))),
+                false => {
+                    format!("{} {comparison} {}", self.calendar_number(), self.pick(&[0, 1, 2, 3, 7, 17, 18, 2018]))
+                }
+            },
+            27 | 28 if self.has(Feature::Texts) => {
+                let (function, count) =
+                    (self.pick(&["contains", "contains", "starts_with", "ends_with"]), self.up_to(2));
+                let parts = self.several(count, ", ", |writer| format!("\"{}\"", writer.pick(&PARTS)));
+                format!("{function}({}, {parts})", self.input("note"))
+            }
+            29 if self.has(Feature::Texts) => {
+                let texts = TEXTS.map(|text| format!("\"{}\"", text.to_uppercase()));
+                match self.chance(0.5) {
+                    true => format!("{} {equality} {}", self.input("note"), self.pick(&texts)),
+                    false => format!("{} {membership} {}", self.input("note"), self.subset(&texts)),
+                }
+            }
             _ => self.input("flag"),
         };
         format!("{negation}{condition}")
@@ -99,6 +125,26 @@ impl Writer<'_> {
         let name = format!("set{}", self.statements.len());
         self.statements.push(format!("let {name} = {set}."));
         name
+    }
+
+    /// At depth 0 it is most often a literal.
+    pub(super) fn date(&mut self, depth: usize) -> String {
+        let chooses = depth > 0 && self.has(Feature::Conditionals);
+        match self.random.random_range(0..12) {
+            0 if self.has_named_date => "since".to_owned(),
+            1 if chooses => format!("coalesce({}, {})", self.input("day"), self.date(0)),
+            2 if chooses => format!("(if {} then {} else {})", self.input("flag"), self.date(0), self.date(0)),
+            3 if depth > 0 => format!("{}({}, {})", self.pick(&["min", "max"]), self.input("day"), self.date(0)),
+            4.. if depth == 0 => self.pick(&DATES.map(literal)),
+            _ => self.input("day"),
+        }
+    }
+
+    fn calendar_number(&mut self) -> String {
+        match self.chance(0.5) {
+            true => format!("{}({})", self.pick(&["year", "month", "weekday"]), self.date(1)),
+            false => format!("{}({}, {})", self.pick(&["days", "years"]), self.date(0), self.date(1)),
+        }
     }
 
     fn motif(&mut self, longest: usize) -> (i32, String) {
@@ -161,6 +207,7 @@ impl Writer<'_> {
                     self.several(branches, " else ", |it| format!("if {} then {}", it.condition(inner), operand(it)));
                 format!("({branches} else {})", operand(self))
             }
+            (13, _) if self.has(Feature::Dates) => self.calendar_number(),
             (18, _) if chooses => self.bands(),
             (0 | 1, _) if sums => format!("({} {} {})", operand(self), self.pick(&["+", "-"]), operand(self)),
             (2, _) if sums => format!("({} + {} - {})", operand(self), operand(self), operand(self)),

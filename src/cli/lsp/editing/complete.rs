@@ -80,7 +80,11 @@ impl Completer<'_> {
             ["fixed"] => with_terms(consequents(), &["not"]),
             ["not"] | ["fixed", "not"] => consequents(),
             ["input" | "output", ..] if !has("if") => match texts[..] {
-                ["input", .., ":"] => terms(&["number", "bool", "ordered", "dna"]),
+                ["input", .., ":"] => terms(&["number", "bool", "date", "text", "ordered", "dna"]),
+                ["input", .., ":", "date"] => terms(&["dmy", "mdy", "ymd", "missing", "protected"]),
+                ["input", .., ":", "text"] | ["input", .., "date", "dmy" | "mdy" | "ymd"] => {
+                    terms(&["missing", "protected"])
+                }
                 ["output", .., ":"] => terms(&["bool"]),
                 ["input", .., ":", "number"] => terms(&["missing", "increasing", "decreasing", "protected"]),
                 ["input", .., ":", "bool"] => terms(&["increasing", "decreasing", "protected"]),
@@ -107,7 +111,7 @@ impl Completer<'_> {
             [.., "in"] => self.names(&[Set]),
             [.., "[" | "{"] => Vec::new(),
             [.., last, "because"] if self.ends_operand(last, 1) => Vec::new(),
-            [.., "missing", "("] => self.names(&[Input]),
+            [.., "missing" | "contains" | "starts_with" | "ends_with", "("] => self.names(&[Input]),
             [.., last, "not"] if self.ends_operand(last, 1) => terms(&["in"]),
             [.., last]
                 if self.ends_operand(last, 0)

@@ -50,6 +50,16 @@ const WORDS: &[LanguageWord] = &[
     term("false", Keyword, "steady = false", "The condition that never holds."),
     term("number", Type, "input age: number missing {-1}.", "A 64-bit float."),
     term("bool", Type, "input steady: bool.", "True or false."),
+    term("text", Type, "input note: text.", "Any text, for `=`, `in`, `contains`, `starts_with` and `ends_with`."),
+    term(
+        "date",
+        Type,
+        "input born, issued: date.",
+        "A day, written `2018-02-01`, for comparisons, `days` and `years`.",
+    ),
+    term("dmy", Keyword, "input born: date dmy.", "The data has the day first, as in 31/01/2024."),
+    term("mdy", Keyword, "input born: date mdy.", "The data has the month first, as in 01/31/2024."),
+    term("ymd", Keyword, "input born: date ymd.", "The data has the year first, as in 24/01/31."),
     term("ordered", Type, "input size: ordered {low, high}.", "A category that also takes `<` and `>`."),
     term("dna", Type, "input sequence: dna[-50..7].", "One base a position. A range across zero has no 0."),
 ];

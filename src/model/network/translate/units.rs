@@ -119,11 +119,15 @@ impl<'t> Translator<'t> {
             Condition::Letter { input, offset, allowed } => {
                 indicators(allowed.members().map(|base| (encoding.base(input, offset as usize, base), 1.0)).collect())
             }
+            Condition::Missing(input) if encoding.is_protected(encoding.missing(input)) => Err(self.step(id)),
             Condition::Missing(input) => indicators(vec![(encoding.missing(input), 1.0)]),
             Condition::Compare { left, comparison, right } => {
                 self.count(id, left, comparison, right).ok_or_else(|| self.threshold(id))
             }
-            Condition::Predicate(_) | Condition::CompareCategories { .. } | Condition::Chosen(_) => Err(self.step(id)),
+            Condition::Predicate(_)
+            | Condition::CompareCategories { .. }
+            | Condition::Text { .. }
+            | Condition::Chosen(_) => Err(self.step(id)),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod codes;
 mod content;
+mod dates;
 mod numbers;
 mod slice;
 

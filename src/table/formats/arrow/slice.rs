@@ -8,9 +8,9 @@ use arrow_array::{Array, ArrayRef, new_empty_array};
 use arrow_buffer::ScalarBuffer;
 use arrow_schema::{DataType, FieldRef, Schema};
 
-use super::{codes, content, numbers};
+use super::{codes, content, dates, numbers};
 use crate::table::cells::untyped::{Cells, Stored, join_letters};
-use crate::table::error::Place;
+use crate::table::error::{CellProblem, Place};
 use crate::theory::schema::Code;
 
 pub struct Slice {
@@ -68,6 +68,11 @@ impl Cells for Slice {
 
     fn plain_numbers(&self, column: usize, _mark: Option<u8>) -> ScalarBuffer<f64> {
         numbers::numbers(self.column(column))
+    }
+
+    fn stored_dates(&self, column: usize) -> Option<Result<Vec<f64>, CellProblem>> {
+        let array = self.column(column);
+        dates::dates(array, self.field(column).map_or(array.data_type(), |field| field.data_type()))
     }
 
     fn codes(&self, column: usize, decide: &mut dyn FnMut(usize) -> Option<Code>) -> Vec<Code> {

@@ -4,7 +4,8 @@
 
 use super::Piece;
 use crate::theory::diagnostic::{Diagnostic, DiagnosticCode, Edit, Source, Span};
-use crate::theory::syntax::TokenKind;
+use crate::theory::schema::Placement;
+use crate::theory::syntax::{TokenKind, quoting};
 
 /// The longest cure that a message spells out.
 const LONGEST_CURE: usize = 120;
@@ -15,8 +16,16 @@ pub(super) fn find(source: &Source, pieces: &[Piece]) -> Option<Diagnostic> {
     (1..pieces.len()).find_map(|at| match &*pieces[at].text.to_ascii_lowercase() {
         "of" => phrases.quorum(at),
         "case" => phrases.case(at),
+        "like" | "ilike" => phrases.like(at),
+        "contains" | "starts_with" | "startswith" | "ends_with" | "endswith" => {
+            phrases.infix_text_test(at).or_else(|| phrases.text_method(at))
+        }
+        "date" => phrases.typed_date(at),
+        "extract" => phrases.extract(at),
+        "+" | "-" => phrases.interval(at),
         "?" => phrases.ternary(at),
         "if" => phrases.if_call(at).or_else(|| phrases.postfix_if(at)),
+        _ if pieces[at].kind == TokenKind::Number => phrases.foreign_date(at),
         _ => None,
     })
 }
@@ -83,7 +92,11 @@ impl Phrases<'_> {
 
     /// `at least 2 of (p, q, r)`, and its kin.
     fn quorum(&self, of: usize) -> Option<Diagnostic> {
-        self.is(of + 1, &["(", "[", "{"]).then_some(())?;
+        let (message, example) = ("conditions are counted with `count`", "count(p, q, r) >= 2");
+        if !self.is(of + 1, &["(", "[", "{"]) {
+            let at = of.checked_sub(3).filter(|&at| self.is(at, &["at"]) && self.is(at + 1, &["least", "most"]))?;
+            return Some(self.error(self.span(at, of), message, Vec::new(), example));
+        }
         let (amount, close) = (&self.pieces[of - 1], self.closing(of + 1)?);
         let words = ["none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
         let needed = match words.iter().position(|word| amount.is_any(&[word])) {
@@ -112,8 +125,7 @@ impl Phrases<'_> {
             Edit::new(self.span(first, of + 1), "count("),
             Edit::new(self.pieces[close].span, format!(") {comparison} {needed}")),
         ];
-        let error =
-            self.error(self.span(first, close), "conditions are counted with `count`", edits, "count(p, q, r) >= 2");
+        let error = self.error(self.span(first, close), message, edits, example);
         // `2 of` alone may mean exactly two.
         Some(if first + 1 == of && !amount.is_any(&["any", "all", "none"]) { error } else { certain(error) })
     }
@@ -147,6 +159,110 @@ impl Phrases<'_> {
         error.help =
             error.help.map(|help| help + "; SQL passes over a condition that is unknown, as `coalesce(c, false)` does");
         Some(error)
+    }
+
+    /// What stands between a piece's quotes, of any kind.
+    fn quoted(&self, at: usize) -> Option<String> {
+        let piece = self.pieces.get(at)?;
+        let mut inside = piece.text.chars();
+        match piece.kind {
+            TokenKind::String => Some(quoting::read(&piece.text)),
+            TokenKind::ForeignString => inside.next().and(inside.next_back()).map(|_| inside.as_str().into()),
+            _ => None,
+        }
+    }
+
+    /// The error for a test of text that runs from before the operator to the piece `last`. The cure needs a `test`.
+    fn text_test(&self, operator: usize, last: usize, message: &str, test: Option<(Placement, &str)>) -> Diagnostic {
+        let is_negated = operator > 1 && self.is(operator - 1, &["not"]);
+        let subject = &self.pieces[operator - 1 - usize::from(is_negated)];
+        let span = subject.span.to(self.pieces[last].span);
+        let ours = test.filter(|_| subject.is_name()).map(|(placement, part)| {
+            let (name, part) = (&subject.text, quoting::string(part));
+            match placement {
+                Placement::Whole => format!("{name} {} {part}", if is_negated { "!=" } else { "=" }),
+                _ => format!("{}{}({name}, {part})", if is_negated { "not " } else { "" }, placement.function()),
+            }
+        });
+        let example = "contains(note, \"refund\")`, with `starts_with`, `ends_with` and `=";
+        self.error(span, message, Vec::from_iter(ours.map(|ours| Edit::new(span, ours))), example)
+    }
+
+    /// SQL's `note LIKE '%refund%'`.
+    fn like(&self, like: usize) -> Option<Diagnostic> {
+        let pattern = self.quoted(like + 1)?;
+        let placement = match (pattern.starts_with('%'), pattern.ends_with('%')) {
+            (true, true) => Placement::Anywhere,
+            (true, false) => Placement::End,
+            (false, true) => Placement::Start,
+            (false, false) => Placement::Whole,
+        };
+        let part = Some(pattern.trim_matches('%')).filter(|part| !part.is_empty() && !part.contains(['%', '_', '\\']));
+        let mut error = self.text_test(like, like + 1, "there is no `LIKE`", part.map(|part| (placement, part)));
+        error.help = error.help.map(|help| help + "; the input is declared as `text`, and letter case is ignored");
+        Some(error)
+    }
+
+    /// `note contains "refund"`.
+    fn infix_text_test(&self, word: usize) -> Option<Diagnostic> {
+        let part = self.quoted(word + 1).filter(|_| self.pieces[word - 1].is_name() || self.is(word - 1, &["not"]))?;
+        let placement = placement(&self.pieces[word]);
+        let message = format!("`{}` is a function", placement.function());
+        Some(certain(self.text_test(word, word + 1, &message, Some((placement, &part)))))
+    }
+
+    /// Python's `note.startswith("a")`, and pandas' `note.str.contains("a")`.
+    fn text_method(&self, word: usize) -> Option<Diagnostic> {
+        (self.is(word - 1, &["."]) && self.is(word + 1, &["("])).then_some(())?;
+        let is_accessor = word > 4 && self.is(word - 2, &["str"]) && self.is(word - 3, &["."]);
+        let subject = word.checked_sub(if is_accessor { 4 } else { 2 }).filter(|&at| self.pieces[at].is_name())?;
+        let function = placement(&self.pieces[word]).function();
+        let edit = Edit::new(self.span(subject, word + 1), format!("{function}({}, ", self.pieces[subject].text));
+        let (span, message) = (self.span(subject, self.closing(word + 1)?), format!("`{function}` is a function"));
+        Some(self.error(span, &message, vec![edit], "contains(note, \"refund\")"))
+    }
+
+    /// SQL's `EXTRACT(YEAR FROM d)`.
+    fn extract(&self, word: usize) -> Option<Diagnostic> {
+        (self.is(word + 1, &["("]) && self.is(word + 3, &["from"])).then_some(())?;
+        let parts = [("year", "year("), ("month", "month("), ("isodow", "weekday(")];
+        let ours = parts.into_iter().find(|part| self.is(word + 2, &[part.0]));
+        let (close, opening) =
+            (self.closing(word + 1)?, self.pieces[word].span.to(self.pieces[word + 4].span.before()));
+        let edits = Vec::from_iter(ours.map(|(_, ours)| Edit::new(opening, ours)));
+        let example = "year(issued)`, with `month` and `weekday";
+        Some(certain(self.error(self.span(word, close), "there is no `EXTRACT`", edits, example)))
+    }
+
+    /// `d + 30 days`, and SQL's `d + INTERVAL '30 days'`.
+    fn interval(&self, sign: usize) -> Option<Diagnostic> {
+        let is_number = self.pieces.get(sign + 2).is_some_and(|piece| piece.kind == TokenKind::Number);
+        let is_sql = self.is(sign + 1, &["interval"]) && (is_number || self.quoted(sign + 2).is_some());
+        let units = ["day", "days", "week", "weeks", "month", "months", "year", "years"];
+        let is_plain = self.is(sign + 2, &units) && self.pieces[sign + 1].kind == TokenKind::Number;
+        let example = "days(issued, closed) > 30` or `years(born, issued) >= 18";
+        (is_sql || is_plain)
+            .then(|| self.error(self.span(sign, sign + 2), "no length of time is added to a date", Vec::new(), example))
+    }
+
+    /// `31.01.2018`, and `2018-02-01 09:30`.
+    fn foreign_date(&self, first: usize) -> Option<Diagnostic> {
+        let (text, [next, last]) = (&self.pieces[first].text, self.pieces.get(first + 1..)?.first_chunk()?);
+        let is_hour = next.text.trim_start_matches('T').parse::<u8>().is_ok();
+        if quoting::read_date(text).is_some() && is_hour && last.is(":") {
+            return Some(self.error(self.span(first, first + 2), "a date has no time of day", Vec::new(), text));
+        }
+        let span = self.span(first, first + 1 + usize::from(next.is(".") && next.touches(last)));
+        let parts = Vec::from_iter(self.source.slice(span).split('.').map(|part| part.parse::<u16>().ok()));
+        let is_date = matches!(parts[..], [Some(1..=31), Some(1..=12), Some(1000..=9999)]);
+        is_date.then(|| self.error(span, "a date starts with its year", Vec::new(), "2018-02-01"))
+    }
+
+    /// SQL's `DATE '2018-02-01'`.
+    fn typed_date(&self, word: usize) -> Option<Diagnostic> {
+        let date = self.quoted(word + 1).filter(|date| quoting::read_date(date).is_some())?;
+        let span = self.span(word, word + 1);
+        Some(certain(self.error(span, "a date stands by itself", vec![Edit::new(span, date)], "2018-02-01")))
     }
 
     /// C's `c ? a : b`.
@@ -199,6 +315,15 @@ impl Phrases<'_> {
         ];
         let span = self.span(first, self.end_after(otherwise));
         Some(certain(self.error(span, "an `if` starts with its condition", edits, "if c then 1 else 0")))
+    }
+}
+
+/// Where a function looks, by any spelling of its name.
+fn placement(function: &Piece) -> Placement {
+    match function.text.as_bytes()[0].to_ascii_lowercase() {
+        b'c' => Placement::Anywhere,
+        b's' => Placement::Start,
+        _ => Placement::End,
     }
 }
 

@@ -33,6 +33,8 @@ fn our_type(word: &str) -> Option<&'static str> {
     match &*word.to_lowercase() {
         "number" | "numeric" | "num" | "float" | "double" | "real" | "int" | "integer" | "continuous" => Some("number"),
         "bool" | "boolean" | "logical" => Some("bool"),
+        "text" | "string" | "str" | "varchar" => Some("text"),
+        "date" | "datetime" | "timestamp" => Some("date"),
         "dna" => Some("dna"),
         _ => None,
     }

@@ -7,7 +7,7 @@ use crate::theory::syntax::ast::Constraint;
 use crate::theory::syntax::build::Rule;
 use crate::theory::syntax::{TokenKind, quoting};
 
-const TYPES: &str = "write `number`, `bool`, a list of values such as `{red, green}`, or `dna[1..60]`";
+const TYPES: &str = "write `number`, `bool`, `date`, `text`, a list of values such as `{red, green}`, or `dna[1..60]`";
 
 pub(super) fn unclosed_quote(piece: &Piece) -> Diagnostic {
     let opener = piece.text.chars().next().unwrap_or('"');
