@@ -15,6 +15,9 @@ pub use theory::{diagnostic, schema};
 
 pub mod table;
 
+#[cfg(feature = "import")]
+pub mod import;
+
 pub mod model;
 
 pub mod explain;

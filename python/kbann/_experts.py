@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _contributions, _frames, _goals, _labels, _native
 from ._contributions import Contributions
 from ._frames import Frame, Names, TableLike
-from .errors import KbannError
+from .errors import KbannError, KbannWarning
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -263,6 +264,36 @@ class Theory(Expert):
         if isinstance(text, os.PathLike) or (text.endswith(".rules") and "\n" not in text):
             raise KbannError(f"a theory is made from its text\nhelp: read a file with `Theory.load({str(text)!r})`")
         self._inner = _native.Expert.parse(text, name)
+
+    @classmethod
+    def from_sql(
+        cls, sql: str, X: TableLike | None = None, *, label: str | None = None, assume_complete: bool = False
+    ) -> Self:
+        """The theory that answers as a `CASE` does, bare or in a `SELECT`. `X` gives the columns' types and values."""
+        options = {"is_sql": True, "label": label, "sheet": None, "decimal": None, "assume_complete": assume_complete}
+        return cls._imported("SQL", sql.encode(), X, options)
+
+    @classmethod
+    def from_decision_table(
+        cls,
+        path: PathLike,
+        X: TableLike | None = None,
+        *,
+        label: str | None = None,
+        sheet: str | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+        assume_complete: bool = False,
+    ) -> Self:
+        """The theory that answers as the first matching row of a table in xlsx or CSV does."""
+        options = {"label": label, "sheet": sheet, "decimal": decimal, "assume_complete": assume_complete}
+        return cls._imported(os.fspath(path), Path(path).read_bytes(), X, options | {"is_sql": False})
+
+    @classmethod
+    def _imported(cls, name: str, contents: bytes, X: TableLike | None, options: Mapping[str, object]) -> Self:
+        native, notes = _native.import_rules(name, contents, None if X is None else _frames.read(X, []), options)
+        for note in notes:
+            warnings.warn(note, KbannWarning, stacklevel=3)
+        return cls._of(native)
 
     @property
     def text(self) -> str:

@@ -10,6 +10,7 @@ mod expert;
 mod explaining;
 mod figures;
 mod frame;
+mod importing;
 mod judging;
 mod learning;
 mod objects;
@@ -32,6 +33,7 @@ mod _native {
         expert::PyExpert,
         explaining::{contributions, reasons, values},
         frame::find_columns,
+        importing::import_rules,
         judging::{diagnose, evaluate, refine, report},
         learning::{deal_folds, integrate, is_request, soften, train},
         outcomes::{diff, tabulate},

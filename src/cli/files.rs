@@ -1,6 +1,6 @@
 //! Opens the user's files to read and to write, where `-` is standard input or standard output.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -138,6 +138,16 @@ impl Destination {
 
     pub fn write(&self, bytes: &[u8]) -> Outcome {
         self.0.write(bytes).map_err(|error| self.failure(error))
+    }
+
+    /// Writes a theory that its user will go on to edit, and so replaces no other text unless `force` says to.
+    pub fn write_draft(&self, draft: &str, force: bool) -> Outcome {
+        let differs = |old: Vec<u8>| !old.is_empty() && old != draft.as_bytes();
+        if !force && self.replaces() && fs::read(self.0.path()).is_ok_and(differs) {
+            let failure = Failure::in_file(self.0.path(), "this file exists, and any rules in it would be lost");
+            return Err(failure.with_help(Some("give `-o` another name, or replace the file with `--force`")));
+        }
+        self.write(draft.as_bytes())
     }
 }
 

@@ -1,6 +1,5 @@
 //! `kbann init`: a theory's declarations, drafted from a table.
 
-use std::fs;
 use std::path::PathBuf;
 
 use super::data::{self, DataFlags};
@@ -31,14 +30,6 @@ impl Init {
         let inferred = table::infer_schema(data::open(&self.data)?, &self.reading.options());
         let inferred = inferred.map_err(|error| data::table_failure(&self.data, &error))?;
         let draft = inferred.draft().ok_or_else(|| Failure::new("name the label column with `--label`"))?;
-        if !self.force && destination.replaces() && self.would_lose_text(&draft) {
-            let failure = Failure::in_file(&self.output, "this file exists, and any rules in it would be lost");
-            return Err(failure.with_help(Some("give `-o` another name, or replace the file with `--force`")));
-        }
-        destination.write(draft.as_bytes())
-    }
-
-    fn would_lose_text(&self, draft: &str) -> bool {
-        fs::read(&self.output).is_ok_and(|old| !old.is_empty() && old != draft.as_bytes())
+        destination.write_draft(&draft, self.force)
     }
 }

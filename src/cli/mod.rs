@@ -15,6 +15,7 @@ mod failure;
 mod files;
 mod fmt;
 mod goal;
+mod import;
 mod init;
 mod integrate;
 mod label;
@@ -49,6 +50,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Init),
+    Import(import::Import),
     Check(check::Check),
     Test(test::TestCommand),
     Compile(compile::Compile),
@@ -73,6 +75,7 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Command::Init(command) => command.run(),
+            Command::Import(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Test(command) => command.run(),
             Command::Compile(command) => command.run(),

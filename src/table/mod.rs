@@ -42,12 +42,14 @@ pub(crate) use formats::folder::check_folder;
 pub(crate) use formats::parquet::{EXTENSION, EXTENSIONS};
 pub use formats::storage::Storage;
 pub use inference::{InferredColumn, InferredSchema, Unusable, infer_schema};
+pub(crate) use inference::{distinct_cells, infer_schema_with};
 pub use options::{Decimal, ReadOptions};
 #[doc(hidden)]
 pub use read::audit::audit;
 pub(crate) use read::audit::find_numbers;
 pub use read::audit::{Audit, Mismatch};
 pub use read::data::Data;
+pub(crate) use read::grid::{Grid, GridRow};
 pub use read::kept::Kept;
 pub use read::labelled::Labelled;
 pub(crate) use read::row::RowReader;

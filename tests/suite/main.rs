@@ -30,6 +30,7 @@ mod goal_statements;
 mod goals;
 mod guarantees;
 mod imitation;
+mod import;
 mod init;
 mod integration;
 mod interrupt;

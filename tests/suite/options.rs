@@ -14,6 +14,7 @@ const NEUTRAL: [&str; 2] = ["--threads", "--help"];
 /// A value for each flag that differs from its default. Those for reading are wrong for the table, so that they show.
 const FLAGS: &[&str] = &[
     "--as-score",
+    "--assume-complete",
     "--batch 7",
     "--by family",
     "--check",
@@ -59,6 +60,7 @@ const FLAGS: &[&str] = &[
     "--repeats 2",
     "--route",
     "--row 2",
+    "--rules-sheet none",
     "--score x",
     "--seed 5",
     "--separator ';'",
@@ -77,6 +79,8 @@ const FLAGS: &[&str] = &[
 /// Each command, in each of the situations in which its flags could mean something else.
 const CALLS: &[&str] = &[
     "init d.csv --label y",
+    "import case.sql",
+    "import case.sql --data d.csv",
     "check flawed.rules",
     "check flawed.rules --data d.csv",
     "test t.rules",
@@ -142,6 +146,7 @@ fn every_flag_acts_or_is_refused() {
             scratch.write(model, models.read(model));
         }
         scratch.write("t.rules", THEORY).write("d.csv", table());
+        scratch.write("case.sql", "CASE WHEN x > 12 THEN TRUE ELSE FALSE END AS y");
         scratch.write("other.rules", THEORY.replace("x > 12", "x > 25").replace("z > 1", "z > 0"));
         scratch.write("flawed.rules", format!("{THEORY} unused if x > 1."));
         let run = scratch.run(call);

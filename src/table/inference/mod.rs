@@ -5,6 +5,7 @@
 
 mod column;
 mod dates;
+mod distinct;
 mod draft;
 mod headerless;
 mod identifiers;
@@ -15,6 +16,7 @@ mod ordinal;
 mod profile;
 mod values;
 
+pub use distinct::distinct_cells;
 pub use inferred::{InferredColumn, InferredSchema, Unusable};
 
 use self::column::ColumnInference;
@@ -30,8 +32,13 @@ use crate::theory::schema::Kind;
 
 /// Reads the whole input, in bounded memory. The label, if the options name one, also finds the header.
 pub fn infer_schema<'a>(input: impl Into<Data<'a>>, options: &ReadOptions) -> Result<InferredSchema, TableError> {
-    let wanted: Vec<&str> = options.label.as_deref().into_iter().collect();
-    let mut reader = input.into().open(&wanted, None, options)?;
+    infer_schema_with(input.into(), &[], options)
+}
+
+/// The same, where these names also find the header.
+pub fn infer_schema_with(input: Data, names: &[&str], options: &ReadOptions) -> Result<InferredSchema, TableError> {
+    let wanted: Vec<&str> = names.iter().copied().chain(options.label.as_deref()).collect();
+    let mut reader = input.open(&wanted, None, options)?;
     let (header, names) = (&reader.header, &reader.header.names[..reader.width()].to_vec());
     let is_readable: Vec<bool> = (0..names.len()).map(|column| reader.unreadable_type(column).is_none()).collect();
     let readable: Vec<usize> = (0..names.len()).filter(|&column| is_readable[column]).collect();

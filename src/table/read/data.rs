@@ -137,7 +137,7 @@ fn open_parquet<'a>(_: &Storage, _: &ReadOptions) -> Opened<'a> {
 }
 
 #[cfg(feature = "xlsx")]
-fn open_sheet<'a>(
+pub(super) fn open_sheet<'a>(
     storage: &Storage,
     wanted: &[&str],
     options: &ReadOptions,
@@ -147,6 +147,6 @@ fn open_sheet<'a>(
 }
 
 #[cfg(not(feature = "xlsx"))]
-fn open_sheet<'a>(_: &Storage, _: &[&str], _: &ReadOptions) -> Result<(Stream<'a>, Origin), TableError> {
+pub(super) fn open_sheet<'a>(_: &Storage, _: &[&str], _: &ReadOptions) -> Result<(Stream<'a>, Origin), TableError> {
     Err(Problem::LeftOut { feature: "xlsx" }.into())
 }

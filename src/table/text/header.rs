@@ -9,7 +9,7 @@ use crate::table::cells::matching::{fold_name, nearest};
 use crate::table::error::{ColumnRole, NameList, Place, Problem, Suspicion, TableError};
 use crate::table::options::ReadOptions;
 
-const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+pub const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
 /// How many lines may stand above the header.
 pub const MAX_TITLE_LINES: usize = 100;
