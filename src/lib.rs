@@ -20,6 +20,8 @@ pub mod import;
 
 pub mod model;
 
+pub mod scan;
+
 pub mod explain;
 
 pub mod evaluate;

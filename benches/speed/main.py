@@ -12,6 +12,7 @@ import python_cases
 import report
 import rule_cases
 import scaling
+import scan_cases
 from measure import SCRATCH
 
 CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
@@ -26,6 +27,8 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
     "train-dense": network_cases.train_dense,
     "gate": network_cases.gate,
     "predict": network_cases.predict,
+    "scan-motif": scan_cases.motif,
+    "scan-network": scan_cases.network,
     "daid": network_cases.daid,
     "python-predict": python_cases.predict,
     "python-fit": python_cases.fit,
@@ -36,7 +39,9 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
 
 def setting() -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
-    peers = ", ".join(f"{name} {version(name)}" for name in ["polars", "duckdb", "jax", "onnxruntime"])
+    peers = ", ".join(
+        f"{name} {version(name)}" for name in ["polars", "duckdb", "jax", "onnxruntime", "lightmotif", "MOODS-python"]
+    )
     return f"{models[0]}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f} at the start; {peers}."
 
 

@@ -13,12 +13,14 @@ from .errors import DataError, KbannError, KbannWarning, ModelFileError, TheoryE
 if TYPE_CHECKING:
     from ._classifiers import KbannClassifier, RulesClassifier
     from ._contributions import Contributions
-    from ._experts import Diagnosis, Expert, Figures, Model, Refinement, Theory, load
+    from ._experts import Diagnosis, Expert, Figures, Model, Refinement, Scan, Theory, load
     from ._integration import IntegratingClassifier
 else:
     _MODULES = {
         **dict.fromkeys(["KbannClassifier", "RulesClassifier"], "._classifiers"),
-        **dict.fromkeys(["Diagnosis", "Expert", "Figures", "Model", "Refinement", "Theory", "load"], "._experts"),
+        **dict.fromkeys(
+            ["Diagnosis", "Expert", "Figures", "Model", "Refinement", "Scan", "Theory", "load"], "._experts"
+        ),
         "Contributions": "._contributions",
         "IntegratingClassifier": "._integration",
     }
@@ -46,6 +48,7 @@ __all__ = [
     "ModelFileError",
     "Refinement",
     "RulesClassifier",
+    "Scan",
     "Theory",
     "TheoryError",
     "__version__",

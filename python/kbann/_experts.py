@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _contributions, _frames, _goals, _labels, _native
 from ._contributions import Contributions
 from ._frames import Frame, Names, TableLike
-from .errors import KbannError, KbannWarning
+from .errors import DataError, KbannError, KbannWarning
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -57,6 +57,24 @@ class Diagnosis(Figures):
         if not 1 <= number <= len(self._texts):
             raise IndexError(f"there is no finding {number}: the diagnosis has {len(self._texts)}")
         return Theory(self._texts[number - 1])
+
+
+@dataclass(frozen=True, repr=False)
+class Scan(Figures):
+    """The summary of a scan. `hits` has BED's columns: `chrom`, `start`, `end`, `name`, `score` and `strand`."""
+
+    hits: dict[str, NDArray[Any]]
+
+
+def _fasta(sequences: Mapping[str, str] | Iterable[str]) -> bytes:
+    named = sequences.items() if isinstance(sequences, Mapping) else enumerate(sequences)
+    records = [(str(name), str(sequence)) for name, sequence in named]
+    for name, sequence in records:
+        if name.split() != [name]:
+            raise DataError(f"the name {name!r} is empty or has a blank\nhelp: name each sequence with one word")
+        if any(mark in sequence for mark in ">;#"):
+            raise DataError(f"the sequence {name!r} holds more than bases\nhelp: give FASTA by its file's path")
+    return "".join(f">{name}\n{sequence}\n" for name, sequence in records).encode()
 
 
 class Expert:
@@ -120,6 +138,42 @@ class Expert:
     def predict_proba(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> NDArray[np.float64]:
         """A row for each row, and a column for each of `classes`. A row without an answer is all NaN."""
         return self._inner.probabilities(self._frame(X, columns), None, n_jobs)
+
+    def scan(
+        self,
+        source: PathLike | Mapping[str, str] | Iterable[str],
+        *,
+        threshold: float | str | None = None,
+        non_overlapping: bool = False,
+        best: bool = False,
+        classes: Sequence[str] = (),
+        score: str | None = None,
+        strand: Literal["+", "-"] | None = None,
+        skip_masked: bool = False,
+        n_jobs: int | None = None,
+    ) -> Scan:
+        """The hits along a FASTA file, or along sequences by name or by number. The options are `kbann scan`'s."""
+        fasta = os.fspath(source) if isinstance(source, str | os.PathLike) else _fasta(source)
+        options = {
+            "threshold": None if threshold is None else str(threshold),
+            "classes": [classes] if isinstance(classes, str) else list(classes),
+            "score": score,
+            "strand": strand,
+            "non_overlapping": non_overlapping,
+            "best": best,
+            "skip_masked": skip_masked,
+        }
+        cells, scores, (records, names), figures = _native.scan_fasta(self._inner, fasta, options, n_jobs)
+        record, start, name, is_reverse = cells.reshape(-1, 4).T
+        hits = {
+            "chrom": np.array(records, object)[record],
+            "start": start,
+            "end": start + Figures(*figures)["window"],
+            "name": np.array(names, object)[name],
+            "score": scores,
+            "strand": np.array(["+", "-"], object)[is_reverse],
+        }
+        return Scan(*figures, hits)
 
     def explain(self, X: TableLike, row: int = 0, *, columns: Names = None, detail: bool = False) -> Figures:
         """Why one row, counting from 0, gets its answer. With `detail` the text adds a model's members and units."""

@@ -15,6 +15,7 @@ mod judging;
 mod learning;
 mod objects;
 mod outcomes;
+mod scanning;
 mod threads;
 
 #[pyo3::pymodule]
@@ -37,6 +38,7 @@ mod _native {
         judging::{diagnose, evaluate, refine, report},
         learning::{deal_folds, integrate, is_request, soften, train},
         outcomes::{diff, tabulate},
+        scanning::scan_fasta,
     };
 
     #[pymodule_init]

@@ -25,6 +25,7 @@ pub mod output;
 mod predict;
 mod refine;
 mod report;
+mod scan;
 mod show;
 mod terminal;
 mod test;
@@ -56,6 +57,7 @@ enum Command {
     Compile(compile::Compile),
     Train(train::Train),
     Predict(predict::Predict),
+    Scan(scan::Scan),
     Explain(explain::Explain),
     Eval(eval::Eval),
     Cv(cv::Cv),
@@ -81,6 +83,7 @@ impl Command {
             Command::Compile(command) => command.run(),
             Command::Train(command) => command.run(),
             Command::Predict(command) => command.run(),
+            Command::Scan(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Integrate(command) => command.run(),

@@ -152,4 +152,4 @@ enum Writing {
 }
 
 /// One thread packs all the output, and at higher levels it cannot keep up with the answers.
-const GZIP_LEVEL: u32 = 2;
+pub const GZIP_LEVEL: u32 = 2;

@@ -115,6 +115,20 @@ impl Expert {
         Expert { background: Some(background.into()), ..self }
     }
 
+    /// The same expert, with each network [made ready for windows](Network::for_windows).
+    pub(crate) fn for_windows(&self) -> Expert {
+        let scorer = match &self.scorer {
+            Scorer::Network(network) => Scorer::Network(network.for_windows().into()),
+            Scorer::Mixture(mixture) => {
+                let mut mixture = Mixture::clone(mixture);
+                mixture.members.iter_mut().for_each(|member| member.expert = member.expert.for_windows());
+                Scorer::Mixture(mixture.into())
+            }
+            Scorer::Rules(_) | Scorer::Column(_) => self.scorer.clone(),
+        };
+        Expert { scorer, ..self.clone() }
+    }
+
     /// The columns that a table for this expert must have, and the classes that it chooses from.
     pub fn schema(&self) -> &Schema {
         self.theory.schema()

@@ -21,6 +21,7 @@ mod predictions;
 mod proof;
 mod refinement;
 mod reversals;
+mod scan;
 mod scores;
 mod summary;
 mod test_results;

@@ -68,6 +68,10 @@ pub enum Problem {
     LoggedTable(&'static str),
     #[error("this is a FASTA file with a sequence above its first title")]
     UntitledSequence,
+    #[error("this is not a FASTA file")]
+    NotFasta,
+    #[error("record {}, base {position}: `{}` is not a base", Quoted(.record), .letter.escape_ascii())]
+    NotDna { record: String, position: u64, letter: u8 },
     #[error("this is {format}, which has no use for {option}")]
     UselessOption { format: &'static str, option: &'static str },
     #[error("this is not a workbook, so it has no sheets")]

@@ -34,7 +34,8 @@ impl TableError {
                  such as DuckDB or Spark, and write it out as plain Parquet"
                     .into()
             }
-            Problem::UntitledSequence => "give every sequence a title line, such as `>seq1`".into(),
+            Problem::NotDna { .. } => "give DNA or RNA, in A, C, G, T, U, N and IUPAC's other letters".into(),
+            Problem::UntitledSequence | Problem::NotFasta => "give every sequence a title line, such as `>seq1`".into(),
             Problem::UselessOption { .. } => "leave that option out".into(),
             Problem::NoSheets => format!("leave out {sheet}"),
             Problem::NoDates => format!("leave out {}, or declare an input as `date`", names.of("date_order")),

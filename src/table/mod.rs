@@ -8,7 +8,7 @@ mod options;
 
 mod error;
 
-mod pipeline;
+pub(crate) mod pipeline;
 
 mod cells;
 
@@ -35,6 +35,7 @@ pub(crate) use columns::projection::Projection;
 pub use columns::table::{Column, Examples, Table};
 pub(crate) use columns::tails::Tails;
 pub use columns::texts::Texts;
+pub(crate) use columns::windows::{Strand, Windows};
 pub use error::{CellProblem, ColumnRole, NameList, Place, Problem, SchemaMismatch, Suspicion, TableError};
 pub use formats::contain::is_decoding;
 pub(crate) use formats::folder::check_folder;
@@ -49,6 +50,7 @@ pub use read::audit::audit;
 pub(crate) use read::audit::find_numbers;
 pub use read::audit::{Audit, Mismatch};
 pub use read::data::Data;
+pub(crate) use read::genome::{GenomeReader, Piece, Stretch};
 pub(crate) use read::grid::{Grid, GridRow};
 pub use read::kept::Kept;
 pub use read::labelled::Labelled;

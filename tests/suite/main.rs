@@ -54,6 +54,7 @@ mod refine_moves;
 mod refine_noisy;
 mod report;
 mod reports;
+mod scan;
 mod scoring;
 mod scratch;
 mod service;

@@ -16,8 +16,10 @@ const FLAGS: &[&str] = &[
     "--as-score",
     "--assume-complete",
     "--batch 7",
+    "--best",
     "--by family",
     "--check",
+    "--class false",
     "--class-weight true=30",
     "--columns a,b",
     "--contributions",
@@ -46,6 +48,7 @@ const FLAGS: &[&str] = &[
     "--max-rate true=0.05",
     "--min-recall false=0.999",
     "--method cooperative",
+    "--non-overlapping",
     "--omega 3",
     "--only added-default",
     "--outcome family",
@@ -65,7 +68,9 @@ const FLAGS: &[&str] = &[
     "--seed 5",
     "--separator ';'",
     "--sheet none",
+    "--skip-masked",
     "--soft d.csv",
+    "--strand forward",
     "--table other",
     "--threshold 0.001",
     "--time x",
@@ -99,6 +104,7 @@ const CALLS: &[&str] = &[
     "predict t.rules d.csv",
     "predict blend.kbann d.csv",
     "predict mixture.kbann d.csv",
+    "scan motif.rules g.fa",
     "explain blend.kbann d.csv --row 1",
     "eval t.rules d.csv",
     "eval blend.kbann d.csv",
@@ -147,6 +153,9 @@ fn every_flag_acts_or_is_refused() {
         }
         scratch.write("t.rules", THEORY).write("d.csv", table());
         scratch.write("case.sql", "CASE WHEN x > 12 THEN TRUE ELSE FALSE END AS y");
+        scratch
+            .write("motif.rules", r#"input s: dna[1..2]. output y: bool. y if s[1] = "AA"."#)
+            .write("g.fa", ">g\nAAACCtt");
         scratch.write("other.rules", THEORY.replace("x > 12", "x > 25").replace("z > 1", "z > 0"));
         scratch.write("flawed.rules", format!("{THEORY} unused if x > 1."));
         let run = scratch.run(call);

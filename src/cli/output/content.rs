@@ -41,7 +41,7 @@ impl Content {
         match self {
             Content::Theory => ("a theory", &["rules"]),
             Content::Model => ("a model", &["kbann"]),
-            Content::Table => ("a table", &["csv", "tsv", "tab", "gz", "parquet", "pq", "xlsx", "xls"]),
+            Content::Table => ("a table", &["csv", "tsv", "tab", "gz", "parquet", "pq", "xlsx", "xls", "bed"]),
             Content::Report => ("a page", &["html", "htm"]),
             Content::Sql => ("an SQL query", &["sql"]),
             Content::Onnx => ("an ONNX model", &["onnx"]),

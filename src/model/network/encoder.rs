@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::bucketizer::{Bucketizer, PLACED_TOGETHER};
 use super::dense::DenseEncoder;
+use super::four_mers::FourMers;
 use super::{Encoding, Features};
 use crate::model::symbolic::RowSet;
 use crate::table::{Column, Table};
@@ -24,13 +25,16 @@ pub(crate) struct Encoder {
     /// The inputs that have no score. Those that have one turn an indicator on only where scoring finds a gap, and an
     /// input that only the rules may use never does.
     unscored: Vec<InputId>,
+    /// Only in a network that has been made ready for windows.
+    pub(super) four_mers: Option<FourMers>,
 }
 
 /// Some rows of a column.
 enum FeatureCells<'a> {
     Numbers(&'a [f64]),
     Codes(&'a [Code]),
-    Sequences(usize, &'a [u8]),
+    /// How far apart the sequences start, their length, and their bases.
+    Sequences(usize, usize, &'a [u8]),
 }
 
 impl Encoder {
@@ -39,7 +43,7 @@ impl Encoder {
         let inputs = theory.schema().inputs_by_id();
         let mut unscored: Vec<_> = inputs.map(|(input, field)| field.is_feature().then_some(input)).collect();
         dense_encoder.scored().for_each(|input| unscored[input.index()] = None);
-        Encoder { encoding, dense_encoder, unscored: unscored.into_iter().flatten().collect() }
+        Encoder { encoding, dense_encoder, unscored: unscored.into_iter().flatten().collect(), four_mers: None }
     }
 
     pub fn encode(&self, table: &Table) -> Features {
@@ -99,13 +103,25 @@ impl Encoder {
     #[inline(always)]
     fn indicate(&self, table: &Table, rows: Range<usize>, inputs: &[InputId], features: &mut Features) {
         let (mut columns, mut most_on) = (Vec::with_capacity(inputs.len()), self.encoding.intervals().len());
+        if let (Some(four_mers), Some(codes)) =
+            (&self.four_mers, table.windows().and_then(|it| it.four_mers(rows.start)))
+        {
+            return four_mers.indicate(codes, features);
+        }
         for &input in inputs {
+            if let Some(windows) = table.windows() {
+                columns.push((
+                    self.encoding.missing(input) as u32,
+                    FeatureCells::Sequences(1, windows.length, windows.from(rows.start)),
+                ));
+                continue;
+            }
             let (cells, on) = match &**table.column(input) {
                 Column::Numbers(numbers) => (FeatureCells::Numbers(&numbers[rows.clone()]), 0),
                 Column::Codes(codes) => (FeatureCells::Codes(&codes[rows.clone()]), 1),
                 Column::Texts(_) => unreachable!("only the rules read a text"),
                 &Column::Sequences { length, ref bases } => {
-                    (FeatureCells::Sequences(length, &bases[rows.start * length..]), length)
+                    (FeatureCells::Sequences(length, length, &bases[rows.start * length..]), length)
                 }
             };
             columns.push((self.encoding.missing(input) as u32, cells));
@@ -123,8 +139,8 @@ impl Encoder {
                     FeatureCells::Numbers(numbers) if numbers[at].is_nan() => features.on.items.push(missing),
                     FeatureCells::Numbers(_) => {}
                     FeatureCells::Codes(codes) => features.on.items.push(missing + value_offset(codes[at])),
-                    FeatureCells::Sequences(length, bases) => {
-                        indicate_bases(&bases[at * length..][..length], missing, features)
+                    FeatureCells::Sequences(stride, length, bases) => {
+                        indicate_bases(&bases[at * stride..][..length], missing, features)
                     }
                 }
             }

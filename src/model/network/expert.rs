@@ -7,6 +7,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::encoder::CHUNK;
+use super::four_mers::FourMers;
 use super::kernels::zeros;
 use super::{Constraints, Encoder, Encoding, Features, Graph, Net, Signal, TooLarge, translate_exactly};
 use crate::table::Table;
@@ -53,6 +54,15 @@ impl Network {
             self.net = Net::new(std::mem::take(&mut self.net.graph), self.encoding().indicators().len())?;
         }
         Ok(constraints)
+    }
+
+    /// The same network, which answers a table of windows sooner and can no longer be trained.
+    pub(crate) fn for_windows(&self) -> Network {
+        let mut network = self.clone();
+        if let Some((four_mers, packed)) = FourMers::new(self.theory.schema(), self.encoding(), self.graph()) {
+            (network.encoder.four_mers, network.net.packed) = (Some(four_mers), packed);
+        }
+        network
     }
 
     pub fn theory(&self) -> &Arc<Theory> {

@@ -20,6 +20,11 @@ impl<T> Lists<T> {
         Lists { items: Vec::new(), bounds: Vec::new(), length: 0 }
     }
 
+    /// Lists that all have one length.
+    pub fn even(items: Vec<T>, length: usize) -> Lists<T> {
+        Lists { items, bounds: Vec::new(), length }
+    }
+
     /// Ends this row's list. Every row's must be ended, in order.
     #[inline(always)]
     pub fn end_row(&mut self, row: usize) {

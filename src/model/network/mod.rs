@@ -8,6 +8,7 @@ mod encoder;
 mod encoding;
 mod expert;
 mod features;
+mod four_mers;
 mod graph;
 mod kernels;
 mod lines;

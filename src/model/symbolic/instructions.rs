@@ -45,6 +45,7 @@ pub(super) enum Instruction {
     },
     Letter {
         position: StepId,
+        offset: u32,
         allowed: Bases,
     },
 }
@@ -79,7 +80,7 @@ pub(super) fn select(steps: &Steps, needed: &[StepId]) -> Vec<(StepId, Instructi
                 Instruction::Within { input, ranges: runs.map(|run| (run[0], run[run.len() - 1])).collect() }
             }
             Step::Letter { input, offset, allowed } => {
-                Instruction::Letter { position: extra(Instruction::Position { input, offset }), allowed }
+                Instruction::Letter { position: extra(Instruction::Position { input, offset }), offset, allowed }
             }
             Step::Compare(left, comparison, right) => against_affine(steps, left, comparison, right)
                 .or_else(|| against_affine(steps, right, comparison.mirrored(), left))

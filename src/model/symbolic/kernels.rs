@@ -27,6 +27,11 @@ pub(super) fn xor(left: &Bits, right: &Bits) -> Bits {
     std::array::from_fn(|word| left[word] ^ right[word])
 }
 
+#[inline(always)]
+pub(super) fn not(bits: &Bits) -> Bits {
+    xor(bits, &[u64::MAX; WORDS])
+}
+
 /// One operand of a step over a block: a column of it, or the same number on every row.
 #[derive(Clone, Copy)]
 pub(super) enum Numbers<'a> {

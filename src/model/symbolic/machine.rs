@@ -6,7 +6,7 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::comparison::{Affine, compare};
 use super::instructions::Instruction;
-use super::kernels::{self, Bits, Numbers, WORDS, and, or, xor};
+use super::kernels::{self, Bits, Numbers, WORDS, and, not, or, xor};
 use super::program::{Location, Program};
 use super::rows::Truths;
 use crate::table::Table;
@@ -110,6 +110,7 @@ impl Machine<'_> {
                     self.compute(simd, step, &mut results[..self.block.len()]);
                     self.numbers[register] = results;
                 }
+                Instruction::Position { .. } if self.table.windows().is_some() => {}
                 &Instruction::Position { input, offset } => {
                     let (length, sequences) = self.table.sequences(input);
                     let sequences = &sequences[self.block.start * length..self.block.end * length];
@@ -174,7 +175,12 @@ impl Machine<'_> {
                     truth.fails[word] = first.fails[word] | second.fails[word] & !first.holds[word];
                 }
             }
-            Instruction::Letter { position, allowed } => {
+            Instruction::Letter { offset, allowed, .. } if let Some(windows) = self.table.windows() => {
+                let row = self.block.start + offset as usize;
+                truth.holds = windows.starting_within(allowed, row);
+                truth.fails = windows.starting_within(Bases(!allowed.0), row);
+            }
+            Instruction::Letter { position, allowed, .. } => {
                 let planes = &self.positions[self.program.registers[position]];
                 let none_of = |bases: Bases| bases.members().fold([0; WORDS], |any, base| or(&any, &planes[base]));
                 truth.holds = none_of(Bases(!allowed.0)).map(|word| !word);
@@ -268,6 +274,12 @@ fn at_least<'a>(needed: usize, members: &[StepId], bits: impl Fn(StepId) -> &'a 
             }
             all
         }
+        2 => at_least_few::<2, _>(members, |member| *bits(member)),
+        3 => at_least_few::<3, _>(members, |member| *bits(member)),
+        4 => at_least_few::<4, _>(members, |member| *bits(member)),
+        _ if needed + 1 == members.len() => not(&at_least_few::<2, _>(members, |member| not(bits(member)))),
+        _ if needed + 2 == members.len() => not(&at_least_few::<3, _>(members, |member| not(bits(member)))),
+        _ if needed + 3 == members.len() => not(&at_least_few::<4, _>(members, |member| not(bits(member)))),
         _ => {
             // A binary counter for each row, one set a digit, started so that it overflows on reaching `needed`.
             let width = needed.next_power_of_two().ilog2() as usize;
@@ -285,6 +297,20 @@ fn at_least<'a>(needed: usize, members: &[StepId], bits: impl Fn(StepId) -> &'a 
             reached
         }
     }
+}
+
+/// The same for so few that a set for each count fits in the registers.
+#[inline(always)]
+fn at_least_few<const NEEDED: usize, F: Fn(StepId) -> Bits>(members: &[StepId], bits: F) -> Bits {
+    let mut above = [[0; WORDS]; NEEDED];
+    for &member in members {
+        let own = bits(member);
+        for count in (1..NEEDED).rev() {
+            above[count] = or(&above[count], &and(&above[count - 1], &own));
+        }
+        above[0] = or(&above[0], &own);
+    }
+    above[NEEDED - 1]
 }
 
 #[inline(always)]

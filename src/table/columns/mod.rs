@@ -7,3 +7,4 @@ pub mod projection;
 pub mod table;
 pub mod tails;
 pub mod texts;
+pub mod windows;

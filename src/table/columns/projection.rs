@@ -114,6 +114,9 @@ impl Projection {
     }
 
     pub fn table(&self, table: &Table) -> Table {
+        if let (Some(windows), [_]) = (table.windows(), &self.inputs[..]) {
+            return Table::of_windows(self.inner.clone(), windows.clone());
+        }
         let inputs = self.inputs.iter().zip(&self.inner.inputs);
         let columns = inputs.map(|((input, conversion), field)| conversion.apply(table.column(*input), &field.kind));
         Table::unchecked(self.inner.clone(), table.rows(), columns)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_buffer::ScalarBuffer;
 
 use super::texts::Texts;
+use super::windows::Windows;
 use crate::table::error::SchemaMismatch;
 use crate::theory::schema::{Bases, Code, Field, InputId, Kind, MISSING, Schema, is_day_number};
 
@@ -110,12 +111,14 @@ impl Column {
 pub struct Table {
     schema: Arc<Schema>,
     columns: Vec<Arc<Column>>,
+    /// In place of the column of its one input.
+    windows: Option<Windows>,
     rows: usize,
 }
 
 impl PartialEq for Table {
     fn eq(&self, other: &Table) -> bool {
-        self.has_inputs_of(&other.schema) && self.rows == other.rows && self.columns == other.columns
+        self.has_inputs_of(&other.schema) && self.rows == other.rows && self.shared_columns() == other.shared_columns()
     }
 }
 
@@ -149,7 +152,20 @@ impl Table {
         rows: usize,
         columns: impl IntoIterator<Item = impl Into<Arc<Column>>>,
     ) -> Table {
-        Table { schema, rows, columns: columns.into_iter().map(Into::into).collect() }
+        Table { schema, rows, columns: columns.into_iter().map(Into::into).collect(), windows: None }
+    }
+
+    /// For a schema whose one input is DNA of the windows' length.
+    pub(crate) fn of_windows(schema: Arc<Schema>, windows: Windows) -> Table {
+        Table { schema, rows: windows.rows, columns: Vec::new(), windows: Some(windows) }
+    }
+
+    pub(crate) fn windows(&self) -> Option<&Windows> {
+        self.windows.as_ref()
+    }
+
+    fn shared_columns(&self) -> &[Arc<Column>] {
+        self.windows.as_ref().map_or(&self.columns, |windows| std::slice::from_ref(windows.column()))
     }
 
     /// A table without rows.
@@ -175,12 +191,12 @@ impl Table {
 
     /// The columns, in the schema's order.
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
-        self.columns.iter().map(|column| &**column)
+        self.shared_columns().iter().map(|column| &**column)
     }
 
     /// The column of one of its own schema's inputs.
     pub fn column(&self, input: InputId) -> &Arc<Column> {
-        &self.columns[input.index()]
+        &self.shared_columns()[input.index()]
     }
 
     /// The values of an input that is a number or a date. Any other panics.
@@ -211,14 +227,21 @@ impl Table {
 
     /// The same table with another column for one input, which must fit it.
     pub(crate) fn with_column(&self, input: InputId, column: Column) -> Table {
-        let mut table = self.clone();
+        let mut table = Table::unchecked(self.schema.clone(), self.rows, self.shared_columns().to_vec());
         table.columns[input.index()] = column.into();
         table
     }
 
     /// A table of these rows, in this order. Like an index into a slice, a row that it does not have panics.
     pub fn select(&self, rows: &[usize]) -> Table {
-        Table::unchecked(self.schema.clone(), rows.len(), self.columns.iter().map(|column| column.select(rows)))
+        let schema = self.schema.clone();
+        match (&self.windows, rows) {
+            (Some(windows), &[first, ..]) if rows.iter().copied().eq(first..self.rows.min(first + rows.len())) => {
+                Table::of_windows(schema, windows.slice(first, rows.len()))
+            }
+            (Some(windows), _) => Table::unchecked(schema, rows.len(), [windows.select(rows.iter().copied())]),
+            (None, _) => Table::unchecked(schema, rows.len(), self.columns.iter().map(|column| column.select(rows))),
+        }
     }
 }
 

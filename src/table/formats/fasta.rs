@@ -32,6 +32,11 @@ pub fn starts(start: &[u8]) -> bool {
     }
 }
 
+/// Whether a sequence stands above the first title.
+pub fn starts_untitled(start: &[u8]) -> bool {
+    lines(&decoded(start)).take_while(|line| !line.starts_with(b">")).any(is_sequence)
+}
+
 pub fn starts_fastq(start: &[u8]) -> bool {
     let lines: Vec<&[u8]> = lines(start).filter(|line| !line.is_empty()).take(3).collect();
     matches!(lines[..], [[b'@', ..], letters, [b'+', ..]] if is_sequence(letters))
@@ -84,10 +89,10 @@ pub struct Records<R> {
 impl<R: Read> Records<R> {
     /// The keys are those in `start`, with which `input` begins.
     pub fn new(input: R, start: &[u8], sequence_name: &str) -> Result<Records<R>, Problem> {
-        let start = &decoded(start);
-        if lines(start).take_while(|line| !line.starts_with(b">")).any(is_sequence) {
+        if starts_untitled(start) {
             return Err(Problem::UntitledSequence);
         }
+        let start = &decoded(start);
         let reserved = ["id", "description", sequence_name].map(fold_name);
         let titles = lines(start).filter_map(|line| line.strip_prefix(b">"));
         let mut keys: IndexSet<Vec<u8>> = titles.flat_map(attributes).map(|(key, _)| key.to_vec()).collect();

@@ -257,7 +257,7 @@ pub fn other_number(cell: &[u8], notation: Notation) -> Result<f64, CellProblem>
 }
 
 /// Replaces each IUPAC letter with its [`Bases`], and any other byte with zero. True if there was no other byte.
-fn letters_to_bases(letters: &mut [u8]) -> bool {
+pub fn letters_to_bases(letters: &mut [u8]) -> bool {
     dispatch!(Level::new(), simd => look_up_letters(simd, letters))
 }
 

@@ -114,7 +114,7 @@ impl<'a> Data<'a> {
 
 type Opened<'a> = Result<CellReader<'a>, TableError>;
 
-fn read_start(stream: &mut Stream) -> io::Result<Vec<u8>> {
+pub(super) fn read_start(stream: &mut Stream) -> io::Result<Vec<u8>> {
     let mut start = Vec::with_capacity(START_BYTES);
     stream.take(START_BYTES as u64).read_to_end(&mut start).map(|_| start)
 }

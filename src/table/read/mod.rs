@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod convert;
 pub mod data;
+pub mod genome;
 pub mod grid;
 pub mod kept;
 pub mod labelled;
