@@ -136,11 +136,17 @@ impl<'a> Signals<'a> {
     fn pushes(&self, index: usize) -> Vec<(Signal, f32)> {
         let (units, measures) = (&self.network.graph().units, self.network.encoding().dense());
         let mut families = BTreeMap::<usize, Vec<(f32, f32)>>::new();
-        let mut pushes = Vec::new();
+        let (mut pushes, mut motifs) = (Vec::new(), BTreeMap::new());
         for link in &units[index].links {
             let (value, is_truth) = match link.from {
                 Signal::Sparse(from) => {
                     families.entry(self.families[from].start).or_default().push((link.weight, self.indicators[from]));
+                    continue;
+                }
+                Signal::Dense(from) if let DenseFeature::MotifBase { motif, letter, base, .. } = measures[from] => {
+                    let (_, letters) = motifs.entry(motif).or_insert((link.from, BTreeMap::new()));
+                    letters.entry(letter).or_insert([(0.0, 0.0); 4])[base] =
+                        (link.weight, self.features.dense()[[0, from]]);
                     continue;
                 }
                 Signal::Dense(from) => {
@@ -162,6 +168,12 @@ impl<'a> Signals<'a> {
                 pushes.push((Signal::Sparse(first), added - middle));
             }
         }
+        // A moving motif pushes as one, under its first link.
+        let of_letter = |bases: &[(f32, f32); 4]| {
+            let [least, most] = [f32::min, f32::max].map(|pick| bases.iter().map(|it| it.0).fold(bases[0].0, pick));
+            bases.iter().map(|(weight, share)| weight * share).sum::<f32>() - least.midpoint(most)
+        };
+        pushes.extend(motifs.into_values().map(|(first, letters)| (first, letters.values().map(of_letter).sum())));
         pushes.iter_mut().for_each(|(_, amount)| *amount *= units[index].log_gain.exp());
         pushes.sort_by(|left, right| right.1.abs().total_cmp(&left.1.abs()));
         pushes
@@ -183,6 +195,15 @@ impl<'a> Signals<'a> {
             }
             Signal::Dense(index) => match (network.encoding().dense()[index], self.features.dense()[[0, index]]) {
                 (DenseFeature::ZScore(Quantity::Input(input), _), _) => fact(input),
+                (DenseFeature::MotifBase { motif, .. }, _) => {
+                    let (schema, aligner) =
+                        (network.theory().schema(), &network.encoding().aligners(network.theory())[&motif]);
+                    if self.row.column(aligner.input).is_missing(0) {
+                        return fact(aligner.input);
+                    }
+                    let best = aligner.align(self.row, 0..1).best[0] as usize;
+                    Fact::of_placement(schema, (self.row, 0), aligner.input, &aligner.placements, best).to_string()
+                }
                 (DenseFeature::Step(_), 1.0) => format!("{name} is true"),
                 (DenseFeature::Step(_), 0.0) => format!("{name} is false"),
                 (DenseFeature::Step(_), _) => format!("{name} is unknown"),

@@ -11,7 +11,9 @@ use super::wording::shortened;
 use crate::table::Table;
 use crate::theory::schema::{Bases, InputId, Kind, Schema};
 use crate::theory::syntax::quoting;
-use crate::theory::{Condition, ConditionId, Disjunction, Motif, Node, Number, NumberId, print};
+use crate::theory::{
+    Condition, ConditionId, Disjunction, Motif, MovingMotif, Node, Number, NumberId, Placements, print,
+};
 
 /// The most names whose values one comparison quotes.
 const MAX_QUOTED: usize = 6;
@@ -67,6 +69,36 @@ impl Fact {
             value: json!(letters),
         }
     }
+
+    /// The bases under a moving motif at one placement, with each gap as its length. The sequence is not missing.
+    pub(super) fn of_placement(
+        schema: &Schema,
+        (table, row): (&Table, usize),
+        input: InputId,
+        placements: &Placements,
+        placement: usize,
+    ) -> Fact {
+        let (field, offset) = (schema.input(input), |letter| placements.offset(placement, letter));
+        let (mut text, mut first, mut end) = (String::new(), 0, offset(0));
+        for block in placements.letters.chunk_by(|letter, next| letter.block == next.block) {
+            text += &if offset(first) > end { format!("n{{{}}}", offset(first) - end) } else { String::new() };
+            end = offset(first + block.len() - 1) + 1;
+            text += &letters(table, input, row, offset(first)..end);
+            first += block.len();
+        }
+        let position = print::position(field, offset(0) as u32);
+        Fact { input: field.name.clone(), text: format!("{position} = \"{}\"", shortened(&text)), value: json!(text) }
+    }
+
+    /// Where most of a moving motif's letters match.
+    pub(super) fn of_best_match(schema: &Schema, table: &Table, motif: &MovingMotif, row: usize) -> Fact {
+        if table.column(motif.input).is_missing(row) {
+            return Fact::new(schema, table, motif.input, row);
+        }
+        let (placements, (length, bases)) = (motif.placements(), table.sequences(motif.input));
+        let [(_, placement), _] = placements.matches(&bases[row * length..][..length]);
+        Fact::of_placement(schema, (table, row), motif.input, &placements, placement)
+    }
 }
 
 impl fmt::Display for Fact {
@@ -93,6 +125,16 @@ impl Valuation<'_> {
     /// The values that a condition tests directly.
     pub(super) fn tested_values(&self, id: ConditionId) -> String {
         match &self.theory[id] {
+            _ if let Some([count, all]) = self.theory.whole_match(id) => match self.truth(id) {
+                Some(true) => self.named_values(&[count]),
+                _ if self.theory.inputs_read(count.into()).any(|it| self.table.column(it).is_missing(self.row)) => {
+                    self.named_values(&[count])
+                }
+                _ => {
+                    let [found, all] = [count, all].map(|it| self.number_text(it));
+                    format!("{found} of {all} letters at best, from {}", self.named_values(&[count]))
+                }
+            },
             &Condition::Compare { left, right, .. } => self.compared_values(left, right),
             condition if let Some(motif) = condition.motif() => self.stretch(motif),
             &Condition::Any(_, Disjunction::Numbers(subject)) => self.named_values(&[subject]),
@@ -145,6 +187,11 @@ impl Valuation<'_> {
                 let having = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count();
                 format!("{} to {}", having(Some(true)), members.len() - having(Some(false)))
             }
+            (None, Number::Matches(motif)) => {
+                let (length, bases) = self.table.sequences(motif.input);
+                let [(fewest, _), (most, _)] = motif.placements().matches(&bases[self.row * length..][..length]);
+                format!("{fewest} to {most}")
+            }
             (None, _) => "unknown".to_owned(),
         }
     }
@@ -160,6 +207,9 @@ impl Valuation<'_> {
                 Number::Formula(_) if self.is_unknown(node) => Some(format!("{} is unknown", self.theory.print(node))),
                 Number::Formula(_) => Some(format!("{} = {}", self.theory.print(node), self.number_text(id))),
                 Number::Count(_, motif) => motif.map(|motif| self.stretch(motif)),
+                Number::Matches(motif) => {
+                    Some(Fact::of_best_match(self.theory.schema(), self.table, motif, self.row).text)
+                }
                 _ => None,
             };
             if text.as_ref().is_some_and(|text| quoted.contains(text)) || !seen.insert(id) {

@@ -11,6 +11,7 @@ mod folds;
 mod gradient_tests;
 mod history;
 mod learner;
+mod motifs;
 mod network;
 mod operating_point;
 mod optimiser;

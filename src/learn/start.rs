@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::daid;
+use super::motifs::fit_motifs;
 use super::spline::add_knots;
 use crate::model::network::{
     Encoding, Graph, Network, Role, SignalTrends, Slope, Suggestion, TooLarge, Translation, translate_softly,
@@ -69,6 +70,7 @@ impl<'a> Start<'a> {
             add_knots(&mut encoding, theory.schema(), &examples.table, examples.rows() / ROWS_FOR_AN_INTERVAL);
         }
         let mut translation = translate_softly(theory, encoding, &examples.table, omega, Slope::Steep)?;
+        fit_motifs(&mut translation.encoding, &mut translation.graph, theory, examples);
         let Graph { units, outputs } = &translation.graph;
         let mut open: Vec<usize> = (0..units.len()).filter(|&unit| units[unit].role == Role::Open).collect();
         open.extend(outputs.iter().filter(|&&output| widened && units[output].role != Role::Open));

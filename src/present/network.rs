@@ -1,5 +1,6 @@
 //! A network laid open: its units and strongest links by rule name.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::{Value, json};
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Figures, Grid, count};
 use crate::model::Expert;
 use crate::model::network::{DenseFeature, Link, Network, Role, Signal, Unit};
-use crate::theory::Theory;
+use crate::theory::{NumberId, Theory};
 
 /// The size of a network.
 pub struct Shape<'a>(pub &'a Network);
@@ -76,9 +77,26 @@ impl fmt::Display for NetworkOutline<'_> {
         for unit in named {
             let (gain, kind) = (unit.log_gain.exp(), role_name(unit.role));
             writeln!(out, "\n{}  [{kind}, bias {:+.2}]", unit.name, gain * unit.bias)?;
+            let mut motifs = BTreeMap::<NumberId, BTreeMap<usize, [f32; 4]>>::new();
             for link in self.shown_links(unit) {
+                if let Signal::Dense(index) = link.from
+                    && let DenseFeature::MotifBase { motif, letter, base, .. } = network.encoding().dense()[index]
+                {
+                    motifs.entry(motif).or_default().entry(letter).or_default()[base] = gain * link.weight;
+                    continue;
+                }
                 let note = if link.added { "  (added)" } else { "" };
                 writeln!(out, "  {:+7.2}  {}{note}", gain * link.weight, source_name(network, link.from))?;
+            }
+            for (motif, letters) in motifs {
+                let Some(motif) = theory.moving_motif(motif) else { continue };
+                let [place, text] = theory.print_motif(motif);
+                writeln!(out, "  {text} at its best placement in {place}:\n{:>16}{:>7}{:>7}{:>7}", 'A', 'C', 'G', 'T')?;
+                for (index, letter) in motif.tested().enumerate() {
+                    let weights =
+                        letters.get(&index).copied().unwrap_or_default().map(|weight| format!("{weight:+7.2}"));
+                    writeln!(out, "{:>9}{}", letter.allowed.letter(), weights.concat())?;
+                }
             }
         }
         if !free.is_empty() {

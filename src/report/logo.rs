@@ -1,5 +1,6 @@
 //! Sequence logos of a trained network's weights: which base, at which position, speaks for or against a class.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use maud::{Markup, html};
@@ -7,11 +8,11 @@ use maud::{Markup, html};
 use super::Part;
 use super::markup::code;
 use crate::learn;
-use crate::model::network::{Network, Role, Signal};
+use crate::model::network::{DenseFeature, Network, Role, Signal};
 use crate::present::count;
 use crate::table::Table;
-use crate::theory::Condition;
 use crate::theory::schema::{Bases, Code, InputId, Kind, Positions};
+use crate::theory::{Condition, MovingMotif, NumberId};
 
 const MAX_LOGOS: usize = 6;
 
@@ -59,12 +60,13 @@ pub fn section(parts: &[Part]) -> Option<Markup> {
             );
             let shown = (0..classes.len()).filter(|&class| part.expert.negative_class() != Some(class as Code));
             for class in shown.take(MAX_LOGOS - logos.len()) {
+                let pulls = weights(network, &slopes, class);
                 logos.push(html! {
                     h3 {
                         (code(&field.name)) ", for the class " (code(classes[class]))
                         @if name != parts[0].name { " (" bdi { (name) } ")" }
                     }
-                    (logo(network, input, positions, &weights(network, &slopes, class)))
+                    (logos_of(network, input, positions, &pulls))
                 });
             }
         }
@@ -101,10 +103,11 @@ fn mean_slopes(network: &Network, table: &Table) -> Vec<f32> {
     slopes
 }
 
-/// For each indicator, its pull on a class's sum, less the mean of its pulls on the other classes' sums.
+/// For each indicator and then each dense feature, its pull on a class's sum, less the mean of its pulls on the other classes' sums.
 fn weights(network: &Network, slopes: &[f32], class: usize) -> Vec<f32> {
-    let graph = network.graph();
-    let (mut on_sums, mut weights) = (vec![0.0; graph.units.len()], vec![0.0; network.encoding().indicators().len()]);
+    let (graph, indicators) = (network.graph(), network.encoding().indicators().len());
+    let mut weights = vec![0.0; indicators + network.encoding().dense().len()];
+    let mut on_sums = vec![0.0; graph.units.len()];
     let (first_class, others) = (usize::from(graph.outputs.len() == 1), graph.outputs.len().max(2) - 1);
     for (own, &unit) in (first_class..).zip(&graph.outputs) {
         on_sums[unit] += if own == class { 1.0 } else { -1.0 / others as f32 };
@@ -115,24 +118,61 @@ fn weights(network: &Network, slopes: &[f32], class: usize) -> Vec<f32> {
             match link.from {
                 Signal::Unit(from) => on_sums[from] += pull * link.weight * slopes[from],
                 Signal::Sparse(indicator) => weights[indicator] += pull * link.weight,
-                Signal::Dense(_) => {}
+                Signal::Dense(feature) => weights[indicators + feature] += pull * link.weight,
             }
         }
     }
     weights
 }
 
-fn logo(network: &Network, input: InputId, positions: Positions, weights: &[f32]) -> Markup {
-    // One base is always there, so only the differences between the four mean anything.
-    let stack = |offset| {
-        let own: [f32; 4] = std::array::from_fn(|base| weights[network.encoding().base(input, offset, base)]);
-        own.map(|weight| weight - own.iter().sum::<f32>() / 4.0)
-    };
+/// One for each of the sequence's moving motifs, and then one for its positions, all on one scale.
+fn logos_of(network: &Network, input: InputId, positions: Positions, weights: &[f32]) -> Markup {
+    let (theory, encoding) = (network.theory(), network.encoding());
+    let mut motifs = BTreeMap::<NumberId, Vec<[f32; 4]>>::new();
+    for (feature, &pull) in encoding.dense().iter().zip(&weights[encoding.indicators().len()..]) {
+        if let DenseFeature::MotifBase { motif: id, letter, base, .. } = *feature
+            && let Some(motif) = theory.moving_motif(id).filter(|motif| motif.input == input)
+        {
+            motifs.entry(id).or_insert_with(|| vec![[0.0; 4]; motif.tested().count()])[letter][base] = pull;
+        }
+    }
+    let stack = |offset| std::array::from_fn(|base| weights[encoding.base(input, offset, base)]);
     let mut stacks: Vec<[f32; 4]> = (0..positions.length()).map(stack).collect();
-    let height = |stack: &[f32; 4]| stack.iter().map(|weight| weight.abs()).sum::<f32>() / 2.0;
-    let tallest = stacks.iter().map(height).fold(1e-20, f32::max);
-    stacks.iter_mut().flatten().for_each(|weight| *weight *= TALLEST / tallest);
+    let mut all = Vec::from_iter(motifs.values_mut().flatten().chain(&mut stacks));
+    // One base is always there, so only the differences between the four mean anything.
+    all.iter_mut().for_each(|own| **own = own.map(|weight| weight - own.iter().sum::<f32>() / 4.0));
+    let tallest = all.iter().map(|own| height(own)).fold(1e-20, f32::max);
+    all.into_iter().flatten().for_each(|weight| *weight *= TALLEST / tallest);
+    html! {
+        @for (&id, stacks) in motifs.iter().take(MAX_LOGOS) {
+            @if let Some(motif) = theory.moving_motif(id) {
+                @let [place, letters] = theory.print_motif(motif);
+                p { (code(&letters)) ", wherever it starts in " (code(&place)) ":" }
+                (motif_logo(motif, stacks))
+            }
+        }
+        @if !motifs.is_empty() { p { "At fixed positions:" } }
+        (logo(network, input, positions, &stacks))
+    }
+}
 
+fn height(stack: &[f32; 4]) -> f32 {
+    stack.iter().map(|weight| weight.abs()).sum::<f32>() / 2.0
+}
+
+/// Each gap is drawn at its shortest, and the positions count from the motif's start.
+fn motif_logo(motif: &MovingMotif, of_letters: &[[f32; 4]]) -> Markup {
+    let placements = motif.placements();
+    let column = |letter| placements.offset(0, letter) - motif.blocks[0].gap.start();
+    let length = column(of_letters.len() - 1) + 1;
+    let (mut stacks, mut tested) = (vec![[0.0; 4]; length], vec![false; length]);
+    for (letter, &stack) in of_letters.iter().enumerate() {
+        (stacks[column(letter)], tested[column(letter)]) = (stack, true);
+    }
+    draw_lines(&stacks, &tested, Positions { first: 1, last: length as i32 })
+}
+
+fn logo(network: &Network, input: InputId, positions: Positions, stacks: &[[f32; 4]]) -> Markup {
     let mut tested = vec![false; stacks.len()];
     for (_, condition) in network.theory().conditions() {
         match *condition {
@@ -140,13 +180,17 @@ fn logo(network: &Network, input: InputId, positions: Positions, weights: &[f32]
             _ => {}
         }
     }
+    draw_lines(stacks, &tested, positions)
+}
+
+fn draw_lines(stacks: &[[f32; 4]], tested: &[bool], positions: Positions) -> Markup {
     let mut lines: Vec<Range<usize>> =
         (0..stacks.len()).step_by(LINE).map(|first| first..stacks.len().min(first + LINE)).collect();
     lines.sort_by_cached_key(|line| -(stacks[line.clone()].iter().map(|own| height(own).powi(2)).sum::<f32>() as i64));
     let left_out: usize = lines.drain(MAX_LINES.min(lines.len())..).map(|line| line.len()).sum();
     lines.sort_by_key(|line| line.start);
     html! {
-        @for line in lines { (draw_line(&stacks, &tested, line, positions)) }
+        @for line in lines { (draw_line(stacks, tested, line, positions)) }
         @if left_out > 0 { p.note { (count(left_out, "position")) " in lighter stretches are left out." } }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::builtins::{Arithmetic, Function};
 use super::ids::{ConditionId, FormulaId, Head, NumberId, PredicateId};
+use super::moving_motif::MovingMotif;
 use crate::theory::schema::{Bases, Code, InputId, Placement};
 use crate::theory::syntax::Comparison;
 
@@ -145,6 +146,8 @@ pub enum Number {
     Apply(Function, NumberId),
     /// How many of the members hold. `matches` counts the letters of a motif.
     Count(Vec<ConditionId>, Option<Motif>),
+    /// The greatest such count among the placements of a motif that moves.
+    Matches(Box<MovingMotif>),
     /// The number of the first branch whose condition is true. Where one before that is unknown, it lies between that
     /// branch's number and what the later branches give.
     If {

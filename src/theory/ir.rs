@@ -366,7 +366,11 @@ impl Theory {
     /// The inputs that a node itself reads.
     pub(crate) fn inputs_read(&self, node: Node) -> impl Iterator<Item = InputId> {
         let inputs = match node {
-            Node::Number(id) => [if let Number::Input(input) = self[id] { Some(input) } else { None }, None],
+            Node::Number(id) => match &self[id] {
+                Number::Input(input) => [Some(*input), None],
+                Number::Matches(motif) => [Some(motif.input), None],
+                _ => [None, None],
+            },
             Node::Condition(id) => match self[id] {
                 Condition::OneOf { input, .. }
                 | Condition::Letter { input, .. }
@@ -410,7 +414,7 @@ impl Theory {
                 | Condition::Missing(_) => Vec::new(),
             },
             Node::Number(id) => match &self[id] {
-                Number::Constant(_) | Number::Input(_) => Vec::new(),
+                Number::Constant(_) | Number::Input(_) | Number::Matches(_) => Vec::new(),
                 Number::Formula(formula) => vec![Node::Number(self[*formula].definition)],
                 Number::Chain { first, rest } => {
                     std::iter::once(*first).chain(rest.iter().map(|step| step.1)).map(Node::Number).collect()

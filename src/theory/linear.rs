@@ -155,7 +155,7 @@ impl<'t> Algebra<'t> {
             },
             Number::Chain { first, rest } => self.expand_chain(*first, rest).unwrap_or_else(derived),
             Number::If { branches, otherwise } => self.expand_bands(branches, *otherwise).unwrap_or_else(derived),
-            Number::Coalesce(_) => derived(),
+            Number::Coalesce(_) | Number::Matches(_) => derived(),
         }
     }
 
@@ -213,6 +213,7 @@ impl<'t> Algebra<'t> {
         match (&self.expansions[id.index()], &self.theory[id]) {
             (Expansion::Constant(value), _) => (value.fract() == 0.0).then_some(value.abs().max(1.0)),
             (_, Number::Count(members, _)) => Some(members.len().max(1) as f64),
+            (_, Number::Matches(motif)) => Some(motif.tested().count() as f64),
             // Steps that differ in sign would give a wider interval than the branches do, where bands are unknown.
             (Expansion::Bands(last, steps), Number::If { branches, .. }) => {
                 let is_monotone = steps.iter().all(|step| step.1 >= 0.0) || steps.iter().all(|step| step.1 <= 0.0);

@@ -15,6 +15,7 @@ mod ir;
 mod linear;
 mod lookup;
 pub(crate) mod lower;
+mod moving_motif;
 mod node_map;
 #[doc(hidden)]
 pub mod print;
@@ -44,6 +45,9 @@ pub use ids::*;
 pub use ir::*;
 pub(crate) use linear::{Algebra, Linear, Polarity, Term};
 pub(crate) use lookup::ExpressionText;
+#[doc(hidden)]
+pub use moving_motif::{Block, MovingMotif};
+pub(crate) use moving_motif::{Placements, TestedLetter};
 pub(crate) use node_map::NodeMap;
 pub(crate) use range::{Range, boundary};
 pub(crate) use restate::Restated;

@@ -5,8 +5,8 @@ use std::fmt;
 
 use super::goal::{ClassShare, Goal, GoalKind};
 use super::{
-    Arithmetic, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif, Node,
-    Number, NumberId, Rule, RuleId, Test, Theory,
+    Arithmetic, Block, Cell, Comparison, Condition, ConditionId, Conjunction, Disjunction, Function, Head, Motif,
+    MovingMotif, Node, Number, NumberId, Rule, RuleId, Test, Theory,
 };
 use crate::theory::schema::{Bases, Code, Field, InputId, Kind, Placement, Schema, Value, fold_value};
 use crate::theory::syntax::ast::Constraint;
@@ -246,6 +246,9 @@ impl Theory {
         let (equals, within) = if negated { ("!=", "not in") } else { ("=", "in") };
         let motif = |motif, letters| Some(self.motif_text(motif, letters, &format!(" {equals} ")));
         match &self[id] {
+            _ if let Some([count, _]) = self.whole_match(id) => {
+                Some(self.print_motif(self.moving_motif(count)?).join(&format!(" {equals} ")))
+            }
             letter @ Condition::Letter { .. } => motif(letter.motif()?, &[id]),
             Condition::All(letters, Conjunction::Motif(whole)) => motif(*whole, letters),
             Condition::Chosen(class) => {
@@ -312,6 +315,20 @@ impl Theory {
         format!("{}{separator}\"{}\"", position(self.schema.input(input), start), String::from_iter(text))
     }
 
+    /// The same two parts of a motif that moves.
+    pub(crate) fn print_motif(&self, MovingMotif { input, blocks, .. }: &MovingMotif) -> [String; 2] {
+        let (field, starts) = (self.schema.input(*input), &blocks[0].gap);
+        let mut place = position(field, *starts.start() as u32);
+        if let (Kind::Dna(positions), true) = (&field.kind, starts.end() > starts.start()) {
+            place.insert_str(place.len() - 1, &format!("..{}", positions.position(*starts.end())));
+        }
+        let block = |(index, Block { gap, letters }): (usize, &Block)| {
+            let gap = if index == 0 { String::new() } else { format!("n{{{},{}}}", gap.start(), gap.end()) };
+            gap + &String::from_iter(letters.iter().map(|bases| bases.letter())).replace('N', "n")
+        };
+        [place, format!("\"{}\"", joined(blocks.iter().enumerate().map(block), ""))]
+    }
+
     /// The members of a range or of a set of numbers.
     fn comparisons(&self, members: &[ConditionId]) -> impl Iterator<Item = (NumberId, Comparison, NumberId)> {
         members.iter().filter_map(|&member| match self[member] {
@@ -345,6 +362,7 @@ impl Theory {
                 }
             }
             Number::Count(letters, Some(motif)) => call("matches", self.motif_text(*motif, letters, ", ")),
+            Number::Matches(motif) => call("matches", self.print_motif(motif).join(", ")),
             Number::Count(members, None) => {
                 call("count", joined(members.iter().map(|&member| self.condition_text(member).1), ", "))
             }

@@ -7,7 +7,7 @@ use crate::theory::syntax::limits;
 impl Theory {
     /// Whether the theory is within [`limits::NODES`]. `job` ends the sentence "this theory is too large to".
     pub fn check_size(&self, job: &str) -> Result<(), Rejected> {
-        let size = self.nodes().len();
+        let size = self.nodes().len() + self.moving_motifs().map(|(_, motif)| motif.size()).sum::<usize>();
         if size <= limits::NODES {
             return Ok(());
         }

@@ -207,6 +207,7 @@ impl<'t> Trends<'t> {
             Number::Formula(formula) => of(self.theory[*formula].definition),
             Number::Apply(function, operand) => function.image(of(*operand)),
             Number::Count(members, _) => Range::hull([0.0, members.len() as f64]),
+            Number::Matches(motif) => Range::hull([0.0, motif.tested().count() as f64]),
             Number::If { branches, otherwise } => branches.iter().fold(of(*otherwise), |all, it| all.join(of(it.1))),
             Number::Coalesce(numbers) => numbers.iter().fold(of(numbers[0]), |all, &number| all.join(of(number))),
             Number::Chain { first, rest } => match rest[..] {
@@ -307,6 +308,7 @@ impl Pass<'_> {
         match &theory[id] {
             Number::Constant(_) => ZERO,
             Number::Input(_) => NOT_NEGATIVE,
+            Number::Matches(_) => Range::FINITE,
             Number::Formula(formula) => self.of(theory[*formula].definition).delta,
             Number::Count(members, _) => members.iter().fold(ZERO, |sum, &member| sum.plus(self.of(member).delta)),
             Number::If { branches, otherwise } => {

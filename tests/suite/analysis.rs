@@ -180,7 +180,7 @@ fn the_shipped_theories_get_only_the_warnings_that_they_deserve() {
         lint(&promoters).iter().map(pair).collect::<Vec<_>>(),
         expected.map(|it| (DiagnosticCode::SubsumedRule, it.into()))
     );
-    for name in ["splice", "mushrooms", "census", "cars", "financial", "lending", "news2"] {
+    for name in ["promoters-spacer", "splice", "mushrooms", "census", "cars", "financial", "lending", "news2"] {
         let path = format!("{}/theories/{name}.rules", env!("CARGO_MANIFEST_DIR"));
         assert_eq!(warnings(&parse(&std::fs::read_to_string(path).unwrap())), "", "{name}");
     }

@@ -38,6 +38,7 @@ mod ir;
 mod limits;
 mod lsp;
 mod model_files;
+mod motifs;
 mod networks;
 mod options;
 mod outcomes;

@@ -143,6 +143,18 @@ fn daid_lowers_error_and_effort_on_promoters() {
 
 #[test]
 #[ignore = "needs the public tables"]
+fn one_motif_with_a_variable_spacer_finds_most_promoters() {
+    let theory = data::theory("promoters-spacer");
+    let examples = data::examples("promoters.csv", theory.schema());
+    assert!(score(&theory, &examples).accuracy() > 0.8);
+    let options = TrainOptions { recipe: Recipe::Network, ..TrainOptions::default() };
+    let splits = Splits { folds: 10, repeats: 3, train_rows: None };
+    let validation = cross_validate(&theory.into(), &examples, &options, splits, &|_| {}).unwrap();
+    assert!(validation.accuracy().value > 0.9, "{:?}", validation.accuracy());
+}
+
+#[test]
+#[ignore = "needs the public tables"]
 fn the_network_recipe_reaches_the_published_best() {
     let cases = [("promoters", 10, 11, 0.03), ("promoters", 106, 1, 4.01 / 106.0), ("splice", 10, 1, 0.038)];
     for (name, folds, repeats, most_error) in cases {

@@ -5,9 +5,10 @@
 use std::collections::HashMap;
 
 use kbann::table::Table;
-use kbann::theory::schema::{Code, Kind, MISSING, Placement};
+use kbann::theory::schema::{Bases, Code, InputId, Kind, MISSING, Placement};
 use kbann::theory::{
-    Arithmetic, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, PredicateId, Rule, Theory,
+    Arithmetic, Block, Comparison, Condition, ConditionId, Function, Head, Node, Number, NumberId, PredicateId, Rule,
+    Theory,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -98,6 +99,11 @@ impl<'a> Row<'a> {
         all([any([guaranteed, truth]), not(with_head(Head::Veto))])
     }
 
+    fn sequence(&self, input: InputId) -> &[u8] {
+        let (length, sequences) = self.table.sequences(input);
+        &sequences[self.row * length..][..length]
+    }
+
     fn condition(&self, condition: &Condition) -> Truth {
         let code = |input| Some(self.table.codes(input)[self.row]).filter(|&code| code != MISSING);
         match *condition {
@@ -113,12 +119,7 @@ impl<'a> Row<'a> {
             Condition::Compare { left, comparison, right } => {
                 compare(self.numbers[left.index()]?, comparison, self.numbers[right.index()]?)
             }
-            Condition::Letter { input, offset, allowed } => {
-                let (length, sequences) = self.table.sequences(input);
-                let bases = sequences[self.row * length + offset as usize];
-                let possible = [1, 2, 4, 8].into_iter().filter(|base| bases & base != 0);
-                agreed(possible.map(|base| allowed.0 & base != 0))
-            }
+            Condition::Letter { input, offset, allowed } => fits(self.sequence(input)[offset as usize], allowed),
             Condition::Text { input, placement, ref parts } => {
                 let letters = |text: &str| Vec::from_iter(text.to_uppercase().nfc());
                 let text = Some(letters(self.table.texts(input).get(self.row))).filter(|text| !text.is_empty())?;
@@ -210,6 +211,7 @@ impl<'a> Row<'a> {
                 let last = numbers.next_back().unwrap();
                 numbers.flatten().find(|(low, high)| low == high).or(last)
             }
+            Number::Matches(ref motif) => best_placement(&motif.blocks, self.sequence(motif.input)),
             Number::Count(ref members, _) => {
                 let how_many = |truth| members.iter().filter(|&&member| self.truth(member) == truth).count() as f64;
                 spanning(&[how_many(Some(true)), how_many(Some(true)) + how_many(None)])
@@ -300,4 +302,20 @@ fn compare(left: (f64, f64), comparison: Comparison, right: (f64, f64)) -> Truth
         Comparison::AtLeast => [false, true, true],
     };
     agreed((0..3).filter(|&order| possible[order]).map(|order| when_below_equal_above[order]))
+}
+
+fn fits(bases: u8, allowed: Bases) -> Truth {
+    agreed([1, 2, 4, 8].into_iter().filter(|base| bases & base != 0).map(|base| allowed.0 & base != 0))
+}
+
+/// The most letters that surely fit, and the most that may. None if the blocks have no room.
+fn best_placement(blocks: &[Block], sequence: &[u8]) -> Interval {
+    let Some((Block { gap, letters }, later)) = blocks.split_first() else { return Some((0.0, 0.0)) };
+    let placed = gap.clone().filter_map(|gap| {
+        let (low, high) = best_placement(later, sequence.get(gap + letters.len()..)?)?;
+        let tested = || letters.iter().zip(&sequence[gap..]).filter(|(letter, _)| **letter != Bases::ANY);
+        let how_many = |truth| tested().filter(|&(&letter, &bases)| fits(bases, letter) == truth).count() as f64;
+        Some((low + how_many(Some(true)), high + how_many(Some(true)) + how_many(None)))
+    });
+    placed.reduce(|one, other| (one.0.max(other.0), one.1.max(other.1)))
 }

@@ -16,7 +16,7 @@ use crate::scratch::Scratch;
 const THEORY: &str = r#"input s: dna[-4..6]. output site: {start, "stop here", none} default none.
     let fit = matches(s[-4], "TTGACA").
     site = start if fit >= 5 and s[4] != "G".
-    site = "stop here" if s[-2] = "TARnnTT"."#;
+    site = "stop here" if s[-2..-1] = "TARn{1,2}TT"."#;
 const WINDOW: usize = 10;
 
 /// A record, a start, a strand, a class and a score.

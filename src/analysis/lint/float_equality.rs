@@ -32,7 +32,7 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
         let (accuracy, true_zero) = match &theory[id] {
             Number::Constant(value) if (value * 1024.0).fract() == 0.0 => (Accuracy::Exact, true),
             Number::Input(input) if is_whole(*input) || theory.is_date(id) => (Accuracy::Exact, true),
-            Number::Count(..) => (Accuracy::Exact, true),
+            Number::Count(..) | Number::Matches(_) => (Accuracy::Exact, true),
             Number::Constant(_) | Number::Input(_) => (Accuracy::Nearest, true),
             Number::Formula(formula) => {
                 (of(&theory[*formula].definition), has_true_zero[theory[*formula].definition.index()])

@@ -101,7 +101,11 @@ pub(super) fn read(theory: &Theory, algebra: &Algebra, condition: &Condition) ->
         }
         Condition::Compare { left, comparison, right } if !comparison.is_equality() => {
             let sums = [left, right].map(|side| algebra.sum(side));
-            let has_count = sums.iter().flat_map(|sum| &sum.terms).any(|term| matches!(term.0, Term::Member(_)));
+            let has_count = sums.iter().flat_map(|sum| &sum.terms).any(|term| match term.0 {
+                Term::Member(_) => true,
+                Term::Derived(number) => theory.moving_motif(number).is_some(),
+                Term::Input(_) => false,
+            });
             let ways = [([left, right], comparison, &sums[1]), ([right, left], comparison.mirrored(), &sums[0])];
             let against_constant = ways.iter().find(|way| way.2.terms.is_empty());
             let against_multiple =

@@ -1,11 +1,13 @@
 //! An [`Encoding`] as nodes: a line of 32-bit floats for each indicator and each dense feature.
 
+use std::collections::BTreeMap;
+
 use super::builder::Tensor;
 use super::columns::{Columns, bases, code_count};
 use super::lines::{MatrixLine, stack};
 use super::proto::{Attribute, Element};
 use super::rules::evaluate;
-use crate::model::network::{DenseFeature, Encoding, LARGEST_SCORE, Quantity, sides};
+use crate::model::network::{Aligner, DenseFeature, Encoding, LARGEST_SCORE, Quantity, sides};
 use crate::theory::Theory;
 use crate::theory::lower::Lowering;
 use crate::theory::schema::{InputId, Kind};
@@ -33,6 +35,24 @@ fn shares_of_bases(letters: Tensor) -> Tensor {
     let table = (0..=u8::MAX).flat_map(|byte| (0..4).map(move |base| share(byte, base)));
     let shares = letters.builder.constant(Element::Float, &[256, 4], table).look_up(letters);
     shares.apply("Flatten", &[], vec![Attribute::int("axis", 1)]).unary("Transpose")
+}
+
+/// Four lines for each tested letter of a moving motif: the shares of the bases under it at the best placement.
+fn aligned_bases<'b>(Aligner { input, placements, scores }: &Aligner, columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
+    let (letters, count) = (columns.letters(*input), placements.count());
+    let (builder, features) = (letters.builder, 4 * scores.len());
+    builder.widest.update(|widest| widest.max(count));
+    let offsets = |letter| (0..count).map(move |placement| placements.offset(placement, letter));
+    let of_letter = |(letter, scores): (usize, &[i32; 16])| {
+        let table = (0..=u8::MAX).map(|byte| f64::from(scores[usize::from(bases(byte).0 & 15)]));
+        let by_offset = builder.constant(Element::Float, &[256], table).look_up(letters).unary("Transpose");
+        by_offset.look_up(builder.indices(&[count], offsets(letter)))
+    };
+    let totals = scores.iter().enumerate().map(of_letter).reduce(|total, more| total + more).unwrap_or(columns.zeros);
+    let lines = (0..features).flat_map(|feature| offsets(feature / 4).map(move |offset| 4 * offset + feature % 4));
+    let best = totals.first_largest().reshape(&[-1]);
+    let lines = builder.indices(&[features, count], lines).apply("Gather", &[best], vec![Attribute::int("axis", 1)]);
+    shares_of_bases(letters).binary("GatherElements", lines).lines(features)
 }
 
 /// For each pair of neighbours in each number's rising bounds: that number, the lower bound and the upper.
@@ -85,6 +105,7 @@ pub(super) fn dense<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<
                 wanted.extend(sides(theory, condition).into_iter().flatten().map(|side| lowering.exactly(side)));
             }
             DenseFeature::Step(condition) => wanted.push(lowering.truth(condition)),
+            DenseFeature::MotifBase { .. } => {}
         }
     }
     let mut evaluated = evaluate(&lowering.steps, &wanted, columns).into_iter();
@@ -105,6 +126,7 @@ pub(super) fn dense<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<
                 rights.extend(evaluated.next());
                 spreads.push(spread);
             }
+            DenseFeature::MotifBase { .. } => {}
         }
     }
     let mut truths = together(truths, |truths| truths * 0.5 + 0.5);
@@ -116,7 +138,10 @@ pub(super) fn dense<'b>(encoding: &Encoding, theory: &Theory, columns: &Columns<
         )
     });
     let mut margins = together(lefts, |lefts| score(lefts, stack(rights), spreads));
+    let aligners = encoding.aligners(theory).into_iter();
+    let motifs = BTreeMap::from_iter(aligners.map(|(id, aligner)| (id, aligned_bases(&aligner, columns))));
     let line = |feature: &DenseFeature| match feature {
+        DenseFeature::MotifBase { motif, letter, base, .. } => Some(motifs[motif][4 * letter + base]),
         DenseFeature::Step(_) => truths.next(),
         DenseFeature::ZScore(..) => scores.next(),
         DenseFeature::Margin(..) => margins.next(),

@@ -72,6 +72,7 @@ impl Basis {
                     Term::Answer
                 }
                 DenseFeature::Step(_) => Term::Rule,
+                DenseFeature::MotifBase { .. } => Term::Indicator,
                 DenseFeature::ZScore(..) | DenseFeature::Margin(..) => continue,
             };
             functions.push((term, vec![(signal, 1.0)]));

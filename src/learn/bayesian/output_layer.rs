@@ -41,7 +41,7 @@ impl<'a> BayesianLearner<'a> {
     fn fit_network(&self, examples: &Examples) -> Result<Network, TooLarge> {
         let SoftRules { network, tallies } = match self.earlier {
             Some(network) => SoftRules { network: network.clone(), tallies: Vec::new() },
-            None => SoftRules::new(self.theory, &examples.table)?,
+            None => SoftRules::new(self.theory, &examples.table, Some(examples))?,
         };
         if examples.rows() == 0 {
             return Ok(network);

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use ndarray::{ArrayView1, Axis};
 
 use super::activity::{Activity, Sum, add_links, logit, scaled};
+use crate::learn::motifs::fit_motifs;
 use crate::learn::spline::add_knots;
 use crate::model::network::{
     DenseFeature, Encoding, Graph, Link, Network, Role, Signal, Slope, TooLarge, Translation, Unit, translate_softly,
 };
 use crate::model::{Expert, Policy, Provenance, Scorer};
-use crate::table::Table;
+use crate::table::{Examples, Table};
 use crate::theory::Theory;
 
 /// The weight of each antecedent.
@@ -32,7 +33,7 @@ const MAX_ROWS: usize = 20_000;
 pub fn compile_softly(theory: Arc<Theory>, table: &Table) -> Result<Expert, TooLarge> {
     let table = table.bind(theory.schema()).map_or_else(|_| Table::empty(theory.schema()), |table| table.into_owned());
     let sample = table.select(&Vec::from_iter((0..table.rows()).step_by(table.rows().div_ceil(MAX_ROWS).max(1))));
-    let scorer = Scorer::Network(SoftRules::new(&theory, &sample)?.network.into());
+    let scorer = Scorer::Network(SoftRules::new(&theory, &sample, None)?.network.into());
     let policy = Policy { keeps_rules: true, ..Policy::default() };
     Ok(Expert::new(theory, scorer, policy, Provenance::default()).with_background(&table))
 }
@@ -45,10 +46,12 @@ pub(super) struct SoftRules {
 }
 
 impl SoftRules {
-    pub fn new(theory: &Arc<Theory>, table: &Table) -> Result<SoftRules, TooLarge> {
+    pub fn new(theory: &Arc<Theory>, table: &Table, labelled: Option<&Examples>) -> Result<SoftRules, TooLarge> {
         let mut encoding = Encoding::new(theory.schema());
         add_knots(&mut encoding, theory.schema(), table, INTERVALS);
-        let Translation { mut encoding, graph, .. } = translate_softly(theory, encoding, table, OMEGA, Slope::Gentle)?;
+        let Translation { mut encoding, mut graph, .. } =
+            translate_softly(theory, encoding, table, OMEGA, Slope::Gentle)?;
+        labelled.into_iter().for_each(|examples| fit_motifs(&mut encoding, &mut graph, theory, examples));
         for choice in theory.decision().choices.iter().filter(|&&choice| !theory.bodies(choice).is_empty()) {
             encoding.add_dense(DenseFeature::Step(choice.condition));
         }
@@ -109,6 +112,11 @@ fn tally(rules: &Network, output: usize) -> Sum {
         let tests = antecedents.chunk_by(|left, right| match (left.from, right.from) {
             (Signal::Sparse(left), Signal::Sparse(right)) => {
                 indicators[left].attribute() == indicators[right].attribute()
+            }
+            // The four bases under one letter of a moving motif.
+            (_, Signal::Dense(right)) => {
+                matches!(rules.encoding().dense()[right], DenseFeature::MotifBase { base, .. }
+                    if (1..=base).any(|back| left.from == Signal::Dense(right - back)))
             }
             _ => false,
         });

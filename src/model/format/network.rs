@@ -75,6 +75,7 @@ pub(super) enum SavedFeature {
     Margin { expression: String, deviation: f64 },
     Condition { expression: String },
     Predicate { name: String },
+    MotifBase { motif: String, letter: usize, base: usize, weight: i8 },
 }
 
 impl SavedFeature {
@@ -90,6 +91,9 @@ impl SavedFeature {
             DenseFeature::Margin(condition, deviation) => {
                 SavedFeature::Margin { expression: theory.print(Node::Condition(condition)), deviation }
             }
+            DenseFeature::MotifBase { motif, letter, base, weight } => {
+                SavedFeature::MotifBase { motif: theory.print(Node::Number(motif)), letter, base, weight }
+            }
             DenseFeature::Step(condition) => match predicates.get(&condition) {
                 Some(&name) => SavedFeature::Predicate { name: name.clone() },
                 None => SavedFeature::Condition { expression: theory.print(Node::Condition(condition)) },
@@ -104,7 +108,7 @@ impl SavedFeature {
             SavedFeature::Margin { expression, .. } | SavedFeature::Condition { expression } => {
                 Some(ExpressionText::Condition(expression))
             }
-            SavedFeature::Input { .. } | SavedFeature::Predicate { .. } => None,
+            SavedFeature::Input { .. } | SavedFeature::Predicate { .. } | SavedFeature::MotifBase { .. } => None,
         }
     }
 }
@@ -130,6 +134,8 @@ impl SavedEncoding {
         let predicates: HashMap<_, _> = theory.predicates().map(|(_, own)| (&own.name, own.definition)).collect();
         let expressions: Vec<ExpressionText> = self.dense.iter().filter_map(SavedFeature::expression).collect();
         let mut nodes = theory.find(&expressions).ok_or(UNWRITTEN)?.into_iter();
+        let motifs: HashMap<_, _> =
+            theory.moving_motifs().map(|(id, motif)| (theory.print(id), (id, motif.tested().count()))).collect();
         let positive = |deviation: f64| require(deviation > 0.0, "a scale is not positive").map(|()| deviation);
 
         let mut encoding = Encoding::new(theory.schema());
@@ -154,6 +160,10 @@ impl SavedEncoding {
                 }
                 (SavedFeature::Condition { .. }, Some(Node::Condition(id))) => DenseFeature::Step(id),
                 (SavedFeature::Predicate { name }, _) => DenseFeature::Step(*predicates.get(name).ok_or(UNWRITTEN)?),
+                (&SavedFeature::MotifBase { ref motif, letter, base, weight }, _) => {
+                    let &(motif, _) = motifs.get(motif).filter(|it| letter < it.1 && base < 4).ok_or(UNWRITTEN)?;
+                    DenseFeature::MotifBase { motif, letter, base, weight }
+                }
                 _ => return Err(UNWRITTEN.into()),
             });
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, f64x8};
 
+use super::alignment::{Aligner, Alignment, SHARES};
 use super::kernels::{LANES, transpose_square};
 use super::{DenseFeature, Encoding, Quantity, Scale};
 use crate::model::symbolic::{Evaluation, Evaluator, prefetch};
@@ -70,17 +71,25 @@ enum Origin {
     /// The left side, which the right follows.
     Margin(usize, Standardizer),
     Step(usize),
+    /// By the index of its aligner.
+    MotifBase {
+        motif: usize,
+        letter: usize,
+        base: usize,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct DenseEncoder {
     sources: Vec<Origin>,
     evaluator: Evaluator,
+    aligners: Vec<Aligner>,
 }
 
 impl DenseEncoder {
     pub fn new(theory: &Theory, encoding: &Encoding) -> DenseEncoder {
         let (mut conditions, mut numbers) = (Vec::new(), Vec::new());
+        let (motifs, aligners): (Vec<_>, _) = encoding.aligners(theory).into_iter().unzip();
         let sources = encoding.dense().iter().map(|feature| match *feature {
             DenseFeature::ZScore(Quantity::Input(input), scale) => Origin::Input(input, Standardizer::new(scale)),
             DenseFeature::ZScore(Quantity::Derived(number), scale) => {
@@ -96,8 +105,11 @@ impl DenseEncoder {
                 conditions.push(condition);
                 Origin::Step(conditions.len() - 1)
             }
+            DenseFeature::MotifBase { motif, letter, base, .. } => {
+                Origin::MotifBase { motif: motifs.partition_point(|&other| other < motif), letter, base }
+            }
         });
-        DenseEncoder { sources: sources.collect(), evaluator: Evaluator::new(theory, &conditions, &numbers) }
+        DenseEncoder { sources: sources.collect(), evaluator: Evaluator::new(theory, &conditions, &numbers), aligners }
     }
 
     /// The inputs that have a score.
@@ -107,8 +119,9 @@ impl DenseEncoder {
 
     /// Writes these rows' dense features, a row after another, and gives the scored inputs that are missing on some.
     pub fn encode_dense(&self, table: &Table, rows: Range<usize>, dense: &mut [f32]) -> Vec<InputId> {
-        let mut reading =
-            Reading { table, evaluation: self.evaluator.evaluate_rows(table, rows.clone()), rows, gaps: Vec::new() };
+        let evaluation = self.evaluator.evaluate_rows(table, rows.clone());
+        let alignments = self.aligners.iter().map(|aligner| aligner.align(table, rows.clone())).collect();
+        let mut reading = Reading { table, evaluation, alignments, rows, gaps: Vec::new() };
         dispatch!(Level::new(), simd => if reading.rows.len() == 1 {
             for (&source, own) in self.sources.iter().zip(dense) {
                 reading.fill(simd, source, std::slice::from_mut(own), &[]);
@@ -156,6 +169,7 @@ struct Reading<'a> {
     table: &'a Table,
     rows: Range<usize>,
     evaluation: Evaluation,
+    alignments: Vec<Alignment<'a>>,
     gaps: Vec<InputId>,
 }
 
@@ -178,6 +192,11 @@ impl Reading<'_> {
             Origin::Margin(place, standardizer) => {
                 for ((margin, &left), &right) in column.iter_mut().zip(&numbers[place]).zip(&numbers[place + 1]) {
                     *margin = Standardizer { half_mean: right * 0.5, ..standardizer }.score(left);
+                }
+            }
+            Origin::MotifBase { motif, letter, base } => {
+                for (share, bases) in column.iter_mut().zip(self.alignments[motif].under(letter)) {
+                    *share = SHARES[usize::from(bases.0)][base];
                 }
             }
             Origin::Step(place) => {

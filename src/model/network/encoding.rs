@@ -3,9 +3,12 @@
 //! Inputs are of two kinds. Indicators are one-hot and nearly all zero, so only those that are on cost anything.
 //! Dense features are dense numbers.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::Signal;
+use super::alignment::{Aligner, WeightMatrix};
 use crate::table::{Table, winsorized};
 use crate::theory::schema::{Bases, Code, InputId, Kind, Schema};
 use crate::theory::{ConditionId, Node, NumberId, Theory, print};
@@ -35,6 +38,14 @@ pub enum DenseFeature {
     Step(ConditionId),
     /// How far a comparison's left side exceeds its right, in units of a spread, or 0 where that is unknown.
     Margin(ConditionId, f64),
+    /// The share of a base under one tested letter of a moving motif, at the placement whose weights sum highest.
+    MotifBase {
+        motif: NumberId,
+        letter: usize,
+        base: usize,
+        /// What it counts for in choosing that placement.
+        weight: i8,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,6 +183,34 @@ impl Encoding {
         self.dense.len() - 1
     }
 
+    /// Each moving motif that has features, with its weights.
+    pub(crate) fn weight_matrices(&self, theory: &Theory) -> BTreeMap<NumberId, WeightMatrix> {
+        let mut matrices = BTreeMap::new();
+        for feature in &self.dense {
+            if let DenseFeature::MotifBase { motif, letter, base, weight } = *feature {
+                let letters = || theory.moving_motif(motif).map_or(0, |motif| motif.tested().count());
+                matrices.entry(motif).or_insert_with(|| vec![[0; 4]; letters()])[letter][base] = weight;
+            }
+        }
+        matrices
+    }
+
+    pub(crate) fn aligners(&self, theory: &Theory) -> BTreeMap<NumberId, Aligner> {
+        let aligner = |(id, weights): (_, WeightMatrix)| Some((id, Aligner::new(theory.moving_motif(id)?, &weights)));
+        self.weight_matrices(theory).into_iter().filter_map(aligner).collect()
+    }
+
+    pub(crate) fn set_weight_matrix(&mut self, id: NumberId, weights: &[[i8; 4]]) {
+        for feature in &mut self.dense {
+            match feature {
+                DenseFeature::MotifBase { motif, letter, base, weight } if *motif == id => {
+                    *weight = weights[*letter][*base]
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// An indicator or a dense feature in the theory's words.
     pub fn describe(&self, signal: Signal, theory: &Theory) -> Option<String> {
         match signal {
@@ -250,6 +289,10 @@ impl DenseFeature {
             }
             DenseFeature::ZScore(Quantity::Derived(number), _) => theory.print(Node::Number(number)),
             DenseFeature::Margin(condition, _) => format!("the margin of {}", theory.print(Node::Condition(condition))),
+            DenseFeature::MotifBase { motif, letter, base, .. } => {
+                let [_, letters] = theory.moving_motif(motif).map(|it| theory.print_motif(it)).unwrap_or_default();
+                format!("{} under letter {} of {letters}", Bases(1 << base).letter(), letter + 1)
+            }
             DenseFeature::Step(condition) => match theory.predicates().find(|(_, own)| own.definition == condition) {
                 Some((_, predicate)) => print::name(&predicate.name).to_string(),
                 None => theory.print(Node::Condition(condition)),

@@ -1,6 +1,7 @@
 //! Knowledge-based networks: how rows become inputs, how rules become units, and how units are computed.
 
 mod adam;
+mod alignment;
 mod bucketizer;
 mod constraints;
 mod dense;
@@ -20,6 +21,7 @@ mod translate;
 mod trends;
 
 pub(crate) use adam::{Adam, Penalty};
+pub(crate) use alignment::{Aligner, MATCH, SHARES, WeightMatrix};
 pub(crate) use constraints::{Constraints, PackedConstraints};
 pub(crate) use dense::{LARGEST_SCORE, sides};
 pub(crate) use encoder::Encoder;

@@ -31,7 +31,7 @@ impl SignalTrends {
         }
         let dense = encoding.dense().iter().map(|feature| match *feature {
             DenseFeature::ZScore(Quantity::Input(own), _) if own == input => Trend::Rising,
-            DenseFeature::ZScore(Quantity::Input(_), _) => Trend::Flat,
+            DenseFeature::ZScore(Quantity::Input(_), _) | DenseFeature::MotifBase { .. } => Trend::Flat,
             DenseFeature::ZScore(Quantity::Derived(number), _) => direction.value(number),
             DenseFeature::Step(condition) => direction.node(condition),
             DenseFeature::Margin(condition, _) => sides(theory, condition)

@@ -13,7 +13,7 @@ use super::rows::{RowSet, Truths};
 use crate::table::Table;
 use crate::theory::lower::{Interval, Lowering};
 use crate::theory::schema::{Code, MISSING};
-use crate::theory::{Arithmetic, Comparison, ConditionId, Decision, Node, NumberId, Theory};
+use crate::theory::{Arithmetic, Comparison, ConditionId, Decision, MovingMotif, Node, NumberId, Theory};
 
 /// The rows that one thread takes at a time.
 const CHUNK: usize = 1 << 14;
@@ -113,6 +113,8 @@ pub(crate) struct EditedComparison<'a> {
     pub numbers: &'a [NumberId],
     /// The constants that have changed, with their new values.
     pub literals: &'a BTreeMap<NumberId, f64>,
+    /// Likewise the moving motifs.
+    pub motifs: &'a BTreeMap<NumberId, MovingMotif>,
     pub left: NumberId,
     pub comparison: Comparison,
     pub right: NumberId,
@@ -132,6 +134,7 @@ impl EditedComparison<'_> {
             }
             match self.literals.get(&number) {
                 Some(&value) => lowering.substitute(number, value),
+                None if let Some(motif) = self.motifs.get(&number) => lowering.substitute_motif(number, motif),
                 None => lowering.add(Node::Number(number)),
             }
         }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::refine::graph::{Draft, DraftNode, InputTest, Logic, NodeId, Syntax};
 use crate::theory::schema::{Code, InputId, round_dates};
-use crate::theory::{Comparison, NumberId};
+use crate::theory::{Comparison, MovingMotif, NumberId};
 
 /// Saying where a new rule or exception goes.
 pub(crate) const NEW_GATE: f64 = 3.0;
@@ -39,6 +39,16 @@ pub(crate) fn number_as_round(day: f64) -> f64 {
     [1.0, 1.5, 1.1, 1.11][round_dates(day).iter().position(|nearest| nearest[0] == day).unwrap_or(3)]
 }
 
+/// Saying which letters and ends of gaps differ from the written ones, and what each is now.
+fn motif_cost(written: &MovingMotif, edited: &MovingMotif) -> f64 {
+    let changes = written.blocks.iter().zip(&edited.blocks).map(|(old, new)| {
+        let letters = old.letters.iter().zip(&new.letters).filter(|(old, new)| old != new);
+        let ends = old.gap.start().abs_diff(*new.gap.start()) + old.gap.end().abs_diff(*new.gap.end());
+        letters.map(|(_, new)| if new.0.is_power_of_two() { 1.0 } else { 1.2 }).sum::<f64>() + ends as f64
+    });
+    changes.sum::<f64>() * (FIRST_DIGIT + (written.tested().count() as f64).ln())
+}
+
 /// What an edit has in common with the same edit to a copy of its text.
 #[derive(PartialEq, Eq, Hash)]
 enum Pattern<'d> {
@@ -59,7 +69,8 @@ pub(crate) struct EditCosts<'d> {
 impl EditCosts<'_> {
     pub fn total(self) -> f64 {
         let (draft, mut made) = (self.draft, HashSet::default());
-        let constants = draft.constants.iter().map(|(&id, &value)| {
+        let constants = draft.constants.iter().filter(|&(&id, &value)| !draft.needs_every_letter(id, value));
+        let constants = constants.map(|(&id, &value)| {
             let pattern = Pattern::Constant(draft.original.value(id).to_bits(), value.to_bits());
             (self.moved_constant(id, value), Some(pattern))
         });
@@ -71,7 +82,9 @@ impl EditCosts<'_> {
         let is_used = |count| draft.original.counts[count].iter().any(|&user| !draft[user].dropped);
         let members = draft.members.iter().filter(|it| is_used(it.0)).flat_map(|it| it.1);
         let members = members.map(|member| NEW_GATE + self.node_as(NodeId::MAX, member));
-        edits.map(once).chain(members).sum::<f64>() + NEW_GATE * f64::from(draft.added_default.is_some())
+        let motifs =
+            draft.motifs.iter().filter_map(|(&id, now)| Some(motif_cost(draft.original.theory.moving_motif(id)?, now)));
+        edits.map(once).chain(members).chain(motifs).sum::<f64>() + NEW_GATE * f64::from(draft.added_default.is_some())
     }
 
     fn pattern(&self, id: NodeId) -> Option<Pattern<'_>> {
@@ -147,7 +160,12 @@ impl EditCosts<'_> {
 
     /// Moving a written constant, besides its digits. One buried in a formula is the less likely to be wrong.
     pub fn constant(self, constant: NumberId) -> f64 {
-        if self.draft.original.bare.contains(&constant) { 0.5 } else { 1.0 }
+        match self.draft.matched_whole(constant) {
+            // A mismatch at any letter is a greater change than another base at one.
+            Some(motif) => LOOSENED + (motif.tested().count() as f64).ln(),
+            None if self.draft.original.bare.contains(&constant) => 0.5,
+            None => 1.0,
+        }
     }
 
     /// The same, with the digits of its new value.

@@ -55,7 +55,7 @@ pub(super) fn finding(
     let (revision @ Revision { kind, span, .. }, original) = (&first.revisions[0], written.draft.original);
     let (code, verdict) = match kind {
         ChangeKind::Constant | ChangeKind::Slope => (DiagnosticCode::WrongConstant, "this threshold looks wrong"),
-        ChangeKind::Comparison | ChangeKind::Values | ChangeKind::Rewritten => {
+        ChangeKind::Comparison | ChangeKind::Values | ChangeKind::Motif | ChangeKind::Rewritten => {
             (DiagnosticCode::WrongCondition, "this condition looks wrong")
         }
         ChangeKind::DroppedAntecedent => (DiagnosticCode::TooStrict, "this antecedent is too strict"),

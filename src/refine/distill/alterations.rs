@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::cuts::{Spacing, round_cuts};
+use super::motifs::with_motif_edits;
 use super::variables::digits_price;
 use crate::model::symbolic::Truths;
 use crate::refine::cost::{Hypothesis, number_as_round};
@@ -54,7 +55,11 @@ impl Sites {
             let Some(head) = head(id) else { continue };
             let named = Named { draft, id, is_inner: !theory.is_output(head), cut_offs: &cut_offs };
             alterations.extend(named.dropping(head).or_else(|| named.loosening()));
-            alterations.extend(named.moving_a_number(spacing).or_else(|| named.other_values()));
+            alterations.extend(with_motif_edits(
+                draft,
+                id,
+                named.moving_a_number(spacing).or_else(|| named.other_values()),
+            ));
             gates.extend(
                 draft[id].parent.filter(|&it| is_output(it) && draft[id].syntax == Syntax::Wrapper).map(|_| id),
             );

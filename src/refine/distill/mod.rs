@@ -8,6 +8,7 @@ mod alterations;
 mod candidates;
 mod conjunctions;
 mod cuts;
+mod motifs;
 mod selection;
 mod teacher;
 mod variables;

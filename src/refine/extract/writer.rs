@@ -242,5 +242,7 @@ pub(super) fn antecedents(theory: &Theory) -> usize {
         _ => true,
     };
     let conditions = theory.conditions().map(|(id, condition)| (Node::Condition(id), condition));
-    conditions.filter(|&(node, condition)| is_antecedent(node, condition) && !is_in_test(node)).count()
+    let motifs = theory.moving_motifs().filter(|&(id, _)| !is_in_test(id.into()));
+    let letters: usize = motifs.map(|(_, motif)| motif.tested().count() - 1).sum();
+    letters + conditions.filter(|&(node, condition)| is_antecedent(node, condition) && !is_in_test(node)).count()
 }

@@ -9,11 +9,11 @@ use std::rc::Rc;
 use super::gate::negation;
 use super::node::{DraftNode, InputTest, Logic, NodeId, Syntax};
 use super::original::Original;
-use super::threshold::{AddedCounts, Bindings, Constants};
+use super::threshold::{AddedCounts, Bindings, Constants, Motifs};
 use super::topology::Topology;
 use crate::model::symbolic::{RowSet, Truths};
 use crate::theory::schema::{Code, MISSING};
-use crate::theory::{Head, NumberId};
+use crate::theory::{Head, MovingMotif, NumberId};
 
 /// The most antecedents that a written rule may gain, and that a new one may have.
 pub(crate) const MAX_GAINED: usize = 2;
@@ -25,6 +25,7 @@ pub(crate) struct Draft<'a> {
     /// The original's nodes, then those that moves have added.
     pub nodes: Vec<Rc<DraftNode>>,
     pub constants: Constants,
+    pub motifs: Motifs,
     /// The members that moves have added to written counts. Each is one test, threshold or name.
     pub members: BTreeMap<NumberId, Vec<DraftNode>>,
     pub added_counts: AddedCounts,
@@ -40,6 +41,7 @@ pub(crate) struct Patch {
     /// The written nodes that were edited, then every added one, in order.
     nodes: Vec<(NodeId, DraftNode)>,
     constants: Constants,
+    motifs: Motifs,
     members: BTreeMap<NumberId, Vec<DraftNode>>,
     added_default: Option<Code>,
 }
@@ -61,8 +63,8 @@ impl IndexMut<NodeId> for Draft<'_> {
 impl<'a> Draft<'a> {
     /// The original with a patch that was made for the same theory, perhaps on other rows.
     pub fn new(original: &'a Original<'a>, patch: Patch) -> Draft<'a> {
-        let Patch { nodes: edited, constants, members, added_default } = patch;
-        let is_patched = !edited.is_empty() || !constants.is_empty() || !members.is_empty();
+        let Patch { nodes: edited, constants, motifs, members, added_default } = patch;
+        let is_patched = !edited.is_empty() || !constants.is_empty() || !motifs.is_empty() || !members.is_empty();
         let (mut nodes, truths) = (original.nodes.clone(), original.truths.clone());
         for (id, node) in edited {
             match nodes.get_mut(id) {
@@ -71,7 +73,8 @@ impl<'a> Draft<'a> {
             }
         }
         let (topology, added_counts) = (Rc::default(), AddedCounts::new());
-        let mut draft = Draft { original, nodes, constants, members, added_counts, added_default, topology, truths };
+        let mut draft =
+            Draft { original, nodes, constants, motifs, members, added_counts, added_default, topology, truths };
         draft.sort();
         if is_patched {
             draft.truths.resize(draft.nodes.len(), Rc::new(draft.uniform(false)));
@@ -89,6 +92,7 @@ impl<'a> Draft<'a> {
         Patch {
             nodes,
             constants: self.constants.clone(),
+            motifs: self.motifs.clone(),
             members: self.members.clone(),
             added_default: self.added_default,
         }
@@ -288,6 +292,7 @@ impl<'a> Draft<'a> {
             theory,
             table,
             constants: &self.constants,
+            motifs: &self.motifs,
             added_counts: &self.added_counts,
             truths: &self.truths,
             rows,
@@ -297,6 +302,21 @@ impl<'a> Draft<'a> {
     /// A written constant's value now.
     pub fn constant(&self, constant: NumberId) -> f64 {
         self.constants.get(&constant).copied().unwrap_or_else(|| self.original.value(constant))
+    }
+
+    /// A moving motif as it is now.
+    pub fn motif(&self, count: NumberId) -> Option<&MovingMotif> {
+        self.motifs.get(&count).or_else(|| self.original.theory.moving_motif(count))
+    }
+
+    /// The motif of which a constant is the unwritten length, as in `s[1..9] = "ACG"`.
+    pub fn matched_whole(&self, constant: NumberId) -> Option<&MovingMotif> {
+        self.motif(self.original.whole_match(*self.original.users.get(&constant)?.first()?)?[0])
+    }
+
+    /// Whether such a constant would still be unwritten with this value.
+    pub fn needs_every_letter(&self, constant: NumberId, value: f64) -> bool {
+        self.matched_whole(constant).is_some_and(|motif| motif.tested().count() as f64 == value)
     }
 
     /// The same value on every row.

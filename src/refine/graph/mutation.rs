@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::draft::Draft;
 use super::node::{DraftNode, NodeId, Syntax};
 use super::threshold::Sides;
-use crate::theory::NumberId;
 use crate::theory::diagnostic::Span;
 use crate::theory::schema::Code;
+use crate::theory::{MovingMotif, NumberId};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Move {
@@ -21,6 +21,8 @@ pub(crate) enum Move {
     Members(NumberId, Vec<DraftNode>),
     /// Gives written constants these values.
     Constants(Vec<(NumberId, f64)>),
+    /// Gives a moving motif other letters or gaps.
+    Motif(NumberId, MovingMotif),
     /// Gives all that lies in a span its written form again.
     Restore(Span),
     /// Sets the default of a theory that was written without one.
@@ -53,6 +55,11 @@ impl Move {
                 Vec::new()
             }
             Move::Constants(constants) => set_constants(draft, constants),
+            Move::Motif(count, motif) => {
+                draft.motifs.insert(*count, motif.clone());
+                draft.motifs.retain(|&count, motif| draft.original.theory.moving_motif(count) != Some(motif));
+                draft.original.motifs[count].clone()
+            }
             Move::Restore(span) => restore(draft, *span),
             Move::Several(steps) => steps.iter().flat_map(|step| step.apply(draft)).collect(),
             Move::Default(default) => {
@@ -89,6 +96,8 @@ fn restore(draft: &mut Draft, span: Span) -> Vec<NodeId> {
     let inside = draft.constants.keys().filter(|&&constant| span.encloses(original.theory.span(constant)));
     let constants: Vec<_> = inside.map(|&constant| (constant, original.value(constant))).collect();
     let mut changed = set_constants(draft, &constants);
+    let motifs = draft.motifs.extract_if(.., |&count, _| span.encloses(original.theory.span(count)));
+    changed.extend(motifs.flat_map(|(count, _)| &original.motifs[&count]));
     draft.members.retain(|&count, _| !span.encloses(original.theory.span(count)));
     for (id, written) in original.nodes.iter().enumerate() {
         // The rules that were added for a consequent are statements of their own.

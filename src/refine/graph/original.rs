@@ -16,6 +16,7 @@ use crate::model::symbolic::{Evaluator, RowSet, Truths};
 use crate::table::Table;
 use crate::theory::diagnostic::Span;
 use crate::theory::schema::{InputId, Kind};
+use crate::theory::syntax::{TokenKind, scan};
 use crate::theory::{Condition, ConditionId, Conjunction, Disjunction, Head, Node, NodeMap, Number, NumberId, Theory};
 
 /// All that stays the same while a theory is edited.
@@ -30,6 +31,8 @@ pub(crate) struct Original<'a> {
     pub users: BTreeMap<NumberId, Vec<NodeId>>,
     /// The comparisons that use each count that may gain a member.
     pub counts: BTreeMap<NumberId, Vec<NodeId>>,
+    /// The comparisons that use each moving motif that may be edited.
+    pub motifs: BTreeMap<NumberId, Vec<NodeId>>,
     /// What rests on a protected input. No edit may use it.
     pub protected: NodeMap<bool>,
     /// The numbers that are a whole side of a comparison or a whole `let`.
@@ -52,6 +55,7 @@ impl<'a> Original<'a> {
             truths: Evaluator::of_every_condition(theory).evaluate(table).truths.into_iter().map(Rc::new).collect(),
             users: BTreeMap::new(),
             counts: BTreeMap::new(),
+            motifs: BTreeMap::new(),
             protected: protected(theory),
             using_fixed: using_fixed(theory),
             copies: OnceCell::new(),
@@ -113,6 +117,18 @@ impl<'a> Original<'a> {
 
     pub fn value(&self, constant: NumberId) -> f64 {
         if let Number::Constant(value) = self.theory[constant] { value } else { f64::NAN }
+    }
+
+    /// The count and the constant of a node that is written as `s[1..9] = "ACG"`.
+    pub fn whole_match(&self, node: NodeId) -> Option<[NumberId; 2]> {
+        self.theory.whole_match(*self.conditions.get(node)?)
+    }
+
+    /// A moving motif's letters between their quotes, unless they are written in a named set.
+    pub fn motif_text(&self, count: NumberId) -> Option<Span> {
+        let span = self.theory.span(count);
+        let text = scan(self.theory.source().slice(span)).into_iter().find(|it| it.kind == TokenKind::String)?.span;
+        Some(Span { start: span.start + text.start, end: span.start + text.end })
     }
 
     /// A node's text. A wrapper's takes in the brackets round its member.
@@ -181,6 +197,10 @@ impl<'a> Original<'a> {
                 let has_counts = !sides.steps.iter().any(|&step| matches!(theory[step], Number::Coalesce(_)));
                 for &step in sides.steps.iter().filter(|&&step| !frozen.contains(&Node::Number(step))) {
                     match theory[step] {
+                        Number::Constant(_) if theory.span(step).range().is_empty() => {}
+                        Number::Matches(_) if self.motif_text(step).is_some() => {
+                            self.motifs.entry(step).or_default().push(id.index())
+                        }
                         Number::Constant(_) => self.users.entry(step).or_default().push(id.index()),
                         Number::Count(_, None) if has_counts => self.counts.entry(step).or_default().push(id.index()),
                         _ => {}

@@ -10,10 +10,13 @@ use fearless_simd::{Level, dispatch};
 use crate::model::symbolic::{EditedComparison, RowSet, Truths};
 use crate::table::Table;
 use crate::theory::schema::InputId;
-use crate::theory::{Comparison, ConditionId, FormulaId, Node, Number, NumberId, Theory};
+use crate::theory::{Comparison, ConditionId, FormulaId, MovingMotif, Node, Number, NumberId, Theory};
 
 /// The written constants that have moved, with their new values.
 pub(crate) type Constants = BTreeMap<NumberId, f64>;
+
+/// The moving motifs that have been edited, by the numbers that count their letters.
+pub(crate) type Motifs = BTreeMap<NumberId, MovingMotif>;
 
 /// For each count that has gained members, how many of those hold on each row, or NaN where one is unknown.
 pub(crate) type AddedCounts = BTreeMap<NumberId, Rc<[f64]>>;
@@ -45,6 +48,8 @@ pub(crate) struct WrittenSides {
     /// The indices of its counts' members, sorted.
     pub counted: Vec<usize>,
     pub inputs: Vec<InputId>,
+    /// The counts of its moving motifs.
+    pub motifs: Vec<NumberId>,
 }
 
 /// What a threshold is evaluated on.
@@ -53,6 +58,7 @@ pub(crate) struct Bindings<'a> {
     pub theory: &'a Theory,
     pub table: &'a Table,
     pub constants: &'a Constants,
+    pub motifs: &'a Motifs,
     pub added_counts: &'a AddedCounts,
     pub truths: &'a [Rc<Truths>],
     /// The rows that are wanted, unless all are.
@@ -78,6 +84,16 @@ impl<'a> Bindings<'a> {
         }
         self.rows.map(|rows| rows.iter().map(|&row| counts[row]).collect()).unwrap_or(counts.into())
     }
+
+    /// How many of a moving motif's letters match at best, or NaN where an ambiguous base leaves that open.
+    fn matches(self, motif: &MovingMotif) -> Cow<'a, [f64]> {
+        let (placements, (length, bases)) = (motif.placements(), self.table.sequences(motif.input));
+        let count = |row: usize| match placements.matches(&bases[row * length..][..length]) {
+            [(fewest, _), (most, _)] if fewest == most => f64::from(most),
+            _ => f64::NAN,
+        };
+        (0..self.count()).map(|index| count(self.rows.map_or(index, |rows| rows[index]))).collect()
+    }
 }
 
 impl WrittenSides {
@@ -91,7 +107,8 @@ impl WrittenSides {
             }
         }
         let inputs = steps.iter().flat_map(|&step| theory.inputs_read(Node::Number(step))).collect();
-        WrittenSides { left, right, inputs, steps: Vec::from_iter(steps), counted: Vec::from_iter(counted) }
+        let motifs = steps.iter().copied().filter(|&step| theory.moving_motif(step).is_some()).collect();
+        WrittenSides { left, right, inputs, motifs, steps: Vec::from_iter(steps), counted: Vec::from_iter(counted) }
     }
 
     /// Both sides on the given rows, with NaN where a count has an unknown member.
@@ -116,6 +133,7 @@ impl WrittenSides {
                     results.into()
                 }
                 Number::Count(members, _) => bindings.counts(step, members),
+                Number::Matches(written) => bindings.matches(bindings.motifs.get(&step).unwrap_or(written)),
                 Number::If { branches, otherwise } => {
                     branches.iter().rev().fold(columns[index(*otherwise)].clone(), |rest, &(condition, number)| {
                         let choose = |(row, truth): (usize, &f64)| match *truth {
@@ -160,6 +178,10 @@ impl NumericTest {
         self.written().map_or(&[], |sides| &sides.counted)
     }
 
+    pub fn motifs(&self) -> &[NumberId] {
+        self.written().map_or(&[], |sides| &sides.motifs)
+    }
+
     pub fn column(&self) -> Option<InputId> {
         if let Sides::Column(input) = self.sides { Some(input) } else { None }
     }
@@ -183,13 +205,15 @@ impl NumericTest {
     /// On every row.
     pub fn truths(&self, bindings: Bindings) -> Truths {
         let NumericTest { comparison, offset, .. } = *self;
-        let Bindings { theory, table, constants: literals, truths, .. } = bindings;
+        let Bindings { theory, table, constants: literals, motifs, truths, .. } = bindings;
         let is_ever_unknown =
             |&member: &usize| truths[member].holds.count() + truths[member].fails.count() < table.rows();
-        // A count with an unknown member is an interval, which only the theory's evaluator handles.
-        if let Some(sides) = self.written().filter(|sides| sides.counted.iter().any(is_ever_unknown)) {
+        // A count with an unknown member is an interval, which only the theory's evaluator handles. So may a motif's be.
+        let has_interval =
+            |sides: &&WrittenSides| !sides.motifs.is_empty() || sides.counted.iter().any(is_ever_unknown);
+        if let Some(sides) = self.written().filter(has_interval) {
             let WrittenSides { left, right, steps: ref numbers, .. } = *sides;
-            let edited = EditedComparison { theory, numbers, literals, left, comparison, right, offset };
+            let edited = EditedComparison { theory, numbers, literals, motifs, left, comparison, right, offset };
             return edited.truths(table, |member| &truths[member.index()]);
         }
         let [left, right] = self.sides(bindings);

@@ -60,7 +60,8 @@ pub(super) fn slope(site: Site) -> Option<Proposal> {
         let (step, hypothesis) = (fit(site, &transposed, Some(column))?.step, &site.around.hypothesis);
         return Some(Proposal { saving: hypothesis.cost() - hypothesis.after(&step).cost(), step });
     }
-    if threshold.slope.is_some() || !takes_terms(site, threshold) || !threshold.counted().is_empty() {
+    let is_count = !threshold.counted().is_empty() || !threshold.motifs().is_empty();
+    if threshold.slope.is_some() || !takes_terms(site, threshold) || is_count {
         return None;
     }
     best(screened_columns(site, threshold).filter_map(|input| fit(site, threshold, Some(input))))

@@ -22,6 +22,7 @@ pub(super) fn new_members(
         draft.original.counts.get(count).is_some_and(|users| {
             users.iter().find(|&&user| around.site(user).is_some()) == Some(&id)
                 && users.iter().all(|&user| draft[user].operands().iter().all(is_known))
+                && users.iter().all(|&user| draft[user].threshold().is_none_or(|it| it.motifs().is_empty()))
         })
     };
     let counts = site.node.threshold()?.written()?.steps.iter().filter(is_due).take(MAX_COUNTS);

@@ -2,7 +2,7 @@
 
 use super::site::{Proposal, Site, best};
 use super::vocabulary::AntecedentGroup;
-use super::{constants, copies, counts, grow, operators, values};
+use super::{constants, copies, counts, grow, motifs, operators, values};
 use crate::model::symbolic::Truths;
 use crate::refine::cost::{Hypothesis, NEW_GATE};
 use crate::refine::graph::{CountingGate, DraftNode, Logic, Move, Syntax, negation};
@@ -18,12 +18,16 @@ pub(crate) enum MoveKind {
     Grow,
     Members,
     Copies,
+    Motif,
 }
 
 impl MoveKind {
     pub fn at(node: &DraftNode) -> &'static [MoveKind] {
         match (&node.logic, node.syntax) {
             _ if node.dropped => &[],
+            (Logic::Threshold(threshold), _) if !threshold.motifs().is_empty() => {
+                &[MoveKind::Operator, MoveKind::Refit, MoveKind::Motif, MoveKind::Copies]
+            }
             (Logic::Threshold(_), _) => {
                 &[MoveKind::Operator, MoveKind::Refit, MoveKind::Slope, MoveKind::Members, MoveKind::Copies]
             }
@@ -45,6 +49,7 @@ impl MoveKind {
             MoveKind::Grow => grow::grow(site, vocabulary),
             MoveKind::Members => counts::new_members(site, vocabulary),
             MoveKind::Copies => copies::edit_to_all(site),
+            MoveKind::Motif => motifs::other_motif(site),
         }
     }
 }

@@ -79,10 +79,13 @@ pub(crate) fn formula_columns(original: &Original) -> impl Iterator<Item = (Side
         .filter(|it| !protected[it.1.definition] && !theory.is_date(it.1.definition))
         .filter_map(|(id, formula)| {
             let definition = WrittenSides::new(theory, formula.definition, formula.definition);
-            (definition.counted.is_empty() && !definition.inputs.is_empty()).then(|| {
-                let numbers = Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers.swap_remove(0);
-                (Sides::Formula(id, Arc::new(definition)), numbers)
-            })
+            (definition.counted.is_empty() && definition.motifs.is_empty() && !definition.inputs.is_empty()).then(
+                || {
+                    let numbers =
+                        Evaluator::new(theory, &[], &[formula.definition]).evaluate(table).numbers.swap_remove(0);
+                    (Sides::Formula(id, Arc::new(definition)), numbers)
+                },
+            )
         })
 }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::edits::{Anchor, constant_edits, edited_text, member_edits, one_line, text_edits};
+use super::edits::{Anchor, constant_edits, edited_text, member_edits, motif_edits, one_line, text_edits};
 use super::effects::Effects;
 use super::kinds::ChangeKind;
 use super::wording;
@@ -189,10 +189,14 @@ pub(crate) fn revisions(draft: &Draft) -> Vec<Revision> {
         let (new, undo) = (edit.text.trim_start_matches(", ").to_owned(), Move::Members(count, Vec::new()));
         Revision::new(ChangeKind::AddedMember, theory.span(count), String::new(), new, undo)
     });
+    let motifs = motif_edits(draft).into_iter().map(|(count, Edit { span, text })| {
+        let kind = if draft.motifs.contains_key(&count) { ChangeKind::Motif } else { ChangeKind::Loosened };
+        Revision::new(kind, span, theory.source().excerpt(span), text, Move::Restore(theory.span(count)))
+    });
     let edited = draft.topology.order.iter().filter(|&&id| !hidden[id] && !draft.is_untouched(id));
     let edited =
         edited.filter_map(|&id| if draft.is_written(id) { alteration(draft, id) } else { addition(draft, id) });
-    let mut each: Vec<_> = default.into_iter().chain(constants).chain(members).chain(edited).collect();
+    let mut each: Vec<_> = default.into_iter().chain(constants).chain(members).chain(motifs).chain(edited).collect();
     each.sort_by_key(|revision| revision.span.start);
     let mut merged = IndexMap::<_, Revision>::new();
     for revision in each {

@@ -43,6 +43,7 @@ pub(crate) fn text_edits(draft: &Draft, comments: &[(Anchor, String)]) -> Vec<Ed
     let tops = draft.topology.order.iter().filter(|&&node| draft[node].parent.is_none() && !hidden[node]);
     tops.for_each(|&node| editor.condition(node, false));
     editor.edits.extend(constant_edits(draft));
+    editor.edits.extend(motif_edits(draft).into_iter().map(|(_, edit)| edit));
     editor.edits.extend(member_edits(draft).into_iter().map(|(_, edit)| edit));
     if let Some(default) = wording::added_default(draft) {
         let end = theory.statement_at(theory.schema().output.span).end - 1;
@@ -56,10 +57,33 @@ pub(crate) fn text_edits(draft: &Draft, comments: &[(Anchor, String)]) -> Vec<Ed
 
 /// The moved constants that are not in text that is dropped.
 pub(super) fn constant_edits(draft: &Draft) -> Vec<Edit> {
-    let (theory, dropped) = (draft.original.theory, (0..draft.original.nodes.len()).filter(|&id| draft[id].dropped));
-    let dropped: Vec<Span> = dropped.map(|id| draft.original.span(id)).collect();
+    let (theory, is_kept) = (draft.original.theory, is_kept(draft));
     let edit = |(&id, &value)| Edit::new(theory.span(id), wording::constant(theory, id, value));
-    draft.constants.iter().map(edit).filter(|edit| !dropped.iter().any(|span| span.encloses(edit.span))).collect()
+    let has_text = |&(&id, _): &(&NumberId, _)| draft.matched_whole(id).is_none();
+    draft.constants.iter().filter(has_text).map(edit).filter(|edit| is_kept(edit.span)).collect()
+}
+
+fn is_kept(draft: &Draft) -> impl Fn(Span) -> bool {
+    let dropped = (0..draft.original.nodes.len()).filter(|&id| draft[id].dropped);
+    let dropped: Vec<Span> = dropped.map(|id| draft.original.span(id)).collect();
+    move |span| !dropped.iter().any(|dropped| dropped.encloses(span))
+}
+
+/// The same for the moving motifs. One that needed all its letters and now needs fewer becomes a count.
+pub(super) fn motif_edits(draft: &Draft) -> Vec<(NumberId, Edit)> {
+    let (original, theory, is_kept) = (draft.original, draft.original.theory, LazyCell::new(|| is_kept(draft)));
+    let edit = |(&count, users): (&NumberId, &Vec<NodeId>)| {
+        let motif = draft.motif(count)?;
+        let needed = original.whole_match(users[0]).map(|[_, needed]| draft.constant(needed).ceil());
+        let edit = match needed.filter(|&needed| needed != motif.tested().count() as f64) {
+            Some(needed) => {
+                Edit::new(theory.span(count), format!("matches({}) >= {needed}", theory.print_motif(motif).join(", ")))
+            }
+            None => Edit::new(original.motif_text(count)?, &theory.print_motif(draft.motifs.get(&count)?)[1]),
+        };
+        is_kept(edit.span).then_some((count, edit))
+    };
+    original.motifs.iter().filter_map(edit).collect()
 }
 
 /// The same for the members that each count has gained.

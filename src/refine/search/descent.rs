@@ -96,7 +96,8 @@ impl HillClimber {
             patience > 0
         });
         // A motif may find its rows only once it is loosened, which comes later.
-        let has_motif = written.draft.nodes.iter().any(|node| node.syntax == Syntax::Motif);
+        let has_motif = written.draft.nodes.iter().any(|node| node.syntax == Syntax::Motif)
+            || !written.draft.original.motifs.is_empty();
         if !has_motif && (patience == 0 || is_far(&first)) {
             return (first, false);
         }

@@ -1,7 +1,6 @@
 //! Checks comparisons and `in`, whose meaning depends on what is compared: numbers, categories, bools or motifs.
 
 use super::Checker;
-use super::motifs::whole_motif;
 use super::names::Meaning;
 use super::texts::placement_of;
 use crate::theory::diagnostic::{DiagnosticCode, Span};
@@ -15,7 +14,7 @@ use crate::theory::{Comparison, Condition, ConditionId, Conjunction, Disjunction
 enum Comparand<'a> {
     Category(&'a Name, InputId),
     Class(&'a Name),
-    Position(&'a Name, &'a ValueToken),
+    Position(&'a Name, &'a [ValueToken]),
     Sequence(&'a Name),
     Text(&'a Name, InputId),
     Truth,
@@ -349,8 +348,8 @@ impl Checker {
             Comparand::Position(name, position) => {
                 let start = self.start(name, position)?;
                 self.each(members, |checker, member| {
-                    let motif = whole_motif(checker.motif(start, member)?);
-                    Some(checker.theory.add_condition(motif, span_of(member)))
+                    let motif = checker.motif(start, member)?;
+                    Some(checker.whole_motif(motif, span_of(member), false))
                 })?
             }
             Comparand::Text(name, input) => {

@@ -49,7 +49,7 @@ fn type_of(theory: &Theory, id: NumberId) -> Typed {
         Vec::from_iter(theory.operands(id).into_iter().filter_map(number))
     };
     let takes_dates = match &theory[id] {
-        Number::Constant(_) | Number::Count(..) => return Ok(theory.is_date(id)),
+        Number::Constant(_) | Number::Count(..) | Number::Matches(_) => return Ok(theory.is_date(id)),
         Number::Input(input) => return Ok(theory.schema.input(*input).kind.is_date()),
         Number::Formula(_) | Number::If { .. } | Number::Coalesce(_) => return alike(theory, &operands()),
         Number::Chain { rest, .. } if matches!(rest[0].0, Arithmetic::Min | Arithmetic::Max) => {

@@ -160,6 +160,8 @@ struct Checker {
     total_values: usize,
     /// Whether [`syntax::limits::CONDITIONS`] has been passed.
     is_full: bool,
+    /// The letters of the motifs that move, counted at each placement.
+    placed_letters: usize,
 }
 
 impl Checker {
@@ -198,6 +200,7 @@ impl Checker {
             in_test: false,
             total_values: 0,
             is_full: false,
+            placed_letters: 0,
         }
     }
 

@@ -62,7 +62,7 @@ pub(super) fn sorted(mut theory: Theory) -> Theory {
                 branches.iter_mut().map(|branch| &mut branch.1).chain([otherwise]).for_each(move_number);
             }
             Number::Coalesce(numbers) => numbers.iter_mut().for_each(move_number),
-            Number::Constant(_) | Number::Input(_) | Number::Formula(_) => {}
+            Number::Constant(_) | Number::Input(_) | Number::Formula(_) | Number::Matches(_) => {}
         }
     }
     let choices = theory.decision.choices.iter_mut().chain(&mut theory.decision.guarantees);

@@ -38,12 +38,14 @@ impl Checker {
 
     /// Refuses, once, to let the theory's conditions grow past their limit.
     pub(super) fn find_room(&mut self, more: usize, span: Span) -> Option<()> {
-        if !self.is_full && self.theory.conditions.len() + more > limits::CONDITIONS {
+        if !self.is_full
+            && (self.theory.conditions.len() + self.placed_letters).saturating_add(more) > limits::CONDITIONS
+        {
             self.is_full = true;
             let message = format!("a theory has at most {} conditions", limits::CONDITIONS);
             let error = DiagnosticCode::PastLimit.at(span, message).with_primary("the limit is passed here");
             self.report(
-                error.with_help("each letter of a motif counts as one, so write fewer motifs, or shorter ones"),
+                error.with_help("each letter of a motif counts as one at each placement, so write fewer motifs, shorter ones or narrower ranges"),
             );
         }
         (!self.is_full).then_some(())

@@ -94,6 +94,10 @@ impl Interval {
         if self.is_point() && other.is_point() {
             return steps.push(Step::Compare(self.low, comparison, other.low));
         }
+        let placed = self.compare_placements(comparison, other, steps);
+        if let Some(truth) = placed.or_else(|| other.compare_placements(comparison.mirrored(), self, steps)) {
+            return truth;
+        }
         let (left, right) = (self.unknown_together(steps), other.unknown_together(steps));
         let (worst, best) = match comparison {
             Comparison::Less | Comparison::AtMost => ((left.high, right.low), (left.low, right.high)),

@@ -5,6 +5,7 @@
 mod conditional;
 mod interval;
 mod magnitude;
+mod placements;
 mod steps;
 
 use std::collections::BTreeSet;
@@ -12,7 +13,7 @@ use std::collections::BTreeSet;
 pub(crate) use self::interval::Interval;
 pub(crate) use self::steps::{Step, StepId, Steps};
 use super::schema::fold_value;
-use super::{Condition, ConditionId, Node, Number, NumberId, Theory};
+use super::{Condition, ConditionId, MovingMotif, Node, Number, NumberId, Theory};
 
 /// The steps for a theory's nodes.
 pub(crate) struct Lowering<'t> {
@@ -54,6 +55,11 @@ impl<'t> Lowering<'t> {
     /// The nodes that are added from now on see this number as a constant.
     pub fn substitute(&mut self, number: NumberId, value: f64) {
         self.numbers[number.index()] = Interval::point(self.steps.constant(value));
+    }
+
+    /// The nodes that are added from now on see this number as the count of another motif's letters.
+    pub fn substitute_motif(&mut self, number: NumberId, motif: &MovingMotif) {
+        self.numbers[number.index()] = Interval::matches(motif, &mut self.steps);
     }
 
     pub fn truth(&self, condition: ConditionId) -> StepId {
@@ -133,6 +139,7 @@ impl<'t> Lowering<'t> {
             }
             Number::Apply(function, operand) => self.interval(operand).apply(function, &mut self.steps),
             Number::Count(ref members, _) => Interval::count(self.members(members), &mut self.steps),
+            Number::Matches(ref motif) => Interval::matches(motif, &mut self.steps),
             Number::If { ref branches, otherwise } => {
                 let branches =
                     Vec::from_iter(branches.iter().map(|&(it, number)| (self.truth(it), self.interval(number))));

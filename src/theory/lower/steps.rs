@@ -1,7 +1,9 @@
 //! The steps that every back end implements. Equal steps are made once, and arithmetic on constants is folded.
 
 use std::ops::Index;
+use std::rc::Rc;
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
@@ -114,6 +116,8 @@ impl Step {
 pub(crate) struct Steps {
     steps: IndexSet<Step, RandomState>,
     magnitudes: Vec<Magnitude>,
+    /// By the ends of a moving motif's count, its letters at each placement.
+    pub(super) placed_letters: HashMap<[StepId; 2], Rc<[Vec<StepId>]>>,
 }
 
 impl Index<StepId> for Steps {

@@ -209,7 +209,8 @@ pub enum ExpressionKind {
     },
     Position {
         sequence: Name,
-        position: Box<ValueToken>,
+        /// One position, or the two ends of a range.
+        position: Vec<ValueToken>,
     },
     Name(Name),
     Literal(ValueToken),

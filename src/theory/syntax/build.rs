@@ -247,7 +247,11 @@ impl TreeBuilder<'_> {
                 let (name, suffix) = (self.name(required(part(&pair, Rule::name))), last(&pair));
                 let span = name.span.to(self.span(&suffix));
                 match part(&suffix, Rule::signed) {
-                    Some(at) => (ExpressionKind::Position { sequence: name, position: Box::new(self.value(at)) }, span),
+                    Some(_) => {
+                        let ends = suffix.into_inner().filter(|part| part.as_rule() == Rule::signed);
+                        let position = ends.map(|end| self.value(end)).collect();
+                        (ExpressionKind::Position { sequence: name, position }, span)
+                    }
                     None => {
                         let arguments = self.operands(suffix.into_inner());
                         (ExpressionKind::Call { function: name, arguments }, span)

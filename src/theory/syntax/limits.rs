@@ -6,7 +6,7 @@ pub const FILE_BYTES: usize = 64 << 20;
 /// Words, numbers, symbols and comments in a theory.
 pub const TOKENS: usize = 2_500_000;
 
-/// Conditions in a theory, with each letter of a motif as one.
+/// Conditions in a theory, with each letter of a motif as one at each of its placements.
 pub const CONDITIONS: usize = 2_500_000;
 
 /// Conditions and numbers in a theory that is diagnosed, refined or exported to ONNX, which take far more memory for each.

@@ -147,12 +147,25 @@ impl Writer<'_> {
         }
     }
 
-    fn motif(&mut self, longest: usize) -> (i32, String) {
+    /// Where it starts, and its letters. Some have a range of starts, some a gap of variable length, and some both.
+    fn motif(&mut self, longest: usize) -> (String, String) {
         let length = self.up_to(longest);
-        let start = POSITIONS.position(self.random.random_range(0..=POSITIONS.length() - length));
+        let offset = self.random.random_range(0..=POSITIONS.length() - length);
         let letters: Vec<char> = "ACGTACGTacRYMKSWBDHVnN".chars().collect();
         let first = self.pick(&letters[..letters.len() - 2]);
-        (start, first + &self.several(length - 1, "", |writer| writer.pick(&letters)))
+        let (mut start, mut motif) = (
+            POSITIONS.position(offset).to_string(),
+            first + &self.several(length - 1, "", |writer| writer.pick(&letters)),
+        );
+        if self.chance(0.3) {
+            start += &format!("..{}", POSITIONS.position(self.random.random_range(offset..POSITIONS.length())));
+        }
+        if self.chance(0.2) {
+            let least = self.random.random_range(0..=(POSITIONS.length() - length - offset).min(2));
+            let gap = format!("n{{{least},{}}}", least + self.random.random_range(0..3));
+            motif.insert_str(self.random.random_range(0..=length), &gap);
+        }
+        (start, motif)
     }
 
     fn matches(&mut self) -> String {

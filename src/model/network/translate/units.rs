@@ -6,10 +6,12 @@ use super::Translation;
 use super::names::{class_name, rule_name, rules_name, rules_of, text};
 use super::plan::{TranslationPlan, Use};
 use super::quorum::{LinearInput, Quorum};
-use super::threshold::{self, Samples};
-use crate::model::network::{DenseFeature, Encoding, Graph, Link, Quantity, Role, Signal, TooLarge, Unit};
+use super::threshold::{self, Samples, Slope};
+use crate::model::network::{Aligner, DenseFeature, Encoding, Graph, Link, Quantity, Role, Signal, TooLarge, Unit};
 use crate::theory::schema::Code;
-use crate::theory::{Algebra, Comparison, Condition, ConditionId, Head, Linear, Node, NumberId, RuleId, Term, Theory};
+use crate::theory::{
+    Algebra, Comparison, Condition, ConditionId, Head, Linear, MovingMotif, Node, NumberId, RuleId, Term, Theory,
+};
 
 pub(super) struct Translator<'t> {
     theory: &'t Theory,
@@ -17,6 +19,8 @@ pub(super) struct Translator<'t> {
     samples: Option<Samples>,
     scores: HashMap<Quantity, usize>,
     steps: HashMap<ConditionId, usize>,
+    /// The literal of each tested letter.
+    motifs: HashMap<&'t MovingMotif, Vec<LinearInput>>,
     plan: TranslationPlan<'t>,
     literals: Vec<LinearInput>,
     result: Translation,
@@ -39,6 +43,7 @@ impl<'t> Translator<'t> {
             samples,
             scores: scores.collect(),
             steps: HashMap::new(),
+            motifs: HashMap::new(),
             plan: TranslationPlan::new(theory, algebra),
             literals: vec![LinearInput::default(); theory.conditions().len()],
             result: Translation { encoding, graph: Graph::default(), conditions: Vec::new(), omegas: Vec::new() },
@@ -141,12 +146,18 @@ impl<'t> Translator<'t> {
                 (false, true) => (self.algebra.sum(right), comparison.mirrored(), finite(left)?),
                 (false, false) => return None,
             };
+        let mut members = Vec::new();
+        for (term, weight) in terms {
+            match term {
+                Term::Member(member) => members.push((self.literals[member.index()].clone(), weight)),
+                // Training moves a motif's placement, which in a fixed rule it may not.
+                Term::Derived(_) if self.plan[id].fixed => return None,
+                Term::Derived(motif) => members.extend(self.letters(motif)?.into_iter().map(|it| (it, weight))),
+                Term::Input(_) => {}
+            }
+        }
         let quorum = |sign: f64, needed: f64| {
-            let members = terms.iter().filter_map(|&(term, weight)| match term {
-                Term::Member(member) => Some((&self.literals[member.index()], sign * weight)),
-                Term::Input(_) | Term::Derived(_) => None,
-            });
-            Quorum::new(needed - sign * constant, members)
+            Quorum::new(needed - sign * constant, members.iter().map(|(member, weight)| (member, sign * weight)))
         };
         let (at_least, at_most) = (quorum(1.0, bound.ceil()), quorum(-1.0, -bound.floor()));
         let (greater, less) = (quorum(1.0, bound.floor() + 1.0), quorum(-1.0, 1.0 - bound.ceil()));
@@ -163,6 +174,22 @@ impl<'t> Translator<'t> {
             LinearInput::of(Signal::Unit(unit), false)
         });
         Some(Quorum::new(needed, sides.iter().map(|side| (side, 1.0))))
+    }
+
+    /// Whether each letter of a moving motif matches at its best placement.
+    fn letters(&mut self, id: NumberId) -> Option<Vec<LinearInput>> {
+        let (motif, encoding) = (self.theory.moving_motif(id)?, &mut self.result.encoding);
+        // Backpropagation may find that another base belongs there, so each has a link.
+        let links_all = self.samples.as_ref().is_some_and(|samples| samples.slope == Slope::Steep);
+        let literal = |(letter, weights): (usize, [i8; 4])| {
+            let signals = weights.into_iter().enumerate().filter_map(|(base, weight)| {
+                let feature = encoding.add_dense(DenseFeature::MotifBase { motif: id, letter, base, weight });
+                (weight > 0 || links_all).then_some((Signal::Dense(feature), f32::from(weight > 0)))
+            });
+            LinearInput { constant: 0.0, signals: signals.collect(), tests_input: true }
+        };
+        let literals = || Aligner::written_weights(motif).into_iter().enumerate().map(literal).collect();
+        Some(self.motifs.entry(motif).or_insert_with(literals).clone())
     }
 
     fn threshold(&mut self, id: ConditionId) -> LinearInput {

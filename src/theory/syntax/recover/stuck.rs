@@ -448,7 +448,7 @@ impl Stuck<'_> {
         let help = match &*self.pieces[0].text {
             _ if previous == "in" => "write it as in `x in {1, 2, 3}`; a range is written `1 <= x <= 3`",
             _ if self.expects(Rule::close_square) || previous == "[" => {
-                "give only where the motif starts, as in `sequence[-3] = \"TAG\"`"
+                "give where the motif starts, as in `sequence[-3] = \"TAG\"`, or a range of starts, as in `sequence[-9..-3]`"
             }
             "test" => "write it as in `test \"a minor\" given age = 17, steady = true expect not invest.`",
             "let" => "write it as in `let bmi = weight / (height * height).`",
