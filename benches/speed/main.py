@@ -18,6 +18,7 @@ from measure import SCRATCH
 CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
     "financial": rule_cases.financial,
     "splice": rule_cases.splice,
+    "claims": rule_cases.claims,
     "untidy": rule_cases.untidy,
     "parquet": rule_cases.parquet,
     "columns": rule_cases.columns,

@@ -27,6 +27,15 @@ SPLICE = """
     FROM data
 """
 
+CLAIMS = """
+    SELECT opened >= DATE '2022-02-01' AND closed - opened > 90
+        OR born > opened - INTERVAL 18 YEAR
+        OR starts_with(lower(diagnosis), 'i21')
+        OR contains(lower(note), 'chargeback')
+        AS review
+    FROM data
+"""
+
 
 def many_rules(columns: int) -> str:
     """The thresholds are written as doubles, which the columns are: SQL would read them as decimals."""
@@ -44,7 +53,7 @@ def csv_to_csv(query: str, data: str, output: str) -> Report:
     connection = duckdb.connect()
     [(reader,)] = connection.execute("SELECT Prompt FROM sniff_csv(?)", [data]).fetchall()
     connection.execute(f"CREATE VIEW data AS {reader}")
-    select = {"financial": FINANCIAL, "splice": SPLICE}[query]
+    select = {"financial": FINANCIAL, "splice": SPLICE, "claims": CLAIMS}[query]
     return {"seconds": fastest(lambda: connection.execute(f"COPY ({select}) TO '{output}'"))[0]}
 
 

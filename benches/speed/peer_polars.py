@@ -1,6 +1,7 @@
 """The rules as lazy Polars queries."""
 
 from collections.abc import Callable
+from datetime import date
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from measure import Report, fastest, serve
 from theories import thousand_rules
 
 AMOUNTS = ["savings", "dependents", "income", "assets", "annual_debt"]
+DATES = ["born", "opened", "closed"]
 
 
 def financial(table: pl.LazyFrame) -> pl.LazyFrame:
@@ -27,6 +29,15 @@ def splice(table: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
+def claims(table: pl.LazyFrame) -> pl.LazyFrame:
+    born, opened, closed, diagnosis, note = map(pl.col, [*DATES, "diagnosis", "note"])
+    is_minor = born > opened.dt.offset_by("-18y")
+    is_slow = (opened >= date(2022, 2, 1)) & (closed.to_physical() - opened.to_physical() > 90)
+    return table.select(
+        review=is_minor | is_slow | note.str.contains("(?i)chargeback") | diagnosis.str.contains("^(?i)i21")
+    )
+
+
 def many_rules(table: pl.LazyFrame) -> pl.LazyFrame:
     theory = thousand_rules(len(table.collect_schema()) - 1)
     predicates = {name: pl.any_horizontal(map(pl.sql_expr, rules)) for name, rules in theory.predicates.items()}
@@ -34,12 +45,16 @@ def many_rules(table: pl.LazyFrame) -> pl.LazyFrame:
 
 
 QUERIES: dict[str, Callable[[pl.LazyFrame], pl.LazyFrame]] = {
-    query.__name__: query for query in (financial, splice, many_rules)
+    query.__name__: query for query in (financial, splice, claims, many_rules)
 }
 
 
 def csv_to_csv(query: str, data: str, output: str) -> Report:
-    return {"seconds": fastest(lambda: QUERIES[query](pl.scan_csv(data)).sink_csv(output, engine="streaming"))[0]}
+    def work() -> None:
+        table = pl.scan_csv(data, schema_overrides=dict.fromkeys(DATES, pl.Date) if query == "claims" else None)
+        QUERIES[query](table).sink_csv(output, engine="streaming")
+
+    return {"seconds": fastest(work)[0]}
 
 
 def from_parquet(query: str, data: str, output: str) -> Report:

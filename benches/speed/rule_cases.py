@@ -44,6 +44,10 @@ def splice() -> Iterator[Row]:
     yield csv_to_csv("Splice rules, 2M sequences, CSV to CSV", SPLICE, tables.sequences(2_000_000), 3)
 
 
+def claims() -> Iterator[Row]:
+    yield csv_to_csv("Rules over dates and text, 10M rows, CSV to CSV", theories.claims(), tables.claims(10_000_000), 2)
+
+
 def untidy() -> Iterator[Row]:
     for work, shape, rows in [
         ("2M rows with decimals", "decimal", 2_000_000),

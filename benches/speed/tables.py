@@ -77,6 +77,32 @@ def untidy(shape: str, rows: int) -> Path:
     return saved(f"{shape}-{rows}", make, float_precision=2, **format)
 
 
+def claims(rows: int) -> Path:
+    """Three dates, a diagnosis code, and a note of two phrases and a reference, so that few notes are the same."""
+
+    def make(random: Random) -> pl.DataFrame:
+        def any_of(texts: list[str]) -> pl.Series:
+            return pl.Series(texts).gather(random.integers(0, len(texts), rows))
+
+        def number(low: int, high: int) -> pl.Series:
+            return pl.Series(random.integers(low, high, rows)).cast(pl.String)
+
+        opened = np.datetime64("2018-01-01") + random.integers(0, 7 * 365, rows)
+        who = any_of(["Customer called about", "Letter on", "Bank reports", "Agent notes", "Email re"])
+        what = ["a Chargeback", "the charges", "a late invoice", "a REFUND", "a new address", "the card", "cover"]
+        return pl.DataFrame(
+            {
+                "born": opened - random.integers(10 * 365, 90 * 365, rows),
+                "opened": opened,
+                "closed": opened + random.integers(0, 120, rows),
+                "diagnosis": any_of(list("CEIJKMS")) + number(10, 100) + "." + number(0, 10),
+                "note": who + " " + any_of(what) + " ref " + number(0, 1_000_000),
+            }
+        )
+
+    return saved(f"claims-{rows}", make)
+
+
 def sequences(rows: int, name: str = "data") -> Path:
     """Random DNA. Half of it has a splice junction's motif planted in it, with one base in seven left to chance."""
 

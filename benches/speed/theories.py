@@ -16,6 +16,18 @@ def saved(name: str, statements: Iterable[str]) -> Path:
     return path
 
 
+def claims() -> Path:
+    statements = [
+        "input born, opened, closed: date",
+        "input diagnosis, note: text",
+        "output review: bool",
+        "review if years(born, opened) < 18",
+        "review if opened >= 2022-02-01 and days(opened, closed) > 90",
+        'review if contains(note, "chargeback") or starts_with(diagnosis, "I21")',
+    ]
+    return saved("claims", statements)
+
+
 def number_inputs(columns: int) -> str:
     return f"input {', '.join(f'x{column}' for column in range(columns))}: number"
 
