@@ -11,7 +11,7 @@ use fearless_simd::{Level, dispatch};
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::compile_with_daid;
 use kbann::model::Expert;
-use kbann::model::network::{DenseFeature, Signal, SparseFeature};
+use kbann::model::network::{DenseFeature, Role, Signal, SparseFeature};
 use kbann::table::{Data, Examples, ReadOptions, Table, TableError, read_examples, read_table, stream_table};
 use kbann::theory::Theory;
 use kbann::theory::schema::{Code, Schema};
@@ -33,10 +33,16 @@ fn main() -> Outcome<()> {
         ["predict", model, data, output] => predict(model, data, None, output),
         ["predict-singly", model, data, output, rows] => predict(model, data, Some(rows.parse()?), output),
         ["weights", model] => weights(model),
+        ["graph", model] => graph(model),
         ["train", theory, data, test, model, hidden, batch, epochs] => {
             let (hidden, batch, epochs) = (Some(hidden.parse()?), Some(batch.parse()?), Some(epochs.parse()?));
             let options = TrainOptions { recipe: Recipe::Plain, hidden, batch, epochs, ..TrainOptions::default() };
-            train_plain(theory, data, test, model, &options)
+            train_network(theory, data, test, model, &options)
+        }
+        ["train-kbann", theory, data, test, model, batch, epochs] => {
+            let (batch, epochs) = (Some(batch.parse()?), Some(epochs.parse()?));
+            let options = TrainOptions { recipe: Recipe::Network, batch, epochs, ..TrainOptions::default() };
+            train_network(theory, data, test, model, &options)
         }
         ["gate", data, test, hidden, networks, ref theories @ ..] => {
             train_gate(theories, vec![Candidate::NewNetwork(hidden.parse()?); networks.parse()?], data, test)
@@ -165,7 +171,24 @@ fn weights(model: &str) -> Outcome {
     Ok(json!({"hidden": hidden, "outputs": outputs, "scales": scales.collect::<Vec<_>>()}))
 }
 
-fn train_plain(theory: &str, data: &str, test: &str, model: &str, options: &TrainOptions) -> Outcome {
+/// A network of one sequence. A link's source is a base, four to a position, or a unit counted after them.
+fn graph(model: &str) -> Outcome {
+    let expert = Expert::from_bytes(&fs::read(model)?)?;
+    let network = expert.network().ok_or("the model is not a network")?;
+    let (bases, graph) = (network.encoding().indicators().len() - 1, network.graph());
+    let units = graph.units.iter().map(|unit| {
+        let gain = unit.log_gain.exp();
+        let links = unit.links.iter().filter_map(|link| match link.from {
+            Signal::Sparse(index) => Some((index.checked_sub(1)?, gain * link.weight)),
+            Signal::Unit(index) => Some((bases + index, gain * link.weight)),
+            Signal::Dense(_) => None,
+        });
+        json!({"bias": gain * unit.bias, "links": Vec::from_iter(links), "fixed": unit.role == Role::Fixed})
+    });
+    Ok(json!({"units": Vec::from_iter(units), "outputs": graph.outputs}))
+}
+
+fn train_network(theory: &str, data: &str, test: &str, model: &str, options: &TrainOptions) -> Outcome {
     let theory = load_theory(theory)?;
     let examples = load_examples(data, theory.schema())?;
     let (seconds, trained) = fastest(|| train(&theory, &examples, options, &|_| {}));

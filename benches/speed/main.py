@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+import model_cases
 import network_cases
 import python_cases
 import report
@@ -16,6 +17,9 @@ import scan_cases
 from measure import SCRATCH
 
 CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
+    "fit": model_cases.train,
+    "model": model_cases.predict,
+    "one-row": model_cases.rules_singly,
     "financial": rule_cases.financial,
     "splice": rule_cases.splice,
     "claims": rule_cases.claims,
@@ -23,6 +27,7 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
     "parquet": rule_cases.parquet,
     "columns": rule_cases.columns,
     "many-rules": rule_cases.many_rules,
+    "train-kbann": network_cases.train_kbann,
     "train-dna": network_cases.train_dna,
     "train-singly": network_cases.train_singly,
     "train-dense": network_cases.train_dense,
@@ -40,9 +45,8 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
 
 def setting() -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
-    peers = ", ".join(
-        f"{name} {version(name)}" for name in ["polars", "duckdb", "jax", "onnxruntime", "lightmotif", "MOODS-python"]
-    )
+    names = ["polars", "duckdb", "lightgbm", "lleaves", "zen-engine", "jax", "onnxruntime", "lightmotif", "MOODS-python"]
+    peers = ", ".join(f"{name} {version(name)}" for name in names)
     return f"{models[0]}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f} at the start; {peers}."
 
 

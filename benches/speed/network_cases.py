@@ -14,7 +14,7 @@ from report import Row, Target
 from rule_cases import FINANCIAL, OWN, SPLICE, THEIRS
 
 ROWS = 20_000
-MODEL = SCRATCH / "model.kbann"
+MODEL, GRAPH = SCRATCH / "model.kbann", SCRATCH / "model.onnx"
 
 # What kbann chooses for itself on so many rows, and the peer must be told.
 RATE_FOR_128_ROWS = 0.05
@@ -62,6 +62,17 @@ def train_dna() -> Iterator[Row]:
     yield training(DNA, batch=32, epochs=10, speed_up=4)
 
 
+def train_kbann() -> Iterator[Row]:
+    """JAX starts from the translation, as training leaves it at a rate of next to nothing."""
+    data, test, graph, batch = DNA.table("train"), DNA.table("test"), SCRATCH / "graph.json", 32
+    run([KBANN, "train", SPLICE, data, "--recipe", "network", "--epochs", 1, "--rate", 1e-6, "-o", MODEL])
+    graph.write_text(json.dumps(driver("graph", MODEL).report))
+    own = driver("train-kbann", SPLICE, data, test, MODEL, batch, 10)
+    schedule = {"batch": batch, "epochs": own.report["epochs"], "rate": RATE_FOR_128_ROWS * (batch / 128) ** 0.5}
+    theirs = peer("jax", "train_kbann", graph=graph, data=data, test=test, **schedule)
+    yield against_jax(f"Training the splice theory's network, batch {batch}", own, theirs, 4)
+
+
 def train_singly() -> Iterator[Row]:
     yield training(DNA, batch=1, epochs=3, speed_up=10)
 
@@ -92,9 +103,13 @@ def prediction(data: Path, singly: int | None) -> tuple[Measurement, Measurement
     weights.write_text(json.dumps(driver("weights", MODEL).report))
     own = driver("predict-singly", MODEL, data, OWN, singly) if singly else driver("predict", MODEL, data, OWN)
     theirs = peer("onnx", "predict", weights=weights, data=data, output=THEIRS, singly=singly)
+    require_same_probabilities()
+    return own, theirs
+
+
+def require_same_probabilities() -> None:
     gap = np.abs(np.fromfile(OWN, np.float32) - np.fromfile(THEIRS, np.float32)).max()
     require(gap < 1e-3, f"kbann's probabilities and ONNX Runtime's differ by {gap}")
-    return own, theirs
 
 
 def predict() -> Iterator[Row]:
@@ -102,7 +117,13 @@ def predict() -> Iterator[Row]:
         options = ["--recipe", "plain", "--hidden", task.hidden, "--epochs", 2]
         run([KBANN, "train", task.theory(), task.table("train"), *options, "-o", MODEL])
         own, theirs = prediction(task.table("test", 200_000), None)
-        yield Row(f"Predicting {task.name}, 200,000 rows", own, {"ONNX Runtime": theirs}, Target(2))
+        work = f"Predicting {task.name}, 200,000 rows"
+        yield Row(work, own, {"ONNX Runtime, inputs prepared": theirs}, Target(None if task.columns else 2))
+        if task.columns:
+            run([KBANN, "export", MODEL, "--to", "onnx", "-o", GRAPH])
+            theirs = peer("onnx", "predict_exported", graph=GRAPH, data=task.table("test", 200_000), output=THEIRS)
+            require_same_probabilities()
+            yield Row(work, own, {"ONNX Runtime, raw columns": theirs}, Target(2))
         own, theirs = (replace(all, seconds=all.seconds / 2000) for all in prediction(task.table("test"), 2000))
         yield Row(f"Predicting {task.name}, one row", own, {"ONNX Runtime": theirs}, Target(10))
 

@@ -1,5 +1,6 @@
 """Training in JAX. A whole run is one compiled `lax.scan`, over inputs that are encoded and shuffled beforehand."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -107,6 +108,46 @@ def train(data: str, test: str, hidden: int, batch: int, epochs: float, rate: fl
     return min(reports, key=lambda report: report["seconds"])
 
 
+def train_kbann(graph: str, data: str, test: str, batch: int, epochs: float, rate: float) -> Report:
+    """A theory's network on DNA, with a matrix for each layer. The fixed units' activations are computed beforehand."""
+    network = json.loads(Path(graph).read_text())
+    units, tables = network["units"], [arrays(Path(file)) for file in (data, test)]
+    bases, biases = 4 * tables[0][0].shape[1], np.array([unit["bias"] for unit in units], np.float32)
+    written, depths = np.zeros((bases + len(units), len(units)), np.float32), np.zeros(bases + len(units), int)
+    is_linked = written > 0
+    for index, unit in enumerate(units):
+        sources, written[sources, index] = map(list, zip(*unit["links"], strict=True))
+        is_linked[sources, index], depths[bases + index] = True, 0 if unit["fixed"] else 1 + depths[sources].max()
+    layers = [np.flatnonzero(depths[bases:] == depth) for depth in range(1, depths.max() + 1)]
+    order = np.argsort(depths, kind="stable")
+    blocks = [np.ix_(order[: (depths <= depth).sum()], layer) for depth, layer in enumerate(layers)]
+    outputs = [list(np.concatenate(layers)).index(unit) for unit in network["outputs"]]
+
+    def with_fixed_units(places: NDArray[Any]) -> NDArray[np.float32]:
+        signals = np.hstack([one_hot(places), np.zeros((len(places), len(units)), np.float32)])
+        for index in np.flatnonzero(depths[bases:] == 0):
+            signals[:, bases + index] = jax.nn.sigmoid(signals @ written[:, index] + biases[index])
+        return signals[:, depths == 0]
+
+    def logits(changes: Tree, inputs: Tree) -> Tree:
+        matrices = [written[block] + is_linked[block] * own for block, own in zip(blocks, changes[::2], strict=True)]
+        width, sums = inputs.shape[1], list[Tree]()
+        for layer, matrix, bias in zip(layers, matrices, changes[1::2], strict=True):
+            below = jax.nn.sigmoid(jnp.hstack(sums)) @ matrix[width:] if sums else 0
+            sums.append(inputs @ matrix[:width] + below + biases[layer] + bias)
+        return jnp.hstack(sums)[:, outputs]
+
+    def loss(changes: Tree, inputs: Tree, targets: Tree) -> Tree:
+        return -(jax.nn.log_softmax(logits(changes, inputs)) * targets).sum() / batch
+
+    start = [0 * own for block, layer in zip(blocks, layers, strict=True) for own in (written[block], biases[layer])]
+    (inputs, labels), (test_inputs, test_labels) = tables
+    seen = (with_fixed_units(inputs), np.eye(3, dtype=np.float32)[labels])
+    seconds, changes = fit(loss, start, seen, batch, epochs, rate)
+    accuracy = (logits(changes, with_fixed_units(test_inputs)).argmax(axis=1) == test_labels).mean()
+    return {"seconds": seconds, "accuracy": float(accuracy)}
+
+
 def gate(data: str, test: str, opinions: str, hidden: int, networks: int, batch: int, epochs: list[float]) -> Report:
     """The competitive mixture: a softmax gate over given experts, whose answers are ready, and networks that learn.
 
@@ -140,4 +181,4 @@ def gate(data: str, test: str, opinions: str, hidden: int, networks: int, batch:
 
 
 if __name__ == "__main__":
-    serve(train, gate)
+    serve(train, train_kbann, gate)

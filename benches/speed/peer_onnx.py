@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+import polars as pl
+import polars.selectors as cs
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
@@ -58,6 +60,26 @@ def predict(weights: str, data: str, output: str, singly: int | None) -> Report:
     seconds, probabilities = min(runs, key=lambda run: run[0])
     np.concatenate(probabilities).tofile(output)
     return {"seconds": seconds}
+
+
+def predict_exported(graph: str, data: str, output: str) -> Report:
+    """A model that kbann exported, on the raw columns, in the faster of two batch sizes."""
+    session, table = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"]), read_any(data)
+    table = table.with_columns(pl.col(pl.String).fill_null(""), cs.numeric().cast(pl.Float64))
+    columns = {own.name: table[own.name].to_numpy() for own in session.get_inputs()}
+
+    def answer(batch: int) -> list[NDArray[Any]]:
+        starts = range(0, len(table), batch)
+        feeds = ({name: values[start : start + batch] for name, values in columns.items()} for start in starts)
+        return [session.run(["probabilities"], feed)[0] for feed in feeds]
+
+    seconds, probabilities = min((fastest(partial(answer, batch)) for batch in (4096, 65536)), key=lambda run: run[0])
+    np.concatenate(probabilities).tofile(output)
+    return {"seconds": seconds}
+
+
+def read_any(data: str) -> pl.DataFrame:
+    return pl.read_parquet(data) if data.endswith(".parquet") else pl.read_csv(data)
 
 
 def convolution(network: Report) -> bytes:
@@ -111,4 +133,4 @@ def scan(weights: str, fasta: str, level: float) -> Report:
 
 
 if __name__ == "__main__":
-    serve(predict, scan)
+    serve(predict, predict_exported, scan)

@@ -1,5 +1,6 @@
 """The Python package, on tables that are already in memory."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +32,6 @@ def predict(expert: str, data: str, form: str, output: str) -> Report:
     return {"seconds": seconds}
 
 
-def predict_one(expert: str, data: str, form: str) -> Report:
-    classifier, row, calls = kbann.KbannClassifier.load(expert, columns=names(data)), load(data, form, 1), 1000
-    seconds, _ = fastest(lambda: [classifier.predict_proba(row) for _ in range(calls)])
-    return {"seconds": seconds / calls}
-
-
 def fit(theory: str, data: str, recipe: str, output: str) -> Report:
     table, classifier = pd.read_csv(data), kbann.KbannClassifier(theory).set_params(recipe=recipe)
     seconds, _ = fastest(lambda: classifier.fit(table, table["invest_stocks"]))
@@ -44,5 +39,32 @@ def fit(theory: str, data: str, recipe: str, output: str) -> Report:
     return {"seconds": seconds}
 
 
+def fit_frame(theory: str, data: str, output: str) -> Report:
+    table, classifier = load(data, "Polars"), kbann.KbannClassifier(theory)
+    seconds, _ = fastest(lambda: classifier.fit(table, table[:, -1]))
+    classifier.save(Path(output))
+    return {"seconds": seconds}
+
+
+def probabilities(expert: str, data: str, output: str) -> Report:
+    """Categories are encoded beforehand, as they are for the trees."""
+    model, table = kbann.load(expert), load(data, "Polars").cast({pl.String: pl.Categorical})
+    seconds, chances = fastest(lambda: model.predict_proba(table))
+    chances.astype(np.float32).tofile(output)
+    return {"seconds": seconds}
+
+
+def predict_singly(expert: str, data: str, rows: int, method: str, output: str) -> Report:
+    answer, singles = getattr(kbann.load(expert), method), load(data, "Polars", rows).to_dicts()
+    seconds, answers = fastest(lambda: [answer(row) for row in singles])
+    Path(output).write_text(json.dumps(answers, default=np.ndarray.tolist))
+    return {"seconds": seconds / rows}
+
+
+def contributions(expert: str, data: str, rows: int) -> Report:
+    model, table = kbann.Model.load(expert), load(data, "Polars", rows)
+    return {"seconds": fastest(lambda: model.contributions(table))[0]}
+
+
 if __name__ == "__main__":
-    serve(predict, predict_one, fit)
+    serve(predict, fit, fit_frame, probabilities, predict_singly, contributions)

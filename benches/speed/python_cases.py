@@ -44,10 +44,6 @@ def predict() -> Iterator[Row]:
     yield from predictions("Financial rules, 4M rows", FINANCIAL, clients, forms)
     run([KBANN, "train", ROUGH, tables.financial(1000), "-o", MODEL])
     yield from predictions("The default model, 1M rows", MODEL, clients[:1_000_000], forms)
-    rust = driver("predict-singly", MODEL, tables.financial(1000), THEIRS, 1000)
-    for form in forms:
-        own = peer("python", "predict_one", expert=MODEL, data=FRAME, form=form)
-        yield Row(f"The default model, one row, from {form}", own, {"Rust": replace(rust, seconds=rust.seconds / 1000)})
     sequences = pl.read_csv(tables.sequences(500_000)).drop("class")
     yield from predictions("Splice rules, 500,000 sequences", SPLICE, sequences, ["Polars"])
 

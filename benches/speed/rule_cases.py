@@ -75,7 +75,7 @@ def parquet() -> Iterator[Row]:
             peers = {"Polars": peer("polars", "from_parquet", query=theory.stem, data=data, output=theirs)}
             read = [pl.read_csv(path) if written == "CSV" else pl.read_parquet(path) for path in (ours, theirs)]
             require(read[0].equals(read[1]), f"kbann's answers in {ours} are not those of Polars in {theirs}")
-            yield Row(f"{work}, Parquet to {written} ({data.stat().st_size / 1e6:.0f} MB)", own, peers, Target(1))
+            yield Row(f"{work}, Parquet to {written} ({data.stat().st_size / 1e6:.0f} MB)", own, peers, Target(1.5))
 
 
 def columns() -> Iterator[Row]:

@@ -142,6 +142,19 @@ def mixed(rows: int, columns: int, values: int) -> Path:
     return saved(f"mixed-{rows}-{columns}-{values}", make, float_precision=2)
 
 
+def patients(rows: int) -> Path:
+    """Seven measurements and six findings, with an outcome that one in seven has, by chance and by most of them."""
+
+    def make(random: Random) -> pl.DataFrame:
+        x, has = random.normal(size=(7, rows)), random.random((6, rows)) < 0.2
+        logit = x[0] + 0.5 * x[1] ** 2 - 0.7 * x[2] + 0.4 * x[3] * has[0] + has[1] + 0.5 * has[2] * (x[4] > 0) - 3.2
+        numbers = {f"x{column}": 50 + 10 * values for column, values in enumerate(x)}
+        findings = {f"b{column}": values for column, values in enumerate(has)}
+        return pl.DataFrame(numbers | findings | {"y": random.logistic(size=rows) < logit})
+
+    return saved(f"patients-{rows}", make, float_precision=1)
+
+
 def arrays(path: Path) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """A table's inputs as numbers (DNA: each base's place in a one-hot row), and its labels' places in their order."""
     table = pl.read_csv(path)

@@ -16,6 +16,13 @@ def saved(name: str, statements: Iterable[str]) -> Path:
     return path
 
 
+def patients() -> Path:
+    """A rough theory of `tables.patients`."""
+    inputs = [number_inputs(7), "input b0, b1, b2, b3, b4, b5: bool", "output y: bool"]
+    rules = ["y if x0 > 65", "y if b1 and x2 < 45", "y if count(x1 > 70, x3 > 60, b0, b2) >= 3"]
+    return saved("patients", [*inputs, *rules])
+
+
 def claims() -> Path:
     statements = [
         "input born, opened, closed: date",

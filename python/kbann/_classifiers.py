@@ -93,13 +93,22 @@ class ExpertClassifier(ClassifierMixin, BaseEstimator):
         self.model_.save(path)
 
     def _answers(self, X: TableLike, columns: Names) -> NDArray[np.uint16]:
+        if self._may_be_a_row(X, columns) and (code := self.model_._inner.answer_row(X)) is not None:
+            return np.array([code], np.uint16)
         frame = self._frame(X, columns)
         return self.model_._inner.answers(frame, self.n_jobs)
 
     def _probabilities(self, X: TableLike, columns: Names) -> NDArray[np.float64]:
         """NaN in a row that has no chance of any of `classes_`."""
+        if self._may_be_a_row(X, columns):
+            chances = self.model_._inner.row_probabilities(X, self._class_order)
+            if chances is not None:
+                return chances
         frame = self._frame(X, columns)
         return self.model_._inner.probabilities(frame, self._class_order, self.n_jobs)
+
+    def _may_be_a_row(self, X: TableLike, columns: Names) -> bool:
+        return type(X) is dict and columns is None and self.__sklearn_is_fitted__()
 
     def _frame(self, X: TableLike, columns: Names) -> Frame:
         if not self.__sklearn_is_fitted__():

@@ -125,6 +125,10 @@ class Expert:
     @property
     def classes(self) -> list[Any]:
         """In their declared order: bools, whole numbers if they all are, or else text."""
+        return list(self._classes)
+
+    @cached_property
+    def _classes(self) -> list[Any]:
         return _labels.declared(self._inner)
 
     def predict(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> Any:
@@ -132,11 +136,22 @@ class Expert:
 
         Where a theory has no answer the value is null, or in NumPy masked. A trained model always answers.
         """
-        codes = self._inner.answers(self._frame(X, columns), n_jobs)
-        return _frames.answers_like(X, codes, self.inputs, self.output, self.classes)
+        if columns is None and (code := self._inner.answer_row(X)) is not None:
+            codes = np.array([code], np.uint16)
+        else:
+            codes = self._inner.answers(self._frame(X, columns), n_jobs)
+        return _frames.answers_like(X, codes, self.inputs, self.output, self._classes)
+
+    def predict_row(self, row: Mapping[str, Any]) -> Any:
+        """One row's class as a plain value, or None where a theory has no answer. It is the quickest way to score one."""
+        if (code := self._inner.answer_row(row)) is None:
+            code = self._inner.answers(self._frame([row], None), None)[0]
+        return None if code == _frames.MISSING else self._classes[code]
 
     def predict_proba(self, X: TableLike, *, columns: Names = None, n_jobs: int | None = None) -> NDArray[np.float64]:
         """A row for each row, and a column for each of `classes`. A row without an answer is all NaN."""
+        if columns is None and (chances := self._inner.row_probabilities(X, None)) is not None:
+            return chances
         return self._inner.probabilities(self._frame(X, columns), None, n_jobs)
 
     def scan(

@@ -20,7 +20,7 @@ use crate::errors::{self, ModelFileError};
 use crate::figures::{TextAndJson, text_and_json};
 use crate::frame::{Frame, input_names};
 use crate::threads::Jobs;
-use crate::{answers, threads};
+use crate::{answers, row, threads};
 
 #[pyclass(frozen, name = "Expert", module = "kbann._native")]
 pub struct PyExpert(pub Expert);
@@ -136,6 +136,23 @@ impl PyExpert {
         let answer = |table: &_| answers::widened(&self.0.probabilities(table), &order);
         answers::for_each_row(py, &frame, (self.0.schema(), order.len()), jobs, answer)?
             .reshape([frame.rows, order.len()])
+    }
+
+    /// As `answers`, if `row` is a dict of plain values.
+    fn answer_row(&self, row: &Bound<PyAny>) -> Option<Code> {
+        Some(self.0.answers(&row::read(&self.0, row)?)[0])
+    }
+
+    /// As `probabilities`, if `row` is a dict of plain values.
+    fn row_probabilities<'py>(
+        &self,
+        row: &Bound<'py, PyAny>,
+        order: Option<Vec<usize>>,
+    ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
+        let Some(table) = row::read(&self.0, row) else { return Ok(None) };
+        let order = order.unwrap_or_else(|| (0..self.0.schema().class_count()).collect());
+        let cells = answers::widened(&self.0.probabilities(&table), &order);
+        PyArray1::from_slice(row.py(), &cells).reshape([1, order.len()]).map(Some)
     }
 
     fn explain(&self, py: Python, frame: Frame, row: usize, detail: bool) -> PyResult<TextAndJson> {

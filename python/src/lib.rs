@@ -15,6 +15,7 @@ mod judging;
 mod learning;
 mod objects;
 mod outcomes;
+mod row;
 mod scanning;
 mod threads;
 

@@ -139,3 +139,40 @@ def test_parquet_keeps_the_date_of_a_moment_in_its_zone(tmp_path):
     kbann.Theory("input x: date. output y: bool. y if x = 2031-07-04.").save(tmp_path / "day.rules")
     command = [sys.executable, "-m", "kbann", "predict", "day.rules", "rows.parquet"]
     assert subprocess.check_output(command, cwd=tmp_path, text=True).split()[1:3] == ["true", "false"]
+
+
+def test_a_dict_of_plain_values_is_answered_as_a_table_of_that_row_is():
+    theory = kbann.Theory("""
+        input n: number missing {-1}. input b: bool. input c: {1, 2, x, ..}. input d: date. input t: text.
+        output y: {low, high} default low.
+        y = high if count(n > 1.5, b, c = 2, d > 2024-01-31, contains(t, "2")) >= 2.
+    """)
+    row = {"n": 2, "b": False, "c": "x", "d": "2020-01-01", "t": "a"}
+    model = theory.soften([row, row | {"n": 0}])
+    values = [None, float("nan"), float("inf"), True, 1, 2, -1, 2.0, 1.25, 2**60, 2**70, np.float32(1.5), np.float64(2)]
+    values += ["", "NA", "2", " 2 ", "1,75", "1,234", "yes", "X", "2024-02-01", "01/02/2024", "13/02/2024", b"2"]
+
+    def outcome(call, X):
+        try:
+            return str(np.ravel(call(X)).tolist())
+        except kbann.DataError as error:
+            return str(error)
+
+    for changed in (row | {name: value} for name in [*row, "N", "other"] for value in values):
+        for call in [theory.predict, theory.predict_proba, model.predict_proba]:
+            assert outcome(call, changed) == outcome(call, [changed]), changed
+        assert outcome(theory.predict_row, changed) == outcome(theory.predict, [changed]), changed
+
+
+def test_one_row_starts_no_thread_that_a_fork_would_lose(python, scratch, rough, train):
+    rough.save("rough.rules")
+    kbann.KbannClassifier(rough).fit(*train).save("model.kbann")
+    row = train[0].to_dict("records")[0]
+    python(f"""
+import os, kbann
+experts = [kbann.load("model.kbann"), kbann.load("rough.rules")]
+threads = set(os.listdir("/proc/self/task"))
+for expert in experts:
+    expert.predict_row({row}), expert.predict_proba({row})
+assert set(os.listdir("/proc/self/task")) <= threads
+""")

@@ -7,8 +7,9 @@
 use ndarray::Array2;
 
 use super::significance::PairedTest;
-use crate::evaluate::{Confusion, GoalError, Scorecard, rare_classes};
+use crate::evaluate::{Confusion, GoalError, Scorecard, likelihoods, rare_classes};
 use crate::model::Policy;
+use crate::model::mixture::leave_one_out;
 use crate::model::symbolic::RowSet;
 use crate::table::Examples;
 use crate::theory::schema::{Code, MISSING, Schema};
@@ -20,7 +21,7 @@ const WIDEST: f64 = 1e12;
 /// With several bounds, each class's weight is fitted so many times, in turn.
 const ROUNDS: usize = 8;
 
-/// The z-score by which a model must beat rules that make no error, or whose recall of a rare class it must keep.
+/// The z-score by which a model must beat rules whose errors look like noise, or whose recall of a rare class it must keep.
 const MIN_GAIN: f64 = 0.75;
 
 /// Other rules keep their answers only if they beat the model by this z-score. Few rows seldom prove a gain that is real.
@@ -103,7 +104,7 @@ impl HeldOut<'_> {
         let protected = protected_classes(&policy.goal, self.examples, classes);
         let least = match protected.iter().any(is_scarce) {
             true => 2.0 * MIN_GAIN,
-            false if !protected.is_empty() || kept == *labels => MIN_GAIN,
+            false if !protected.is_empty() || kept == *labels || self.only_noise_is_left(&kept) => MIN_GAIN,
             false => -MAX_LOSS,
         };
         let can_keep = !policy.goal.has_bounds() && (!self.schema.has_direction() || theory.has_unknowns_in_order());
@@ -111,6 +112,16 @@ impl HeldOut<'_> {
         // The rules then keep their own recall, and the rows that they leave open get the answer that costs least.
         let policy = if keeps_rules { Policy { keeps_rules, ..Policy::of_costs(policy.goal) } } else { policy };
         Ok(Policy::of_theory(theory, policy))
+    }
+
+    /// Whether the labels are likelier as these answers with noise, than under the model's probabilities.
+    fn only_noise_is_left(&self, answers: &[Code]) -> bool {
+        let log_likelihood = |probabilities: &Array2<f32>| {
+            let of_rows = likelihoods(probabilities, &self.examples.labels).into_iter().enumerate();
+            of_rows.map(|(row, own)| self.examples.weight(row) * f64::from(own).ln()).sum::<f64>()
+        };
+        let prior = self.examples.class_shares(self.schema.class_count());
+        log_likelihood(&leave_one_out(answers, self.examples, &prior)) > log_likelihood(self.probabilities)
     }
 
     pub fn answers(&self, policy: &Policy) -> Vec<Code> {

@@ -1,7 +1,7 @@
 //! Scores one row that is given by name, as a service does.
 
 use super::expert::{Expert, Prediction};
-use crate::table::{RowReader, Scalar, TableError};
+use crate::table::{RowReader, Scalar, Table, TableError};
 
 /// An expert's prediction for one row.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +28,14 @@ impl Expert {
         &self,
         row: impl IntoIterator<Item = (&'v str, Scalar<'v>)>,
     ) -> Result<RowPrediction<'_>, TableError> {
-        let reader = self.row_reader.get_or_init(|| RowReader::new(self.theory().shared_schema().clone()));
-        let Prediction { answers, probabilities } = self.predict(&reader.read(row)?);
+        let Prediction { answers, probabilities } = self.predict(&self.read_row(row)?);
         let classes = self.schema().classes();
         let answer = classes.get(usize::from(answers[0])).copied();
         Ok(RowPrediction { answer, probabilities: classes.into_iter().zip(probabilities).collect() })
+    }
+
+    /// The table of one row that [`Expert::predict_row`] answers.
+    pub fn read_row<'v>(&self, row: impl IntoIterator<Item = (&'v str, Scalar<'v>)>) -> Result<Table, TableError> {
+        self.row_reader.get_or_init(|| RowReader::new(self.theory().shared_schema().clone())).read(row)
     }
 }

@@ -139,7 +139,11 @@ impl Cells for Scalar<'_> {
     }
 
     fn plain_numbers(&self, _column: usize, _mark: Option<u8>) -> ScalarBuffer<f64> {
-        ScalarBuffer::from(vec![if let Scalar::Number(number) = *self { number } else { UNREAD }])
+        ScalarBuffer::from(vec![match *self {
+            Scalar::Number(number) => number,
+            Scalar::Integer(integer) if integer.unsigned_abs() < 1 << 53 => integer as i64 as f64,
+            _ => UNREAD,
+        }])
     }
 
     fn codes(&self, _column: usize, decide: &mut dyn FnMut(usize) -> Option<Code>) -> Vec<Code> {
