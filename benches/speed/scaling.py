@@ -49,6 +49,11 @@ class Input:
         return compiled(self.theory, self.data)
 
     @property
+    def trained(self) -> Path:
+        """On other rows than `data`, since `report` treats a model's own rows apart."""
+        return trained(self.theory, tables.mixed(SMALL.rows + 1, self.columns, self.values))
+
+    @property
     def output(self) -> Path:
         return SCRATCH / "output"
 
@@ -73,6 +78,12 @@ COMMANDS = {
     "predict": Command("predict {0.theory} {0.data}"),
     "reasons": Command("predict {0.theory} {0.data} --reasons"),
     "explain": Command("explain {0.theory} {0.data} --row 1"),
+    "contributions": Command("predict {0.trained} {0.data} --contributions --reasons", factor=10),
+    "eval": Command("eval {0.trained} {0.data} --by kind", factor=10),
+    "report": Command("report {0.trained} {0.data} -o {0.output}.html", factor=10),
+    "diff-data": Command("diff {0.theory} {0.reordered} --data {0.data}"),
+    "soft": Command("compile {0.theory} --soft {0.data} -o {0.output}.kbann"),
+    "score": Command("refine {0.theory} {0.data} --as-score -o {0.output}.rules", factor=10),
     "diagnose": Command("diagnose {0.theory} {0.data}"),
     "compile": Command("compile {0.theory} --daid {0.data} -o {0.output}.kbann"),
     "show": Command("show {0.model}", ignores="rows"),
@@ -95,6 +106,13 @@ def formatted_theory(columns: int, values: int, rules: int, seed: int) -> Path:
 def compiled(theory: Path, data: Path) -> Path:
     model = theory.with_suffix(".kbann")
     run([KBANN, "compile", theory, "--daid", data, "-o", model])
+    return model
+
+
+@cache
+def trained(theory: Path, data: Path) -> Path:
+    model = theory.with_suffix(".trained.kbann")
+    run([KBANN, "train", theory, data, "-o", model])
     return model
 
 

@@ -17,6 +17,10 @@ pub(crate) const FOLDS: usize = 5;
 const ENOUGH_ROWS: usize = 10_000;
 const ENOUGH_OF_A_CLASS: usize = 1000;
 
+/// A table with so many rows is cut into so many folds, if one of them is enough.
+const LARGE_TABLE: usize = 200_000;
+const SMALL_FOLDS: usize = 10;
+
 /// The rows that are held out of one fit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fold {
@@ -28,6 +32,11 @@ pub struct Fold {
 }
 
 impl Fold {
+    /// Whether so many rows are left that a model would gain next to nothing from this fold's too.
+    pub(crate) fn is_small(&self) -> bool {
+        self.rows >= LARGE_TABLE && (SMALL_FOLDS - 1) * self.test.len() <= self.rows
+    }
+
     /// The rows to train on: all the others, or for folds in order of time the earlier ones.
     pub fn train(&self) -> Vec<usize> {
         if let Some(train) = &self.train {
@@ -144,9 +153,12 @@ pub(crate) fn held_out(folds: &[Fold]) -> Vec<usize> {
 
 /// The folds that it takes to judge a learner, and the rows that they leave out.
 pub(crate) fn enough_folds(examples: &Examples, classes: usize, random: &mut Random) -> (Vec<Fold>, Examples) {
-    let mut folds = stratified_folds(examples, FOLDS, random);
-    let (mut rows, mut lacking) = (0, vec![0; classes]);
-    examples.labels.iter().for_each(|&label| lacking[usize::from(label)] = ENOUGH_OF_A_CLASS);
+    let mut counts = vec![0; classes];
+    examples.labels.iter().for_each(|&label| counts[usize::from(label)] += 1);
+    let has_plenty = |&count: &usize| count == 0 || count >= SMALL_FOLDS * ENOUGH_OF_A_CLASS;
+    let is_large = examples.rows() >= LARGE_TABLE && counts.iter().all(has_plenty);
+    let mut folds = stratified_folds(examples, if is_large { SMALL_FOLDS } else { FOLDS }, random);
+    let (mut rows, mut lacking) = (0, Vec::from_iter(counts.iter().map(|&count| count.min(1) * ENOUGH_OF_A_CLASS)));
     folds.retain(|fold| {
         let is_needed = rows < ENOUGH_ROWS || lacking.iter().any(|&lacking| lacking > 0);
         for &row in fold.test.iter().filter(|_| is_needed) {

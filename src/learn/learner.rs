@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::folds::{Fold, held_out};
 use super::random::random;
+use crate::model::Expert;
 use crate::table::Examples;
 
 /// A callback for the share of the work that is done, from 0 to 1.
@@ -46,6 +47,32 @@ pub(crate) fn out_of_fold<Data: Dataset, L: Learner<Data> + ?Sized, T: Send>(
         Ok(test(model, data.select(&fold.test)))
     };
     folds.par_iter().enumerate().map(run).collect()
+}
+
+/// A model of all the rows, and its learner's probabilities for the rows that the folds hold out.
+///
+/// Where one fold holds out a small share, its model is the result, and so is the very model that was tested.
+pub(crate) fn fit_and_test<L: Learner<Model = Expert> + ?Sized>(
+    learner: &L,
+    examples: &Examples,
+    folds: &[Fold],
+    seed: u64,
+    progress: Progress,
+) -> Result<(Expert, Array2<f32>), L::Error> {
+    if let [fold] = folds
+        && fold.is_small()
+    {
+        let model = learner.fit(&examples.select(&fold.train()), seed, progress)?;
+        let probabilities = model.probabilities(&examples.table.select(&fold.test));
+        return Ok((model, probabilities));
+    }
+    let (count, silent): (_, Progress) = (counting(folds.len() + 1, progress), &|_| {});
+    let test = |model: Expert, rows: Examples| (model.probabilities(&rows.table), count()).0;
+    let (model, parts) = rayon::join(
+        || (learner.fit(examples, seed, if folds.is_empty() { progress } else { silent }), count()).0,
+        || out_of_fold(learner, examples, folds, seed, test),
+    );
+    Ok((model?, in_row_order(folds, &parts?)))
 }
 
 /// Each fold's probabilities for its own rows, as one matrix in the order of the [`held_out`] rows.

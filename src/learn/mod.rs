@@ -33,7 +33,7 @@ pub use duplicates::duplicates;
 pub(crate) use folds::{FOLDS, enough_folds, shuffle_by_weight, time_ordered_folds};
 pub use folds::{Fold, stratified_folds, stratified_sample};
 pub use learner::Progress;
-pub(crate) use learner::{Dataset, Learner, counting, in_row_order, out_of_fold};
+pub(crate) use learner::{Dataset, Learner, counting, fit_and_test, in_row_order, out_of_fold};
 pub(crate) use network::{Algorithm, NetworkLearner};
 pub(crate) use operating_point::{HeldOut, protected_classes};
 pub(crate) use optimiser::{Optimiser, Prior, Schedule};

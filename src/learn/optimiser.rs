@@ -161,6 +161,13 @@ impl Schedule {
         Schedule { rows, batch, steps: if rows == 0 { 0 } else { steps.max(visits / batch) }, rate }
     }
 
+    /// For a network that is fitted on every fold: 20 epochs, but from 400 steps to 200,000 rows or one pass.
+    pub fn brief(rows: usize, rate: f32) -> Schedule {
+        let least = Schedule::new(rows, 400, 0, rate);
+        let batch = if rows < 20_000 { least.batch } else { 256 };
+        Schedule { batch, steps: least.steps.max((20 * rows).min(rows.max(200_000)) / batch), ..least }
+    }
+
     /// The same, with any rate, batch and epochs that these settings give.
     pub fn with(self, settings: NetworkSettings) -> Schedule {
         let batch = settings.batch.map_or(self.batch, |batch| batch.min(self.rows).max(1));

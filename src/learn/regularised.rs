@@ -26,6 +26,8 @@ pub(crate) struct Hyperparameters {
     widened: bool,
     /// ReLUs between the inputs and the classes, for what no rule is near.
     free_units: usize,
+    /// Whether it trains briefly, as a member of the blend does.
+    is_brief: bool,
     /// What the user changes.
     pub settings: NetworkSettings,
 }
@@ -40,6 +42,7 @@ impl Hyperparameters {
         on_gains: 10.0,
         widened: false,
         free_units: 0,
+        is_brief: false,
         settings: NetworkSettings { omega: None, rate: None, penalty: None, epochs: None, batch: None, hidden: None },
     };
 
@@ -50,6 +53,7 @@ impl Hyperparameters {
         on_ramps: 10.0,
         on_gains: 20.0,
         widened: true,
+        is_brief: true,
         ..Hyperparameters::NETWORK
     };
 
@@ -61,6 +65,7 @@ impl Hyperparameters {
         l1: 0.4,
         on_gains: 3.0,
         widened: true,
+        is_brief: true,
         free_units: 16,
         ..Hyperparameters::NETWORK
     };
@@ -111,12 +116,14 @@ pub(super) fn train_regularised(
     let constraints = network.constrain(directions)?;
     let training_set = TrainingSet::new(&network, constraints, examples);
     let mut packed = network.net.packed.clone();
+    let (warm_up_steps, schedule) = match hyperparameters.is_brief {
+        true => (60, Schedule::brief(training_set.rows(), 0.05)),
+        false => (200, Schedule::new(training_set.rows(), 1000, 20, 0.05).with(settings)),
+    };
     if !start.is_trained() {
-        packed = training_set
-            .fit(packed, &warm_up_prior, Schedule::new(training_set.rows(), 200, 0, 0.1), random, &|_| {})
-            .0;
+        let warm_up = Schedule::new(training_set.rows(), warm_up_steps, 0, 0.1);
+        packed = training_set.fit(packed, &warm_up_prior, warm_up, random, &|_| {}).0;
     }
-    let schedule = Schedule::new(training_set.rows(), 1000, 20, 0.05).with(settings);
     let prior = hyperparameters.prior(&network);
     let prior = |unit: &Unit, parameter: Parameter| prior(unit, parameter).with(settings);
     let (packed, losses) = training_set.fit(packed, &prior, schedule, random, progress);

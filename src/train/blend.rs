@@ -118,12 +118,11 @@ fn fit_members(
     seed: u64,
     progress: Progress,
 ) -> Result<[Stacked; 3], TooLarge> {
-    let count = learn::counting(3 * folds.len(), progress);
-    let test = |model: &Expert, rows: Examples| (model.probabilities(&rows.table), count()).0;
     let rules = || {
         let theory = earlier.member(MemberRole::RefinedRules).unwrap_or(earlier).theory();
         let learner = RuleLearner { theory, most_rows: MAX_ROWS_TO_REFINE, of_folds: &[] };
-        let test = |found: Refinement, rows| (test(&found.theory.clone().into(), rows), found);
+        let test =
+            |found: Refinement, rows: Examples| (Expert::from(found.theory.clone()).probabilities(&rows.table), found);
         let Ok(tested) = learn::out_of_fold(&learner, examples, folds, seed, test);
         let (parts, of_folds): (Vec<_>, Vec<_>) = tested.into_iter().unzip();
         let Ok(found) = RuleLearner { of_folds: &of_folds, ..learner }.fit(examples, seed, &|_| {});
@@ -137,14 +136,13 @@ fn fit_members(
     };
     let start = earlier.member(role).and_then(Expert::network).map_or(start, Start::Trained);
     let network = NetworkLearner { start, algorithm: Algorithm::Regularised(hyperparameters), recipe: Recipe::Auto };
-    let fit = |role, learner: &dyn Learner<Model = Expert, Error = TooLarge>| {
-        let (model, parts) = rayon::join(
-            || learner.fit(examples, seed, &|_| {}),
-            || learn::out_of_fold(learner, examples, folds, seed, |model, rows| test(&model, rows)),
-        );
-        Ok::<_, TooLarge>((role, model?, learn::in_row_order(folds, &parts?)))
+    let fit = |role, learner: &dyn Learner<Model = Expert, Error = TooLarge>, progress: Progress| {
+        learn::fit_and_test(learner, examples, folds, seed, progress).map(|(model, unseen)| (role, model, unseen))
     };
-    let (network, (rules, bayesian)) =
-        rayon::join(|| fit(role, &network), || rayon::join(rules, || fit(MemberRole::Bayesian, &bayesian)));
+    // Wherever training is slow, the network takes longest.
+    let (network, (rules, bayesian)) = rayon::join(
+        || fit(role, &network, progress),
+        || rayon::join(rules, || fit(MemberRole::Bayesian, &bayesian, &|_| {})),
+    );
     Ok([bayesian?, network?, rules])
 }

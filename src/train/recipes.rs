@@ -71,17 +71,8 @@ impl Learner for Trainer<'_> {
                     (learner.fit(examples, seed, progress)?.with_policy(Policy::of_costs(goal)), None)
                 }
                 Some(learner) => {
-                    let test = |model: Expert, rows: Examples| model.probabilities(&rows.table);
-                    let (model, parts) = rayon::join(
-                        || learner.fit(examples, seed, progress),
-                        || learn::out_of_fold(&learner, examples, &folds, seed, test),
-                    );
-                    let (model, parts) = (model?, parts?);
-                    let probabilities = if folds.is_empty() {
-                        model.probabilities(&examples.table)
-                    } else {
-                        learn::in_row_order(&folds, &parts)
-                    };
+                    let (model, unseen) = learn::fit_and_test(&learner, examples, &folds, seed, progress)?;
+                    let probabilities = if folds.is_empty() { model.probabilities(&examples.table) } else { unseen };
                     let rows = HeldOut {
                         schema: theory.schema(),
                         examples: &held_out,
@@ -97,7 +88,8 @@ impl Learner for Trainer<'_> {
                 }
             };
         // A model that was fitted before may have seen any of these rows.
-        let is_fair = folds.len() > 1 && earlier.provenance().tables.is_empty();
+        let is_split = folds.first().is_some_and(|fold| fold.test.len() < examples.rows());
+        let is_fair = is_split && earlier.provenance().tables.is_empty();
         let (out_of_fold, under_equal_weights) = scores.filter(|_| is_fair).unzip();
         let out_of_fold_accuracy = out_of_fold.as_ref().map(|card| card.confusion.accuracy());
         let training = expert.training().map(|training| Training { out_of_fold_accuracy, ..training.clone() });

@@ -1,8 +1,10 @@
 """`scan` against a regular expression, and its BED against bedtools."""
 
+import os
 import random
 import re
 import subprocess
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -62,3 +64,14 @@ def test_bedtools_gives_back_the_windows_that_were_scored(tmp_path):
     assert {hit[5] for hit in hits} == {"+", "-"}
     assert answers == [hit[3] for hit in hits]
     assert [row[0] for row in probabilities] == pytest.approx([float(hit[4]) for hit in hits], abs=1e-4)
+
+
+def test_the_manual_scans_a_genome_as_it_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "theories").symlink_to(ROOT / "theories")
+    (tmp_path / "promoters.csv").symlink_to(Path(os.environ["KBANN_DATA"], "promoters.csv"))
+    (tmp_path / "NC_008253.fna.gz").symlink_to("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
+    (block,) = re.findall(r"^```console,genome(\n.*?)^```", (ROOT / "docs/scanning.md").read_text(), re.S | re.M)
+    for line, *shown in map(str.splitlines, block.split("\n$ kbann ")[1:]):
+        printed = kbann(*line.split()).decode()
+        assert set(shown) - {"", "..."} <= set(printed.splitlines()), printed

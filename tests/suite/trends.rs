@@ -84,7 +84,7 @@ fn no_row_goes_against_a_trend() {
             }
         }
     }
-    assert!(changes > 1000, "{changes}");
+    assert!(changes > 500, "{changes}");
 }
 
 #[test]

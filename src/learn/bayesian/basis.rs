@@ -57,7 +57,10 @@ impl Basis {
     /// The functions of a network's units and inputs, after some that are given.
     pub fn new(network: &Network, activity: &Activity, mut functions: Vec<(Term, Sum)>) -> Basis {
         let (graph, encoding) = (network.graph(), network.encoding());
-        let units = graph.units[..graph.outputs[0]].iter().enumerate().map(|(index, unit)| {
+        // A class without rules has an empty tally, and a constant unit.
+        functions.retain(|function| !function.1.is_empty());
+        let units = graph.units[..graph.outputs[0]].iter().enumerate().filter(|(_, unit)| !unit.links.is_empty());
+        let units = units.map(|(index, unit)| {
             (if unit.role == Role::Threshold { Term::Threshold } else { Term::Rule }, vec![(Signal::Unit(index), 1.0)])
         });
         functions.extend(units.take(MAX_FUNCTIONS / 2));

@@ -1,6 +1,7 @@
 //! The curvature of a regression's log posterior, with every row taken to have the same: I + c·XᵀX, for some number c.
 
-use ndarray::{Array2, ArrayView2, aview1};
+use fearless_simd::{Level, dispatch};
+use ndarray::{Array2, ArrayView2};
 
 /// XᵀX, or XXᵀ if that is smaller.
 pub(super) struct Gram {
@@ -20,14 +21,15 @@ impl Gram {
     /// I + factor·XᵀX.
     pub fn curvature(&self, factor: f64) -> Curvature<'_> {
         let mut lower: Vec<Vec<f64>> = Vec::new();
-        for products in self.matrix.rows() {
-            let mut row = Vec::from_iter(products.iter().take(lower.len()).map(|&it| factor * f64::from(it)));
+        dispatch!(Level::new(), _simd => for products in self.matrix.rows() {
+            let mut row = Vec::with_capacity(lower.len() + 1);
+            row.extend(products.iter().take(lower.len()).map(|&it| factor * f64::from(it)));
             substitute_forwards(&lower, &mut row);
             // But for rounding, this is never negative.
             let rest = factor * f64::from(products[lower.len()]) - dot(&row, &row);
             row.push((1.0 + rest.max(0.0)).sqrt());
             lower.push(row);
-        }
+        });
         Curvature { lower, factor, wide: self.wide.as_ref() }
     }
 }
@@ -54,7 +56,7 @@ impl Curvature<'_> {
     }
 
     fn substitute(&self, mut columns: Array2<f32>) -> Array2<f32> {
-        for mut column in columns.columns_mut() {
+        dispatch!(Level::new(), _simd => for mut column in columns.columns_mut() {
             let mut values = Vec::from_iter(column.iter().map(|&cell| f64::from(cell)));
             substitute_forwards(&self.lower, &mut values);
             for (index, row) in self.lower.iter().enumerate().rev() {
@@ -62,19 +64,29 @@ impl Curvature<'_> {
                 values[..index].iter_mut().zip(row).for_each(|(earlier, factor)| *earlier -= factor * value);
                 (values[index], column[index]) = (value, value as f32);
             }
-        }
+        });
         columns
     }
 }
 
+#[inline(always)]
 fn substitute_forwards(lower: &[Vec<f64>], values: &mut [f64]) {
     for (index, row) in lower.iter().enumerate() {
         values[index] = (values[index] - dot(&row[..index], &values[..index])) / row[index];
     }
 }
 
+#[inline(always)]
 fn dot(left: &[f64], right: &[f64]) -> f64 {
-    aview1(left).dot(&aview1(right))
+    let ((lefts, left_rest), (rights, right_rest), mut sums) =
+        (left.as_chunks::<8>(), right.as_chunks::<8>(), [0.0; 8]);
+    for (left, right) in lefts.iter().zip(rights) {
+        for lane in 0..8 {
+            sums[lane] += left[lane] * right[lane];
+        }
+    }
+    let [a, b, c, d]: [f64; 4] = std::array::from_fn(|lane| sums[lane] + sums[lane + 4]);
+    left_rest.iter().zip(right_rest).fold((a + c) + (b + d), |sum, (left, right)| sum + left * right)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ mod activity;
 mod basis;
 mod curvature;
 mod directions;
+mod likelihood;
 mod output_layer;
 mod regression;
 mod soft_rules;

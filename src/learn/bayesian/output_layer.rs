@@ -70,8 +70,7 @@ impl<'a> BayesianLearner<'a> {
             let mut means = design.mean_axis(Axis(0)).unwrap_or_default();
             means[functions.len() - 1] = -BIAS_DEVIATION;
             design -= &means;
-            let posterior =
-                Regression { design, offsets: &offsets, labels: &examples.labels, row_weights: &row_weights }.fit();
+            let posterior = Regression::new(design, &offsets, &examples.labels, &row_weights).fit();
             (prior.log_odds + posterior.log_evidence, (functions, means, posterior))
         });
         let (log_odds, fits): (Vec<_>, Vec<_>) = fits.unzip();

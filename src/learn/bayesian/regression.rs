@@ -3,9 +3,12 @@
 //! Each width's most probable weights are found by L-BFGS, and count in proportion to their evidence (the marginal
 //! likelihood, by Laplace's approximation). So no rows are spent on choosing a penalty.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use std::ops::RangeInclusive;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use super::curvature::{Curvature, Gram};
+use super::likelihood::{Likelihood, Totals};
 use crate::theory::schema::Code;
 
 /// The prior variances that are tried, in turn.
@@ -16,17 +19,16 @@ const HOPELESS: f64 = 4.0;
 
 /// A search ends when it expects to gain less than this in log posterior.
 const TOLERANCE: f64 = 0.005;
-const MAX_STEPS: usize = 60;
+/// It takes at most so many steps: as many as need this many multiplications, which matters with hundreds of classes.
+const MAX_STEPS: RangeInclusive<usize> = 5..=60;
+const MAX_PRODUCTS: usize = 150_000_000;
 const REMEMBERED_STEPS: usize = 6;
 
-pub(super) struct Regression<'a> {
-    /// A row for each row, and a column for each basis function.
-    pub design: Array2<f32>,
-    /// The logits under the prior mean: a column for each class, or one for the second of two.
-    pub offsets: &'a Array2<f32>,
-    pub labels: &'a [Code],
-    /// With a mean of 1.
-    pub row_weights: &'a Array1<f32>,
+pub(super) struct Regression {
+    likelihood: Likelihood,
+    gram: Gram,
+    /// The number of basis functions, and of logits.
+    size: (usize, usize),
 }
 
 pub(super) struct Posterior {
@@ -65,14 +67,22 @@ pub(super) fn shares(log_odds: &[f64]) -> Vec<f64> {
 }
 
 fn inner(left: &Array2<f32>, right: &Array2<f32>) -> f64 {
-    left.iter().zip(right).map(|(&left, &right)| f64::from(left) * f64::from(right)).sum()
+    Zip::from(left).and(right).fold(0.0, |sum, &left, &right| sum + f64::from(left) * f64::from(right))
 }
 
-impl Regression<'_> {
-    pub fn fit(&self) -> Posterior {
-        let gram = Gram::of(&self.design * &self.row_weights.mapv(f32::sqrt).insert_axis(Axis(1)));
-        let free_logits = (self.offsets.ncols() - 1).max(1) as f64;
-        let mut weights = Array2::zeros((self.design.ncols(), self.offsets.ncols()));
+impl Regression {
+    /// `design` has a column for each basis function. `offsets` has the logits under the prior mean: a column for each
+    /// class, or one for the second of two. The rows' weights have a mean of 1.
+    pub fn new(mut design: Array2<f32>, offsets: &Array2<f32>, labels: &[Code], weights: &Array1<f32>) -> Regression {
+        let (likelihood, size) =
+            (Likelihood::new(&design, offsets, labels, weights), (design.ncols(), offsets.ncols()));
+        design *= &weights.mapv(f32::sqrt).insert_axis(Axis(1));
+        Regression { likelihood, gram: Gram::of(design), size }
+    }
+
+    pub fn fit(self) -> Posterior {
+        let (gram, free_logits) = (&self.gram, (self.size.1 - 1).max(1) as f64);
+        let mut weights = Array2::zeros(self.size);
         let (mut log_evidences, mut points) = (Vec::new(), Vec::new());
         for variance in VARIANCES {
             let start = self.at(weights, variance);
@@ -95,34 +105,17 @@ impl Regression<'_> {
             curvature += share * points[index].curvature;
             log_evidence += share * (log_evidences[index] - share.ln());
         }
-        Posterior { mean, log_evidence, variance: log_variance.exp(), curvature, gram }
+        Posterior { mean, log_evidence, variance: log_variance.exp(), curvature, gram: self.gram }
     }
 
     fn at(&self, weights: Array2<f32>, variance: f64) -> Point {
-        let mut errors = self.design.dot(&weights) + self.offsets;
-        let (mut loss, mut curvature, is_binary) = (0.0, 0.0, errors.ncols() == 1);
-        let mut powers = 0.0;
-        for ((mut logits, &label), &weight) in errors.rows_mut().into_iter().zip(self.labels).zip(self.row_weights) {
-            // The first of two classes has no column, and a logit of zero.
-            let own = usize::from(label).checked_sub(usize::from(is_binary));
-            let highest = logits.fold(if is_binary { 0.0 } else { f32::MIN }, |most, &logit| most.max(logit));
-            let own_logit = own.map_or(0.0, |own| logits[own]);
-            logits.mapv_inplace(|logit| (logit - highest).exp());
-            let total = logits.sum() + if is_binary { (-highest).exp() } else { 0.0 };
-            loss += f64::from(weight * (total.ln() + highest - own_logit));
-            for (column, cell) in logits.iter_mut().enumerate() {
-                let probability = *cell / total;
-                let own_curvature = (probability * (1.0 - probability)).max(0.0);
-                curvature += f64::from(weight * own_curvature);
-                // To the power 5/8.
-                powers += f64::from(weight * own_curvature.sqrt() * own_curvature.sqrt().sqrt().sqrt());
-                *cell = weight * (probability - f32::from(own == Some(column)));
-            }
-        }
-        let (cells, per_free_logit) = (errors.len() as f64, errors.ncols() as f64 / (errors.ncols() - 1).max(1) as f64);
+        let Totals { loss, gradient, curvature, powers } = self.likelihood.at(&weights);
+        let logits = self.size.1;
+        let (cells, per_free_logit) =
+            ((self.likelihood.rows * logits) as f64, logits as f64 / (logits - 1).max(1) as f64);
         Point {
             loss: loss + 0.5 * inner(&weights, &weights) / variance,
-            gradient: self.design.t().dot(&errors) + &weights / variance as f32,
+            gradient: gradient + &weights / variance as f32,
             curvature: curvature / cells * per_free_logit,
             typical_curvature: (powers / cells).powf(8.0 / 5.0) * per_free_logit,
             weights,
@@ -132,7 +125,8 @@ impl Regression<'_> {
     /// L-BFGS, whose first guess at the Hessian is `curvature / variance`.
     fn minimise(&self, mut point: Point, variance: f64, curvature: &Curvature) -> Point {
         let mut history: Vec<(Array2<f32>, Array2<f32>)> = Vec::new();
-        for _ in 0..MAX_STEPS {
+        let affordable = MAX_PRODUCTS / (self.likelihood.rows * point.weights.len()).max(1);
+        for _ in 0..affordable.clamp(*MAX_STEPS.start(), *MAX_STEPS.end()) {
             crate::interrupt::checkpoint();
             let (mut direction, mut shares) = (point.gradient.clone(), Vec::new());
             for (step, change) in history.iter().rev().take(REMEMBERED_STEPS) {

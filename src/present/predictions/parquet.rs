@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use arrow_array::types::UInt16Type;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int64Type, UInt16Type};
 use arrow_array::{
     ArrayRef, BooleanArray, Date32Array, DictionaryArray, Float32Array, Float64Array, Int64Array, RecordBatch,
     StringArray, UInt16Array, new_empty_array,
@@ -145,7 +146,10 @@ impl<'a> ArrayBuilder<'a> {
                     answers.iter().map(|&it| if it == MISSING { 0 } else { it }).collect(),
                     nulls.clone(),
                 );
-                Arc::new(DictionaryArray::<UInt16Type>::new(keys, classes.clone()))
+                match classes.as_primitive_opt::<Int64Type>() {
+                    Some(integers) => Arc::new(keys.unary::<_, Int64Type>(|key| integers.value(key.into()))),
+                    None => Arc::new(DictionaryArray::<UInt16Type>::new(keys, classes.clone())),
+                }
             }
         }];
         for class in probabilities.iter().flat_map(|all| all.columns()) {
