@@ -45,7 +45,17 @@ CASES: dict[str, Callable[[], Iterator[report.Row]]] = {
 
 def setting() -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [os.uname().machine]
-    names = ["polars", "duckdb", "lightgbm", "lleaves", "zen-engine", "jax", "onnxruntime", "lightmotif", "MOODS-python"]
+    names = [
+        "polars",
+        "duckdb",
+        "lightgbm",
+        "lleaves",
+        "zen-engine",
+        "jax",
+        "onnxruntime",
+        "lightmotif",
+        "MOODS-python",
+    ]
     peers = ", ".join(f"{name} {version(name)}" for name in names)
     return f"{models[0]}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f} at the start; {peers}."
 

@@ -143,7 +143,7 @@ class Expert:
         return _frames.answers_like(X, codes, self.inputs, self.output, self._classes)
 
     def predict_row(self, row: Mapping[str, Any]) -> Any:
-        """One row's class as a plain value, or None where a theory has no answer. It is the quickest way to score one."""
+        """One row's class as a plain value, or None where a theory has no answer. It is the quickest call."""
         if (code := self._inner.answer_row(row)) is None:
             code = self._inner.answers(self._frame([row], None), None)[0]
         return None if code == _frames.MISSING else self._classes[code]

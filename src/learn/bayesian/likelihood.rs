@@ -79,7 +79,7 @@ impl Likelihood {
             }
             let mut losses = below_highest(lines, labels);
             exponentiate(&mut odds);
-            let lines = &*odds.as_chunks::<BLOCK_ROWS>().0;
+            let lines = odds.as_chunks::<BLOCK_ROWS>().0;
             let (mut totals, mut curvatures, mut powers) = ([0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS]);
             for line in lines {
                 for row in 0..BLOCK_ROWS {

@@ -225,7 +225,16 @@ mod tests {
         let numbers = &Vec::from_iter(theory.numbers().map(|(id, _)| id));
         let literals =
             &numbers.iter().filter(|&&id| theory[id] == Number::Constant(3.0)).map(|&id| (id, 2.0)).collect();
-        let comparison = EditedComparison { theory: &theory, numbers, literals, left, comparison, right, offset: 0.5 };
+        let comparison = EditedComparison {
+            theory: &theory,
+            numbers,
+            literals,
+            motifs: &BTreeMap::new(),
+            left,
+            comparison,
+            right,
+            offset: 0.5,
+        };
 
         let expected = Evaluator::new(&edited, &[body(&edited)], &[]).evaluate(&table).truths.remove(0);
         assert!(!expected.holds.is_empty() && !expected.fails.is_empty() && !expected.unknown().is_empty());
