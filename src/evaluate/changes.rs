@@ -59,7 +59,7 @@ impl Changes {
         let shared = |code: Code| shared_codes.get(usize::from(code)).copied().unwrap_or(MISSING);
         let vocabularies = [old, new].map(|expert| Vocabulary::new(&expert.schema().output.kind));
         let class_of = |value: &String| {
-            let [old, new] = vocabularies.each_ref().map(|own| own.code(value, Notation::LikelyPoint));
+            let [old, new] = vocabularies.each_ref().map(|vocabulary| vocabulary.code(value, Notation::LikelyPoint));
             old.or(new.map(shared))
         };
         let as_classes: Option<Vec<Code>> = before.values.iter().map(class_of).collect();

@@ -117,7 +117,7 @@ impl Contribution {
             runs -= usize::from(is_run);
             (id, known, is_run)
         });
-        let judge = |(id, known, is_run): (RuleId, Option<Changes>, bool)| {
+        let judge = |(id, known, is_run): (RuleId, Option<ChangedAnswers>, bool)| {
             let changes = known.or_else(|| is_run.then(|| ablation.changes_without(id)));
             ablation.judge(id, classes[theory[id].body.index()], changes)
         };
@@ -131,7 +131,7 @@ impl Contribution {
 }
 
 /// The rows whose answer changes, each with its new answer.
-type Changes = Vec<(usize, Code)>;
+type ChangedAnswers = Vec<(usize, Code)>;
 
 /// A theory's answers, and all that is needed to say what they would be without a rule.
 struct Ablation<'a> {
@@ -157,7 +157,7 @@ impl<'a> Ablation<'a> {
         let answers = Decider::new(theory).answers(&examples.table);
         let by_class = |codes: &[Code]| {
             let mut sets = vec![RowSet::empty(rows); classes];
-            let known = codes.iter().enumerate().filter(|own| *own.1 != MISSING);
+            let known = codes.iter().enumerate().filter(|entry| *entry.1 != MISSING);
             known.for_each(|(row, &code)| sets[usize::from(code)].insert(row));
             sets
         };
@@ -174,10 +174,10 @@ impl<'a> Ablation<'a> {
 
     /// By body, for all the rules that give a class, in two passes. Only a row's first choice that is not false can be
     /// changed, and if that becomes false the second such choice decides.
-    fn changes_without_output_rules(&self) -> Vec<Option<Changes>> {
+    fn changes_without_output_rules(&self) -> Vec<Option<ChangedAnswers>> {
         let (theory, rows, decision) = (self.theory, self.examples.rows(), self.theory.decision());
         let is_output = |head: Head| matches!(head, Head::Predicate(_)) && theory.is_output(head);
-        let of_bool = Vec::from_iter(theory.rules().filter(|own| is_output(own.1.head)).map(|own| own.1.body));
+        let of_bool = Vec::from_iter(theory.rules().filter(|rule| is_output(rule.1.head)).map(|rule| rule.1.body));
         let mut fallbacks = vec![decision.default.unwrap_or(MISSING); rows];
         let (mut firsts, mut open) = (Vec::new(), Cover::new(rows));
         for choice in &decision.choices {
@@ -209,12 +209,12 @@ impl<'a> Ablation<'a> {
         changes
     }
 
-    fn changes_without(&self, rule: RuleId) -> Changes {
+    fn changes_without(&self, rule: RuleId) -> ChangedAnswers {
         let answers = Decider::new(&self.theory.without_rule(rule)).answers(&self.examples.table);
         answers.into_iter().enumerate().filter(|&(row, answer)| answer != self.answers[row]).collect()
     }
 
-    fn judge(&self, rule: RuleId, class: Option<Code>, changes: Option<Changes>) -> Contribution {
+    fn judge(&self, rule: RuleId, class: Option<Code>, changes: Option<ChangedAnswers>) -> Contribution {
         let (body, guarantees) = (self.theory[rule].body.index(), self.theory.decision().guarantees.len());
         let turn = self.turns[body].unwrap_or(if self.theory[rule].fixed { 0 } else { guarantees });
         let (reached, holds) = (&self.undecided[turn], &self.truths[body].holds);
@@ -225,7 +225,13 @@ impl<'a> Ablation<'a> {
         Contribution { rule, class, holds: holds.count(), hits: hits.count(), rate, lift, removal, effect }
     }
 
-    fn removal(&self, class: Option<Code>, hits: &RowSet, reached: &RowSet, changes: &Changes) -> (Removal, Effect) {
+    fn removal(
+        &self,
+        class: Option<Code>,
+        hits: &RowSet,
+        reached: &RowSet,
+        changes: &ChangedAnswers,
+    ) -> (Removal, Effect) {
         let [mut unique, mut lost, mut saved] = std::array::from_fn(|_| RowSet::empty(self.examples.rows()));
         for &(row, answer) in changes {
             if hits.contains(row) {

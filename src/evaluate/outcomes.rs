@@ -122,7 +122,7 @@ impl OutcomeTable {
         let mut sorted = values.clone();
         let number = |value: &str| value.parse().unwrap_or(f64::INFINITY);
         sorted.sort_by(|a, b| number(a).total_cmp(&number(b)).then_with(|| fold_value(a).cmp(&fold_value(b))));
-        let places: Vec<_> = values.iter().map(|value| sorted.iter().position(|other| other == value)).collect();
+        let ranks: Vec<_> = values.iter().map(|value| sorted.iter().position(|other| other == value)).collect();
 
         let classes = expert.schema().classes();
         let mut all = OutcomeCounts { rows: 0, counts: vec![0; values.len()] };
@@ -130,8 +130,8 @@ impl OutcomeTable {
         for (answer, outcome) in answers.into_iter().zip(outcomes) {
             for counts in [&mut by_answer[usize::from(answer).min(classes.len())], &mut all] {
                 counts.rows += 1;
-                if let Some(&Some(place)) = places.get(usize::from(outcome)) {
-                    counts.counts[place] += 1;
+                if let Some(&Some(rank)) = ranks.get(usize::from(outcome)) {
+                    counts.counts[rank] += 1;
                 }
             }
         }

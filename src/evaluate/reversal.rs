@@ -87,8 +87,8 @@ impl Direction {
 
     /// The table with every row moved to one position.
     pub(crate) fn set(&self, table: &Table, position: f64) -> Table {
-        let code = |own: &Code| match self.values.as_ref().map(|sets| &sets[position as usize]) {
-            Some(set) => set[set.binary_search(own).unwrap_or(0)],
+        let code = |code: &Code| match self.values.as_ref().map(|sets| &sets[position as usize]) {
+            Some(set) => set[set.binary_search(code).unwrap_or(0)],
             None => position as Code,
         };
         let column = Arc::new(match &**table.column(self.input) {

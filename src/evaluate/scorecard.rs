@@ -66,13 +66,15 @@ impl Scorecard {
 
     pub(crate) fn of_breakdown(examples: &Examples, breakdown: &Breakdown) -> Scorecard {
         let (labels, routes, answers) = (&examples.labels, breakdown.routes(), &breakdown.member_answers);
-        let members = answers.iter().enumerate().map(|(member, own)| MemberScore {
-            confusion: Confusion::of(examples, own),
+        let members = answers.iter().enumerate().map(|(member, answers)| MemberScore {
+            confusion: Confusion::of(examples, answers),
             routed: routes.iter().filter(|&&route| route == Some(member)).count(),
         });
         Scorecard {
             members: members.collect(),
-            reachable: (0..labels.len()).filter(|&row| answers.iter().any(|own| own[row] == labels[row])).count(),
+            reachable: (0..labels.len())
+                .filter(|&row| answers.iter().any(|answers| answers[row] == labels[row]))
+                .count(),
             ..Scorecard::of_prediction(examples, &breakdown.prediction)
         }
     }
@@ -165,9 +167,9 @@ impl AddAssign<&Scorecard> for Scorecard {
         self.probabilities += &other.probabilities;
         self.risk_scores += &other.risk_scores;
         self.members.resize(other.members.len(), MemberScore::default());
-        for (own, other) in self.members.iter_mut().zip(&other.members) {
-            own.confusion += &other.confusion;
-            own.routed += other.routed;
+        for (member, other) in self.members.iter_mut().zip(&other.members) {
+            member.confusion += &other.confusion;
+            member.routed += other.routed;
         }
     }
 }

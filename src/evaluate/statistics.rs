@@ -18,7 +18,7 @@ impl Mean {
         let values: Vec<f64> = values.into_iter().collect();
         let count = values.len().max(1) as f64;
         let value = values.iter().sum::<f64>() / count;
-        let squares: f64 = values.iter().map(|own| (own - value).powi(2)).sum();
+        let squares: f64 = values.iter().map(|sample| (sample - value).powi(2)).sum();
         Mean { value, std_error: (squares / (count - 1.0).max(1.0) / count).sqrt() }
     }
 }

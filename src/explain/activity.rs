@@ -106,8 +106,8 @@ struct Signals<'a> {
     network: &'a Network,
     row: &'a Table,
     features: Features,
-    indicators: Vec<f32>,
-    /// For each indicator, those that are its alternatives: one category's values, or one position's bases.
+    sparse: Vec<f32>,
+    /// For each sparse feature, those that are its alternatives: one category's values, or one position's bases.
     families: Vec<Range<usize>>,
     activations: Vec<f32>,
     probabilities: Vec<f32>,
@@ -115,43 +115,41 @@ struct Signals<'a> {
 
 impl<'a> Signals<'a> {
     fn new(network: &'a Network, row: &'a Table) -> Signals<'a> {
-        let (features, circuit) = (network.encoder.encode(row), &network.net.packed);
+        let (features, packed) = (network.encoder.encode(row), &network.net.packed);
         let (mut activations, mut probabilities) = (Vec::new(), Vec::new());
-        circuit.forward_all(&features, |_, pass| {
+        packed.forward_all(&features, |_, pass| {
             activations.extend((0..network.graph().units.len()).map(|unit| pass.activations(unit)[0]));
-            probabilities.extend((0..circuit.wiring.classes()).map(|class| pass.probabilities(class)[0]));
+            probabilities.extend((0..packed.wiring.classes()).map(|class| pass.probabilities(class)[0]));
         });
-        let mut indicators = vec![0.0; network.encoding().indicators().len()];
+        let mut sparse = vec![0.0; network.encoding().indicators().len()];
         for (index, value) in features.on(0).iter().map(|&on| (on, 1.0)).chain(features.partly_on(0).iter().copied()) {
-            indicators[index as usize] = value;
+            sparse[index as usize] = value;
         }
         let mut families = Vec::new();
         for family in network.encoding().indicators().chunk_by(|one, next| family(*one) == family(*next)) {
             families.extend(std::iter::repeat_n(families.len()..families.len() + family.len(), family.len()));
         }
-        Signals { network, row, features, indicators, families, activations, probabilities }
+        Signals { network, row, features, sparse, families, activations, probabilities }
     }
 
-    /// The pushes on a unit, the strongest first. A family of indicators pushes as one, under its first member.
+    /// The pushes on a unit, the strongest first. A family of sparse features pushes as one, under its first member.
     fn pushes(&self, index: usize) -> Vec<(Signal, f32)> {
-        let (units, measures) = (&self.network.graph().units, self.network.encoding().dense());
+        let (units, dense) = (&self.network.graph().units, self.network.encoding().dense());
         let mut families = BTreeMap::<usize, Vec<(f32, f32)>>::new();
         let (mut pushes, mut motifs) = (Vec::new(), BTreeMap::new());
         for link in &units[index].links {
             let (value, is_truth) = match link.from {
                 Signal::Sparse(from) => {
-                    families.entry(self.families[from].start).or_default().push((link.weight, self.indicators[from]));
+                    families.entry(self.families[from].start).or_default().push((link.weight, self.sparse[from]));
                     continue;
                 }
-                Signal::Dense(from) if let DenseFeature::MotifBase { motif, letter, base, .. } = measures[from] => {
+                Signal::Dense(from) if let DenseFeature::MotifBase { motif, letter, base, .. } = dense[from] => {
                     let (_, letters) = motifs.entry(motif).or_insert((link.from, BTreeMap::new()));
                     letters.entry(letter).or_insert([(0.0, 0.0); 4])[base] =
                         (link.weight, self.features.dense()[[0, from]]);
                     continue;
                 }
-                Signal::Dense(from) => {
-                    (self.features.dense()[[0, from]], matches!(measures[from], DenseFeature::Step(_)))
-                }
+                Signal::Dense(from) => (self.features.dense()[[0, from]], matches!(dense[from], DenseFeature::Step(_))),
                 Signal::Unit(from) => (self.activations[from], units[from].role != Role::Relu),
             };
             pushes.push((link.from, link.weight * if is_truth { value - 0.5 } else { value }));
@@ -164,7 +162,7 @@ impl<'a> Signals<'a> {
             let added: f32 = links.iter().map(|(weight, value)| weight * value).sum();
             // That a value is not missing is news only where a rule asks.
             let is_asked = || units[index].links.iter().any(|link| link.from == Signal::Sparse(first) && !link.added);
-            if self.indicators[family.clone()].iter().any(|&value| value > 0.0) || family.len() == 1 && is_asked() {
+            if self.sparse[family.clone()].iter().any(|&value| value > 0.0) || family.len() == 1 && is_asked() {
                 pushes.push((Signal::Sparse(first), added - middle));
             }
         }
@@ -189,7 +187,7 @@ impl<'a> Signals<'a> {
                 if let SparseFeature::Knot(input, _) = network.encoding().indicators()[first] {
                     return fact(input);
                 }
-                let on = self.families[first].clone().filter(|&index| self.indicators[index] > 0.0);
+                let on = self.families[first].clone().filter(|&index| self.sparse[index] > 0.0);
                 let on: Vec<_> = on.map(|index| network.describe(Signal::Sparse(index))).collect();
                 if on.is_empty() { format!("not {name}") } else { on.join(" or ") }
             }
@@ -214,9 +212,9 @@ impl<'a> Signals<'a> {
     }
 }
 
-/// Equal for indicators of which only one is on at a time.
-fn family(indicator: SparseFeature) -> (InputId, Option<usize>) {
-    match indicator {
+/// Equal for sparse features of which only one is on at a time.
+fn family(feature: SparseFeature) -> (InputId, Option<usize>) {
+    match feature {
         SparseFeature::Missing(input) | SparseFeature::Value(input, _) => (input, None),
         SparseFeature::Base { input, offset, .. } => (input, Some(offset)),
         SparseFeature::Between(input, ..) | SparseFeature::Knot(input, _) => (input, Some(usize::MAX)),

@@ -111,7 +111,11 @@ impl<'e> Explainer<'e> {
             let mut order = Vec::from_iter(0..features.len());
             order.sort_by_cached_key(|&index| {
                 let (name, offsets) = (&schema.input(features[index].input).name, &features[index].offsets);
-                (key(crc32fast::hash(name.as_bytes()).into()), name, offsets.as_ref().map(|own| key(own.start as u64)))
+                (
+                    key(crc32fast::hash(name.as_bytes()).into()),
+                    name,
+                    offsets.as_ref().map(|stretch| key(stretch.start as u64)),
+                )
             });
             order
         };
@@ -138,7 +142,7 @@ impl<'e> Explainer<'e> {
         let prediction = self.expert.predict(table);
         let class = |&answer: &Code| explained_class(self.expert).filter(|_| answer != MISSING).unwrap_or(answer);
         let classes = Vec::from_iter(prediction.answers.iter().map(class));
-        let mean = |class| self.of_references.rows().into_iter().map(|own| log_odds(own, class)).sum::<f64>();
+        let mean = |class| self.of_references.rows().into_iter().map(|row| log_odds(row, class)).sum::<f64>();
         let means =
             Vec::from_iter((0..self.of_references.ncols() as Code).map(|it| mean(it) / self.orders.len() as f64));
         let base = classes.iter().map(|&class| means.get(usize::from(class)).copied().unwrap_or(f64::NAN)).collect();
@@ -153,8 +157,8 @@ impl<'e> Explainer<'e> {
             };
             let size = (MAX_CELLS / width(self.expert).max(1)).clamp(1, MAX_ROWS);
             let chunks: Vec<Array2<f64>> = answered.par_chunks(size).map(walk_all).collect();
-            for (&row, own) in answered.iter().zip(chunks.iter().flat_map(|chunk| chunk.columns())) {
-                contributions.row_mut(row).assign(&own);
+            for (&row, credits) in answered.iter().zip(chunks.iter().flat_map(|chunk| chunk.columns())) {
+                contributions.row_mut(row).assign(&credits);
             }
         }
         Attributions { classes, base, contributions }
@@ -205,7 +209,7 @@ impl<'e> Explainer<'e> {
             interrupt::checkpoint();
             let probabilities = self.expert.probabilities(&self.table_of(batch, table, reference, &steps));
             values
-                .extend(batch.iter().zip(probabilities.rows()).map(|(hybrid, own)| log_odds(own, ends[hybrid.row].0)));
+                .extend(batch.iter().zip(probabilities.rows()).map(|(hybrid, row)| log_odds(row, ends[hybrid.row].0)));
         }
         moves.into_iter().for_each(|(feature, row, from, to)| credits[[feature, row]] += values[to] - values[from]);
     }
@@ -246,29 +250,31 @@ impl<'e> Explainer<'e> {
 
     /// `steps` says at which step the walk changes each feature.
     fn table_of(&self, hybrids: &[Hybrid], table: &Table, reference: usize, steps: &[usize]) -> Table {
-        fn mixed<T: Copy>(hybrids: &[Hybrid], step: usize, own: &[T], typical: T) -> Vec<T> {
-            hybrids.iter().map(|hybrid| if step <= hybrid.last_step { own[hybrid.row] } else { typical }).collect()
+        fn mixed<T: Copy>(hybrids: &[Hybrid], step: usize, values: &[T], typical: T) -> Vec<T> {
+            hybrids.iter().map(|hybrid| if step <= hybrid.last_step { values[hybrid.row] } else { typical }).collect()
         }
         let features = Vec::from_iter(self.features.iter().zip(steps.iter().copied()));
         let columns = features.chunk_by(|one, next| one.0.input == next.0.input).map(|features| {
             let (input, step) = (features[0].0.input, features[0].1);
             match &**table.column(input) {
-                Column::Numbers(own) => {
-                    Column::Numbers(mixed(hybrids, step, own, self.references.numbers(input)[reference]).into())
+                Column::Numbers(numbers) => {
+                    Column::Numbers(mixed(hybrids, step, numbers, self.references.numbers(input)[reference]).into())
                 }
-                Column::Codes(own) => Column::Codes(mixed(hybrids, step, own, self.references.codes(input)[reference])),
-                Column::Texts(own) => {
+                Column::Codes(codes) => {
+                    Column::Codes(mixed(hybrids, step, codes, self.references.codes(input)[reference]))
+                }
+                Column::Texts(texts) => {
                     let typical = self.references.texts(input).get(reference);
-                    let text = |hybrid: &Hybrid| if step <= hybrid.last_step { own.get(hybrid.row) } else { typical };
+                    let text = |hybrid: &Hybrid| if step <= hybrid.last_step { texts.get(hybrid.row) } else { typical };
                     Column::Texts(hybrids.iter().map(text).collect())
                 }
-                &Column::Sequences { length, bases: ref own } => {
+                &Column::Sequences { length, bases: ref explained } => {
                     let mut bases =
                         self.references.sequences(input).1[reference * length..][..length].repeat(hybrids.len());
                     for (sequence, hybrid) in bases.chunks_mut(length).zip(hybrids) {
                         let changed = features.iter().filter(|(_, step)| *step <= hybrid.last_step);
                         for offsets in changed.filter_map(|(feature, _)| feature.offsets.clone()) {
-                            sequence[offsets.clone()].copy_from_slice(&own[hybrid.row * length..][offsets]);
+                            sequence[offsets.clone()].copy_from_slice(&explained[hybrid.row * length..][offsets]);
                         }
                     }
                     Column::Sequences { length, bases }
@@ -281,5 +287,10 @@ impl<'e> Explainer<'e> {
 
 /// How many cells a row has, counting each base of a sequence.
 pub(super) fn width(expert: &Expert) -> usize {
-    expert.schema().inputs.iter().map(|field| if let Kind::Dna(own) = field.kind { own.length() } else { 1 }).sum()
+    expert
+        .schema()
+        .inputs
+        .iter()
+        .map(|field| if let Kind::Dna(positions) = field.kind { positions.length() } else { 1 })
+        .sum()
 }

@@ -16,10 +16,11 @@ pub(super) const CERTAIN: f64 = 20.0;
 
 /// The log-odds of a class against all the others. They are 0 on a row that has no answer.
 pub(super) fn log_odds(probabilities: ArrayView1<f32>, class: Code) -> f64 {
-    let others = probabilities.indexed_iter().filter(|own| own.0 != usize::from(class)).map(|own| f64::from(*own.1));
-    let (own, others) = (f64::from(probabilities[usize::from(class)]), others.sum::<f64>());
-    match (own > 0.0, others > 0.0) {
-        (true, true) => (own / others).ln(),
+    let others =
+        probabilities.indexed_iter().filter(|entry| entry.0 != usize::from(class)).map(|entry| f64::from(*entry.1));
+    let (probability, others) = (f64::from(probabilities[usize::from(class)]), others.sum::<f64>());
+    match (probability > 0.0, others > 0.0) {
+        (true, true) => (probability / others).ln(),
         (is_possible, has_rival) => CERTAIN * (f64::from(is_possible) - f64::from(has_rival)),
     }
 }
@@ -37,13 +38,13 @@ pub(super) fn background(expert: &Expert) -> Arc<Background> {
         for (encoding, projection) in encodings(expert, Projection::identity(expert.theory().shared_schema())) {
             for feature in encoding.dense() {
                 let &DenseFeature::ZScore(Quantity::Input(input), scale) = feature else { continue };
-                let knots = encoding.knots().iter().find(|own| own.0 == input);
+                let knots = encoding.knots().iter().find(|entry| entry.0 == input);
                 let range = knots.map_or(Range::FINITE, |(_, knots, _)| Range::hull(knots.iter().copied()));
                 scales.push((projection.source(input).0, scale, range));
             }
         }
         // Knots span the data, so a scale that has them is the best guide.
-        scales.sort_by_key(|own| own.2 != Range::FINITE);
+        scales.sort_by_key(|entry| entry.2 != Range::FINITE);
         Background::assumed(expert.schema(), scales).into()
     })
 }
@@ -69,22 +70,23 @@ fn scales_of_constants(expert: &Expert) -> Vec<(InputId, Scale, Range)> {
 }
 
 fn encodings(expert: &Expert, projection: Projection) -> Vec<(&Encoding, Projection)> {
-    let own = match expert.scorer() {
+    let of_scorer = match expert.scorer() {
         Scorer::Network(network) => Some(network.encoding()),
         Scorer::Mixture(mixture) => mixture.meta_features.inputs.as_ref().map(|encoder| &encoder.encoding),
         Scorer::Rules(_) | Scorer::Column(_) => None,
     };
-    let of_members = expert.members().iter().flat_map(|own| encodings(&own.expert, projection.then(&own.projection)));
-    of_members.chain(own.map(|encoding| (encoding, projection.clone()))).collect()
+    let of_members =
+        expert.members().iter().flat_map(|member| encodings(&member.expert, projection.then(&member.projection)));
+    of_members.chain(of_scorer.map(|encoding| (encoding, projection.clone()))).collect()
 }
 
 /// Each theory with rules that the model was made from, once.
 pub(super) fn written_theories(expert: &Expert) -> Vec<Guarantor> {
     let mut theories: Vec<Guarantor> = Vec::new();
-    for within in expert.guarantors() {
-        let is_same = |earlier: &Guarantor| earlier.theory.source().text() == within.theory.source().text();
-        if within.theory.rules().len() > 0 && !theories.iter().any(is_same) {
-            theories.push(within);
+    for guarantor in expert.guarantors() {
+        let is_same = |earlier: &Guarantor| earlier.theory.source().text() == guarantor.theory.source().text();
+        if guarantor.theory.rules().len() > 0 && !theories.iter().any(is_same) {
+            theories.push(guarantor);
         }
     }
     theories

@@ -71,11 +71,11 @@ impl Proof {
 
     pub(super) fn new(values: &Valuation, roots: &[ConditionId]) -> Proof {
         let theory = values.theory;
-        let mut prover = Prover { values, rules: theory.rules_by_body(), opened: HashSet::new(), room: 0 };
+        let mut builder = ProofBuilder { values, rules: theory.rules_by_body(), opened: HashSet::new(), room: 0 };
         let shown = &roots[..roots.len().min(1 + MAX_ALTERNATIVES)];
         let at_depth = |depth| {
-            (prover.opened, prover.room) = (HashSet::new(), MAX_STEPS);
-            shown.iter().map(|&root| prover.step(root, depth)).collect::<Option<Vec<_>>>()
+            (builder.opened, builder.room) = (HashSet::new(), MAX_STEPS);
+            shown.iter().map(|&root| builder.step(root, depth)).collect::<Option<Vec<_>>>()
         };
         let steps = (0..=DEEPEST).rev().find_map(at_depth).unwrap_or_default();
 
@@ -94,7 +94,7 @@ impl Proof {
     }
 }
 
-struct Prover<'a> {
+struct ProofBuilder<'a> {
     values: &'a Valuation<'a>,
     /// By their bodies.
     rules: Vec<Option<RuleId>>,
@@ -104,7 +104,7 @@ struct Prover<'a> {
     room: usize,
 }
 
-impl Prover<'_> {
+impl ProofBuilder<'_> {
     /// Nothing if it does not fit. `depth` bounds the recursion.
     fn step(&mut self, id: ConditionId, depth: usize) -> Option<ProofStep> {
         self.room = self.room.checked_sub(1)?;

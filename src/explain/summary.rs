@@ -61,15 +61,15 @@ impl Summary {
         let share = |((input, _), amount)| Share { fact: Fact::new(schema, row, input, 0), amount };
         let probability = |class: Code| prediction.probabilities[[0, usize::from(class)]];
         let written =
-            Vec::from_iter(written_theories(expert).iter().map(|within| WrittenAnswer::new(within, schema, row)));
+            Vec::from_iter(written_theories(expert).iter().map(|guarantor| WrittenAnswer::new(guarantor, schema, row)));
         Some(Summary {
             class: class_name,
             probability: probability(class),
             threshold: expert
                 .threshold()
-                .map(|(own, level)| (schema.classes()[usize::from(own)].into(), probability(own), level)),
+                .map(|(class, level)| (schema.classes()[usize::from(class)].into(), probability(class), level)),
             is_guaranteed: is_guaranteed(expert, row),
-            is_kept: expert.policy().keeps_rules && written.iter().any(|own| own.answer.is_some()),
+            is_kept: expert.policy().keeps_rules && written.iter().any(|theory| theory.answer.is_some()),
             written,
             base,
             is_assumed: expert.background.is_none(),

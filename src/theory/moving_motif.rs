@@ -68,7 +68,8 @@ impl MovingMotif {
             placed = placed.into_iter().flat_map(extend).collect();
         }
         let starts = Vec::from_iter(placed.into_iter().map(|placement| placement.0));
-        let reach = |block: usize| starts[0][block]..=starts.iter().map(|own| own[block]).max().unwrap_or(0);
+        let reach =
+            |block: usize| starts[0][block]..=starts.iter().map(|placement| placement[block]).max().unwrap_or(0);
         Placements { letters: self.tested().collect(), reaches: (0..self.blocks.len()).map(reach).collect(), starts }
     }
 }
@@ -101,8 +102,8 @@ impl Placements {
         // Each block is scored once at each offset, whichever windows and placements put it there.
         let mut blocks = Vec::from_iter(self.reaches.iter().map(|it| vec![0; it.end() - it.start() + windows]));
         for (index, &TestedLetter { block, offset, .. }) in self.letters.iter().enumerate() {
-            for (total, &own) in blocks[block].iter_mut().zip(&bases[self.reaches[block].start() + offset..]) {
-                *total += score(index, own & Bases::ANY.0);
+            for (total, &bits) in blocks[block].iter_mut().zip(&bases[self.reaches[block].start() + offset..]) {
+                *total += score(index, bits & Bases::ANY.0);
             }
         }
         let (mut highest, mut best, mut totals) = (vec![i32::MIN; windows], vec![0; windows], vec![0; windows]);
@@ -123,11 +124,11 @@ impl Placements {
     /// The fewest letters that can match in one sequence and the most, each with its placement.
     pub fn matches(&self, bases: &[u8]) -> [(i32, usize); 2] {
         let first = |(scores, placements): (Vec<i32>, Vec<u32>)| (scores[0], placements[0] as usize);
-        let surely = first(self.best(bases, 1, |letter, own| (own & !self.letters[letter].allowed.0 == 0).into()));
-        if bases.iter().fold(0, |ambiguities, own| ambiguities | own & own.wrapping_sub(1)) == 0 {
+        let surely = first(self.best(bases, 1, |letter, bits| (bits & !self.letters[letter].allowed.0 == 0).into()));
+        if bases.iter().fold(0, |ambiguities, bits| ambiguities | bits & bits.wrapping_sub(1)) == 0 {
             return [surely; 2];
         }
-        [surely, first(self.best(bases, 1, |letter, own| (own & self.letters[letter].allowed.0 != 0).into()))]
+        [surely, first(self.best(bases, 1, |letter, bits| (bits & self.letters[letter].allowed.0 != 0).into()))]
     }
 }
 

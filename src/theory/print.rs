@@ -318,15 +318,15 @@ impl Theory {
     /// The same two parts of a motif that moves.
     pub(crate) fn print_motif(&self, MovingMotif { input, blocks, .. }: &MovingMotif) -> [String; 2] {
         let (field, starts) = (self.schema.input(*input), &blocks[0].gap);
-        let mut place = position(field, *starts.start() as u32);
+        let mut start = position(field, *starts.start() as u32);
         if let (Kind::Dna(positions), true) = (&field.kind, starts.end() > starts.start()) {
-            place.insert_str(place.len() - 1, &format!("..{}", positions.position(*starts.end())));
+            start.insert_str(start.len() - 1, &format!("..{}", positions.position(*starts.end())));
         }
         let block = |(index, Block { gap, letters }): (usize, &Block)| {
             let gap = if index == 0 { String::new() } else { format!("n{{{},{}}}", gap.start(), gap.end()) };
             gap + &String::from_iter(letters.iter().map(|bases| bases.letter())).replace('N', "n")
         };
-        [place, format!("\"{}\"", joined(blocks.iter().enumerate().map(block), ""))]
+        [start, format!("\"{}\"", joined(blocks.iter().enumerate().map(block), ""))]
     }
 
     /// The members of a range or of a set of numbers.

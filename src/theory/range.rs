@@ -65,7 +65,7 @@ impl Range {
 pub(crate) fn boundary(failing: f64, passing: f64, mut passes: impl FnMut(f64) -> bool) -> f64 {
     // With the bits of negative numbers flipped, floats are in the order of their integers.
     let flip = |bits: i64| bits ^ (bits >> 63 & i64::MAX);
-    let float = |place: i64| f64::from_bits(flip(place) as u64) + 0.0;
+    let float = |ordinal: i64| f64::from_bits(flip(ordinal) as u64) + 0.0;
     let [mut failing, mut passing] = [failing, passing].map(|end| flip(end.to_bits() as i64));
     while failing.abs_diff(passing) > 1 {
         let middle = failing.midpoint(passing);

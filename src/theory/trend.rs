@@ -91,8 +91,8 @@ impl InputTrends<'_> {
                 .map_or(0, |last| last + 1),
         };
         decision.choices[..rivals].iter().fold(Trend::Flat, |trend, choice| {
-            let own = self.node(choice.condition);
-            trend.join(if choice.class == class { own } else { own.opposite() })
+            let of_choice = self.node(choice.condition);
+            trend.join(if choice.class == class { of_choice } else { of_choice.opposite() })
         })
     }
 }
@@ -314,11 +314,11 @@ impl Pass<'_> {
             Number::If { branches, otherwise } => {
                 let (mut delta, mut rest) = (self.of(*otherwise).delta, bounds[otherwise.index()][0]);
                 for &(condition, number) in branches.iter().rev() {
-                    let (change, own, range) = (self.of(condition), self.of(number).delta, bounds[number.index()][0]);
+                    let (change, then, range) = (self.of(condition), self.of(number).delta, bounds[number.index()][0]);
                     delta = match change.truths {
-                        [Some(true), Some(true)] => own,
+                        [Some(true), Some(true)] => then,
                         [Some(false), Some(false)] => delta,
-                        _ => own.join(delta).plus(change.delta.times(range.plus(rest.negated()))),
+                        _ => then.join(delta).plus(change.delta.times(range.plus(rest.negated()))),
                     };
                     rest = rest.join(range);
                 }
@@ -380,13 +380,13 @@ fn combined(operation: Arithmetic, deltas: [Range; 2], left: Range, right: Range
 }
 
 /// Bounds on a result's slope in one operand, from the bounds on that operand and on any other.
-fn slope(monotonicity: Monotonicity, own: Range, other: Range) -> Range {
+fn slope(monotonicity: Monotonicity, operand: Range, other: Range) -> Range {
     match monotonicity {
         Monotonicity::Increasing => NOT_NEGATIVE,
         Monotonicity::Decreasing => NOT_NEGATIVE.negated(),
         Monotonicity::BySignOfOther => other.times(NOT_NEGATIVE),
-        Monotonicity::LeastAtZero => own.times(NOT_NEGATIVE),
-        Monotonicity::PoleAtZero if !own.spans_zero() => other.times(NOT_NEGATIVE).negated(),
+        Monotonicity::LeastAtZero => operand.times(NOT_NEGATIVE),
+        Monotonicity::PoleAtZero if !operand.spans_zero() => other.times(NOT_NEGATIVE).negated(),
         _ => Range::FINITE,
     }
 }

@@ -26,7 +26,7 @@ const ERROR_RATIO: usize = 40;
 const MIN_BITS: f64 = 10.0;
 
 /// With fewer rows to a value, repeated rows or visits of one patient would look like a leak.
-const MIN_ROWS_A_VALUE: usize = 5;
+const MIN_ROWS_PER_VALUE: usize = 5;
 
 /// Numbers with more different values than this are measurements, and leak only by thresholds.
 const MAX_NUMERIC_CODES: usize = 20;
@@ -174,7 +174,7 @@ fn predictors(rows: Vec<Observation>, kind: &Kind, classes: usize) -> Vec<Predic
         let groups = cuts.len() + 1;
         all.push(predictor(Basis::Thresholds(cuts), errors, groups));
     }
-    if values.len() * MIN_ROWS_A_VALUE <= present.len() && (!is_number || values.len() <= MAX_NUMERIC_CODES) {
+    if values.len() * MIN_ROWS_PER_VALUE <= present.len() && (!is_number || values.len() <= MAX_NUMERIC_CODES) {
         all.push(predictor(Basis::Values, values.iter().map(|rows| minority(rows)).sum(), values.len()));
     }
     all

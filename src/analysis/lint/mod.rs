@@ -23,7 +23,7 @@ const STEPS: usize = 6_000_000;
 const QUERY_LIMIT: usize = 1_500_000;
 
 /// The steps that each turn to new text adds, so that a long theory's last rules are not left with none.
-const STEPS_A_TURN: usize = 40;
+const STEPS_PER_TURN: usize = 40;
 
 /// How far the questions about one rule may reach into what it uses, times the number of rules.
 const SHARED_REACH: usize = 100_000;
@@ -88,7 +88,7 @@ impl Linter<'_> {
     fn turn_to(&mut self, spans: impl IntoIterator<Item = Span>) {
         let written: usize = spans.into_iter().map(|span| span.range().len()).sum();
         self.solver.reach = written + (SHARED_REACH / self.theory.rules().len()).max(8);
-        self.solver.budget.grant(STEPS_A_TURN);
+        self.solver.budget.grant(STEPS_PER_TURN);
     }
 
     /// A proof that no row satisfies any of the goals.

@@ -88,8 +88,8 @@ impl Solver {
                 return if case.partial { SatResult::Unknown } else { SatResult::Found(values) };
             }
         }
-        let question = Query { circuit, goal, scope, reach: *reach, restarts };
-        budget.lend(*query_limit, |budget| question.settle(case, budget)).unwrap_or(SatResult::Unknown)
+        let query = Query { circuit, goal, scope, reach: *reach, restarts };
+        budget.lend(*query_limit, |budget| query.settle(case, budget)).unwrap_or(SatResult::Unknown)
     }
 }
 
@@ -117,12 +117,12 @@ impl Query<'_> {
                 continue;
             }
             let (system, reasons) = case.system(circuit, budget)?;
-            let finding = match system.unsat_core(budget) {
+            let relaxation = match system.unsat_core(budget) {
                 Some(indices) => Some(Relaxation::UnsatCore(indices)),
                 None if reasons.is_empty() => None,
                 None => system.relax(budget),
             };
-            let near = match finding {
+            let near = match relaxation {
                 Some(Relaxation::UnsatCore(indices)) => {
                     clauses.require(indices.into_iter().map(|index| !reasons[index]));
                     continue;

@@ -20,7 +20,7 @@ const PROBES: [f64; 14] = [0.0, 1.0, 2.0, 10.0, 0.1, 1e3, 1e6, -1.0, -10.0, -0.1
 const EXTREMES: [f64; 3] = [1e308, -1e308, 1e-320];
 
 /// How many of a violated constraint's inputs one move considers.
-const INPUTS_A_MOVE: usize = 4;
+const INPUTS_PER_MOVE: usize = 4;
 
 impl System<'_> {
     /// A value for each input. The search starts `near` some values, and then afresh `restarts` times.
@@ -133,7 +133,7 @@ impl<'s> ValueSearch<'s> {
             inputs.shuffle(&mut self.random);
             // Few real columns are ever negative, so a row reads better without such values.
             let mut best: Option<(usize, usize, f64)> = None;
-            for &input in inputs.iter().take(INPUTS_A_MOVE) {
+            for &input in inputs.iter().take(INPUTS_PER_MOVE) {
                 let before = self.values[input];
                 let found = self.repair(constraint, input).map(|(violated, value)| (violated, input, value));
                 self.values[input] = before;

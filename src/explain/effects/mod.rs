@@ -94,14 +94,14 @@ impl Effects {
         let all = || (0..schema.class_count() as Code).collect();
         let classes = explained_class(expert).map_or_else(all, |class| vec![class]);
         let rows = (MAX_CELLS / width(expert).pow(2).max(1)).clamp(4, MAX_ROWS) / 4 * 4;
-        let meter = Meter { expert, classes: &classes, typical: &background.rows(schema, rows) };
+        let dependence = PartialDependence { expert, classes: &classes, typical: &background.rows(schema, rows) };
         let thresholds = Thresholds::of(expert);
         let measure = |(input, field): (InputId, &Field)| match (&field.kind, background.input(input)) {
-            (Kind::Dna(_), _) => meter.positions(input, field),
+            (Kind::Dna(_), _) => dependence.positions(input, field),
             (_, distribution) => {
                 let written = thresholds.on(input);
                 let effect = values(field, distribution, &written)
-                    .map(|(values, weights)| meter.input(input, &values, &weights));
+                    .map(|(values, weights)| dependence.input(input, &values, &weights));
                 Vec::from_iter(effect.map(|effect| Effect { thresholds: written, ..effect }))
             }
         };
@@ -163,20 +163,20 @@ fn values(field: &Field, distribution: &Distribution, thresholds: &[f64]) -> Opt
             // Ordered values make a curve, of which a few points show the shape.
             let is_ordered = field.kind.category().is_some_and(|category| category.ordered);
             let is_landmark =
-                |place: usize| !is_ordered || (0..LANDMARKS).any(|it| it * (seen.len() - 1) / (LANDMARKS - 1) == place);
-            let weights = seen.iter().enumerate().map(|(place, &code)| (shares[code].into(), is_landmark(place)));
+                |index: usize| !is_ordered || (0..LANDMARKS).any(|it| it * (seen.len() - 1) / (LANDMARKS - 1) == index);
+            let weights = seen.iter().enumerate().map(|(index, &code)| (shares[code].into(), is_landmark(index)));
             (!seen.is_empty()).then(|| (Column::Codes(codes.collect()), weights.collect()))
         }
     }
 }
 
-struct Meter<'a> {
+struct PartialDependence<'a> {
     expert: &'a Expert,
     classes: &'a [Code],
     typical: &'a Table,
 }
 
-impl Meter<'_> {
+impl PartialDependence<'_> {
     fn input(&self, input: InputId, values: &Column, weights: &[Weight]) -> Effect {
         let schema = self.expert.schema();
         let tables = (0..weights.len()).map(|index| {
@@ -190,7 +190,7 @@ impl Meter<'_> {
         let (length, typical) = self.typical.sequences(input);
         let with_base = |offset: usize, base: u8| {
             let mut bases = typical.to_vec();
-            bases[offset..].iter_mut().step_by(length).for_each(|own| *own = 1 << base);
+            bases[offset..].iter_mut().step_by(length).for_each(|bits| *bits = 1 << base);
             let sequences = Column::Sequences { length, bases };
             (Bases(1 << base).letter().to_string().into(), self.typical.with_column(input, sequences))
         };
@@ -211,7 +211,7 @@ impl Meter<'_> {
         interrupt::checkpoint();
         let points = tables.zip(weights).map(|((value, table), &(_, is_landmark))| {
             let probabilities = self.expert.probabilities(&table);
-            let sum = |class| probabilities.rows().into_iter().map(|own| log_odds(own, class)).sum::<f64>();
+            let sum = |class| probabilities.rows().into_iter().map(|row| log_odds(row, class)).sum::<f64>();
             let log_odds = self.classes.iter().map(|&class| sum(class) / table.rows() as f64).collect();
             EffectPoint { value, is_landmark, log_odds }
         });

@@ -55,18 +55,18 @@ pub(super) fn shape(points: &[(f64, f64)], flip: usize, written: f64) -> Shape {
     } else if logit(end) - logit(start) < MIN_CHANGE {
         return Shape::Flat;
     }
-    let places = [0.25, 0.5, 0.75].map(|share| {
+    let crossings = [0.25, 0.5, 0.75].map(|share| {
         let level = probability(start) + share * rise;
         let after = (start + 1..end).find(|&index| probability(index) >= level).unwrap_or(end);
         (after - 1, (level - probability(after - 1)) / (probability(after) - probability(after - 1)))
     });
-    let mut quartiles = places.map(|(index, part)| points[index].0 * (1.0 - part) + points[index + 1].0 * part);
-    let [first, _, last] = places.map(|(index, part)| index as f64 + part);
+    let mut quartiles = crossings.map(|(index, part)| points[index].0 * (1.0 - part) + points[index + 1].0 * part);
+    let [first, _, last] = crossings.map(|(index, part)| index as f64 + part);
     let width = (quartiles[2] - quartiles[0]).abs();
     let plateau = (quartiles[0] - points[0].0).abs().min((points[points.len() - 1].0 - quartiles[2]).abs());
     let is_narrow = last - first <= MAX_SHARE * points.len() as f64 && plateau >= MIN_PLATEAU * width;
     let is_step = is_narrow || last - first <= 1.0 || rise >= WHOLE_RISE;
-    if places[1].0 == flip {
+    if crossings[1].0 == flip {
         quartiles[1] = written;
     }
     quartiles.sort_unstable_by(f64::total_cmp);

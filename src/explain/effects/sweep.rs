@@ -39,8 +39,7 @@ impl<'e> Thresholds<'e> {
         for (index, Guarantor { theory, .. }) in theories.iter().enumerate() {
             let (algebra, mut seen) = (Algebra::new(theory), HashSet::new());
             let used = theory.nodes_under(theory.decision().choices.iter().map(|choice| choice.condition));
-            let mut conditions =
-                Vec::from_iter(theory.conditions().filter(|own| used.contains(&Node::Condition(own.0))));
+            let mut conditions = Vec::from_iter(theory.conditions().filter(|it| used.contains(&Node::Condition(it.0))));
             conditions.sort_by_key(|&(id, _)| (theory.span(id).start, id));
             for (id, condition) in conditions {
                 if all.len() == MAX_THRESHOLDS {
@@ -59,7 +58,7 @@ impl<'e> Thresholds<'e> {
 
     /// The constants that one of the model's number inputs is compared with.
     pub fn on(&self, input: InputId) -> Vec<f64> {
-        self.all.iter().filter(|own| self.plain_input(own) == Some(input)).map(|own| own.written).collect()
+        self.all.iter().filter(|it| self.plain_input(it) == Some(input)).map(|it| it.written).collect()
     }
 
     /// The model's input, if the threshold compares just that with a constant.
@@ -72,7 +71,7 @@ impl<'e> Thresholds<'e> {
     /// With the number of thresholds that are left out.
     pub fn learnt(&self, background: &Background) -> (Vec<LearntThreshold>, usize) {
         let candidates = background.rows(self.expert.schema(), if self.all.is_empty() { 0 } else { CANDIDATES });
-        let deciders = Vec::from_iter(self.theories.iter().map(|within| Decider::new(&within.theory)));
+        let deciders = Vec::from_iter(self.theories.iter().map(|guarantor| Decider::new(&guarantor.theory)));
         let learnt = |threshold: &Threshold| {
             let Guarantor { name, theory, .. } = &self.theories[threshold.theory];
             let span = theory.span(threshold.condition);
@@ -106,9 +105,9 @@ impl<'e> Thresholds<'e> {
         let mut sweeps = Vec::new();
         if let Quantity::Rank(input) = threshold.quantity {
             let (outer, recoding) = projection.source(input);
-            let own = |code: Code| recoding.map_or(code, |codes| codes[usize::from(code)]);
+            let recode = |code: Code| recoding.map_or(code, |codes| codes[usize::from(code)]);
             let mut codes = Vec::from_iter(0..self.expert.schema().input(outer).kind.value_names().len() as Code);
-            codes.sort_by_key(|&code| own(code));
+            codes.sort_by_key(|&code| recode(code));
             sweeps.push((outer, Column::Codes(codes), true));
         }
         for &side in threshold.quantity.sides() {
@@ -171,7 +170,7 @@ impl<'e> Thresholds<'e> {
             (0..values.rows()).map(|index| self.expert.probabilities(&with_value(swept, input, values, index))),
         );
 
-        let shapes = rows.into_iter().zip(flips).enumerate().map(|(place, (row, flip))| {
+        let shapes = rows.into_iter().zip(flips).enumerate().map(|(swept_row, (row, flip))| {
             // The curve ends where the written answer changes again.
             let is_like = |index: usize, end: usize| {
                 stages[index][row].1 == stages[end][row].1 && stages[index][row].2.is_finite()
@@ -180,7 +179,7 @@ impl<'e> Thresholds<'e> {
             let stretch = (first..stages.len()).take_while(|&index| index <= flip || is_like(index, flip + 1));
             let [before, after] = [flip, flip + 1].map(|index| projection.class(stages[index][row].1));
             let point = |index: usize| {
-                let chance = |class: Code| f64::from(probabilities[index][[place, usize::from(class)]]);
+                let chance = |class: Code| f64::from(probabilities[index][[swept_row, usize::from(class)]]);
                 let share = match (before, after) {
                     (MISSING, _) => chance(after),
                     (_, MISSING) => 1.0 - chance(before),

@@ -90,7 +90,7 @@ impl Quantity {
 pub(super) fn read(theory: &Theory, algebra: &Algebra, condition: &Condition) -> Option<(Quantity, Comparison, f64)> {
     match *condition {
         Condition::OneOf { input, ref values } => {
-            let count = theory.schema().input(input).kind.category().filter(|own| own.ordered)?.values.len();
+            let count = theory.schema().input(input).kind.category().filter(|category| category.ordered)?.values.len();
             let (first, last) = (usize::from(*values.first()?), usize::from(*values.last()?));
             match (first == 0, last + 1 == count) {
                 _ if last - first + 1 != values.len() => None,
@@ -136,7 +136,7 @@ impl Threshold {
             return shapes.first().map(|_| (if is_reversed { Response::Reversed } else { Response::Flat }, None));
         }
         let [low, middle, high] = [0, 1, 2].map(|quartile| {
-            let mut values = Vec::from_iter(rising.iter().map(|own| own.0[quartile]));
+            let mut values = Vec::from_iter(rising.iter().map(|rise| rise.0[quartile]));
             *values.select_nth_unstable_by(rising.len() / 2, f64::total_cmp).1
         });
         let tidy = |number: f64| roundest(number, (high - low) / 20.0);
@@ -149,7 +149,7 @@ impl Threshold {
             _ => number.ceil(),
         };
         let learnt = if is_whole && high - low < 10.0 { snapped(middle) } else { snapped(tidy(middle)) };
-        let response = if 2 * rising.iter().filter(|own| own.1).count() <= rising.len() {
+        let response = if 2 * rising.iter().filter(|rise| rise.1).count() <= rising.len() {
             Response::Gradual { midpoint: self.value(theory, learnt), between }
         } else if learnt == snapped(self.written) || (middle - self.written).abs() <= (high - low) / 2.0 {
             Response::AsWritten

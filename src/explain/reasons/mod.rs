@@ -62,9 +62,9 @@ impl Reasons {
             }
         }
 
-        let (mut phrases, mut places, mut texts) = (vec![None; found.len()], vec![None; lists.len()], Vec::new());
+        let (mut phrases, mut indices, mut texts) = (vec![None; found.len()], vec![None; lists.len()], Vec::new());
         for list in &mut of_rows {
-            *list = *places[*list].get_or_insert_with(|| {
+            *list = *indices[*list].get_or_insert_with(|| {
                 let shorter = std::iter::successors(Some(lists[*list]), |list| Some(lists[list.shorter]));
                 let mut text = String::new();
                 for part in shorter.take(lists[*list].length).collect::<Vec<_>>().iter().rev() {
@@ -95,10 +95,11 @@ enum Tracer<'e> {
 
 impl<'e> Reasoner<'e> {
     pub fn new(expert: &'e Expert) -> Reasoner<'e> {
-        let (conditions, tracer) = match Explainer::by_position(expert).map(|own| ModelTracer::new(expert, own)) {
-            Ok(tracer) => (tracer.size(), Tracer::Model(tracer)),
-            Err(_) => (expert.theory().conditions().len(), Tracer::Rules(RuleTracer::new(expert.theory().clone()))),
-        };
+        let (conditions, tracer) =
+            match Explainer::by_position(expert).map(|explainer| ModelTracer::new(expert, explainer)) {
+                Ok(tracer) => (tracer.size(), Tracer::Model(tracer)),
+                Err(_) => (expert.theory().conditions().len(), Tracer::Rules(RuleTracer::new(expert.theory().clone()))),
+            };
         Reasoner { expert, tracer, chunk: (MAX_BITS / conditions.max(1)).max(512) }
     }
 

@@ -38,16 +38,16 @@ struct Holding {
 
 impl<'e> ModelTracer<'e> {
     pub fn new(expert: &'e Expert, explainer: Explainer<'e>) -> ModelTracer<'e> {
-        let theories = written_theories(expert).into_iter().map(|within| {
-            let (decider, tracer) = (Decider::new(&within.theory), RuleTracer::new(within.theory.clone()));
-            (within, decider, tracer)
+        let theories = written_theories(expert).into_iter().map(|guarantor| {
+            let (decider, tracer) = (Decider::new(&guarantor.theory), RuleTracer::new(guarantor.theory.clone()));
+            (guarantor, decider, tracer)
         });
         ModelTracer { expert, explainer, theories: theories.collect() }
     }
 
     /// The most conditions that any of its theories has.
     pub fn size(&self) -> usize {
-        self.theories.iter().map(|(within, ..)| within.theory.conditions().len()).max().unwrap_or(0)
+        self.theories.iter().map(|(guarantor, ..)| guarantor.theory.conditions().len()).max().unwrap_or(0)
     }
 
     pub fn reasons(&self, table: &Table, by_feature: &Attributions, first_row: usize) -> Reasons {
@@ -59,8 +59,8 @@ impl<'e> ModelTracer<'e> {
                 text += if text.is_empty() { "" } else { "; " };
                 let _ = text.write_fmt(reason);
             };
-            for (place, &rule) in agreeing.iter().enumerate() {
-                add(format_args!("{}", if place < MAX_REASONS { &phrases[rule] } else { "..." }));
+            for (index, &rule) in agreeing.iter().enumerate() {
+                add(format_args!("{}", if index < MAX_REASONS { &phrases[rule] } else { "..." }));
             }
             let sign = if by_feature.classes[first_row + row] == answers[row] { 1.0 } else { -1.0 };
             let towards = |amount: f64| Some(sign * amount).filter(|&push| push >= MIN_CONTRIBUTION);
@@ -80,7 +80,7 @@ impl<'e> ModelTracer<'e> {
         let (mut phrases, mut holding) = (Vec::new(), vec![Holding::default(); table.rows()]);
         for (Guarantor { name, theory, projection, .. }, decider, tracer) in &self.theories {
             let table = &projection.table(table);
-            let written = Vec::from_iter(decider.answers(table).into_iter().map(|own| projection.class(own)));
+            let written = Vec::from_iter(decider.answers(table).into_iter().map(|class| projection.class(class)));
             for (rule, rows) in tracer.holding(table) {
                 for row in rows.iter() {
                     let (list, most) = match written[row] == answers[row] {

@@ -114,19 +114,20 @@ impl Declared<'_> {
             Head::Exception(_) | Head::Veto => 0,
         };
         let breaks = |&(condition, wanted): &(ConditionId, Trend)| !wanted.allows(self.trends.node(condition));
-        let mut place = Some((rule.body, self.field.trend(class)?)).filter(breaks)?;
+        let mut culprit = Some((rule.body, self.field.trend(class)?)).filter(breaks)?;
         let antecedent = |(condition, wanted): (ConditionId, Trend)| {
-            let antecedents = algebra.antecedents(condition).into_iter().filter_map(|(own, polarity)| match polarity {
-                Polarity::Positive => Some((own, wanted)),
-                Polarity::Negative => Some((own, wanted.opposite())),
-                Polarity::Mixed => None,
-            });
+            let antecedents =
+                algebra.antecedents(condition).into_iter().filter_map(|(member, polarity)| match polarity {
+                    Polarity::Positive => Some((member, wanted)),
+                    Polarity::Negative => Some((member, wanted.opposite())),
+                    Polarity::Mixed => None,
+                });
             antecedents.into_iter().find(breaks)
         };
-        while let Some(inner) = antecedent(place) {
-            place = inner;
+        while let Some(inner) = antecedent(culprit) {
+            culprit = inner;
         }
-        Some(self.error(rule, place.0))
+        Some(self.error(rule, culprit.0))
     }
 
     fn error(&self, rule: &Rule, condition: ConditionId) -> Diagnostic {

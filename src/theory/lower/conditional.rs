@@ -14,8 +14,9 @@ impl Interval {
         let (mut rest, mut range) = (otherwise, constant(otherwise, steps));
         for &(holds, then) in branches.iter().rev() {
             let (fails, ranges) = (steps.push(Step::Not(holds)), constant(then, steps).zip(range));
-            let is_lower = ranges
-                .and_then(|(own, rest)| (own.high <= rest.low || own.low >= rest.high).then_some(own.high <= rest.low));
+            let is_lower = ranges.and_then(|(then, rest)| {
+                (then.high <= rest.low || then.low >= rest.high).then_some(then.high <= rest.low)
+            });
             let ends = [(then.low, rest.low, Arithmetic::Min), (then.high, rest.high, Arithmetic::Max)];
             let [low, high] = ends.map(|(then, rest, extreme)| {
                 match is_lower.map(|is_lower| is_lower == (extreme == Arithmetic::Min)) {
@@ -30,7 +31,7 @@ impl Interval {
                 }
             });
             rest = Interval { low, high, ends_fail_apart: then.ends_fail_apart || rest.ends_fail_apart };
-            range = ranges.map(|(own, rest)| Range::hull([own.low, rest.low, rest.high]));
+            range = ranges.map(|(then, rest)| Range::hull([then.low, rest.low, rest.high]));
         }
         rest
     }

@@ -158,8 +158,9 @@ impl Repair<'_> {
             let last = piece_at(range.end.saturating_sub(1).max(range.start));
             self.pieces[piece_at(range.start)].span.to(self.pieces[last].span)
         };
-        build::statement(&text, &locate)
-            .map_err(|stuck| stuck::explain(self.source, &self.pieces, piece_at(stuck.offset), &stuck.expected).into())
+        build::statement(&text, &locate).map_err(|failure| {
+            stuck::explain(self.source, &self.pieces, piece_at(failure.offset), &failure.expected).into()
+        })
     }
 }
 
