@@ -90,9 +90,8 @@ pub fn compare(first: &Theory, second: &Theory) -> Equivalence {
     let mut solver = Solver::new();
     let disagree = disagreement(theories, &inputs, &mut solver);
 
-    // The plainest rows come first, since they make the most telling witnesses.
     let mut proved = None;
-    for scope in [RowScope::Complete, RowScope::Ordinary, RowScope::Every] {
+    for scope in RowScope::ALL {
         solver.budget.grant(STEPS);
         match solver.find(&[disagree], scope) {
             SatResult::Impossible => proved = Some(scope),

@@ -34,8 +34,7 @@ pub(crate) fn check_guarantees(schema: &Schema, guarantors: &[Guarantor], table:
     let (inputs, mut solver) = (Inputs::of(schema), Solver::new());
     let truths = encode(&inputs, &guarantors, &mut solver.circuit);
     let goal = every_class_is_excluded(schema, &guarantors, &truths, &mut solver.circuit);
-    // The plainest rows come first, since they make the most telling witnesses.
-    for scope in [RowScope::Complete, RowScope::Ordinary, RowScope::Every] {
+    for scope in RowScope::ALL {
         solver.budget.grant(STEPS);
         match solver.find(&[goal], scope) {
             SatResult::Impossible if scope == RowScope::Every => return Ok(()),

@@ -124,10 +124,3 @@ impl AddAssign<&Assessment> for Assessment {
         }
     }
 }
-
-impl Scorecard {
-    /// The score of each group of rows, given the name of each row's.
-    pub fn by_group(expert: &Expert, examples: &Examples, names: &[String]) -> BTreeMap<String, Scorecard> {
-        Assessment::new(expert, examples, names, None).groups.into_values().collect()
-    }
-}

@@ -395,6 +395,12 @@ impl Theory {
         under
     }
 
+    /// The numbers among a number's operands.
+    pub(crate) fn number_operands(&self, id: NumberId) -> Vec<NumberId> {
+        let number = |operand: Node| if let Node::Number(operand) = operand { Some(operand) } else { None };
+        self.operands(id).into_iter().filter_map(number).collect()
+    }
+
     /// The nodes that a node uses directly. A name's operand is its definition.
     pub fn operands(&self, node: impl Into<Node>) -> Vec<Node> {
         let conditions = |members: &[ConditionId]| members.iter().copied().map(Node::Condition).collect();

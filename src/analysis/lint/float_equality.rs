@@ -38,10 +38,7 @@ pub(super) fn warnings(theory: &Theory, is_whole: impl Fn(InputId) -> bool) -> V
                 (of(&theory[*formula].definition), has_true_zero[theory[*formula].definition.index()])
             }
             Number::If { .. } | Number::Coalesce(_) => {
-                let numbers = theory
-                    .operands(id)
-                    .into_iter()
-                    .filter_map(|it| if let Node::Number(it) = it { Some(it) } else { None });
+                let numbers = theory.number_operands(id).into_iter();
                 numbers
                     .fold((Accuracy::Exact, true), |all, it| (all.0.max(of(&it)), all.1 && has_true_zero[it.index()]))
             }

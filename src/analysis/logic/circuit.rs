@@ -89,6 +89,9 @@ pub enum RowScope {
 }
 
 impl RowScope {
+    /// The plainest rows come first, since they make the most telling witnesses.
+    pub const ALL: [RowScope; 3] = [RowScope::Complete, RowScope::Ordinary, RowScope::Every];
+
     /// Whether an atom is false on all the rows.
     pub fn excludes(self, gate: &LogicGate) -> bool {
         matches!(

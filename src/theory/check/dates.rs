@@ -44,10 +44,7 @@ type Typed = Result<bool, Box<Diagnostic>>;
 
 /// Whether a number is a date.
 fn type_of(theory: &Theory, id: NumberId) -> Typed {
-    let operands = || {
-        let number = |operand| if let Node::Number(operand) = operand { Some(operand) } else { None };
-        Vec::from_iter(theory.operands(id).into_iter().filter_map(number))
-    };
+    let operands = || theory.number_operands(id);
     let takes_dates = match &theory[id] {
         Number::Constant(_) | Number::Count(..) | Number::Matches(_) => return Ok(theory.is_date(id)),
         Number::Input(input) => return Ok(theory.schema.input(*input).kind.is_date()),
