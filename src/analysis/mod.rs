@@ -1,7 +1,7 @@
 //! What can be proved of theories without any data: warnings about one, whether two mean the same, and whether the
-//! guarantees of several can clash.
+//! guarantees of several can clash. Beside them, `data` warns of what a table shows about a theory.
 //!
-//! All put questions to `logic`, which reasons about `numbers` as floats, over rows of shared `inputs`.
+//! The proofs put questions to `logic`, which reasons about `numbers` as floats, over rows of shared `inputs`.
 //! A claim about all rows is always proved, and a row that is shown has always been run through the evaluator.
 
 mod budget;

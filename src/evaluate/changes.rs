@@ -113,7 +113,7 @@ fn with_label<'a>(
     Ok((AnsweredRows::read(experts[0], table.into(), options, None)?, None))
 }
 
-/// The old classes and then those that are only new, with the place among them of each new class.
+/// The old classes and then those that are only new, with the index among them of each new class.
 fn shared_classes(old: &Schema, new: &Schema) -> (Vec<String>, Vec<Code>) {
     let vocabulary = Vocabulary::new(&old.output.kind);
     let matches: Vec<Option<Code>> = match (old.output.kind.category(), new.output.kind.category()) {

@@ -1,4 +1,4 @@
-//! Means with their uncertainty, and the paired t-test.
+//! Means with their uncertainty, Wilson's interval for a share, and the paired t-test.
 
 use std::f64::consts::PI;
 

@@ -11,7 +11,7 @@ const NEIGHBOURS: usize = 16;
 /// The inputs that a node rests on, a bit each. Beyond 128 inputs, several share a bit.
 type Footprint = u128;
 
-/// For each condition. Conditions with no input in common say nothing of each other, which spares most questions.
+/// For each node. Conditions with no input in common say nothing of each other, which spares most questions.
 fn footprints(theory: &Theory) -> NodeMap<Footprint> {
     NodeMap::bottom_up(theory, |node, operands| {
         let read = theory.inputs_read(node).map(|input| 1 << (input.0 % Footprint::BITS));

@@ -52,7 +52,7 @@ pub struct CircuitEncoder<'t> {
 }
 
 impl<'t> CircuitEncoder<'t> {
-    /// An encoding to which the theory's nodes are yet to be added, in their order.
+    /// An encoder to which the theory's nodes are yet to be added, in their order.
     pub fn new(theory: &'t Theory, bindings: &'t [InputBinding]) -> CircuitEncoder<'t> {
         let present = vec![None; bindings.len()];
         CircuitEncoder {

@@ -119,7 +119,7 @@ impl Effects {
 }
 
 impl Effect {
-    /// From the least to the greatest log-odds of the class at this place in [`Effects::classes`].
+    /// From the least to the greatest log-odds of the class at this index in [`Effects::classes`].
     pub fn spread(&self, class: usize) -> f64 {
         let log_odds = || self.points.iter().map(|point| point.log_odds[class]);
         log_odds().fold(f64::MIN, f64::max) - log_odds().fold(f64::MAX, f64::min)

@@ -57,7 +57,7 @@ pub enum Response {
 
 /// A comparison, as a quantity against a constant.
 pub(super) struct Threshold {
-    /// Its place among the model's theories.
+    /// Its theory's index among the model's theories.
     pub theory: usize,
     pub condition: ConditionId,
     pub comparison: Comparison,

@@ -22,7 +22,7 @@ const MAX_BITS: usize = 1 << 28;
 #[derive(Clone, Debug, Default)]
 pub struct Reasons {
     pub texts: Vec<String>,
-    /// For each row, its place in `texts`.
+    /// For each row, its index in `texts`.
     pub of_rows: Vec<usize>,
 }
 

@@ -119,7 +119,7 @@ pub struct Field {
     pub name: String,
     /// Its type.
     pub kind: Kind,
-    /// The cells that mean no value in this column alone, but for a number's [`Kind::missing_codes`].
+    /// The cells that mean no value in this column alone, but for a number's or a date's [`Kind::missing_codes`].
     pub missing: Vec<Value>,
     /// Where the name is declared.
     pub span: Span,
