@@ -18,6 +18,12 @@ pub enum Candidate {
     NewNetwork(usize),
 }
 
+impl Candidate {
+    fn expert(&self) -> Option<&Expert> {
+        if let Candidate::Given(expert) = self { Some(expert) } else { None }
+    }
+}
+
 /// Named candidates whose declarations agree.
 #[derive(Clone, Debug)]
 pub struct Roster {
@@ -44,9 +50,7 @@ impl Roster {
                 *name = format!("{name} ({count})");
             }
         }
-        let given = candidates
-            .iter()
-            .filter_map(|(_, own)| if let Candidate::Given(expert) = own { Some(expert) } else { None });
+        let given = candidates.iter().filter_map(|(_, candidate)| candidate.expert());
         if given.clone().any(|expert| nesting(expert) >= MAX_NESTING) {
             return Err(IntegrateError::TooDeep);
         }
@@ -71,9 +75,7 @@ impl Roster {
     }
 
     pub(super) fn given(&self) -> impl Iterator<Item = &Expert> {
-        self.candidates
-            .iter()
-            .filter_map(|(_, own)| if let Candidate::Given(expert) = own { Some(expert) } else { None })
+        self.candidates.iter().filter_map(|(_, candidate)| candidate.expert())
     }
 
     /// Each candidate as a member. A new network is as yet only its declarations.

@@ -24,7 +24,7 @@ pub fn compile_with_daid(theory: Arc<Theory>, examples: &Examples) -> Result<Exp
     let suggestions = suggest(&theory, &translation, examples);
     follow(&suggestions, &mut translation);
     let mut network = Network::new(theory, translation.encoding, translation.graph)?;
-    network.constrain(&Direction::declared(&network.theory().clone()))?;
+    network.constrain(&Direction::declared(network.theory()))?;
     network.suggestions = suggestions;
     Ok(Expert::from(network).with_provenance(Provenance { training: None, tables: vec![Digest::of(examples)] }))
 }

@@ -28,7 +28,7 @@ pub(super) fn fit_unrefuted<T>(
 ) -> Result<(Network, T), TooLarge> {
     loop {
         let (network, rest) = fit(&directions)?;
-        let refuted = refuted(network.theory().schema(), &|table| network.probabilities(table), examples, &directions);
+        let refuted = refuted(&network, examples, &directions);
         if !refuted.contains(&true) {
             return Ok((network, rest));
         }
@@ -36,21 +36,17 @@ pub(super) fn fit_unrefuted<T>(
     }
 }
 
-/// For each direction, whether it is refuted. `model` gives the probabilities of a model that was held to them all.
+/// For each direction, whether it is refuted. The network was held to them all.
 /// Neither a declared direction nor that of a protected input ever is.
-fn refuted(
-    schema: &Schema,
-    model: &dyn Fn(&Table) -> Array2<f32>,
-    examples: &Examples,
-    directions: &[Direction],
-) -> Vec<bool> {
+fn refuted(network: &Network, examples: &Examples, directions: &[Direction]) -> Vec<bool> {
+    let schema = network.theory().schema();
     let is_open = |direction: &Direction| !direction.is_declared && !schema.input(direction.input).protected;
     let Some(splits) = MAX_PAIRS.checked_div(directions.iter().filter(|own| is_open(own)).count()) else {
         return vec![false; directions.len()];
     };
     let rows = (0..examples.rows()).step_by(examples.rows().div_ceil(MAX_ROWS).max(1));
     let examples = &examples.select(&Vec::from_iter(rows));
-    let (probabilities, parts) = (model(&examples.table), parts(schema, &examples.table, splits));
+    let (probabilities, parts) = (network.probabilities(&examples.table), parts(schema, &examples.table, splits));
     let is_refuted = |direction: &Direction| {
         let test = TrendTest::new(direction, examples);
         let residuals = test.residuals(&probabilities);
@@ -65,7 +61,7 @@ fn refuted(
         candidates.sort_by(|left, right| (left.1 > 0).cmp(&(right.1 > 0)).then(right.0.total_cmp(&left.0)));
         candidates.into_iter().take(3).any(|(_, part, contrast)| {
             let level = test.levels[contrast.middle(test.levels.len())];
-            let residuals = test.residuals(&model(&direction.set(&examples.table, level)));
+            let residuals = test.residuals(&network.probabilities(&direction.set(&examples.table, level)));
             contrast.z_score(&test.running_sums(&residuals, &parts[part])) > needed(part)
         })
     };

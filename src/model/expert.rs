@@ -384,7 +384,7 @@ impl Member {
     }
 
     /// A goal for the mixture's classes, for the expert's.
-    #[cfg(feature = "report")]
+    #[cfg(feature = "train")]
     pub(crate) fn own_goal(&self, goal: &Goal) -> Goal {
         let own = |it: &ClassShare| ClassShare { class: self.projection.own_class(it.class.into()) as Code, ..*it };
         Goal {

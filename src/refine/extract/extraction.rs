@@ -16,8 +16,8 @@ use crate::model::{Expert, Guarantor, Member, MemberRole, Scorer};
 use crate::refine::queries::with_mixed_rows;
 use crate::refine::score::imitating_score;
 use crate::table::{Examples, Projection, Table};
-use crate::theory::schema::{Code, MISSING};
-use crate::theory::{ClassShare, Goal, Rejected, Theory};
+use crate::theory::schema::MISSING;
+use crate::theory::{Goal, Rejected, Theory};
 
 /// The rows on which the model is queried: some as they are, and the others mixed from two.
 const QUERIES: usize = 6000;
@@ -182,8 +182,7 @@ impl Judge<'_> {
                 start.unwrap_or(rules).inputs().map(|it| it.0),
             )?,
         };
-        let member = Member::new(String::new(), MemberRole::Expert, theory.clone().into(), schema);
-        let member = member.expect("the rules declare the model's columns, or some of them");
+        let member = as_member(self.model, &theory);
         let score = |rows: &Examples| Confusion::of(rows, &member.answers(&rows.table));
         let (agreement, on_queries) = (score(&self.given), score(&self.asked));
         let merit = |score: &Confusion, rows: &Examples| {
@@ -209,11 +208,11 @@ impl Judge<'_> {
 
 /// Rules that state a model's goal. They may list its classes in another order.
 fn with_goal_of(model: &Expert, rules: Theory) -> Result<Theory, Rejected> {
-    let (projection, goal) = (whole(model, rules.clone().into()).projection, model.goal());
-    let own = |bound: &ClassShare| ClassShare { class: projection.own_class(bound.class.into()) as Code, ..*bound };
-    rules.with_goal(&Goal {
-        costs: (0..goal.costs.len() as Code).map(|class| goal.cost(projection.class(class))).collect(),
-        min_recall: goal.min_recall.iter().map(own).collect(),
-        max_rate: goal.max_rate.iter().map(own).collect(),
-    })
+    let goal = as_member(model, &rules).own_goal(model.goal());
+    rules.with_goal(&goal)
+}
+
+fn as_member(model: &Expert, rules: &Theory) -> Member {
+    let member = Member::new(String::new(), MemberRole::Expert, rules.clone().into(), model.schema());
+    member.expect("the rules declare the model's columns, or some of them")
 }

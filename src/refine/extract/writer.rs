@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::pruning::{UnitSum, UnitTerm};
 use crate::model::network::{DenseFeature, Network, Quantity, Signal, SparseFeature};
+use crate::model::rounded;
 use crate::refine::rewrite::{linear_sum, motif, wrapped};
 use crate::table::Table;
 use crate::theory::print::{self, fresh_name, name, number};
@@ -92,9 +93,9 @@ impl<'a> RuleWriter<'a> {
         if sum.terms.iter().any(|term| scale_of(term, self.network).is_some()) {
             if sum.terms.iter().all(|term| term.weight < 0.0) {
                 let (terms, bias) = self.terms(&sum.times(-1.0), step);
-                return format!("{terms} < {}", number(significant(-bias, 4)));
+                return format!("{terms} < {}", number(rounded(-bias, 3)));
             }
-            return format!("{terms} > {}", number(significant(-bias, 4)));
+            return format!("{terms} > {}", number(rounded(-bias, 3)));
         }
         let weights: Vec<f64> = sum.terms.iter().map(|term| (term.weight / step).round()).collect();
         let [least, most] = [f64::min, f64::max].map(|bound| weights.iter().map(|&it| bound(it, 0.0)).sum::<f64>());
@@ -118,7 +119,7 @@ impl<'a> RuleWriter<'a> {
         for term in &sum.terms {
             let weight = term.weight / step;
             if let Some(DenseFeature::ZScore(quantity, scale)) = measure_of(term, self.network) {
-                let (factor, text) = (significant(weight / scale.deviation, 3), self.network.describe(term.signal));
+                let (factor, text) = (rounded(weight / scale.deviation, 2), self.network.describe(term.signal));
                 bias -= factor * scale.mean;
                 let text = match quantity {
                     Quantity::Derived(it) if self.network.theory().is_date(it) => format!("days(1970-01-01, {text})"),
@@ -210,10 +211,6 @@ fn step(terms: impl Iterator<Item = UnitTerm>, network: &Network) -> f64 {
     let factors = numbers.iter().filter_map(|term| Some(term.weight.abs() / scale_of(term, network)?));
     let lightest = weights.clone().reduce(f64::min).or(factors.reduce(f64::min)).unwrap_or(1.0);
     weights.fold(lightest, |step, weight| step.max(weight / HEAVIEST))
-}
-
-fn significant(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 /// All that the guarantees and these measures use.

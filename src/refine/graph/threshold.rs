@@ -192,7 +192,7 @@ impl NumericTest {
     }
 
     pub fn is_inequality(&self) -> bool {
-        !matches!(self.comparison, Comparison::Equal | Comparison::NotEqual)
+        !self.comparison.is_equality()
     }
 
     /// How far each row lies on the side where an inequality holds. Not finite where that is unknown.
