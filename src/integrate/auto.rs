@@ -38,10 +38,10 @@ pub(super) fn fit(
     random: &mut Random,
     progress: Progress,
 ) -> Result<(MetaFeatures, Combiner, Option<Array2<f32>>), TooLarge> {
-    let (examples, test_of_pairs) = (&data.examples, PairedTest::on(&data.examples));
+    let (examples, paired_test) = (&data.examples, PairedTest::on(&data.examples));
     let correct = Vec::from_iter(data.answers().iter().map(|own| Confusion::new(&examples.labels, own).correct()));
     let (fixed, folds) =
-        (FixedWeights::fit(members, data, &test_of_pairs), learn::stratified_folds(examples, FOLDS, random));
+        (FixedWeights::fit(members, data, &paired_test), learn::stratified_folds(examples, FOLDS, random));
     // A gate could hand a row to a lower expert as an input rises.
     if folds.len() > 1 && !data.schema().has_direction() {
         let of_members = members.iter().enumerate().filter_map(|(index, own)| features_of(index, own, data));
@@ -68,7 +68,7 @@ pub(super) fn fit(
         let weights = learn::blend(&out_of_fold, &vec![1.0; out_of_fold.len()], examples);
         let blended = learn::weighted_mean(&out_of_fold, &weights);
 
-        if test_of_pairs.of_probabilities(&fixed.probabilities, &blended) > CLEAR_GAIN {
+        if paired_test.of_probabilities(&fixed.probabilities, &blended) > CLEAR_GAIN {
             let share = |weight: f32| std::iter::repeat(weight / folds.len() as f32);
             let weighted = weights.into_iter().zip(gates).flat_map(|(weight, gates)| share(weight).zip(gates));
             return Ok((meta_features, Combiner::Gates(weighted.collect()), Some(blended)));
@@ -90,7 +90,7 @@ impl FixedWeights {
         let (examples, classes) = (&data.examples, data.schema().class_count());
         // Without a gate nothing tempers an expert that is always certain, so it is calibrated by its confusion matrix.
         let calibrated = members.iter().zip(&data.probabilities).map(|(member, probabilities)| {
-            if probabilities.iter().any(|&chance| chance != 0.0 && chance != 1.0) {
+            if probabilities.iter().any(|&probability| probability != 0.0 && probability != 1.0) {
                 return (None, probabilities.clone());
             }
             let rows = member.projection.examples(examples);

@@ -147,12 +147,12 @@ fn read_weights(
     for (option, gate_weights) in gate_weights.chunks_exact_mut(rows.len()).enumerate() {
         gate_weights.copy_from_slice(&branch.pass.probabilities(option)[..rows.len()]);
         if option < answered.ncols() {
-            gate_weights.iter_mut().zip(rows).for_each(|(gate_weights, &row)| *gate_weights *= answered[[row, option]]);
+            gate_weights.iter_mut().zip(rows).for_each(|(weight, &row)| *weight *= answered[[row, option]]);
         }
-        totals.iter_mut().zip(gate_weights).for_each(|(total, gate_weights)| *total += *gate_weights);
+        totals.iter_mut().zip(gate_weights).for_each(|(total, weight)| *total += *weight);
     }
     for gate_weights in gate_weights.chunks_exact_mut(rows.len()) {
-        gate_weights.iter_mut().zip(&*totals).for_each(|(gate_weights, total)| *gate_weights /= total);
+        gate_weights.iter_mut().zip(&*totals).for_each(|(weight, total)| *weight /= total);
     }
 }
 

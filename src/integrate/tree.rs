@@ -41,7 +41,7 @@ pub(super) fn fit(data: &MetaExamples, random: &mut Random) -> Fitted {
         let mut ranked = verdicts.clone();
         ranked.sort_by_cached_key(|&verdict| Reverse(rows.iter().filter(|&&row| right(verdict, row)).count()));
         let always_answers = ranked.iter().position(|verdict| matches!(verdict, Verdict::Answer(_)));
-        ranked.truncate(always_answers.map_or(usize::MAX, |place| place + 1));
+        ranked.truncate(always_answers.map_or(usize::MAX, |index| index + 1));
         let correct = rows.iter().filter(|&&row| right(ranked[0], row)).count();
         (TreeNode::Leaf { verdicts: ranked, rows: rows.len() }, correct)
     };
@@ -69,7 +69,7 @@ impl Grower {
         leaf: &impl Fn(&[usize]) -> (TreeNode, usize),
         nodes: &mut Vec<TreeNode>,
     ) -> isize {
-        let (place, (node, correct)) = (nodes.len(), leaf(&rows));
+        let (index, (node, correct)) = (nodes.len(), leaf(&rows));
         nodes.push(node);
         let as_leaf = 2 * correct as isize - 1;
         let may_gain = depth < DEEPEST && correct < rows.len();
@@ -83,9 +83,9 @@ impl Grower {
         let otherwise = nodes.len();
         as_split += self.grow(rows, depth + 1, leaf, nodes);
         if as_split > as_leaf {
-            nodes[place] = TreeNode::Split { branches, otherwise };
+            nodes[index] = TreeNode::Split { branches, otherwise };
         } else {
-            nodes.truncate(place + 1);
+            nodes.truncate(index + 1);
         }
         as_split.max(as_leaf)
     }

@@ -125,7 +125,7 @@ impl Counters {
     /// Positive if the input would fix more wrong falses than it would break right ones; negative, likewise, for trues.
     fn strength(self) -> f64 {
         let [wrongly_false, rightly_false, wrongly_true, rightly_true] = self.correlations();
-        let benefit = |mends: f64, spoils: f64| if mends > 0.0 { (mends - spoils).max(0.0) } else { 0.0 };
+        let benefit = |fixes: f64, breaks: f64| if fixes > 0.0 { (fixes - breaks).max(0.0) } else { 0.0 };
         FULL_STRENGTH * (benefit(wrongly_false, rightly_false) - benefit(wrongly_true, rightly_true))
     }
 }

@@ -33,7 +33,7 @@ fn cross_entropy(packed: &PackedNetwork, features: &Features, labels: &[Code]) -
 }
 
 /// The graph with a ReLU in front of it, far enough from its kink for finite differences.
-fn with_free_unit(graph: &Graph) -> Graph {
+fn with_relu(graph: &Graph) -> Graph {
     let mut free = Unit::new("free", Default::default(), Role::Relu);
     free.bias = 2.0;
     free.add_links([(Signal::Sparse(3), 0.5), (Signal::Sparse(4), -4.0), (Signal::Dense(0), 0.1)]);
@@ -60,7 +60,7 @@ fn gradients_match_finite_differences() {
         let examples = examples(&theory);
         let network = Start::Theory { theory: &theory, daid: false }.soften(&examples, 2.0, true, || 0.0).unwrap();
         assert!(network.graph().units.iter().any(|unit| unit.role == Role::Threshold));
-        let (graph, encoding) = (with_free_unit(network.graph()), network.encoding());
+        let (graph, encoding) = (with_relu(network.graph()), network.encoding());
         let mut packed = PackedNetwork::new(&graph, encoding.indicators().len()).unwrap();
         let real = packed.wiring.pack(&graph, |_, _| 1.0);
         let mut random = random(2, 0);
@@ -75,19 +75,20 @@ fn gradients_match_finite_differences() {
         let mut pass = Pass::new(&packed.wiring, rows.len());
         let mut gradient = vec![0.0; packed.weights.len()];
         pass.forward(&packed, &features, &rows);
-        pass.set_errors(rows.len(), |class, chances, errors| {
-            rows.iter().for_each(|&row| errors[row] = chances[row] - f32::from(class as Code == examples.labels[row]));
+        pass.set_errors(rows.len(), |class, probabilities, errors| {
+            rows.iter()
+                .for_each(|&row| errors[row] = probabilities[row] - f32::from(class as Code == examples.labels[row]));
         });
         pass.add_gradient(&packed, &features, &rows, &mut gradient);
 
-        for place in (0..real.len()).filter(|&place| real[place] == 1.0) {
+        for offset in (0..real.len()).filter(|&offset| real[offset] == 1.0) {
             let [above, below] = [2e-3, -2e-3].map(|shift| {
                 let mut shifted = packed.clone();
-                shifted.weights[place] += shift;
+                shifted.weights[offset] += shift;
                 cross_entropy(&shifted, &features, &examples.labels)
             });
-            let (measured, computed) = ((above - below) / 4e-3, f64::from(gradient[place]));
-            assert!((measured - computed).abs() < 3e-3 + 3e-3 * measured.abs(), "{place}: {measured} and {computed}");
+            let (measured, computed) = ((above - below) / 4e-3, f64::from(gradient[offset]));
+            assert!((measured - computed).abs() < 3e-3 + 3e-3 * measured.abs(), "{offset}: {measured} and {computed}");
         }
         assert!(gradient.iter().filter(|slope| slope.abs() > 0.05).count() > 30);
     }

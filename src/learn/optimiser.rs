@@ -48,7 +48,7 @@ pub(crate) struct Optimiser {
     adam: Adam,
     /// The labels of the last batch, side by side so that the loop over them is vectorised.
     wanted: Vec<Code>,
-    ramps: Vec<LinearSpline>,
+    splines: Vec<LinearSpline>,
     constraints: PackedConstraints,
 }
 
@@ -61,17 +61,17 @@ impl Optimiser {
         schedule: &Schedule,
         prior: impl Fn(&Unit, Parameter) -> Prior,
     ) -> Optimiser {
-        Optimiser::with_ramps(packed, graph, features, schedule, &prior, &[])
+        Optimiser::with_splines(packed, graph, features, schedule, &prior, &[])
     }
 
     /// The same, with the penalties and the steps acting on the increments between these knots.
-    pub fn with_ramps(
+    pub fn with_splines(
         packed: PackedNetwork,
         graph: &Graph,
         features: &Features,
         schedule: &Schedule,
         prior: &dyn Fn(&Unit, Parameter) -> Prior,
-        ramps: &[LinearSpline],
+        splines: &[LinearSpline],
     ) -> Optimiser {
         let (wiring, rows) = (&packed.wiring, schedule.rows.max(1) as f32);
         let pack = |part: &dyn Fn(Prior) -> f32| {
@@ -83,20 +83,20 @@ impl Optimiser {
             .iter_mut()
             .zip(&*packed.weights)
             .for_each(|(anchor, &weight)| *anchor = if *anchor > 0.0 { weight } else { 0.0 });
-        for own in ramps {
-            own.to_increments(&mut anchors, wiring.width);
-            own.rows(&mut rate_scales, wiring.width)[..wiring.width].fill(0.0);
+        for spline in splines {
+            spline.to_increments(&mut anchors, wiring.width);
+            spline.rows(&mut rate_scales, wiring.width)[..wiring.width].fill(0.0);
         }
         let (l2s, l1s) = (&pack(&|own| own.l2 / rows), &pack(&|own| own.l1 / rows));
         let mut adam = Adam::new(Penalty { anchors: &anchors, l2s, l1s, rate_scales: &rate_scales });
         // One knot's gradient reaches every ramp below it, so knots never lag.
-        let plain_indicators = ramps.first().map_or(wiring.indicators, LinearSpline::first_row);
+        let plain_indicators = splines.first().map_or(wiring.indicators, LinearSpline::first_row);
         adam.allow_lazy_updates(plain_indicators, wiring.width, features.density() * schedule.batch as f64);
         Optimiser {
             pass: Pass::new(wiring, schedule.batch),
             gradient: Floats::zeros(packed.weights.len()),
             adam,
-            ramps: ramps.to_vec(),
+            splines: splines.to_vec(),
             wanted: Vec::new(),
             constraints: PackedConstraints::default(),
             packed,
@@ -105,7 +105,7 @@ impl Optimiser {
 
     /// The same, with every step projected back onto these constraints, which the weights already keep.
     pub fn constrained(self, constraints: &Constraints, graph: &Graph) -> Optimiser {
-        Optimiser { constraints: constraints.packed(graph, &self.packed.wiring, !self.ramps.is_empty()), ..self }
+        Optimiser { constraints: constraints.packed(graph, &self.packed.wiring, !self.splines.is_empty()), ..self }
     }
 
     pub fn forward(&mut self, features: &Features, rows: &[usize]) {
@@ -117,14 +117,14 @@ impl Optimiser {
     pub fn step(&mut self, features: &Features, rows: &[usize], rate: f32) {
         self.pass.add_gradient(&self.packed, features, rows, &mut self.gradient);
         let width = self.packed.wiring.width;
-        dispatch!(Level::new(), _simd => for ramps in &self.ramps {
-            ramps.gradient_by_increments(&mut self.gradient, width);
-            ramps.to_increments(&mut self.packed.weights, width);
+        dispatch!(Level::new(), _simd => for spline in &self.splines {
+            spline.gradient_by_increments(&mut self.gradient, width);
+            spline.to_increments(&mut self.packed.weights, width);
         });
         self.adam.step(&mut self.packed.weights, &mut self.gradient, rate, features, rows);
         self.constraints.project(&mut self.packed.weights);
-        dispatch!(Level::new(), _simd => for ramps in &self.ramps {
-            ramps.to_values(&mut self.packed.weights, width);
+        dispatch!(Level::new(), _simd => for spline in &self.splines {
+            spline.to_values(&mut self.packed.weights, width);
         });
     }
 

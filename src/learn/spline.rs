@@ -80,7 +80,7 @@ impl LinearSpline {
         for row in (0..features.rows()).filter(|_| !encoding.knots().is_empty()) {
             features.partly_on(row).iter().for_each(|&(knot, share)| totals[knot as usize] += f64::from(share));
         }
-        let ramps = encoding.knots().iter().map(|&(_, ref knots, first_row)| {
+        let splines = encoding.knots().iter().map(|&(_, ref knots, first_row)| {
             let totals = &totals[first_row..][..knots.len()];
             let all = totals.iter().sum::<f64>().max(1.0);
             let mut beyond = all;
@@ -90,7 +90,7 @@ impl LinearSpline {
             });
             LinearSpline { first_row, means: means.collect() }
         });
-        ramps.collect()
+        splines.collect()
     }
 
     pub(super) fn first_row(&self) -> usize {
@@ -162,16 +162,16 @@ mod tests {
     }
 
     #[test]
-    fn rises_and_values_are_one_curve_with_one_gradient() {
-        let ramps = LinearSpline { first_row: 0, means: vec![1.0, 0.75, 0.25] };
+    fn increments_and_values_are_one_curve_with_one_gradient() {
+        let spline = LinearSpline { first_row: 0, means: vec![1.0, 0.75, 0.25] };
         let rows = |values: [f32; 3]| values.map(|value| [value; 8]).concat();
         let (mut weights, mut gradient) = (rows([1.0, 3.0, 2.0]), rows([0.5, -2.0, 4.0]));
         let dot = |weights: &[f32], gradient: &[f32]| weights.iter().zip(gradient).map(|(w, g)| w * g).sum::<f32>();
         let before = dot(&weights, &gradient);
-        ramps.to_increments(&mut weights, 8);
-        ramps.gradient_by_increments(&mut gradient, 8);
+        spline.to_increments(&mut weights, 8);
+        spline.gradient_by_increments(&mut gradient, 8);
         assert_eq!((&weights, dot(&weights, &gradient)), (&rows([2.25, 2.0, -1.0]), before));
-        ramps.to_values(&mut weights, 8);
+        spline.to_values(&mut weights, 8);
         assert_eq!(weights, rows([1.0, 3.0, 2.0]));
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct TrainingSet<'a> {
     examples: &'a Examples,
     /// Of every row, or of an even sample of a large table.
     features: Features,
-    ramps: Vec<LinearSpline>,
+    splines: Vec<LinearSpline>,
     constraints: Constraints,
 }
 
@@ -44,8 +44,8 @@ impl<'a> TrainingSet<'a> {
             let sample: Vec<usize> = (0..examples.rows()).step_by(examples.rows().div_ceil(most_rows / 4)).collect();
             network.encoder.encode(&examples.table.select(&sample))
         };
-        let ramps = LinearSpline::of(network.encoding(), &features);
-        TrainingSet { ramps, network, examples, features, constraints: Constraints::default() }
+        let splines = LinearSpline::of(network.encoding(), &features);
+        TrainingSet { splines, network, examples, features, constraints: Constraints::default() }
     }
 
     pub fn rows(&self) -> usize {
@@ -62,7 +62,7 @@ impl<'a> TrainingSet<'a> {
         progress: Progress,
     ) -> (PackedNetwork, Vec<f32>) {
         let mut optimiser =
-            Optimiser::with_ramps(packed, self.network.graph(), &self.features, &schedule, prior, &self.ramps)
+            Optimiser::with_splines(packed, self.network.graph(), &self.features, &schedule, prior, &self.splines)
                 .constrained(&self.constraints, self.network.graph());
         let mut history = History::new(schedule.steps / POINTS, schedule.batch);
         let mut step = |features: &Features, labels: &[_], rows: &[usize], rate: f32| {
@@ -74,14 +74,14 @@ impl<'a> TrainingSet<'a> {
                 step(&self.features, &self.examples.labels, rows, rate)
             });
         } else {
-            let places: Vec<usize> = (0..BATCHES_IN_A_CHUNK * schedule.batch).collect();
+            let indices: Vec<usize> = (0..BATCHES_IN_A_CHUNK * schedule.batch).collect();
             let (mut features, mut labels, mut done) = (Features::zeros(0, 0), Vec::new(), 0);
             schedule.run_ahead(self.examples, random, progress, |coming, rate| {
                 if done + schedule.batch > labels.len() {
-                    let chunk = self.examples.select(&coming[..coming.len().min(places.len())]);
+                    let chunk = self.examples.select(&coming[..coming.len().min(indices.len())]);
                     (features, labels, done) = (self.network.encoder.encode(&chunk.table), chunk.labels, 0);
                 }
-                step(&features, &labels, &places[done..][..schedule.batch], rate);
+                step(&features, &labels, &indices[done..][..schedule.batch], rate);
                 done += schedule.batch;
             });
         }

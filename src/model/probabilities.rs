@@ -8,7 +8,8 @@ use crate::theory::schema::{Code, MISSING};
 /// Each row's most probable class: the first of equals, and [`MISSING`] for a row of zeros.
 pub fn most_probable(probabilities: &Array2<f32>) -> Vec<Code> {
     let best = |row: ArrayView1<f32>| {
-        let better = |best: (Code, f32), (class, &chance)| if chance > best.1 { (class, chance) } else { best };
+        let better =
+            |best: (Code, f32), (class, &probability)| if probability > best.1 { (class, probability) } else { best };
         (0..).zip(&row).fold((MISSING, 0.0), better).0
     };
     probabilities.rows().into_iter().map(best).collect()
@@ -21,8 +22,8 @@ pub(super) fn one_hot(answers: &[Code], classes: usize) -> Array2<f32> {
 
 /// The probabilities, with the prior on each row that has none.
 pub(crate) fn or_prior(mut probabilities: Array2<f32>, prior: &[f32]) -> Array2<f32> {
-    for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&chance| chance == 0.0)) {
-        row.iter_mut().zip(prior).for_each(|(chance, &prior)| *chance = prior);
+    for mut row in probabilities.rows_mut().into_iter().filter(|row| row.iter().all(|&cell| cell == 0.0)) {
+        row.iter_mut().zip(prior).for_each(|(probability, &prior)| *probability = prior);
     }
     probabilities
 }

@@ -151,10 +151,10 @@ impl Run<'_> {
     fn standardised(&self, values: Vec<f64>) -> Vec<f64> {
         // As shares of the range, so that no square overflows.
         let (low, high) = (values[0] / 2.0, values[values.len() - 1] / 2.0);
-        let places = values.iter().map(|value| (value / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE));
-        let mean = self.mean(places.clone());
-        let deviation = self.mean(places.clone().map(|place| (place - mean).powi(2))).sqrt();
-        places.map(|place| if deviation > 1e-6 { (place - mean) / deviation } else { 0.0 }).collect()
+        let fractions = values.iter().map(|value| (value / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE));
+        let mean = self.mean(fractions.clone());
+        let deviation = self.mean(fractions.clone().map(|fraction| (fraction - mean).powi(2))).sqrt();
+        fractions.map(|fraction| if deviation > 1e-6 { (fraction - mean) / deviation } else { 0.0 }).collect()
     }
 
     /// The share of the rows that lie below each knot, kept away from 0 and 1.

@@ -110,14 +110,14 @@ fn encoding(mut old: Value, theory: &Theory) -> Result<Value, Damage> {
     let conditions: HashMap<_, _> = written.map(|(id, _)| (span(Node::Condition(id)), id)).collect();
     let numbers: HashMap<_, _> = theory.numbers().rev().map(|(id, _)| (span(Node::Number(id)), id)).collect();
 
-    let (mut dense, mut measures) = (Vec::new(), Vec::new());
-    for measure in read::<Vec<Value>>(&old["measures"])? {
-        let (kind, own) = variant(measure.clone())?;
-        dense.push((kind == "input").then_some(measure));
+    let (mut dense, mut features) = (Vec::new(), Vec::new());
+    for feature in read::<Vec<Value>>(&old["measures"])? {
+        let (kind, own) = variant(feature.clone())?;
+        dense.push((kind == "input").then_some(feature));
         let span = read::<(u32, u32)>(&own["span"]).ok();
         let unwritten = || "an input of the network is not in its theory".to_owned();
         let condition = || span.and_then(|span| conditions.get(&span).copied()).ok_or_else(unwritten);
-        measures.push(match &*kind {
+        features.push(match &*kind {
             "input" => continue,
             "step" => DenseFeature::Step(condition()?),
             "margin" => DenseFeature::Margin(condition()?, read(&own["spread"])?),
@@ -127,7 +127,7 @@ fn encoding(mut old: Value, theory: &Theory) -> Result<Value, Damage> {
             ),
         });
     }
-    let mut found = SavedFeature::all(&measures, theory).into_iter();
+    let mut found = SavedFeature::all(&features, theory).into_iter();
     let dense: Value = dense.into_iter().map(|input| input.unwrap_or_else(|| json!(found.next()))).collect();
     let mut points = |key| each(take(&mut old, key), |own| Ok(json!({"input": own[0], "points": own[1]})));
     Ok(json!({"cuts": points("cuts")?, "knots": points("knots")?, "dense": dense}))

@@ -46,9 +46,9 @@ impl Gate {
 /// Takes the weight from the experts that have no answer, and scales up the rest.
 fn among_answered(mut gate_weights: Array2<f32>, answered: &Array2<f32>) -> Array2<f32> {
     for (mut row, answered) in gate_weights.rows_mut().into_iter().zip(answered.rows()) {
-        row.iter_mut().zip(answered).for_each(|(gate_weights, answered)| *gate_weights *= answered);
+        row.iter_mut().zip(answered).for_each(|(weight, answered)| *weight *= answered);
         let total = row.sum();
-        row.mapv_inplace(|gate_weights| if total > 0.0 { gate_weights / total } else { 0.0 });
+        row.mapv_inplace(|weight| if total > 0.0 { weight / total } else { 0.0 });
     }
     gate_weights
 }
@@ -62,7 +62,7 @@ fn weigh(gate_weights: &Array2<f32>, of_members: &[Array2<f32>]) -> Array2<f32> 
             ndarray::Zip::from(&mut total)
                 .and(&own)
                 .and(&gate_weights)
-                .for_each(|total, own, gate_weights| *total += own * gate_weights);
+                .for_each(|total, probability, weight| *total += probability * weight);
         }
     }
     probabilities
@@ -94,7 +94,7 @@ impl Combiner {
 pub(crate) fn answered(of_members: &[Array2<f32>]) -> Array2<f32> {
     let mut answered = Array2::zeros((of_members[0].nrows(), of_members.len()));
     for (mut column, of_member) in answered.columns_mut().into_iter().zip(of_members) {
-        let has_answer = |row: ArrayView1<f32>| f32::from(row.iter().any(|&chance| chance > 0.0));
+        let has_answer = |row: ArrayView1<f32>| f32::from(row.iter().any(|&probability| probability > 0.0));
         column.iter_mut().zip(of_member.rows()).for_each(|(answered, row)| *answered = has_answer(row));
     }
     answered

@@ -34,21 +34,21 @@ pub(crate) fn merge(theories: &[&Arc<Theory>]) -> Result<Arc<Theory>, Clash> {
         let merged_class =
             |class: Code| classes.as_ref().and_then(|all| all[usize::from(class)]).map_or(class, |it| it as Code);
         default = default.or(theory.decision().default.filter(|_| theory.schema().has_direction()).map(merged_class));
-        let places = same_columns(&merged.inputs, &theory.schema().inputs);
-        for (field, place) in theory.schema().inputs.iter().zip(places) {
-            let is_same = |&place: &usize| {
-                merged.inputs[place].name == field.name || !ambiguous.contains(&fold_name(&field.name))
+        let indices = same_columns(&merged.inputs, &theory.schema().inputs);
+        for (field, index) in theory.schema().inputs.iter().zip(indices) {
+            let is_same = |&index: &usize| {
+                merged.inputs[index].name == field.name || !ambiguous.contains(&fold_name(&field.name))
             };
-            let Some(place) = place.filter(is_same) else {
+            let Some(index) = index.filter(is_same) else {
                 merged.inputs.push(Field { favours: field.favours.map(merged_class), ..field.clone() });
                 declarers.push((theory, field));
                 continue;
             };
-            let own = &mut merged.inputs[place];
+            let own = &mut merged.inputs[index];
             let leads = own.favours.is_none() && field.favours.is_some();
             let joined = if leads { join(&field.kind, &own.kind) } else { join(&own.kind, &field.kind) };
             let joined = joined.filter(|_| field.has_marks_of(own));
-            own.kind = joined.ok_or_else(|| clash("input", declarers[place], (theory, field)))?;
+            own.kind = joined.ok_or_else(|| clash("input", declarers[index], (theory, field)))?;
             (own.favours, own.protected) =
                 (own.favours.or(field.favours.map(merged_class)), own.protected || field.protected);
             if let Kind::Category(category) = &mut own.kind {
@@ -90,18 +90,18 @@ fn join_categories(left: &Category, right: &Category) -> Option<Category> {
     }
     let mut values = left.values.clone();
     let mut shared = vec![false; values.len()];
-    for (value, place) in right.values.iter().zip(counterparts(&right.values, &left.values)) {
-        match place {
-            Some(place) if !std::mem::replace(&mut shared[place], true) => {
+    for (value, index) in right.values.iter().zip(counterparts(&right.values, &left.values)) {
+        match index {
+            Some(index) if !std::mem::replace(&mut shared[index], true) => {
                 let new: Vec<String> = value
                     .all_spellings()
-                    .filter(|&new| values[place].all_spellings().all(|old| old != new))
+                    .filter(|&new| values[index].all_spellings().all(|old| old != new))
                     .cloned()
                     .collect();
-                values[place].spellings.extend(new);
-                let quoted = value.quoted.iter().filter(|new| !values[place].quoted.contains(new));
+                values[index].spellings.extend(new);
+                let quoted = value.quoted.iter().filter(|new| !values[index].quoted.contains(new));
                 let quoted: Vec<String> = quoted.cloned().collect();
-                values[place].quoted.extend(quoted);
+                values[index].quoted.extend(quoted);
             }
             None if left.open => values.push(value.clone()),
             _ => return None,

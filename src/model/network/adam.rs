@@ -74,11 +74,11 @@ struct State {
 impl Adam {
     pub fn new(Penalty { anchors, l2s, l1s, rate_scales }: Penalty) -> Adam {
         let mut distinct = IndexSet::<_, foldhash::fast::FixedState>::default();
-        let place = |at: usize| {
+        let penalty_index = |at: usize| {
             let parts = [anchors, l2s, l1s, rate_scales].map(|own| own.as_chunks::<LANES>().0[at]);
             distinct.insert_full(parts.map(|vector| vector.map(f32::to_bits))).0 as u32
         };
-        let penalty_of = (0..anchors.len() / LANES).map(place).collect();
+        let penalty_of = (0..anchors.len() / LANES).map(penalty_index).collect();
         let penalties: Vec<f32> = distinct.into_iter().flatten().flatten().map(f32::from_bits).collect();
         let state = State {
             moments: Floats::zeros(2 * anchors.len()),

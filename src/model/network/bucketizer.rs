@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::{Encoding, Features};
 use crate::table::Table;
 
-pub(super) const PLACED_TOGETHER: usize = 64;
+pub(super) const BUCKETED_TOGETHER: usize = 64;
 
 /// The indicator of a number that is missing.
 const NO_BUCKET: u32 = u32::MAX;
@@ -23,28 +23,28 @@ pub(super) struct Bucketizer<'a> {
 
 impl<'a> Bucketizer<'a> {
     pub fn new(encoding: &'a Encoding, rows: usize) -> Bucketizer<'a> {
-        let lanes = rows.clamp(1, PLACED_TOGETHER);
+        let lanes = rows.clamp(1, BUCKETED_TOGETHER);
         let (intervals, knots) = (encoding.intervals().len() * lanes, encoding.knots().len() * lanes);
         Bucketizer { encoding, lanes, intervals: vec![0; intervals], knots: vec![(0, 0.0); knots] }
     }
 
     #[inline(always)]
-    pub fn place(&mut self, table: &Table, rows: Range<usize>) {
-        for ((input, cuts, first), placed) in
+    pub fn bucketize(&mut self, table: &Table, rows: Range<usize>) {
+        for ((input, cuts, first), buckets) in
             self.encoding.intervals().iter().zip(self.intervals.chunks_mut(self.lanes))
         {
             let numbers = &table.numbers(*input)[rows.clone()];
-            for ((placed, number), rank) in placed.iter_mut().zip(numbers).zip(ranks(cuts, numbers)) {
-                *placed = if number.is_nan() { NO_BUCKET } else { (first + rank) as u32 };
+            for ((bucket, number), rank) in buckets.iter_mut().zip(numbers).zip(ranks(cuts, numbers)) {
+                *bucket = if number.is_nan() { NO_BUCKET } else { (first + rank) as u32 };
             }
         }
-        for ((input, knots, first), placed) in self.encoding.knots().iter().zip(self.knots.chunks_mut(self.lanes)) {
+        for ((input, knots, first), buckets) in self.encoding.knots().iter().zip(self.knots.chunks_mut(self.lanes)) {
             let numbers = &table.numbers(*input)[rows.clone()];
-            for ((placed, number), rank) in placed.iter_mut().zip(numbers).zip(ranks(knots, numbers)) {
+            for ((bucket, number), rank) in buckets.iter_mut().zip(numbers).zip(ranks(knots, numbers)) {
                 let upper = rank.clamp(1, knots.len() - 1);
                 let (low, high) = (knots[upper - 1] / 2.0, knots[upper] / 2.0);
                 let share = ((number / 2.0 - low) / (high - low).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32;
-                *placed = (if number.is_nan() { NO_BUCKET } else { (first + upper) as u32 }, share);
+                *bucket = (if number.is_nan() { NO_BUCKET } else { (first + upper) as u32 }, share);
             }
         }
     }
@@ -67,8 +67,8 @@ impl<'a> Bucketizer<'a> {
 
 /// For each number, how many of the rising `cuts` are below it.
 #[inline(always)]
-fn ranks(cuts: &[f64], numbers: &[f64]) -> [usize; PLACED_TOGETHER] {
-    let (mut ranks, mut candidates) = ([0; PLACED_TOGETHER], cuts.len() + 1);
+fn ranks(cuts: &[f64], numbers: &[f64]) -> [usize; BUCKETED_TOGETHER] {
+    let (mut ranks, mut candidates) = ([0; BUCKETED_TOGETHER], cuts.len() + 1);
     while candidates > 1 {
         let half = candidates / 2;
         for (rank, &number) in ranks.iter_mut().zip(numbers) {

@@ -83,21 +83,21 @@ impl Constraints {
 
     /// The same, for a packed network's weights. If they are `increments`, each knot holds the rise from the last.
     pub fn packed(&self, graph: &Graph, wiring: &Wiring, increments: bool) -> PackedConstraints {
-        let place = |unit: usize| wiring.places(unit, &graph.units[unit]).map(|(place, _)| place).collect();
-        let places: Vec<Vec<usize>> = (0..graph.units.len()).take_while(|_| !self.is_empty()).map(place).collect();
+        let of_unit = |unit: usize| wiring.offsets(unit, &graph.units[unit]).map(|(offset, _)| offset).collect();
+        let offsets: Vec<Vec<usize>> = (0..graph.units.len()).take_while(|_| !self.is_empty()).map(of_unit).collect();
         let mut vectors = BTreeMap::<usize, [Vector; 2]>::new();
-        let mut bound = |place: usize, [low, high]: Bounds| {
-            let [lows, highs] = vectors.entry(place / LANES).or_insert(FREE.map(|end| [end; LANES]));
-            (lows[place % LANES], highs[place % LANES]) =
-                (lows[place % LANES].max(low), highs[place % LANES].min(high));
+        let mut bound = |offset: usize, [low, high]: Bounds| {
+            let [lows, highs] = vectors.entry(offset / LANES).or_insert(FREE.map(|end| [end; LANES]));
+            (lows[offset % LANES], highs[offset % LANES]) =
+                (lows[offset % LANES].max(low), highs[offset % LANES].min(high));
         };
-        self.bounds.iter().for_each(|(&(unit, link), &bounds)| bound(places[unit][link], bounds));
+        self.bounds.iter().for_each(|(&(unit, link), &bounds)| bound(offsets[unit][link], bounds));
         let mut chains = Vec::new();
         for Chain { unit, links, trend, is_spline } in &self.chains {
-            let places = &places[*unit][links.clone()];
+            let offsets = &offsets[*unit][links.clone()];
             match increments && *is_spline {
-                true => places[1..].iter().for_each(|&place| bound(place, bounds(*trend, 0.0))),
-                false => chains.push((places.to_vec(), *trend)),
+                true => offsets[1..].iter().for_each(|&offset| bound(offset, bounds(*trend, 0.0))),
+                false => chains.push((offsets.to_vec(), *trend)),
             }
         }
         PackedConstraints { vectors: vectors.into_iter().collect(), chains, pools: Vec::new() }
@@ -119,7 +119,7 @@ pub(crate) struct PackedConstraints {
 impl PackedConstraints {
     /// Moves the weights to the nearest that it allows.
     pub fn project(&mut self, weights: &mut [f32]) {
-        self.chains.iter().for_each(|(places, trend)| put_in_order(weights, places, *trend, &mut self.pools));
+        self.chains.iter().for_each(|(offsets, trend)| put_in_order(weights, offsets, *trend, &mut self.pools));
         let weights = weights.as_chunks_mut::<LANES>().0;
         for (at, [lows, highs]) in &self.vectors {
             let own = &mut weights[*at];
@@ -252,10 +252,10 @@ fn polarities(graph: &Graph, class: Code, default: Option<Code>) -> Vec<Option<T
 }
 
 /// Isotonic regression of the weights at these places, by pooling adjacent violators. `pools` is scratch space.
-fn put_in_order(weights: &mut [f32], places: &[usize], trend: Trend, pools: &mut Vec<(f32, usize)>) {
+fn put_in_order(weights: &mut [f32], offsets: &[usize], trend: Trend, pools: &mut Vec<(f32, usize)>) {
     pools.clear();
-    for &place in places {
-        let (mut mean, mut size) = (weights[place], 1);
+    for &offset in offsets {
+        let (mut mean, mut size) = (weights[offset], 1);
         while let Some((last, count)) =
             pools.pop_if(|last| if trend == Trend::Rising { last.0 > mean } else { last.0 < mean })
         {
@@ -265,5 +265,5 @@ fn put_in_order(weights: &mut [f32], places: &[usize], trend: Trend, pools: &mut
         pools.push((mean, size));
     }
     let means = pools.iter().flat_map(|&(mean, size)| std::iter::repeat_n(mean, size));
-    places.iter().zip(means).for_each(|(&place, mean)| weights[place] = mean);
+    offsets.iter().zip(means).for_each(|(&offset, mean)| weights[offset] = mean);
 }

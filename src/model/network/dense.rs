@@ -188,9 +188,9 @@ impl Reading<'_> {
                     self.gaps.push(input);
                 }
             }
-            Origin::Derived(place, standardizer) => _ = standardizer.score_all(simd, &numbers[place], column, next),
-            Origin::Margin(place, standardizer) => {
-                for ((margin, &left), &right) in column.iter_mut().zip(&numbers[place]).zip(&numbers[place + 1]) {
+            Origin::Derived(index, standardizer) => _ = standardizer.score_all(simd, &numbers[index], column, next),
+            Origin::Margin(index, standardizer) => {
+                for ((margin, &left), &right) in column.iter_mut().zip(&numbers[index]).zip(&numbers[index + 1]) {
                     *margin = Standardizer { half_mean: right * 0.5, ..standardizer }.score(left);
                 }
             }
@@ -199,9 +199,9 @@ impl Reading<'_> {
                     *share = SHARES[usize::from(bases.0)][base];
                 }
             }
-            Origin::Step(place) => {
+            Origin::Step(index) => {
                 for (row, step) in column.iter_mut().enumerate() {
-                    let (holds, fails) = (truths[place].holds.contains(row), truths[place].fails.contains(row));
+                    let (holds, fails) = (truths[index].holds.contains(row), truths[index].fails.contains(row));
                     *step = 0.5 * f32::from(1 + u8::from(holds) - u8::from(fails));
                 }
             }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::bucketizer::{Bucketizer, PLACED_TOGETHER};
+use super::bucketizer::{BUCKETED_TOGETHER, Bucketizer};
 use super::dense::DenseEncoder;
 use super::four_mers::FourMers;
 use super::{Encoding, Features};
@@ -51,7 +51,7 @@ impl Encoder {
     }
 
     pub fn encode_rows(&self, table: &Table, rows: Range<usize>) -> Features {
-        let (mut features, mut inputs) = self.measure_rows(table, rows.clone());
+        let (mut features, mut inputs) = self.encode_dense_rows(table, rows.clone());
         inputs.extend(&self.unscored);
         if !(inputs.is_empty() && self.encoding.intervals().is_empty() && self.encoding.knots().is_empty()) {
             // In the schema's order, so that a row's sums do not depend on where its neighbours have gaps.
@@ -64,21 +64,21 @@ impl Encoder {
 
     /// The dense features alone.
     pub fn encode_dense(&self, table: &Table) -> Features {
-        self.measure_rows(table, 0..table.rows()).0
+        self.encode_dense_rows(table, 0..table.rows()).0
     }
 
     /// Also gives the scored inputs that have gaps.
-    fn measure_rows(&self, table: &Table, rows: Range<usize>) -> (Features, Vec<InputId>) {
+    fn encode_dense_rows(&self, table: &Table, rows: Range<usize>) -> (Features, Vec<InputId>) {
         let width = self.encoding.dense().len();
         let mut features = Features::zeros(rows.len(), width);
-        let measure_chunk = |(index, dense): (usize, &mut [f32])| {
+        let encode_chunk = |(index, dense): (usize, &mut [f32])| {
             let start = rows.start + index * CHUNK;
             self.dense_encoder.encode_dense(table, start..rows.end.min(start + CHUNK), dense)
         };
         let gaps = match rows.len() {
             _ if features.dense.is_empty() => Vec::new(),
-            ..=CHUNK => measure_chunk((0, &mut features.dense)),
-            _ => features.dense.par_chunks_mut(CHUNK * width).enumerate().flat_map_iter(measure_chunk).collect(),
+            ..=CHUNK => encode_chunk((0, &mut features.dense)),
+            _ => features.dense.par_chunks_mut(CHUNK * width).enumerate().flat_map_iter(encode_chunk).collect(),
         };
         (features, gaps)
     }
@@ -131,8 +131,8 @@ impl Encoder {
         features.partly_on.items.reserve(rows.len() * 2 * self.encoding.knots().len());
         let mut bucketizer = Bucketizer::new(&self.encoding, rows.len());
         for at in 0..rows.len() {
-            if at % PLACED_TOGETHER == 0 {
-                bucketizer.place(table, rows.start + at..rows.end.min(rows.start + at + PLACED_TOGETHER));
+            if at % BUCKETED_TOGETHER == 0 {
+                bucketizer.bucketize(table, rows.start + at..rows.end.min(rows.start + at + BUCKETED_TOGETHER));
             }
             for &(missing, ref cells) in &columns {
                 match *cells {
@@ -144,7 +144,7 @@ impl Encoder {
                     }
                 }
             }
-            bucketizer.indicate(at % PLACED_TOGETHER, features);
+            bucketizer.indicate(at % BUCKETED_TOGETHER, features);
             features.on.end_row(at);
             features.partly_on.end_row(at);
         }

@@ -116,7 +116,7 @@ impl Features {
         }
         each(&self.on.items, rows, |row| self.on(row));
         each(&self.partly_on.items, rows, |row| self.partly_on(row));
-        each(&self.dense, rows, |row| self.measures_of(row));
+        each(&self.dense, rows, |row| self.dense_row(row));
     }
 
     /// How many indicators are not 0 on an average row.
@@ -126,16 +126,16 @@ impl Features {
 
     /// A row for each row, and a column for each dense feature.
     pub fn dense(&self) -> ArrayView2<'_, f32> {
-        ArrayView2::from_shape((self.rows, self.width), &self.dense).expect("each row has every measure")
+        ArrayView2::from_shape((self.rows, self.width), &self.dense).expect("each row has every dense feature")
     }
 
     #[inline(always)]
-    pub(super) fn measures_of(&self, row: usize) -> &[f32] {
+    pub(super) fn dense_row(&self, row: usize) -> &[f32] {
         &self.dense[row * self.width..][..self.width]
     }
 
     #[inline(always)]
-    pub(super) fn some_measures<const COUNT: usize>(&self, row: usize, first: usize) -> &[f32; COUNT] {
+    pub(super) fn dense_slice<const COUNT: usize>(&self, row: usize, first: usize) -> &[f32; COUNT] {
         &self.dense[row * self.width + first..].as_chunks().0[0]
     }
 }

@@ -141,12 +141,12 @@ impl Wiring {
     }
 
     /// The place in the array of each of a unit's links, then of its bias and its log gain.
-    pub(super) fn places<'a>(&self, index: usize, unit: &'a Unit) -> impl Iterator<Item = (usize, Parameter<'a>)> {
+    pub(super) fn offsets<'a>(&self, index: usize, unit: &'a Unit) -> impl Iterator<Item = (usize, Parameter<'a>)> {
         let (Starts { links, biases, gains, .. }, indicators) = (self.starts, self.indicators);
         let (width, column) = (self.width, self.units[index].column.unwrap_or_default());
         let mut listed = links + self.units[index].links.start;
         let links = unit.links.iter().map(move |link| {
-            let place = match link.from {
+            let offset = match link.from {
                 Signal::Sparse(indicator) => indicator * width + column,
                 Signal::Dense(feature) if in_matrix(link) => (indicators + feature) * width + column,
                 Signal::Dense(_) | Signal::Unit(_) => {
@@ -154,7 +154,7 @@ impl Wiring {
                     listed - 1
                 }
             };
-            (place, Parameter::Link(link))
+            (offset, Parameter::Link(link))
         });
         links.chain([(biases + index, Parameter::Bias), (gains + index, Parameter::LogGain)])
     }
@@ -163,7 +163,7 @@ impl Wiring {
     pub fn pack(&self, graph: &Graph, value: impl Fn(&Unit, Parameter) -> f32) -> Floats {
         let mut packed = Floats::zeros(self.starts.end);
         for (index, unit) in graph.units.iter().enumerate() {
-            self.places(index, unit).for_each(|(place, parameter)| packed[place] = value(unit, parameter));
+            self.offsets(index, unit).for_each(|(offset, parameter)| packed[offset] = value(unit, parameter));
         }
         packed
     }
@@ -190,7 +190,7 @@ impl PackedNetwork {
     /// Writes the weights back to the graph that they were packed from.
     fn unpack(&self, graph: &mut Graph) {
         for (index, unit) in graph.units.iter_mut().enumerate() {
-            let values: Vec<f32> = self.wiring.places(index, unit).map(|(place, _)| self.weights[place]).collect();
+            let values: Vec<f32> = self.wiring.offsets(index, unit).map(|(offset, _)| self.weights[offset]).collect();
             let targets =
                 unit.links.iter_mut().map(|link| &mut link.weight).chain([&mut unit.bias, &mut unit.log_gain]);
             targets.zip(values).for_each(|(target, value)| *target = value);

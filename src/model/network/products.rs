@@ -30,7 +30,7 @@ impl<const N: usize, const WHOLE: bool> ColumnBlock<N, WHOLE> {
 }
 
 /// Calls a kernel on each column block of the lines, with the number of such column blocks that fill the registers.
-macro_rules! in_stretches {
+macro_rules! in_column_blocks {
     ($simd:ident, $width:ident, $kernel:ident($($argument:expr),*)) => {
         $simd.vectorize(#[inline(always)] || match $width {
             1 => $kernel::<S, 1, true, 8>(ColumnBlock { start: 0, $width }, $($argument),*),
@@ -38,8 +38,8 @@ macro_rules! in_stretches {
             3 => $kernel::<S, 3, true, 4>(ColumnBlock { start: 0, $width }, $($argument),*),
             4 => $kernel::<S, 4, true, 3>(ColumnBlock { start: 0, $width }, $($argument),*),
             _ => {
-                for stretch in 0..$width / 4 {
-                    $kernel::<S, 4, false, 3>(ColumnBlock { start: 4 * stretch, $width }, $($argument),*);
+                for block in 0..$width / 4 {
+                    $kernel::<S, 4, false, 3>(ColumnBlock { start: 4 * block, $width }, $($argument),*);
                 }
                 for start in $width - $width % 4..$width {
                     $kernel::<S, 1, false, 8>(ColumnBlock { start, $width }, $($argument),*);
@@ -61,7 +61,7 @@ pub(super) fn gather<S: Simd>(
 ) {
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: ColumnBlock<N, WHOLE>,
+        block: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &[Vector],
         (features, rows): (&Features, &[usize]),
@@ -73,29 +73,29 @@ pub(super) fn gather<S: Simd>(
             let [mut totals, mut others] = [[f32x8::splat(simd, 0.0); N]; 2];
             let (pairs, rest) = on.row(row).as_chunks();
             for &[first, second] in pairs {
-                add_scaled(simd, &mut totals, 1.0, stretch.of(matrix, first as usize));
-                add_scaled(simd, &mut others, 1.0, stretch.of(matrix, second as usize));
+                add_scaled(simd, &mut totals, 1.0, block.of(matrix, first as usize));
+                add_scaled(simd, &mut others, 1.0, block.of(matrix, second as usize));
             }
             if let Some(&last) = rest.first() {
-                add_scaled(simd, &mut totals, 1.0, stretch.of(matrix, last as usize));
+                add_scaled(simd, &mut totals, 1.0, block.of(matrix, last as usize));
             }
             for (total, other) in totals.iter_mut().zip(others) {
                 *total += other;
             }
-            store_line(totals, stretch.of_mut(sums, lane));
+            store_line(totals, block.of_mut(sums, lane));
         }
         for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.partly_on.items.is_empty()) {
-            let mut totals = load_line(simd, stretch.of(sums, lane));
+            let mut totals = load_line(simd, block.of(sums, lane));
             for &(indicator, value) in partly_on.row(row) {
-                add_scaled(simd, &mut totals, value, stretch.of(matrix, indicator as usize));
+                add_scaled(simd, &mut totals, value, block.of(matrix, indicator as usize));
             }
-            store_line(totals, stretch.of_mut(sums, lane));
+            store_line(totals, block.of_mut(sums, lane));
         }
     }
     if features.on.items.is_empty() && features.partly_on.items.is_empty() {
         return sums[..rows.len() * width].fill([0.0; LANES]);
     }
-    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), sums));
+    in_column_blocks!(simd, width, kernel(simd, matrix, (features, rows), sums));
 }
 
 /// The transpose of [`gather`]: adds each row's line of `changes` to the matrix's lines that its indicators name.
@@ -110,7 +110,7 @@ pub(super) fn scatter<S: Simd>(
 ) {
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: ColumnBlock<N, WHOLE>,
+        block: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &mut [Vector],
         (features, rows): (&Features, &[usize]),
@@ -118,26 +118,26 @@ pub(super) fn scatter<S: Simd>(
     ) {
         let (on, partly_on) = (features.on.view(), features.partly_on.view());
         for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.on.items.is_empty()) {
-            let change = *stretch.of(changes, lane);
+            let change = *block.of(changes, lane);
             // Several indicators are read before any line is written, since a read may wait for earlier writes' places.
             let (groups, rest) = on.row(row).as_chunks::<6>();
             for &group in groups {
                 for indicator in group {
-                    add_into(simd, stretch.of_mut(matrix, indicator as usize), 1.0, &change);
+                    add_into(simd, block.of_mut(matrix, indicator as usize), 1.0, &change);
                 }
             }
             for &indicator in rest {
-                add_into(simd, stretch.of_mut(matrix, indicator as usize), 1.0, &change);
+                add_into(simd, block.of_mut(matrix, indicator as usize), 1.0, &change);
             }
         }
         for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.partly_on.items.is_empty()) {
-            let change = *stretch.of(changes, lane);
+            let change = *block.of(changes, lane);
             for &(indicator, value) in partly_on.row(row) {
-                add_into(simd, stretch.of_mut(matrix, indicator as usize), value, &change);
+                add_into(simd, block.of_mut(matrix, indicator as usize), value, &change);
             }
         }
     }
-    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), changes));
+    in_column_blocks!(simd, width, kernel(simd, matrix, (features, rows), changes));
 }
 
 #[inline(always)]
@@ -159,45 +159,45 @@ pub(super) fn add_product<S: Simd>(
 ) {
     #[inline(always)]
     fn tiles<'a, S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: ColumnBlock<N, WHOLE>,
+        block: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &[Vector],
         (features, rows): (&Features, &'a [usize]),
         sums: &mut [Vector],
     ) -> &'a [usize] {
-        let depth = matrix.len() / if WHOLE { N } else { stretch.width };
+        let depth = matrix.len() / if WHOLE { N } else { block.width };
         let (tiles, rest) = rows.as_chunks::<TILE>();
         for (index, rows) in tiles.iter().enumerate() {
             let mut dense: [&[f32]; TILE] = [&[]; TILE];
             for (own, &row) in dense.iter_mut().zip(rows) {
-                *own = &features.measures_of(row)[..depth];
+                *own = &features.dense_row(row)[..depth];
             }
-            let mut tile = Tile::<S, N, TILE>::load(simd, stretch, sums, index * TILE);
+            let mut tile = RegisterTile::<S, N, TILE>::load(simd, block, sums, index * TILE);
             for feature in 0..depth {
                 let mut factors = [0.0; TILE];
                 for (factor, own) in factors.iter_mut().zip(dense) {
                     *factor = own[feature];
                 }
-                tile.add(simd, &factors, stretch.of(matrix, feature));
+                tile.add(simd, &factors, block.of(matrix, feature));
             }
-            tile.store(stretch, sums, index * TILE);
+            tile.store(block, sums, index * TILE);
         }
         rest
     }
 
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: ColumnBlock<N, WHOLE>,
+        block: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &[Vector],
         (features, rows): (&Features, &[usize]),
         sums: &mut [Vector],
     ) {
-        let rest = tiles::<S, N, WHOLE, TILE>(stretch, simd, matrix, (features, rows), sums);
-        let sums = &mut sums[(rows.len() - rest.len()) * stretch.width..];
-        tiles::<S, N, WHOLE, 1>(stretch, simd, matrix, (features, rest), sums);
+        let rest = tiles::<S, N, WHOLE, TILE>(block, simd, matrix, (features, rows), sums);
+        let sums = &mut sums[(rows.len() - rest.len()) * block.width..];
+        tiles::<S, N, WHOLE, 1>(block, simd, matrix, (features, rest), sums);
     }
-    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), sums));
+    in_column_blocks!(simd, width, kernel(simd, matrix, (features, rows), sums));
 }
 
 /// The transpose of [`add_product`]: adds each row's dense features times its line of `changes` to the matrix.
@@ -212,18 +212,18 @@ pub(super) fn add_outer_products<S: Simd>(
 ) {
     #[inline(always)]
     fn tiles<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: ColumnBlock<N, WHOLE>,
+        block: ColumnBlock<N, WHOLE>,
         simd: S,
         (matrix, mut first): (&mut [Vector], usize),
         (features, rows): (&Features, &[usize]),
         changes: &[Vector],
     ) -> usize {
-        while (first + TILE) * stretch.width <= matrix.len() {
-            let mut tile = Tile::<S, N, TILE>::load(simd, stretch, matrix, first);
+        while (first + TILE) * block.width <= matrix.len() {
+            let mut tile = RegisterTile::<S, N, TILE>::load(simd, block, matrix, first);
             for (lane, &row) in rows.iter().enumerate() {
-                tile.add(simd, features.some_measures(row, first), stretch.of(changes, lane));
+                tile.add(simd, features.dense_slice(row, first), block.of(changes, lane));
             }
-            tile.store(stretch, matrix, first);
+            tile.store(block, matrix, first);
             first += TILE;
         }
         first
@@ -231,30 +231,30 @@ pub(super) fn add_outer_products<S: Simd>(
 
     #[inline(always)]
     fn kernel<S: Simd, const N: usize, const WHOLE: bool, const TILE: usize>(
-        stretch: ColumnBlock<N, WHOLE>,
+        block: ColumnBlock<N, WHOLE>,
         simd: S,
         matrix: &mut [Vector],
         batch: (&Features, &[usize]),
         changes: &[Vector],
     ) {
-        let done = tiles::<S, N, WHOLE, TILE>(stretch, simd, (matrix, 0), batch, changes);
-        let done = tiles::<S, N, WHOLE, 2>(stretch, simd, (matrix, done), batch, changes);
-        tiles::<S, N, WHOLE, 1>(stretch, simd, (matrix, done), batch, changes);
+        let done = tiles::<S, N, WHOLE, TILE>(block, simd, (matrix, 0), batch, changes);
+        let done = tiles::<S, N, WHOLE, 2>(block, simd, (matrix, done), batch, changes);
+        tiles::<S, N, WHOLE, 1>(block, simd, (matrix, done), batch, changes);
     }
-    in_stretches!(simd, width, kernel(simd, matrix, (features, rows), changes));
+    in_column_blocks!(simd, width, kernel(simd, matrix, (features, rows), changes));
 }
 
 /// A column block of each of some neighbouring lines, in registers.
-struct Tile<S: Simd, const N: usize, const LINES: usize>([[f32x8<S>; N]; LINES]);
+struct RegisterTile<S: Simd, const N: usize, const LINES: usize>([[f32x8<S>; N]; LINES]);
 
-impl<S: Simd, const N: usize, const LINES: usize> Tile<S, N, LINES> {
+impl<S: Simd, const N: usize, const LINES: usize> RegisterTile<S, N, LINES> {
     #[inline(always)]
-    fn load<const WHOLE: bool>(simd: S, stretch: ColumnBlock<N, WHOLE>, matrix: &[Vector], first: usize) -> Self {
+    fn load<const WHOLE: bool>(simd: S, block: ColumnBlock<N, WHOLE>, matrix: &[Vector], first: usize) -> Self {
         let mut lines = [[f32x8::splat(simd, 0.0); N]; LINES];
         for (at, line) in lines.iter_mut().enumerate() {
-            *line = load_line(simd, stretch.of(matrix, first + at));
+            *line = load_line(simd, block.of(matrix, first + at));
         }
-        Tile(lines)
+        RegisterTile(lines)
     }
 
     #[inline(always)]
@@ -274,9 +274,9 @@ impl<S: Simd, const N: usize, const LINES: usize> Tile<S, N, LINES> {
     }
 
     #[inline(always)]
-    fn store<const WHOLE: bool>(&self, stretch: ColumnBlock<N, WHOLE>, matrix: &mut [Vector], first: usize) {
+    fn store<const WHOLE: bool>(&self, block: ColumnBlock<N, WHOLE>, matrix: &mut [Vector], first: usize) {
         for at in 0..LINES {
-            store_line(self.0[at], stretch.of_mut(matrix, first + at));
+            store_line(self.0[at], block.of_mut(matrix, first + at));
         }
     }
 }

@@ -65,7 +65,7 @@ impl<'a, const N: usize> Tile<'a, N> {
         let (wiring, weights) = (&packed.wiring, packed.weights.vectors());
         let (width, linked) = (wiring.width / LANES, &wiring.linked_dense[..]);
         for (lane, &row) in rows.iter().enumerate().filter(|_| !linked.is_empty()) {
-            let dense = features.measures_of(row);
+            let dense = features.dense_row(row);
             for (signal, &feature) in self.signals.0.chunks_exact_mut(Self::ROWS).zip(linked) {
                 signal[lane % Self::ROWS] = dense[feature];
             }
@@ -73,11 +73,11 @@ impl<'a, const N: usize> Tile<'a, N> {
         if width == 0 {
             return;
         }
-        let (indicator_rows, measure_rows) = weights.split_at(wiring.indicators * width);
+        let (indicator_rows, dense_rows) = weights.split_at(wiring.indicators * width);
         products::gather(simd, indicator_rows, width, features, rows, self.by_row());
         if wiring.matrix_dense > 0 {
-            let measure_rows = &measure_rows[..wiring.matrix_dense * width];
-            products::add_product(simd, measure_rows, width, features, rows, self.by_row());
+            let dense_rows = &dense_rows[..wiring.matrix_dense * width];
+            products::add_product(simd, dense_rows, width, features, rows, self.by_row());
         }
         if N > 1 {
             kernels::transpose(simd, self.by_row, width, self.by_column.0.as_chunks_mut().0, N);
@@ -107,10 +107,10 @@ impl<'a, const N: usize> Tile<'a, N> {
             let floats = (layer.len() * Self::ROWS).next_multiple_of(LANES);
             let sums = self.sums.0[layer.start * Self::ROWS..][..floats].as_chunks().0;
             let activations = &mut self.signals.0[(wiring.linked_dense.len() + layer.start) * Self::ROWS..];
-            let is_free = wiring.units[layer.start].role == Role::Relu;
+            let is_relu = wiring.units[layer.start].role == Role::Relu;
             for (sum, activation) in sums.iter().zip(activations.as_chunks_mut().0) {
                 let sum = load(simd, sum);
-                if is_free { sum.max(0.0) } else { kernels::sigmoid(simd, sum) }.store_array(activation);
+                if is_relu { sum.max(0.0) } else { kernels::sigmoid(simd, sum) }.store_array(activation);
             }
         }
     }
@@ -225,11 +225,11 @@ impl<'a, const N: usize> Tile<'a, N> {
         if N > 1 {
             kernels::transpose(simd, self.by_column.0.as_chunks().0, N, self.by_row, width);
         }
-        let (indicator_rows, measure_rows) = target.as_chunks_mut().0.split_at_mut(wiring.indicators * width);
+        let (indicator_rows, dense_rows) = target.as_chunks_mut().0.split_at_mut(wiring.indicators * width);
         products::scatter(simd, indicator_rows, width, features, rows, self.by_row());
         if wiring.matrix_dense > 0 {
-            let measure_rows = &mut measure_rows[..wiring.matrix_dense * width];
-            products::add_outer_products(simd, measure_rows, width, features, rows, self.by_row());
+            let dense_rows = &mut dense_rows[..wiring.matrix_dense * width];
+            products::add_outer_products(simd, dense_rows, width, features, rows, self.by_row());
         }
     }
 }

@@ -182,9 +182,9 @@ impl Machine<'_> {
             }
             Instruction::Letter { position, allowed, .. } => {
                 let planes = &self.positions[self.program.registers[position]];
-                let none_of = |bases: Bases| bases.members().fold([0; WORDS], |any, base| or(&any, &planes[base]));
-                truth.holds = none_of(Bases(!allowed.0)).map(|word| !word);
-                truth.fails = none_of(allowed).map(|word| !word);
+                let any_of = |bases: Bases| bases.members().fold([0; WORDS], |any, base| or(&any, &planes[base]));
+                truth.holds = any_of(Bases(!allowed.0)).map(|word| !word);
+                truth.fails = any_of(allowed).map(|word| !word);
             }
             Instruction::Plain(Step::CompareCategories { left, comparison, right, ref as_left }) => {
                 let (lefts, rights) = (self.table.codes(left), self.table.codes(right));

@@ -1,7 +1,7 @@
 //! A theory with some edits made, and every next step from it, each with the totals that it would give.
 
 use super::alterations::Sites;
-use super::conjunctions::{Search, Stake};
+use super::conjunctions::{RowGain, Search};
 use super::variables::{ANTECEDENT, Variable};
 use crate::model::symbolic::{RowSet, Truths};
 use crate::refine::cost::{SoftLabels, Totals};
@@ -220,14 +220,14 @@ impl Moves<'_> {
             if !self.can_add(state, node, if is_rule { ChangeKind::AddedRule } else { ChangeKind::AddedAntecedent }) {
                 continue;
             }
-            let (stakes, class) = self.stakes(state, answers, weights);
+            let (row_gains, class) = self.row_gains(state, answers, weights);
             let pays = |gain: f64, antecedents: f64| needed || gain > self.unit * (1.0 + antecedents) / 2.0;
-            if !pays(stakes.iter().map(|stake| f64::from(stake.1[0])).sum(), 2.0 * ANTECEDENT) {
+            if !pays(row_gains.iter().map(|row_gain| f64::from(row_gain.1[0])).sum(), 2.0 * ANTECEDENT) {
                 continue;
             }
             let search = Search { variables: &self.variables, class, unit: self.unit };
             let longest = draft.room(gate).min(if is_rule { LONGEST } else { 1 });
-            for conjunction in search.best_by_length(stakes, longest) {
+            for conjunction in search.best_by_length(row_gains, longest) {
                 if pays(conjunction.gain, conjunction.price()) {
                     let antecedents: Vec<DraftNode> =
                         conjunction.tests.iter().map(|(_, test)| test.node.clone()).collect();
@@ -242,7 +242,7 @@ impl Moves<'_> {
     }
 
     /// What each row whose answer would change gains or loses by that, and the class that most of them would get.
-    fn stakes(&self, state: &State, answers: &[RowSet], weights: &[f64]) -> (Vec<Stake>, Code) {
+    fn row_gains(&self, state: &State, answers: &[RowSet], weights: &[f64]) -> (Vec<RowGain>, Code) {
         let (mut gains, mut most) = (vec![0.0; self.labels.rows()], (0, 0));
         for (class, (old, new)) in state.answers.iter().zip(answers).enumerate() {
             let (given, taken) = (new.without(old).to_vec(), old.without(new).to_vec());
@@ -250,8 +250,8 @@ impl Moves<'_> {
             given.into_iter().for_each(|row| gains[row] += weights[class] * self.labels.expected_right(row, class));
             taken.into_iter().for_each(|row| gains[row] -= weights[class] * self.labels.expected_right(row, class));
         }
-        let stakes = (0..).zip(gains).filter(|it| it.1 != 0.0);
-        (stakes.map(|(row, gain)| (row, [gain.max(0.0) as f32, (-gain).max(0.0) as f32])).collect(), most.1)
+        let row_gains = (0..).zip(gains).filter(|it| it.1 != 0.0);
+        (row_gains.map(|(row, gain)| (row, [gain.max(0.0) as f32, (-gain).max(0.0) as f32])).collect(), most.1)
     }
 }
 

@@ -6,7 +6,7 @@ use crate::theory::schema::Code;
 const BEAM: usize = 3;
 
 /// A row, with what it would gain and what it would lose. One of the two is zero.
-pub(super) type Stake = (u32, [f32; 2]);
+pub(super) type RowGain = (u32, [f32; 2]);
 
 /// Antecedents that all must hold.
 #[derive(Clone, Default)]
@@ -37,16 +37,16 @@ pub(super) struct Search<'v> {
 
 impl<'v> Search<'v> {
     /// For each length up to `longest`, the one that gains most for its price.
-    pub fn best_by_length(&self, stakes: Vec<Stake>, longest: usize) -> Vec<Conjunction<'v>> {
-        let (mut beam, mut found) = (vec![(Conjunction::default(), stakes)], Vec::new());
+    pub fn best_by_length(&self, row_gains: Vec<RowGain>, longest: usize) -> Vec<Conjunction<'v>> {
+        let (mut beam, mut found) = (vec![(Conjunction::default(), row_gains)], Vec::new());
         for length in 1..=longest {
             let (mut best, mut promising) = (None::<(f64, Conjunction)>, Vec::new());
-            for (index, (conjunction, stakes)) in beam.iter().enumerate() {
-                let before = stakes.iter().fold([0.0; 2], |sum, it| [sum[0] + it.1[0], sum[1] + it.1[1]]);
+            for (index, (conjunction, row_gains)) in beam.iter().enumerate() {
+                let before = row_gains.iter().fold([0.0; 2], |sum, it| [sum[0] + it.1[0], sum[1] + it.1[1]]);
                 let paid = self.unit * conjunction.price();
                 for variable in self.variables {
                     let mut most = (0.0, None);
-                    for (test, after @ [gained, lost]) in self.tests(variable, stakes) {
+                    for (test, after @ [gained, lost]) in self.tests(variable, row_gains) {
                         let profit = f64::from(gained - lost) - paid - self.unit * test.price;
                         if gained > 0.0 && best.as_ref().is_none_or(|best| profit > best.0) {
                             best = Some((profit, conjunction.with(variable, test, after)));
@@ -66,17 +66,17 @@ impl<'v> Search<'v> {
             let kept = promising.into_iter().map(|it| it.1).filter(|it| can_pay(it.3)).take(BEAM);
             beam = Vec::from_iter(kept.map(|(index, variable, test, after)| {
                 let holds = variable.truths(test).holds;
-                let stakes = beam[index].1.iter().filter(|stake| holds.contains(stake.0 as usize));
-                (beam[index].0.with(variable, test, after), stakes.copied().collect())
+                let row_gains = beam[index].1.iter().filter(|row_gain| holds.contains(row_gain.0 as usize));
+                (beam[index].0.with(variable, test, after), row_gains.copied().collect())
             }));
         }
         found
     }
 
     /// Each of a variable's tests that may speak for the class, with what the rows that pass it gain and lose.
-    fn tests(&self, variable: &'v Variable, stakes: &[Stake]) -> impl Iterator<Item = (&'v Test, [f32; 2])> {
+    fn tests(&self, variable: &'v Variable, row_gains: &[RowGain]) -> impl Iterator<Item = (&'v Test, [f32; 2])> {
         let mut below = [[0f32; 2]; UNKNOWN + 2];
-        for &(row, [gained, lost]) in stakes {
+        for &(row, [gained, lost]) in row_gains {
             let sum = &mut below[1 + (usize::from(variable.bins[row as usize]) & UNKNOWN)];
             *sum = [sum[0] + gained, sum[1] + lost];
         }

@@ -92,10 +92,10 @@ pub(super) fn crisp_sums(network: &Network, table: &Table, reference: usize) -> 
                 Signal::Sparse(index) if index >= network.encoding().first_knot() => (weight, shares[index], 0.0),
                 Signal::Sparse(index) => (weight, shares[index], deviation(shares[index])),
                 Signal::Dense(index) => {
-                    let (measure, mean) = (network.encoding().dense()[index], f64::from(means[index]));
-                    let is_writable = matches!(measure, DenseFeature::ZScore(..) | DenseFeature::Step(_));
+                    let (feature, mean) = (network.encoding().dense()[index], f64::from(means[index]));
+                    let is_writable = matches!(feature, DenseFeature::ZScore(..) | DenseFeature::Step(_));
                     let deviation =
-                        if let DenseFeature::Step(_) = measure { deviation(mean) } else { f64::from(is_writable) };
+                        if let DenseFeature::Step(_) = feature { deviation(mean) } else { f64::from(is_writable) };
                     (weight, mean, deviation)
                 }
                 Signal::Unit(from) => {

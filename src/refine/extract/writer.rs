@@ -81,8 +81,9 @@ impl<'a> RuleWriter<'a> {
     /// The guarantees, and the rules and `let`s that the network evaluates as they were written.
     fn kept_statements(&self, sums: &[Option<UnitSum>]) -> String {
         let theory = self.network.theory();
-        let measures = sums.iter().flatten().flat_map(|sum| &sum.terms).filter_map(|it| measure_of(it, self.network));
-        let statements = theory.print_statements(&kept_nodes(theory, measures), |_| Vec::new());
+        let features =
+            sums.iter().flatten().flat_map(|sum| &sum.terms).filter_map(|it| dense_feature_of(it, self.network));
+        let statements = theory.print_statements(&kept_nodes(theory, features), |_| Vec::new());
         let statements: String = statements.into_iter().map(|statement| statement + "\n").collect();
         if statements.is_empty() { statements } else { format!("\n# As they were written.\n{statements}") }
     }
@@ -118,7 +119,7 @@ impl<'a> RuleWriter<'a> {
         let (mut bias, mut parts, mut groups) = (sum.bias / step, Vec::new(), BTreeMap::<i64, Vec<Signal>>::new());
         for term in &sum.terms {
             let weight = term.weight / step;
-            if let Some(DenseFeature::ZScore(quantity, scale)) = measure_of(term, self.network) {
+            if let Some(DenseFeature::ZScore(quantity, scale)) = dense_feature_of(term, self.network) {
                 let (factor, text) = (rounded(weight / scale.deviation, 2), self.network.describe(term.signal));
                 bias -= factor * scale.mean;
                 let text = match quantity {
@@ -194,13 +195,13 @@ impl UnitSum {
     }
 }
 
-fn measure_of(term: &UnitTerm, network: &Network) -> Option<DenseFeature> {
+fn dense_feature_of(term: &UnitTerm, network: &Network) -> Option<DenseFeature> {
     if let Signal::Dense(index) = term.signal { Some(network.encoding().dense()[index]) } else { None }
 }
 
 /// The standard deviation of a term's number, unless it is a term that is counted.
 fn scale_of(term: &UnitTerm, network: &Network) -> Option<f64> {
-    if let DenseFeature::ZScore(_, scale) = measure_of(term, network)? { Some(scale.deviation) } else { None }
+    if let DenseFeature::ZScore(_, scale) = dense_feature_of(term, network)? { Some(scale.deviation) } else { None }
 }
 
 /// The weight that is written as 1: about the lightest that is counted, unless the heaviest would then be too heavy.
@@ -214,14 +215,14 @@ fn step(terms: impl Iterator<Item = UnitTerm>, network: &Network) -> f64 {
 }
 
 /// All that the guarantees and these measures use.
-fn kept_nodes(theory: &Theory, measures: impl Iterator<Item = DenseFeature>) -> HashSet<Node> {
+fn kept_nodes(theory: &Theory, features: impl Iterator<Item = DenseFeature>) -> HashSet<Node> {
     let guarantees = theory.decision().guarantees.iter().map(|choice| Node::Condition(choice.condition));
-    let measured = measures.filter_map(|measure| match measure {
+    let used = features.filter_map(|feature| match feature {
         DenseFeature::Step(condition) => Some(Node::Condition(condition)),
         DenseFeature::ZScore(Quantity::Derived(number), _) => Some(Node::Number(number)),
         _ => None,
     });
-    theory.nodes_under(guarantees.chain(measured))
+    theory.nodes_under(guarantees.chain(used))
 }
 
 /// How many antecedents a theory has: its tests of inputs, its uses of predicates, and its comparisons without a count.
