@@ -12,11 +12,11 @@ pub(super) struct GateOptimiser {
     /// The branches, then the top if there is one.
     nets: Vec<(Net, Optimiser)>,
     branches: usize,
-    /// For the last batch, by branch, option and lane: the branch's weight.
+    /// For the last batch, by branch, option and lane: the weight that the branch gives the option.
     gate_weights: Vec<f32>,
     /// By branch and lane: its share of the row.
     shares: Vec<f32>,
-    /// By branch and lane: the mean likelihood under its weight, over the whole gate's.
+    /// By branch and lane: the mean likelihood under its weights, over the whole gate's.
     merits: Vec<f32>,
     /// By lane: one over the whole gate's likelihood, or 0 where no option has any.
     inverses: Vec<f32>,

@@ -110,7 +110,7 @@ impl Grower {
     }
 }
 
-/// Ranks an attribute's values by their gain ratio against the rest, and takes them for as long as the ratio increments.
+/// Ranks an attribute's values by their gain ratio against the rest, and takes them for as long as the ratio rises.
 fn branch_greedily(all: &[usize], values: &[(usize, Vec<usize>)]) -> (f64, Vec<usize>) {
     let mut ranked: Vec<_> = values.iter().map(|value| (gain_ratio(all, &[&value.1]), value)).collect();
     ranked.sort_by(|left, right| right.0.total_cmp(&left.0));

@@ -143,7 +143,7 @@ impl HeldOut<'_> {
         Ok((policy, (card, equal.map(|equal| Confusion::new(labels, &self.answers(&equal))))))
     }
 
-    /// The rows in the order in which they come to get `class` as its weight increments.
+    /// The rows in the order in which they come to get `class` as its weight rises.
     fn rank(&self, class: Code, weights: &[f64], excluded: Option<&[RowSet]>) -> Ranking {
         let rows = self.probabilities.rows().into_iter().enumerate().filter_map(|(row, probabilities)| {
             let allowed = (0..weights.len()).filter(|&it| excluded.is_none_or(|rows| !rows[it].contains(row)));

@@ -53,7 +53,7 @@ pub(crate) struct Optimiser {
 }
 
 impl Optimiser {
-    /// `packed network` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
+    /// `packed` has `graph`'s wiring, and its present weights become the anchors. Fixed units never move.
     pub fn new(
         packed: PackedNetwork,
         graph: &Graph,
@@ -64,7 +64,7 @@ impl Optimiser {
         Optimiser::with_splines(packed, graph, features, schedule, &prior, &[])
     }
 
-    /// The same, with the penalties and the steps acting on the increments between these knots.
+    /// The same, with the penalties and the steps acting on the increments between these splines' knots.
     pub fn with_splines(
         packed: PackedNetwork,
         graph: &Graph,

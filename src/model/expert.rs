@@ -262,7 +262,7 @@ impl Expert {
         self.policy.probabilities(table, probabilities)
     }
 
-    /// Both, for the price of one.
+    /// [`Expert::answers`] and [`Expert::probabilities`], from one pass.
     pub fn predict(&self, table: &Table) -> Prediction {
         let Ok(table) = &table.bind(self.schema()) else {
             return Prediction { answers: self.answers(table), probabilities: self.probabilities(table) };

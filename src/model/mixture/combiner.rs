@@ -11,7 +11,7 @@ use crate::theory::schema::{Code, MISSING};
 pub(crate) enum Combiner {
     /// The same weight for each expert on every row.
     Weights(Vec<f32>),
-    /// The weighted mean of these gates' weight.
+    /// A weighted mean of these gates.
     Gates(Vec<(f32, Gate)>),
     /// A network from the experts' probabilities to the class.
     Stacker(Box<Net>),
@@ -53,7 +53,7 @@ fn among_answered(mut gate_weights: Array2<f32>, answered: &Array2<f32>) -> Arra
     gate_weights
 }
 
-/// The probabilities weighted by weight, plus any weight in the gate's own answers.
+/// The weighted sum of the members' probabilities, plus any weight that the gate gives to a class itself.
 fn weigh(gate_weights: &Array2<f32>, of_members: &[Array2<f32>]) -> Array2<f32> {
     let own = gate_weights.slice_axis(Axis(1), (of_members.len()..).into());
     let mut probabilities = if own.is_empty() { Array2::zeros(of_members[0].dim()) } else { own.to_owned() };

@@ -18,7 +18,7 @@ const SECOND_DECAY: f32 = 0.999;
 /// A line that has lagged by this many steps catches up within as many again, so the penalty still holds it.
 const MAX_STALENESS: usize = 16;
 
-/// The penalty is `Σ ½ l2 · strain² + l1 · |deviation|`, where deviation is weight less anchor. Each slice is laid
+/// The penalty is `Σ ½ l2 · deviation² + l1 · |deviation|`, where deviation is weight less anchor. Each slice is laid
 /// out as the weights are.
 pub(crate) struct Penalty<'a> {
     pub anchors: &'a [f32],
@@ -65,7 +65,7 @@ pub(crate) struct Adam {
 struct State {
     /// The running means of each weight's gradient and of its square, a vector of each in turn.
     moments: Floats,
-    /// The anchors, l2s, l1s and rate_scales of a vector. Most vectors share theirs, which saves the cache.
+    /// The four parts of a vector's [`Penalty`]. Most vectors share theirs, which saves the cache.
     penalties: Floats,
     penalty_of: Vec<u32>,
     has_l1: bool,

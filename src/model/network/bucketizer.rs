@@ -1,4 +1,4 @@
-//! Places numbers among an encoding's cuts and knots.
+//! Finds the bucket of each number among an encoding's cuts and knots.
 //!
 //! Each step of a binary search waits for the one before, so many rows take each step together.
 
@@ -49,7 +49,7 @@ impl<'a> Bucketizer<'a> {
         }
     }
 
-    /// Turns on the indicators of one of the rows last placed.
+    /// Turns on the indicators of one of the rows last bucketized.
     #[inline(always)]
     pub fn indicate(&self, lane: usize, features: &mut Features) {
         for input in 0..self.encoding.intervals().len() {

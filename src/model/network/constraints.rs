@@ -108,7 +108,7 @@ impl Constraints {
     }
 }
 
-/// [`Constraints`], by the places of the weights in a packed network.
+/// [`Constraints`], by the offsets of the weights in a packed network.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PackedConstraints {
     vectors: Vec<(usize, [Vector; 2])>,
@@ -251,7 +251,7 @@ fn polarities(graph: &Graph, class: Code, default: Option<Code>) -> Vec<Option<T
     polarities.into_iter().enumerate().map(|(unit, polarity)| (!is_free(unit, polarity)).then_some(polarity)).collect()
 }
 
-/// Isotonic regression of the weights at these places, by pooling adjacent violators. `pools` is scratch space.
+/// Isotonic regression of the weights at these offsets, by pooling adjacent violators. `pools` is scratch space.
 fn put_in_order(weights: &mut [f32], offsets: &[usize], trend: Trend, pools: &mut Vec<(f32, usize)>) {
     pools.clear();
     for &offset in offsets {

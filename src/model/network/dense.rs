@@ -63,7 +63,7 @@ impl Standardizer {
     }
 }
 
-/// Where a dense feature comes from. Places are in the evaluator's truths or numbers.
+/// Where a dense feature comes from. Indices are into the evaluator's truths or numbers.
 #[derive(Clone, Copy, Debug)]
 enum Origin {
     Input(InputId, Standardizer),

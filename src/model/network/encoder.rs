@@ -171,7 +171,7 @@ fn indicate_bases(positions: &[u8], missing: u32, features: &mut Features) {
         let start = on.len();
         on.resize(start + positions.len(), 0);
         for (at, (indicator, bit)) in on[start..].iter_mut().zip(positions).enumerate() {
-            // The place of a lone bit, in a form that the compiler can vectorise.
+            // The index of a lone bit, in a form that the compiler can vectorise.
             *indicator = first + 4 * at as u32 + u32::from((bit >> 1) - (bit >> 3));
         }
         return;

@@ -1,7 +1,7 @@
 //! The one plan for turning a row into a network's inputs. It is fitted once and stored with the model.
 //!
 //! Inputs are of two kinds. Indicators are one-hot and nearly all zero, so only those that are on cost anything.
-//! Dense features are dense numbers.
+//! Dense features have a value on every row.
 
 use std::collections::BTreeMap;
 

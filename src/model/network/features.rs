@@ -43,7 +43,7 @@ impl<T> Lists<T> {
     }
 }
 
-/// A copy of the places, which a loop that writes to memory can keep in registers.
+/// A copy of the pointers, which a loop that writes to memory can keep in registers.
 pub(super) struct ListsView<'a, T> {
     items: &'a [T],
     bounds: &'a [usize],

@@ -48,7 +48,7 @@ pub struct Link {
     pub added: bool,
 }
 
-/// Where a link comes from, by its place in the encoding or the graph.
+/// Where a link comes from, by its index in the encoding or the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Signal {
     Sparse(usize),

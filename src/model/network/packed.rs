@@ -140,7 +140,7 @@ impl Wiring {
         self.outputs.len().max(2)
     }
 
-    /// The place in the array of each of a unit's links, then of its bias and its log gain.
+    /// The offset in the array of each of a unit's links, then of its bias and its log gain.
     pub(super) fn offsets<'a>(&self, index: usize, unit: &'a Unit) -> impl Iterator<Item = (usize, Parameter<'a>)> {
         let (Starts { links, biases, gains, .. }, indicators) = (self.starts, self.indicators);
         let (width, column) = (self.width, self.units[index].column.unwrap_or_default());

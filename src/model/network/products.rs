@@ -29,7 +29,7 @@ impl<const N: usize, const WHOLE: bool> ColumnBlock<N, WHOLE> {
     }
 }
 
-/// Calls a kernel on each column block of the lines, with the number of such column blocks that fill the registers.
+/// Calls a kernel on each column block of the lines, with the number of such blocks that fill the registers.
 macro_rules! in_column_blocks {
     ($simd:ident, $width:ident, $kernel:ident($($argument:expr),*)) => {
         $simd.vectorize(#[inline(always)] || match $width {
@@ -119,7 +119,7 @@ pub(super) fn scatter<S: Simd>(
         let (on, partly_on) = (features.on.view(), features.partly_on.view());
         for (lane, &row) in rows.iter().enumerate().take_while(|_| !features.on.items.is_empty()) {
             let change = *block.of(changes, lane);
-            // Several indicators are read before any line is written, since a read may wait for earlier writes' places.
+            // Several indicators are read before any line is written, since a read may wait for earlier writes' addresses.
             let (groups, rest) = on.row(row).as_chunks::<6>();
             for &group in groups {
                 for indicator in group {

@@ -16,8 +16,9 @@ pub struct RuleScore {
     pub holds: usize,
     /// The rows on which it is unknown.
     pub unknown: usize,
-    /// Of the rows that it holds on and that no earlier class takes, the share that have its class. A rule for an inner predicate has no class, so it is judged on
-    /// the rows whose answer depends on that predicate. There is none without such rows.
+    /// Of the rows that it holds on and that no earlier class takes, the share that have its class. A rule for an
+    /// inner predicate has no class, so it is judged on the rows whose answer depends on that predicate. There is none
+    /// without such rows.
     pub precision: Option<f64>,
     /// The wrong answers that BackUpAnswer traces to it.
     pub blamed: usize,

@@ -214,7 +214,7 @@ fn step(terms: impl Iterator<Item = UnitTerm>, network: &Network) -> f64 {
     weights.fold(lightest, |step, weight| step.max(weight / HEAVIEST))
 }
 
-/// All that the guarantees and these measures use.
+/// All that the guarantees and these features use.
 fn kept_nodes(theory: &Theory, features: impl Iterator<Item = DenseFeature>) -> HashSet<Node> {
     let guarantees = theory.decision().guarantees.iter().map(|choice| Node::Condition(choice.condition));
     let used = features.filter_map(|feature| match feature {

@@ -148,7 +148,7 @@ pub(super) fn grow(
 fn empty_conjunction<'v>(site @ Site { draft, id, costs, .. }: Site) -> Option<BeamEntry<'v>> {
     let gate =
         site.node.gate().filter(|_| draft.ancestors(id).filter(|&it| !draft.is_written(it)).count() < DEEPEST)?;
-    // A crisp mistake lies in one rule, and is best mended there.
+    // A crisp mistake lies in one rule, and is best fixed there.
     if gate.members.is_empty() && matches!(site.node.syntax, Syntax::Rules(Head::Exception(_))) {
         return None;
     }
