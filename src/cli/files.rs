@@ -152,11 +152,11 @@ impl Destination {
 }
 
 fn unwritable(path: &Path, error: WriteError) -> Failure {
-    let place = if is_standard(path) { "to standard output".into() } else { name(path) };
+    let target = if is_standard(path) { "to standard output".into() } else { name(path) };
     match &error {
-        WriteError::System(error) => Failure::writing(place, error),
+        WriteError::System(error) => Failure::writing(target, error),
         WriteError::Input(input) => Failure::in_file(if is_standard(path) { input } else { path }, &error)
             .with_help(Some("give `-o` another name")),
-        _ => Failure::new(format!("cannot write {place}: {error}")).with_help(error.help()),
+        _ => Failure::new(format!("cannot write {target}: {error}")).with_help(error.help()),
     }
 }

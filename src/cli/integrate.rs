@@ -64,7 +64,7 @@ impl ExpertArgument {
     fn parse(text: &str) -> Result<ExpertArgument, &'static str> {
         Ok(Request::parse(text)
             .transpose()?
-            .map_or(ExpertArgument::File(text.into()), |own| ExpertArgument::Other(text.into(), own)))
+            .map_or(ExpertArgument::File(text.into()), |request| ExpertArgument::Other(text.into(), request)))
     }
 
     /// The expert's name, and what it is.

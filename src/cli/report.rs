@@ -34,7 +34,7 @@ impl ReportCommand {
         if self
             .output
             .extension()
-            .is_some_and(|end| ["pdf", "docx", "png"].iter().any(|own| end.eq_ignore_ascii_case(own)))
+            .is_some_and(|end| ["pdf", "docx", "png"].iter().any(|other| end.eq_ignore_ascii_case(other)))
         {
             let help = "end the name in `.html`; a browser can print that as a PDF";
             return Err(Failure::in_file(&self.output, "a report is an HTML page").with_help(Some(help)));

@@ -146,9 +146,9 @@ impl Diagram {
             added.retain(|link| link.weight != 0.0);
             added.sort_by(|left, right| right.weight.abs().total_cmp(&left.weight.abs()));
             // Nothing else shows what a unit from no rule is for, so a link from one is never left out.
-            let is_unruly = |from| matches!(from, Signal::Unit(unit) if matches!(graph.units[unit].role, Role::Hidden | Role::Relu));
+            let is_from_no_rule = |from| matches!(from, Signal::Unit(unit) if matches!(graph.units[unit].role, Role::Hidden | Role::Relu));
             let added =
-                added.into_iter().enumerate().filter(|(rank, link)| *rank < ADDED_LINKS || is_unruly(link.from));
+                added.into_iter().enumerate().filter(|(rank, link)| *rank < ADDED_LINKS || is_from_no_rule(link.from));
             for link in written.into_iter().chain(added.map(|(_, link)| link)) {
                 let from = match link.from {
                     Signal::Unit(from) => from,

@@ -146,12 +146,12 @@ impl Term {
             }
             Term::In(subject, members) => set(subject, "in", members),
             Term::Arithmetic(left, operation, right) => {
-                let (own, needs) = match operation {
+                let (binding, needs) = match operation {
                     Arithmetic::Add | Arithmetic::Subtract => (Binding::Sum, [Binding::Sum, Binding::Product]),
                     Arithmetic::Multiply | Arithmetic::Divide => (Binding::Product, [Binding::Product, Binding::Power]),
                     _ => (Binding::Power, [Binding::Atom; 2]),
                 };
-                (own, format!("{} {} {}", left.bound(needs[0]), operation.row().name, right.bound(needs[1])))
+                (binding, format!("{} {} {}", left.bound(needs[0]), operation.row().name, right.bound(needs[1])))
             }
             Term::Call("-", only) => (Binding::Power, format!("-{}", list(only, Binding::Atom, ""))),
             Term::Call(name, arguments) => call(name, arguments),

@@ -39,12 +39,13 @@ impl Draft<'_> {
         let names = columns.all.iter().map(|column| &column.name).chain(self.data.iter().map(|column| &column.name));
         let names: HashSet<String> = names.cloned().chain([self.output.to_owned()]).collect();
 
-        let mut survey = Translator::new(columns, &[], names.clone());
-        rules.conditions().try_for_each(|condition| survey.truth(condition).map(drop))?;
+        let mut first_pass = Translator::new(columns, &[], names.clone());
+        rules.conditions().try_for_each(|condition| first_pass.truth(condition).map(drop))?;
         let (mut declared, mut notes) = (Vec::new(), Vec::new());
         for (index, column) in columns.all.iter().enumerate() {
             let is_text = column.kind.is_none_or(|kind| kind == Type::Text);
-            let (kind, said) = is_text.then(|| texts::declare(index, &columns.all, &survey.uses)).transpose()?.unzip();
+            let (kind, said) =
+                is_text.then(|| texts::declare(index, &columns.all, &first_pass.uses)).transpose()?.unzip();
             let said = said.into_iter().flatten().chain(missing_codes(column));
             notes.extend(said.map(|note| format!("{} {note}", print::name(&column.name))));
             declared.push(kind);

@@ -37,9 +37,11 @@ impl WatchedClasses<'_> {
         grid.row(["class", "", "recall", "precision", "caught", "false alarms", "right"]);
         for class in 0..self.classes.len().min(MAX_CLASSES) {
             for &(title, score) in scores {
-                let (name, own) = self.scores(score).swap_remove(class);
-                let [recall, precision] = [own.recall(), own.precision()].map(|it| it.map_or("-".into(), percent));
-                let (caught, alarms) = (format!("{} of {}", own.correct, own.rows), own.answered - own.correct);
+                let (name, of_class) = self.scores(score).swap_remove(class);
+                let [recall, precision] =
+                    [of_class.recall(), of_class.precision()].map(|it| it.map_or("-".into(), percent));
+                let (caught, alarms) =
+                    (format!("{} of {}", of_class.correct, of_class.rows), of_class.answered - of_class.correct);
                 grid.row([
                     name,
                     title.into(),
@@ -57,13 +59,13 @@ impl WatchedClasses<'_> {
 
     /// An object with each class's figures.
     pub fn json(self, score: &Confusion) -> Value {
-        let figures = |(name, own): (String, ClassScore)| {
+        let figures = |(name, of_class): (String, ClassScore)| {
             let figures = json!({
-                "rows": own.rows,
-                "caught": own.correct,
-                "false_alarms": own.answered - own.correct,
-                "recall": own.recall(),
-                "precision": own.precision(),
+                "rows": of_class.rows,
+                "caught": of_class.correct,
+                "false_alarms": of_class.answered - of_class.correct,
+                "recall": of_class.recall(),
+                "precision": of_class.precision(),
             });
             (name, figures)
         };

@@ -43,19 +43,22 @@ impl fmt::Display for Contributions<'_> {
             return Ok(());
         }
         let mut shown = Vec::from_iter(self.rules);
-        shown.sort_by_key(|own| Reverse((own.effect, own.removal.map(|removal| removal.unique_hits))));
+        shown.sort_by_key(|contribution| {
+            Reverse((contribution.effect, contribution.removal.map(|removal| removal.unique_hits)))
+        });
         shown.truncate(self.most);
-        shown.sort_by_key(|own| own.rule);
+        shown.sort_by_key(|contribution| contribution.rule);
         let (mut grid, unit) = (Grid::new(3), if self.goal.costs.is_empty() { "errors" } else { "cost" });
         grid.row(["line", "rule", "verdict", "hits", "unique", "rate", "lift (95%)", "lost", "saved", unit]);
-        for own in shown {
-            let because = self.theory[own.rule].because.clone();
-            let mut text = because.unwrap_or_else(|| self.theory.print_rule(own.rule)).replace(char::is_control, " ");
+        for contribution in shown {
+            let because = self.theory[contribution.rule].because.clone();
+            let mut text =
+                because.unwrap_or_else(|| self.theory.print_rule(contribution.rule)).replace(char::is_control, " ");
             if text.chars().count() > LONGEST_RULE {
                 text = text.chars().take(LONGEST_RULE - 1).chain(['…']).collect();
             }
-            let line = self.theory.source().line(self.theory[own.rule].span).to_string();
-            let removal = own.removal.into_iter().flat_map(|removal| {
+            let line = self.theory.source().line(self.theory[contribution.rule].span).to_string();
+            let removal = contribution.removal.into_iter().flat_map(|removal| {
                 [
                     grouped(removal.unique_hits),
                     removal.rate.map(|rate| percent(rate.value)).unwrap_or_default(),
@@ -65,7 +68,9 @@ impl fmt::Display for Contributions<'_> {
                     signed(removal.cost),
                 ]
             });
-            grid.row([line, text, own.effect.name().into(), grouped(own.hits)].into_iter().chain(removal));
+            grid.row(
+                [line, text, contribution.effect.name().into(), grouped(contribution.hits)].into_iter().chain(removal),
+            );
         }
         write!(out, "{grid}")?;
         if let Some(others @ 1..) = self.rules.len().checked_sub(self.most) {
@@ -85,28 +90,28 @@ impl fmt::Display for Contributions<'_> {
 
 impl Figures for Contributions<'_> {
     fn json(&self) -> Value {
-        self.rules.iter().map(|own| contribution_json(self.theory, own)).collect()
+        self.rules.iter().map(|contribution| contribution_json(self.theory, contribution)).collect()
     }
 }
 
 /// One rule's figures.
-pub fn contribution_json(theory: &Theory, own: &Contribution) -> Value {
+pub fn contribution_json(theory: &Theory, contribution: &Contribution) -> Value {
     let mut figures = json!({
-        "line": theory.source().line(theory[own.rule].span),
-        "rule": theory.print_head(theory[own.rule].head),
-        "class": own.class.map(|class| theory.schema().classes()[usize::from(class)]),
-        "verdict": own.effect.name(),
-        "holds": own.holds,
-        "hits": own.hits,
-        "unique_hits": own.removal.map(|removal| removal.unique_hits),
-        "if_removed": own.removal.map(|it| json!({"lost": it.lost, "saved": it.saved, "cost": it.cost})),
+        "line": theory.source().line(theory[contribution.rule].span),
+        "rule": theory.print_head(theory[contribution.rule].head),
+        "class": contribution.class.map(|class| theory.schema().classes()[usize::from(class)]),
+        "verdict": contribution.effect.name(),
+        "holds": contribution.holds,
+        "hits": contribution.hits,
+        "unique_hits": contribution.removal.map(|removal| removal.unique_hits),
+        "if_removed": contribution.removal.map(|it| json!({"lost": it.lost, "saved": it.saved, "cost": it.cost})),
     });
-    if let Some(because) = &theory[own.rule].because {
+    if let Some(because) = &theory[contribution.rule].because {
         figures["because"] = json!(because);
     }
-    set_estimate(&mut figures, "rate", own.rate);
-    set_estimate(&mut figures, "lift", own.lift);
-    set_estimate(&mut figures, "unique_rate", own.removal.and_then(|removal| removal.rate));
-    set_estimate(&mut figures, "unique_lift", own.removal.and_then(|removal| removal.lift));
+    set_estimate(&mut figures, "rate", contribution.rate);
+    set_estimate(&mut figures, "lift", contribution.lift);
+    set_estimate(&mut figures, "unique_rate", contribution.removal.and_then(|removal| removal.rate));
+    set_estimate(&mut figures, "unique_lift", contribution.removal.and_then(|removal| removal.lift));
     figures
 }

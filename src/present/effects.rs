@@ -59,8 +59,8 @@ pub(crate) fn response_in_words(threshold: &LearntThreshold) -> (Option<&str>, S
 }
 
 impl EffectTables<'_> {
-    fn class_name(&self, place: usize) -> &str {
-        self.expert.schema().classes()[usize::from(self.effects.classes[place])]
+    fn class_name(&self, index: usize) -> &str {
+        self.expert.schema().classes()[usize::from(self.effects.classes[index])]
     }
 
     /// A line of values, and under it one of log-odds for each class that the input moves most.
@@ -127,7 +127,7 @@ impl fmt::Display for EffectTables<'_> {
         let width = shown.iter().map(|effect| shortened(&effect.name).chars().count()).max().unwrap_or(0);
         shown.iter().try_for_each(|effect| self.write_effect(out, effect, width))?;
         for (title, effects) in
-            [("weaker", weaker), ("no effect on typical rows", idle)].iter().filter(|own| !own.1.is_empty())
+            [("weaker", weaker), ("no effect on typical rows", idle)].iter().filter(|list| !list.1.is_empty())
         {
             writeln!(out, "{title}: {}", listed(effects.iter().map(|effect| shortened(&effect.name))))?;
         }
@@ -146,7 +146,7 @@ impl fmt::Display for EffectTables<'_> {
 impl Figures for EffectTables<'_> {
     fn json(&self) -> Value {
         let point = |point: &EffectPoint| {
-            let by_class = point.log_odds.iter().enumerate().map(|(place, &own)| (self.class_name(place), own));
+            let by_class = point.log_odds.iter().enumerate().map(|(index, &amount)| (self.class_name(index), amount));
             json!({"value": point.value, "log_odds": Value::from_iter(by_class)})
         };
         let effect = |it: &Effect| json!({"input": it.name, "importance": it.importance, "points": Value::from_iter(it.points.iter().map(point))});

@@ -15,10 +15,10 @@ use crate::theory::print;
 const MAX_LINES: usize = 30;
 const MAX_UNITS: usize = 40;
 
-fn chances(probabilities: &[(String, f32)]) -> String {
+fn probabilities_text(probabilities: &[(String, f32)]) -> String {
     let mut ranked: Vec<_> = probabilities.iter().collect();
     ranked.sort_by(|left, right| right.1.total_cmp(&left.1));
-    listed(ranked.iter().map(|(class, chance)| format!("{} {chance:.3}", shortened(class))))
+    listed(ranked.iter().map(|(class, probability)| format!("{} {probability:.3}", shortened(class))))
 }
 
 impl Display for Explanation {
@@ -66,9 +66,9 @@ impl Display for Activity {
         match &self.guarantee {
             Some(proof) => {
                 writeln!(out, "a guarantee decides this row, whatever the weights say\n\n{proof}")?;
-                writeln!(out, "the weights alone give {}", chances(&self.probabilities))?;
+                writeln!(out, "the weights alone give {}", probabilities_text(&self.probabilities))?;
             }
-            None => writeln!(out, "probabilities: {}", chances(&self.probabilities))?,
+            None => writeln!(out, "probabilities: {}", probabilities_text(&self.probabilities))?,
         }
         writeln!(out, "\n  line  activation  unit, and what moved it")?;
         for unit in self.units.iter().take(MAX_UNITS) {
@@ -85,7 +85,12 @@ impl Display for Activity {
 
 impl Display for MixtureGrounds {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "probabilities: {}\n\n trust  expert (method: {})", chances(&self.probabilities), self.method)?;
+        writeln!(
+            out,
+            "probabilities: {}\n\n trust  expert (method: {})",
+            probabilities_text(&self.probabilities),
+            self.method
+        )?;
         for member in &self.members {
             let said = member.answer.as_ref().map_or("has no answer".to_owned(), |answer| format!("says {answer}"));
             writeln!(out, "{:>6.2}  {} {}", member.weight, shortened(&member.expert), shortened(&said))?;
@@ -140,5 +145,5 @@ fn unit(unit: &Activation) -> Value {
 }
 
 fn probabilities(by_class: &[(String, f32)]) -> Map<String, Value> {
-    by_class.iter().map(|(class, chance)| (class.clone(), json!(chance))).collect()
+    by_class.iter().map(|(class, probability)| (class.clone(), json!(probability))).collect()
 }

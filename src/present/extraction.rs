@@ -58,9 +58,9 @@ impl fmt::Display for ExtractionSummary<'_> {
         writeln!(out, "fidelity: the rules answer as the model does on {} of these {rows}", percent(*fidelity))?;
         let mut grid = Grid::new(1);
         grid.row(["answer", "the model", "the rules", "both", "fidelity"]);
-        for (name, own) in self.by_class().filter(|(_, own)| own.rows + own.answered > 0).take(MAX_CLASSES) {
-            let counts = [own.rows, own.answered, own.correct].map(grouped);
-            grid.row([name.to_owned()].into_iter().chain(counts).chain([own.recall().map_or("-".into(), percent)]));
+        for (name, it) in self.by_class().filter(|(_, it)| it.rows + it.answered > 0).take(MAX_CLASSES) {
+            let counts = [it.rows, it.answered, it.correct].map(grouped);
+            grid.row([name.to_owned()].into_iter().chain(counts).chain([it.recall().map_or("-".into(), percent)]));
         }
         let [model, rules] = [&self.model, score].map(|score| percent(score.accuracy()));
         writeln!(out, "\n{grid}\nright on these rows: the model {model}, the rules {rules}")?;
@@ -72,10 +72,10 @@ impl fmt::Display for ExtractionSummary<'_> {
 impl Figures for ExtractionSummary<'_> {
     fn json(&self) -> Value {
         let watched = WatchedClasses { schema: self.schema, classes: &self.rare() };
-        let class = |(name, own): (&str, ClassScore)| {
+        let class = |(name, it): (&str, ClassScore)| {
             (
                 name.to_owned(),
-                json!({"model": own.rows, "rules": own.answered, "both": own.correct, "fidelity": own.recall()}),
+                json!({"model": it.rows, "rules": it.answered, "both": it.correct, "fidelity": it.recall()}),
             )
         };
         json!({

@@ -85,7 +85,7 @@ impl OperatingPoint<'_> {
         let factors = listed(raised.map(|(class, weight)| {
             format!("`{}` by {}", class_label(schema, class), rounded((weight / least).into()))
         }));
-        let own = match self.expert.threshold() {
+        let choice = match self.expert.threshold() {
             Some((class, level)) => {
                 format!("`{}` where its probability reaches {}", class_label(schema, class), rounded(level))
             }
@@ -93,9 +93,9 @@ impl OperatingPoint<'_> {
             None => format!("the likeliest class, after multiplying the probability of {factors}"),
         };
         match (policy.keeps_rules, policy.guarantees.is_empty()) {
-            (true, _) => format!("as the written rules do, and on rows that they leave open, {own}"),
-            (false, false) => format!("{own}, unless a veto or a fixed rule decides"),
-            (false, true) => own,
+            (true, _) => format!("as the written rules do, and on rows that they leave open, {choice}"),
+            (false, false) => format!("{choice}, unless a veto or a fixed rule decides"),
+            (false, true) => choice,
         }
     }
 }

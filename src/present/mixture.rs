@@ -51,8 +51,8 @@ impl fmt::Display for MixtureOutline<'_> {
 impl Figures for MixtureOutline<'_> {
     fn json(&self) -> Value {
         let mut tree = String::new();
-        if let Combiner::Tree(own) = &self.mixture.combiner {
-            let _ = self.write_node(own, 0, 0, &mut tree);
+        if let Combiner::Tree(fitted) = &self.mixture.combiner {
+            let _ = self.write_node(fitted, 0, 0, &mut tree);
         }
         json!({
             "kind": "mixture",
@@ -91,7 +91,7 @@ impl MixtureOutline<'_> {
 
     fn describe(&self, signal: Signal) -> String {
         let encoding = self.mixture.meta_features.inputs.as_ref().map(|encoder| &encoder.encoding);
-        encoding.and_then(|own| own.describe(signal, self.expert.theory())).unwrap_or_default()
+        encoding.and_then(|it| it.describe(signal, self.expert.theory())).unwrap_or_default()
     }
 
     /// A tree that was read from a file may be any depth, so deep branches are cut short.
@@ -105,8 +105,7 @@ impl MixtureOutline<'_> {
             TreeNode::Split { branches, otherwise } => (branches, *otherwise),
         };
         out.write_str(if depth > 0 { "\n" } else { "" })?;
-        let tests =
-            branches.iter().map(|own| (format!("if {}", self.describe(Signal::Sparse(own.indicator))), own.node));
+        let tests = branches.iter().map(|it| (format!("if {}", self.describe(Signal::Sparse(it.indicator))), it.node));
         for (test, child) in tests.chain([("otherwise".to_string(), otherwise)]) {
             write!(out, "{}{test}:", "    ".repeat(depth))?;
             self.write_node(tree, child, depth + 1, out)?;

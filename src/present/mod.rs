@@ -53,7 +53,7 @@ pub use predictions::write_parquet_predictions;
 pub use predictions::{Extras, PredictError, Predicted, write_predictions};
 pub use refinement::RefinementSummary;
 pub use scores::Scores;
-pub(crate) use scores::calibration;
+pub(crate) use scores::log_loss_and_auc;
 pub use test_results::TestSummary;
 pub use training::TrainingSummary;
 pub use validation::{LearningCurve, RecipeScores};

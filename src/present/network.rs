@@ -58,12 +58,12 @@ impl fmt::Display for NetworkOutline<'_> {
         let theory = network.theory();
         write!(out, "network of {}", theory.source().name())?;
         match self.expert.training() {
-            Some(own) => writeln!(
+            Some(training) => writeln!(
                 out,
                 ", trained by `{}` on {}, seed {}",
-                own.procedure.name(),
-                count(own.rows, "row"),
-                own.seed
+                training.procedure.name(),
+                count(training.rows, "row"),
+                training.seed
             )?,
             None => writeln!(out, ", untrained")?,
         }
@@ -73,7 +73,7 @@ impl fmt::Display for NetworkOutline<'_> {
             writeln!(out, "\nthese rules overrule the network:")?;
             guarantees.iter().try_for_each(|rule| writeln!(out, "  {rule}"))?;
         }
-        let (free, named): (Vec<&Unit>, _) = network.graph().units.iter().partition(|unit| unit.role == Role::Relu);
+        let (hidden, named): (Vec<&Unit>, _) = network.graph().units.iter().partition(|unit| unit.role == Role::Relu);
         for unit in named {
             let (gain, kind) = (unit.log_gain.exp(), role_name(unit.role));
             writeln!(out, "\n{}  [{kind}, bias {:+.2}]", unit.name, gain * unit.bias)?;
@@ -90,8 +90,8 @@ impl fmt::Display for NetworkOutline<'_> {
             }
             for (motif, letters) in motifs {
                 let Some(motif) = theory.moving_motif(motif) else { continue };
-                let [place, text] = theory.print_motif(motif);
-                writeln!(out, "  {text} at its best placement in {place}:\n{:>16}{:>7}{:>7}{:>7}", 'A', 'C', 'G', 'T')?;
+                let [range, text] = theory.print_motif(motif);
+                writeln!(out, "  {text} at its best placement in {range}:\n{:>16}{:>7}{:>7}{:>7}", 'A', 'C', 'G', 'T')?;
                 for (index, letter) in motif.tested().enumerate() {
                     let weights =
                         letters.get(&index).copied().unwrap_or_default().map(|weight| format!("{weight:+7.2}"));
@@ -99,11 +99,11 @@ impl fmt::Display for NetworkOutline<'_> {
                 }
             }
         }
-        if !free.is_empty() {
+        if !hidden.is_empty() {
             writeln!(
                 out,
                 "\n{} come from no rule; `--format json` lists their links",
-                count(free.len(), "hidden unit")
+                count(hidden.len(), "hidden unit")
             )?;
         }
         if !network.suggestions().is_empty() {
@@ -135,12 +135,12 @@ impl Figures for NetworkOutline<'_> {
             })
         });
         let suggestions = self.suggestions(network);
-        let suggestions = suggestions.map(|own| json!({"rule": own.0, "antecedent": own.1, "strength": own.2}));
+        let suggestions = suggestions.map(|it| json!({"rule": it.0, "antecedent": it.1, "strength": it.2}));
         json!({
             "kind": "network",
             "shape": Shape(network).json(),
-            "training": self.expert.training().map(|own| {
-                json!({"recipe": own.procedure.name(), "seed": own.seed, "rows": own.rows, "epochs": own.epochs})
+            "training": self.expert.training().map(|training| {
+                json!({"recipe": training.procedure.name(), "seed": training.seed, "rows": training.rows, "epochs": training.epochs})
             }),
             "guarantees": guarantees(network.theory()),
             "units": units.collect::<Vec<_>>(),
@@ -152,13 +152,13 @@ impl Figures for NetworkOutline<'_> {
 impl NetworkOutline<'_> {
     /// The rule's own links, then the strongest added ones.
     fn shown_links<'u>(&self, unit: &'u Unit) -> impl Iterator<Item = &'u Link> {
-        let (added, own): (Vec<&Link>, Vec<&Link>) = unit.links.iter().partition(|link| link.added);
-        own.into_iter().chain(strongest(added, self.top))
+        let (added, written): (Vec<&Link>, Vec<&Link>) = unit.links.iter().partition(|link| link.added);
+        written.into_iter().chain(strongest(added, self.top))
     }
 
     fn suggestions<'n>(&self, network: &'n Network) -> impl Iterator<Item = (&'n str, String, f32)> {
-        network.suggestions().iter().take(self.top.saturating_mul(2)).map(|own| {
-            (&*network.graph().units[own.unit].name, network.describe(Signal::Sparse(own.indicator)), own.strength)
+        network.suggestions().iter().take(self.top.saturating_mul(2)).map(|it| {
+            (&*network.graph().units[it.unit].name, network.describe(Signal::Sparse(it.indicator)), it.strength)
         })
     }
 }

@@ -60,7 +60,7 @@ impl Outline<'_> {
             Scorer::Mixture(mixture) => {
                 let members = mixture.members.iter();
                 let members = members
-                    .map(|own| json!({"name": own.name, "expert": Outline { expert: &own.expert, top }.scorer_json()}));
+                    .map(|it| json!({"name": it.name, "expert": Outline { expert: &it.expert, top }.scorer_json()}));
                 merged(MixtureOutline { expert, mixture, top }.json(), json!({"experts": Value::from_iter(members)}))
             }
         }

@@ -62,14 +62,14 @@ impl fmt::Display for ScoreSummary<'_> {
         ];
         scores.retain(|(_, score)| score.rows() > 0);
         write!(out, "{}", WatchedClasses { schema: theory.schema(), classes: &[self.watched()] }.text(&scores))?;
-        if let (Some(own), Some(model)) = (self.auc(out_of_fold), self.auc(model_out_of_fold)) {
+        if let (Some(auc), Some(model)) = (self.auc(out_of_fold), self.auc(model_out_of_fold)) {
             writeln!(
                 out,
                 "AUC on unseen rows ({}): {:.3} (95%: {:.3} to {:.3}); the model that the points imitate has {:.3}",
                 count(*folds, "fold"),
-                own.value,
-                own.low,
-                own.high,
+                auc.value,
+                auc.low,
+                auc.high,
                 model.value
             )?;
         }

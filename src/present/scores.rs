@@ -131,8 +131,8 @@ impl Scores<'_> {
                 json!({
                     "name": name,
                     "accuracy": score.confusion.accuracy(),
-                    "recall": watched.and_then(|own| own.recall()),
-                    "precision": watched.and_then(|own| own.precision()),
+                    "recall": watched.and_then(|it| it.recall()),
+                    "precision": watched.and_then(|it| it.precision()),
                     "cost": (!criteria.goal.costs.is_empty()).then(|| score.confusion.cost(criteria.goal)),
                     "unknown": score.confusion.unknown(),
                     "errors": temperament.name(),
@@ -159,7 +159,7 @@ impl Figures for Scores<'_> {
 }
 
 /// How good the probabilities are, if there are any.
-pub(crate) fn calibration(card: &Scorecard) -> String {
+pub(crate) fn log_loss_and_auc(card: &Scorecard) -> String {
     let figures = [("log loss", card.log_loss()), ("AUC", card.auc())];
     figures.iter().filter_map(|(name, value)| Some(format!("{name} {:.3}", (*value)?))).collect::<Vec<_>>().join(", ")
 }

@@ -88,10 +88,10 @@ impl<'a> TrainingSummary<'a> {
         row(format!("always `{}`", schema.classes()[usize::from(self.commonest)]), &self.baseline);
         row("the rules as written".into(), &self.rules);
         match self.trained.out_of_fold.as_ref().map(|card| &card.confusion) {
-            Some(own) if own.rows() < self.model.rows() => {
-                row(format!("the model, on {} left out", count(own.rows(), "row")), own)
+            Some(held_out) if held_out.rows() < self.model.rows() => {
+                row(format!("the model, on {} left out", count(held_out.rows(), "row")), held_out)
             }
-            Some(own) => row("the model, on rows left out".into(), own),
+            Some(held_out) => row("the model, on rows left out".into(), held_out),
             None => row("the model, on its training rows".into(), &self.model),
         }
         if let Some(equal) = &self.trained.under_equal_weights {
@@ -118,7 +118,7 @@ impl fmt::Display for TrainingSummary<'_> {
         writeln!(out, "trained by `{}` on {rows}, for {epochs}", self.recipe.name())?;
         write!(out, "{}\n{}", self.operating_point(), self.scores())?;
         if let Some(card) = &self.trained.out_of_fold {
-            writeln!(out, "\nits probabilities, on rows left out: {}", super::scores::calibration(card))?;
+            writeln!(out, "\nits probabilities, on rows left out: {}", super::scores::log_loss_and_auc(card))?;
         }
         if self.trained.expert.policy().keeps_rules {
             writeln!(out, "\nNothing learnt was clearly better than the rules, so the model keeps their answers.")?;
@@ -147,7 +147,7 @@ impl Figures for TrainingSummary<'_> {
             "out_of_fold": self.trained.out_of_fold.as_ref().map(|card| {
                 merged(self.scores_json(&card.confusion), json!({"log_loss": card.log_loss(), "auc": card.auc()}))
             }),
-            "under_equal_weights": self.trained.under_equal_weights.as_ref().map(|own| self.scores_json(own)),
+            "under_equal_weights": self.trained.under_equal_weights.as_ref().map(|it| self.scores_json(it)),
             "keeps_the_rules": self.trained.expert.policy().keeps_rules,
             "reversed": self.reversals().json(),
             "rules": self.contributions().json(),

@@ -168,8 +168,8 @@ impl fmt::Display for LearningCurve {
 impl Figures for LearningCurve {
     /// The last point's figures, with all the points under `curve`.
     fn json(&self) -> Value {
-        let point = |(rows, comparison, plain): &(usize, RecipeScores, CrossValidation)| {
-            let mut point = comparison.json();
+        let point = |(rows, scores, plain): &(usize, RecipeScores, CrossValidation)| {
+            let mut point = scores.json();
             point["train_rows"] = (*rows).into();
             point["plain"] = mean_json(plain.accuracy());
             point

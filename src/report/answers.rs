@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::markup::{clip, code, estimate, share, table};
 use crate::evaluate::{Confusion, Scorecard};
-use crate::present::{calibration, grouped};
+use crate::present::{grouped, log_loss_and_auc};
 use crate::theory::schema::{Code, MISSING, Schema};
 
 /// With more classes than this, the commonest mistakes take the matrix's place.
@@ -39,7 +39,7 @@ pub fn section(schema: &Schema, card: &Scorecard) -> Markup {
                     95% interval."
                     @if !is_few { " The classes with the most misses come first." }
                     @if classes.len() > MAX_LISTED { " Only " (MAX_LISTED) " are listed." }
-                    @if card.log_loss().is_some() { " Its probabilities have " (calibration(card)) "." }
+                    @if card.log_loss().is_some() { " Its probabilities have " (log_loss_and_auc(card)) "." }
                 }
             }
         }

@@ -66,9 +66,9 @@ pub fn fold(theory: &Theory, urgency: impl Fn(RuleId) -> usize) -> Vec<Card> {
             rules.sort_by_key(|&(id, _)| Reverse(urgency(id)));
             let more_rules = rules.drain(most_rules.min(rules.len())..).count();
             rules.sort_unstable();
-            for (place, &(_, vertex)) in rules.iter().enumerate() {
+            for (index, &(_, vertex)) in rules.iter().enumerate() {
                 for (from, is_negated) in predicates_below(vertex, &sources, is_card) {
-                    arrows.insert((from, card, place), is_negated);
+                    arrows.insert((from, card, index), is_negated);
                     next.insert(from);
                 }
             }

@@ -64,7 +64,7 @@ impl Series {
     }
 
     /// At these places in the picture.
-    fn draw(&self, places: &[(f64, f64)]) -> Markup {
+    fn draw(&self, coordinates: &[(f64, f64)]) -> Markup {
         let dashes = match self.style {
             Style::Dashed => Some("6 4"),
             Style::Dotted => Some("2 3"),
@@ -72,13 +72,13 @@ impl Series {
         };
         html! {
             @match self.style {
-                Style::Circle => { @for (x, y) in places { circle cx=(x) cy=(y) r="4.5" fill=(self.colour) stroke="white" {} } }
-                Style::Diamond => { @for (x, y) in places {
+                Style::Circle => { @for (x, y) in coordinates { circle cx=(x) cy=(y) r="4.5" fill=(self.colour) stroke="white" {} } }
+                Style::Diamond => { @for (x, y) in coordinates {
                     path d={ "M" (x) " " (y) "m0-8l8 8-8 8-8-8z" } fill="none" stroke=(self.colour) stroke-width="2.5" {}
                 } }
                 _ => {
                     polyline stroke=(self.colour) stroke-dasharray=[dashes]
-                        points=(places.iter().map(|(x, y)| format!("{x},{y} ")).collect::<String>()) {}
+                        points=(coordinates.iter().map(|(x, y)| format!("{x},{y} ")).collect::<String>()) {}
                 }
             }
         }
@@ -90,7 +90,8 @@ pub fn figure(title: &str, [across, up]: [Axis; 2], series: &[Series], note: Mar
     let (width, height) = (WIDTH - LEFT - MARGIN, HEIGHT - BELOW - MARGIN);
     let x = |value: f64| (10.0 * (LEFT + value / across.end() * width)).round() / 10.0;
     let y = |value: f64| (10.0 * (HEIGHT - BELOW - value / up.end() * height)).round() / 10.0;
-    let places = |series: &Series| Vec::from_iter(above_zero(&series.points).into_iter().map(|it| (x(it.0), y(it.1))));
+    let coordinates =
+        |series: &Series| Vec::from_iter(above_zero(&series.points).into_iter().map(|it| (x(it.0), y(it.1))));
     let sample = |series: &Series| match series.style {
         Style::Circle | Style::Diamond => series.draw(&[(10.0, 10.0)]),
         _ => series.draw(&[(0.0, 10.0), (20.0, 10.0)]),
@@ -109,11 +110,11 @@ pub fn figure(title: &str, [across, up]: [Axis; 2], series: &[Series], note: Mar
                 }
                 text x=(LEFT + width / 2.0) y=(HEIGHT - 4.0) text-anchor="middle" { (across.title) }
                 text transform="rotate(-90)" x=(-MARGIN - height / 2.0) y="12" text-anchor="middle" { (up.title) }
-                @for own in series { (own.draw(&places(own))) }
+                @for each in series { (each.draw(&coordinates(each))) }
             }
             figcaption {
-                ul.legend { @for own in series.iter().filter(|own| !own.name.is_empty() && !own.points.is_empty()) {
-                    li { svg.sample aria-hidden="true" viewBox="0 0 20 20" { (sample(own)) } (own.name) }
+                ul.legend { @for each in series.iter().filter(|each| !each.name.is_empty() && !each.points.is_empty()) {
+                    li { svg.sample aria-hidden="true" viewBox="0 0 20 20" { (sample(each)) } (each.name) }
                 } }
                 p.note { (note) }
             }

@@ -42,22 +42,24 @@ pub fn section(subject: &Subject) -> Option<Markup> {
     let one_against_rest = Examples { labels: binary(&examples.labels), ..examples.clone() };
     let score = |answers: &[Code]| Confusion::of(&one_against_rest, &binary(answers)).by_class(2)[1];
     let prevalence = score(&subject.answers).prevalence()?.value;
-    let (own, ranking) = match expert.is_theory() {
-        true => (Point::new("the theory", RULES, Style::Diamond, score(&subject.answers))?, None),
-        false => {
-            let all = expert.probabilities(&examples.table);
-            let own = all.column(class.into());
-            let pair =
-                Array2::from_shape_fn((own.len(), 2), |(row, is)| if is == 1 { own[row] } else { 1.0 - own[row] });
-            let ranking = Scorecard::weighted(&one_against_rest, &pair, &binary(&subject.answers)).ranking(1);
-            (Point::new("the model's answers", MODEL, Style::Circle, score(&subject.answers))?, ranking)
-        }
-    };
+    let (judged, ranking) =
+        match expert.is_theory() {
+            true => (Point::new("the theory", RULES, Style::Diamond, score(&subject.answers))?, None),
+            false => {
+                let all = expert.probabilities(&examples.table);
+                let of_class = all.column(class.into());
+                let pair = Array2::from_shape_fn((of_class.len(), 2), |(row, is)| {
+                    if is == 1 { of_class[row] } else { 1.0 - of_class[row] }
+                });
+                let ranking = Scorecard::weighted(&one_against_rest, &pair, &binary(&subject.answers)).ranking(1);
+                (Point::new("the model's answers", MODEL, Style::Circle, score(&subject.answers))?, ranking)
+            }
+        };
     let rival = subject.predecessor.as_ref();
     let rival = rival.and_then(|rival| Point::new(&rival.name, RULES, Style::Diamond, score(&rival.answers)));
-    let points: Vec<Point> = rival.into_iter().chain([own]).collect();
+    let points: Vec<Point> = rival.into_iter().chain([judged]).collect();
     let threshold = expert.threshold();
-    let threshold = threshold.filter(|own| own.0 == class && ranking.is_some() && !expert.policy().keeps_rules);
+    let threshold = threshold.filter(|it| it.0 == class && ranking.is_some() && !expert.policy().keeps_rules);
     Some(html! {
         p { "For " (code(&class_label(expert.schema(), class))) ", which " (percent(prevalence)) " of these rows have." }
         div.columns {
@@ -98,7 +100,7 @@ fn precision_recall(ranking: &Ranking, curve: &[CurvePoint], points: &[Point]) -
     series.extend(
         points.iter().map(|it| Series::new(it.name, it.colour, it.style, Some(it.sensitivity).zip(it.precision))),
     );
-    let highest = series.iter().flat_map(|own| &own.points).map(|point| point.1).fold(0.0, f64::max);
+    let highest = series.iter().flat_map(|it| &it.points).map(|point| point.1).fold(0.0, f64::max);
     let axes = [Axis::reaching(1.0, "recall (sensitivity)", "%"), Axis::reaching(highest, "precision", "%")];
     let note = html! {
         @if let Some(average) = ranking.average_precision() {
@@ -130,7 +132,7 @@ fn calibration(ranking: &Ranking) -> Markup {
 
 /// Vickers and Elkin's decision curve.
 fn benefit(ranking: Option<&Ranking>, points: &[Point], prevalence: f64, threshold: Option<(Code, f64)>) -> Markup {
-    let threshold = threshold.map(|own| own.1).filter(|&level| level < 0.99);
+    let threshold = threshold.map(|it| it.1).filter(|&level| level < 0.99);
     let widest = (5.0 * prevalence).max(1.2 * threshold.unwrap_or(0.0));
     let across = Axis::reaching(widest, "the probability at which acting is worth it", "%");
     let levels = || (0..=THRESHOLDS).map(|step| (across.end() * step as f64 / THRESHOLDS as f64).clamp(1e-9, 0.99));

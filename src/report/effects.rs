@@ -33,7 +33,7 @@ pub fn section(expert: &Expert) -> Option<Markup> {
     let (mut drawn, idle): (Vec<_>, Vec<_>) = inputs.iter().partition(has_effect);
     let weaker = drawn.split_off(drawn.len().min(MAX_CHARTS));
     let sizes = drawn.iter().flat_map(|effect| &effect.points).flat_map(|point| &point.log_odds[..colours]);
-    let scale = Scale { colours, reach: (2.0 * sizes.fold(0.5, |most: f64, own| most.max(own.abs()))).ceil() / 2.0 };
+    let scale = Scale { colours, reach: (2.0 * sizes.fold(0.5, |most: f64, it| most.max(it.abs()))).ceil() / 2.0 };
     let charts = |effects: &[&Effect]| html! { div.effects { @for effect in effects { (scale.figure(effect)) } } };
     let (first, others) = drawn.split_at(drawn.len().min(MAX_SHOWN));
     let name = |class| code(&class_label(expert.schema(), class));
@@ -93,8 +93,8 @@ struct Scale {
     reach: f64,
 }
 
-fn tenths(place: f64) -> f64 {
-    (10.0 * place).round() / 10.0
+fn tenths(coordinate: f64) -> f64 {
+    (10.0 * coordinate).round() / 10.0
 }
 
 impl Scale {
@@ -109,7 +109,7 @@ impl Scale {
                 h3 { (code(&effect.name)) }
                 svg.chart role="img" aria-label={ "The effect of " (clip(&effect.name, 80)) } viewBox={ "0 0 " (WIDTH) " " (height) } { (drawing) }
                 @if let Some(point) = missing {
-                    figcaption.note { "Where it is missing:" @for own in &point.log_odds[..self.colours] { (format!(" {own:+.2}")) } }
+                    figcaption.note { "Where it is missing:" @for amount in &point.log_odds[..self.colours] { (format!(" {amount:+.2}")) } }
                 }
             }
         }
@@ -123,8 +123,7 @@ impl Scale {
         };
         let y = |log_odds: f64| tenths(MARGIN + (1.0 - log_odds / self.reach) / 2.0 * (HEIGHT - BELOW - MARGIN));
         let is_clear = |number: &&f64| (LEFT + 65.0..WIDTH - MARGIN - 65.0).contains(&x(**number));
-        let inner =
-            effect.thresholds.iter().chain(numbers[numbers.len() / 2..].iter().map(|own| &own.0)).find(is_clear);
+        let inner = effect.thresholds.iter().chain(numbers[numbers.len() / 2..].iter().map(|it| &it.0)).find(is_clear);
         let ticks = [(least, "start"), (most, "end")].into_iter().chain(inner.map(|&number| (number, "middle")));
         html! {
             @for level in [-self.reach, 0.0, self.reach] {
@@ -140,30 +139,30 @@ impl Scale {
                 }
             }
             @for (class, colour) in SERIES[..self.colours].iter().enumerate() {
-                @let places = numbers.iter().map(|(number, point)| format!("{},{} ", x(*number), y(point.log_odds[class])));
-                polyline stroke=(colour) points=(places.collect::<String>()) {}
+                @let vertices = numbers.iter().map(|(number, point)| format!("{},{} ", x(*number), y(point.log_odds[class])));
+                polyline stroke=(colour) points=(vertices.collect::<String>()) {}
             }
         }
     }
 
     /// Of many values, those with the largest effects. Also gives the drawing's height.
     fn bars(&self, effect: &Effect) -> (f64, Markup) {
-        let size = |point: &EffectPoint| point.log_odds.iter().fold(0.0, |most: f64, own| most.max(own.abs()));
+        let size = |point: &EffectPoint| point.log_odds.iter().fold(0.0, |most: f64, it| most.max(it.abs()));
         let mut points = Vec::from_iter(effect.points.iter().enumerate());
         points.sort_by(|one, other| size(other.1).total_cmp(&size(one.1)));
         let more = points.split_off(points.len().min(MAX_BARS)).len();
-        points.sort_by_key(|own| own.0);
+        points.sort_by_key(|it| it.0);
         let thickness = if self.colours == 1 { 12.0 } else { 5.0 };
         let (pitch, right) =
             (thickness * self.colours as f64 + 6.0, if self.colours == 1 { WIDTH - 42.0 } else { WIDTH });
         let x = |log_odds: f64| tenths(BAR_LABELS + (1.0 + log_odds / self.reach) / 2.0 * (right - BAR_LABELS));
         let bottom = pitch * points.len() as f64;
         let drawing = html! {
-            @for (place, (_, point)) in points.iter().enumerate() {
-                @let (top, middle) = (pitch * place as f64 + 3.0, pitch * (place as f64 + 0.5) + 4.0);
+            @for (index, (_, point)) in points.iter().enumerate() {
+                @let (top, middle) = (pitch * index as f64 + 3.0, pitch * (index as f64 + 0.5) + 4.0);
                 text x=(BAR_LABELS - 6.0) y=(middle) text-anchor="end" { (clip(&value_text(&point.value), 16)) }
-                @for (class, (&own, colour)) in point.log_odds[..self.colours].iter().zip(SERIES).enumerate() {
-                    rect x=(x(own.min(0.0))) y=(top + thickness * class as f64) width=(tenths((x(own) - x(0.0)).abs()))
+                @for (class, (&amount, colour)) in point.log_odds[..self.colours].iter().zip(SERIES).enumerate() {
+                    rect x=(x(amount.min(0.0))) y=(top + thickness * class as f64) width=(tenths((x(amount) - x(0.0)).abs()))
                         height=(thickness) fill=(colour) {}
                 }
                 @if self.colours == 1 { text x=(WIDTH) y=(middle) text-anchor="end" { (format!("{:+.2}", point.log_odds[0])) } }

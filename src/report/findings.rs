@@ -18,7 +18,7 @@ pub fn findings(theory: &Theory, Diagnosis { errors, set_aside, findings, allowe
             }
             @if *allowed > 0 { " The theory's comments silence " (count(*allowed, "finding")) "." }
         }
-        @if !findings.is_empty() { ol.findings { @for own in findings { li { (finding(theory.source(), own)) } } } }
+        @if !findings.is_empty() { ol.findings { @for each in findings { li { (finding(theory.source(), each)) } } } }
     }
 }
 

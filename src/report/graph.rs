@@ -47,7 +47,7 @@ pub fn draw(theory: &Theory, tint: &dyn Fn(RuleId) -> Option<Tint>) -> Markup {
     // Columns of short rules leave their room to the others.
     let wanted = widths(&cards, &rows_within(MAX_LETTERS), columns, MAX_LETTERS);
     let fits =
-        |&letters: &usize| wanted.iter().map(|own| own.min(width_of(letters)) + GUTTER).sum::<f32>() <= WIDTH + GUTTER;
+        |&letters: &usize| wanted.iter().map(|it| it.min(width_of(letters)) + GUTTER).sum::<f32>() <= WIDTH + GUTTER;
     let letters = (MIN_LETTERS..=MAX_LETTERS).rfind(fits).unwrap_or(MIN_LETTERS);
     let rows = rows_within(letters);
     let inlet = |card: usize, rule: usize| rows[card][rule].top + rows[card][rule].height / 2.0;

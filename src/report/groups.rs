@@ -26,13 +26,13 @@ pub fn section(subject: &Subject, column: &str, names: &[String]) -> Markup {
         let weights = examples.weights.as_ref().map(|all| Vec::from_iter(rows.iter().map(|&row| all[row])));
         let confusion =
             |answers: &[_]| Confusion::weighted(&pick(&examples.labels), &pick(answers), weights.as_deref());
-        let own = confusion(&subject.answers);
+        let in_group = confusion(&subject.answers);
         html! {
             th scope="row" { @if name.is_empty() { "no value" } @else { (code(name)) } }
             td.figure { (grouped(rows.len())) }
-            (estimate(own.accuracy_estimate()))
+            (estimate(in_group.accuracy_estimate()))
             @if let Some(class) = subject.class.map(usize::from) {
-                @let score = own.by_class(schema.class_count())[class];
+                @let score = in_group.by_class(schema.class_count())[class];
                 @for share in [score.prevalence(), score.rate(), score.specificity(), score.ppv(), score.sensitivity()] {
                     (estimate(share))
                 }

@@ -69,18 +69,19 @@ pub fn headline(subject: &Subject) -> Headline {
 fn without_a_goal(subject: &Subject, rival: &Rival) -> Headline {
     let (rare, errors, name) = (rare_classes(&subject.class_rows), subject.lead(rival, |_| 1.0), &rival.name);
     let label = |class: Code| class_label(subject.expert.schema(), class);
-    let leads = Vec::from_iter(rare.iter().map(|&class| (class, subject.lead(rival, |own| f64::from(own == class)))));
+    let leads =
+        Vec::from_iter(rare.iter().map(|&class| (class, subject.lead(rival, |other| f64::from(other == class)))));
     let recalls =
         |class: Code| [&subject.card.confusion, &rival.confusion].map(|it| recall(subject, it, class).unwrap_or(0.0));
-    if let Some(&(class, _)) = leads.iter().find(|own| own.1 <= -CLEAR) {
-        let [own, theirs] = recalls(class).map(percent);
+    if let Some(&(class, _)) = leads.iter().find(|lead| lead.1 <= -CLEAR) {
+        let [ours, theirs] = recalls(class).map(percent);
         return (
             "bad",
-            format!("The model catches clearly less of `{}` than {name}: {own} against {theirs}", label(class)),
+            format!("The model catches clearly less of `{}` than {name}: {ours} against {theirs}", label(class)),
         );
     }
     let fallen = rare.iter().find(|&&class| recalls(class)[0] < recalls(class)[1] - SLACK);
-    match (fallen, leads.iter().find(|own| own.1 >= CLEAR)) {
+    match (fallen, leads.iter().find(|lead| lead.1 >= CLEAR)) {
         (Some(&class), _) if errors >= CLEAR => {
             ("warning", format!("The model makes fewer errors than {name}, but may catch less of `{}`", label(class)))
         }

@@ -96,7 +96,7 @@ fn mean_slopes(network: &Network, table: &Table) -> Vec<f32> {
     let mut slopes = vec![0.0; units.len()];
     network.net.packed.forward_all(&network.encoder.encode(table), |rows, pass| {
         for (index, (unit, total)) in units.iter().zip(&mut slopes).enumerate() {
-            let slope = |&own: &f32| if unit.role == Role::Relu { f32::from(own > 0.0) } else { own * (1.0 - own) };
+            let slope = |&it: &f32| if unit.role == Role::Relu { f32::from(it > 0.0) } else { it * (1.0 - it) };
             *total += pass.activations(index)[..rows.len()].iter().map(slope).sum::<f32>() / table.rows() as f32;
         }
     });
@@ -109,8 +109,8 @@ fn weights(network: &Network, slopes: &[f32], class: usize) -> Vec<f32> {
     let mut weights = vec![0.0; indicators + network.encoding().dense().len()];
     let mut on_sums = vec![0.0; graph.units.len()];
     let (first_class, others) = (usize::from(graph.outputs.len() == 1), graph.outputs.len().max(2) - 1);
-    for (own, &unit) in (first_class..).zip(&graph.outputs) {
-        on_sums[unit] += if own == class { 1.0 } else { -1.0 / others as f32 };
+    for (output, &unit) in (first_class..).zip(&graph.outputs) {
+        on_sums[unit] += if output == class { 1.0 } else { -1.0 / others as f32 };
     }
     for (index, unit) in graph.units.iter().enumerate().rev() {
         let pull = on_sums[index] * unit.log_gain.exp();
@@ -140,14 +140,14 @@ fn logos_of(network: &Network, input: InputId, positions: Positions, weights: &[
     let mut stacks: Vec<[f32; 4]> = (0..positions.length()).map(stack).collect();
     let mut all = Vec::from_iter(motifs.values_mut().flatten().chain(&mut stacks));
     // One base is always there, so only the differences between the four mean anything.
-    all.iter_mut().for_each(|own| **own = own.map(|weight| weight - own.iter().sum::<f32>() / 4.0));
-    let tallest = all.iter().map(|own| height(own)).fold(1e-20, f32::max);
+    all.iter_mut().for_each(|stack| **stack = stack.map(|weight| weight - stack.iter().sum::<f32>() / 4.0));
+    let tallest = all.iter().map(|stack| height(stack)).fold(1e-20, f32::max);
     all.into_iter().flatten().for_each(|weight| *weight *= TALLEST / tallest);
     html! {
         @for (&id, stacks) in motifs.iter().take(MAX_LOGOS) {
             @if let Some(motif) = theory.moving_motif(id) {
-                @let [place, letters] = theory.print_motif(motif);
-                p { (code(&letters)) ", wherever it starts in " (code(&place)) ":" }
+                @let [range, letters] = theory.print_motif(motif);
+                p { (code(&letters)) ", wherever it starts in " (code(&range)) ":" }
                 (motif_logo(motif, stacks))
             }
         }
@@ -176,7 +176,7 @@ fn logo(network: &Network, input: InputId, positions: Positions, stacks: &[[f32;
     let mut tested = vec![false; stacks.len()];
     for (_, condition) in network.theory().conditions() {
         match *condition {
-            Condition::Letter { input: own, offset, .. } if own == input => tested[offset as usize] = true,
+            Condition::Letter { input: read, offset, .. } if read == input => tested[offset as usize] = true,
             _ => {}
         }
     }
@@ -186,7 +186,9 @@ fn logo(network: &Network, input: InputId, positions: Positions, stacks: &[[f32;
 fn draw_lines(stacks: &[[f32; 4]], tested: &[bool], positions: Positions) -> Markup {
     let mut lines: Vec<Range<usize>> =
         (0..stacks.len()).step_by(LINE).map(|first| first..stacks.len().min(first + LINE)).collect();
-    lines.sort_by_cached_key(|line| -(stacks[line.clone()].iter().map(|own| height(own).powi(2)).sum::<f32>() as i64));
+    lines.sort_by_cached_key(|line| {
+        -(stacks[line.clone()].iter().map(|stack| height(stack).powi(2)).sum::<f32>() as i64)
+    });
     let left_out: usize = lines.drain(MAX_LINES.min(lines.len())..).map(|line| line.len()).sum();
     lines.sort_by_key(|line| line.start);
     html! {
@@ -214,8 +216,8 @@ fn draw_line(stacks: &[[f32; 4]], tested: &[bool], line: Range<usize>, positions
             @for offset in line.clone() {
                 @if tested[offset] { rect x=(x(offset)) y=(-TALLEST) width=(LETTER_WIDTH) height=(2.0 * TALLEST) {} }
                 @for (base, top, height) in letters(stacks[offset]) {
-                    @let place = format!("translate({} {top:.1}) scale(.125 {:.3})", x(offset) + 0.75, height / 100.0);
-                    use href={ "#base" (base) } opacity=[(top > -0.1).then_some(0.5)] transform=(place) {}
+                    @let transform = format!("translate({} {top:.1}) scale(.125 {:.3})", x(offset) + 0.75, height / 100.0);
+                    use href={ "#base" (base) } opacity=[(top > -0.1).then_some(0.5)] transform=(transform) {}
                 }
                 @let position = positions.position(offset);
                 @if position % 5 == 0 || position == 1 {
@@ -232,10 +234,10 @@ fn letters(stack: [f32; 4]) -> Vec<(usize, f32, f32)> {
     let mut bases: Vec<usize> = (0..4).filter(|&base| stack[base].abs() >= 0.5).collect();
     bases.sort_by(|&one, &other| stack[one].abs().total_cmp(&stack[other].abs()));
     let (mut above, mut below) = (0.0, 0.0);
-    let place = |base: usize| {
+    let stacked = |base: usize| {
         let height = stack[base].abs();
         *(if stack[base] > 0.0 { &mut above } else { &mut below }) += height;
         (base, if stack[base] > 0.0 { -above } else { below - height }, height)
     };
-    bases.into_iter().map(place).collect()
+    bases.into_iter().map(stacked).collect()
 }

@@ -95,11 +95,11 @@ impl<'a> Part<'a> {
         let members = if opens(self.expert) { self.expert.members() } else { &[] };
         let inner: Vec<Part> = members
             .iter()
-            .map(|own| Part {
-                name: &own.name,
-                expert: &own.expert,
-                examples: own.projection.examples(&self.examples),
-                goal: own.own_goal(&self.goal),
+            .map(|member| Part {
+                name: &member.name,
+                expert: &member.expert,
+                examples: member.projection.examples(&self.examples),
+                goal: member.own_goal(&self.goal),
             })
             .flat_map(|part| part.with_members(opens))
             .collect();
@@ -124,7 +124,7 @@ impl Report<'_> {
         let examples = &*examples.bind_or_empty(expert.schema());
         let whole = || Part { name: expert_name, expert, examples: examples.clone(), goal: goal.clone() };
         // A blend's members are all made of one theory, so its rules are reviewed once.
-        let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|own| !own.is_blend()));
+        let (everything, parts) = (whole().with_members(|_| true), whole().with_members(|it| !it.is_blend()));
         let (subject, reviews) = rayon::join(|| Subject::new(expert, examples, goal), || rules::Reviews::new(&parts));
         let sections = [
             ("answers", "Right and wrong answers", Some(answers::section(expert.schema(), &subject.card))),

@@ -135,7 +135,7 @@ fn bars(title: &str, mut regions: Vec<Region>, names: &[&str]) -> Markup {
             @for region in regions.iter().take(MAX_VALUES) {
                 tr {
                     th scope="row" { (code(&region.name)) }
-                    td { div.stack { @for (colour, rows) in (0..).zip(region.rows).filter(|own| own.1 > 0) {
+                    td { div.stack { @for (colour, rows) in (0..).zip(region.rows).filter(|it| it.1 > 0) {
                         @let label = format!("{}: {}", names[colour], percent(share(rows, total(region))));
                         i role="img" aria-label=(label) title=(label)
                             style={ "flex:" (rows) ";background:" (SERIES[colour]) } {}

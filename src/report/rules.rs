@@ -107,16 +107,16 @@ impl<'a> Review<'a> {
     }
 
     fn tally(&self, effect: Effect) -> usize {
-        self.contributions.iter().filter(|own| own.effect == effect).count()
+        self.contributions.iter().filter(|it| it.effect == effect).count()
     }
 
     fn rules(&self) -> Markup {
         let (mut listed, goal) = (Vec::from_iter(&self.contributions), &self.part.goal);
         let is_long = listed.len() > MAX_SHOWN + 3;
         if is_long {
-            listed.sort_by_key(|own| Reverse((own.effect, own.removal.map(|removal| removal.saved))));
+            listed.sort_by_key(|it| Reverse((it.effect, it.removal.map(|removal| removal.saved))));
         }
-        let rows: Vec<Markup> = listed.iter().take(MAX_LISTED).map(|own| self.row(own)).collect();
+        let rows: Vec<Markup> = listed.iter().take(MAX_LISTED).map(|it| self.row(it)).collect();
         let tints = EFFECTS.into_iter().filter(|&effect| self.tally(effect) > 0).map(Tint::of);
         let net = if goal.costs.is_empty() { "#Errors" } else { "#Cost" };
         let headings = [
@@ -163,19 +163,19 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn row(&self, own: &Contribution) -> Markup {
+    fn row(&self, contribution: &Contribution) -> Markup {
         let lift = |lift: Estimate| {
             let text = lift_with_interval(lift).replace(')', "");
             let (value, interval) = text.split_once('(').unwrap_or_default();
             html! { (value) small { (interval) } }
         };
         html! {
-            td.figure.quiet { (self.theory.source().line(self.theory[own.rule].span)) }
-            td.rule { (code(&self.theory.print_rule(own.rule))) }
-            td { (Tint::of(own.effect).badge()) }
-            td.figure { (grouped(own.hits)) }
-            (estimate(own.rate))
-            @if let Some(removal) = own.removal {
+            td.figure.quiet { (self.theory.source().line(self.theory[contribution.rule].span)) }
+            td.rule { (code(&self.theory.print_rule(contribution.rule))) }
+            td { (Tint::of(contribution.effect).badge()) }
+            td.figure { (grouped(contribution.hits)) }
+            (estimate(contribution.rate))
+            @if let Some(removal) = contribution.removal {
                 td.figure { (grouped(removal.unique_hits)) }
                 (estimate(removal.rate))
                 td.figure { (removal.lift.map_or(html! { "–" }, lift)) }

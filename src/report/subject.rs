@@ -46,7 +46,7 @@ impl<'a> Subject<'a> {
         let ranking_goal = Goal { costs, ..Goal::default() };
         let predecessor = if !expert.members().is_empty() && !expert.is_blend() {
             let members =
-                expert.members().iter().map(|own| rival("its best expert".into(), own.answers(&examples.table)));
+                expert.members().iter().map(|member| rival("its best expert".into(), member.answers(&examples.table)));
             members
                 .min_by(|one, other| one.confusion.cost(&ranking_goal).total_cmp(&other.confusion.cost(&ranking_goal)))
         } else {

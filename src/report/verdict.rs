@@ -14,9 +14,9 @@ use crate::theory::schema::MISSING;
 
 /// `parts` starts with the whole expert.
 pub fn section(subject: &Subject, parts: &[Part], reviews: &Reviews) -> Markup {
-    let (expert, evidence, confusion) = (subject.expert, Overlap::new(parts), &subject.card.confusion);
+    let (expert, overlap, confusion) = (subject.expert, Overlap::new(parts), &subject.card.confusion);
     let (schema, rare) = (expert.schema(), rare_classes(&subject.class_rows));
-    let (tone, headline) = match evidence.is_fair() {
+    let (tone, headline) = match overlap.is_fair() {
         true => headline(subject),
         false => ("warning", "These rows are no fair test: the model was trained on them".into()),
     };
@@ -48,9 +48,9 @@ pub fn section(subject: &Subject, parts: &[Part], reviews: &Reviews) -> Markup {
             }
             (scores(subject))
             p.evidence {
-                @if evidence.is_fair() { "On other rows like these, expect figures in these 95% intervals. " }
+                @if overlap.is_fair() { "On other rows like these, expect figures in these 95% intervals. " }
                 @if subject.examples.weights.is_some() { "Shares and costs are by weight, and counts are of rows. " }
-                (evidence.explain(expert))
+                (overlap.explain(expert))
             }
             @if !concerns.is_empty() {
                 h3 { "Before you sign" }
@@ -74,13 +74,13 @@ fn scores(subject: &Subject) -> Markup {
             @if has_costs { td.figure { (format!("{:.3}", confusion.cost(subject.goal))) } }
         }
     };
-    let own = (if subject.expert.is_theory() { "The theory" } else { "The model" }, &subject.card.confusion);
+    let judged = (if subject.expert.is_theory() { "The theory" } else { "The model" }, &subject.card.confusion);
     let rivals = subject.predecessor.iter().chain([&subject.constant]).map(|rival| (&*rival.name, &rival.confusion));
     let recall = subject.class.map(|class| format!("#Recall of {}", class_label(schema, class)));
     let mut headings = vec!["Answers by", "#Accuracy"];
     headings.extend(recall.iter().flat_map(|recall| [recall, "#Specificity", "#Precision", "#Given to"]));
     headings.extend(has_costs.then_some("#Cost a row"));
-    table(&headings, &Vec::from_iter([own].into_iter().chain(rivals).map(row)), 3)
+    table(&headings, &Vec::from_iter([judged].into_iter().chain(rivals).map(row)), 3)
 }
 
 fn class_concerns(classes: &[&str], confusion: &Confusion, of_interest: Option<usize>) -> Vec<Markup> {

@@ -47,26 +47,33 @@ fn combine<'b>(mixture: &'b Mixture, declarations: &Theory, columns: &Columns<'b
     let (members, classes) = (&mixture.members, declarations.schema().class_count());
     let scores = members.iter().map(|member| probabilities(&member.expert, &member.name, &seen_by(member, columns)));
     let scores = scores.collect::<Result<Vec<_>, _>>()?;
-    let of_members: Vec<Tensor> =
-        members.iter().zip(&scores).map(|(member, &scores)| of_member(member, scores)).collect();
-    let features = features(mixture, declarations, &of_members, columns);
-    let answering = concatenate(&Vec::from_iter(of_members.iter().copied().map(answered)));
+    let member_scores: Vec<Tensor> =
+        members.iter().zip(&scores).map(|(member, &scores)| calibrated(member, scores)).collect();
+    let features = features(mixture, declarations, &member_scores, columns);
+    let answering = concatenate(&Vec::from_iter(member_scores.iter().copied().map(answered)));
     let combined = match &mixture.combiner {
-        Combiner::Weights(weights) => {
-            weigh(normalised(answering * answering.for_each_line(weights.iter().copied())), weights.len(), &of_members)
-        }
+        Combiner::Weights(weights) => weigh(
+            normalised(answering * answering.for_each_line(weights.iter().copied())),
+            weights.len(),
+            &member_scores,
+        ),
         Combiner::Gates(gates) => {
             let weighted = gates
                 .iter()
                 .map(|(weight, gate)| gate_weights(gate, &features, answering, members.len()) * f64::from(*weight));
-            weigh(total(weighted), network::classes(&gates[0].1.branches[0].graph), &of_members)
+            weigh(total(weighted), network::classes(&gates[0].1.branches[0].graph), &member_scores)
         }
         Combiner::Stacker(stacker) => network::probabilities(&stacker.graph, &features),
         Combiner::Tree(fitted) => {
             let is_on_or_off = mixture.meta_features.inputs.as_ref().map_or(0, |encoder| encoder.encoding.first_knot());
-            let gate_weights =
-                tree::gate_weights(fitted, &features.indicators[..is_on_or_off], &of_members, classes, columns.zeros);
-            weigh(gate_weights, members.len() + classes, &of_members)
+            let gate_weights = tree::gate_weights(
+                fitted,
+                &features.indicators[..is_on_or_off],
+                &member_scores,
+                classes,
+                columns.zeros,
+            );
+            weigh(gate_weights, members.len() + classes, &member_scores)
         }
     };
     let prior = combined.for_each_line(mixture.prior.iter().copied()) * answered(combined).complement();
@@ -77,11 +84,11 @@ fn seen_by<'b>(member: &'b Member, columns: &Columns<'b>) -> Columns<'b> {
     columns.projected(&member.projection, member.expert.schema())
 }
 
-/// What the mixture hears from an expert that has these probabilities.
-fn of_member<'b>(member: &Member, scores: Tensor<'b>) -> Tensor<'b> {
+/// A member's probabilities in the order of the mixture's classes, through its calibration table if it has one.
+fn calibrated<'b>(member: &Member, scores: Tensor<'b>) -> Tensor<'b> {
     let Some(table) = &member.calibration else { return reordered(scores, member) };
     let answers = concatenate(&[most_probable(scores, table.ncols()), answered(scores).complement()]);
-    let by_answer = table.t().into_iter().map(|&chance| chance.into());
+    let by_answer = table.t().into_iter().map(|&probability| probability.into());
     let table = scores.builder.constant(Element::Float, &[table.ncols(), table.nrows()], by_answer);
     reordered(table.binary("MatMul", answers), member)
 }
@@ -89,19 +96,19 @@ fn of_member<'b>(member: &Member, scores: Tensor<'b>) -> Tensor<'b> {
 fn features<'b>(
     mixture: &'b Mixture,
     declarations: &Theory,
-    of_members: &[Tensor<'b>],
+    member_scores: &[Tensor<'b>],
     columns: &Columns<'b>,
 ) -> FeatureLines<'b> {
-    let (seen, classes) = (&mixture.meta_features, declarations.schema().class_count());
+    let (meta, classes) = (&mixture.meta_features, declarations.schema().class_count());
     let mut features = FeatureLines { indicators: Vec::new(), dense: Vec::new(), zeros: columns.zeros };
-    if let Some(encoder) = &seen.inputs {
+    if let Some(encoder) = &meta.inputs {
         features.indicators = encoding::indicators(&encoder.encoding, columns);
         features.dense = encoding::dense(&encoder.encoding, declarations, columns);
     }
     features
         .dense
-        .extend(of_members.iter().filter(|_| seen.probabilities > 0).flat_map(|member| member.lines(classes)));
-    for view in &seen.of_members {
+        .extend(member_scores.iter().filter(|_| meta.probabilities > 0).flat_map(|member| member.lines(classes)));
+    for view in &meta.of_members {
         let member = &mixture.members[view.member];
         let columns = &seen_by(member, columns);
         features.dense.extend(encoding::dense(&view.encoder.encoding, member.expert.theory(), columns));
@@ -128,10 +135,12 @@ fn gate_weights<'b>(gate: &Gate, features: &FeatureLines<'b>, answering: Tensor<
 }
 
 /// The probabilities weighted by the first of the weights' lines, plus any others, which are the combiner's direct answers.
-fn weigh<'b>(gate_weights: Tensor<'b>, lines: usize, of_members: &[Tensor<'b>]) -> Tensor<'b> {
+fn weigh<'b>(gate_weights: Tensor<'b>, lines: usize, member_scores: &[Tensor<'b>]) -> Tensor<'b> {
     let gate_weights = gate_weights.lines(lines);
-    let direct = (lines > of_members.len()).then(|| stack(gate_weights[of_members.len()..].iter().copied()));
-    total(direct.into_iter().chain(
-        of_members.iter().zip(&gate_weights).map(|(&of_member, &gate_weights)| of_member * stack([gate_weights])),
-    ))
+    let direct = (lines > member_scores.len()).then(|| stack(gate_weights[member_scores.len()..].iter().copied()));
+    total(
+        direct
+            .into_iter()
+            .chain(member_scores.iter().zip(&gate_weights).map(|(&scores, &weight)| scores * stack([weight]))),
+    )
 }

@@ -43,7 +43,7 @@ pub(super) fn probabilities<'b>(graph: &Graph, features: &FeatureLines<'b>) -> T
             let batch_key = (unit.role == Role::Relu, (2 * listed).next_power_of_two(), listed < links(unit).count());
             batches.entry(batch_key).or_default().push(index);
         }
-        for ((is_free, ..), batch) in batches {
+        for ((is_relu, ..), batch) in batches {
             let line = |signal| match signal {
                 Signal::Sparse(index) => features.indicators[index],
                 Signal::Dense(index) => features.dense[index],
@@ -51,7 +51,7 @@ pub(super) fn probabilities<'b>(graph: &Graph, features: &FeatureLines<'b>) -> T
             };
             let units: Vec<&Unit> = batch.iter().map(|&unit| &graph.units[unit]).collect();
             let sum = sum(&units, is_listed, line, features.zeros);
-            let activation = sum.unary(if is_free { "Relu" } else { "Sigmoid" });
+            let activation = sum.unary(if is_relu { "Relu" } else { "Sigmoid" });
             for (&unit, lines) in
                 batch.iter().zip(sum.lines(batch.len()).into_iter().zip(activation.lines(batch.len())))
             {

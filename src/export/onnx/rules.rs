@@ -31,35 +31,35 @@ pub(super) fn choose<'b>(theory: &Theory, columns: &Columns<'b>) -> Tensor<'b> {
 pub(super) fn evaluate<'b>(steps: &Steps, wanted: &[StepId], columns: &Columns<'b>) -> Vec<MatrixLine<'b>> {
     let mut depths = vec![0; steps.len()];
     let mut batches: IndexMap<_, Vec<StepId>> = IndexMap::new();
-    for value in steps.needed_for(wanted.iter().copied()) {
-        depths[value] = steps[value].operands().into_iter().map(|operand| depths[operand] + 1).max().unwrap_or(0);
-        batches.entry((depths[value], batch_key(steps, value))).or_default().push(value);
+    for id in steps.needed_for(wanted.iter().copied()) {
+        depths[id] = steps[id].operands().into_iter().map(|operand| depths[operand] + 1).max().unwrap_or(0);
+        batches.entry((depths[id], batch_key(steps, id))).or_default().push(id);
     }
     batches.sort_by(|one, _, other, _| one.0.cmp(&other.0));
-    let mut evaluation = StepLines { steps, columns, lines: HashMap::default() };
+    let mut done = StepLines { steps, columns, lines: HashMap::default() };
     for batch in batches.values() {
-        let lines = evaluation.batch(batch).lines(batch.len());
-        evaluation.lines.extend(batch.iter().copied().zip(lines));
+        let lines = done.batch(batch).lines(batch.len());
+        done.lines.extend(batch.iter().copied().zip(lines));
     }
-    wanted.iter().map(|value| evaluation.lines[value]).collect()
+    wanted.iter().map(|id| done.lines[id]).collect()
 }
 
 /// What steps must share to be taken together: their kind and its parameters.
-fn batch_key(steps: &Steps, value: StepId) -> (Discriminant<Step>, [usize; 3]) {
-    let is_constant = |value| usize::from(steps.as_constant(value).is_some());
-    let parameters = match steps[value] {
+fn batch_key(steps: &Steps, id: StepId) -> (Discriminant<Step>, [usize; 3]) {
+    let is_constant = |id| usize::from(steps.as_constant(id).is_some());
+    let parameters = match steps[id] {
         // Lists are filled out to one length, so they should be about as long.
         Step::All(ref members) | Step::Any(ref members) => [(2 * members.len()).next_power_of_two(), 0, 0],
         Step::Count { ref members, with_unknown } => [members.len().next_power_of_two(), with_unknown.into(), 0],
         Step::OneOf { input, ref values } => [input.index(), usize::from(values.len() == 1), 0],
         Step::Letter { input, .. } => [input.index(), 0, 0],
-        Step::CompareCategories { .. } | Step::Text { .. } => [value, 0, 0],
+        Step::CompareCategories { .. } | Step::Text { .. } => [id, 0, 0],
         Step::Compare(left, comparison, right) => [comparison as usize, is_constant(left), is_constant(right)],
         Step::Combine(left, operation, right) => [operation as usize, is_constant(left), is_constant(right)],
         Step::Apply(function, _) => [function as usize, 0, 0],
         _ => [0; 3],
     };
-    (discriminant(&steps[value]), parameters)
+    (discriminant(&steps[id]), parameters)
 }
 
 struct StepLines<'a, 'b> {
@@ -71,7 +71,7 @@ struct StepLines<'a, 'b> {
 impl<'b> StepLines<'_, 'b> {
     /// A matrix with a line for each step.
     fn batch(&self, batch: &[StepId]) -> Tensor<'b> {
-        let (columns, steps) = (self.columns, batch.iter().map(|&value| &self.steps[value]));
+        let (columns, steps) = (self.columns, batch.iter().map(|&id| &self.steps[id]));
         let operands: Vec<Vec<StepId>> = steps.clone().map(Step::operands).collect();
         let operand = |index: usize| stack(operands.iter().map(|ids| self.lines[&ids[index]]));
         let members = || Vec::from_iter(operands.iter().map(|ids| ids.iter().map(|id| self.lines[id]).collect()));
@@ -130,11 +130,11 @@ impl<'b> StepLines<'_, 'b> {
             Step::Assumed(_) => unreachable!("an export assumes nothing"),
             Step::Constant(_) => {
                 let zeros = columns.zeros.cast(Element::Double);
-                zeros + zeros.for_each_line(batch.iter().filter_map(|&value| self.steps.as_constant(value)))
+                zeros + zeros.for_each_line(batch.iter().filter_map(|&id| self.steps.as_constant(id)))
             }
             Step::Input(_) => columns.numbers(inputs),
             Step::Combine(_, operation, _) => {
-                let can_overflow = batch.iter().any(|&value| self.steps.magnitude(value).can_overflow());
+                let can_overflow = batch.iter().any(|&id| self.steps.magnitude(id).can_overflow());
                 combine(self.sides(&operands), operation, can_overflow)
             }
             Step::Apply(function, _) => {

@@ -12,15 +12,15 @@ use crate::model::mixture::{Tree, TreeNode, Verdict};
 pub(super) fn gate_weights<'b>(
     tree: &Tree,
     indicators: &[MatrixLine<'b>],
-    of_members: &[Tensor<'b>],
+    member_scores: &[Tensor<'b>],
     classes: usize,
     zeros: Tensor<'b>,
 ) -> Tensor<'b> {
-    let (experts, leaves) = (of_members.len(), leaves(tree, indicators, zeros));
+    let (experts, leaves) = (member_scores.len(), leaves(tree, indicators, zeros));
     // After the experts and the classes come the contradiction of the experts, and having no verdict left.
     let (contradict, none) = (experts + classes, experts + classes + 1);
-    let contradiction = if classes == 2 { contradiction(of_members) } else { stack(vec![zeros.line(); classes]) };
-    let has_answer = of_members.iter().map(|&of_member| answered(of_member).line());
+    let contradiction = if classes == 2 { contradiction(member_scores) } else { stack(vec![zeros.line(); classes]) };
+    let has_answer = member_scores.iter().map(|&scores| answered(scores).line());
     let has_answer = has_answer.chain(vec![(zeros + 1.0).line(); classes]);
     let has_answer = stack(has_answer.chain([answered(contradiction).line(), zeros.line()]));
 
@@ -43,8 +43,8 @@ pub(super) fn gate_weights<'b>(
 }
 
 /// Of two classes, the one that no expert gives, where some expert gives the other.
-fn contradiction<'b>(of_members: &[Tensor<'b>]) -> Tensor<'b> {
-    let answers: Vec<Tensor> = of_members.iter().map(|&of_member| most_probable(of_member, 2)).collect();
+fn contradiction<'b>(member_scores: &[Tensor<'b>]) -> Tensor<'b> {
+    let answers: Vec<Tensor> = member_scores.iter().map(|&scores| most_probable(scores, 2)).collect();
     let given = answers[0].apply("Max", &answers[1..], Vec::new());
     stack(given.lines(2).into_iter().rev()) * given.complement()
 }

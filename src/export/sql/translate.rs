@@ -52,28 +52,28 @@ impl<'a> SqlTranslator<'a> {
         let needed = steps.needed_for(choices.iter().map(|choice| choice.1));
         self.read_inputs(&needed)?;
         let names = self.names(&choices);
-        for value in needed {
-            let done = self.step(value)?;
-            self.done.insert(value, done);
-            if let Some(name) = names.get(&value) {
-                let named = self.finite(value);
+        for id in needed {
+            let done = self.step(id)?;
+            self.done.insert(id, done);
+            if let Some(name) = names.get(&id) {
+                let named = self.finite(id);
                 self.out.name(named, name);
-                self.done.insert(value, (named, false));
-                self.sums.remove(&value);
+                self.done.insert(id, (named, false));
+                self.sums.remove(&id);
             }
         }
         if theory.schema().output.kind == Kind::Bool {
             return Ok(self.of(choices[0].1));
         }
-        choices.retain(|&(_, value)| steps[value] != Step::Any(Vec::new()));
+        choices.retain(|&(_, id)| steps[id] != Step::Any(Vec::new()));
         let classes = theory.schema().classes();
         let class = |class: Code| self.dialect.string(classes[usize::from(class)]);
         let default = theory.decision().default.map(class).transpose()?;
         let mut clauses = Vec::new();
-        for (index, &(chosen, value)) in choices.iter().enumerate() {
-            let mut clause = sql!("WHEN {} THEN {}", self.of(value), class(chosen)?);
+        for (index, &(chosen, id)) in choices.iter().enumerate() {
+            let mut clause = sql!("WHEN {} THEN {}", self.of(id), class(chosen)?);
             if default.is_some() || index + 1 < choices.len() {
-                clause = sql!("{} WHEN {} IS NULL THEN NULL", clause, self.of(value).binding(Atom));
+                clause = sql!("{} WHEN {} IS NULL THEN NULL", clause, self.of(id).binding(Atom));
             }
             clauses.push(clause);
         }
@@ -88,8 +88,8 @@ impl<'a> SqlTranslator<'a> {
     fn read_inputs(&mut self, steps: &[StepId]) -> Result<(), ExportError> {
         let mut used = vec![false; self.theory.schema().inputs.len()];
         let mut sought = vec![Vec::new(); used.len()];
-        for &value in steps {
-            match self.steps[value] {
+        for &id in steps {
+            match self.steps[id] {
                 Step::OneOf { input, .. } | Step::Letter { input, .. } | Step::Missing(input) | Step::Input(input) => {
                     used[input.index()] = true;
                 }
@@ -111,9 +111,9 @@ impl<'a> SqlTranslator<'a> {
     fn names(&self, choices: &[(Code, StepId)]) -> HashMap<StepId, String> {
         let (theory, mut names) = (self.theory, HashMap::default());
         let (output, classes) = (&theory.schema().output, theory.schema().classes());
-        for (index, &(class, value)) in choices.iter().enumerate().filter(|_| output.kind != Kind::Bool) {
+        for (index, &(class, id)) in choices.iter().enumerate().filter(|_| output.kind != Kind::Bool) {
             let fixed = if index < theory.decision().guarantees.len() { "fixed " } else { "" };
-            names.insert(value, format!("{fixed}{} = {}", output.name, classes[usize::from(class)]));
+            names.insert(id, format!("{fixed}{} = {}", output.name, classes[usize::from(class)]));
         }
         for (_, predicate) in theory.predicates().rev().filter(|(_, predicate)| predicate.name != output.name) {
             names.insert(self.lowering.truth(predicate.definition), predicate.name.clone());
@@ -126,23 +126,23 @@ impl<'a> SqlTranslator<'a> {
         names
     }
 
-    fn of(&self, value: StepId) -> Operand {
-        self.done[&value].0
+    fn of(&self, id: StepId) -> Operand {
+        self.done[&id].0
     }
 
-    fn finite(&mut self, value: StepId) -> Operand {
-        match self.done[&value] {
+    fn finite(&mut self, id: StepId) -> Operand {
+        match self.done[&id] {
             (number, true) => self.provided(self.dialect.is_finite(number), number),
             (number, false) => number,
         }
     }
 
     /// A count or a choice of constants is an integer, which would overflow and divide as one.
-    fn float(&mut self, value: StepId, must_be_finite: bool) -> Operand {
-        match self.steps[value] {
-            Step::Count { .. } | Step::Select { .. } => self.out.atom(self.dialect.as_float(self.of(value))),
-            _ if must_be_finite => self.finite(value),
-            _ => self.of(value),
+    fn float(&mut self, id: StepId, must_be_finite: bool) -> Operand {
+        match self.steps[id] {
+            Step::Count { .. } | Step::Select { .. } => self.out.atom(self.dialect.as_float(self.of(id))),
+            _ if must_be_finite => self.finite(id),
+            _ => self.of(id),
         }
     }
 
@@ -159,20 +159,20 @@ impl<'a> SqlTranslator<'a> {
         self.out.add(Binding::Comparison, sql!("{} {} {}", left.binding(Sum), symbol, right.binding(Sum)))
     }
 
-    fn step(&mut self, value: StepId) -> Result<(Operand, bool), ExportError> {
+    fn step(&mut self, id: StepId) -> Result<(Operand, bool), ExportError> {
         let steps = self.steps;
-        let expression = match steps[value] {
-            Step::Combine(left, operation, right) => return Ok(self.combine(value, left, operation, right)),
+        let expression = match steps[id] {
+            Step::Combine(left, operation, right) => return Ok(self.combine(id, left, operation, right)),
             Step::Apply(function, operand) => return Ok(self.apply(function, operand)),
             Step::All(ref members) if members.is_empty() => self.out.atom(sql!("TRUE")),
             Step::Any(ref members) if members.is_empty() => self.out.atom(sql!("FALSE")),
             Step::All(ref members) if members.iter().all(|&member| matches!(steps[member], Step::Letter { .. })) => {
                 self.motif(members)
             }
-            Step::Letter { .. } => self.motif(&[value]),
+            Step::Letter { .. } => self.motif(&[id]),
             Step::All(ref members) | Step::Any(ref members) => {
                 let members: Vec<_> = members.iter().map(|&member| self.of(member)).collect();
-                self.out.list(if matches!(steps[value], Step::All(_)) { And } else { Or }, &members)
+                self.out.list(if matches!(steps[id], Step::All(_)) { And } else { Or }, &members)
             }
             Step::Not(inner) => self.out.add(Binding::Not, sql!("NOT {}", self.of(inner).binding(Atom))),
             Step::OneOf { input, ref values } => self.one_of(input, values),
@@ -207,12 +207,12 @@ impl<'a> SqlTranslator<'a> {
     }
 
     /// One side of a comparison. A constant that stands against a date says which date it is.
-    fn side(&mut self, value: StepId, other: StepId) -> Operand {
+    fn side(&mut self, id: StepId, other: StepId) -> Operand {
         let is_date =
             matches!(self.steps[other], Step::Input(input) if self.theory.schema().input(input).kind.is_date());
-        match self.steps.as_constant(value).filter(|day| is_date && day.is_finite()) {
+        match self.steps.as_constant(id).filter(|day| is_date && day.is_finite()) {
             Some(day) => self.out.atom(sql!("{} /* {} */", self.dialect.number(day), print::date(day))),
-            None => self.finite(value),
+            None => self.finite(id),
         }
     }
 
@@ -258,8 +258,8 @@ impl<'a> SqlTranslator<'a> {
     }
 
     /// A test that a letter holds, or that it fails, if the step is a letter. An ambiguous base may pass neither.
-    fn letter(&mut self, value: StepId, holds: bool) -> Option<Operand> {
-        let Step::Letter { input, offset, allowed } = self.steps[value] else { return None };
+    fn letter(&mut self, id: StepId, holds: bool) -> Option<Operand> {
+        let Step::Letter { input, offset, allowed } = self.steps[id] else { return None };
         let excluded = if holds { !allowed.0 } else { allowed.0 };
         let letters = (1..Bases::ANY.0).filter(|bases| bases & excluded == 0);
         let letters: Vec<_> = letters.map(|bases| format!("'{}'", Bases(bases).letter())).collect();
@@ -268,7 +268,7 @@ impl<'a> SqlTranslator<'a> {
     }
 
     fn motif(&mut self, letters: &[StepId]) -> Operand {
-        let exact_base = |value: StepId| match self.steps[value] {
+        let exact_base = |id: StepId| match self.steps[id] {
             Step::Letter { input, offset, allowed } if allowed.0.is_power_of_two() => Some((input, offset, allowed)),
             _ => None,
         };
@@ -334,7 +334,7 @@ impl<'a> SqlTranslator<'a> {
         (result, passes_infinity && self.done[&operand].1)
     }
 
-    fn combine(&mut self, value: StepId, left: StepId, operation: Arithmetic, right: StepId) -> (Operand, bool) {
+    fn combine(&mut self, id: StepId, left: StepId, operation: Arithmetic, right: StepId) -> (Operand, bool) {
         let template = self.dialect.template(&operation.row().sql);
         let (binding, tighter) = match operation {
             Arithmetic::Add | Arithmetic::Subtract => (Sum, Product),
@@ -353,13 +353,13 @@ impl<'a> SqlTranslator<'a> {
         let divides = operation == Arithmetic::Divide;
         let (a, b) = (self.float(left, false), self.float(right, divides));
         let plain = Sql::fill(template, &[&a.binding(binding), &b.binding(tighter)]);
-        let (size, constants) = (self.steps.magnitude(value), [left, right].map(|side| self.steps.as_constant(side)));
+        let (size, constants) = (self.steps.magnitude(id), [left, right].map(|side| self.steps.as_constant(side)));
         if self.dialect == Dialect::Postgres && (size.can_overflow() || size.can_underflow()) {
             let guarded = match constants {
                 _ if binding == Sum => {
                     let so_far = self.sums.get(&left).filter(|terms| terms.len() < LONGEST_LIST);
                     let terms = [so_far.map_or(&[("+", a)][..], Vec::as_slice), &[(operation.row().name, b)]].concat();
-                    guards::of_sum(self.sums.entry(value).or_insert(terms))
+                    guards::of_sum(self.sums.entry(id).or_insert(terms))
                 }
                 [Some(left), _] if left != 0.0 => {
                     guards::of_one_number(b, |right| operation.apply(left, right), &plain)

@@ -209,7 +209,7 @@ impl<'a> Scope<'a> {
 }
 
 fn is_called(column: &Selected, name: &Ident) -> bool {
-    column.name().is_some_and(|own| own.eq_ignore_ascii_case(&name.value))
+    column.name().is_some_and(|alias| alias.eq_ignore_ascii_case(&name.value))
 }
 
 fn is_the_clock(name: &Ident) -> bool {

@@ -56,7 +56,7 @@ impl CsvLines {
             return join_short(&self.cells, answers.iter().map(|&answer| cell_of(answer)));
         }
         let reason_cells: Vec<Vec<u8>> =
-            reasons.iter().flat_map(|own| &own.texts).map(|text| reason_cell(text)).collect();
+            reasons.iter().flat_map(|it| &it.texts).map(|text| reason_cell(text)).collect();
         let (mut text, mut digits) = (Vec::new(), ryu::Buffer::new());
         for (row, &answer) in answers.iter().enumerate() {
             text.extend_from_slice(&self.cells[cell_of(answer)]);

@@ -94,7 +94,7 @@ impl<'a> Answerer<'a> {
         let theory = expert.theory();
         let shown = theory.predicates().filter(|&(id, _)| extras.predicates && !theory.is_output(Head::Predicate(id)));
         let (predicate_names, definitions): (_, Vec<_>) =
-            shown.map(|(_, own)| (own.name.clone(), own.definition)).unzip();
+            shown.map(|(_, predicate)| (predicate.name.clone(), predicate.definition)).unzip();
         let numbers = extras.values.iter().map(|name| Ok(theory.formula_named(name)?.definition));
         let numbers: Vec<_> = numbers.collect::<Result<_, UnknownLet>>()?;
         let evaluator =
@@ -141,14 +141,14 @@ impl<'a> Answerer<'a> {
             Some(breakdown) => breakdown.routes().into_iter().map(name).collect(),
             None => vec![self.expert.theory().source().name(); table.rows()],
         });
-        let prediction = breakdown.map(|own| own.prediction);
+        let prediction = breakdown.map(|it| it.prediction);
         let (answers, probabilities) =
             match prediction.or_else(|| wants_probabilities.then(|| self.expert.predict(table))) {
                 Some(Prediction { answers, probabilities }) => (answers, wants_probabilities.then_some(probabilities)),
                 None => (self.expert.answers(table), None),
             };
         let evaluated = self.evaluator.as_ref().map(|evaluator| evaluator.evaluate(table));
-        let (truths, values) = evaluated.map(|own| (own.truths, own.numbers)).unwrap_or_default();
+        let (truths, values) = evaluated.map(|it| (it.truths, it.numbers)).unwrap_or_default();
         let values = values.into_iter().zip(self.are_dates.iter().copied()).collect();
         let (reasons, behind_reasons) =
             self.reasoner.as_ref().map(|reasoner| reasoner.with_attributions(table)).unzip();

@@ -38,7 +38,7 @@ pub fn write_parquet_predictions<'a>(
     output: impl Write + Send,
 ) -> Result<Predicted, PredictError> {
     let answerer = Answerer::new(expert, extras)?;
-    let encoder = ArrayBuilder::new(expert, answerer.column_names(&options.keep));
+    let arrays = ArrayBuilder::new(expert, answerer.column_names(&options.keep));
     // The types of the kept columns are known only with the first rows.
     let (mut output, mut writer, mut first_types) = (Some(output), None, None::<Vec<DataType>>);
     let mut write = |encoded: io::Result<(RecordBatch, Schema)>| {
@@ -50,8 +50,8 @@ pub fn write_parquet_predictions<'a>(
         });
         let types: Vec<DataType> = types.collect();
         let first_types = first_types.get_or_insert_with(|| types.clone());
-        if let Some(place) = first_types.iter().zip(&types).position(|(first, later)| first != later) {
-            let name = declared.field(place).name();
+        if let Some(index) = first_types.iter().zip(&types).position(|(first, later)| first != later) {
+            let name = declared.field(index).name();
             return Err(io::Error::other(format!("the data's files give column `{name}` different types; write CSV")));
         }
         if let Some(output) = output.take() {
@@ -61,10 +61,10 @@ pub fn write_parquet_predictions<'a>(
         writer.iter_mut().try_for_each(|writer| writer.write(&batch)).map_err(to_io)
     };
     let predicted =
-        answerer.stream(input.into(), options, |answered, batch| encoder.batch(answered, batch), &mut write)?;
+        answerer.stream(input.into(), options, |answered, batch| arrays.batch(answered, batch), &mut write)?;
     if predicted.rows == 0 {
         let table = Table::empty(expert.schema());
-        write(encoder.batch(answerer.answer(&table), &Batch { table, kept: Vec::new() }))?;
+        write(arrays.batch(answerer.answer(&table), &Batch { table, kept: Vec::new() }))?;
     }
     writer.map(ArrowWriter::close).transpose().map_err(to_io)?;
     Ok(predicted)
@@ -86,7 +86,7 @@ fn writer_options(held: &Schema, declared: &Schema) -> Result<ArrowWriterOptions
 
 /// Marks a column of UUIDs or JSON as such.
 fn annotate(column: &TypePtr, field: &Field) -> Result<TypePtr, ParquetError> {
-    let extension = EXTENSIONS.iter().find(|(name, _)| field.metadata().get(EXTENSION).is_some_and(|own| own == name));
+    let extension = EXTENSIONS.iter().find(|(name, _)| field.metadata().get(EXTENSION).is_some_and(|it| it == name));
     let (Some((_, logical)), &Type::PrimitiveType { physical_type, type_length, .. }) = (extension, &**column) else {
         return Ok(column.clone());
     };
@@ -157,9 +157,9 @@ impl<'a> ArrayBuilder<'a> {
         }
         arrays.extend(routes.map(texts));
         arrays.extend(reasons.map(|reasons| texts(reasons.of_rows.iter().map(|&reason| &*reasons.texts[reason]))));
-        if let Some(own) = attributions {
-            arrays.push(numbers(&own.base));
-            arrays.extend(own.contributions.columns().into_iter().map(|column| numbers(&column.to_vec())));
+        if let Some(attributions) = attributions {
+            arrays.push(numbers(&attributions.base));
+            arrays.extend(attributions.contributions.columns().into_iter().map(|column| numbers(&column.to_vec())));
         }
         for truth in truths {
             arrays.push(Arc::new((0..rows).map(|row| truth.get(row)).collect::<BooleanArray>()));
@@ -171,10 +171,10 @@ impl<'a> ArrayBuilder<'a> {
             arrays.push(self.kept(kept, &batch.table).ok_or_else(not_text)?);
         }
         arrays.resize_with(self.names.len(), || new_empty_array(&DataType::Utf8));
-        let kept = |place: usize| batch.kept.get(place.checked_sub(first_kept)?);
+        let kept = |index: usize| batch.kept.get(index.checked_sub(first_kept)?);
         let fields = self.names.iter().zip(&arrays).enumerate();
         let fields: Vec<Field> =
-            fields.map(|(place, (name, array))| declared_field(name, array, kept(place))).collect();
+            fields.map(|(index, (name, array))| declared_field(name, array, kept(index))).collect();
         let columns = self.names.iter().zip(arrays).map(|(name, array)| (name, array, true));
         Ok((RecordBatch::try_from_iter_with_nullable(columns).map_err(io::Error::other)?, Schema::new(fields)))
     }

@@ -267,14 +267,14 @@ impl Examples {
 
     pub(super) fn check(&self) -> Result<(), SchemaMismatch> {
         let (rows, classes) = (self.table.rows, self.table.schema.class_count());
-        let has_groups = self.groups.as_ref().is_none_or(|groups| groups.len() == rows)
+        let has_groups_and_weights = self.groups.as_ref().is_none_or(|groups| groups.len() == rows)
             && self
                 .weights
                 .as_ref()
                 .is_none_or(|weights| weights.len() == rows && weights.iter().all(|&it| it > 0.0 && it.is_finite()));
         let has_labels =
             self.rows() == rows && self.labels.iter().max().is_none_or(|&most| usize::from(most) < classes);
-        (has_labels && has_groups).then_some(()).ok_or(SchemaMismatch::Labels(classes))
+        (has_labels && has_groups_and_weights).then_some(()).ok_or(SchemaMismatch::Labels(classes))
     }
 
     /// How many rows there are.

@@ -28,8 +28,8 @@ impl Strand {
 
     pub fn reverse_complement(&self) -> Strand {
         let mut other = vec![0; self.bases.len()];
-        dispatch!(Level::new(), _simd => for (other, &own) in other.iter_mut().zip(self.bases.iter().rev()) {
-            *other = (own & 1) << 3 | (own & 2) << 1 | (own & 4) >> 1 | (own & 8) >> 3;
+        dispatch!(Level::new(), _simd => for (other, &base) in other.iter_mut().zip(self.bases.iter().rev()) {
+            *other = (base & 1) << 3 | (base & 2) << 1 | (base & 4) >> 1 | (base & 8) >> 3;
         });
         Strand::new(other)
     }

@@ -45,7 +45,7 @@ impl DateEvidence {
     }
 
     pub fn merge(&mut self, later: DateEvidence) {
-        self.orders = self.orders.zip(later.orders).and_then(|(own, later)| own.shared(later));
+        self.orders = self.orders.zip(later.orders).and_then(|(earlier, later)| earlier.shared(later));
         self.needs_order |= later.needs_order;
         self.has_any |= later.has_any;
         self.has_short_years |= later.has_short_years;

@@ -264,10 +264,10 @@ impl ParsedLine {
 
 /// The contents of one row's cells, unless a quote in it is never closed.
 fn cells(row: &[u8], delimiters: Delimiters) -> Option<Vec<String>> {
-    let mut grid = CellIndex::default();
-    grid.split(row, delimiters);
-    let cells = grid.rows().next().filter(|_| grid.unclosed_quote.is_none())?;
-    Some(cells.map(|cell| String::from_utf8_lossy(&content(&row[grid.span(cell)])).into_owned()).collect())
+    let mut index = CellIndex::default();
+    index.split(row, delimiters);
+    let cells = index.rows().next().filter(|_| index.unclosed_quote.is_none())?;
+    Some(cells.map(|cell| String::from_utf8_lossy(&content(&row[index.span(cell)])).into_owned()).collect())
 }
 
 /// The separator that a first line such as `sep=;` declares, and that line's length.

@@ -50,7 +50,7 @@ struct RowShape {
 #[derive(Default)]
 pub struct TextRows {
     chunk: Chunk,
-    grid: CellIndex,
+    index: CellIndex,
     /// The number of each row's first cell.
     first_cells: Vec<u32>,
     /// The rows that are on view.
@@ -171,13 +171,13 @@ impl<'a> TextReader<'a> {
 
 /// The number of cells in the first rows, if they agree on it.
 fn first_rows_width(mut text: &[u8], delimiters: Delimiters) -> Option<usize> {
-    let mut grid = CellIndex::default();
+    let mut index = CellIndex::default();
     let mut width = None;
     for _ in 0..16 {
         let Some(end) = delimiters.first_row_end(text) else { break };
         let (row, rest) = text.split_at(end);
-        grid.split(row, delimiters);
-        let cells = grid.rows().next()?.len();
+        index.split(row, delimiters);
+        let cells = index.rows().next()?.len();
         if !row.trim_ascii().is_empty() && *width.get_or_insert(cells) != cells {
             return None;
         }
@@ -190,34 +190,34 @@ impl TextRows {
     /// Finds the rows up to the first malformed one, and returns its error.
     fn split(&mut self, shape: RowShape) -> Option<TableError> {
         Delimiters { separator: self.separator, line_end: self.line_end } = shape.delimiters;
-        let TextRows { chunk: Chunk { text, .. }, grid, first_cells, skipped, .. } = self;
-        grid.split(text, shape.delimiters);
+        let TextRows { chunk: Chunk { text, .. }, index, first_cells, skipped, .. } = self;
+        index.split(text, shape.delimiters);
         first_cells.clear();
         *skipped = Skipped::default();
         let swallowed =
-            grid.has_quoted_line_ends.then(|| grid.find_swallowed_rows(text, shape.delimiters, shape.named));
-        let swallowed = swallowed.flatten().filter(|&(at, _)| grid.unclosed_quote.is_none_or(|later| at < later));
-        let unclosed = swallowed.map(|(at, _)| at).or(grid.unclosed_quote);
-        let (text, cell_starts) = (&text[..], &grid.cell_starts[..]);
+            index.has_quoted_line_ends.then(|| index.find_swallowed_rows(text, shape.delimiters, shape.named));
+        let swallowed = swallowed.flatten().filter(|&(at, _)| index.unclosed_quote.is_none_or(|later| at < later));
+        let unclosed = swallowed.map(|(at, _)| at).or(index.unclosed_quote);
+        let (text, cell_starts) = (&text[..], &index.cell_starts[..]);
         let is_text = |byte: u8| (b'#'..0x7f).contains(&byte) && byte != shape.delimiters.separator;
         let starts_with_text = |start: usize| is_text(text[start]) || (text[start] == b'"' && is_text(text[start + 1]));
-        let is_blank = |mut cells: Range<usize>| cells.all(|cell| content(&text[grid.span(cell)]).is_empty());
+        let is_blank = |mut cells: Range<usize>| cells.all(|cell| content(&text[index.span(cell)]).is_empty());
         let is_empty_row = |cells: Range<usize>| {
             // In a file of one column, a blank cell is a missing value.
             let is_value = || shape.named == 1 && [shape.width, shape.other_width].contains(&cells.len());
             !starts_with_text(cell_starts[cells.start] as usize) && !is_value() && is_blank(cells)
         };
         let is_ordinary = |cells: &Range<usize>| cells.len() == shape.width && !is_empty_row(cells.clone());
-        let widths = grid.row_starts.iter().zip(&grid.row_starts[1..]).map(|(start, next)| next - start);
+        let widths = index.row_starts.iter().zip(&index.row_starts[1..]).map(|(start, next)| next - start);
         let are_even = widths.fold(0, |odd, width| odd | width ^ shape.width as u32) == 0;
         let ordinary = match unclosed {
-            None if are_even && !grid.may_have_blank_rows => grid.row_starts.len() - 1,
-            None => grid.rows().take_while(is_ordinary).count(),
+            None if are_even && !index.may_have_blank_rows => index.row_starts.len() - 1,
+            None => index.rows().take_while(is_ordinary).count(),
             Some(_) => 0,
         };
-        first_cells.extend_from_slice(&grid.row_starts[..ordinary]);
+        first_cells.extend_from_slice(&index.row_starts[..ordinary]);
         let mut ragged = None;
-        for cells in grid.rows().skip(ordinary) {
+        for cells in index.rows().skip(ordinary) {
             if unclosed.is_some_and(|at| at < cell_starts[cells.end] as usize) {
                 break;
             } else if is_empty_row(cells.clone()) {
@@ -247,7 +247,7 @@ impl TextRows {
 
     /// If a row may or may not be a total, keeps the rows above it and returns its error.
     fn drop_totals(&mut self, totals: &Totals, is_first: bool, is_last: bool) -> Option<TableError> {
-        let line = |row: usize| self.grid.row_starts.partition_point(|&start| start < self.first_cells[row]);
+        let line = |row: usize| self.index.row_starts.partition_point(|&start| start < self.first_cells[row]);
         // Rows that are all spaced out are not set apart by it.
         let follows_gap = |row: usize| row > 1 && line(row) - line(row - 1) > line(1) - line(0);
         let found =
@@ -276,12 +276,12 @@ impl TextRows {
     /// Where each row's cell in this column stands in the text, with its blanks and quotes.
     #[inline(always)]
     fn spans(&self, column: usize) -> Spans<'_, false> {
-        let cell_starts = self.grid.cell_starts.get(column..).unwrap_or_default();
+        let cell_starts = self.index.cell_starts.get(column..).unwrap_or_default();
         Spans { text: self.text(), first_cells: self.first_cells[self.window.clone()].iter(), cell_starts }
     }
 
     fn span(&self, row: usize, column: usize) -> Range<usize> {
-        self.grid.span(self.first_cells[self.window.start + row] as usize + column)
+        self.index.span(self.first_cells[self.window.start + row] as usize + column)
     }
 
     fn line_at(&self, offset: usize) -> Place {
@@ -321,8 +321,8 @@ impl Cells for TextRows {
         } else if mark != self.separator {
             return dispatch!(Level::new(), _simd => has_before_digit(text, mark));
         }
-        let CellIndex { cell_starts, row_starts, .. } = &self.grid;
-        let mut cells = (1..cell_starts.len()).map(|next| &text[self.grid.span(next - 1)]);
+        let CellIndex { cell_starts, row_starts, .. } = &self.index;
+        let mut cells = (1..cell_starts.len()).map(|next| &text[self.index.span(next - 1)]);
         memchr::memchr_iter(mark, text).count() > cell_starts.len() - row_starts.len()
             && cells.any(|cell| cell.first().is_some_and(|&first| first <= b'"') && has_before_digit(cell, mark))
     }

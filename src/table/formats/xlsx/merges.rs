@@ -17,13 +17,13 @@ pub enum FillError {
 ///
 /// A header of several rows is gathered into the last of them, in which each column has its lowest name.
 pub fn fill(text: &[u8], merges: &[Dimensions], header: Option<usize>, limit: usize) -> Result<Vec<u8>, FillError> {
-    let mut grid = CellIndex::default();
-    grid.split(text, REWRITTEN);
-    let Some(width) = grid.rows().next().map(|cells| cells.len()) else { return Ok(Vec::new()) };
-    let height = grid.row_starts.len() - 1;
-    let is_blank = |cell: usize| grid.span(cell).is_empty();
+    let mut index = CellIndex::default();
+    index.split(text, REWRITTEN);
+    let Some(width) = index.rows().next().map(|cells| cells.len()) else { return Ok(Vec::new()) };
+    let height = index.row_starts.len() - 1;
+    let is_blank = |cell: usize| index.span(cell).is_empty();
     // Records that are each two rows tall must not be doubled, so a row without a value of its own stays empty.
-    let is_empty_row: Vec<bool> = grid.rows().map(|mut cells| cells.all(is_blank)).collect();
+    let is_empty_row: Vec<bool> = index.rows().map(|mut cells| cells.all(is_blank)).collect();
     let ranges = merges.iter().map(|Dimensions { start, end }| {
         (start.0 as usize..height.min(end.0 as usize + 1), start.1 as usize..width.min(end.1 as usize + 1))
     });
@@ -55,7 +55,7 @@ pub fn fill(text: &[u8], merges: &[Dimensions], header: Option<usize>, limit: us
 
     let mut filled = Vec::with_capacity(text.len());
     for (cell, source) in sources.into_iter().enumerate() {
-        filled.extend_from_slice(source.map_or(&[], |source| &text[grid.span(source as usize)]));
+        filled.extend_from_slice(source.map_or(&[], |source| &text[index.span(source as usize)]));
         filled.push(if (cell + 1) % width == 0 { REWRITTEN.line_end } else { REWRITTEN.separator });
         if filled.len() > limit {
             return Err(FillError::TooLarge);
