@@ -1,4 +1,4 @@
-//! `kbann check`
+//! `kbann check`: reports theories' errors and warnings, and applies the safe fixes.
 
 use std::path::{Component, Path, PathBuf};
 

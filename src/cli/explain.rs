@@ -57,7 +57,7 @@ impl Explain {
         if self.detail { terminal::print(format_args!("{explanation:#}")) } else { self.format.print(&explanation) }
     }
 
-    /// The batch that holds the row, and the row's place in it.
+    /// The batch that holds the row, and the row's index in it.
     fn find_row(&self, schema: &Schema) -> Outcome<(Table, usize)> {
         let mut passed = 0;
         let look = |batch: Table| match self.row.get() - 1 - passed {

@@ -1,4 +1,4 @@
-//! `kbann fmt`
+//! `kbann fmt`: formats theories in place, or checks that they are formatted.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! A mixture laid open: how it chooses between its experts.
+//! What `show` prints of a mixture: how it chooses between its experts.
 
 use std::fmt::{self, Write};
 

@@ -1,4 +1,4 @@
-//! A network laid open: its units and strongest links by rule name.
+//! A network's size, and what `show` prints of it: its units and their strongest links, by rule name.
 
 use std::collections::BTreeMap;
 use std::fmt;

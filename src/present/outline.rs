@@ -1,4 +1,4 @@
-//! An expert laid open, whatever its kind.
+//! What `show` prints of an expert of any kind: its operating point, its effects and its scorer.
 
 use std::fmt;
 

@@ -24,7 +24,7 @@ pub struct Card {
     pub arrows: Vec<Arrow>,
 }
 
-/// To a rule on another card, both by place.
+/// To a rule on another card, both by index.
 pub struct Arrow {
     pub card: usize,
     pub rule: usize,

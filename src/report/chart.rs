@@ -63,7 +63,7 @@ impl Series {
         Series { name: name.into(), colour, style, points: points.into_iter().collect() }
     }
 
-    /// At these places in the picture.
+    /// At these coordinates in the picture.
     fn draw(&self, coordinates: &[(f64, f64)]) -> Markup {
         let dashes = match self.style {
             Style::Dashed => Some("6 4"),

@@ -103,7 +103,7 @@ fn mean_slopes(network: &Network, table: &Table) -> Vec<f32> {
     slopes
 }
 
-/// For each indicator and then each dense feature, its pull on a class's sum, less the mean of its pulls on the other classes' sums.
+/// For each indicator and then each dense feature, the gradient of a class's logit, less the mean of the other classes'.
 fn weights(network: &Network, slopes: &[f32], class: usize) -> Vec<f32> {
     let (graph, indicators) = (network.graph(), network.encoding().indicators().len());
     let mut weights = vec![0.0; indicators + network.encoding().dense().len()];

@@ -145,7 +145,8 @@ pub enum SchemaMismatch {
     /// The column of this name has the wrong length, or a value that its type lacks.
     #[error("column {} must hold a value of its declared type for each row", Quoted(.0))]
     Values(String),
-    /// The labels or groups have the wrong length, or a label is none of so many classes.
+    /// The labels, groups or weights have the wrong length, a label is none of so many classes, or a weight is not a
+    /// finite number above 0.
     #[error("each row needs a label below {0}, and a group if any row has one")]
     Labels(usize),
 }

@@ -1,4 +1,4 @@
-//! `kbann lsp`
+//! `kbann lsp`: runs the language server on standard input and output.
 
 use std::io::{self, BufReader};
 

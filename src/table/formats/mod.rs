@@ -1,4 +1,4 @@
-//! The formats other than delimited text. Arrow and Parquet give cells directly; the others are rewritten as text.
+//! The formats other than delimited text. Arrow and Parquet give cells directly; FASTA and xlsx are rewritten as text.
 
 #[cfg(feature = "arrow")]
 pub mod arrow;

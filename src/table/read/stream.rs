@@ -134,7 +134,7 @@ pub fn stream_labelled<'a, T: Send, E: From<TableError> + Send>(
     Ok(Skipped { unlabelled, weightless, ..skipped })
 }
 
-/// A hash of a cell, in any letter case. Should two collide, their groups merely share a fold.
+/// A hash of a cell, whatever the case of its ASCII letters. Should two collide, their groups merely share a fold.
 fn group_key(cell: &[u8]) -> Option<NonZeroU64> {
     let hash = foldhash::quality::FixedState::default().hash_one(cell.to_ascii_lowercase());
     NonZeroU64::new(hash).filter(|_| !means_missing(cell))

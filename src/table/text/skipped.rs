@@ -9,7 +9,7 @@ pub struct Skipped {
     pub titles: usize,
     /// Rows with nothing in them.
     pub empty: usize,
-    /// Totals, subtotals and footnotes, and where the first of them is.
+    /// Totals, subtotals and footnotes.
     pub totals: usize,
     /// Where the first total is.
     pub first_total: Option<Place>,

@@ -175,7 +175,7 @@ impl CellIndex {
                 });
                 quoted_line_ends |= block.quoted_line_ends;
                 strays |= block.strays;
-                // Adding carries a one from any ink in a row up to that row's end.
+                // Adding carries a one from any text in a row up to that row's end.
                 let with_text;
                 (with_text, row_has_text) = (!block.row_ends).carrying_add(block.non_blank, row_has_text);
                 blank_rows |= block.row_ends & !with_text;
