@@ -13,8 +13,7 @@ use crate::evaluate::Confusion;
 use crate::learn;
 use crate::present::count;
 use crate::table::{self, Data, Decimal, Examples, Labelled, ReadOptions, Skipped, Storage, Table, TableError};
-use crate::theory::schema::DateOrder;
-use crate::theory::schema::Schema;
+use crate::theory::schema::{DateOrder, Schema};
 
 /// For a command that reads labels, and draws folds.
 #[derive(Args)]
@@ -185,7 +184,7 @@ pub fn storage(path: &Path) -> Outcome<Storage> {
 }
 
 fn is_on_disk(path: &Path) -> bool {
-    path != Path::new("-") && (path.is_file() || path.is_dir())
+    !files::is_standard(path) && (path.is_file() || path.is_dir())
 }
 
 /// The files in and below a folder, without the hidden ones and marks such as `_SUCCESS` that writers leave there.

@@ -22,8 +22,8 @@ pub struct ChoiceWriter<'w> {
     /// The inputs whose lack of a value may leave a row without an answer.
     pub assumed: Present,
     pub taken: &'w mut HashSet<String>,
-    /// The conditions that were given a `coalesce`.
-    pub guarded: Vec<Term>,
+    /// Whether any condition was given a `coalesce`.
+    pub has_guards: bool,
 }
 
 pub fn comment(text: &str) -> String {
@@ -60,7 +60,7 @@ impl ChoiceWriter<'_> {
         let mut guard = |(index, choice): (usize, &Choice)| {
             let (bare, condition) = (choice.condition.clone(), choice.condition.clone().or_false(&present));
             condition.implies_present(false, &mut present);
-            self.guarded.extend((condition != bare && !may_stop(index)).then(|| bare.clone()));
+            self.has_guards |= condition != bare && !may_stop(index);
             if may_stop(index) { bare } else { condition }
         };
         choices.iter().enumerate().map(&mut guard).collect()

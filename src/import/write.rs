@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::ImportOptions;
 use super::choices::{Choice, ChoiceWriter, comment};
 use super::error::{Outcome, quoted, refuse};
-use super::expression::{Branch, Expression, Form, Rules};
+use super::expression::{Branch, Form, Rules};
 use super::nulls::Present;
 use super::output::Output;
 use super::term::Term;
@@ -53,7 +53,7 @@ impl Draft<'_> {
 
         let mut translator = Translator::new(columns, &declared, names);
         let no_match = no_match(rules)?;
-        let (mut reached, mut idle) = (Vec::<(Term, &Branch)>::new(), Vec::new());
+        let mut reached = Vec::<(Term, &Branch)>::new();
         for branch in rules.branches.iter().chain([&no_match]) {
             let conditions: Outcome<Vec<_>> = branch.conditions.iter().map(|it| translator.truth(it)).collect();
             let condition = Term::all(conditions?).settled(true);
@@ -61,13 +61,12 @@ impl Draft<'_> {
             if !is_hidden && condition != Term::Truth(false) {
                 reached.push((condition, branch));
             } else if !matches!(*branch.answer.form, Form::Null) {
-                idle.push(format!(
+                notes.push(format!(
                     "The answer at {} is left out, since it can never be given.",
                     branch.answer.position
                 ));
             }
         }
-        notes.append(&mut idle);
         let output = Output::new(self.output, &Vec::from_iter(reached.iter().map(|it| it.1)), self.label)?;
         let choices = reached.into_iter().zip(&output.classes);
         let choices = Vec::from_iter(choices.map(|((condition, branch), &class)| Choice { condition, class, branch }));
@@ -83,11 +82,12 @@ impl Draft<'_> {
         let complete: Present = complete.map(|column| print::name(&column.name).into()).collect();
         let assumed = if self.options.assume_complete { complete } else { Present::new() };
         let mut writer =
-            ChoiceWriter { output: &output.field, assumed, taken: &mut translator.taken, guarded: Vec::new() };
+            ChoiceWriter { output: &output.field, assumed, taken: &mut translator.taken, has_guards: false };
         let statements = writer.write(&choices);
         let null_remark = match self.options.assume_complete {
             true => Some("A row may get no answer if it lacks a value that no row of the data lacks."),
-            false => (!writer.guarded.is_empty())
+            false => writer
+                .has_guards
                 .then_some("`coalesce(..., false)` passes over a condition that a missing value leaves unknown."),
         };
 
@@ -130,7 +130,7 @@ impl Draft<'_> {
 
 /// The branch for rows that match no other, which gives NULL.
 fn no_match(rules: &Rules) -> Outcome<Branch> {
-    let answer: Expression = Form::Null.at(rules.branches[0].answer.position)?;
+    let answer = Form::Null.at(rules.branches[0].answer.position)?;
     Ok(Branch { conditions: Vec::new(), answer, name: None, because: None, comments: Vec::new() })
 }
 

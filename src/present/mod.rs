@@ -39,10 +39,9 @@ pub use extraction::ExtractionSummary;
 pub use findings::Findings;
 #[cfg(feature = "report")]
 pub(crate) use goal::{OperatingPoint, class_label, classes_of_interest, goal_in_words};
-pub(crate) use grid::count;
-pub(crate) use grid::grouped;
 #[doc(hidden)]
 pub use grid::{Grid, percent};
+pub(crate) use grid::{count, grouped};
 #[doc(hidden)]
 pub use network::Shape;
 pub use outline::Outline;

@@ -8,8 +8,7 @@ use super::profile::Profile;
 use crate::table::cells::matching::{fold_name, fold_value};
 use crate::table::cells::number::Notation;
 use crate::table::cells::vocabulary::number_key;
-use crate::theory::schema::BOOLS;
-use crate::theory::schema::Value;
+use crate::theory::schema::{BOOLS, Value};
 use crate::theory::syntax::quoting;
 
 /// What the spellings of one value have in common.
