@@ -30,6 +30,7 @@ __all__ = [
     "report",
     "run_command",
     "scan_fasta",
+    "soften",
     "split_stream",
     "tabulate",
     "train",
@@ -84,7 +85,7 @@ def declare(frame: Frame, classes: Sequence[tuple[str, bool]] | None) -> tuple[E
 def import_rules(
     name: str, contents: bytes, frame: Frame | None, options: Mapping[str, Any]
 ) -> tuple[Expert, list[str]]: ...
-def soften(theory: Expert, frame: Frame) -> Expert: ...
+def soften(rules: Expert, frame: Frame) -> Expert: ...
 def train(
     start: Expert, examples: _Examples, options: Mapping[str, Any], jobs: int | None
 ) -> tuple[Expert, _Figures]: ...
