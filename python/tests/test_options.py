@@ -79,8 +79,8 @@ def outcome(call, **arguments):
     return result.tolist() if hasattr(result, "tolist") else result
 
 
-def check(call, option):
-    usual, other = outcome(call), outcome(call, **{option: VALUES[option]})
+def check(call, option, values=VALUES):
+    usual, other = outcome(call), outcome(call, **{option: values[option]})
     assert not isinstance(usual, Exception)
     if isinstance(other, Exception):
         assert f"`{option}`" in str(other) or (option in BOUNDS and "cannot be met" in str(other))
@@ -138,8 +138,9 @@ FITTED = {
 
 
 def methods(kind):
-    own = inspect.getmembers(kind, inspect.isroutine)
-    return [(name, it) for name, it in own if name[0] != "_" and name != "fit" and it.__module__.startswith("kbann")]
+    apart = {"fit", "scan", "from_sql", "from_decision_table"}
+    own = [(name, it) for name, it in inspect.getmembers(kind, inspect.isroutine) if name not in apart]
+    return [(name, it) for name, it in own if name[0] != "_" and it.__module__.startswith("kbann")]
 
 
 @pytest.mark.parametrize(
@@ -150,10 +151,37 @@ def test_the_options_of_a_method(kind, method, option, tmp_path):
     if (kind, method) == (RulesClassifier, "contributions"):
         pytest.skip("a theory has no log-odds")
     function, path = getattr(FITTED[kind], method), tmp_path / "saved"
+    if option == "detail" and kind in (Theory, RulesClassifier):
+        # Only a long proof is cut short.
+        long = Theory("input a, b, c: number. output y: bool." + "".join(f" y if b > {n}." for n in range(1, 60)))
+        function = long.explain if kind is Theory else RulesClassifier(long).fit(X, Y).explain
     FITTED[kind].save(path)
     given = {"X": X.assign(y=Y), "path": path, "other": OTHER, "names": []}
     given = {name: value for name, value in given.items() if name in inspect.signature(function).parameters}
     check(lambda **arguments: function(**given, **arguments), option)
+
+
+@pytest.mark.parametrize("option", options(Theory.scan))
+def test_the_options_of_a_scan(option):
+    box = Theory('input s: dna[1..3]. output y: bool. let fit = matches(s[1], "AAT"). y if fit >= 2.')
+    if option == "threshold":
+        box = (
+            KbannClassifier(box, recipe="network").fit(["AAT", "AAC", "CGC", "GGG"], [True, True, False, False]).model_
+        )
+    values = {"threshold": 1e-6, "classes": ["false"], "score": "fit", "strand": "+", "n_jobs": 0}
+    values |= dict.fromkeys(["non_overlapping", "best", "skip_masked"], True)
+    check(lambda **arguments: box.scan(["AAATTcgaatAAT"], **arguments).hits, option, values)
+
+
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [(method, option) for method in [Theory.from_sql, Theory.from_decision_table] for option in options(method)],
+)
+def test_the_options_of_an_import(method, option, tmp_path):
+    (tmp_path / "table.csv").write_text("b;answer\n> 0.5;no\n-;yes\n")
+    source = "CASE WHEN b > 0.5 THEN 'no' ELSE 'yes' END" if method == Theory.from_sql else tmp_path / "table.csv"
+    values = {"X": X.rename(columns=str.upper), "label": "offer", "sheet": "rules", "assume_complete": True}
+    check(lambda **arguments: method(source, **{"X": X} | arguments).text, option, values | {"decimal": "comma"})
 
 
 def test_nothing_with_options_is_left_out():
