@@ -205,6 +205,11 @@ pub enum CellProblem {
     AmbiguousDate([(DateOrder, f64); 2]),
     #[error("is a date only in the order `{}`, and the column is read in another", .fits.word())]
     OtherDateOrder { fits: DateOrder },
+    #[error(
+        "may have had its day and month swapped by a spreadsheet, since the column has this form only for days up to 12, \
+         and another for the rest"
+    )]
+    SwappedDate,
     #[error("has a year that could be in the 1900s or the 2000s")]
     AmbiguousCentury,
     #[error("is in the time zone {}, which is not a known one", Quoted(.0))]

@@ -169,6 +169,11 @@ impl CellProblem {
                 "correct the cell, or pass {} if all the dates are in that order",
                 names.with_value("date_order", fits.word())
             ),
+            CellProblem::SwappedDate => format!(
+                "use the file as it was before the spreadsheet opened it; if the dates are right, give the order of \
+                 the others with {}",
+                names.of("date_order")
+            ),
             CellProblem::AmbiguousCentury => "save the dates with years of four digits".into(),
             CellProblem::UnknownZone(_) => "store the column as dates, or as local times without a zone".into(),
             CellProblem::NotANumber if value.strip_suffix('-').is_some_and(is_figures) => {

@@ -178,3 +178,31 @@ fn init_declares_dates_with_the_order_that_the_whole_file_shows() {
     assert!(draft.starts_with(declarations) && draft.contains("# unclear is left out: it may hold dates"), "{draft}");
     assert!(scratch.ok("init d.csv --label y --date-order dmy").contains("british, unclear: date dmy"));
 }
+
+#[test]
+fn a_column_that_a_spreadsheet_half_converted_is_refused() {
+    let mixed = ["2024-01-02", "13/02/2024", "2024-03-02"];
+    for kind in ["date", "date dmy"] {
+        assert!(
+            read(kind, &mixed, None).starts_with("line 2, column `d`: `2024-01-02` may have had its day and month")
+        );
+    }
+    assert_eq!(read("date", &mixed, Some(DateOrder::Dmy)), "2024-01-02 2024-02-13 2024-03-02");
+    assert_eq!(read("date", &["2024-01-02", "13/02/2024", "2024-03-13"], None), "2024-01-02 2024-02-13 2024-03-13");
+}
+
+#[test]
+fn a_stated_order_puts_a_short_year_before_a_named_month() {
+    assert_eq!(read("date ymd", &["24-Jan-15", "24-Jan-2015"], None), "2024-01-15 2015-01-24");
+    assert_eq!(read("date", &["24-Jan-15"], None), "2015-01-24");
+}
+
+#[test]
+fn a_misspelt_date_does_not_pass_as_arithmetic() {
+    for date in ["2018-2-1", "2018/02/01"] {
+        let errors = Theory::parse("", small(&format!("y if x >= {date}."))).unwrap_err().diagnostics;
+        assert!(errors[0].help.as_ref().unwrap().contains("write `2018-02-01`"), "{errors:#?}");
+    }
+    parse(&small("y if x >= 2018 - 2 - 1."));
+    assert!(Theory::parse("", small("y if extract() from")).is_err());
+}

@@ -8,7 +8,7 @@ use chrono::format::{Parsed, StrftimeItems, parse, parse_and_remainder};
 use chrono::{Timelike, Weekday};
 
 use super::untyped::Cells;
-use crate::table::error::CellProblem;
+use crate::table::error::{CellProblem, Problem, TableError};
 use crate::theory::schema::{DateOrder, day_number};
 
 /// With a dash for any punctuation. Each may have a year of four digits, and the last three one of two.
@@ -147,8 +147,33 @@ impl Orders {
             let may_start = date.contains('-') || self.only() == Some(DateOrder::Ymd);
             return Some((ORDERED_FORMATS.map(|format| read(format, may_start || !format.starts_with("%Y"))), seconds));
         }
-        Some(([(0..).zip(FORMATS).find_map(|(index, format)| read(format, index >= 6)); 3], seconds))
+        let year_first = (self.only() == Some(DateOrder::Ymd)).then(|| read("%Y-%B-%d", true)).flatten();
+        let reading = year_first.or_else(|| (0..).zip(FORMATS).find_map(|(index, format)| read(format, index >= 6)));
+        Some(([reading; 3], seconds))
     }
+}
+
+/// Refuses a column that a spreadsheet seems to have read in the wrong order. That makes a date of each cell that fits
+/// its order, with day and month swapped, and leaves the others as text.
+pub fn check_not_swapped(sample: &dyn Cells, column: usize, name: &str) -> Result<(), TableError> {
+    let (mut first_swapped, mut has_texts) = (None, false);
+    for row in 0..sample.count() {
+        let cell = sample.content(row, column);
+        if let [b'0'..=b'9', _, b'0'..=b'9', _, b'-', m, n, b'-', d, e, ..] = *cell {
+            if [d, e] > *b"12" {
+                return Ok(());
+            }
+            first_swapped = first_swapped.or(([d, e] != [m, n]).then_some(row));
+        } else if let Some(([day_first, month_first, _], _)) = Orders::ANY.readings(&cell) {
+            if day_first.is_some() && month_first.is_some() {
+                return Ok(());
+            }
+            has_texts |= day_first.or(month_first).is_some();
+        }
+    }
+    let Some(row) = first_swapped.filter(|_| has_texts) else { return Ok(()) };
+    let value = String::from_utf8_lossy(&sample.content(row, column)).into_owned();
+    Err(sample.error(row, column, Problem::Cell { column: name.to_owned(), value, problem: CellProblem::SwappedDate }))
 }
 
 /// `31` for `31st`, and `Sep` for `Sept`.

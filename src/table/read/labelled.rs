@@ -2,7 +2,7 @@
 
 use super::convert::{Converter, declared_order, other_number};
 use super::reader::CellReader;
-use crate::table::cells::date::Orders;
+use crate::table::cells::date::{Orders, check_not_swapped};
 use crate::table::cells::matching::means_missing;
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::Cells;
@@ -63,6 +63,9 @@ impl DesignColumns {
         let mut dates = None;
         if let Some((column, _)) = time {
             let sample = reader.sample(&[column])?;
+            if options.date_order.is_none() {
+                check_not_swapped(&*sample, column, &reader.header.names[column])?;
+            }
             let first = (0..sample.count()).map(|row| sample.content(row, column)).find(|cell| !means_missing(cell));
             let declared = converters.iter().find(|it| it.column == column).and_then(|it| declared_order(it.field));
             let orders = Orders::shown_by(options.date_order.or(declared), &*sample, column);

@@ -8,7 +8,7 @@ use super::data::Data;
 use super::kept::Kept;
 use super::labelled::DesignColumns;
 use super::reader::CellReader;
-use crate::table::cells::date::Orders;
+use crate::table::cells::date::{Orders, check_not_swapped};
 use crate::table::cells::number::Notation;
 use crate::table::cells::untyped::Cells;
 use crate::table::cells::vocabulary::Vocabulary;
@@ -67,6 +67,10 @@ impl<'a> ReadPlan<'a> {
         let dates = Vec::from_iter(converters.iter().filter(|it| it.field.kind.is_date()).map(|it| it.column));
         if let Some(sample) = (!dates.is_empty()).then(|| reader.sample(&dates)).transpose()? {
             for Converter { field, column, orders, .. } in converters.iter_mut().filter(|it| it.field.kind.is_date()) {
+                // A declared order does not vouch for this file, and `init` may have written it.
+                if options.date_order.is_none() {
+                    check_not_swapped(&*sample, *column, &header.names[*column])?;
+                }
                 *orders = Orders::shown_by(options.date_order.or(declared_order(field)), &*sample, *column);
             }
         }

@@ -52,6 +52,7 @@ fn type_of(theory: &Theory, id: NumberId) -> Typed {
         Number::Chain { rest, .. } if matches!(rest[0].0, Arithmetic::Min | Arithmetic::Max) => {
             return alike(theory, &operands());
         }
+        Number::Chain { .. } if let Some(error) = misspelt_date(theory, id) => return Err(error.into()),
         Number::Chain { rest, .. } => rest[0].0.takes_dates(),
         Number::Apply(function, _) => function.takes_date(),
     };
@@ -101,6 +102,16 @@ fn not_a_date(theory: &Theory, number: NumberId) -> Diagnostic {
         }
         _ => error.with_help("write a date as year, month and day, as in `2018-02-01`; `days(a, b)` gives a number"),
     }
+}
+
+/// The error for `2018/2/1` or `2018-2-1`, which would pass as arithmetic.
+fn misspelt_date(theory: &Theory, id: NumberId) -> Option<Diagnostic> {
+    let Number::Chain { first, rest } = &theory[id] else { return None };
+    (rest.len() == 2 && matches!(theory[*first], Number::Constant(1900.0..=2100.0))).then_some(())?;
+    let (span, text) = (theory.span(id), excerpt(theory, id));
+    let date = literal_for(&text).filter(|_| !text.contains(' '))?;
+    let error = DiagnosticCode::NotADate.at(span, format!("`{text}` is arithmetic, not a date"));
+    Some(error.with_help(format!("write `{date}`; arithmetic needs spaces here")).with_suggestion(span, date))
 }
 
 /// The literal for `2018/2/1`, `2018-2-1` or `20180201`.

@@ -227,8 +227,8 @@ impl Phrases<'_> {
         (self.is(word + 1, &["("]) && self.is(word + 3, &["from"])).then_some(())?;
         let parts = [("year", "year("), ("month", "month("), ("isodow", "weekday(")];
         let ours = parts.into_iter().find(|part| self.is(word + 2, &[part.0]));
-        let (close, opening) =
-            (self.closing(word + 1)?, self.pieces[word].span.to(self.pieces[word + 4].span.before()));
+        let close = self.closing(word + 1).filter(|&close| close > word + 3)?;
+        let opening = self.pieces[word].span.to(self.pieces[word + 4].span.before());
         let edits = Vec::from_iter(ours.map(|(_, ours)| Edit::new(opening, ours)));
         let example = "year(issued)`, with `month` and `weekday";
         Some(certain(self.error(self.span(word, close), "there is no `EXTRACT`", edits, example)))
