@@ -15,6 +15,9 @@ use crate::theory::diagnostic::Source;
 use crate::theory::syntax::limits;
 use crate::theory::{Checked, Rejected, Theory};
 
+/// One byte more than the longest theory and a byte order mark.
+const MOST_READ: usize = limits::FILE_BYTES + 4;
+
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -44,7 +47,7 @@ pub fn read_whole(path: &Path) -> Outcome<Vec<u8>> {
 /// A model file whole, or any other file up to just past the size that the checker refuses.
 fn read_bytes(path: &Path) -> Outcome<Vec<u8>> {
     let (mut input, mut bytes) = (open(path)?, Vec::new());
-    let mut read = input.by_ref().take(limits::FILE_BYTES as u64 + 4).read_to_end(&mut bytes);
+    let mut read = input.by_ref().take(MOST_READ as u64).read_to_end(&mut bytes);
     if read.is_ok() && model::is_model(&bytes) {
         read = input.read_to_end(&mut bytes);
     }
@@ -60,6 +63,11 @@ fn decode(path: &Path, bytes: &[u8]) -> Outcome<Source> {
         Failure::in_file(path, "this is neither a theory in UTF-8 nor a model file")
             .with_help(Some("if it is a theory, save it as UTF-8"))
     })?;
+    // UTF-16 shrinks as it is decoded, so the checker would not see that it was cut short.
+    if bytes.len() >= MOST_READ && text.len() <= limits::FILE_BYTES {
+        let failure = Failure::in_file(path, format!("a theory's file has at most {} MiB", limits::FILE_BYTES >> 20));
+        return Err(failure.with_help(Some("save it as UTF-8, which is smaller")));
+    }
     Ok(Source::new(name(path), text))
 }
 

@@ -77,3 +77,11 @@ fn chains_and_nested_counts_go_through_every_command() {
         }
     }
 }
+
+#[test]
+fn a_long_theory_in_utf_16_is_not_cut_short() {
+    let start = format!("\u{feff}{HEAD}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let message =
+        Scratch::new().write("t.rules", [start, b" \0".repeat(limits::FILE_BYTES / 2)].concat()).fails("check t.rules");
+    assert!(message.contains("at most 64 MiB"), "{message}");
+}
