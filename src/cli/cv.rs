@@ -7,6 +7,7 @@ use clap::value_parser;
 use super::data::{self, GroupedDataFlags};
 use super::files::{self, Destination};
 use super::output::Content;
+use super::predict::UNWRITTEN_FORMATS;
 use super::terminal::{self, FormatFlag};
 use super::train::TrainFlags;
 use super::{Failure, Outcome};
@@ -49,7 +50,7 @@ pub struct Cv {
 impl Cv {
     fn destination(&self, path: &Path) -> Outcome<Destination> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if ["gz", "parquet", "pq", "xlsx", "xls", "tsv", "json"].iter().any(|&other| extension == other) {
+        if ["gz", "parquet", "pq", "xlsx", "xls"].iter().chain(&UNWRITTEN_FORMATS).any(|&other| extension == other) {
             return Err(Failure::in_file(path, "`cv` writes only CSV").with_help(Some("end the name in `.csv`")));
         }
         Destination::new(path, Content::Table, &[&self.theory, &self.data])

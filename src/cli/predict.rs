@@ -13,6 +13,9 @@ use crate::model::Expert;
 use crate::present::{self, Extras, PredictError};
 use crate::table::ReadOptions;
 
+/// The extensions of tables, other than Excel's, that no command writes.
+pub const UNWRITTEN_FORMATS: [&str; 7] = ["tsv", "tab", "json", "jsonl", "ods", "arrow", "feather"];
+
 /// Answer each row of a table
 #[derive(clap::Args)]
 pub struct Predict {
@@ -123,7 +126,7 @@ impl Predict {
             Some("xlsx" | "xls") => {
                 refusal("kbann does not write workbooks", "end the name in `.csv`, which a spreadsheet opens")
             }
-            Some("tsv" | "tab" | "json" | "jsonl" | "ods" | "arrow" | "feather") => {
+            Some(other) if UNWRITTEN_FORMATS.contains(&other) => {
                 refusal("kbann writes only CSV and Parquet", "end the name in `.csv` or `.parquet`")
             }
             _ => Ok(Writing::Csv),

@@ -6,12 +6,13 @@ use kbann::evaluate::Scorecard;
 use kbann::integrate::{Candidate, IntegrateOptions, Method, Roster, integrate};
 use kbann::learn::{duplicates, random, stratified_folds};
 use kbann::model::Expert;
-use kbann::table::Examples;
+use kbann::table::{Examples, ReadOptions, read_examples};
 use kbann::train::{Recipe, Splits, TrainOptions, cross_validate, train};
 use rand::RngExt;
 
 use crate::data::examples_from;
 use crate::generate::parse;
+use crate::scratch::Scratch;
 
 const THEORY: &str = "input a, b, c: number. output y: bool. y if a + b > 110.";
 
@@ -114,4 +115,18 @@ fn integration_does_not_trust_a_model_on_its_own_training_table() {
     let mixture = mix(&Expert::from_bytes(&memorised.to_bytes()).unwrap());
     assert!(log_loss(&mixture) < 0.85, "{}", log_loss(&mixture));
     assert!(log_loss(&mix(&mixture)) < 0.85, "{}", log_loss(&mix(&mixture)));
+}
+
+#[test]
+fn predictions_are_not_written_under_another_format_s_name() {
+    assert!(Scratch::new().fails("cv t.rules d.csv --predictions o.jsonl").contains("only CSV"));
+}
+
+#[test]
+fn a_group_ignores_the_case_of_any_letter() {
+    let theory = parse("input x: number. output y: bool.");
+    let options = ReadOptions { group: Some("g".into()), ..ReadOptions::default() };
+    let (examples, _) = read_examples("x,g,y\n1,Émile,1\n2,éMILE,0\n".as_bytes(), theory.schema(), &options).unwrap();
+    let groups = examples.groups.unwrap();
+    assert!(groups[0].is_some() && groups[0] == groups[1]);
 }

@@ -8,7 +8,7 @@ use super::data::Data;
 use super::kept::Kept;
 use super::labelled::Labelled;
 use super::plan::ReadPlan;
-use crate::table::cells::matching::means_missing;
+use crate::table::cells::matching::{fold_value, means_missing};
 use crate::table::cells::untyped::Cells;
 use crate::table::columns::table::{Column, Examples, Table};
 use crate::table::columns::texts::Texts;
@@ -134,9 +134,10 @@ pub fn stream_labelled<'a, T: Send, E: From<TableError> + Send>(
     Ok(Skipped { unlabelled, weightless, ..skipped })
 }
 
-/// A hash of a cell, whatever the case of its ASCII letters. Should two collide, their groups merely share a fold.
+/// A hash of a cell, whatever the case of its letters. Should two collide, their groups merely share a fold.
 fn group_key(cell: &[u8]) -> Option<NonZeroU64> {
-    let hash = foldhash::quality::FixedState::default().hash_one(cell.to_ascii_lowercase());
+    let folded = str::from_utf8(cell).map_or_else(|_| cell.to_ascii_lowercase(), |text| fold_value(text).into_bytes());
+    let hash = foldhash::quality::FixedState::default().hash_one(folded);
     NonZeroU64::new(hash).filter(|_| !means_missing(cell))
 }
 
