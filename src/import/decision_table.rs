@@ -83,6 +83,15 @@ impl DecisionTable {
         let titles = titles.filter(|title| title != "sep=").collect();
         let header = below.remove(0);
         let mut table = DecisionTable { header, rows: below, titles, separator, names: None, inputs: 0..0, answer: 0 };
+        if let Some(title) = rows.iter().find(|row| names_other_policy(&row.cells.join(" "))) {
+            let column = title.cells.iter().position(|cell| !cell.is_empty()).unwrap_or(0);
+            let help = "put the rules in the order in which they win, and remove this title";
+            return refuse(
+                table.position(title, column),
+                "this title names a hit policy that is not first match",
+                help,
+            );
+        }
         table.check_cells()?;
         table.assign_columns(options.label.as_deref())?;
         Ok(table)
@@ -191,6 +200,14 @@ impl DecisionTable {
         }
         Ok(Rules { output: Some(self.output().to_owned()), branches, comments: self.titles.clone() })
     }
+}
+
+/// As `Hit policy: COLLECT` does.
+fn names_other_policy(title: &str) -> bool {
+    let title = fold_name(title).replace("hitpolicy", "hit_policy").replace("policy_is_", "policy_");
+    let Some((_, named)) = title.split_once("hit_policy") else { return false };
+    let named = named.trim_start_matches(|it: char| !it.is_alphanumeric());
+    OTHER_POLICIES.iter().filter_map(|it| named.strip_prefix(it)).any(|rest| !rest.starts_with(char::is_alphanumeric))
 }
 
 /// Whether a cell is plainly a test, and so neither a heading nor an answer.

@@ -107,6 +107,12 @@ impl Form {
         Ok(Expression { form: Arc::new(self), position, size, depth })
     }
 
+    /// Whether it tests its operands.
+    pub fn is_condition(&self) -> bool {
+        use Form::*;
+        matches!(self, Not(_) | All(_) | Any(_) | Compare(..) | In(..) | Like(..) | IsNull(_) | IsTrue(_))
+    }
+
     pub fn operands(&self) -> Vec<&Expression> {
         use Form::*;
         match self {

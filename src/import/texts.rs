@@ -2,14 +2,14 @@
 //!
 //! The source tells letter case apart. A category can too, among the values that it lists, and the type `text` cannot.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::error::{Outcome, Position, quoted, refuse};
 use super::expression::Reshape;
 use super::pattern::Pattern;
 use super::term::Term;
 use super::types::{Column, Observed};
-use crate::table::fold_value;
+use crate::table::{fold_value, means_missing};
 use crate::theory::Comparison;
 use crate::theory::schema::{Category, Kind, Value};
 use crate::theory::syntax::quoting;
@@ -161,7 +161,8 @@ pub fn declare(index: usize, columns: &[Column], uses: &[TextUses]) -> Outcome<(
             |text: &&String| test.reshapes.is_empty() || !seen.iter().any(|it| fold_value(it) == fold_value(text));
         values.extend(test.sought().into_iter().flatten().filter(is_new).cloned());
     }
-    let mut notes = Vec::from_iter(other_case(&values, &seen));
+    let mut notes = if column.observed.is_some() { absent_values(&values, &seen) } else { Vec::new() };
+    notes.extend(column.observed.as_ref().and_then(|observed| missing_marks(observed, &values)));
     let category = |values: BTreeSet<String>, open, ordered| {
         Declared::Category(Category { values: values.into_iter().map(Value::text).collect(), open, ordered })
     };
@@ -229,15 +230,32 @@ pub fn declare(index: usize, columns: &[Column], uses: &[TextUses]) -> Outcome<(
     Ok((category(values, false, !orders.is_empty()), notes))
 }
 
-/// A remark on the first value that the rules name, and that the data has only in another letter case.
-fn other_case(values: &BTreeSet<String>, seen: &BTreeSet<String>) -> Option<String> {
-    let (written, found) = values
-        .difference(seen)
-        .find_map(|written| Some((written, seen.iter().find(|found| fold_value(found) == fold_value(written))?)))?;
-    let [written, found] = [written, found].map(|it| quoting::string(it));
-    Some(format!(
-        "is never {written} in the data, and its {found} is another value. Join them with `or` if they are one."
-    ))
+/// Remarks on the values that the rules name, and that the data lacks or has only in another letter case.
+fn absent_values(values: &BTreeSet<String>, seen: &BTreeSet<String>) -> Vec<String> {
+    let by_fold: HashMap<String, &String> = seen.iter().rev().map(|found| (fold_value(found), found)).collect();
+    let (mut notes, mut absent) = (Vec::new(), Vec::new());
+    for value in values.difference(seen).filter(|value| !means_missing(value.as_bytes())) {
+        let written = quoting::string(value);
+        match by_fold.get(&fold_value(value)).map(|found| quoting::string(found)) {
+            Some(found) => notes.push(format!(
+                "is never {written} in the data, and its {found} is another value. Join them with `or` if they are one."
+            )),
+            None => absent.push(written),
+        }
+    }
+    notes.extend((!absent.is_empty()).then(|| format!("is never {} in the data.", absent.join(" or "))));
+    notes
+}
+
+/// A remark on the cells, such as `NA`, that a theory takes for missing values and a database for text.
+fn missing_marks(observed: &Observed, values: &BTreeSet<String>) -> Option<String> {
+    let is_mark = |cell: &&String| {
+        !cell.is_empty() && means_missing(cell.as_bytes()) && !values.iter().any(|it| it.eq_ignore_ascii_case(cell))
+    };
+    let marks = Vec::from_iter(observed.cells.iter().filter(is_mark).map(|cell| quoting::string(cell))).join(" and ");
+    (!marks.is_empty()).then(|| {
+        format!("has {marks}, which is read as missing. If the source takes it for text, list it among the values.")
+    })
 }
 
 impl Declared {

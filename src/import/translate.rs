@@ -11,8 +11,9 @@ use super::term::Term;
 use super::texts::{Declared, Question, TextTest, TextUses};
 use super::types::{Column, Columns, Type, is_number, truth};
 use super::unary_tests::NOTATION;
+use crate::table::Orders;
 use crate::theory::print::{self, fresh_name};
-use crate::theory::syntax::quoting::normalised;
+use crate::theory::syntax::quoting::{normalised, read_date};
 use crate::theory::{Arithmetic, Comparison};
 
 /// A test on text is written to suit its column's declaration, which depends on all the tests. So the rules are
@@ -190,6 +191,7 @@ impl<'c> Translator<'c> {
             }
             (_, Some(Type::Number)) => self.number(whole)?.is_unknown(),
             (_, Some(Type::Bool)) => self.truth(whole)?.is_unknown(),
+            (Form::Extreme(..), _) => self.distribute(whole, &[], false, &|it, leaf, _| it.is_null(leaf))?,
             (form, _) => self.is_null(form.operands()[0])?,
         })
     }
@@ -226,6 +228,19 @@ impl<'c> Translator<'c> {
             Form::Coalesce(members) if let [first @ .., last] = &members[..] => {
                 for member in first {
                     branches.push((self.is_null(member)?.negated(), member));
+                }
+                last
+            }
+            // The first that has a value, and that no later one beats.
+            Form::Extreme(extreme, members) if !is_scalar && let [first @ .., last] = &members[..] => {
+                let beats = if *extreme == Arithmetic::Max { Comparison::Greater } else { Comparison::Less };
+                self.remarks.insert(EXTREMES);
+                for (index, member) in first.iter().enumerate() {
+                    let mut conditions = vec![self.is_null(member)?.negated()];
+                    for later in &members[index + 1..] {
+                        conditions.push(self.comparison(later, beats, member)?.or_false(&none).negated());
+                    }
+                    branches.push((self.bounded(Term::all(conditions), whole.position)?, member));
                 }
                 last
             }
@@ -401,6 +416,10 @@ impl<'c> Translator<'c> {
         let (inner, days) = match &*whole.form {
             Form::Null => return Ok(None),
             Form::Date(text) | Form::Text(text) if is_iso_date(text) => {
+                if read_date(text).is_none() {
+                    let message = format!("the calendar has no {}", quoted(text));
+                    return refuse(whole.position, message, "write the year, the month and a day that the month has");
+                }
                 return Ok(Some((Term::Literal(text.clone()), 0.0)));
             }
             Form::Column(name) if self.column(name).kind == Some(Type::Date) => {
@@ -438,6 +457,10 @@ impl<'c> Translator<'c> {
             _ => NOTATION,
         };
         match &*found.form {
+            Form::Word(text) if Orders::ANY.fitting(text.as_bytes()).is_some() => {
+                let message = format!("{} is a date in a form that a test cannot have", quoted(text));
+                refuse(at, message, "write a date as in 2018-02-01")
+            }
             Form::Word(text) => {
                 refuse(at, format!("{} is neither a test nor a value in the data", quoted(text)), NOTATION)
             }

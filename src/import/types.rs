@@ -155,7 +155,8 @@ impl<'d> Columns<'d> {
             {
                 Some(Type::Date)
             }
-            Number(_) | Arithmetic(..) | Apply(..) | Extreme(..) | AsNumber(_) | DatePart(..) => Some(Type::Number),
+            Extreme(_, all) => self.common_type(all).map(|kind| if kind == Type::Date { kind } else { Type::Number }),
+            Number(_) | Arithmetic(..) | Apply(..) | AsNumber(_) | DatePart(..) => Some(Type::Number),
             Reshape(..) => Some(Type::Text),
             Date(_) | AsDate(_) | AddDays(..) => Some(Type::Date),
         }
@@ -197,6 +198,7 @@ impl<'d> Columns<'d> {
             {
                 Some(Type::Date)
             }
+            Form::Extreme(..) if self.type_of(expression).or(wanted) == Some(Type::Date) => Some(Type::Date),
             Form::Arithmetic(..) | Form::Apply(..) | Form::Extreme(..) | Form::AsNumber(_) => Some(Type::Number),
             _ => None,
         };

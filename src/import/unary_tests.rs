@@ -2,6 +2,7 @@
 //!
 //! As in DMN, a missing value is `null`. It differs from every value, and is neither above nor below any.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use super::error::{Outcome, Position, quoted, refuse};
@@ -91,6 +92,7 @@ impl CellReader {
                 Some((comparison, bound)) => tests.push(compare(comparison, self.bound(bound, at)?)?),
             }
         }
+        check_alternatives(negated.unwrap_or(&cell), &tests, values.len(), at)?;
         let null_differs = tests.is_empty() && nulls.is_empty();
         let listed = (!values.is_empty()).then(|| Form::In(subject, values).at(at)).transpose()?;
         let any = Form::Any(nulls.into_iter().chain(listed).chain(tests).collect()).at(at)?;
@@ -204,6 +206,51 @@ impl CellReader {
             && !text.eq_ignore_ascii_case("null")
             && !text.to_lowercase().split(' ').any(|word| TEST_WORDS.contains(&word))
             && !self.columns.contains(&fold_name(text))
+    }
+}
+
+/// Refuses a range that holds no value, and alternatives that were meant to hold together. `values` counts the plain ones.
+fn check_alternatives(list: &str, tests: &[Expression], values: usize, at: Position) -> Outcome<()> {
+    use Comparison::{AtLeast, AtMost, Greater, Less, NotEqual};
+    let list = quoted(list);
+    for test in tests {
+        if let Form::All(ends) = &*test.form
+            && let [Some((above, low)), Some((below, high))] = [&ends[0], &ends[1]].map(compared)
+            && order(low, high).is_some_and(|it| it.is_gt() || it.is_eq() && (above, below) != (AtLeast, AtMost))
+        {
+            let help = "write a lower end and then a higher one, as in `[1..10]`";
+            return refuse(at, format!("{list} has a range that holds no value"), help);
+        }
+    }
+    let with =
+        |wanted: &[Comparison]| Vec::from_iter(tests.iter().filter_map(compared).filter(|it| wanted.contains(&it.0)));
+    let (lows, highs, exclusions) = (with(&[Greater, AtLeast]), with(&[Less, AtMost]), with(&[NotEqual]).len());
+    let leaves_no_gap = |&(above, low): &(Comparison, &Form)| {
+        highs.iter().any(|&(below, high)| {
+            order(low, high).is_some_and(|it| it.is_lt() || it.is_eq() && (above, below) != (Greater, Less))
+        })
+    };
+    if lows.iter().any(leaves_no_gap) {
+        let help = "write a range as in `[10..20)`, or `not(null)` for any value";
+        return refuse(at, format!("{list} holds for every value, since a comma means `or`"), help);
+    } else if exclusions > 0 && exclusions + values > 1 {
+        let message = format!("{list} holds even for values that it lists, since a comma means `or`");
+        return refuse(at, message, "to rule out several values, write `not(a, b)`");
+    }
+    Ok(())
+}
+
+/// A comparison's operator and bound.
+fn compared(test: &Expression) -> Option<(Comparison, &Form)> {
+    if let Form::Compare(_, comparison, bound) = &*test.form { Some((*comparison, &bound.form)) } else { None }
+}
+
+/// Of two numbers, or two dates.
+fn order(one: &Form, other: &Form) -> Option<Ordering> {
+    match (one, other) {
+        (Form::Number(one), Form::Number(other)) => one.partial_cmp(other),
+        (Form::Date(one), Form::Date(other)) => Some(one.cmp(other)),
+        _ => None,
     }
 }
 

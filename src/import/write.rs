@@ -46,7 +46,7 @@ impl Draft<'_> {
             let is_text = column.kind.is_none_or(|kind| kind == Type::Text);
             let (kind, said) =
                 is_text.then(|| texts::declare(index, &columns.all, &first_pass.uses)).transpose()?.unzip();
-            let said = said.into_iter().flatten().chain(missing_codes(column));
+            let said = said.into_iter().flatten().chain(missing_codes(column)).chain(dropped_times(column));
             notes.extend(said.map(|note| format!("{} {note}", print::name(&column.name))));
             declared.push(kind);
         }
@@ -144,6 +144,12 @@ fn missing_codes(column: &Column) -> Option<String> {
     let codes = Vec::from_iter(codes.iter().map(|&code| print::number(code))).join(", ");
     (!codes.is_empty())
         .then(|| format!("has {codes} apart from its other values. If that means no value, add `missing {{{codes}}}`."))
+}
+
+/// Only data can show that a column has times of day.
+fn dropped_times(column: &Column) -> Option<String> {
+    (column.kind == Some(Type::Date) && column.observed.is_none())
+        .then(|| "is read as a date. Any time of day is dropped, where the source may compare it.".to_owned())
 }
 
 fn written_type(column: &Column, declared: Option<&Declared>) -> String {

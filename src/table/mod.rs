@@ -24,6 +24,7 @@ mod inference;
 
 mod help;
 
+pub(crate) use cells::date::Orders;
 pub(crate) use cells::matching::{
     MISSING_MARKS, counterparts, fold_name, fold_value, is_blank, means_missing, same_columns,
 };

@@ -199,3 +199,41 @@ fn the_manual_shows_what_the_command_writes() {
     let scratch = Scratch::new();
     assert_eq!(scratch.write("policy.sql", sql).write("d.csv", data).ok("import policy.sql --data d.csv"), theory);
 }
+
+#[test]
+fn a_cell_that_cannot_mean_what_it_says_is_refused_with_its_cure() {
+    for (table, cure) in [
+        ("age,answer\n\">= 10, < 20\",a\n-,b\n", "`[10..20)`"),
+        ("state,answer\n\"!= NV, != FL\",a\n-,b\n", "`not(a, b)`"),
+        ("age,answer\n[10..1],a\n-,b\n", "holds no value"),
+        ("Hit policy: COLLECT,\nage,answer\n> 1,a\n-,b\n", "not first match"),
+        ("opened,answer\n>= 31/01/2018,a\n-,b\n", "as in 2018-02-01"),
+        ("opened,answer\n>= 2018-02-30,a\n-,b\n", "line 2, cell 1: the calendar has no"),
+    ] {
+        let message = transcript("p.csv", "--data d.csv", &[table], 1);
+        assert!(message.contains(cure), "{message}");
+    }
+}
+
+#[test]
+fn notes_say_where_the_data_may_be_read_otherwise() {
+    let scratch = Scratch::new();
+    scratch.write("d.csv", "id,region\n1,EU\n2,NA\n").write("p.sql", &when(&["region IN ('EU', 'UK', 'US')"])[0]);
+    let theory = scratch.ok("import p.sql --data d.csv");
+    assert!(theory.contains(r#"region has "NA""#) && theory.contains(r#"never "UK" or "US""#), "{theory}");
+    assert!(scratch.write("p.sql", &when(&["seen > '2018-02-01'"])[0]).ok("import p.sql").contains("time of day"));
+}
+
+#[test]
+fn the_latest_of_some_dates_and_a_cast_of_any_condition_are_translated() {
+    let scratch = Scratch::new();
+    scratch.write("d.csv", DATA);
+    for (condition, answers) in [
+        ("GREATEST(closed, opened) >= DATE '2018-03-01'", "answer\na\nb\na\na\n"),
+        ("LEAST(closed, opened) = DATE '2018-02-01'", "answer\nb\na\nb\nb\n"),
+        ("CAST((age > 30) IS TRUE AS INT) = 1", "answer\nb\na\na\nb\n"),
+    ] {
+        scratch.write("p.sql", &when(&[condition])[0]).ok("import p.sql --data d.csv -o t.rules --force");
+        assert_eq!(scratch.ok("predict t.rules d.csv"), answers, "{condition}");
+    }
+}

@@ -145,16 +145,7 @@ fn rounded(number: Expression, places: i32) -> Outcome<Expression> {
 
 fn cast(inner: Expression, to: &DataType, whole: &Expr) -> Outcome<Expression> {
     use DataType::*;
-    let is_truth = matches!(
-        *inner.unnamed().form,
-        Form::Compare(..)
-            | Form::In(..)
-            | Form::Like(..)
-            | Form::All(_)
-            | Form::Any(_)
-            | Form::Not(_)
-            | Form::IsNull(_)
-    );
+    let is_truth = inner.unnamed().form.is_condition();
     match to {
         Date => around(inner, Form::AsDate),
         Double(_) | DoublePrecision | Float(_) | Float8 | Float64 | Real | Numeric(ExactNumberInfo::None) => {

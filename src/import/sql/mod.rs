@@ -119,14 +119,7 @@ fn flatten(result: &Expression, conditions: &mut Vec<Expression>, branches: &mut
             return flatten(otherwise, conditions, branches);
         }
         Form::Null | Form::Truth(_) | Form::Number(_) | Form::Text(_) => {}
-        Form::Compare(..)
-        | Form::In(..)
-        | Form::Like(..)
-        | Form::All(_)
-        | Form::Any(_)
-        | Form::Not(_)
-        | Form::IsNull(_)
-        | Form::IsTrue(_) => {
+        form if form.is_condition() => {
             let help = "write `CASE WHEN` it `THEN TRUE ELSE FALSE END`";
             return refuse(answer.position, "this answer is a condition, and a theory's classes are constants", help);
         }
