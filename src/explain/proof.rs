@@ -247,6 +247,9 @@ impl ProofBuilder<'_> {
             (Condition::Any(all, _), Some(false), _) if all.len() > 1 => {
                 format!("none of its {} {noun} holds", all.len())
             }
+            (Condition::All(_, Conjunction::Coalesce), Some(_), _) if members > 1 => {
+                "coalesce passes over what is unknown".into()
+            }
             (Condition::All(all, _), Some(false), _) if members > 1 => {
                 format!("{members} of its {} conditions fail", all.len())
             }

@@ -154,3 +154,33 @@ fn other_languages_phrases_are_fixed() {
         assert_eq!(fix(Source::new("", small(theirs))).source.text(), small(ours));
     }
 }
+
+#[test]
+fn conditionals_side_by_side_do_not_nest() {
+    parse(&small(&format!("y if max({}z) > 1.", "if p then 1 else 2, ".repeat(200))));
+}
+
+/// Rows whose label is `x > 4`.
+fn above_four(rules: &str) -> Scratch {
+    let rows = (0..600).map(|row| format!("{},{}\n", f64::from(row / 10) / 10.0, row / 10 > 40));
+    let scratch = Scratch::new();
+    scratch.write("d.csv", "x,y\n".to_owned() + &String::from_iter(rows));
+    scratch.write("t.rules", format!("input x: number.\noutput y: bool.\n{rules}\n"));
+    scratch
+}
+
+#[test]
+fn refine_leaves_no_branch_without_rows() {
+    let scratch = above_four("let points = if x <= 2 then 1 else if x <= 3 then 2 else 3.\ny if points >= 3.");
+    let refined = scratch.ok("refine t.rules d.csv -o -");
+    assert!(refined.contains("if x <= 2 then 1 else if x <= 4 then 2 else 3."), "{refined}");
+}
+
+#[test]
+fn coalesce_is_explained_as_it_is_written() {
+    let scratch = above_four("y if coalesce(x > 3, false).");
+    let proof = scratch.write("gap.csv", "x\nNA\n").ok("explain t.rules gap.csv --row 1");
+    assert!(proof.contains("coalesce passes over what is unknown"), "{proof}");
+    scratch.ok("train t.rules d.csv -o m.kbann");
+    assert!(!scratch.ok("show m.kbann").contains("> count()"));
+}

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::grid::roundest;
 use super::step::{Shape, median_size};
 use crate::theory::schema::{Code, InputId};
-use crate::theory::{Algebra, Comparison, Condition, ConditionId, Linear, NumberId, Term, Theory, print};
+use crate::theory::{Algebra, Comparison, Condition, ConditionId, Linear, Number, NumberId, Term, Theory, print};
 
 /// What a model has made of one written threshold.
 #[derive(Clone, Debug)]
@@ -103,6 +103,10 @@ pub(super) fn read(theory: &Theory, algebra: &Algebra, condition: &Condition) ->
             let sums = [left, right].map(|side| algebra.sum(side));
             let has_count = sums.iter().flat_map(|sum| &sum.terms).any(|term| match term.0 {
                 Term::Member(_) => true,
+                // `coalesce(p, q)` is made of counts.
+                Term::Derived(number) if let Number::Coalesce(members) = &theory[number] => {
+                    members.iter().all(|&member| matches!(theory[member], Number::Count(..)))
+                }
                 Term::Derived(number) => theory.moving_motif(number).is_some(),
                 Term::Input(_) => false,
             });

@@ -226,6 +226,9 @@ impl<'a> Selector<'_, 'a> {
     }
 
     fn is_allowed(&self, state: &State<'a>, Candidate { node, .. }: &Candidate) -> bool {
+        if !state.draft.keeps_branches() {
+            return false;
+        }
         let (theory, edited) =
             (self.queried.draft.original.theory, Hypothesis::new(state.draft.clone(), self.queried.objective));
         if theory.tests().is_empty() {

@@ -13,7 +13,7 @@ use super::threshold::{AddedCounts, Bindings, Constants, Motifs};
 use super::topology::Topology;
 use crate::model::symbolic::{RowSet, Truths};
 use crate::theory::schema::{Code, MISSING};
-use crate::theory::{Head, MovingMotif, NumberId};
+use crate::theory::{ConditionId, Head, MovingMotif, Number, NumberId};
 
 /// The most antecedents that a written rule may gain, and that a new one may have.
 pub(crate) const MAX_GAINED: usize = 2;
@@ -162,6 +162,27 @@ impl<'a> Draft<'a> {
             Syntax::Sealed | Syntax::Plain | Syntax::Name(_) => false,
             _ => self[parent].gate().is_some_and(|gate| has_more_others(gate.slack)),
         }
+    }
+
+    /// Whether some row still takes each branch of a number's `if` that some row took as it was written.
+    pub fn keeps_branches(&self) -> bool {
+        self.original.theory.numbers().all(|(_, number)| {
+            let Number::If { branches, .. } = number else { return true };
+            let [before, now] = [&self.original.truths, &self.truths].map(|it| self.taken_branches(branches, it));
+            before.into_iter().zip(now).all(|(was_taken, is_taken)| is_taken || !was_taken)
+        })
+    }
+
+    /// Whether any row takes each branch under these truths, and then the last `else`.
+    fn taken_branches(&self, branches: &[(ConditionId, NumberId)], truths: &[Rc<Truths>]) -> Vec<bool> {
+        let (mut undecided, mut taken) = (self.uniform(true).holds, Vec::new());
+        for (condition, _) in branches {
+            let Truths { holds, fails } = &*truths[condition.index()];
+            taken.push(undecided.count_shared(holds) > 0);
+            undecided.update([fails], |undecided, [fails]| undecided & fails);
+        }
+        taken.push(!undecided.is_empty());
+        taken
     }
 
     /// How many more antecedents the rule that a gate lies in may take. For the rules of a consequent, a new rule's.

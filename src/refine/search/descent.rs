@@ -124,12 +124,13 @@ impl HillClimber {
         }
     }
 
-    /// Whether the author allows these edits, and each constant that they set lies among the rows.
+    /// Whether the author allows these edits, each constant that they set lies among the rows, and they empty no branch.
     pub fn allows(&self, edited @ Hypothesis { draft, .. }: &Hypothesis) -> bool {
         let divides = |&id: &NodeId| !draft.truths[id].holds.is_empty() && !draft.truths[id].fails.is_empty();
         let is_added_comparison = |&&id: &&NodeId| draft[id].threshold().is_some();
         draft.constants.keys().all(|constant| draft.original.users[constant].iter().any(divides))
             && draft.topology.added.iter().filter(is_added_comparison).all(divides)
+            && draft.keeps_branches()
             && self.options.allows(draft)
             && keeps_directions(edited)
     }

@@ -166,22 +166,24 @@ impl Repair<'_> {
 
 /// The first bracket or prefix operator that nests past the limit. The grammar recurses, so it must not see one.
 pub(super) fn too_deep(pieces: &[Piece]) -> Option<Span> {
-    // The depth at each open bracket, and how many `not`s were waiting there for their operand to end.
+    // The depth at each open bracket, how many `not`s were waiting there for their operand to end, and the depth within.
     let mut outer = Vec::new();
     let (mut depth, mut nots, mut minuses) = (0, 0, 0);
     for (index, piece) in pieces.iter().enumerate() {
         match (piece.kind, &*piece.text) {
             (TokenKind::Open, _) => {
-                outer.push((depth, nots));
-                (depth, nots, minuses) = (depth + nots + minuses + 1, 0, 0);
+                let within = depth + nots + minuses + 1;
+                outer.push((depth, nots, within));
+                (depth, nots, minuses) = (within, 0, 0);
             }
-            (TokenKind::Close, _) => ((depth, nots), minuses) = (outer.pop().unwrap_or_default(), 0),
+            (TokenKind::Close, _) => ((depth, nots, _), minuses) = (outer.pop().unwrap_or_default(), 0),
             (_, "not") => nots += 1,
             // A rule's `if` and an `else if` follow what could be an operand, and open nothing.
             (_, "if") if index > 0 && (!pieces[index - 1].ends_operand() || pieces[index - 1].is("then")) => depth += 1,
             (_, "^") => minuses += 1,
             (_, "-") if index == 0 || !pieces[index - 1].ends_operand() => minuses += 1,
-            (_, "and" | "or" | ",") => (nots, minuses) = (0, 0),
+            (_, ",") => (depth, nots, minuses) = (outer.last().map_or(depth, |open| open.2), 0, 0),
+            (_, "and" | "or") => (nots, minuses) = (0, 0),
             (TokenKind::Symbol, _) => minuses = 0,
             _ => {}
         }
