@@ -163,7 +163,7 @@ class Expert:
         best: bool = False,
         classes: Sequence[str] = (),
         score: str | None = None,
-        strand: Literal["+", "-"] | None = None,
+        strand: Literal["both", "forward", "reverse", "+", "-"] | None = None,
         skip_masked: bool = False,
         n_jobs: int | None = None,
     ) -> Scan:

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-use kbann::scan::{self, ScanError, ScanOptions, Selection, Strand};
+use kbann::scan::{self, ScanError, ScanOptions, Selection, Strand, Strands};
 use kbann::theory::diagnostic::OptionNames;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -53,7 +53,7 @@ pub fn scan_fasta<'py>(
         (false, true) => Selection::NonOverlapping,
         (false, false) => Selection::All,
     };
-    let strand = strand.map(|word| errors::choice::<Strand>("strand", &word)).transpose()?;
+    let strand = strand.map(|word| errors::choice::<Strands>("strand", &word)).transpose()?.and_then(Strands::only);
     let options = ScanOptions { classes, score, strand, selection, skip_masked };
     let expert = threshold.map_or(Ok(expert.0.clone()), |it| expert.0.with_threshold(&it)).map_err(errors::plain)?;
     let input: Box<dyn Read + Send> = match &fasta {

@@ -30,3 +30,7 @@ def test_mistakes_are_named():
         BOX.scan(["TATAAT"], threshold=0.9)
     with pytest.raises(kbann.DataError, match="has a blank"):
         BOX.scan({"a b": "TATAAT"})
+
+
+def test_both_strands_can_be_asked_for_by_name():
+    assert list(BOX.scan(["TATAATCATTATA"], strand="both").hits["strand"]) == ["+", "-"]

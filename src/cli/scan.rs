@@ -12,7 +12,7 @@ use super::predict::{GZIP_LEVEL, ThresholdFlag};
 use super::terminal::{self, Format, FormatFlag};
 use super::{Failure, Outcome};
 use crate::cli::output::Content;
-use crate::scan::{self, ScanError, ScanOptions, Selection, Strand};
+use crate::scan::{self, ScanError, ScanOptions, Selection, Strands};
 
 /// Slide a theory or a model along DNA, and write its hits as BED
 #[derive(clap::Args)]
@@ -35,12 +35,12 @@ pub struct Scan {
     /// The classes that are hits [default: all but false or the default]
     #[arg(long, value_name = "CLASSES", value_delimiter = ',', allow_hyphen_values = true)]
     class: Vec<String>,
-    /// Score windows by this `let`, in place of the probability
+    /// Score windows by this `let`, in place of the probability; higher is better
     #[arg(long, value_name = "NAME")]
     score: Option<String>,
-    /// Read one strand only [default: both]
-    #[arg(long, value_enum)]
-    strand: Option<Strand>,
+    /// The strands to read
+    #[arg(long, value_enum, default_value = "both")]
+    strand: Strands,
     /// Pass over windows that have a soft-masked base, one in lower case
     #[arg(long)]
     skip_masked: bool,
@@ -50,6 +50,11 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(self) -> Outcome {
+        let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
+        if ["parquet", "pq", "xlsx", "xls", "json"].iter().any(|&other| extension == other) {
+            let refusal = Failure::in_file(&self.output, "`scan` writes only BED");
+            return Err(refusal.with_help(Some("end the name in `.bed` or `.bed.gz`")));
+        }
         let destination = Destination::new(&self.output, Content::Table, &[&self.expert, &self.fasta])?;
         if destination.is_standard_output() && self.format.format == Format::Json {
             return Err(Failure::WrongCall("`--format json` prints the summary, so the hits need `-o FILE`".into()));
@@ -61,11 +66,11 @@ impl Scan {
             _ => Selection::All,
         };
         let Scan { class: classes, score, strand, skip_masked, .. } = self;
-        let options = ScanOptions { classes, score, strand, selection, skip_masked };
+        let options = ScanOptions { classes, score, strand: strand.only(), selection, skip_masked };
         let (input, size) = (files::open(&self.fasta)?, self.fasta.metadata().map_or(0, |file| file.len()));
         let write_bed = |output: &mut (dyn Write + Send)| {
             let mut output = BufWriter::with_capacity(1 << 16, output);
-            let summary = terminal::with_progress("Scanning", |progress| {
+            let summary = terminal::with_progress("scanning", |progress| {
                 let input =
                     Counted { input, read: 0, tell: |read| progress(read as f64 / size.max(read).max(1) as f64) };
                 scan::scan(&expert, input, &options, |hit| hit.write_bed(&mut output))
@@ -73,7 +78,7 @@ impl Scan {
             Ok::<_, ScanError>(output.flush().map(|()| summary)?)
         };
         let summary = destination.fill(|output| {
-            let written = if self.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("gz")) {
+            let written = if extension == "gz" {
                 let mut packed = GzEncoder::new(output, Compression::new(GZIP_LEVEL));
                 write_bed(&mut packed).and_then(|summary| Ok(packed.finish()?.flush().map(|()| summary)?))
             } else {

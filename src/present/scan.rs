@@ -5,6 +5,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::{Figures, count, grouped};
+use crate::explain::wording::shortened;
 use crate::scan::{Chance, ScanSummary, Selection};
 
 /// To two digits, which is all that a sample gives.
@@ -22,7 +23,9 @@ impl fmt::Display for ScanSummary {
             writeln!(f, "Not counted: {} with an N or a masked base.", many(self.masked_windows, "window"))?;
         }
         if self.unscanned_records > 0 {
-            writeln!(f, "Too short, or masked all along: {}.", many(self.unscanned_records, "record"))?;
+            let names = Vec::from_iter(self.unscanned_names.iter().map(|name| shortened(name))).join(", ");
+            let more = if self.unscanned_records > self.unscanned_names.len() as u64 { ", ..." } else { "" };
+            writeln!(f, "Too short, or masked all along: {} ({names}{more}).", many(self.unscanned_records, "record"))?;
         }
         match self.selection {
             Selection::All => write!(f, "Found {}.", many(self.hits, "hit"))?,
@@ -44,6 +47,7 @@ impl Figures for ScanSummary {
         json!({
             "records": self.records,
             "unscanned_records": self.unscanned_records,
+            "unscanned_names": self.unscanned_names,
             "bases": self.bases,
             "window": self.window,
             "windows": self.windows,

@@ -1,6 +1,7 @@
 //! How many hits chance alone would give: the count in a sample of random sequence, scaled to the input's size.
 //!
 //! The sample is a Markov chain in which each base follows another as often as it does in the input.
+//! One site can give many hits that overlap, so it is their clumps that are counted as a Poisson process.
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
@@ -14,11 +15,14 @@ use crate::table::{Piece, Stretch};
 /// Windows in one piece of the sample, on one strand.
 const PIECE: usize = 1 << 16;
 
-/// So many hits give their rate to within a few percent.
-const ENOUGH_HITS: usize = 1000;
+/// So many clumps give their rate to within a few percent.
+const ENOUGH_CLUMPS: u64 = 1000;
 
 /// Fewer give only a bound on it.
-const FEW_HITS: usize = 5;
+const FEW_CLUMPS: u64 = 5;
+
+/// The Poisson distribution's 95% upper limits, for each such count.
+const UPPER_LIMITS: [f64; FEW_CLUMPS as usize] = [3.0, 4.74, 6.3, 7.75, 9.15];
 
 /// The hits to expect from random sequence.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,26 +107,36 @@ impl Chance {
                 Ok(())
             });
             search.piece(&piece, bases, selection).into_iter().try_for_each(|it| selector.add(it)).ok()?;
-            selector.finish().ok().map(|_| starts)
+            selector.finish().ok().map(|(sample, _)| (starts, sample.clumps))
         };
-        let (mut starts, mut pieces) = (Vec::new(), 0);
-        while pieces < most_pieces && starts.len() < ENOUGH_HITS {
+        let (mut starts, mut clumps, mut pieces) = (Vec::new(), 0, 0);
+        while pieces < most_pieces && clumps < ENOUGH_CLUMPS {
             let next = most_pieces.min(2 * pieces + 2);
-            starts.par_extend((pieces..next).into_par_iter().filter_map(hits_in).flatten_iter());
+            for (more_starts, more_clumps) in (pieces..next).into_par_iter().filter_map(hits_in).collect::<Vec<_>>() {
+                starts.extend(more_starts);
+                clumps += more_clumps;
+            }
             pieces = next;
         }
-        let (sampled, is_bound) = ((pieces * PIECE as u64) as f64, starts.len() < FEW_HITS);
-        // The Poisson distribution's 95% upper limits.
-        let count = [3.0, 4.74, 6.3, 7.75, 9.15].get(starts.len()).copied().unwrap_or(starts.len() as f64);
+        let (sampled, is_bound) = ((pieces * PIECE as u64) as f64, clumps < FEW_CLUMPS);
+        // So few clumps do not show their size, so a bound takes the largest that there is a sign of.
+        let mean_size = |hits: u64, clumps: u64| hits as f64 / clumps.max(1) as f64;
+        let placements = if selection == Selection::All { search.most_placements() } else { 1 };
+        let size = mean_size(starts.len() as u64, clumps).max(mean_size(summary.hits, summary.clumps));
+        let (size, limit) = (size.max(placements as f64), UPPER_LIMITS[clumps.min(FEW_CLUMPS - 1) as usize]);
         if summary.selection != Selection::Best {
+            let count = if is_bound { limit * size } else { starts.len() as f64 };
             return Some(Chance { hits: count / sampled * windows as f64, is_bound });
         }
         // A record has a hit if it starts no further before one than it is long.
         let gaps = starts.array_windows().map(|[one, next]| next - one);
-        let gaps = Vec::from_iter(gaps.chain(starts.last().map(|last| starts[0] + sampled as u64 - last)));
+        let mut gaps = Vec::from_iter(gaps.chain(starts.last().map(|last| starts[0] + sampled as u64 - last)));
+        gaps.sort_unstable();
+        let gaps = Vec::from_iter(gaps.chunk_by(u64::eq).map(|same| (same[0], same.len() as u64)));
         let share = |&windows: &u64| match is_bound {
-            true => (count / sampled * windows as f64).min(1.0),
-            false => gaps.iter().map(|&gap| gap.min(windows)).sum::<u64>() as f64 / sampled,
+            _ if windows == 0 => 0.0,
+            true => (limit / sampled * (windows as f64 + size - 1.0)).min(1.0),
+            false => gaps.iter().map(|&(gap, times)| times * gap.min(windows)).sum::<u64>() as f64 / sampled,
         };
         let mean =
             record_windows.par_iter().map(share).collect::<Vec<_>>().iter().sum::<f64>() / record_windows.len() as f64;

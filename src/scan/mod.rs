@@ -15,7 +15,7 @@ use self::chance::Composition;
 use self::search::{Search, Searched};
 use self::selection::Selector;
 use crate::model::Expert;
-use crate::table::{GenomeReader, Piece, TableError, pipeline};
+use crate::table::{GenomeReader, Piece, Problem, TableError, pipeline};
 use crate::theory::UnknownLet;
 use crate::theory::diagnostic::OptionNames;
 use crate::theory::schema::UnknownClass;
@@ -25,7 +25,7 @@ use crate::theory::schema::UnknownClass;
 pub struct ScanOptions {
     /// The classes that are hits. If there are none, all but false or the default are.
     pub classes: Vec<String>,
-    /// The `let` that scores a window, in place of its probability.
+    /// The `let` that scores a window, in place of its probability. Higher is better.
     pub score: Option<String>,
     /// The one strand to read, if not both.
     pub strand: Option<Strand>,
@@ -37,14 +37,38 @@ pub struct ScanOptions {
 
 /// A strand of the double helix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Strand {
+    /// As the file has it.
+    Forward,
+    /// Its reverse complement.
+    Reverse,
+}
+
+/// The strands to read, as a user names them.
+#[cfg(feature = "cli")]
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Strands {
+    /// Each in turn
+    #[value(help = None)]
+    Both,
     /// As the file has it
-    #[cfg_attr(feature = "cli", value(alias = "+", help = None))]
+    #[value(alias = "+", help = None)]
     Forward,
     /// Its reverse complement
-    #[cfg_attr(feature = "cli", value(alias = "-", help = None))]
+    #[value(alias = "-", help = None)]
     Reverse,
+}
+
+#[cfg(feature = "cli")]
+impl Strands {
+    /// The value for [`ScanOptions::strand`].
+    pub fn only(self) -> Option<Strand> {
+        match self {
+            Strands::Both => None,
+            Strands::Forward => Some(Strand::Forward),
+            Strands::Reverse => Some(Strand::Reverse),
+        }
+    }
 }
 
 /// Which windows a scan gives.
@@ -83,6 +107,8 @@ pub struct ScanSummary {
     pub records: u64,
     /// How many of them have no window, or only windows that were passed over.
     pub unscanned_records: u64,
+    /// The names of the first five of those.
+    pub unscanned_names: Vec<String>,
     /// The records' lengths, added up.
     pub bases: u64,
     /// A window's length.
@@ -95,7 +121,9 @@ pub struct ScanSummary {
     pub selection: Selection,
     /// The hits that were given. Under [`Selection::Best`], the records that have one.
     pub hits: u64,
-    /// The same count in random sequence. None if there were no windows.
+    /// The clumps that they form, each of which is a hit and the later ones that overlap it.
+    pub clumps: u64,
+    /// The hits in random sequence. None if there were no windows.
     pub chance: Option<Chance>,
 }
 
@@ -134,7 +162,11 @@ impl ScanError {
             ScanError::NeedsClass(class) => {
                 Some(format!("name what to look for, as in {}", names.with_value("class", class)))
             }
-            ScanError::Read(error) => error.help_with(names),
+            ScanError::Read(error) => match *error.problem {
+                Problem::NoHeader => Some("give FASTA: a title line, such as `>seq1`, and then its bases".into()),
+                Problem::OtherFormat("a bzip2 file") => Some("unpack it with `bunzip2`, or pack it with gzip".into()),
+                _ => error.help_with(names),
+            },
             ScanError::UnknownClass(_) | ScanError::UnknownScore(_) | ScanError::Write(_) => None,
         }
     }

@@ -92,6 +92,12 @@ impl Search {
         })
     }
 
+    /// In how many windows a moving motif can find one site.
+    pub fn most_placements(&self) -> usize {
+        let placements = self.expert.theory().moving_motifs().map(|(_, motif)| motif.placements().count());
+        placements.max().unwrap_or(1).min(self.window)
+    }
+
     /// The hits in each stretch, or under [`Selection::Best`] its best window.
     pub fn piece(&self, piece: &Piece, mut bases: Vec<u8>, selection: Selection) -> Vec<Searched> {
         // Runs of windows by their starts in the piece, each with its stretch and whether it is free of `N`.
@@ -206,7 +212,8 @@ impl Search {
     ) -> Site {
         let (class, is_hit) = (classes[row], classes[row] != MISSING && self.sought.contains(&classes[row]));
         let score = match (scores, probabilities) {
-            (Some(scores), _) => (scores[row] as f32).max(f32::NEG_INFINITY),
+            // The sum makes -0 into 0, so that sorting and comparing agree on which scores are equal.
+            (Some(scores), _) => (scores[row] as f32 + 0.0).max(f32::NEG_INFINITY),
             (None, Some(all)) if is_hit => all[[row, class.into()]],
             (None, Some(all)) => self.sought.iter().map(|&it| all[[row, it.into()]]).fold(0.0, f32::max),
             (None, None) => f32::from(is_hit),

@@ -9,6 +9,8 @@ use super::{ScanSummary, Selection};
 /// So many records' lengths are kept, to stand for those of all.
 const SAMPLED_RECORDS: usize = 10_000;
 
+const NAMED_RECORDS: usize = 5;
+
 pub struct Selector<F> {
     give: F,
     summary: ScanSummary,
@@ -17,6 +19,8 @@ pub struct Selector<F> {
     /// Sites that may yet lose to a later one, and the best of them.
     pending: Vec<Site>,
     best: Option<Site>,
+    /// Where the first hit of the last clump ends.
+    clump_end: u64,
     /// For the first records, their windows on one strand.
     record_windows: Vec<u64>,
 }
@@ -24,7 +28,15 @@ pub struct Selector<F> {
 impl<F: FnMut(&str, &Site) -> io::Result<()>> Selector<F> {
     pub fn new(selection: Selection, window: usize, give: F) -> Selector<F> {
         let summary = ScanSummary { selection, window, ..ScanSummary::default() };
-        Selector { give, summary, record: None, pending: Vec::new(), best: None, record_windows: Vec::new() }
+        Selector {
+            give,
+            summary,
+            record: None,
+            pending: Vec::new(),
+            best: None,
+            clump_end: 0,
+            record_windows: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, mut searched: Searched) -> io::Result<()> {
@@ -58,6 +70,10 @@ impl<F: FnMut(&str, &Site) -> io::Result<()>> Selector<F> {
 
     fn give(&mut self, site: &Site) -> io::Result<()> {
         self.summary.hits += u64::from(site.is_hit);
+        if site.is_hit && site.start >= self.clump_end {
+            self.summary.clumps += 1;
+            self.clump_end = site.start + self.summary.window as u64;
+        }
         (self.give)(self.record.as_ref().map_or("", |record| &record.stretch.name), site)
     }
 
@@ -77,10 +93,14 @@ impl<F: FnMut(&str, &Site) -> io::Result<()>> Selector<F> {
 
     fn end_record(&mut self) -> io::Result<()> {
         self.flush()?;
-        if let Some(Searched { end, windows, strands, .. }) = self.record.take() {
+        self.clump_end = 0;
+        if let Some(Searched { stretch, end, windows, strands, .. }) = self.record.take() {
             let summary = &mut self.summary;
             summary.records += 1;
             summary.unscanned_records += u64::from(windows == 0);
+            if windows == 0 && summary.unscanned_names.len() < NAMED_RECORDS {
+                summary.unscanned_names.push(stretch.name.to_string());
+            }
             summary.bases += end;
             summary.windows += windows * strands;
             summary.masked_windows += ((end + 1).saturating_sub(summary.window as u64) - windows) * strands;

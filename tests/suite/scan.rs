@@ -223,3 +223,39 @@ fn the_command_writes_bed_and_names_each_mistake() {
     assert_snapshot!(transcript.join("\n"));
     assert_eq!(scratch.read("hits.bed"), "one\t2\t12\tstart\t1\t+\n");
 }
+
+#[test]
+fn a_bound_on_chance_allows_for_the_many_hits_of_one_site() {
+    let theory = Theory::parse("t.rules", r#"input s: dna[1..200]. output y: bool. y if s[1..200] = "CTTAGGCATCA"."#);
+    let text = format!(">one\n{}", letters(&mut Xoshiro256PlusPlus::seed_from_u64(5), "ACGT", 2000));
+    let summary = scan(&theory.unwrap().into(), text.as_bytes(), &ScanOptions::default(), |_| Ok(())).unwrap();
+    let (chance, exact) = (summary.chance.unwrap(), summary.windows as f64 * 190.0 / 4f64.powi(11));
+    assert!(chance.is_bound && chance.hits > exact, "{summary:?}");
+}
+
+#[test]
+fn zeros_of_either_sign_are_equal_scores() {
+    let scratch = Scratch::new();
+    let rules = r#"input s: dna[1..3]. output hit: bool.
+        let a = count(s[1] = "A"). let q = a * (a - 1). hit if s[3] != "T"."#;
+    scratch.write("t.rules", rules).write("g.fa", ">g\nCCACCCCCC\n");
+    let bed = scratch.ok("scan t.rules g.fa --non-overlapping --score q --strand forward");
+    assert_eq!(Vec::from_iter(bed.lines().filter_map(|line| line.split('\t').nth(1))), ["0", "3", "6"]);
+}
+
+#[test]
+fn the_summary_names_the_first_records_that_have_no_window() {
+    let text = String::from_iter((1..=6).map(|it| format!(">r{it}\nACG\n")));
+    let summary = scanned(&theory(), text.as_bytes(), &ScanOptions::default()).1;
+    assert!(summary.to_string().contains("6 records (r1, r2, r3, r4, r5, ...)."), "{summary}");
+}
+
+#[test]
+fn both_strands_can_be_named_and_other_formats_are_refused() {
+    let scratch = Scratch::new();
+    scratch.write("t.rules", THEORY).write("g.fa", ">g\nCCTTGACATCCCC\n").write("e.fa", "").write("g.bz2", "BZh91AY");
+    assert_eq!(scratch.ok("scan t.rules g.fa --strand both"), scratch.ok("scan t.rules g.fa"));
+    assert!(scratch.fails("scan t.rules g.fa -o hits.parquet").contains("writes only BED"));
+    assert!(scratch.fails("scan t.rules e.fa").contains("the file is empty\nhelp: give FASTA"));
+    assert!(scratch.fails("scan t.rules g.bz2").contains("this is a bzip2 file\nhelp: unpack it with"));
+}

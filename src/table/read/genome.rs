@@ -93,6 +93,8 @@ impl<'a> GenomeReader<'a> {
             start = read_start(&mut input)?;
         }
         match FileFormat::of(&start) {
+            _ if start.is_empty() => return Err(Problem::NoHeader.into()),
+            _ if start.starts_with(b"BZh") => return Err(Problem::OtherFormat("a bzip2 file").into()),
             FileFormat::Fastq => return Err(Problem::OtherFormat("FASTQ").into()),
             FileFormat::Fasta if fasta::starts_untitled(&start) => return Err(Problem::UntitledSequence.into()),
             FileFormat::Fasta => {}
