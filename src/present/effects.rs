@@ -19,6 +19,8 @@ pub(crate) const ASSUMED: &str =
     "this model keeps no summary of its training rows, so typical rows are assumed; train it again for better figures";
 
 const MAX_INPUTS: usize = 40;
+/// Of a sequence in which a motif moves, since the motif's matrix says more than any fixed position does.
+const MAX_POSITIONS: usize = 5;
 const MAX_POINTS: usize = 8;
 const MAX_CLASSES: usize = 6;
 
@@ -118,8 +120,15 @@ impl fmt::Display for EffectTables<'_> {
             "each class".into()
         };
         let has_effect = |effect: &&Effect| (0..classes.len()).any(|class| effect.spread(class) >= MIN_SPREAD);
-        let (mut shown, idle): (Vec<_>, Vec<_>) = inputs.iter().partition(has_effect);
-        let weaker = shown.split_off(shown.len().min(MAX_INPUTS));
+        let (active, idle): (Vec<_>, Vec<_>) = inputs.iter().partition(has_effect);
+        let searched = Vec::from_iter(self.expert.theory().moving_motifs().map(|(_, motif)| motif.input));
+        let (mut shown, mut weaker, mut positions) = (Vec::new(), Vec::new(), 0);
+        for effect in active {
+            let is_searched = searched.contains(&effect.input);
+            positions += usize::from(is_searched);
+            let has_room = shown.len() < MAX_INPUTS && (!is_searched || positions <= MAX_POSITIONS);
+            if has_room { shown.push(effect) } else { weaker.push(effect) }
+        }
         writeln!(out, "what each input's values add to the log-odds of {class}, the most important first")?;
         if *is_assumed {
             writeln!(out, "({ASSUMED})")?;

@@ -84,6 +84,10 @@ fn training_makes_up_for_a_wrong_letter_at_every_placement() {
         scratch.ok(&format!("train t.rules d.csv --recipe {recipe} -o m.kbann"));
         let accuracy = scratch.json("eval m.kbann new.csv")["accuracy"].as_f64().unwrap();
         assert!(accuracy >= 0.97, "{recipe}: {accuracy}");
+        let shown = scratch.ok("show m.kbann");
+        let positions =
+            shown.lines().filter_map(|line| line.strip_prefix("s[")?.split_once(']')?.1.split_whitespace().next());
+        assert!(positions.filter(|&first| first == "A").count() <= 5, "{shown}");
         scratch.ok("report m.kbann d.csv -o page.html");
         let page = scratch.read("page.html");
         let favoured = page.split("It favours: ").nth(1).unwrap().split('"').next().unwrap();
