@@ -35,7 +35,8 @@ impl Layers<'_> {
     pub fn net(self, outputs: impl ExactSizeIterator<Item = String>, random: &mut Random) -> Result<Net, TooLarge> {
         let Layers { encoding, dense, hidden, role, shortcuts } = self;
         let indicators = self.indicators();
-        TooLarge::check_training((indicators + dense).saturating_mul(hidden + outputs.len()) + hidden * outputs.len())?;
+        let from_inputs = (indicators + dense).saturating_mul(hidden.saturating_add(outputs.len()));
+        TooLarge::check_training(from_inputs.saturating_add(hidden.saturating_mul(outputs.len())))?;
         let is_seen = |&indicator: &usize| encoding.is_some_and(|encoding| !encoding.is_protected(indicator));
         let inputs = || (0..indicators).filter(is_seen).map(Signal::Sparse).chain((0..dense).map(Signal::Dense));
         let mut graph = Graph::default();
@@ -80,7 +81,7 @@ pub(super) fn with_hidden_units(
     random: &mut Random,
 ) -> Result<Network, TooLarge> {
     let (encoding, old) = (network.encoding(), network.graph());
-    TooLarge::check_training((count + old.units.len()).saturating_mul(encoding.indicators().len()))?;
+    TooLarge::check_training(count.saturating_add(old.units.len()).saturating_mul(encoding.indicators().len().max(1)))?;
     // A gap that the rows never show must not meet a random weight later.
     let starts_at_random = |input: &Signal| match *input {
         Signal::Sparse(index) => {

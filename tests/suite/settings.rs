@@ -92,3 +92,13 @@ fn a_setting_that_is_out_of_range_or_would_do_nothing_is_refused() {
     let errors = calls.map(|call| format!("{call}\n{}", scratch.run(&format!("train {call} d.csv -o out")).stderr));
     insta::assert_snapshot!(errors.join("\n"));
 }
+
+#[test]
+fn more_hidden_units_than_can_be_counted_are_refused() {
+    for recipe in [Recipe::Plain, Recipe::Classic] {
+        let theory = parse(THEORY);
+        let examples = senseless_examples(1, &theory, 64);
+        let options = TrainOptions { recipe, hidden: Some(usize::MAX), ..TrainOptions::default() };
+        assert!(train(&theory.into(), &examples, &options, &|_| {}).is_err());
+    }
+}
