@@ -143,3 +143,14 @@ fn explanations_say_where_it_matched() {
     said += scratch.ok("explain m.kbann d.csv --row 1 --detail").split_once("inside the model").unwrap().1;
     assert_snapshot!(said + "\n" + &scratch.ok("show m.kbann"));
 }
+
+#[test]
+fn other_ways_to_write_anywhere_are_shown_the_right_one() {
+    for (body, help) in
+        [(r#"contains(s, "ACG")"#, r#"`s[1..60] = "ACG"`"#), (r#"s[1..] = "ACG""#, "give the last start")]
+    {
+        let run = with_rules(&format!("site if {body}.")).run("check t.rules");
+        let said = run.stdout + &run.stderr;
+        assert!(said.contains(help), "{said}");
+    }
+}

@@ -5,7 +5,7 @@ use super::missing::is_marked;
 use super::names::Meaning;
 use crate::theory::builtins::{Builtin, Signature};
 use crate::theory::diagnostic::{DiagnosticCode, Span};
-use crate::theory::schema::{InputId, Kind, MISSING_MARKS, Placement, is_blank};
+use crate::theory::schema::{InputId, Kind, MISSING_MARKS, Placement, Positions, is_blank};
 use crate::theory::syntax::ast::{Expression, ExpressionKind, Form, Name, ValueToken};
 use crate::theory::syntax::quoting;
 use crate::theory::{Comparison, Condition, ConditionId};
@@ -35,7 +35,21 @@ impl Checker {
             Meaning::Input(input) if self.theory.schema.input(input).kind == Kind::Text => input,
             meaning => {
                 let message = format!("`{}` is {}, not text", subject.text, self.describe(meaning));
-                let help = format!("declare the column as in `input {}: text.`", quoting::name(&subject.text));
+                let name = quoting::name(&subject.text);
+                let help = match meaning {
+                    Meaning::Input(input)
+                        if let Kind::Dna(Positions { first, last }) = self.theory.schema.input(input).kind =>
+                    {
+                        let motif = match &rest[0].kind {
+                            ExpressionKind::Literal(value) if value.form == Form::String => self.excerpt(value.span),
+                            _ => quoting::string("TATA"),
+                        };
+                        format!(
+                            "look for a motif anywhere as in `{name}[{first}..{last}] = {motif}`, or give one start"
+                        )
+                    }
+                    _ => format!("declare the column as in `input {name}: text.`"),
+                };
                 let error = DiagnosticCode::BadCall.at(subject.span, message).with_help(help);
                 return self.fail(self.with_definition(error, &subject.text));
             }

@@ -450,6 +450,9 @@ impl Stuck<'_> {
             _ if self.expects(Rule::close_square) || previous == "[" => {
                 "give where the motif starts, as in `sequence[-3] = \"TAG\"`, or a range of starts, as in `sequence[-9..-3]`"
             }
+            first if first != "input" && previous == ".." && self.expects(Rule::signed) => {
+                "give the last start too, as in `sequence[1..60]`; the sequence's whole range means anywhere"
+            }
             "test" => "write it as in `test \"a minor\" given age = 17, steady = true expect not invest.`",
             "let" => "write it as in `let bmi = weight / (height * height).`",
             "input" => "write it as in `input age, income: number.` or `input colour: {red, green}.`",
