@@ -98,13 +98,19 @@ fn training_makes_up_for_a_wrong_letter_at_every_placement() {
 #[test]
 fn refine_edits_a_motif_as_one_thing() {
     let spaced = ["TTGACA....TATAAT", "TTGACA.....TATAAT", "TTGACA......TATAAT"];
-    let cases: [(&str, &[&str], f64, &str); 7] = [
+    let wide = Vec::from_iter((15..=19).map(|gap| format!("TTGACA{}TATAAT", ".".repeat(gap))));
+    let wide = Vec::from_iter(wide.iter().map(String::as_str));
+    let cases: [(&str, &[&str], f64, &str); 11] = [
         (r#"site if s[1..60] = "TGACCTCA"."#, &["TGACGTCA"], 0.0, r#"site if s[1..60] = "TGACGTCA"."#),
         (r#"site if s[1..60] = "TGACCTCA"."#, &["TGACGTCA"], 0.15, r#"site if s[1..60] = "TGACGTCA"."#),
         (r#"site if s[1..60] = "TGTCCTCA"."#, &["TGACGTCA"], 0.0, r#"site if s[1..60] = "TGACGTCA"."#),
         (r#"site if not s[1..60] != "TGACCTCA"."#, &["TGACGTCA"], 0.0, r#"!= "TGACGTCA"."#),
         (r#"site if s[1..60] = "TGACGTCA"."#, &["TGAC.TCA"], 0.0, r#"site if s[1..60] = "TGACnTCA"."#),
         (r#"site if s[1..60] = "TTGACAn{4,5}TATAAT"."#, &spaced, 0.0, r#""TTGACAn{4,6}TATAAT"."#),
+        (r#"site if s[1..60] = "TTGACAn{17}TATAAT"."#, &wide, 0.0, r#""TTGACAn{15,19}TATAAT"."#),
+        (r#"site if s[1..30] = "TGACGTCA"."#, &["TGACGTCA"], 0.0, r#"site if s[1..60] = "TGACGTCA"."#),
+        (r#"site if s[20..35] = "TGACGTCA"."#, &["TGACGTCA"], 0.0, r#"site if s[1..60] = "TGACGTCA"."#),
+        (r#"site if s[1..30] = "TGACCTCA"."#, &["TGACGTCA"], 0.0, r#"site if s[1..60] = "TGACGTCA"."#),
         (
             "let fit = matches(s[1..60], \"TGACCTCAGG\").\nsite if fit >= 9.",
             &["TGACGTCAGG", "TGACGT.AGG", "T.ACGTCAGG"],

@@ -39,14 +39,18 @@ pub(crate) fn number_as_round(day: f64) -> f64 {
     [1.0, 1.5, 1.1, 1.11][round_dates(day).iter().position(|nearest| nearest[0] == day).unwrap_or(3)]
 }
 
-/// Saying which letters and ends of gaps differ from the written ones, and what each is now.
+/// Saying which letters, ends of gaps and ends of the range of starts differ from the written ones, and what each is now.
 fn motif_cost(written: &MovingMotif, edited: &MovingMotif) -> f64 {
+    let change = FIRST_DIGIT + (written.tested().count() as f64).ln();
     let changes = written.blocks.iter().zip(&edited.blocks).map(|(old, new)| {
         let letters = old.letters.iter().zip(&new.letters).filter(|(old, new)| old != new);
-        let ends = old.gap.start().abs_diff(*new.gap.start()) + old.gap.end().abs_diff(*new.gap.end());
-        letters.map(|(_, new)| if new.0.is_power_of_two() { 1.0 } else { 1.2 }).sum::<f64>() + ends as f64
+        let letters = letters.map(|(_, new)| if new.0.is_power_of_two() { change } else { 1.2 * change });
+        let distances = [old.gap.start().abs_diff(*new.gap.start()), old.gap.end().abs_diff(*new.gap.end())];
+        let ends =
+            distances.into_iter().filter(|&distance| distance > 0).map(|distance| change + (distance as f64).ln());
+        letters.chain(ends).sum::<f64>()
     });
-    changes.sum::<f64>() * (FIRST_DIGIT + (written.tested().count() as f64).ln())
+    changes.sum()
 }
 
 /// What an edit has in common with the same edit to a copy of its text.

@@ -21,7 +21,7 @@ pub(crate) enum Move {
     Members(NumberId, Vec<DraftNode>),
     /// Gives written constants these values.
     Constants(Vec<(NumberId, f64)>),
-    /// Gives a moving motif other letters or gaps.
+    /// Gives a moving motif other letters, gaps or starts.
     Motif(NumberId, MovingMotif),
     /// Gives all that lies in a span its written form again.
     Restore(Span),

@@ -131,6 +131,18 @@ impl<'a> Original<'a> {
         Some(Span { start: span.start + text.start, end: span.start + text.end })
     }
 
+    /// The `s[1..9]` before those letters, unless the other members of a set share it.
+    pub fn motif_place(&self, count: NumberId) -> Option<Span> {
+        let span = self.theory.span(count);
+        let text = self.theory.source().slice(span);
+        let tokens = Vec::from_iter(scan(text).into_iter().filter(|token| !token.kind.is_comment()));
+        let find = |symbol: &str| tokens.iter().position(|token| &text[token.span.range()] == symbol);
+        let (name, close) = (tokens[find("[")?.checked_sub(1)?].span, tokens[find("]")?].span);
+        let place = Span { start: span.start + name.start, end: span.start + close.end };
+        let is_alone = tokens.iter().filter(|token| token.kind == TokenKind::String).count() == 1;
+        (is_alone && place.end <= self.motif_text(count)?.start).then_some(place)
+    }
+
     /// A node's text. A wrapper's takes in the brackets round its member.
     pub fn span(&self, node: NodeId) -> Span {
         let condition = self.conditions[node];

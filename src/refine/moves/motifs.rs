@@ -1,12 +1,19 @@
-//! The moves that edit a moving motif, at all its placements at once: one letter, or one end of a gap.
+//! The moves that edit a moving motif, at all its placements at once: one letter, one gap, or its range of starts.
+
+use std::ops::RangeInclusive;
 
 use super::site::{Proposal, Site, best};
 use crate::refine::graph::{Draft, Move, NodeId};
 use crate::theory::schema::Bases;
+use crate::theory::syntax::limits;
 use crate::theory::{MovingMotif, TestedLetter};
 
 /// Each letter takes several trials, so of a longer motif only the first so many are edited.
 const MAX_LETTERS: usize = 40;
+
+/// How far each end of a gap moves in one edit. That takes up to 48 trials, so past the first few gaps it is 1.
+const GAP_STEP: usize = 3;
+const MAX_GAPS: usize = 3;
 
 /// For each motif, this is proposed at the first comparison that uses it.
 pub(super) fn other_motif(Site { draft, around, id, .. }: Site) -> Option<Proposal> {
@@ -51,18 +58,35 @@ pub(crate) fn motif_edits(draft: &Draft, id: NodeId) -> Vec<Move> {
                 propose(with(Bases::ANY.0), if cut_off.is_some() { &[-1.0, 0.0] } else { &[-1.0] });
             }
         }
-        for block in 1..motif.blocks.len() {
-            let (least, most) = motif.blocks[block].gap.clone().into_inner();
-            let gaps =
-                [least.saturating_sub(1)..=most, least + 1..=most, least..=most.saturating_sub(1), least..=most + 1];
-            for gap in gaps.into_iter().filter(|gap| !gap.is_empty() && *gap != (least..=most)) {
-                let mut motif = motif.clone();
-                motif.blocks[block].gap = gap;
-                if motif.slack().is_some() {
-                    propose(motif, &[0.0]);
-                }
+        let sizes = original.theory.moving_motifs().filter_map(|(id, _)| Some(draft.motif(id)?.size()));
+        let spare = limits::NODES.saturating_sub(original.theory.nodes().len() + sizes.sum::<usize>());
+        let starts = original.motif_place(count).map(|_| wider_starts(motif)).unwrap_or_default();
+        let gaps = (1..motif.blocks.len()).flat_map(|block| {
+            let step = if block <= MAX_GAPS { GAP_STEP } else { 1 };
+            nearby_gaps(&motif.blocks[block].gap, step).map(move |gap| (block, gap))
+        });
+        for (block, gap) in gaps.chain(starts.into_iter().map(|starts| (0, starts))) {
+            let mut edited = motif.clone();
+            edited.blocks[block].gap = gap;
+            if edited.slack().is_some() && edited.size() <= motif.size() + spare {
+                propose(edited, &[0.0]);
             }
         }
     }
     edits
+}
+
+/// The other gaps whose ends are each within `step` of this one's.
+fn nearby_gaps(gap: &RangeInclusive<usize>, step: usize) -> impl Iterator<Item = RangeInclusive<usize>> {
+    let near = move |end: usize| end.saturating_sub(step)..=end + step;
+    let gaps = near(*gap.start()).flat_map(move |least| near(*gap.end()).map(move |most| least..=most));
+    gaps.filter(move |other| !other.is_empty() && other != gap)
+}
+
+/// The range of starts widened to either end of the sequence or to both, where that gives more placements.
+fn wider_starts(motif: &MovingMotif) -> Vec<RangeInclusive<usize>> {
+    let ((first, last), end) = (motif.blocks[0].gap.clone().into_inner(), motif.room - 1);
+    let (earlier, later) = (first > 0, motif.slack().is_some_and(|slack| last - first < slack));
+    let ranges = [(earlier, 0..=last), (later, first..=end), (earlier && later, 0..=end)];
+    ranges.into_iter().filter_map(|(is_wider, starts)| is_wider.then_some(starts)).collect()
 }

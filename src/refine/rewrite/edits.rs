@@ -79,7 +79,20 @@ pub(super) fn motif_edits(draft: &Draft) -> Vec<(NumberId, Edit)> {
             Some(needed) => {
                 Edit::new(theory.span(count), format!("matches({}) >= {needed}", theory.print_motif(motif).join(", ")))
             }
-            None => Edit::new(original.motif_text(count)?, &theory.print_motif(draft.motifs.get(&count)?)[1]),
+            None => {
+                let ([place, letters], text) =
+                    (theory.print_motif(draft.motifs.get(&count)?), original.motif_text(count)?);
+                let written = &theory.moving_motif(count)?.blocks;
+                if written[0].gap == motif.blocks[0].gap {
+                    Edit::new(text, letters)
+                } else if written[0].letters == motif.blocks[0].letters && written[1..] == motif.blocks[1..] {
+                    Edit::new(original.motif_place(count)?, place)
+                } else {
+                    let span = original.motif_place(count)?;
+                    let between = with_line_feeds(theory.source().slice(span.after().to(text.before())));
+                    Edit::new(span.to(text), format!("{place}{between}{letters}"))
+                }
+            }
         };
         is_kept(edit.span).then_some((count, edit))
     };

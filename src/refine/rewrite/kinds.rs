@@ -26,7 +26,7 @@ change_kinds! {
     Slope "slope" "A threshold that now leans on a second column.",
     Comparison "comparison" "Another operator, or a `not` put in or taken out.",
     Values "values" "Other values of a category.",
-    Motif "motif" "Other letters or gaps in a motif that moves.",
+    Motif "motif" "Other letters, gaps or starts in a motif that moves.",
     Loosened "loosened" "A conjunction that now needs only some of its members.",
     Tightened "tightened" "A disjunction that now needs several of its members.",
     DroppedAlternative "dropped-alternative" "One member fewer in a disjunction.",
