@@ -19,6 +19,7 @@ from peers import as_numbers, inputs_of, ranks_and_text
 from scores import Prediction
 
 warnings.filterwarnings("ignore", category=DeprecationWarning, module="fasterrisk")
+warnings.filterwarnings("ignore", "For backward compatibility", module="wittgenstein")
 
 
 def complete_numbers(split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -15,6 +15,8 @@ pub(crate) const NO_ROWS: f64 = 1e-7;
 const EVENTS_PER_EDIT: f64 = 3.0;
 /// A search flatters what it finds, so edits must be expected to catch so many standard deviations more than the rules did.
 const RECALL_MARGIN: f64 = 0.2;
+/// Likewise a recall that the goal asks for is passed by so many of its standard errors.
+const GOAL_MARGIN: f64 = 0.7;
 
 pub(crate) struct Aim {
     /// What missing a row of each class costs. The mean over the rows is 1.
@@ -54,9 +56,12 @@ impl Aim {
         });
         let recalls = goal.min_recall.iter().map(|bound| {
             let Rows { expected, observed } = all[usize::from(bound.class)].caught;
+            // A margin might leave no room for a rate that the recall itself allows.
+            let deviation = (bound.share * (1.0 - bound.share) / observed.max(1.0)).sqrt();
+            let share = (bound.share + f64::from(goal.max_rate.is_empty()) * GOAL_MARGIN * deviation).min(1.0);
             // No row is certain not to have the class, so to expect every one would take them all.
-            let expected = expected * bound.share.min(1.0 - 0.5 / (observed + 1.0));
-            (bound.class.into(), Bound::Recall(Rows { expected, observed: observed * bound.share }))
+            let expected = expected * share.min(1.0 - 0.5 / (observed + 1.0));
+            (bound.class.into(), Bound::Recall(Rows { expected, observed: observed * share }))
         });
         let rates = goal.max_rate.iter().map(|it| (it.class.into(), Bound::Rate(it.share * examples.rows() as f64)));
         let bounds = kept.chain(recalls).chain(rates).collect();
