@@ -212,6 +212,14 @@ impl<'c> Translator<'c> {
             Form::Reshape(reshape, inner) => {
                 return self.distribute(inner, &[&[*reshape], reshapes].concat(), is_number, leaf);
             }
+            Form::AsDate(inner) | Form::AddDays(inner, _) => {
+                let around = |date: &Expression| match *whole.form {
+                    Form::AddDays(_, days) => Form::AddDays(date.clone(), days).at(date.position),
+                    _ => Form::AsDate(date.clone()).at(date.position),
+                };
+                return self
+                    .distribute(inner, reshapes, is_number, &|it, date, reshapes| leaf(it, &around(date)?, reshapes));
+            }
             Form::Case(cases, otherwise) => {
                 let mut present = Present::new();
                 for [condition, result] in cases {

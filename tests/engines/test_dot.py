@@ -1,5 +1,6 @@
 """Graphviz draws exported diagrams without a complaint, and shows users' text as it was written."""
 
+import re
 import subprocess
 from xml.etree import ElementTree
 
@@ -19,7 +20,9 @@ def drawn_texts(expert):
 def test_every_rule_of_a_random_theory_is_drawn(seed, tmp_path):
     source, _ = random_case(seed)
     texts = drawn_texts(save(tmp_path, source))
-    assert sum(text.removeprefix("fixed, ").startswith("line ") for text in texts) == source.count(" if ")
+    drawn = {int(found[1]) for text in texts if (found := re.match(r"(?:\w+, )?line (\d+)", text))}
+    lines = enumerate(source.splitlines(), 1)
+    assert drawn == {number for number, line in lines if " if " in line and not line.startswith("let ")}
 
 
 @pytest.mark.parametrize("text", ['a"]; b [label="c', "\\N \\l end\\", "<b>&amp;</b> {a|b}", "größe // 1"])

@@ -227,7 +227,9 @@ def test_a_decision_table_gives_zen_s_answers(seed, tmp_path):
             for cells, answer in rules
         ],
     )
-    rows = [{name.replace(" ", "_"): cell for name, cell in row.items()} for row in table.to_pylist()]
+    rows = [
+        {name.replace(" ", "_"): cell for name, cell in row.items() if name in COLUMNS} for row in table.to_pylist()
+    ]
     expected = [decision.evaluate(row)["result"].get("answer") for row in rows]
     source = save_table(
         tmp_path, [[*inputs, "answer"], *([*(cell[0] for cell in cells), answer] for cells, answer in rules)], seed

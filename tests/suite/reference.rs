@@ -222,16 +222,17 @@ impl<'a> Row<'a> {
 
 /// The year, month and day of a day number, by counting off whole years and months. 400 years have 146,097 days.
 fn calendar(day: f64) -> (f64, f64, f64) {
-    let (mut year, mut rest) = (1970.0 + 400.0 * day.div_euclid(146_097.0), day.rem_euclid(146_097.0));
+    let (mut year, mut rest) = (1970 + 400 * (day as i32).div_euclid(146_097), (day as i32).rem_euclid(146_097));
     loop {
-        let is_leap = year % 4.0 == 0.0 && (year % 100.0 != 0.0 || year % 400.0 == 0.0);
-        for (month, length) in (1..).zip([31, 28 + i32::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
-            if rest < f64::from(length) {
-                return (year, f64::from(month), rest + 1.0);
+        let leap_day = i32::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+        if rest < 365 + leap_day {
+            let (lengths, mut month) = ([31, 28 + leap_day, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31], 0);
+            while rest >= lengths[month] {
+                (rest, month) = (rest - lengths[month], month + 1);
             }
-            rest -= f64::from(length);
+            return (year.into(), month as f64 + 1.0, f64::from(rest + 1));
         }
-        year += 1.0;
+        (year, rest) = (year + 1, rest - 365 - leap_day);
     }
 }
 
