@@ -128,7 +128,8 @@ def scan(weights: str, fasta: str, level: float) -> Report:
         return seconds, hits
 
     ways = [(slides, batch) for slides in (False, True) for batch in (4096, 65536)]
-    seconds, hits = run(*min(ways, key=lambda way: run(*way, forward[:2_000_000])), forward)
+    slides, batch = min(ways, key=lambda way: run(way[0], way[1], forward[:2_000_000]))
+    seconds, hits = run(slides, batch, forward)
     return {"seconds": seconds, "hits": hits}
 
 

@@ -16,8 +16,9 @@ ADVISOR = (
 def decide_singly(data: str, rows: int, output: str) -> Report:
     """As a decision graph of one expression, which is how the engine is deployed, and as a bare compiled expression."""
     content = {"expressions": [{"id": "rule", "key": "answer", "value": ADVISOR}]}
-    kinds = {"in": {"type": "inputNode"}, "rules": {"type": "expressionNode", "content": content}}
-    nodes = [{"id": name, "name": name} | kind for name, kind in (kinds | {"out": {"type": "outputNode"}}).items()]
+    kinds = {"in": "inputNode", "rules": "expressionNode", "out": "outputNode"}
+    nodes: list[Report] = [{"id": name, "name": name, "type": kind} for name, kind in kinds.items()]
+    nodes[1]["content"] = content
     edges = [{"id": end, "sourceId": start, "targetId": end} for start, end in [("in", "rules"), ("rules", "out")]]
     decision = zen.ZenEngine().create_decision(json.dumps({"nodes": nodes, "edges": edges}))
     expression, clients = zen.compile_expression(ADVISOR), pl.read_parquet(data, n_rows=rows).to_dicts()
