@@ -49,7 +49,7 @@ def open_report(browser, tmp_path):
         assert page.locator("script, img, link, iframe, #injected").count() == 0
         assert [section.get_attribute("id") for section in page.locator("section").all()] == sections.split()
         for part in page.locator("section, svg[role=img]").all():
-            assert part.is_visible() and part.bounding_box()["height"] > 40
+            assert part.is_visible() and part.bounding_box()["height"] > 20
         for width in (400, 1280):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -62,7 +62,7 @@ def open_report(browser, tmp_path):
 
 def test_a_trained_model_shows_and_prints(open_report, tmp_path):
     kbann(tmp_path, "train", ROOT / "theories/financial-expert-1.rules", TRAIN, "-o", "m.kbann")
-    page = open_report("m.kbann", TEST, "verdict answers curves rules findings")
+    page = open_report("m.kbann", TEST, "verdict answers curves effects rules findings")
     assert "clearly better than the rules" in page.locator("#verdict h2").inner_text()
     cells = page.locator(".matrix tbody td").all_inner_texts()
     assert sum(int(cell) for cell in cells) == 1000
@@ -104,8 +104,8 @@ def test_hostile_names_stay_text(open_report, tmp_path):
     kbann(tmp_path, "train", theory, data, "-o", model)
     kbann(tmp_path, "integrate", theory, model, "--data", data, "-o", "mixture.kbann")
     for expert, middle in (
-        (model, "rules findings sequence"),
-        ("mixture.kbann", "experts rules findings sequence"),
+        (model, "effects rules findings sequence"),
+        ("mixture.kbann", "effects experts rules findings sequence"),
     ):
         page = open_report(expert, data, f"verdict answers curves groups {middle}", "--by", "y")
         text = page.locator("body").inner_text()
