@@ -96,7 +96,8 @@ def catboost(inputs: pd.DataFrame) -> Estimator:
 
 
 def explainable_boosting(inputs: pd.DataFrame) -> Estimator:
-    return make_pipeline(FunctionTransformer(ranks_and_text), ExplainableBoostingClassifier(n_jobs=1))
+    """On some small tables it never stops early, and its default of rounds then takes many minutes for 100 rows."""
+    return make_pipeline(FunctionTransformer(ranks_and_text), ExplainableBoostingClassifier(max_rounds=2000, n_jobs=1))
 
 
 PEERS = {
@@ -111,9 +112,6 @@ PEERS = {
 def predict(peer: str, split: Split) -> Prediction:
     inputs = inputs_of(split.train)
     estimator = PEERS[peer](inputs)
-    if peer == "EBM" and split.train.iloc[:, -1].nunique() > 2:
-        # Where the classes lie apart it never stops early, and its default takes many minutes on 100 rows.
-        estimator[-1].set_params(max_rounds=2000)
     estimator.fit(inputs, split.train.iloc[:, -1])
     probabilities = pd.DataFrame(estimator.predict_proba(inputs_of(split.test)), columns=estimator[-1].classes_)
     return Prediction(probabilities.idxmax(axis=1), probabilities)

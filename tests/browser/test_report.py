@@ -105,7 +105,7 @@ def test_hostile_names_stay_text(open_report, tmp_path):
     kbann(tmp_path, "integrate", theory, model, "--data", data, "-o", "mixture.kbann")
     for expert, middle in (
         (model, "effects rules findings sequence"),
-        ("mixture.kbann", "effects experts rules findings sequence"),
+        ("mixture.kbann", "experts effects rules findings sequence"),
     ):
         page = open_report(expert, data, f"verdict answers curves groups {middle}", "--by", "y")
         text = page.locator("body").inner_text()
