@@ -49,7 +49,9 @@ def open_report(browser, tmp_path):
         assert page.locator("script, img, link, iframe, #injected").count() == 0
         assert [section.get_attribute("id") for section in page.locator("section").all()] == sections.split()
         for part in page.locator("section, svg[role=img]").all():
-            assert part.is_visible() and part.bounding_box()["height"] > 20
+            # The effect of an input with few values is a low chart.
+            least = 35 if part.evaluate("part => part.matches('#effects svg')") else 40
+            assert part.is_visible() and part.bounding_box()["height"] > least
         for width in (400, 1280):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -61,7 +61,7 @@ fn each_form_has_the_trend_that_a_reader_would_give_it() {
 #[test]
 fn no_row_goes_against_a_trend() {
     let mut changes = 0;
-    for seed in 0..600 {
+    for seed in 0..800 {
         // A product's trend is claimed only where its inputs are not negative.
         let (without, numbers) =
             if seed % 2 == 0 { (&[Feature::Nonlinear][..], &GRID[..]) } else { (&[][..], &GRID[2..]) };
@@ -84,7 +84,7 @@ fn no_row_goes_against_a_trend() {
             }
         }
     }
-    assert!(changes > 500, "{changes}");
+    assert!(changes > 1000, "{changes}");
 }
 
 #[test]
